@@ -1,0 +1,46 @@
+/*
+ * bind.h
+ *	  From a query's text and the catalog to a typed tree, and back to text.
+ *
+ * Binding locks the relations that it names, and checks no privileges on them:
+ * those are checked when a leaf is read.  It knows nothing of rounds.
+ */
+#ifndef DSQUERY_BIND_H
+#define DSQUERY_BIND_H
+
+#include "bind/rel.h"
+#include "machine/machine.h"
+
+typedef struct BoundQuery
+{
+	const char *text;
+	Rel *root;
+	List *columns; /* of Column: the result's */
+	List *order;   /* of SortKey, from an outermost sort */
+	List *relids;  /* every relation that it reads, once */
+} BoundQuery;
+
+/*
+ * bind.c.  tables is NIL for what a user typed.  For a text from stored_text()
+ * it is the OIDs that $1, $2, ... stand for.
+ */
+extern BoundQuery *bind_query(const char *text, List *tables);
+
+/* bind.c.  The same for a stored text, whose meaning no search_path may change. */
+extern BoundQuery *bind_stored_query(const char *text, List *tables);
+
+/* stored.c.  The query in the public notation, with $n for its nth relid. */
+extern char *stored_text(const BoundQuery *query);
+
+/* twin.c.  The query in SQL. */
+extern char *twin_sql(const BoundQuery *query);
+
+/*
+ * distinct.c.  Reads the operators as SQL's, on bags (the set operators and
+ * division still yield sets), and returns a copy of the tree with REL_DISTINCT
+ * wherever it is needed for the result to be the algebra's.  Keys spare it.
+ * Shared nodes stay shared.
+ */
+extern Rel *place_distinct(Rel *root);
+
+#endif /* DSQUERY_BIND_H */

@@ -1,0 +1,95 @@
+/*
+ * rel.h
+ *	  The typed tree: algebra with every name resolved.
+ *
+ * Expressions are PostgreSQL's, analysed and with collations assigned.  They
+ * refer by position (see column_var) to the columns of left, followed by those
+ * of right.  A named subexpression that is used twice is one node with two
+ * parents, so the tree is really a DAG, and a walk must not be exponential.
+ */
+#ifndef DSQUERY_REL_H
+#define DSQUERY_REL_H
+
+#include "machine/column.h"
+
+typedef enum RelKind
+{
+	/* relid; attnums gives the attribute number of each column */
+	REL_TABLE,
+
+	/* rows, each a list of Consts; the same row may occur twice */
+	REL_VALUES,
+
+	/* the rows of left that satisfy condition */
+	REL_SELECT,
+
+	/* targets over left; they may call set-returning functions, at any depth */
+	REL_PROJECT,
+
+	/* left under other column names and, if alias is set, another qualifier */
+	REL_RENAME,
+
+	/*
+	 * left and right under jointype: JOIN_INNER, _LEFT, _RIGHT, _FULL, _SEMI or
+	 * _ANTI.  condition is NULL for a product; a natural join has its
+	 * equalities there.  targets give the columns: Vars, except that the shared
+	 * column of a natural outer join may be a cast or a COALESCE.  A semijoin or
+	 * antijoin yields the columns of left.
+	 */
+	REL_JOIN,
+
+	/*
+	 * left and right have the same types and collations, by a REL_PROJECT with
+	 * casts where need be.  Their typmods may differ.
+	 */
+	REL_UNION,
+	REL_INTERSECT,
+	REL_DIFFERENCE,
+
+	/*
+	 * divisor gives, for each column of right, the position of its namesake in
+	 * left, of the same type and collation.  The result is left's other columns.
+	 */
+	REL_DIVIDE,
+
+	/*
+	 * groups, then aggregates (Aggrefs), over the set left.  Expressions around
+	 * aggregates are a REL_PROJECT above.  Groups may call set-returning
+	 * functions, and then every occurrence counts.  In an aggregate's direct
+	 * arguments, Vars refer to the groups.
+	 */
+	REL_GROUP,
+
+	/*
+	 * left without duplicates.  The binder makes none, since to it every relation
+	 * is a set: see place_distinct().
+	 */
+	REL_DISTINCT
+} RelKind;
+
+typedef struct Rel
+{
+	RelKind kind;
+	List *columns;		  /* of Column; names may repeat */
+	const char *spelling; /* the operator as the user wrote it */
+	int location;		  /* its byte offset in the query, or -1 */
+	const char *name;	  /* what an assignment called it, or NULL */
+
+	struct Rel *left;
+	struct Rel *right;
+
+	Oid relid;
+	List *attnums;
+	List *rows;
+	const char *alias;
+	JoinType jointype;
+	Expr *condition;
+	List *targets;
+	List *divisor;
+	List *groups;
+	List *aggregates;
+} Rel;
+
+extern Rel *make_rel(RelKind kind, Rel *left, Rel *right, List *columns);
+
+#endif /* DSQUERY_REL_H */

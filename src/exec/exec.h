@@ -1,0 +1,43 @@
+/*
+ * exec.h
+ *	  Runs a Program: scan, map, shuffle, reduce.
+ *
+ * The executor knows machines, and nothing of algebra.  It reads with the
+ * active snapshot and the current user's privileges, and takes its resources
+ * from PostgreSQL's own settings.  The rows are the same with any number of
+ * workers.
+ */
+#ifndef DSQUERY_EXEC_H
+#define DSQUERY_EXEC_H
+
+#include "machine/counters.h"
+#include "machine/machine.h"
+
+typedef struct RunOptions
+{
+	int progress_interval; /* ms between notices; 0 for none */
+	bool measure;		   /* also count what is costly to count */
+} RunOptions;
+
+typedef struct Run Run;
+
+/* Raises the error that a run would, if the user may not read or call something. */
+extern void program_check_privileges(const Program *program);
+
+/*
+ * Runs all rounds.  On return the workers are gone, parallel mode is over, and
+ * the result waits to be read.  The Run lives in a child of the current memory
+ * context and belongs to the current resource owner, which clean up after an
+ * error.
+ */
+extern Run *run_program(Program *program, const RunOptions *options);
+
+/* The next row of Program.result, valid until the next call. */
+extern bool run_next_row(Run *run, Datum *values, bool *nulls);
+extern void run_rewind(Run *run);
+
+/* Valid until run_end(). */
+extern const RunCounters *run_counters(const Run *run);
+extern void run_end(Run *run);
+
+#endif /* DSQUERY_EXEC_H */

@@ -1,0 +1,150 @@
+/*
+ * column.c
+ *	  Typed columns, and expressions that refer to them by position.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/plannodes.h"
+#include "utils/ruleutils.h"
+
+#include "machine/column.h"
+
+/* A range table in the making, with an entry for each Var of an expression. */
+typedef struct Naming
+{
+	const List *columns;
+	const List *qualifiers;
+	List *rtable;
+	List *rtable_names;
+} Naming;
+
+Column *
+make_column(const char *name, Oid type, int32 typmod, Oid collation)
+{
+	Column *column = palloc(sizeof(Column));
+
+	*column = (Column){pstrdup(name), type, typmod, collation};
+	return column;
+}
+
+Column *
+column_of_expr(const char *name, const Expr *expr)
+{
+	const Node *node = (const Node *) expr;
+
+	return make_column(name, exprType(node), exprTypmod(node), exprCollation(node));
+}
+
+Var *
+column_var(const List *columns, int position)
+{
+	const Column *column = column_at(columns, position);
+
+	return makeVar(COLUMN_VARNO, (AttrNumber) (position + 1), column->type,
+				   column->typmod, column->collation, 0);
+}
+
+List *
+columns_at(const List *columns, const List *positions)
+{
+	List *chosen = NIL;
+	ListCell *lc;
+
+	foreach(lc, positions)
+		chosen = lappend(chosen, column_at(columns, lfirst_int(lc)));
+	return chosen;
+}
+
+List *
+position_range(int first, int count)
+{
+	List *positions = NIL;
+
+	for (int i = 0; i < count; i++)
+		positions = lappend_int(positions, first + i);
+	return positions;
+}
+
+TupleDesc
+columns_tupdesc(const List *columns)
+{
+	TupleDesc desc = CreateTemplateTupleDesc(list_length(columns));
+	ListCell *lc;
+
+	foreach(lc, columns)
+	{
+		const Column *column = lfirst(lc);
+		AttrNumber attnum = (AttrNumber) (foreach_current_index(lc) + 1);
+
+		TupleDescInitEntry(desc, attnum, column->name, column->type, column->typmod, 0);
+		TupleDescInitEntryCollation(desc, attnum, column->collation);
+	}
+	return desc;
+}
+
+static bool
+collect_positions(Node *node, Bitmapset **positions)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+	{
+		*positions = bms_add_member(*positions, var_position((Var *) node));
+		return false;
+	}
+	return expression_tree_walker(node, collect_positions, positions);
+}
+
+Bitmapset *
+expr_positions(Node *expr)
+{
+	Bitmapset *positions = NULL;
+
+	collect_positions(expr, &positions);
+	return positions;
+}
+
+/*
+ * ruleutils.c would make the column names of one relation unique.  With a
+ * relation for each Var, it prints just the names that we ask for.
+ */
+static Var *
+name_var(const Var *var, Naming *naming)
+{
+	int position = var_position(var);
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+	char *name = column_at(naming->columns, position)->name;
+
+	rte->rtekind = RTE_CTE;
+	rte->eref = makeAlias("input", list_make1(makeString(name)));
+	naming->rtable = lappend(naming->rtable, rte);
+	naming->rtable_names =
+		lappend(naming->rtable_names,
+				naming->qualifiers ? list_nth(naming->qualifiers, position) : NULL);
+	return makeVar(list_length(naming->rtable), 1, var->vartype, var->vartypmod,
+				   var->varcollid, 0);
+}
+
+static Node *
+name_vars(Node *node, Naming *naming)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var))
+		return (Node *) name_var((Var *) node, naming);
+	return expression_tree_mutator(node, name_vars, naming);
+}
+
+char *
+expr_text(const Expr *expr, const List *columns, const List *qualifiers)
+{
+	Naming naming = {columns, qualifiers, NIL, NIL};
+	Node *named = name_vars((Node *) expr, &naming);
+	PlannedStmt *stmt = makeNode(PlannedStmt);
+
+	stmt->rtable = naming.rtable;
+	return deparse_expression(
+		named, deparse_context_for_plan_tree(stmt, naming.rtable_names), true, false);
+}

@@ -1,0 +1,50 @@
+/*
+ * column.h
+ *	  Typed columns, and expressions that refer to them by position.
+ */
+#ifndef DSQUERY_COLUMN_H
+#define DSQUERY_COLUMN_H
+
+#include "access/tupdesc.h"
+#include "nodes/primnodes.h"
+
+typedef struct Column
+{
+	char *name;
+	Oid type;
+	int32 typmod;
+	Oid collation;
+} Column;
+
+/* A Var for column i, counted from 0, has this varno and varattno i + 1. */
+#define COLUMN_VARNO 1
+
+static inline Column *
+column_at(const List *columns, int position)
+{
+	return (Column *) list_nth(columns, position);
+}
+
+static inline int
+var_position(const Var *var)
+{
+	return var->varattno - 1;
+}
+
+extern Column *make_column(const char *name, Oid type, int32 typmod, Oid collation);
+extern Column *column_of_expr(const char *name, const Expr *expr);
+extern Var *column_var(const List *columns, int position);
+extern List *columns_at(const List *columns, const List *positions);
+extern List *position_range(int first, int count);
+extern TupleDesc columns_tupdesc(const List *columns);
+
+/* The positions that an expression, or a list of them, refers to. */
+extern Bitmapset *expr_positions(Node *expr);
+
+/*
+ * An expression in SQL.  Column i is written with its name and, if there is a
+ * list of qualifiers and its element i is not NULL, with that C string before.
+ */
+extern char *expr_text(const Expr *expr, const List *columns, const List *qualifiers);
+
+#endif /* DSQUERY_COLUMN_H */

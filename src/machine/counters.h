@@ -1,0 +1,57 @@
+/*
+ * counters.h
+ *	  What a run of a Program really moved and cost.
+ *
+ * The executor fills these in, and show/ prints them.
+ */
+#ifndef DSQUERY_COUNTERS_H
+#define DSQUERY_COUNTERS_H
+
+/* Ways to run a round that leave its result as it is. */
+typedef enum Shortcut
+{
+	SHORTCUT_COMBINED = 1 << 0,		  /* mappers reduced before the shuffle */
+	SHORTCUT_COMBINER_QUIT = 1 << 1,  /* ... until that stopped paying */
+	SHORTCUT_REPLICATED = 1 << 2,	  /* first_label went to every process */
+	SHORTCUT_BLOOM_FILTER = 1 << 3,	  /* first_label's keys sieved the other */
+	SHORTCUT_HOT_KEYS_SPLIT = 1 << 4, /* processes shared a large partition */
+} Shortcut;
+
+/* One process's share of one reducer. */
+typedef struct ReducerCounters
+{
+	int64 mapped;	/* pairs that its mappers made */
+	int64 shuffled; /* pairs that it wrote to partitions */
+	int64 bytes;	/* ... and their size */
+	int64 sieved;	/* rows that this reducer's Bloom filter stopped */
+	int64 reduced;	/* pairs that it fed to the machine */
+	int64 keys;		/* keys that it held; a replicated key counts once */
+	int64 load;		/* most pairs held under one key; needs RunOptions.measure */
+	int64 emitted;
+	int64 repartitioned; /* partitions split again to fit in memory */
+	int partitions;
+	int shortcuts;	 /* of Shortcut */
+	int first_label; /* the label that was mapped first */
+	double ms;		 /* its mapping and reducing, less earlier rounds' */
+} ReducerCounters;
+
+typedef struct ProcessCounters
+{
+	ReducerCounters *reducers; /* by Reducer.id */
+	int64 *stream_rows;		   /* by Stream.id: rows that it produced */
+	int64 peak_memory;		   /* private, in bytes */
+	int64 blocks_written;	   /* temporary files, in BLCKSZ */
+	int64 blocks_read;
+} ProcessCounters;
+
+typedef struct RunCounters
+{
+	int workers_planned;
+	int workers_launched;
+	ProcessCounters *processes; /* the leader, then each launched worker */
+	int64 peak_shuffle_memory;	/* of all processes together, in bytes */
+	int64 rows;					/* of the result */
+	double ms;					/* all rounds; not the hand-over */
+} RunCounters;
+
+#endif /* DSQUERY_COUNTERS_H */

@@ -1,0 +1,373 @@
+/*
+ * machine.h
+ *	  The models of Neven, Schweikardt, Servais and Tan (ICDT 2015), as data.
+ *
+ * A Program is a graph.  Its edges are Streams, bags of typed rows.  A Mapper
+ * turns each row of a stream into a pair <key : label(value)>, and a Reducer
+ * turns the bag of each key's values into rows of new streams.  The executor
+ * runs these structures and ds_explain prints them; neither knows which
+ * operator of the algebra, if any, they were built for.
+ *
+ * Columns are numbered from 0.  Expressions are PostgreSQL's, with the Vars
+ * that column_var() makes, and are ready for ExecInitExpr (that is, they have
+ * been through expression_planner).  NULL plays the part of the paper's #: as
+ * a key and in a register test, it equals itself.
+ */
+#ifndef DSQUERY_MACHINE_H
+#define DSQUERY_MACHINE_H
+
+#include "lib/stringinfo.h"
+#include "nodes/plannodes.h"
+
+#include "machine/column.h"
+
+typedef struct Reducer Reducer;
+
+/* ---------------------------------------------------------------- streams */
+
+/*
+ * A relation of the database, as PostgreSQL's planner would read it.  The plan
+ * carries the privileges to check and the row security to apply.
+ */
+typedef struct Leaf
+{
+	Oid relid;
+	List *attnums; /* the relation's columns that the stream has */
+	List *quals;   /* selections; their Vars are attribute numbers */
+	PlannedStmt *plan;
+} Leaf;
+
+typedef enum StreamKind
+{
+	STREAM_LEAF,	/* the rows of leaf */
+	STREAM_VALUES,	/* exprs is a list of rows, each a list of Consts */
+	STREAM_FILTER,	/* the rows of input that pass all exprs, tried in order */
+	STREAM_PROJECT, /* exprs over input; see below */
+	STREAM_OUTPUT	/* what reducer emits */
+} StreamKind;
+
+/*
+ * Filters and projections are the part of a mapper that precedes its pattern.
+ * An expression of a projection may be, at its top only, a call that returns a
+ * set; several of them advance in lockstep, as in SQL.
+ *
+ * A stream with several readers is computed once.
+ */
+typedef struct Stream
+{
+	StreamKind kind;
+	char *name;	   /* for display; may be NULL for a filter or projection */
+	List *columns; /* of Column */
+	double rows;   /* an estimate */
+
+	Leaf *leaf;
+	struct Stream *input;
+	List *exprs;
+	Reducer *reducer;
+
+	/* set by program_finish() */
+	int id; /* position in Program.streams */
+	int nreaders;
+} Stream;
+
+/* ---------------------------------------------------------------- mappers */
+
+/* One pattern of a generic mapper (section 3). */
+typedef struct Mapper
+{
+	Stream *input;
+	int label;			 /* position in Reducer.labels */
+	List *key;			 /* columns of input, of the reducer's key types */
+	List *value;		 /* columns of input, of the label's types */
+	bool skip_null_keys; /* emit nothing if any part of the key is NULL */
+} Mapper;
+
+/* A symbol of the alphabet, and what the values that bear it look like. */
+typedef struct Label
+{
+	char *name;
+	List *columns; /* of Column */
+} Label;
+
+/* ----------------------------------------------------- transition systems */
+
+typedef enum TermKind
+{
+	TERM_KEY,	   /* column index of the key */
+	TERM_VALUE,	   /* column index of the value being read */
+	TERM_REGISTER, /* register number index */
+	TERM_FAMILY,   /* column index of a value held in family; only in an Emit */
+	TERM_EMPTY	   /* # */
+} TermKind;
+
+typedef struct Term
+{
+	TermKind kind;
+	int index;
+	int family;
+} Term;
+
+/*
+ * Registers enough for `capacity` whole values of one label.  Theorem 20 uses
+ * them to hold a key's facts.  One value too many is an error.
+ */
+typedef struct Family
+{
+	char *name;
+	int label;
+	int capacity;
+} Family;
+
+typedef enum TestKind
+{
+	TEST_EQUAL, /* left = right; both of one type, unless one is # */
+	TEST_DIFFER,
+	TEST_HELD, /* the value being read is already in family */
+	TEST_NOT_HELD
+} TestKind;
+
+typedef struct Test
+{
+	TestKind kind;
+	Term left;
+	Term right;
+	int family;
+} Test;
+
+/* register := source */
+typedef struct Assignment
+{
+	int target;
+	Term source;
+} Assignment;
+
+/*
+ * A row for one of the reducer's outputs.  If terms name families, there is a
+ * row for each combination of the values that those hold.
+ */
+typedef struct Emit
+{
+	int output;	 /* position in Reducer.outputs */
+	List *terms; /* of Term */
+} Emit;
+
+#define NO_FAMILY (-1)
+
+/*
+ * The paper's delta is exponential as a table, so it is held as guarded rules.
+ * The first rule that fits applies.  If none does, nothing changes.  Tests,
+ * emits and the sources of assignments all see the registers as they were
+ * before the rule.
+ */
+typedef struct Rule
+{
+	int from;
+	int label;
+	List *tests; /* of Test; all must hold */
+	int to;
+	List *assignments; /* of Assignment */
+	int hold;		   /* the family that takes the value, or NO_FAMILY */
+	List *emits;	   /* of Emit: mu; only in a transducer's second pass */
+} Rule;
+
+/* Definition 1.  A run starts in state 0, with every register empty. */
+typedef struct TransitionSystem
+{
+	List *states;	 /* their names, as C strings */
+	List *registers; /* of Column */
+	List *families;	 /* of Family */
+	List *rules;	 /* of Rule */
+} TransitionSystem;
+
+#define MAX_STATES PG_UINT16_MAX
+
+/* --------------------------------------------------------------- reducers */
+
+/* One line of rho_out.  Every line that fits the last configuration emits. */
+typedef struct Final
+{
+	int state;
+	List *tests; /* of Test, on the key and registers */
+	Emit emit;
+} Final;
+
+/* Definition 2: one pass, and then output from the last configuration. */
+typedef struct Automaton
+{
+	TransitionSystem system;
+	List *finals; /* of Final */
+} Automaton;
+
+/*
+ * Definition 10.  The first pass sees labels only, so its rules have nothing
+ * but from, label and to.  The second starts in the state where the first
+ * ended.  In an Emit, the key is the one that came with the value, which
+ * matters where equal values can be told apart (1.0 and 1.00).
+ */
+typedef struct Transducer
+{
+	List *first_pass; /* of Rule, over system.states */
+	TransitionSystem system;
+} Transducer;
+
+typedef enum Keep
+{
+	KEEP_NONE,
+	KEEP_MATCHED,  /* once, each value that has a partner */
+	KEEP_UNMATCHED /* each value that has none */
+} Keep;
+
+/*
+ * Section 6.  The reducer has two labels.  Partners are seen as one row: the
+ * key and value of label 0, then the key and value of label 1.  A value that
+ * is kept on its own has NULLs for the other half.
+ */
+typedef struct Joiner
+{
+	List *conditions; /* what partners must satisfy besides the key */
+	bool nulls_match; /* may keys that contain a NULL have partners? */
+	bool emit_pairs;  /* emit a row for each two partners? */
+	Keep keep[2];
+	List *output; /* columns of that row */
+} Joiner;
+
+/*
+ * The call's arguments and filter are over the key and value of one label, and
+ * its direct arguments over the key.  It may have ORDER BY but not DISTINCT:
+ * removing duplicates is an earlier automaton's work.
+ */
+typedef struct Aggregate
+{
+	Aggref *call;
+	int label;
+} Aggregate;
+
+/* The mud model's reducer.  Its output is the key, then the aggregates. */
+typedef struct Fold
+{
+	List *aggregates; /* of Aggregate */
+} Fold;
+
+typedef enum ReducerKind
+{
+	REDUCER_AUTOMATON,
+	REDUCER_TRANSDUCER,
+	REDUCER_JOINER,
+	REDUCER_FOLD
+} ReducerKind;
+
+/* One key label of a round: its mappers and what reduces its bags. */
+struct Reducer
+{
+	ReducerKind kind;
+	char *name;	   /* the key label */
+	char *purpose; /* a remark for the reader, or NULL */
+	List *key;	   /* of Column, each of a type with equality */
+	List *labels;  /* of Label */
+	List *mappers; /* of Mapper; any number for a label */
+	List *outputs; /* of Stream; exactly one for a joiner or fold */
+
+	/* With an empty key: reduce its bag even if that is empty. */
+	bool total;
+
+	/* It only makes a set of a table with no key, and counts as no round. */
+	bool auxiliary;
+
+	union
+	{
+		Automaton automaton;
+		Transducer transducer;
+		Joiner joiner;
+		Fold fold;
+	};
+
+	/* set by program_finish() */
+	int id; /* position in Program.reducers */
+	int round;
+};
+
+/*
+ * Definition 3: a total automaton with an empty key, which emits one row of no
+ * columns if it accepts.
+ */
+typedef Reducer Aggregator;
+
+/* --------------------------------------------------------------- programs */
+
+/*
+ * Reducers that do not depend on each other.  An auxiliary reducer is listed
+ * in the round after its input's, and before that round's own reducers.
+ */
+typedef struct Round
+{
+	int number;		/* from 1 */
+	List *reducers; /* of Reducer */
+} Round;
+
+typedef struct SortKey
+{
+	int column;
+	Oid sortop;
+	bool nulls_first;
+} SortKey;
+
+typedef struct Program
+{
+	Stream *result;
+	List *order;			/* of SortKey: how the result is handed over */
+	Aggregator *aggregator; /* if not NULL, result is its output */
+
+	/* One reducer to a round, and no shortcut in running it. */
+	bool literal;
+
+	/* set by program_finish(); whatever is read comes before its readers */
+	List *streams;
+	List *reducers;
+	List *rounds;
+} Program;
+
+typedef enum Model
+{
+	MODEL_DSA,
+	MODEL_DST,
+	MODEL_DSTJ
+} Model;
+
+/* build.c */
+extern Stream *make_stream(StreamKind kind, const char *name, List *columns,
+						   double rows);
+extern Stream *make_filter(Stream *input, List *conditions, double rows);
+extern Stream *make_projection(Stream *input, List *exprs, List *columns);
+extern Reducer *make_reducer(ReducerKind kind, const char *name, List *key);
+extern int reducer_add_label(Reducer *reducer, const char *name, List *columns);
+extern Mapper *reducer_add_mapper(Reducer *reducer, int label, Stream *input, List *key,
+								  List *value);
+extern Stream *reducer_add_output(Reducer *reducer, const char *name, List *columns,
+								  double rows);
+extern Term *make_term(TermKind kind, int index);
+extern List *make_terms(TermKind kind, int count);
+extern Rule *make_rule(int from, int label, int to);
+extern Emit *make_emit(int output, List *terms);
+extern Final *make_final(int state, int output, List *terms);
+
+/* program.c */
+extern void program_finish(Program *program);
+extern int program_round_count(const Program *program);
+extern List *pair_columns(const Reducer *reducer, int label);
+extern List *joiner_columns(const Reducer *reducer);
+
+/* shape.c: what follows from a machine's tables */
+extern bool system_is_finite(const TransitionSystem *system);
+extern uint16 *transition_table(List *rules, int nstates, int nlabels);
+extern bool label_is_idempotent(const Reducer *reducer, int label);
+extern int transducer_streamed_label(const Reducer *reducer);
+extern bool label_needs_company(const Reducer *reducer, int label);
+extern bool aggregate_can_merge(const Aggref *call);
+extern Oid aggregate_state_type(const Aggref *call);
+extern bool fold_can_merge(const Fold *fold);
+
+/* codec.c: a program as bytes, for the workers.  Leaves' plans stay behind. */
+extern void program_encode(Program *program, StringInfo bytes);
+extern Program *program_decode(StringInfo bytes);
+
+#endif /* DSQUERY_MACHINE_H */

@@ -1,0 +1,261 @@
+/*
+ * shape.c
+ *	  What follows from a machine's tables.
+ *
+ * The executor's shortcuts rest on these properties, and never on what a
+ * machine is called or was compiled from.  A written machine of the same shape
+ * therefore runs just as a compiled one does.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "parser/parse_agg.h"
+#include "utils/syscache.h"
+
+#include "machine/machine.h"
+
+/* Is it a plain finite automaton, which looks at nothing but labels? */
+bool
+system_is_finite(const TransitionSystem *system)
+{
+	ListCell *lc;
+
+	if (system->registers != NIL || system->families != NIL)
+		return false;
+	foreach(lc, system->rules)
+	{
+		if (((Rule *) lfirst(lc))->tests != NIL)
+			return false;
+	}
+	return true;
+}
+
+/* Rules without tests, as an array of next states: [label * nstates + state]. */
+uint16 *
+transition_table(List *rules, int nstates, int nlabels)
+{
+	uint16 *next = palloc(sizeof(uint16) * nstates * nlabels);
+
+	for (int i = 0; i < nstates * nlabels; i++)
+		next[i] = (uint16) (i % nstates);
+
+	/* Backwards, so that the first rule that fits has the last word. */
+	for (int i = list_length(rules) - 1; i >= 0; i--)
+	{
+		const Rule *rule = list_nth(rules, i);
+
+		next[rule->label * nstates + rule->from] = (uint16) rule->to;
+	}
+	return next;
+}
+
+/* The state that each state goes to on the label. */
+static const uint16 *
+label_transitions(const Reducer *reducer, const TransitionSystem *system, List *rules,
+				  int label)
+{
+	int nstates = list_length(system->states);
+
+	return transition_table(rules, nstates, list_length(reducer->labels)) +
+		   (Size) label * nstates;
+}
+
+static bool
+twice_is_once(const TransitionSystem *system, const uint16 *next)
+{
+	for (int state = 0; state < list_length(system->states); state++)
+	{
+		if (next[next[state]] != next[state])
+			return false;
+	}
+	return true;
+}
+
+static bool
+changes_state(List *rules, int label)
+{
+	ListCell *lc;
+
+	foreach(lc, rules)
+	{
+		const Rule *rule = lfirst(lc);
+
+		if (rule->label == label && rule->to != rule->from)
+			return true;
+	}
+	return false;
+}
+
+/* Does the label cause output, in this state or, if state is -1, in any? */
+static bool
+causes_output(List *rules, int label, int state)
+{
+	ListCell *lc;
+
+	foreach(lc, rules)
+	{
+		const Rule *rule = lfirst(lc);
+
+		if (rule->label == label && rule->emits != NIL &&
+			(state < 0 || rule->from == state))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Are two pairs with this label and one key as good as one?  Then a mapper may
+ * drop repeats.  Machines are commutative, so it does not matter what is read
+ * between the two.
+ */
+bool
+label_is_idempotent(const Reducer *reducer, int label)
+{
+	const TransitionSystem *system;
+	List *rules;
+
+	if (reducer->kind == REDUCER_AUTOMATON)
+	{
+		system = &reducer->automaton.system;
+		rules = system->rules;
+	}
+	else if (reducer->kind == REDUCER_TRANSDUCER)
+	{
+		system = &reducer->transducer.system;
+		rules = reducer->transducer.first_pass;
+		if (changes_state(system->rules, label) ||
+			causes_output(system->rules, label, -1))
+			return false;
+	}
+	else
+		return false;
+	return system_is_finite(system) &&
+		   twice_is_once(system, label_transitions(reducer, system, rules, label));
+}
+
+/*
+ * The one label of a transducer that causes output, provided that it changes
+ * no state and that the second pass changes none at all; else -1.  Such values
+ * are independent of each other, and can pass by a finished first pass in any
+ * process.
+ */
+int
+transducer_streamed_label(const Reducer *reducer)
+{
+	const Transducer *transducer = &reducer->transducer;
+	int streamed = -1;
+
+	if (reducer->kind != REDUCER_TRANSDUCER || !system_is_finite(&transducer->system))
+		return -1;
+	for (int label = 0; label < list_length(reducer->labels); label++)
+	{
+		if (changes_state(transducer->system.rules, label))
+			return -1;
+		if (!causes_output(transducer->system.rules, label, -1))
+			continue;
+		if (streamed >= 0 || changes_state(transducer->first_pass, label))
+			return -1;
+		streamed = label;
+	}
+	return streamed;
+}
+
+/* Can a finite automaton end in a state that emits, on this label alone? */
+static bool
+emits_alone(const Reducer *reducer, int label)
+{
+	const TransitionSystem *system = &reducer->automaton.system;
+	const uint16 *next = label_transitions(reducer, system, system->rules, label);
+	Bitmapset *reached = NULL;
+	ListCell *lc;
+
+	for (int state = next[0]; !bms_is_member(state, reached); state = next[state])
+		reached = bms_add_member(reached, state);
+	foreach(lc, reducer->automaton.finals)
+	{
+		if (bms_is_member(((Final *) lfirst(lc))->state, reached))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Is it certain that a key with no label but this one yields nothing?  Then
+ * its pairs may be dropped wherever the other labels are known to lack the key.
+ */
+bool
+label_needs_company(const Reducer *reducer, int label)
+{
+	switch (reducer->kind)
+	{
+		case REDUCER_AUTOMATON:
+			return !reducer->total && system_is_finite(&reducer->automaton.system) &&
+				   !emits_alone(reducer, label);
+		case REDUCER_TRANSDUCER:
+			return transducer_streamed_label(reducer) >= 0 &&
+				   !causes_output(reducer->transducer.system.rules, label, 0);
+		case REDUCER_JOINER:
+			return reducer->joiner.keep[label] != KEEP_UNMATCHED;
+		case REDUCER_FOLD:
+			break;
+	}
+	return false;
+}
+
+static FormData_pg_aggregate
+aggregate_form(const Aggref *call)
+{
+	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(call->aggfnoid));
+	FormData_pg_aggregate form;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for aggregate %u", call->aggfnoid);
+	form = *(Form_pg_aggregate) GETSTRUCT(tuple);
+	ReleaseSysCache(tuple);
+	return form;
+}
+
+Oid
+aggregate_state_type(const Aggref *call)
+{
+	Oid types[FUNC_MAX_ARGS];
+	int nargs = get_aggregate_argtypes((Aggref *) call, types);
+
+	return resolve_aggregate_transtype(call->aggfnoid,
+									   aggregate_form(call).aggtranstype, types, nargs);
+}
+
+/*
+ * Can states of the aggregate travel between processes and be merged?  The
+ * state of array_agg and its like is as large as the values, so that sending
+ * it would gain nothing, and its serial form does not exist for every type.
+ */
+bool
+aggregate_can_merge(const Aggref *call)
+{
+	FormData_pg_aggregate form = aggregate_form(call);
+
+	if (call->aggorder != NIL || AGGKIND_IS_ORDERED_SET(call->aggkind) ||
+		!OidIsValid(form.aggcombinefn))
+		return false;
+	if (form.aggtranstype != INTERNALOID)
+		return true;
+	return OidIsValid(form.aggserialfn) && OidIsValid(form.aggdeserialfn) &&
+		   !form.aggfinalextra;
+}
+
+/* May mappers fold before the shuffle?  If not, the values travel. */
+bool
+fold_can_merge(const Fold *fold)
+{
+	ListCell *lc;
+
+	foreach(lc, fold->aggregates)
+	{
+		if (!aggregate_can_merge(((Aggregate *) lfirst(lc))->call))
+			return false;
+	}
+	return true;
+}

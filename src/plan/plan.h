@@ -1,0 +1,34 @@
+/*
+ * plan.h
+ *	  From a typed tree to a Program: rewrites, join order, rounds.
+ *
+ * Each round gets the weakest reducer that serves.  The planner knows nothing
+ * of workers or memory; it leaves the executor estimates of rows.
+ */
+#ifndef DSQUERY_PLAN_H
+#define DSQUERY_PLAN_H
+
+#include "bind/bind.h"
+#include "machine/machine.h"
+
+typedef enum PlanGoal
+{
+	PLAN_FAST,	 /* least time */
+	PLAN_ROUNDS, /* fewest rounds */
+	PLAN_LITERAL /* a round for each operator, as in Theorem 20 */
+} PlanGoal;
+
+typedef struct PlanSettings
+{
+	Model model;	/* the strongest reducers allowed */
+	int max_degree; /* 0 for no bound */
+	PlanGoal goal;
+} PlanSettings;
+
+/* A finished Program whose result has the query's columns and order. */
+extern Program *plan_query(const BoundQuery *query, const PlanSettings *settings);
+
+/* leaf.c.  A stream of these attributes of the rows that satisfy quals. */
+extern Stream *plan_leaf(Oid relid, List *attnums, List *quals);
+
+#endif /* DSQUERY_PLAN_H */
