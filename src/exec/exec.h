@@ -17,6 +17,7 @@ typedef struct RunOptions
 {
 	int progress_interval; /* ms between notices; 0 for none */
 	bool measure;		   /* also count what is costly to count */
+	Tracer *tracer;		   /* or NULL */
 } RunOptions;
 
 typedef struct Run Run;

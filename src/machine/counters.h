@@ -7,6 +7,8 @@
 #ifndef DSQUERY_COUNTERS_H
 #define DSQUERY_COUNTERS_H
 
+#include "machine/machine.h"
+
 /* Ways to run a round that leave its result as it is. */
 typedef enum Shortcut
 {
@@ -53,5 +55,22 @@ typedef struct RunCounters
 	int64 rows;					/* of the result */
 	double ms;					/* all rounds; not the hand-over */
 } RunCounters;
+
+/*
+ * Watches a run, which then takes place in one process and without shortcuts.
+ * A pair is given as its key and then its value.
+ */
+typedef struct Tracer Tracer;
+struct Tracer
+{
+	void (*pair)(Tracer *tracer, const Reducer *reducer, int label, Datum *values,
+				 bool *nulls);
+
+	/* A transition of an automaton (pass 1) or a transducer (pass 1 or 2). */
+	void (*step)(Tracer *tracer, const Reducer *reducer, int pass, int label,
+				 Datum *values, bool *nulls, int from, int to);
+	void (*emit)(Tracer *tracer, const Reducer *reducer, int output, Datum *values,
+				 bool *nulls);
+};
 
 #endif /* DSQUERY_COUNTERS_H */

@@ -1,0 +1,37 @@
+/*
+ * compat.h
+ *	  All that differs between PostgreSQL 15 and 18, under the newest names.
+ */
+#ifndef DSQUERY_COMPAT_H
+#define DSQUERY_COMPAT_H
+
+#include "catalog/pg_proc.h"
+#include "commands/explain.h"
+#include "executor/executor.h"
+#include "utils/acl.h"
+
+#if PG_VERSION_NUM < 150000
+#error "dsquery needs PostgreSQL 15 or later"
+#endif
+
+#if SIZEOF_DATUM != 8 || !defined(HAVE_INT128)
+#error "dsquery needs a 64-bit platform with 128-bit integers"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#define function_aclcheck(function, role, mode) \
+	object_aclcheck(ProcedureRelationId, function, role, mode)
+#else
+#define function_aclcheck(function, role, mode) pg_proc_aclcheck(function, role, mode)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0)
+#else
+#define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#endif
+
+#endif /* DSQUERY_COMPAT_H */

@@ -1,0 +1,298 @@
+/*
+ * codec.c
+ *	  A Program as bytes, for the workers.
+ *
+ * One set of functions both writes and reads, so the two cannot drift apart.
+ * Each copies a struct whole, and then deals with the pointers in it.  The
+ * bytes never leave the server, or outlive the query.
+ */
+#include "postgres.h"
+
+#include "libpq/pqformat.h"
+
+#include "machine/machine.h"
+
+typedef struct Codec
+{
+	StringInfo bytes;
+	bool reading;
+	Program *program;
+} Codec;
+
+/* Returns its argument when writing, and the copy when reading. */
+typedef void *(*Coder)(Codec *codec, void *object);
+
+static void
+code_bytes(Codec *codec, void *data, int size)
+{
+	if (codec->reading)
+		pq_copymsgbytes(codec->bytes, data, size);
+	else
+		appendBinaryStringInfo(codec->bytes, data, size);
+}
+
+static int
+code_int(Codec *codec, int value)
+{
+	code_bytes(codec, &value, sizeof(value));
+	return value;
+}
+
+static void *
+code_struct(Codec *codec, void *object, int size)
+{
+	if (codec->reading)
+		object = palloc(size);
+	code_bytes(codec, object, size);
+	return object;
+}
+
+static void *
+code_string(Codec *codec, void *string)
+{
+	int size =
+		code_int(codec, codec->reading || !string ? 0 : (int) strlen(string) + 1);
+
+	return size == 0 ? NULL : code_struct(codec, string, size);
+}
+
+static void *
+code_node(Codec *codec, void *node)
+{
+	if (codec->reading)
+		return stringToNode(code_string(codec, NULL));
+	code_string(codec, nodeToString(node));
+	return node;
+}
+
+static List *
+code_list(Codec *codec, List *list, Coder coder)
+{
+	int length = code_int(codec, codec->reading ? 0 : list_length(list));
+	List *copy = NIL;
+
+	for (int i = 0; i < length; i++)
+		copy = lappend(copy, coder(codec, codec->reading ? NULL : list_nth(list, i)));
+	return codec->reading ? copy : list;
+}
+
+static void *
+code_column(Codec *codec, void *object)
+{
+	Column *column = code_struct(codec, object, sizeof(Column));
+
+	column->name = code_string(codec, column->name);
+	return column;
+}
+
+static void *
+code_stream_reference(Codec *codec, void *object)
+{
+	int id = code_int(codec, codec->reading ? 0 : ((Stream *) object)->id);
+
+	return list_nth(codec->program->streams, id);
+}
+
+/* Its input and reducer are left to link_streams() and code_reducer(). */
+static void *
+code_stream(Codec *codec, void *object)
+{
+	Stream *stream = code_struct(codec, object, sizeof(Stream));
+
+	stream->name = code_string(codec, stream->name);
+	stream->columns = code_list(codec, stream->columns, code_column);
+	stream->exprs = code_node(codec, stream->exprs);
+	if (codec->reading)
+		stream->leaf = NULL;
+	return stream;
+}
+
+static void
+link_streams(Codec *codec)
+{
+	ListCell *lc;
+
+	foreach(lc, codec->program->streams)
+	{
+		Stream *stream = lfirst(lc);
+
+		if (stream->input)
+			stream->input = code_stream_reference(codec, stream->input);
+	}
+}
+
+static void *
+code_mapper(Codec *codec, void *object)
+{
+	Mapper *mapper = code_struct(codec, object, sizeof(Mapper));
+
+	mapper->input = code_stream_reference(codec, mapper->input);
+	mapper->key = code_node(codec, mapper->key);
+	mapper->value = code_node(codec, mapper->value);
+	return mapper;
+}
+
+static void *
+code_label(Codec *codec, void *object)
+{
+	Label *label = code_struct(codec, object, sizeof(Label));
+
+	label->name = code_string(codec, label->name);
+	label->columns = code_list(codec, label->columns, code_column);
+	return label;
+}
+
+static void *
+code_term(Codec *codec, void *object)
+{
+	return code_struct(codec, object, sizeof(Term));
+}
+
+static void *
+code_test(Codec *codec, void *object)
+{
+	return code_struct(codec, object, sizeof(Test));
+}
+
+static void *
+code_assignment(Codec *codec, void *object)
+{
+	return code_struct(codec, object, sizeof(Assignment));
+}
+
+static void *
+code_family(Codec *codec, void *object)
+{
+	Family *family = code_struct(codec, object, sizeof(Family));
+
+	family->name = code_string(codec, family->name);
+	return family;
+}
+
+static void *
+code_emit(Codec *codec, void *object)
+{
+	Emit *emit = code_struct(codec, object, sizeof(Emit));
+
+	emit->terms = code_list(codec, emit->terms, code_term);
+	return emit;
+}
+
+static void *
+code_rule(Codec *codec, void *object)
+{
+	Rule *rule = code_struct(codec, object, sizeof(Rule));
+
+	rule->tests = code_list(codec, rule->tests, code_test);
+	rule->assignments = code_list(codec, rule->assignments, code_assignment);
+	rule->emits = code_list(codec, rule->emits, code_emit);
+	return rule;
+}
+
+static void *
+code_final(Codec *codec, void *object)
+{
+	Final *final = code_struct(codec, object, sizeof(Final));
+
+	final->tests = code_list(codec, final->tests, code_test);
+	final->emit.terms = code_list(codec, final->emit.terms, code_term);
+	return final;
+}
+
+static void *
+code_aggregate(Codec *codec, void *object)
+{
+	Aggregate *aggregate = code_struct(codec, object, sizeof(Aggregate));
+
+	aggregate->call = code_node(codec, aggregate->call);
+	return aggregate;
+}
+
+static void
+code_system(Codec *codec, TransitionSystem *system)
+{
+	system->states = code_list(codec, system->states, code_string);
+	system->registers = code_list(codec, system->registers, code_column);
+	system->families = code_list(codec, system->families, code_family);
+	system->rules = code_list(codec, system->rules, code_rule);
+}
+
+static void
+code_machine(Codec *codec, Reducer *reducer)
+{
+	switch (reducer->kind)
+	{
+		case REDUCER_AUTOMATON:
+			code_system(codec, &reducer->automaton.system);
+			reducer->automaton.finals =
+				code_list(codec, reducer->automaton.finals, code_final);
+			break;
+		case REDUCER_TRANSDUCER:
+			code_system(codec, &reducer->transducer.system);
+			reducer->transducer.first_pass =
+				code_list(codec, reducer->transducer.first_pass, code_rule);
+			break;
+		case REDUCER_JOINER:
+			reducer->joiner.conditions = code_node(codec, reducer->joiner.conditions);
+			reducer->joiner.output = code_node(codec, reducer->joiner.output);
+			break;
+		case REDUCER_FOLD:
+			reducer->fold.aggregates =
+				code_list(codec, reducer->fold.aggregates, code_aggregate);
+			break;
+	}
+}
+
+static void *
+code_reducer(Codec *codec, void *object)
+{
+	Reducer *reducer = code_struct(codec, object, sizeof(Reducer));
+	ListCell *lc;
+
+	reducer->name = code_string(codec, reducer->name);
+	reducer->purpose = code_string(codec, reducer->purpose);
+	reducer->key = code_list(codec, reducer->key, code_column);
+	reducer->labels = code_list(codec, reducer->labels, code_label);
+	reducer->mappers = code_list(codec, reducer->mappers, code_mapper);
+	reducer->outputs = code_list(codec, reducer->outputs, code_stream_reference);
+	foreach(lc, reducer->outputs)
+		((Stream *) lfirst(lc))->reducer = reducer;
+	code_machine(codec, reducer);
+	return reducer;
+}
+
+/* The order of the result is the leader's business. */
+static void
+code_program(Codec *codec, Program *program)
+{
+	int aggregator =
+		code_int(codec, program->aggregator ? program->aggregator->id : -1);
+
+	codec->program = program;
+	program->literal = code_int(codec, program->literal);
+	program->streams = code_list(codec, program->streams, code_stream);
+	link_streams(codec);
+	program->reducers = code_list(codec, program->reducers, code_reducer);
+	program->result = code_stream_reference(codec, program->result);
+	if (aggregator >= 0)
+		program->aggregator = list_nth(program->reducers, aggregator);
+}
+
+void
+program_encode(Program *program, StringInfo bytes)
+{
+	Codec codec = {.bytes = bytes, .reading = false};
+
+	code_program(&codec, program);
+}
+
+Program *
+program_decode(StringInfo bytes)
+{
+	Codec codec = {.bytes = bytes, .reading = true};
+	Program *program = palloc0(sizeof(Program));
+
+	code_program(&codec, program);
+	program_finish(program);
+	return program;
+}
