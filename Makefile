@@ -1,19 +1,94 @@
+# dsquery builds with PGXS: "make", "make install" and "make installcheck" use the
+# PostgreSQL that PG_CONFIG names.  The targets at the end work on a throwaway server.
+
+PG_CONFIG ?= pg_config
+
 EXTENSION = dsquery
 MODULE_big = dsquery
 OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c)))
 DATA = $(wildcard sql/dsquery--*.sql)
-REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
 
 # Only what is marked PGDLLEXPORT leaves the library, as from PostgreSQL 16 on.
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -fvisibility=hidden
 
-PG_CONFIG ?= pg_config
+# The JIT compiler has nothing of ours to inline, so clang is not needed.
+override with_llvm = no
+
+names = $(sort $(basename $(notdir $(1))))
+REGRESS = $(call names,$(filter-out $(DATA),$(wildcard sql/*.sql)))
+REGRESS_OPTS = --load-extension=dsquery --encoding=UTF8 --no-locale
+ISOLATION = $(call names,$(wildcard test/specs/*.spec))
+ISOLATION_OPTS = $(REGRESS_OPTS) --inputdir=test
+PROVE_TESTS = $(wildcard test/t/*.pl)
+
+# TAP tests start servers of their own, which root may not do.
+TAP_TESTS := $(and $(PROVE_TESTS),$(filter-out 0,$(shell id -u)))
+
+# A library for the tests alone, which drives the executor without the SQL interface.
+TEST_MODULE = test/module/dsquery_test$(DLSUFFIX)
+TEST_OBJS = $(patsubst %.c,%.o,$(wildcard test/module/*.c))
+EXTRA_CLEAN = $(TEST_MODULE) $(TEST_OBJS)
+
+# These install what they lack, so they must not need PGXS to be there.
+STANDALONE = demo test test-sanitize test-differential test-fuzz sandbox bench lint dist
+
+ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error PGXS not found: install PostgreSQL's server headers, or set PG_CONFIG)
+endif
 include $(PGXS)
 
 ifeq ($(MAJORVERSION),15)
 override CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 endif
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+$(OBJS) $(TEST_OBJS): $(wildcard src/*.h src/*/*.h test/module/*.h)
+
+$(TEST_MODULE): $(TEST_OBJS) $(filter-out src/api/%,$(OBJS))
+	$(LINK.shared) -o $@ $^ $(LDFLAGS) $(LDFLAGS_SL) $(SHLIB_LINK)
+
+test-module: $(if $(TEST_OBJS),$(TEST_MODULE))
+installcheck: test-module
+installcheck: export DSQUERY_TEST_MODULE = $(CURDIR)/$(TEST_MODULE)
+.PHONY: test-module
+endif
+
+# PG=16, 17 or 18 takes that version from conda-forge in place of PG_CONFIG's.
+SERVER = $(or $(PG),$(PG_CONFIG))
+REQUIRE = PG_CONFIG='$(if $(PG),,$(PG_CONFIG))' tools/require
+RUN_TESTS = $(REQUIRE) test && python3 -m tools.runtests --pg '$(SERVER)'
+
+demo:
+	@$(REQUIRE) build && python3 -m tools.sandbox --pg '$(SERVER)' demo/run
+
+# Runs CMD, or psql, with the PG* variables set for a database that holds the sample.
+sandbox:
+	@$(REQUIRE) build && python3 -m tools.sandbox --pg '$(SERVER)' $(or $(CMD),psql)
+
+# TESTS chooses suites or single tests: make test TESTS='regress/join docs'
+test:
+	@$(RUN_TESTS) $(TESTS)
+
+test-sanitize:
+	@$(RUN_TESTS) --sanitize $(TESTS)
+
+test-differential:
+	@$(RUN_TESTS) --queries $(or $(QUERIES),100000) differential
+
+test-fuzz:
+	@$(RUN_TESTS) --sanitize --fuzz-seconds $(or $(FUZZ_SECONDS),1200) fuzz
+
+# For the options: make bench OPTIONS=--help
+bench:
+	@$(REQUIRE) build && python3 -m bench --pg '$(SERVER)' $(OPTIONS)
+
+lint:
+	@$(REQUIRE) lint && PG_CONFIG='$(PG_CONFIG)' tools/lint
+
+RELEASE = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" dsquery.control)
+dist:
+	git archive --prefix=dsquery-$(RELEASE)/ --output=dsquery-$(RELEASE).zip HEAD
+
+.PHONY: $(STANDALONE)

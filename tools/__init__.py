@@ -1,0 +1,1 @@
+"""What builds and tests dsquery on throwaway servers."""

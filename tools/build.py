@@ -1,0 +1,102 @@
+"""Compiles the extension, in a directory under build/ for each server and set of flags.
+
+The sources are mirrored there, so that no build sees another's objects and each
+recompiles only what changed.
+"""
+
+import fcntl
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tools import conda
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCES = ["Makefile", "dsquery.control", "src", "sql", "expected", "test", "demo",
+           "bench"]
+PRODUCTS = {".o", ".so", ".dylib", ".bc", ".pyc"}
+SANITIZE = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+            "-fno-omit-frame-pointer"]
+
+
+def output(*command: str | Path) -> str:
+    """What a command prints."""
+    return subprocess.check_output(command, text=True).strip()
+
+
+def clean_environment() -> dict[str, str]:
+    """Our environment, less what leads to another server or comes from a make."""
+    return {name: value for name, value in os.environ.items()
+            if not name.startswith(("PG", "MAKE", "MFLAGS"))}
+
+
+class Postgres:
+    """An installation: a pg_config, or a major version to take from conda-forge."""
+
+    def __init__(self, choice: str) -> None:
+        if choice.isdigit():
+            choice = str(conda.program("pg_config", f"postgresql={choice}"))
+        found = shutil.which(choice)
+        if not found:
+            sys.exit(f"{choice} is neither a pg_config nor a major version.")
+        self.pg_config = Path(found).absolute()
+        self.version = self.config("version").split()[1]
+        self.major = self.version.split(".")[0]
+
+    def config(self, option: str) -> str:
+        return output(self.pg_config, f"--{option}")
+
+
+def sources_in(tree: Path) -> set[Path]:
+    """The source files of a checkout or of its mirror, relative to it."""
+    paths = (path for name in SOURCES
+             for path in [tree / name, *(tree / name).rglob("*")])
+    return {path.relative_to(tree) for path in paths
+            if path.is_file() and path.suffix not in PRODUCTS}
+
+
+def mirror(tree: Path) -> None:
+    """Gives tree the checkout's sources, touching only those that differ."""
+    sources = sources_in(ROOT)
+    for name in sources_in(tree) - sources:
+        (tree / name).unlink()
+    for name in sources:
+        source, copy = ROOT / name, tree / name
+        if not copy.exists() or copy.read_bytes() != source.read_bytes():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, copy)
+
+
+def make_variables(postgres: Postgres, tree: Path, extra_flags: list[str]) -> list[str]:
+    variables = [f"PG_CONFIG={postgres.pg_config}"]
+    cflags = shlex.split(postgres.config("cflags"))
+    if "conda" in postgres.config("cc"):
+        variables.append("CC=gcc")
+        cflags = conda.adapt_to_gcc(cflags, tree)
+    return [*variables, f"CFLAGS={shlex.join(cflags + extra_flags)}"]
+
+
+@contextmanager
+def build(postgres: Postgres, sanitize: bool, destdir: Path) -> Iterator[Path]:
+    """Builds, installs under destdir, and lends the built tree to the caller alone."""
+    flags = ["-Werror"] if os.environ.get("CI") else []
+    flags += SANITIZE if sanitize else []
+    recipe = repr((output(postgres.pg_config), flags)).encode()
+    tree = ROOT / "build" / f"{postgres.major}-{hashlib.sha1(recipe).hexdigest()[:8]}"
+    tree.mkdir(parents=True, exist_ok=True)
+    with open(tree / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        mirror(tree)
+        print(f"Building for PostgreSQL {postgres.version}", file=sys.stderr)
+        make = ["make", "--silent", "--keep-going", f"--jobs={os.cpu_count()}",
+                *make_variables(postgres, tree, flags), f"DESTDIR={destdir}",
+                "install", "test-module"]
+        if subprocess.run(make, cwd=tree, env=clean_environment()).returncode:
+            sys.exit("The build failed.")
+        yield tree

@@ -1,0 +1,182 @@
+"""Runs the tests on a throwaway server, and ends with the line "N passed, N failed".
+
+Name suites or single tests to run only those: regress, regress/join, isolation, tap,
+docs, docs/README, differential, fuzz. What pg_regress and the isolation tester
+printed is left in results/, and the logs of a failed run in log/.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from tools import examples
+from tools.build import ROOT, Postgres
+from tools.sandbox import Sandbox, argument_parser, sandbox
+
+REPORT_LINES = 80
+
+
+class Skip(Exception):
+    """This PostgreSQL lacks a tool that the test needs."""
+
+
+# A test returns what went wrong, or nothing.
+Test = Callable[[Sandbox], str]
+
+
+def failure(done: subprocess.CompletedProcess[str]) -> str:
+    return f"{done.stdout}exit status {done.returncode}\n" if done.returncode else ""
+
+
+def installcheck(box: Sandbox, env: dict[str, str], **chosen: str) -> str:
+    """Runs the part of "make installcheck" that the given variables choose."""
+    variables = {"PG_CONFIG": str(box.bindir / "pg_config"),
+                 "REGRESS": "", "ISOLATION": "", "TAP_TESTS": "", **chosen}
+    return failure(box.run("make", "--silent", "installcheck",
+                           *(f"{name}={value}" for name, value in variables.items()),
+                           as_server=True, env=env, stdout=subprocess.PIPE,
+                           stderr=subprocess.STDOUT))
+
+
+def need_tool(box: Sandbox, path: str) -> None:
+    if not (Path(box.postgres.config("pgxs")).parents[1] / "test" / path).exists():
+        raise Skip(f"this PostgreSQL has no src/test/{path}")
+
+
+def compare_output(box: Sandbox, directory: Path, **chosen: str) -> str:
+    """Runs a driver that writes results and their differences into directory."""
+    problem = installcheck(box, {}, **chosen)
+    if (directory / "results").exists():
+        shutil.copytree(directory / "results", ROOT / "results", dirs_exist_ok=True)
+    diffs = directory / "regression.diffs"
+    return problem and (diffs.exists() and diffs.read_text(errors="replace") or problem)
+
+
+def regress(script: Path, box: Sandbox) -> str:
+    return compare_output(box, box.tree, REGRESS=script.stem)
+
+
+def isolation(spec: Path, box: Sandbox) -> str:
+    need_tool(box, "isolation/pg_isolation_regress")
+    return compare_output(box, box.tree / "output_iso", ISOLATION=spec.stem)
+
+
+def tap(script: Path, box: Sandbox) -> str:
+    need_tool(box, "perl/PostgreSQL/Test/Cluster.pm")
+    problem = installcheck(box, box.preload, TAP_TESTS="1",
+                           PROVE_TESTS=str(script.relative_to(ROOT)))
+    if problem and (box.tree / "tmp_check/log").exists():
+        shutil.copytree(box.tree / "tmp_check/log", ROOT / "log", dirs_exist_ok=True)
+    return problem
+
+
+def docs(update: bool, page: Path, box: Sandbox) -> str:
+    database = f"docs_{page.stem}"
+    box.create_database(database, sample=True)
+    outcomes = examples.run_page(box, database, page)
+    if update:
+        examples.update_page(page, outcomes)
+    return "".join(f"{page.relative_to(ROOT)}:{outcome.line}: {outcome.problem()}"
+                   for outcome in outcomes if outcome.problem())
+
+
+def client(arguments: list[str], program: Path, box: Sandbox) -> str:
+    """Runs a Python program that reaches the server through the PG* variables."""
+    box.create_database(program.stem, sample=False)
+    return failure(box.run(sys.executable, program, *arguments, cwd=ROOT,
+                           env={"PGDATABASE": program.stem}, stdout=subprocess.PIPE,
+                           stderr=subprocess.STDOUT))
+
+
+def all_tests(options: argparse.Namespace) -> dict[str, Test]:
+    differential = partial(client, ["--queries", str(options.queries)])
+    fuzz = partial(client, ["--seconds", str(options.fuzz_seconds)])
+    suites: list[tuple[str, Callable[[Path, Sandbox], str], str]] = [
+        ("regress", regress, "sql/*.sql"),
+        ("isolation", isolation, "test/specs/*.spec"),
+        ("tap", tap, "test/t/*.pl"),
+        ("docs", partial(docs, options.update_docs), "README.md"),
+        ("docs", partial(docs, options.update_docs), "doc/*.md"),
+        ("differential", differential, "test/differential/run.py"),
+        ("fuzz", fuzz, "test/fuzz/fuzz.py"),
+    ]
+    return {f"{suite}/{path.stem}": partial(run, path)
+            for suite, run, pattern in suites
+            for path in sorted(ROOT.glob(pattern)) if not path.match("dsquery--*")}
+
+
+def choose(tests: dict[str, Test], wanted: list[str]) -> dict[str, Test]:
+    chosen = {} if wanted else tests
+    for word in wanted:
+        found = {name: test for name, test in tests.items()
+                 if word in (name, *name.split("/"))}
+        if not found:
+            sys.exit(f'No suite or test is named "{word}".')
+        chosen |= found
+    return chosen
+
+
+def await_server(box: Sandbox) -> None:
+    """Waits out the recovery from a crash, so that only one test fails for it."""
+    deadline = time.monotonic() + 60
+    while box.run("pg_isready", "--quiet").returncode and time.monotonic() < deadline:
+        time.sleep(0.2)
+
+
+def run_test(box: Sandbox, name: str, test: Test) -> str:
+    """Runs a test, prints how it went, and returns passed, failed or skipped."""
+    await_server(box)
+    start = time.monotonic()
+    try:
+        problem = test(box)
+    except Skip as reason:
+        print(f"skipped {name}: {reason}", flush=True)
+        return "skipped"
+    except (RuntimeError, subprocess.CalledProcessError) as error:
+        problem = str(error)
+    verdict = "FAILED" if problem else "ok"
+    print(f"{verdict:7} {name:40} {time.monotonic() - start:6.1f} s", flush=True)
+    if problem:
+        show_problem(name, problem)
+    return "failed" if problem else "passed"
+
+
+def show_problem(name: str, problem: str) -> None:
+    path = Path("log") / f"{name.replace('/', '-')}.txt"
+    (ROOT / "log").mkdir(exist_ok=True)
+    (ROOT / path).write_text(problem, encoding="utf-8")
+    lines = problem.splitlines()
+    if len(lines) > REPORT_LINES:
+        lines[REPORT_LINES:] = [f"... the rest is in {path}"]
+    print("\n".join(f"    {line}" for line in lines), flush=True)
+
+
+def main() -> int:
+    parser = argument_parser(__doc__)
+    parser.add_argument("tests", nargs="*", help="suites or tests; by default, all")
+    parser.add_argument("--queries", type=int, default=2000,
+                        help="how many the differential test generates")
+    parser.add_argument("--fuzz-seconds", type=int, default=10)
+    parser.add_argument("--update-docs", action="store_true",
+                        help="write what the examples print into their pages")
+    options = parser.parse_args()
+    tests = choose(all_tests(options), options.tests)
+    tests["server/no-crash"] = Sandbox.crash_reports
+
+    with sandbox(Postgres(options.pg), options.sanitize) as box, box.server():
+        tally = Counter(run_test(box, name, test) for name, test in tests.items())
+        if tally["failed"]:
+            shutil.copy(box.log, ROOT / "log")
+    skipped = f", {tally['skipped']} skipped" if tally["skipped"] else ""
+    print(f"{tally['passed']} passed, {tally['failed']} failed{skipped}")
+    return 1 if tally["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
