@@ -48,6 +48,7 @@ class Postgres:
         self.pg_config = Path(found).absolute()
         self.version = self.config("version").split()[1]
         self.major = self.version.split(".")[0]
+        self.from_conda = "conda" in self.config("cc")
 
     def config(self, option: str) -> str:
         return output(self.pg_config, f"--{option}")
@@ -76,7 +77,7 @@ def mirror(tree: Path) -> None:
 def make_variables(postgres: Postgres, tree: Path, extra_flags: list[str]) -> list[str]:
     variables = [f"PG_CONFIG={postgres.pg_config}"]
     cflags = shlex.split(postgres.config("cflags"))
-    if "conda" in postgres.config("cc"):
+    if postgres.from_conda:
         variables.append("CC=gcc")
         cflags = conda.adapt_to_gcc(cflags, tree)
     return [*variables, f"CFLAGS={shlex.join(cflags + extra_flags)}"]

@@ -1,6 +1,7 @@
-"""Programs from conda-forge, and what it takes to compile against its PostgreSQL."""
+"""Programs from conda-forge, and the quirks of its builds of PostgreSQL."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,12 +9,8 @@ from pathlib import Path
 
 
 def cache_directory() -> Path:
-    """Where downloads stay. Root's is outside its home, which servers cannot read."""
-    if "DSQUERY_CACHE" in os.environ:
-        return Path(os.environ["DSQUERY_CACHE"]).resolve()
-    if os.geteuid() == 0:
-        return Path("/var/cache/dsquery")
-    return Path.home() / ".cache/dsquery"
+    default = Path.home() / ".cache/dsquery"
+    return Path(os.environ.get("DSQUERY_CACHE", default)).resolve()
 
 
 def program(name: str, package: str) -> Path:
@@ -40,3 +37,18 @@ def adapt_to_gcc(cflags: list[str], build: Path) -> list[str]:
     (shim / "xlocale.h").write_text("#include <locale.h>\n")
     known = [flag for flag in cflags if flag != "-Wmissing-variable-declarations"]
     return [*known, "-g", f"-I{shim.name}"]
+
+
+def move_prefix(bindir: Path, prefix: Path) -> None:
+    """Makes copied programs, now in bindir, look for their files beside it.
+
+    PostgreSQL's programs do that unaided, but not once conda has written a prefix into
+    them. It leaves room there for 255 bytes, so we can do the same again.
+    """
+    def moved(match: re.Match[bytes]) -> bytes:
+        path, room = bytes(bindir.parent) + match[1], len(match[0])
+        return path.ljust(room, b"\0") if len(path) < room else match[0]
+
+    padded_path = re.compile(re.escape(bytes(prefix)) + rb"(/[\w/]+)\0+")
+    for path in bindir.iterdir():
+        path.write_bytes(padded_path.sub(moved, path.read_bytes()))

@@ -19,6 +19,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from tools import conda
 from tools.build import ROOT, Postgres, build, clean_environment, output
 
 PROGRAMS = ["postgres", "initdb", "psql", "pgbench", "pg_*", "createdb", "dropdb"]
@@ -50,6 +51,8 @@ def relocate(postgres: Postgres, root: Path) -> Path:
     for pattern in PROGRAMS:
         for program in bindir.glob(pattern):
             shutil.copy(program, copy)
+    if postgres.from_conda:
+        conda.move_prefix(copy, bindir.parent)
     return copy
 
 
