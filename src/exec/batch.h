@@ -1,0 +1,109 @@
+/*
+ * batch.h
+ *	  Rows on their way through a process: up to a thousand, column by column.
+ *
+ * Whatever is decided for a column or a machine is decided once for a batch,
+ * which leaves short loops without calls for the rows.
+ */
+#ifndef DSQUERY_BATCH_H
+#define DSQUERY_BATCH_H
+
+#include "compat.h"
+#include "machine/column.h"
+
+#define BATCH_ROWS 1024
+
+/* A batch of large values is cut short at about this size. */
+#define BATCH_BYTES ((Size) 128 * 1024)
+
+/*
+ * Outside a scan, no value is compressed, external or expanded.  It may have a
+ * short header.
+ */
+typedef struct Vector
+{
+	Datum *values;
+	bool *nulls; /* meaningless unless has_nulls */
+	bool has_nulls;
+} Vector;
+
+typedef struct Batch
+{
+	int nrows;
+	int ncolumns;
+	Vector columns[FLEXIBLE_ARRAY_MEMBER];
+} Batch;
+
+/*
+ * The next step of a pipeline.  A batch has at least one row, and lasts until
+ * put returns.  put must not leak into the current memory context.
+ */
+typedef struct Sink Sink;
+struct Sink
+{
+	void (*put)(Sink *sink, const Batch *batch);
+};
+
+/* How values of a type are held. */
+typedef struct Storage
+{
+	int16 length;
+	bool by_value;
+} Storage;
+
+/* Gathers single rows into batches. */
+typedef struct RowBuffer
+{
+	Batch *batch;
+	Storage *storage;
+	Sink *next;
+	MemoryContext copies;
+	Size bytes;
+} RowBuffer;
+
+static inline bool
+vector_is_null(const Vector *vector, int row)
+{
+	return vector->has_nulls && vector->nulls[row];
+}
+
+static inline void
+sink_put(Sink *sink, const Batch *batch)
+{
+	if (batch->nrows > 0)
+		sink->put(sink, batch);
+}
+
+/* The size of a value that is passed by reference. */
+static inline Size
+value_size(Datum value, int length)
+{
+	if (length == -1)
+		return VARSIZE_ANY(DatumGetPointer(value));
+	return length > 0 ? (Size) length : strlen(DatumGetCString(value)) + 1;
+}
+
+/* May a value that is passed by reference lie at any address? */
+static inline bool
+value_is_packed(Datum value, int length)
+{
+	return length == -1 && VARATT_IS_SHORT(DatumGetPointer(value));
+}
+
+extern Storage *columns_storage(const List *columns);
+extern Vector make_vector(void);
+extern Vector make_null_vector(void);
+extern Batch *make_batch(int ncolumns);
+extern Batch *make_view(int ncolumns);
+extern void select_all(int *rows, int count);
+extern int select_not_null(const Vector *vector, int *rows, int count);
+extern void vector_gather(Vector *to, const Vector *from, const int *rows, int count);
+extern const Batch *batch_gather(Batch *to, const Batch *from, const int *rows,
+								 int count);
+extern void batch_get_row(const Batch *batch, int row, Datum *values, bool *nulls);
+
+extern RowBuffer *make_row_buffer(const List *columns, Sink *next);
+extern void row_buffer_add(RowBuffer *buffer, const Datum *values, const bool *nulls);
+extern void row_buffer_flush(RowBuffer *buffer);
+
+#endif /* DSQUERY_BATCH_H */

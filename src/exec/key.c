@@ -1,0 +1,264 @@
+/*
+ * key.c
+ *	  Hashing and comparing keys of any type that has equality.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/typcache.h"
+
+#include "exec/key.h"
+
+/* Odd, with no pattern in their bits: 2^64 over the golden ratio and over pi. */
+#define MULTIPLIER_1 UINT64CONST(0x9e3779b97f4a7c15)
+#define MULTIPLIER_2 UINT64CONST(0x517cc1b727220a95)
+
+/*
+ * The list is fixed.  The catalog's "equal image" flag does not serve, since it
+ * is also set for char(n).
+ */
+Equality
+type_equality(Oid type, Oid collation)
+{
+	type = getBaseType(type);
+	switch (type)
+	{
+		case BOOLOID:
+		case CHAROID:
+		case INT2OID:
+		case INT4OID:
+		case INT8OID:
+		case OIDOID:
+		case DATEOID:
+		case TIMEOID:
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+		case MONEYOID:
+			return EQUALITY_WORD;
+		case UUIDOID:
+		case BYTEAOID:
+		case BITOID:
+		case VARBITOID:
+			return EQUALITY_BYTES;
+		case TEXTOID:
+		case VARCHAROID:
+		case BPCHAROID:
+			if (!OidIsValid(collation) || !get_collation_isdeterministic(collation))
+				return EQUALITY_FUNCTION;
+			return type == BPCHAROID ? EQUALITY_PADDED : EQUALITY_BYTES;
+		default:
+			return type_is_enum(type) ? EQUALITY_WORD : EQUALITY_FUNCTION;
+	}
+}
+
+static void
+find_functions(KeyColumn *column)
+{
+	TypeCacheEntry *entry = lookup_type_cache(
+		column->type, TYPECACHE_EQ_OPR_FINFO | TYPECACHE_HASH_PROC_FINFO);
+
+	if (!OidIsValid(entry->eq_opr))
+	{
+		column->equality = EQUALITY_NONE;
+		return;
+	}
+	column->scratch = AllocSetContextCreate(CurrentMemoryContext, "dsquery key",
+											ALLOCSET_DEFAULT_SIZES);
+	column->equal = palloc(sizeof(FmgrInfo));
+	fmgr_info_copy(column->equal, &entry->eq_opr_finfo, CurrentMemoryContext);
+	if (OidIsValid(entry->hash_proc))
+	{
+		column->hash = palloc(sizeof(FmgrInfo));
+		fmgr_info_copy(column->hash, &entry->hash_proc_finfo, CurrentMemoryContext);
+	}
+}
+
+/* A type without equality is an error only if its values are ever compared. */
+KeyShape *
+make_key_shape(const List *columns)
+{
+	KeyShape *shape =
+		palloc0(offsetof(KeyShape, columns) + sizeof(KeyColumn) * list_length(columns));
+	int width = 0;
+
+	shape->ncolumns = list_length(columns);
+	shape->exact = true;
+	for (int i = 0; i < shape->ncolumns; i++)
+	{
+		KeyColumn *column = &shape->columns[i];
+
+		column->type = column_at(columns, i)->type;
+		column->collation = column_at(columns, i)->collation;
+		column->length = get_typlen(column->type);
+		column->equality = type_equality(column->type, column->collation);
+		if (column->equality == EQUALITY_WORD)
+			column->mask = PG_UINT64_MAX >> (64 - BITS_PER_BYTE * column->length);
+		else if (column->equality == EQUALITY_FUNCTION)
+			find_functions(column);
+		width += column->length;
+		shape->exact &=
+			column->equality == EQUALITY_WORD && width <= (int) sizeof(uint64);
+	}
+	return shape;
+}
+
+bool
+key_call_equal(const KeyColumn *column, Datum a, Datum b)
+{
+	MemoryContext old;
+	bool equal;
+
+	if (column->equality == EQUALITY_NONE)
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_FUNCTION),
+						errmsg("could not identify an equality operator for type %s",
+							   format_type_be(column->type))));
+	old = MemoryContextSwitchTo(column->scratch);
+	equal = DatumGetBool(FunctionCall2Coll(column->equal, column->collation, a, b));
+	MemoryContextSwitchTo(old);
+	MemoryContextReset(column->scratch);
+	return equal;
+}
+
+/* Each step can be undone, so no two words give the same result. */
+static inline uint64
+permute(uint64 word)
+{
+	word ^= word >> 32;
+	word *= MULTIPLIER_1;
+	word ^= word >> 32;
+	word *= MULTIPLIER_2;
+	return word ^ (word >> 32);
+}
+
+static inline uint64
+absorb(uint64 hash, uint64 word)
+{
+	uint128 product = (uint128) (hash ^ word) * MULTIPLIER_1;
+
+	return (uint64) product ^ (uint64) (product >> 64);
+}
+
+static inline uint64
+load(const char *data, Size size)
+{
+	uint64 word = 0;
+
+	memcpy(&word, data, size);
+	return word;
+}
+
+/* The last load may overlap the one before, which spares a loop over bytes. */
+static inline uint64
+absorb_bytes(uint64 hash, const char *data, Size size)
+{
+	hash += size * MULTIPLIER_2;
+	if (size >= 8)
+	{
+		for (Size done = 0; done + 8 < size; done += 8)
+			hash = absorb(hash, load(data + done, 8));
+		return absorb(hash, load(data + size - 8, 8));
+	}
+	if (size >= 4)
+		return absorb(hash, load(data, 4) ^ (load(data + size - 4, 4) * MULTIPLIER_2));
+	if (size == 0)
+		return absorb(hash, 0);
+	return absorb(hash, (uint8) data[0] | (uint8) data[size / 2] << 8 |
+							(uint8) data[size - 1] << 16);
+}
+
+/*
+ * With no hash function a value counts for nothing, and the keys that differ
+ * only in it are compared one by one.
+ */
+static uint64
+call_hash(const KeyColumn *column, Datum value)
+{
+	MemoryContext old;
+	uint32 hash;
+
+	if (column->hash == NULL)
+		return 0;
+	old = MemoryContextSwitchTo(column->scratch);
+	hash = DatumGetUInt32(FunctionCall1Coll(column->hash, column->collation, value));
+	MemoryContextSwitchTo(old);
+	MemoryContextReset(column->scratch);
+	return hash;
+}
+
+static pg_attribute_always_inline void
+hash_column_as(Equality equality, const KeyColumn *column, const Vector *vector,
+			   int count, uint64 *restrict codes)
+{
+	for (int i = 0; i < count; i++)
+	{
+		Datum value = vector->values[i];
+		const char *data;
+		Size size;
+
+		if (vector_is_null(vector, i))
+			codes[i] = absorb(codes[i], MULTIPLIER_2);
+		else if (equality == EQUALITY_WORD)
+			codes[i] = absorb(codes[i], value & column->mask);
+		else if (equality == EQUALITY_FUNCTION)
+			codes[i] = absorb(codes[i], call_hash(column, value));
+		else
+		{
+			data = key_bytes(equality, column->length, value, &size);
+			codes[i] = absorb_bytes(codes[i], data, size);
+		}
+	}
+}
+
+static void
+hash_column(const KeyColumn *column, const Vector *vector, int count, uint64 *codes)
+{
+	if (column->equality == EQUALITY_WORD)
+		hash_column_as(EQUALITY_WORD, column, vector, count, codes);
+	else if (column->equality == EQUALITY_BYTES)
+		hash_column_as(EQUALITY_BYTES, column, vector, count, codes);
+	else if (column->equality == EQUALITY_PADDED)
+		hash_column_as(EQUALITY_PADDED, column, vector, count, codes);
+	else
+		hash_column_as(EQUALITY_FUNCTION, column, vector, count, codes);
+}
+
+/* NULL is packed as 0.  KeyTable tells the two apart. */
+static void
+pack_column(const KeyColumn *column, const Vector *vector, int shift, int count,
+			uint64 *restrict codes)
+{
+	const Datum *restrict values = vector->values;
+	uint64 mask = column->mask;
+
+	if (vector->has_nulls)
+	{
+		for (int i = 0; i < count; i++)
+			codes[i] |= vector->nulls[i] ? 0 : (values[i] & mask) << shift;
+	}
+	else
+	{
+		for (int i = 0; i < count; i++)
+			codes[i] |= (values[i] & mask) << shift;
+	}
+}
+
+void
+key_codes(const KeyShape *shape, const Vector *key, int count, uint64 *codes)
+{
+	int shift = 0;
+
+	memset(codes, 0, sizeof(uint64) * count);
+	for (int i = 0; i < shape->ncolumns; i++)
+	{
+		if (shape->exact)
+			pack_column(&shape->columns[i], &key[i], shift, count, codes);
+		else
+			hash_column(&shape->columns[i], &key[i], count, codes);
+		shift += BITS_PER_BYTE * shape->columns[i].length;
+	}
+	for (int i = 0; i < count; i++)
+		codes[i] = permute(codes[i]);
+}

@@ -1,0 +1,286 @@
+/*
+ * table.c
+ *	  Numbers the distinct keys of a partition.
+ *
+ * A batch is first looked up by its codes alone, in loops whose branches do not
+ * depend on whether a key is there: in the cache, a mispredicted branch is most
+ * of a lookup's cost.  If codes are not proof of equality, a second loop checks
+ * the keys, and the rare row that was misled is looked up again with care.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+
+#include "exec/table.h"
+
+/* Up to this many slots fit the cache, and are kept sparser. */
+#define SMALL_TABLE_SLOTS (128 * 1024)
+
+#define PREFETCH_DISTANCE 16
+
+/* Element NO_KEY exists, so that an empty slot needs no branch of its own. */
+static inline uint64 *
+stored_codes(const KeyTable *table)
+{
+	return (uint64 *) table->codes.data + 1;
+}
+
+static uint32
+slots_for(int64 nkeys)
+{
+	if (nkeys > PG_INT32_MAX / 4)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("too many keys in one partition")));
+	return pg_nextpower2_32(Max(Min(nkeys * 4, SMALL_TABLE_SLOTS), Max(nkeys * 2, 16)));
+}
+
+static void
+resize(KeyTable *table, uint32 nslots)
+{
+	int *slots = array_reserve(&table->slots, sizeof(int) * nslots);
+	const uint64 *codes = stored_codes(table);
+
+	table->mask = nslots - 1;
+	memset(slots, NO_KEY, sizeof(int) * nslots);
+	for (int id = 0; id < table_size(table); id++)
+	{
+		uint32 slot = codes[id] & table->mask;
+
+		while (slots[slot] != NO_KEY)
+			slot = (slot + 1) & table->mask;
+		slots[slot] = id;
+		if (id % BATCH_ROWS == 0)
+			CHECK_FOR_INTERRUPTS();
+	}
+}
+
+KeyTable *
+make_key_table(const List *key, bool counts_loads)
+{
+	KeyTable *table = palloc(sizeof(KeyTable));
+
+	table->shape = make_key_shape(key);
+	table->keys = make_store(key);
+	table->slots = make_array();
+	table->codes = make_array();
+	table->counts_loads = counts_loads;
+	table->loads = make_array();
+	*(uint64 *) array_reserve(&table->codes, sizeof(uint64)) = 0;
+	resize(table, slots_for(0));
+	return table;
+}
+
+void
+table_reset(KeyTable *table, int64 expected_keys)
+{
+	store_reset(table->keys);
+	resize(table, slots_for(expected_keys));
+}
+
+static void
+make_room(KeyTable *table, int count)
+{
+	Size nkeys = (Size) table_size(table) + count;
+
+	array_reserve(&table->codes, sizeof(uint64) * (nkeys + 2));
+	if (slots_for((int64) nkeys) > table->mask + 1)
+		resize(table, slots_for((int64) nkeys));
+	if (table->counts_loads)
+		memset((int64 *) array_reserve(&table->loads, sizeof(int64) * nkeys) +
+				   table_size(table),
+			   0, sizeof(int64) * count);
+}
+
+static void
+insert_codes(KeyTable *table, const uint64 *codes, int count)
+{
+	int *slots = table->slots.data;
+	uint64 *stored = stored_codes(table);
+	uint32 mask = table->mask;
+	int first = table_size(table);
+	int nadded = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		uint64 code = codes[i];
+		uint32 slot = code & mask;
+		int id = slots[slot];
+		int is_new;
+
+		__builtin_prefetch(&slots[codes[i + PREFETCH_DISTANCE] & mask]);
+		while (unlikely((id != NO_KEY) & (stored[id] != code)))
+		{
+			slot = (slot + 1) & mask;
+			id = slots[slot];
+		}
+		is_new = id == NO_KEY;
+		id += -is_new & (first + nadded - NO_KEY);
+		slots[slot] = table->ids[i] = id;
+		stored[first + nadded] = code;
+		table->added[nadded] = i;
+		nadded += is_new;
+	}
+	table->nadded = nadded;
+}
+
+/* One probe for all rows, then the next for those that met another key, and so on. */
+static void
+find_codes(KeyTable *table, const uint64 *codes, int count)
+{
+	const int *slots = table->slots.data;
+	const uint64 *stored = stored_codes(table);
+	uint32 mask = table->mask;
+	int *ids = table->ids;
+	int pending[BATCH_ROWS];
+	int npending = 0;
+
+	for (int i = 0; i < count; i++)
+		ids[i] = slots[codes[i] & mask];
+	for (int i = 0; i < count; i++)
+	{
+		pending[npending] = i;
+		npending += (ids[i] != NO_KEY) & (stored[ids[i]] != codes[i]);
+	}
+	for (uint32 distance = 1; npending > 0; distance++)
+	{
+		int left = 0;
+
+		for (int i = 0; i < npending; i++)
+		{
+			int row = pending[i];
+			int id = slots[(codes[row] + distance) & mask];
+
+			ids[row] = id;
+			pending[left] = row;
+			left += (id != NO_KEY) & (stored[id] != codes[row]);
+		}
+		npending = left;
+	}
+}
+
+static int
+look_up_with_care(KeyTable *table, const Batch *batch, int row, uint64 code,
+				  bool insert)
+{
+	int *slots = table->slots.data;
+	uint64 *stored = stored_codes(table);
+	uint32 slot = code & table->mask;
+
+	CHECK_FOR_INTERRUPTS();
+	for (; slots[slot] != NO_KEY; slot = (slot + 1) & table->mask)
+	{
+		if (stored[slots[slot]] == code &&
+			keys_equal(table->shape, batch->columns, row, table->keys->columns,
+					   slots[slot]))
+			return slots[slot];
+	}
+	if (insert)
+	{
+		slots[slot] = table_size(table);
+		stored[slots[slot]] = code;
+		table->added[table->nadded++] = row;
+		store_append(table->keys, batch->columns, &row, 1);
+	}
+	return slots[slot];
+}
+
+static bool
+codes_are_proof(const KeyTable *table, const Batch *batch)
+{
+	for (int i = 0; i < table->shape->ncolumns; i++)
+	{
+		if (batch->columns[i].has_nulls || table->keys->columns[i].has_nulls)
+			return false;
+	}
+	return table->shape->exact;
+}
+
+/* Starts the loads that comparing will wait for, many at a time. */
+static void
+prefetch_keys(const KeyTable *table, const int *rows, int count)
+{
+	for (int c = 0; c < table->shape->ncolumns; c++)
+	{
+		const Datum *values = table->keys->columns[c].values;
+
+		for (int i = 0; !table->keys->storage[c].by_value && i < count; i++)
+			__builtin_prefetch(DatumGetPointer(values[table->ids[rows[i]]]));
+	}
+}
+
+static void
+verify(KeyTable *table, const Batch *batch, const uint64 *codes, bool insert)
+{
+	int rows[BATCH_ROWS];
+	int count = 0;
+
+	for (int i = 0; i < batch->nrows; i++)
+	{
+		rows[count] = i;
+		count += table->ids[i] != NO_KEY;
+	}
+	if (table->mask >= SMALL_TABLE_SLOTS)
+		prefetch_keys(table, rows, count);
+	for (int i = 0; i < count; i++)
+	{
+		int row = rows[i];
+
+		if (unlikely(!keys_equal(table->shape, batch->columns, row,
+								 table->keys->columns, table->ids[row])))
+			table->ids[row] = look_up_with_care(table, batch, row, codes[row], insert);
+	}
+}
+
+static int *
+finish_lookup(KeyTable *table, const Batch *batch, const uint64 *codes, bool insert)
+{
+	if (!codes_are_proof(table, batch))
+		verify(table, batch, codes, insert);
+	for (int i = 0; table->counts_loads && i < batch->nrows; i++)
+	{
+		if (table->ids[i] != NO_KEY)
+			((int64 *) table->loads.data)[table->ids[i]]++;
+	}
+	return table->ids;
+}
+
+int *
+table_insert(KeyTable *table, const Batch *batch)
+{
+	uint64 codes[BATCH_ROWS + PREFETCH_DISTANCE];
+
+	key_codes(table->shape, batch->columns, batch->nrows, codes);
+	memset(codes + batch->nrows, 0, sizeof(uint64) * PREFETCH_DISTANCE);
+	make_room(table, batch->nrows);
+	insert_codes(table, codes, batch->nrows);
+	store_append(table->keys, batch->columns, table->added, table->nadded);
+	return finish_lookup(table, batch, codes, true);
+}
+
+int *
+table_find(KeyTable *table, const Batch *batch)
+{
+	uint64 codes[BATCH_ROWS];
+
+	key_codes(table->shape, batch->columns, batch->nrows, codes);
+	find_codes(table, codes, batch->nrows);
+	return finish_lookup(table, batch, codes, false);
+}
+
+Size
+table_bytes(const KeyTable *table)
+{
+	return (Size) table_size(table) * TABLE_BYTES_PER_KEY + store_bytes(table->keys);
+}
+
+/* The most rows that were inserted or found under one key, if those are counted. */
+int64
+table_largest_load(const KeyTable *table)
+{
+	int64 largest = 0;
+
+	for (int id = 0; table->counts_loads && id < table_size(table); id++)
+		largest = Max(largest, ((int64 *) table->loads.data)[id]);
+	return largest;
+}

@@ -1,0 +1,213 @@
+/*
+ * writer.c
+ *	  Appends rows to the partitions of a shuffle's lane.
+ *
+ * A first loop finds each row its place, and pack_rows() then fills the places
+ * a column at a time.  Rows have no bitmap of NULLs until the first NULL comes.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "exec/shuffle.h"
+
+/* The free space in the middle of a partition's open chunk. */
+typedef struct Gap
+{
+	char *front;
+	char *back;
+} Gap;
+
+typedef struct Writer
+{
+	Sink sink;
+	Shuffle *shuffle;
+	int lane;
+	const KeyShape *key;
+	Layout *layout;
+	bool has_nulls;
+	int nopen; /* a chunk for each partition; just one for a spool */
+	Gap *gaps;
+	ChunkLink *chunks;
+	int nsealed;
+	Volume written;
+} Writer;
+
+/* A Distance must reach from a chunk's first row to its end. */
+#define MAX_CHUNK_SIZE ((Size) PG_UINT32_MAX)
+
+static void
+spill(Writer *writer, ChunkList *list, Chunk *chunk, Size size)
+{
+	Shuffle *shuffle = writer->shuffle;
+
+	chunk->next = list->on_file;
+	pool_write(shuffle->pool, shuffle_file(shuffle, shuffle->writer), chunk, size,
+			   shuffle->file_size);
+	list->on_file = (ChunkLink){shuffle->file_size, size};
+	shuffle->file_size += (off_t) size;
+}
+
+/* Adds an open chunk to its partition's list. */
+static void
+seal(Writer *writer, int open)
+{
+	Shuffle *shuffle = writer->shuffle;
+	int partition = writer->key ? open : writer->nsealed++ % shuffle->npartitions;
+	ChunkList *list = shuffle_list(shuffle, writer->lane, partition, shuffle->writer);
+	ChunkLink link = writer->chunks[open];
+	Chunk *chunk = pool_pointer(shuffle->pool, link.position);
+	Gap gap = writer->gaps[open];
+	int64 bytes = (int64) link.size - (int64) sizeof(Chunk) - (gap.back - gap.front);
+
+	chunk->has_nulls = writer->has_nulls;
+	chunk->nrows = (int32) ((gap.front - chunk->rows) /
+							layout_stride(writer->layout, writer->has_nulls));
+	list->rows += chunk->nrows;
+	list->bytes += bytes;
+	writer->written.rows += chunk->nrows;
+	writer->written.bytes += bytes;
+	writer->gaps[open] = (Gap){NULL, NULL};
+
+	if (pool_is_full(shuffle->pool))
+	{
+		spill(writer, list, chunk,
+			  writer->layout->has_references ? link.size : sizeof(Chunk) + bytes);
+		pool_free(shuffle->pool, link.position, link.size);
+	}
+	else
+	{
+		chunk->next = list->in_memory;
+		list->in_memory = link;
+	}
+}
+
+static void
+seal_all(Writer *writer)
+{
+	for (int open = 0; open < writer->nopen; open++)
+	{
+		if (writer->gaps[open].front)
+			seal(writer, open);
+	}
+}
+
+/* A row that no ordinary chunk would hold gets one of its own size. */
+static void
+renew(Writer *writer, int open, Size needed)
+{
+	Pool *pool = writer->shuffle->pool;
+	Size size = Max(pool->shared->chunk_size, MAXALIGN(sizeof(Chunk) + needed));
+	Chunk *chunk;
+
+	if (size > MAX_CHUNK_SIZE)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("row is too big: size %zu, maximum size %zu", needed,
+							   MAX_CHUNK_SIZE)));
+	if (writer->gaps[open].front)
+		seal(writer, open);
+	writer->chunks[open] = (ChunkLink){pool_allocate(pool, size), size};
+	chunk = pool_pointer(pool, writer->chunks[open].position);
+	writer->gaps[open] = (Gap){chunk->rows, (char *) chunk + size};
+}
+
+static pg_attribute_always_inline void
+append(Writer *writer, const Batch *batch, const uint64 *partitions,
+	   bool has_references)
+{
+	const Layout *layout = writer->layout;
+	Size stride = layout_stride(layout, writer->has_nulls);
+	Gap *gaps = writer->gaps;
+	int nrows = batch->nrows;
+	Size sizes[BATCH_ROWS];
+	char *rows[BATCH_ROWS];
+	char *spaces[BATCH_ROWS];
+	int packed = 0;
+
+	if (has_references)
+		measure_references(layout, batch, sizes);
+	for (int i = 0; i < nrows; i++)
+	{
+		Gap *gap = &gaps[partitions[i]];
+		Size needed = stride + (has_references ? sizes[i] : 0);
+
+		if (unlikely((Size) (gap->back - gap->front) < needed))
+		{
+			/* The full chunk may go to a file, so it must have its rows first. */
+			pack_rows(layout, writer->has_nulls, batch, packed, i, rows, spaces);
+			packed = i;
+			renew(writer, (int) partitions[i], needed);
+		}
+		rows[i] = gap->front;
+		gap->front += stride;
+		if (has_references)
+			spaces[i] = gap->back -= sizes[i];
+	}
+	pack_rows(layout, writer->has_nulls, batch, packed, nrows, rows, spaces);
+}
+
+static void
+choose_partitions(const Writer *writer, const Batch *batch, uint64 *partitions)
+{
+	const ShuffleSpec *spec = &writer->shuffle->spec;
+	int shift = 64 - spec->used_bits - spec->partition_bits;
+	uint64 mask = writer->nopen - 1;
+
+	if (writer->nopen == 1)
+	{
+		memset(partitions, 0, sizeof(uint64) * batch->nrows);
+		return;
+	}
+	key_codes(writer->key, batch->columns, batch->nrows, partitions);
+	for (int i = 0; i < batch->nrows; i++)
+		partitions[i] = (partitions[i] >> shift) & mask;
+}
+
+static void
+writer_put(Sink *sink, const Batch *batch)
+{
+	Writer *writer = (Writer *) sink;
+	uint64 partitions[BATCH_ROWS];
+
+	for (int i = 0; i < batch->ncolumns && !writer->has_nulls; i++)
+	{
+		if (batch->columns[i].has_nulls)
+		{
+			seal_all(writer);
+			writer->has_nulls = true;
+		}
+	}
+	choose_partitions(writer, batch, partitions);
+	if (writer->layout->has_references)
+		append(writer, batch, partitions, true);
+	else
+		append(writer, batch, partitions, false);
+}
+
+Sink *
+open_writer(Shuffle *shuffle, int lane, const KeyShape *key)
+{
+	Writer *writer = palloc0(sizeof(Writer));
+
+	writer->sink.put = writer_put;
+	writer->shuffle = shuffle;
+	writer->lane = lane;
+	writer->key = key;
+	writer->layout = make_layout(list_nth(shuffle->lanes, lane));
+	writer->nopen = key ? shuffle->npartitions : 1;
+	writer->gaps = palloc0(sizeof(Gap) * writer->nopen);
+	writer->chunks = palloc(sizeof(ChunkLink) * writer->nopen);
+	return &writer->sink;
+}
+
+/* Returns what was written. */
+Volume
+close_writer(Sink *sink)
+{
+	Writer *writer = (Writer *) sink;
+
+	seal_all(writer);
+	pfree(writer->gaps);
+	pfree(writer->chunks);
+	return writer->written;
+}
