@@ -1,5 +1,6 @@
 """Programs from conda-forge, and the quirks of its builds of PostgreSQL."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -16,14 +17,24 @@ def cache_directory() -> Path:
 def program(name: str, package: str) -> Path:
     """The path of one of a package's programs, installed on first use."""
     prefix = cache_directory() / package.replace("=", "-")
-    path = prefix / "bin" / name
-    if not path.exists():
-        if not shutil.which("micromamba"):
-            sys.exit(f"{package} comes from conda-forge: please install micromamba.")
-        print(f"Installing {package} from conda-forge into {prefix}", flush=True)
-        create = ["micromamba", "create", "--quiet", "--yes", "--prefix", str(prefix)]
-        subprocess.run([*create, "-c", "conda-forge", package], check=True)
-    return path
+    complete = prefix / ".complete"
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with open(prefix.parent / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            install(package, prefix)
+            complete.touch()
+    return prefix / "bin" / name
+
+
+def install(package: str, prefix: Path) -> None:
+    if not shutil.which("micromamba"):
+        sys.exit(f"{package} comes from conda-forge: please install micromamba.")
+    print(f"Installing {package} from conda-forge into {prefix}", file=sys.stderr)
+    shutil.rmtree(prefix, ignore_errors=True)
+    if subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
+                       "--channel", "conda-forge", package]).returncode:
+        sys.exit(f"micromamba could not install {package}.")
 
 
 def adapt_to_gcc(cflags: list[str], build: Path) -> list[str]:
