@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/plannodes.h"
@@ -82,6 +83,61 @@ columns_tupdesc(const List *columns)
 		TupleDescInitEntryCollation(desc, attnum, column->collation);
 	}
 	return desc;
+}
+
+static bool
+has_column(const List *columns, const char *name)
+{
+	ListCell *lc;
+
+	foreach(lc, columns)
+		if (strcmp(((Column *) lfirst(lc))->name, name) == 0)
+			return true;
+	return false;
+}
+
+static char *
+numbered_name(const char *name, int number)
+{
+	char *suffix = psprintf("_%d", number);
+	int room = NAMEDATALEN - 1 - (int) strlen(suffix);
+
+	return psprintf("%.*s%s", pg_mbcliplen(name, (int) strlen(name), room), name,
+					suffix);
+}
+
+/* No name is made up that one of the columns has already. */
+static char *
+unused_name(const char *name, const List *columns, const List *named)
+{
+	int number = 1;
+	char *candidate;
+
+	for (int i = 0; i < list_length(named); i++)
+		number += strcmp(column_at(columns, i)->name, name) == 0;
+	if (number == 1)
+		return pstrdup(name);
+	do
+		candidate = numbered_name(name, number++);
+	while (has_column(columns, candidate) || has_column(named, candidate));
+	return candidate;
+}
+
+List *
+columns_named_apart(const List *columns)
+{
+	List *named = NIL;
+	ListCell *lc;
+
+	foreach(lc, columns)
+	{
+		const Column *column = lfirst(lc);
+
+		named = lappend(named,
+						make_column(unused_name(column->name, columns, named),
+									column->type, column->typmod, column->collation));
+	}
+	return named;
 }
 
 static bool

@@ -38,6 +38,9 @@ extern List *columns_at(const List *columns, const List *positions);
 extern List *position_range(int first, int count);
 extern TupleDesc columns_tupdesc(const List *columns);
 
+/* Copies of the columns, in which a repeated name gets a suffix: a, a_2. */
+extern List *columns_named_apart(const List *columns);
+
 /* The positions that an expression, or a list of them, refers to. */
 extern Bitmapset *expr_positions(Node *expr);
 

@@ -28,6 +28,9 @@ typedef struct PlanSettings
 /* A finished Program whose result has the query's columns and order. */
 extern Program *plan_query(const BoundQuery *query, const PlanSettings *settings);
 
+/* A finished Program whose result has a row if, and only if, the query has one. */
+extern Program *plan_verdict(const BoundQuery *query, const PlanSettings *settings);
+
 /* leaf.c.  A stream of these attributes of the rows that satisfy quals. */
 extern Stream *plan_leaf(Oid relid, List *attnums, List *quals);
 

@@ -1,0 +1,69 @@
+\echo Use "CREATE EXTENSION dsquery" to load this file. \quit
+
+-- A database's owner may run this script with a superuser's rights, in a schema that
+-- others can write to.  So it calls no function and no operator, replaces nothing, and
+-- names only its own objects and those of pg_catalog, which is searched first.
+
+CREATE TYPE ds_expr;
+
+CREATE FUNCTION ds_expr_in(cstring) RETURNS ds_expr
+    AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION ds_expr_out(ds_expr) RETURNS cstring
+    AS 'textout' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION ds_expr_recv(internal) RETURNS ds_expr
+    AS 'textrecv' LANGUAGE internal STABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION ds_expr_send(ds_expr) RETURNS bytea
+    AS 'textsend' LANGUAGE internal STABLE STRICT PARALLEL SAFE;
+
+CREATE TYPE ds_expr (
+    INPUT = ds_expr_in,
+    OUTPUT = ds_expr_out,
+    RECEIVE = ds_expr_recv,
+    SEND = ds_expr_send,
+    LIKE = pg_catalog.text
+);
+
+CREATE CAST (text AS ds_expr) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (varchar AS ds_expr) WITHOUT FUNCTION AS IMPLICIT;
+
+COMMENT ON TYPE ds_expr IS 'a query in algebra, as calculus { ... } or as machine { ... }';
+COMMENT ON FUNCTION ds_expr_in(cstring) IS 'I/O';
+COMMENT ON FUNCTION ds_expr_out(ds_expr) IS 'I/O';
+COMMENT ON FUNCTION ds_expr_recv(internal) IS 'I/O';
+COMMENT ON FUNCTION ds_expr_send(ds_expr) IS 'I/O';
+COMMENT ON CAST (text AS ds_expr) IS 'a query is its text';
+COMMENT ON CAST (varchar AS ds_expr) IS 'a query is its text';
+
+-- The functions that take a query are VOLATILE, since the query may be, and PARALLEL
+-- UNSAFE, since they start workers of their own.
+
+CREATE FUNCTION ds_eval(query ds_expr) RETURNS SETOF jsonb
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_eval(ds_expr) IS
+    'the rows of a query: with their own columns for a literal in FROM, else as jsonb';
+
+CREATE FUNCTION ds_rows_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE c STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_rows_support(internal) IS 'planner support for ds_rows';
+
+CREATE FUNCTION ds_rows(query ds_expr) RETURNS SETOF record
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE
+    SUPPORT ds_rows_support;
+COMMENT ON FUNCTION ds_rows(ds_expr) IS 'the rows of a query, under a column list';
+
+CREATE FUNCTION ds_rows(query ds_expr, VARIADIC objects "any") RETURNS SETOF record
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE
+    SUPPORT ds_rows_support;
+COMMENT ON FUNCTION ds_rows(ds_expr, "any") IS
+    'the rows of a query as a view stores it, with $n for the nth table';
+
+CREATE FUNCTION ds_holds(query ds_expr) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_holds(ds_expr) IS
+    'the verdict of a Boolean query; for algebra, whether there is a row';
+
+CREATE FUNCTION ds_explain(query ds_expr, run boolean DEFAULT false,
+                           format text DEFAULT 'text') RETURNS SETOF text
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_explain(ds_expr, boolean, text) IS
+    'the rounds of a query and, with run, what each moved and cost';

@@ -1,0 +1,97 @@
+/*
+ * explain.c
+ *	  ds_explain: chooses a format, runs the program if asked, returns the lines.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/builtins.h"
+
+#include "api/api.h"
+#include "show/show.h"
+
+PG_FUNCTION_INFO_V1(ds_explain);
+
+typedef struct Format
+{
+	const char *name;
+	char *(*show)(const Program *program, const RunCounters *counters);
+	bool one_row; /* else a row for each line */
+} Format;
+
+static const Format formats[] = {
+	{"text", show_text, false},
+};
+
+static const Format *
+find_format(const char *name)
+{
+	StringInfoData known;
+
+	initStringInfo(&known);
+	for (size_t i = 0; i < lengthof(formats); i++)
+	{
+		if (pg_strcasecmp(name, formats[i].name) == 0)
+			return &formats[i];
+		appendStringInfo(&known, "%s%s", i > 0 ? ", " : "", formats[i].name);
+	}
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("unrecognized format \"%s\"", name),
+			errhint("The formats are: %s.", known.data));
+}
+
+static char *
+show_run(Program *program, const Format *format)
+{
+	RunOptions options = current_run_options();
+	Run *run;
+	char *shown;
+
+	options.measure = true;
+	run = run_program(program, &options);
+	shown = format->show(program, run_counters(run));
+	run_end(run);
+	return shown;
+}
+
+static void
+return_text(ReturnSetInfo *set, const char *start, size_t length)
+{
+	Datum row = PointerGetDatum(cstring_to_text_with_len(start, (int) length));
+	bool isnull = false;
+
+	tuplestore_putvalues(set->setResult, set->setDesc, &row, &isnull);
+}
+
+static void
+return_lines(ReturnSetInfo *set, const char *lines)
+{
+	while (*lines != '\0')
+	{
+		size_t length = strcspn(lines, "\n");
+
+		return_text(set, lines, length);
+		lines += length + (lines[length] == '\n');
+	}
+}
+
+Datum
+ds_explain(PG_FUNCTION_ARGS)
+{
+	const Format *format = find_format(text_to_cstring(PG_GETARG_TEXT_PP(2)));
+	BoundQuery *query = bind_first_argument(fcinfo);
+	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
+	Program *program;
+	char *shown;
+
+	/* A query without columns is Boolean, and is shown as ds_holds runs it. */
+	program = query->columns == NIL ? compile_verdict(query) : compile_query(query);
+	program_check_privileges(program);
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+	shown = PG_GETARG_BOOL(1) ? show_run(program, format) : format->show(program, NULL);
+	if (format->one_row)
+		return_text(set, shown, strlen(shown));
+	else
+		return_lines(set, shown);
+	return (Datum) 0;
+}

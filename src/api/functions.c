@@ -1,0 +1,116 @@
+/*
+ * functions.c
+ *	  ds_eval, ds_rows and ds_holds as plain functions.
+ *
+ * A call in FROM with a constant query seldom gets here: see scan.c.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "api/api.h"
+
+PG_FUNCTION_INFO_V1(ds_eval);
+PG_FUNCTION_INFO_V1(ds_rows);
+PG_FUNCTION_INFO_V1(ds_holds);
+
+static TupleTableSlot *
+make_result_slot(const Program *program)
+{
+	return MakeSingleTupleTableSlot(columns_tupdesc(program->result->columns),
+									&TTSOpsVirtual);
+}
+
+static void
+store_objects(Run *run, TupleTableSlot *row, RowEncoder *encoder, ReturnSetInfo *set)
+{
+	MemoryContext per_row = AllocSetContextCreate(CurrentMemoryContext, "ds_eval row",
+												  ALLOCSET_SMALL_SIZES);
+	bool isnull = false;
+
+	while (run_next_row(run, row->tts_values, row->tts_isnull))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(per_row);
+		Datum object = encode_row(encoder, row->tts_values, row->tts_isnull);
+
+		CHECK_FOR_INTERRUPTS();
+		tuplestore_putvalues(set->setResult, set->setDesc, &object, &isnull);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(per_row);
+	}
+}
+
+Datum
+ds_eval(PG_FUNCTION_ARGS)
+{
+	BoundQuery *query = bind_first_argument(fcinfo);
+	Program *program = compile_query(query);
+	Run *run;
+
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+	run = start_run(program);
+	store_objects(run, make_result_slot(program), make_row_encoder(query->columns),
+				  (ReturnSetInfo *) fcinfo->resultinfo);
+	run_end(run);
+	return (Datum) 0;
+}
+
+static BoundQuery *
+bind_all_arguments(FunctionCallInfo fcinfo)
+{
+	Oid types[FUNC_MAX_ARGS];
+
+	for (int i = 0; i < PG_NARGS(); i++)
+		types[i] = get_fn_expr_argtype(fcinfo->flinfo, i);
+	return bind_arguments(PG_NARGS(), fcinfo->args, types);
+}
+
+static void
+require_column_list(FunctionCallInfo fcinfo)
+{
+	if (get_call_result_type(fcinfo, NULL, NULL) != TYPEFUNC_COMPOSITE)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("ds_rows must be called in FROM, with a column list"),
+				errhint("Elsewhere, ds_eval gives each row as a jsonb object."));
+}
+
+static void
+store_rows(BoundQuery *query, ReturnSetInfo *set)
+{
+	RowReader *reader = make_row_reader(query->columns, set->setDesc);
+	TupleTableSlot *row = MakeSingleTupleTableSlot(set->setDesc, &TTSOpsVirtual);
+	Run *run = start_run(compile_query(query));
+
+	while (read_row(reader, run, row))
+	{
+		CHECK_FOR_INTERRUPTS();
+		tuplestore_puttupleslot(set->setResult, row);
+	}
+	run_end(run);
+}
+
+Datum
+ds_rows(PG_FUNCTION_ARGS)
+{
+	require_column_list(fcinfo);
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+	if (!PG_ARGISNULL(0))
+		store_rows(bind_all_arguments(fcinfo), (ReturnSetInfo *) fcinfo->resultinfo);
+	return (Datum) 0;
+}
+
+Datum
+ds_holds(PG_FUNCTION_ARGS)
+{
+	Program *program = compile_verdict(bind_first_argument(fcinfo));
+	TupleTableSlot *row = make_result_slot(program);
+	Run *run = start_run(program);
+	bool holds = run_next_row(run, row->tts_values, row->tts_isnull);
+
+	run_end(run);
+	PG_RETURN_BOOL(holds);
+}

@@ -1,0 +1,72 @@
+/*
+ * init.c
+ *	  Loads the library: the settings and the hooks.
+ */
+#include "postgres.h"
+
+#include <limits.h>
+
+#include "utils/guc.h"
+
+#include "api/api.h"
+
+PG_MODULE_MAGIC;
+
+extern PGDLLEXPORT void _PG_init(void);
+
+static const struct config_enum_entry models[] = {{"dsa", MODEL_DSA, false},
+												  {"dst", MODEL_DST, false},
+												  {"dstj", MODEL_DSTJ, false},
+												  {NULL, 0, false}};
+
+static const struct config_enum_entry goals[] = {{"fast", PLAN_FAST, false},
+												 {"rounds", PLAN_ROUNDS, false},
+												 {"literal", PLAN_LITERAL, false},
+												 {NULL, 0, false}};
+
+static int model = MODEL_DSTJ;
+static int max_degree = 0;
+static int goal = PLAN_FAST;
+static int progress_interval = 0;
+
+PlanSettings
+current_plan_settings(void)
+{
+	return (PlanSettings){.model = model, .max_degree = max_degree, .goal = goal};
+}
+
+RunOptions
+current_run_options(void)
+{
+	return (RunOptions){.progress_interval = progress_interval};
+}
+
+static void
+define_settings(void)
+{
+	DefineCustomEnumVariable(
+		"dsquery.model", "Sets the strongest reducers that a query may use.",
+		"dsa allows automata, dst also transducers, dstj also joiners and folds.",
+		&model, MODEL_DSTJ, models, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"dsquery.max_degree", "Sets the degree bound that lets automata join.",
+		"No value may be in more distinct input facts than this. 0 means no bound.",
+		&max_degree, 0, 0, INT_MAX, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomEnumVariable(
+		"dsquery.plan", "Sets what a plan aims for.",
+		"fast is least time, rounds is fewest rounds, literal is a round for each "
+		"operator.",
+		&goal, PLAN_FAST, goals, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomIntVariable("dsquery.progress_interval",
+							"Sets the time between notices of a query's progress.",
+							"0 turns them off.", &progress_interval, 0, 0, INT_MAX,
+							PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
+	MarkGUCPrefixReserved("dsquery");
+}
+
+void
+_PG_init(void)
+{
+	define_settings();
+	install_scan();
+}
