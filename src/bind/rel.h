@@ -61,11 +61,29 @@ typedef enum RelKind
 	REL_GROUP,
 
 	/*
+	 * A counting quantifier: those values of groups (Vars) whose number of rows in
+	 * the set left passes count.  As in REL_GROUP, a group has at least one row,
+	 * except the single group that there is if groups is empty.
+	 */
+	REL_COUNT,
+
+	/*
 	 * left without duplicates.  The binder makes none, since to it every relation
 	 * is a set: see place_distinct().
 	 */
 	REL_DISTINCT
 } RelKind;
+
+/* n >= bound if modulus is 0, else n % modulus = bound; or, if negated, not so. */
+typedef struct CountTest
+{
+	int bound;
+	int modulus;
+	bool negated;
+} CountTest;
+
+/* The largest bound or modulus: an automaton has a state for each number. */
+#define MAX_COUNT 10000
 
 typedef struct Rel
 {
@@ -88,6 +106,13 @@ typedef struct Rel
 	List *divisor;
 	List *groups;
 	List *aggregates;
+	CountTest count;
+
+	/* The binder leaves the rest empty. */
+	List *quals;		 /* of a table: selections; Vars are attribute numbers */
+	bool nulls_differ;	 /* a set operator ignores right's rows that have a NULL */
+	double estimate;	 /* of rows, or 0 if none has been made */
+	struct Facts *facts; /* see keys.c */
 } Rel;
 
 extern Rel *make_rel(RelKind kind, Rel *left, Rel *right, List *columns);
