@@ -362,9 +362,20 @@ extern uint16 *transition_table(List *rules, int nstates, int nlabels);
 extern bool label_is_idempotent(const Reducer *reducer, int label);
 extern int transducer_streamed_label(const Reducer *reducer);
 extern bool label_needs_company(const Reducer *reducer, int label);
+extern bool reducer_only_deduplicates(const Reducer *reducer);
 extern bool aggregate_can_merge(const Aggref *call);
 extern Oid aggregate_state_type(const Aggref *call);
 extern bool fold_can_merge(const Fold *fold);
+
+/* model.c: the weakest model that covers a machine, and what goes beyond all */
+extern const char *model_name(Model model);
+extern const char *reducer_kind_name(ReducerKind kind);
+extern Model reducer_model(const Reducer *reducer);
+extern Model program_model(const Program *program);
+extern bool stream_is_extended(const Stream *stream);
+extern bool reducer_is_extended(const Reducer *reducer);
+extern bool any_is_extended(const List *reducers);
+extern bool program_is_extended(const Program *program);
 
 /* codec.c: a program as bytes, for the workers.  Leaves' plans stay behind. */
 extern void program_encode(Program *program, StringInfo bytes);

@@ -204,6 +204,41 @@ label_needs_company(const Reducer *reducer, int label)
 	return false;
 }
 
+static bool
+emits_key(const Reducer *reducer, const Emit *emit)
+{
+	ListCell *lc;
+
+	foreach(lc, emit->terms)
+	{
+		const Term *term = lfirst(lc);
+
+		if (term->kind != TERM_KEY || term->index != foreach_current_index(lc))
+			return false;
+	}
+	return list_length(emit->terms) == list_length(reducer->key);
+}
+
+/* Does it emit each key of its one mapper once, and do nothing else? */
+bool
+reducer_only_deduplicates(const Reducer *reducer)
+{
+	const Automaton *automaton = &reducer->automaton;
+	const Final *final;
+	const uint16 *next;
+
+	if (reducer->kind != REDUCER_AUTOMATON || reducer->total ||
+		list_length(reducer->mappers) != 1 || list_length(automaton->finals) != 1 ||
+		((Mapper *) linitial(reducer->mappers))->skip_null_keys ||
+		!system_is_finite(&automaton->system))
+		return false;
+	final = linitial(automaton->finals);
+	next = label_transitions(reducer, &automaton->system, automaton->system.rules,
+							 ((Mapper *) linitial(reducer->mappers))->label);
+	return next[0] == final->state && next[final->state] == final->state &&
+		   final->tests == NIL && emits_key(reducer, &final->emit);
+}
+
 static FormData_pg_aggregate
 aggregate_form(const Aggref *call)
 {

@@ -3,7 +3,8 @@
  *	  A Program, and what a run of it counted, for people and other systems.
  *
  * Everything is printed from the structures that the executor runs.  Nothing
- * here knows algebra.
+ * here knows algebra.  counters is NULL if there was no run; the output then
+ * holds no estimate or OID, and depends on nothing but the machines.
  */
 #ifndef DSQUERY_SHOW_H
 #define DSQUERY_SHOW_H
@@ -11,7 +12,18 @@
 #include "machine/counters.h"
 #include "machine/machine.h"
 
-/* Lines that each end in a newline.  counters is NULL if there was no run. */
+/* Lines that each end in a newline. */
 extern char *show_text(const Program *program, const RunCounters *counters);
+
+/* One object. */
+extern char *show_json(const Program *program, const RunCounters *counters);
+
+/* That object's members, for EXPLAIN in any format but text. */
+struct ExplainState;
+extern void show_properties(const Program *program, const RunCounters *counters,
+							struct ExplainState *es);
+
+/* The machine { } notation: a text that runs, and gives the program's rows. */
+extern char *show_machine(const Program *program);
 
 #endif /* DSQUERY_SHOW_H */

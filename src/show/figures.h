@@ -1,0 +1,36 @@
+/*
+ * figures.h
+ *	  The counters of a run, summed over processes and reducers.
+ */
+#ifndef DSQUERY_FIGURES_H
+#define DSQUERY_FIGURES_H
+
+#include "machine/counters.h"
+
+/* Of one reducer or of several. */
+typedef struct Figures
+{
+	/*
+	 * The sums, but for the largest load, the most partitions and all the
+	 * shortcuts.  ms is the slowest process's.
+	 */
+	ReducerCounters total;
+	int64 input_rows; /* of the streams that are mapped, each counted once */
+	int nprocesses;
+	ReducerCounters *shares; /* by process */
+} Figures;
+
+/* Of all processes together. */
+typedef struct Resources
+{
+	int64 peak_memory; /* in bytes */
+	int64 blocks_written;
+	int64 blocks_read;
+} Resources;
+
+extern Figures sum_figures(const RunCounters *counters, const List *reducers);
+extern double replication_rate(const Figures *figures);
+extern int64 stream_rows(const RunCounters *counters, const Stream *stream);
+extern Resources sum_resources(const RunCounters *counters);
+
+#endif /* DSQUERY_FIGURES_H */

@@ -1,0 +1,278 @@
+/*
+ * json.c
+ *	  The rounds for a program.  The keys are a permanent interface.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "compat.h"
+#include "show/figures.h"
+#include "show/phrase.h"
+#include "show/show.h"
+
+typedef struct Report
+{
+	ExplainState *es;
+	const Names *names;
+	const RunCounters *counters;
+} Report;
+
+static void
+add_count(const Report *report, const char *key, int64 count)
+{
+	ExplainPropertyInteger(key, NULL, count, report->es);
+}
+
+static void
+add_real(const Report *report, const char *key, double value)
+{
+	ExplainPropertyFloat(key, NULL, value, 3, report->es);
+}
+
+static void
+add_shares(const Report *report, const Figures *figures)
+{
+	ExplainOpenGroup("processes", "processes", false, report->es);
+	for (int i = 0; i < figures->nprocesses; i++)
+	{
+		ExplainOpenGroup("process", NULL, true, report->es);
+		add_count(report, "process", i);
+		add_count(report, "mapped", figures->shares[i].mapped);
+		add_count(report, "reduced", figures->shares[i].reduced);
+		ExplainCloseGroup("process", NULL, true, report->es);
+	}
+	ExplainCloseGroup("processes", "processes", false, report->es);
+}
+
+static List *
+shortcut_names(int shortcuts)
+{
+	static const struct
+	{
+		Shortcut shortcut;
+		char *name;
+	} all[] = {{SHORTCUT_COMBINED, "combiner"},
+			   {SHORTCUT_COMBINER_QUIT, "combiner_quit"},
+			   {SHORTCUT_REPLICATED, "replication"},
+			   {SHORTCUT_BLOOM_FILTER, "bloom_filter"},
+			   {SHORTCUT_HOT_KEYS_SPLIT, "hot_keys"}};
+	List *names = NIL;
+
+	for (size_t i = 0; i < lengthof(all); i++)
+	{
+		if (shortcuts & all[i].shortcut)
+			names = lappend(names, all[i].name);
+	}
+	return names;
+}
+
+static void
+add_figures(const Report *report, const List *reducers)
+{
+	Figures figures;
+
+	if (report->counters == NULL)
+		return;
+	figures = sum_figures(report->counters, reducers);
+	add_count(report, "input_rows", figures.input_rows);
+	add_count(report, "pairs", figures.total.mapped);
+	add_real(report, "replication_rate", replication_rate(&figures));
+	add_count(report, "sieved", figures.total.sieved);
+	add_count(report, "shuffled", figures.total.shuffled);
+	add_count(report, "bytes", figures.total.bytes);
+	add_count(report, "repartitioned", figures.total.repartitioned);
+	add_count(report, "keys", figures.total.keys);
+	add_count(report, "largest_load", figures.total.load);
+	add_count(report, "emitted", figures.total.emitted);
+	add_real(report, "ms", figures.total.ms);
+	ExplainPropertyList("shortcuts", shortcut_names(figures.total.shortcuts),
+						report->es);
+	add_shares(report, &figures);
+}
+
+/* A family has a register for each column of each value. */
+static int64
+register_count(const Scope *scope)
+{
+	int64 count = list_length(scope->registers);
+	ListCell *lc;
+
+	foreach(lc, scope->system->families)
+	{
+		const Family *family = lfirst(lc);
+
+		count += (int64) family->capacity *
+				 list_length(list_nth(scope->values, family->label));
+	}
+	return count;
+}
+
+static void
+add_machine(const Report *report, const Scope *scope)
+{
+	const Reducer *reducer = scope->reducer;
+
+	if (scope->system)
+	{
+		ExplainPropertyList("states", scope->states, report->es);
+		add_count(report, "registers", register_count(scope));
+	}
+	if (reducer->kind == REDUCER_TRANSDUCER)
+		ExplainPropertyList("first_pass",
+							rule_texts(scope, reducer->transducer.first_pass),
+							report->es);
+	ExplainPropertyList("rules", behaviour_texts(scope), report->es);
+	if (reducer->kind == REDUCER_FOLD)
+		ExplainPropertyBool("combines", fold_can_merge(&reducer->fold), report->es);
+}
+
+static List *
+output_names(const Names *names, const Reducer *reducer)
+{
+	List *outputs = NIL;
+	ListCell *lc;
+
+	foreach(lc, reducer->outputs)
+		outputs =
+			lappend(outputs, pstrdup(names->streams[((Stream *) lfirst(lc))->id]));
+	return outputs;
+}
+
+/* key is NULL in an array. */
+static void
+add_reducer(const Report *report, const char *key, Reducer *reducer)
+{
+	const Names *names = report->names;
+	Scope *scope = make_scope(names, reducer);
+	ExplainState *es = report->es;
+
+	CHECK_FOR_INTERRUPTS();
+	ExplainOpenGroup("reducer", key, true, es);
+	ExplainPropertyText("name", names->reducers[reducer->id], es);
+	ExplainPropertyText("kind", reducer_kind_name(reducer->kind), es);
+	if (reducer->purpose)
+		ExplainPropertyText("purpose", reducer->purpose, es);
+	ExplainPropertyBool("extended", reducer_is_extended(reducer), es);
+	ExplainPropertyList("key", column_names(scope->key), es);
+	ExplainPropertyList("labels", scope->labels, es);
+	ExplainPropertyList("streams",
+						definition_texts(names, names->definitions[reducer->id]), es);
+	ExplainPropertyList("mappers", mapper_texts(scope), es);
+	add_machine(report, scope);
+	ExplainPropertyList("outputs", output_names(names, reducer), es);
+	add_figures(report, list_make1(reducer));
+	ExplainCloseGroup("reducer", key, true, es);
+}
+
+static void
+add_reducers(const Report *report, const char *key, const List *reducers)
+{
+	ListCell *lc;
+
+	ExplainOpenGroup(key, key, false, report->es);
+	foreach(lc, reducers)
+		add_reducer(report, NULL, lfirst(lc));
+	ExplainCloseGroup(key, key, false, report->es);
+}
+
+static List *
+reducers_of(const Round *round, bool auxiliary)
+{
+	List *chosen = NIL;
+	ListCell *lc;
+
+	foreach(lc, round_reducers(round))
+	{
+		if (((Reducer *) lfirst(lc))->auxiliary == auxiliary)
+			chosen = lappend(chosen, lfirst(lc));
+	}
+	return chosen;
+}
+
+static void
+add_round(const Report *report, const Round *round)
+{
+	List *reducers = reducers_of(round, false);
+
+	ExplainOpenGroup("round", NULL, true, report->es);
+	add_count(report, "round", round->number);
+	ExplainPropertyBool("extended", any_is_extended(round->reducers), report->es);
+	add_reducers(report, "auxiliary", reducers_of(round, true));
+	add_reducers(report, "reducers", reducers);
+	add_figures(report, reducers);
+	ExplainCloseGroup("round", NULL, true, report->es);
+}
+
+/* The array has as many elements as the paper counts rounds. */
+static void
+add_rounds(const Report *report, const Program *program)
+{
+	int count = program_round_count(program);
+
+	ExplainOpenGroup("rounds", "rounds", false, report->es);
+	for (int i = 0; i < count; i++)
+		add_round(report, list_nth(program->rounds, i));
+	ExplainCloseGroup("rounds", "rounds", false, report->es);
+	add_reducers(report, "auxiliary",
+				 count < list_length(program->rounds)
+					 ? reducers_of(llast(program->rounds), true)
+					 : NIL);
+}
+
+static void
+add_result(const Report *report, const Program *program)
+{
+	const Names *names = report->names;
+
+	if (program->aggregator)
+	{
+		add_reducer(report, "aggregator", program->aggregator);
+		return;
+	}
+	ExplainPropertyList("streams", definition_texts(names, names->last_definitions),
+						report->es);
+	ExplainPropertyText("result", result_text(names), report->es);
+}
+
+static void
+add_totals(const Report *report, const RunCounters *counters)
+{
+	Resources resources = sum_resources(counters);
+
+	add_count(report, "rows", counters->rows);
+	add_real(report, "ms", counters->ms);
+	add_count(report, "workers_planned", counters->workers_planned);
+	add_count(report, "workers_launched", counters->workers_launched);
+	add_count(report, "peak_memory", resources.peak_memory);
+	add_count(report, "blocks_written", resources.blocks_written);
+	add_count(report, "blocks_read", resources.blocks_read);
+}
+
+void
+show_properties(const Program *program, const RunCounters *counters, ExplainState *es)
+{
+	Report report = {es, make_names(program, false), counters};
+
+	ExplainPropertyText("model", model_name(program_model(program)), es);
+	ExplainPropertyBool("extended", program_is_extended(program), es);
+	add_rounds(&report, program);
+	add_result(&report, program);
+	if (counters)
+		add_totals(&report, counters);
+}
+
+char *
+show_json(const Program *program, const RunCounters *counters)
+{
+	ExplainState *es = NewExplainState();
+
+	/* EXPLAIN's outermost group is an array, and ours is an object. */
+	es->format = EXPLAIN_FORMAT_JSON;
+	ExplainBeginOutput(es);
+	resetStringInfo(es->str);
+	appendStringInfoChar(es->str, '{');
+	show_properties(program, counters, es);
+	appendStringInfoString(es->str, "\n}");
+	return es->str->data;
+}

@@ -1,0 +1,99 @@
+/*
+ * phrase.h
+ *	  The parts of a Program in words, which all formats share.
+ *
+ * The words are those of the machine { } notation, so that a reader learns one
+ * language.  Names come quoted as SQL identifiers, and are made unique wherever
+ * the notation needs them to be.
+ */
+#ifndef DSQUERY_PHRASE_H
+#define DSQUERY_PHRASE_H
+
+#include "machine/machine.h"
+
+/* ---------------------------------------------------------------- names.c */
+
+/* What the streams and reducers of one program are called. */
+typedef struct Names
+{
+	const Program *program;
+	bool runnable;			/* spell out what only the notation needs? */
+	const char **streams;	/* by Stream.id; NULL if its reader spells it out */
+	const char **reducers;	/* by Reducer.id */
+	List **definitions;		/* by Reducer.id: the "let" streams that it reads first */
+	List *last_definitions; /* ... and those that only the result reads */
+} Names;
+
+/* What the parts of one reducer are called.  Columns' names are not quoted. */
+typedef struct Scope
+{
+	const Names *names;
+	const Reducer *reducer;
+	const TransitionSystem *system; /* NULL for a joiner or fold */
+	List *labels;					/* of C strings */
+	List *states;
+	List *families;
+	List *key;		  /* of Column */
+	List *registers;  /* of Column */
+	List *values;	  /* for each label, a list of Column */
+	List *second_key; /* of Column: a joiner's key as label 1 has it */
+} Scope;
+
+extern Names *make_names(const Program *program, bool runnable);
+extern Scope *make_scope(const Names *names, const Reducer *reducer);
+extern List *round_reducers(const Round *round);
+extern List *reducers_in_order(const Program *program);
+extern List *distinct_columns(const List *columns);
+extern bool stream_is_reordering(const Stream *stream);
+
+/* ---------------------------------------------------------------- words.c */
+
+extern char *join_words(const List *words, const char *separator);
+extern List *column_names(const List *columns);
+extern char *call_text(const char *name, const List *arguments);
+extern char *tuple_text(const List *parts);
+extern char *pair_text(const List *key, const char *value);
+extern char *one_line(const char *text);
+extern char *count_text(int64 count, const char *noun);
+extern char *scalar_text(const Expr *expr, const List *columns);
+extern List *scalar_texts(const List *exprs, const List *columns);
+extern char *where_text(const List *conditions);
+extern void append_line(StringInfo out, int depth, const char *line);
+extern void append_lines(StringInfo out, int depth, const List *lines);
+
+/* ----------------------------------------------------------------- grid.c */
+
+extern List *grid_lines(const List *rows);
+
+/* --------------------------------------------------------------- source.c */
+
+/* A stream as its reader sees it: a named stream or table, and what is done to it. */
+typedef struct Source
+{
+	const Stream *base;
+	char *text;		  /* base's name, and names for its columns */
+	List *conditions; /* of C strings */
+	List *columns;	  /* of Column: the stream's, under those names */
+} Source;
+
+extern Source read_stream(const Names *names, const Stream *stream);
+extern char *deduplication_text(const Names *names, const Reducer *reducer);
+extern List *definition_texts(const Names *names, const List *streams);
+extern List *mapper_texts(const Scope *scope);
+extern char *result_text(const Names *names);
+
+/* ---------------------------------------------------------------- rules.c */
+
+extern char *summary_text(const Program *program);
+extern char *round_title(const Program *program, const Round *round);
+extern char *heading_text(const Scope *scope);
+extern char *label_text(const Scope *scope, int label);
+extern char *tests_text(const Scope *scope, int label, const List *tests);
+extern char *guard_text(const Scope *scope, const Rule *rule);
+extern List *action_texts(const Scope *scope, const Rule *rule);
+extern char *outcome_text(const Scope *scope, const Final *final);
+extern List *rule_texts(const Scope *scope, const List *rules);
+extern List *storage_texts(const Scope *scope);
+extern List *behaviour_texts(const Scope *scope);
+
+#endif /* DSQUERY_PHRASE_H */

@@ -1,0 +1,243 @@
+/*
+ * source.c
+ *	  Streams, mappers and the result in words.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/typcache.h"
+
+#include "show/phrase.h"
+
+/* By attribute number, which is how a leaf's selections refer to them. */
+static List *
+table_columns(Oid relid)
+{
+	Relation relation = relation_open(relid, AccessShareLock);
+	List *columns = NIL;
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), i);
+
+		columns = lappend(columns,
+						  make_column(NameStr(attribute->attname), attribute->atttypid,
+									  attribute->atttypmod, attribute->attcollation));
+	}
+	relation_close(relation, NoLock);
+	return columns;
+}
+
+/* A leaf yields a table's rows as they are stored, which the notation calls "all". */
+static Source
+read_table(const Names *names, const Stream *stream)
+{
+	const Leaf *leaf = stream->leaf;
+	List *columns = table_columns(leaf->relid);
+	char *name = DatumGetCString(
+		DirectFunctionCall1(regclassout, ObjectIdGetDatum(leaf->relid)));
+	Source source = {stream, names->runnable ? psprintf("all %s", name) : name,
+					 scalar_texts(leaf->quals, columns), NIL};
+	ListCell *lc;
+
+	foreach(lc, leaf->attnums)
+		source.columns =
+			lappend(source.columns, column_at(columns, lfirst_int(lc) - 1));
+	return source;
+}
+
+static List *
+reordered(const List *columns, const List *vars)
+{
+	List *chosen = NIL;
+	ListCell *lc;
+
+	foreach(lc, vars)
+		chosen = lappend(chosen, column_at(columns, var_position(lfirst(lc))));
+	return chosen;
+}
+
+/* A table, a filter or a reordering, by what it does and not by its name. */
+static Source
+spell_stream(const Names *names, const Stream *stream)
+{
+	Source source;
+
+	check_stack_depth();
+	if (stream->kind == STREAM_LEAF)
+		return read_table(names, stream);
+	source = read_stream(names, stream->input);
+	if (stream->kind == STREAM_FILTER)
+		source.conditions =
+			list_concat(source.conditions, scalar_texts(stream->exprs, source.columns));
+	else
+		source.columns = reordered(source.columns, stream->exprs);
+	return source;
+}
+
+Source
+read_stream(const Names *names, const Stream *stream)
+{
+	const char *name = names->streams[stream->id];
+	List *columns;
+
+	if (name == NULL)
+		return spell_stream(names, stream);
+	columns = distinct_columns(stream->columns);
+	return (Source){stream, call_text(name, column_names(columns)), NIL, columns};
+}
+
+/* Each text, followed by its column's name unless it is that name. */
+static char *
+items_text(const List *texts, const List *columns)
+{
+	List *items = NIL;
+	ListCell *text;
+	ListCell *name;
+
+	forboth(text, texts, name, column_names(columns))
+	{
+		items = lappend(items, strcmp(lfirst(text), lfirst(name)) == 0
+								   ? lfirst(text)
+								   : psprintf("%s as %s", (char *) lfirst(text),
+											  (char *) lfirst(name)));
+	}
+	return join_words(items, ", ");
+}
+
+/* With no rows, a row of NULLs that is filtered out carries the types. */
+static char *
+values_text(const Stream *stream)
+{
+	List *rows = NIL;
+	List *nulls = NIL;
+	ListCell *lc;
+
+	foreach(lc, stream->exprs)
+		rows = lappend(
+			rows, psprintf("(%s)", join_words(scalar_texts(lfirst(lc), NIL), ", ")));
+	if (rows != NIL)
+		return join_words(rows, ", ");
+	foreach(lc, stream->columns)
+	{
+		const Column *column = lfirst(lc);
+
+		nulls = lappend(nulls,
+						makeNullConst(column->type, column->typmod, column->collation));
+	}
+	return psprintf("(%s) where false", join_words(scalar_texts(nulls, NIL), ", "));
+}
+
+static char *
+definition_text(const Names *names, const Stream *stream)
+{
+	const char *name = names->streams[stream->id];
+	List *columns = distinct_columns(stream->columns);
+	Source source;
+	List *texts;
+
+	if (stream->kind == STREAM_VALUES)
+		return psprintf("let %s values %s", call_text(name, column_names(columns)),
+						values_text(stream));
+	if (stream->kind == STREAM_PROJECT)
+	{
+		source = read_stream(names, stream->input);
+		texts = scalar_texts(stream->exprs, source.columns);
+	}
+	else
+	{
+		source = spell_stream(names, stream);
+		texts = column_names(source.columns);
+	}
+	return psprintf("let %s(%s) from %s%s", name, items_text(texts, columns),
+					source.text, where_text(source.conditions));
+}
+
+List *
+definition_texts(const Names *names, const List *streams)
+{
+	List *texts = NIL;
+	ListCell *lc;
+
+	foreach(lc, streams)
+		texts = lappend(texts, definition_text(names, lfirst(lc)));
+	return texts;
+}
+
+static char *
+mapper_text(const Scope *scope, const Mapper *mapper)
+{
+	Source source = read_stream(scope->names, mapper->input);
+	List *key = column_names(columns_at(source.columns, mapper->key));
+	char *value = call_text(list_nth(scope->labels, mapper->label),
+							column_names(columns_at(source.columns, mapper->value)));
+
+	return psprintf("%smap %s -> %s%s", mapper->skip_null_keys && key ? "strict " : "",
+					source.text, key ? pair_text(key, value) : value,
+					where_text(source.conditions));
+}
+
+List *
+mapper_texts(const Scope *scope)
+{
+	List *texts = NIL;
+	ListCell *lc;
+
+	foreach(lc, scope->reducer->mappers)
+		texts = lappend(texts, mapper_text(scope, lfirst(lc)));
+	return texts;
+}
+
+/* The whole of a reducer for which reducer_only_deduplicates() holds. */
+char *
+deduplication_text(const Names *names, const Reducer *reducer)
+{
+	const Mapper *mapper = linitial(reducer->mappers);
+	const Stream *output = linitial(reducer->outputs);
+	Source source = read_stream(names, mapper->input);
+
+	return psprintf("let distinct %s(%s) from %s%s", names->streams[output->id],
+					items_text(column_names(columns_at(source.columns, mapper->key)),
+							   distinct_columns(output->columns)),
+					source.text, where_text(source.conditions));
+}
+
+static char *
+sort_key_text(const SortKey *key, const List *columns)
+{
+	Oid type = column_at(columns, key->column)->type;
+	bool descending = key->sortop == lookup_type_cache(type, TYPECACHE_GT_OPR)->gt_opr;
+	const char *nulls = key->nulls_first ? " nulls first" : " nulls last";
+
+	return psprintf("%d%s%s", key->column + 1, descending ? " desc" : "",
+					key->nulls_first == descending ? "" : nulls);
+}
+
+static char *
+order_text(const Program *program)
+{
+	List *keys = NIL;
+	ListCell *lc;
+
+	foreach(lc, program->order)
+		keys = lappend(keys, sort_key_text(lfirst(lc), program->result->columns));
+	return keys ? psprintf(" order by %s", join_words(keys, ", ")) : "";
+}
+
+/* A finished program has removed the duplicates that it must, hence "all". */
+char *
+result_text(const Names *names)
+{
+	const Program *program = names->program;
+	Source source = read_stream(names, program->result);
+
+	return psprintf("result %s(%s) from %s%s%s", names->runnable ? "all " : "",
+					items_text(column_names(source.columns), program->result->columns),
+					source.text, where_text(source.conditions), order_text(program));
+}

@@ -1,0 +1,271 @@
+/*
+ * text.c
+ *	  The rounds for a reader: ds_explain's default format.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "show/figures.h"
+#include "show/phrase.h"
+#include "show/show.h"
+
+/* A counter has a state for each number.  The first few show how it goes on. */
+#define MAX_STATES_SHOWN 16
+
+static char *
+size_text(int64 bytes)
+{
+	return TextDatumGetCString(
+		DirectFunctionCall1(pg_size_pretty, Int64GetDatum(bytes)));
+}
+
+/* ---------------------------------------------------------------- machines */
+
+static char *
+outcomes_text(const Scope *scope, int state)
+{
+	List *outcomes = NIL;
+	ListCell *lc;
+
+	foreach(lc, scope->reducer->automaton.finals)
+	{
+		if (((Final *) lfirst(lc))->state == state)
+			outcomes = lappend(outcomes, outcome_text(scope, lfirst(lc)));
+	}
+	return join_words(outcomes, ", ");
+}
+
+static List *
+table_row(const Scope *scope, const uint16 *next, int state)
+{
+	int nstates = list_length(scope->states);
+	List *row = list_make1(list_nth(scope->states, state));
+
+	for (int label = 0; label < list_length(scope->labels); label++)
+		row = lappend(row, list_nth(scope->states, next[label * nstates + state]));
+	if (scope->reducer->kind == REDUCER_AUTOMATON)
+		row = lappend(row, outcomes_text(scope, state));
+	return row;
+}
+
+/* Rules that look at labels only: a row for each state, a column for each label. */
+static List *
+table_lines(const Scope *scope, List *rules)
+{
+	int nstates = list_length(scope->states);
+	int nshown = nstates > MAX_STATES_SHOWN ? MAX_STATES_SHOWN - 2 : nstates;
+	const uint16 *next = transition_table(rules, nstates, list_length(scope->labels));
+	List *heading = list_make1("state");
+	List *rows;
+	ListCell *lc;
+
+	foreach(lc, scope->labels)
+		heading = lappend(heading, psprintf("on %s", (char *) lfirst(lc)));
+	if (scope->reducer->kind == REDUCER_AUTOMATON)
+		heading = lappend(heading, "at the end");
+	rows = list_make1(heading);
+	for (int state = 0; state < nshown; state++)
+		rows = lappend(rows, table_row(scope, next, state));
+	if (nshown < nstates)
+	{
+		rows = lappend(rows, list_make1(psprintf("(%d more)", nstates - nshown - 1)));
+		rows = lappend(rows, table_row(scope, next, nstates - 1));
+	}
+	return grid_lines(rows);
+}
+
+static void
+append_automaton(StringInfo out, const Scope *scope)
+{
+	if (system_is_finite(scope->system))
+	{
+		append_lines(out, 2, table_lines(scope, scope->system->rules));
+		return;
+	}
+	append_line(out, 2, psprintf("states %s", join_words(scope->states, ", ")));
+	append_lines(out, 2, storage_texts(scope));
+	append_lines(out, 2, behaviour_texts(scope));
+}
+
+static void
+append_transducer(StringInfo out, const Scope *scope)
+{
+	append_line(out, 2, "first pass");
+	append_lines(out, 3, table_lines(scope, scope->reducer->transducer.first_pass));
+	append_line(out, 2, "second pass");
+	append_lines(out, 3, storage_texts(scope));
+	append_lines(out, 3, behaviour_texts(scope));
+}
+
+static void
+append_machine(StringInfo out, const Scope *scope)
+{
+	const Reducer *reducer = scope->reducer;
+
+	append_lines(out, 2, mapper_texts(scope));
+	if (reducer->kind == REDUCER_AUTOMATON)
+		append_automaton(out, scope);
+	else if (reducer->kind == REDUCER_TRANSDUCER)
+		append_transducer(out, scope);
+	else
+		append_lines(out, 2, behaviour_texts(scope));
+	if (reducer->kind == REDUCER_FOLD)
+		append_line(out, 2,
+					fold_can_merge(&reducer->fold)
+						? "-- can combine: mappers may fold before the shuffle"
+						: "-- cannot combine: every value is shuffled");
+}
+
+/* ----------------------------------------------------------------- figures */
+
+static List *
+shortcut_texts(const Scope *scope, const ReducerCounters *total)
+{
+	const char *first = list_nth(scope->labels, total->first_label);
+	List *texts = NIL;
+
+	if (total->shortcuts & SHORTCUT_COMBINER_QUIT)
+		texts = lappend(texts, "combiner, until it stopped paying");
+	else if (total->shortcuts & SHORTCUT_COMBINED)
+		texts = lappend(texts, "combiner");
+	if (total->shortcuts & SHORTCUT_REPLICATED)
+		texts = lappend(texts, psprintf("%s replicated", first));
+	if (total->shortcuts & SHORTCUT_BLOOM_FILTER)
+		texts = lappend(texts, psprintf("Bloom filter of %s stopped %s", first,
+										count_text(total->sieved, "row")));
+	if (total->shortcuts & SHORTCUT_HOT_KEYS_SPLIT)
+		texts = lappend(texts, "hot keys split");
+	return texts;
+}
+
+static char *
+shuffle_text(const ReducerCounters *total)
+{
+	char *text = psprintf("Shuffled: %s", count_text(total->shuffled, "pair"));
+
+	if (total->shuffled > 0)
+		text = psprintf("%s, %s, %s", text, size_text(total->bytes),
+						count_text(total->partitions, "partition"));
+	if (total->repartitioned > 0)
+		text = psprintf("%s, %lld split again", text, (long long) total->repartitioned);
+	return text;
+}
+
+static void
+append_shares(StringInfo out, const Figures *figures)
+{
+	for (int i = 0; i < figures->nprocesses; i++)
+		append_line(out, 2,
+					psprintf("%s: mapped %lld, reduced %lld",
+							 i == 0 ? "Leader" : psprintf("Worker %d", i),
+							 (long long) figures->shares[i].mapped,
+							 (long long) figures->shares[i].reduced));
+}
+
+static void
+append_figures(StringInfo out, const Scope *scope, const RunCounters *counters)
+{
+	Figures figures = sum_figures(counters, list_make1((Reducer *) scope->reducer));
+	const ReducerCounters *total = &figures.total;
+	List *shortcuts = shortcut_texts(scope, total);
+	const char *load =
+		total->load > 0 ? psprintf(", largest load %lld", (long long) total->load) : "";
+
+	append_line(out, 2,
+				psprintf("Mapped: %s to %s, replication rate %.2f",
+						 count_text(figures.input_rows, "row"),
+						 count_text(total->mapped, "pair"),
+						 replication_rate(&figures)));
+	append_line(out, 2, shuffle_text(total));
+	append_line(out, 2,
+				psprintf("Reduced: %s to %s%s", count_text(total->keys, "key"),
+						 count_text(total->emitted, "row"), load));
+	if (shortcuts != NIL)
+		append_line(out, 2, psprintf("Shortcuts: %s", join_words(shortcuts, "; ")));
+	if (figures.nprocesses > 1)
+		append_shares(out, &figures);
+	append_line(out, 2, psprintf("Time: %.3f ms", total->ms));
+}
+
+static void
+append_totals(StringInfo out, const RunCounters *counters)
+{
+	Resources resources = sum_resources(counters);
+
+	appendStringInfo(out, "Rows: %lld\n", (long long) counters->rows);
+	appendStringInfo(out, "Workers: %d planned, %d launched\n",
+					 counters->workers_planned, counters->workers_launched);
+	appendStringInfo(out, "Peak memory: %s\n", size_text(resources.peak_memory));
+	appendStringInfo(out, "Temporary blocks: %lld written, %lld read\n",
+					 (long long) resources.blocks_written,
+					 (long long) resources.blocks_read);
+	appendStringInfo(out, "Time: %.3f ms\n", counters->ms);
+}
+
+/* ------------------------------------------------------------------ rounds */
+
+static void
+append_reducer(StringInfo out, const Names *names, const Reducer *reducer,
+			   const RunCounters *counters)
+{
+	Scope *scope = make_scope(names, reducer);
+	bool brief = reducer->auxiliary && reducer_only_deduplicates(reducer);
+	char *heading = brief ? deduplication_text(names, reducer) : heading_text(scope);
+	const char *remark = reducer->auxiliary ? "auxiliary" : reducer->purpose;
+
+	CHECK_FOR_INTERRUPTS();
+	append_lines(out, 1, definition_texts(names, names->definitions[reducer->id]));
+	append_line(out, 1, remark ? psprintf("%s  -- %s", heading, remark) : heading);
+	if (!brief)
+		append_machine(out, scope);
+	if (counters)
+		append_figures(out, scope, counters);
+}
+
+static void
+append_round(StringInfo out, const Names *names, const Round *round,
+			 const RunCounters *counters)
+{
+	ListCell *lc;
+
+	append_line(out, 0, round_title(names->program, round));
+	foreach(lc, round_reducers(round))
+		append_reducer(out, names, lfirst(lc), counters);
+}
+
+static void
+append_result(StringInfo out, const Names *names, const RunCounters *counters)
+{
+	const Program *program = names->program;
+	const Aggregator *aggregator = program->aggregator;
+	bool extended = aggregator ? reducer_is_extended(aggregator)
+							   : stream_is_extended(program->result);
+
+	append_line(out, 0, extended ? "Output (extended)" : "Output");
+	if (aggregator)
+	{
+		append_reducer(out, names, aggregator, counters);
+		return;
+	}
+	append_lines(out, 1, definition_texts(names, names->last_definitions));
+	append_line(out, 1, result_text(names));
+}
+
+char *
+show_text(const Program *program, const RunCounters *counters)
+{
+	Names *names = make_names(program, false);
+	StringInfoData out;
+	ListCell *lc;
+
+	initStringInfo(&out);
+	appendStringInfo(&out, "Model: %s\n", summary_text(program));
+	foreach(lc, program->rounds)
+		append_round(&out, names, lfirst(lc), counters);
+	append_result(&out, names, counters);
+	if (counters)
+		append_totals(&out, counters);
+	return out.data;
+}

@@ -1,0 +1,163 @@
+/*
+ * words.c
+ *	  Lists, tuples and SQL expressions as text.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "show/phrase.h"
+
+char *
+join_words(const List *words, const char *separator)
+{
+	StringInfoData text;
+	ListCell *lc;
+
+	initStringInfo(&text);
+	foreach(lc, words)
+	{
+		if (foreach_current_index(lc) > 0)
+			appendStringInfoString(&text, separator);
+		appendStringInfoString(&text, lfirst(lc));
+	}
+	return text.data;
+}
+
+List *
+column_names(const List *columns)
+{
+	List *names = NIL;
+	ListCell *lc;
+
+	foreach(lc, columns)
+		names =
+			lappend(names, pstrdup(quote_identifier(((Column *) lfirst(lc))->name)));
+	return names;
+}
+
+/* name(a, b), or the name alone */
+char *
+call_text(const char *name, const List *arguments)
+{
+	if (arguments == NIL)
+		return pstrdup(name);
+	return psprintf("%s(%s)", name, join_words(arguments, ", "));
+}
+
+/* (a, b), but a without parentheses */
+char *
+tuple_text(const List *parts)
+{
+	if (list_length(parts) == 1)
+		return linitial(parts);
+	return psprintf("(%s)", join_words(parts, ", "));
+}
+
+char *
+pair_text(const List *key, const char *value)
+{
+	return psprintf("<%s : %s>", tuple_text(key), value);
+}
+
+/* With blanks for control characters, so that it cannot leave its line. */
+char *
+one_line(const char *text)
+{
+	char *line = pstrdup(text);
+
+	for (char *c = line; *c; c++)
+	{
+		if ((unsigned char) *c < ' ' || *c == '\177')
+			*c = ' ';
+	}
+	return line;
+}
+
+char *
+count_text(int64 count, const char *noun)
+{
+	return psprintf("%lld %s%s", (long long) count, noun, count == 1 ? "" : "s");
+}
+
+/* The planner turns COLLATE into a relabelling, which ruleutils.c does not print. */
+static Node *
+restore_collations(Node *node, void *context)
+{
+	RelabelType *relabel;
+	CollateExpr *collate;
+
+	node = expression_tree_mutator(node, restore_collations, context);
+	if (node == NULL || !IsA(node, RelabelType))
+		return node;
+	relabel = (RelabelType *) node;
+	if (!OidIsValid(relabel->resultcollid) ||
+		relabel->resultcollid == exprCollation((Node *) relabel->arg))
+		return node;
+	collate = makeNode(CollateExpr);
+	collate->arg = (Expr *) relabel;
+	collate->collOid = relabel->resultcollid;
+	collate->location = -1;
+	return (Node *) collate;
+}
+
+/* Does ruleutils.c put it in parentheses, although it binds tighter than AND? */
+static bool
+has_spare_parentheses(const Node *node)
+{
+	return IsA(node, OpExpr) || IsA(node, DistinctExpr) || IsA(node, NullTest) ||
+		   IsA(node, BooleanTest) || IsA(node, ScalarArrayOpExpr) ||
+		   IsA(node, CollateExpr);
+}
+
+/* SQL that gives the same type and collation, and may stand beside an AND. */
+char *
+scalar_text(const Expr *expr, const List *columns)
+{
+	Node *node = restore_collations((Node *) expr, NULL);
+	Node *shown = strip_implicit_coercions(node);
+	char *text = expr_text((Expr *) node, columns, NIL);
+
+	if (exprType(shown) != exprType(node))
+		return psprintf("(%s)::%s", expr_text((Expr *) shown, columns, NIL),
+						format_type_with_typemod(exprType(node), exprTypmod(node)));
+	return has_spare_parentheses(node) ? pnstrdup(text + 1, strlen(text) - 2) : text;
+}
+
+List *
+scalar_texts(const List *exprs, const List *columns)
+{
+	List *texts = NIL;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		texts = lappend(texts, scalar_text(lfirst(lc), columns));
+	return texts;
+}
+
+/* Empty, or a clause with a blank before it. */
+char *
+where_text(const List *conditions)
+{
+	if (conditions == NIL)
+		return pstrdup("");
+	return psprintf(" where %s", join_words(conditions, " and "));
+}
+
+void
+append_line(StringInfo out, int depth, const char *line)
+{
+	appendStringInfoSpaces(out, 2 * depth);
+	appendStringInfo(out, "%s\n", one_line(line));
+}
+
+void
+append_lines(StringInfo out, int depth, const List *lines)
+{
+	ListCell *lc;
+
+	foreach(lc, lines)
+		append_line(out, depth, lfirst(lc));
+}
