@@ -1,0 +1,216 @@
+/*
+ * lexer.c
+ *	  The cursor over a query's tokens, and its complaints.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "parser/scansup.h"
+
+#include "syntax/lexer.h"
+
+static bool
+token_is_part(const Token *token, const char *text, size_t length)
+{
+	if (token->kind == TOKEN_WORD)
+		return pg_strncasecmp(token->text, text, length) == 0 && !token->text[length];
+	return (token->kind == TOKEN_SYMBOL || token->kind == TOKEN_OPERATOR) &&
+		   strncmp(token->text, text, length) == 0 && !token->text[length];
+}
+
+bool
+token_is(const Token *token, const char *text)
+{
+	return token_is_part(token, text, strlen(text));
+}
+
+static const char *
+next_part(const char *parts)
+{
+	parts += strcspn(parts, " ");
+	return *parts ? parts + 1 : NULL;
+}
+
+bool
+token_in(const Token *token, const char *texts)
+{
+	for (; texts; texts = next_part(texts))
+		if (token_is_part(token, texts, strcspn(texts, " ")))
+			return true;
+	return false;
+}
+
+bool
+token_is_name(const Token *token)
+{
+	return token->kind == TOKEN_WORD || token->kind == TOKEN_QUOTED;
+}
+
+char *
+token_spelling(const Lexer *lexer, const Token *token)
+{
+	return pnstrdup(lexer->source + token->location, token->end - token->location);
+}
+
+Token *
+lex_peek(const Lexer *lexer, int ahead)
+{
+	return list_nth(lexer->tokens,
+					Min(lexer->next + ahead, list_length(lexer->tokens) - 1));
+}
+
+Token *
+lex_next(Lexer *lexer)
+{
+	Token *token = lex_peek(lexer, 0);
+
+	CHECK_FOR_INTERRUPTS();
+	if (token->kind != TOKEN_END)
+		lexer->next++;
+	return token;
+}
+
+bool
+lex_at(const Lexer *lexer, int ahead, const char *text)
+{
+	return token_is(lex_peek(lexer, ahead), text);
+}
+
+/* Does that token follow the one before it with nothing in between? */
+bool
+lex_touches(const Lexer *lexer, int ahead)
+{
+	return lexer->next + ahead > 0 &&
+		   lex_peek(lexer, ahead - 1)->end == lex_peek(lexer, ahead)->location;
+}
+
+/* The number of tokens in the phrase if it stands there, and otherwise 0. */
+int
+lex_match(const Lexer *lexer, int ahead, const char *phrase)
+{
+	int count = 0;
+
+	for (; phrase; phrase = next_part(phrase), count++)
+		if (!token_is_part(lex_peek(lexer, ahead + count), phrase,
+						   strcspn(phrase, " ")))
+			return 0;
+	return count;
+}
+
+bool
+lex_accept(Lexer *lexer, const char *phrase)
+{
+	int count = lex_match(lexer, 0, phrase);
+
+	lexer->next += count;
+	return count > 0;
+}
+
+void
+lex_expect(Lexer *lexer, const char *phrase)
+{
+	if (!lex_accept(lexer, phrase))
+		lex_unexpected(lexer, psprintf("\"%s\"", phrase));
+}
+
+Identifier *
+lex_name(Lexer *lexer, const char *what)
+{
+	const Token *token = lex_peek(lexer, 0);
+	Identifier *name = palloc(sizeof(Identifier));
+
+	if (!token_is_name(token) || token->text[0] == '\0')
+		lex_unexpected(lexer, what);
+	*name = (Identifier){pstrdup(token->text), token->kind == TOKEN_QUOTED,
+						 token->location};
+	truncate_identifier(name->text, strlen(name->text), false);
+	lex_next(lexer);
+	return name;
+}
+
+int
+lex_integer(Lexer *lexer, const char *what)
+{
+	const Token *token = lex_peek(lexer, 0);
+	size_t digits = strspn(token->text, "0123456789");
+
+	if (token->kind != TOKEN_NUMBER || token->text[digits] || digits > 9)
+		lex_unexpected(lexer, what);
+	return atoi(lex_next(lexer)->text);
+}
+
+static int
+errhint_token(const Lexer *lexer, const Token *token)
+{
+	if (strncmp(lexer->source + token->location, "--", 2) == 0)
+		return errhint("A comment needs a space after \"--\".");
+	if (token_is(token, "as"))
+		return errhint("A column is named with an arrow, as in: a + 1 -> b.");
+	if (token_in(token, "from where"))
+		return errhint("The query must be in relational algebra, not in SQL.");
+	return 0;
+}
+
+void
+lex_unexpected(const Lexer *lexer, const char *what)
+{
+	const Token *token = lex_peek(lexer, 0);
+
+	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+			token->kind == TOKEN_END
+				? errmsg("syntax error: expected %s at the end of the query", what)
+				: errmsg("syntax error: expected %s before \"%s\"", what,
+						 token_spelling(lexer, token)),
+			errhint_token(lexer, token),
+			query_errposition(lexer->source, token->location));
+}
+
+Token *
+lex_split(Lexer *lexer)
+{
+	Token *rest = lex_peek(lexer, 0);
+	Token *first = palloc(sizeof(Token));
+
+	*first = *rest;
+	first->end = ++rest->location;
+	first->text = token_spelling(lexer, first);
+	rest->kind = first->text[0] == '\\' ? TOKEN_WORD : TOKEN_OPERATOR;
+	rest->text = token_spelling(lexer, rest);
+	rest->starts_line = false;
+	return first;
+}
+
+void
+lex_descend(Lexer *lexer)
+{
+	check_stack_depth();
+	if (++lexer->depth > MAX_NESTING && !lexer->unlimited)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("query is nested more than %d levels deep", MAX_NESTING),
+				query_errposition(lexer->source, lex_peek(lexer, 0)->location));
+}
+
+void
+lex_ascend(Lexer *lexer)
+{
+	lexer->depth--;
+}
+
+void
+lex_count_operator(Lexer *lexer)
+{
+	if (++lexer->operators > MAX_OPERATORS && !lexer->unlimited)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("query has more than %d operators", MAX_OPERATORS),
+				query_errposition(lexer->source, lex_peek(lexer, 0)->location));
+}
+
+int
+query_errposition(const char *source, int location)
+{
+	if (location < 0)
+		return 0;
+	internalerrquery(source);
+	return internalerrposition(pg_mbstrlen_with_len(source, location) + 1);
+}

@@ -1,0 +1,154 @@
+/*
+ * signs.c
+ *	  What the characters beyond ASCII, and LaTeX's names for them, stand for.
+ *
+ * The sets of characters below are in UTF-8.  Each starts with the proper sign,
+ * and goes on with what word processors, PDF files and keyboards make of it.
+ */
+#include "postgres.h"
+
+#include "syntax/signs.h"
+
+typedef struct Sign
+{
+	const char *spelling;
+	const char *written;
+} Sign;
+
+static const Sign signs[] = {
+	{"\\sigma", "σ𝜎𝛔𝝈"},
+	{"\\pi", "πΠ∏𝜋𝛑𝝅𝛱"},
+	{"\\rho", "ρϱ⍴𝜌𝛒𝝆"},
+	{"\\gamma", "γ𝛾𝛄𝜸"},
+	{"\\tau", "τ𝜏𝛕𝝉"},
+	{"\\delta", "δ∂𝛿𝛅𝜹"},
+	{"\\times", "×⨯⨉✕✖"},
+	{"\\bowtie", "⋈⨝"},
+	{"\\leftouterjoin", "⟕"},
+	{"\\rightouterjoin", "⟖"},
+	{"\\fullouterjoin", "⟗"},
+	{"\\ltimes", "⋉"},
+	{"\\rtimes", "⋊"},
+	{"\\triangleright", "▷⊳▹"},
+	{"\\div", "÷"},
+	{"\\cup", "∪⋃"},
+	{"\\cap", "∩⋂"},
+	{"\\setminus", "∖⧵"},
+	{"and", "∧⋀"},
+	{"or", "∨⋁"},
+	{"xor", "⊻⊕"},
+	{"not", "¬￢"},
+	{"exists", "∃"},
+	{"forall", "∀"},
+	{"<-", "←⟵"},
+	{"->", "→⟶⇒⟹"},
+	{":=", "≔"},
+	{"<>", "≠"},
+	{"<=", "≤⩽≦"},
+	{">=", "≥⩾≧"},
+	{"-", "−–—‐‑‒－"},
+	{"*", "∗⋅＊"},
+	{"/", "∕／"},
+	{"|", "∣｜"},
+	{"+", "＋"},
+	{"=", "＝"},
+	{"<", "＜"},
+	{">", "＞"},
+	{"(", "（"},
+	{")", "）"},
+	{",", "，"},
+	{";", "；\u037e"},
+	{":", "：∶"},
+};
+
+static const Sign commands[] = {
+	{"and", "\\wedge"},	   {"and", "\\land"},	   {"or", "\\vee"},
+	{"or", "\\lor"},	   {"not", "\\neg"},	   {"not", "\\lnot"},
+	{"<=", "\\leq"},	   {"<=", "\\le"},		   {">=", "\\geq"},
+	{">=", "\\ge"},		   {"<>", "\\neq"},		   {"<>", "\\ne"},
+	{"<-", "\\leftarrow"}, {"<-", "\\gets"},	   {"->", "\\rightarrow"},
+	{"->", "\\to"},		   {"exists", "\\exists"}, {"forall", "\\forall"},
+	{"\\pi", "\\Pi"},	   {"\\bowtie", "\\Join"},
+};
+
+pg_wchar
+read_character(const char *text, int *length)
+{
+	const unsigned char *bytes = (const unsigned char *) text;
+
+	*length = 1;
+	if (!IS_HIGHBIT_SET(*text))
+		return *bytes;
+
+	/* SQL_ASCII converts nothing, so the bytes must be UTF-8 as they are. */
+	*length = strnlen(text, GetDatabaseEncoding() == PG_SQL_ASCII
+								? pg_utf_mblen(bytes)
+								: pg_encoding_mblen(GetDatabaseEncoding(), text));
+	return utf8_to_unicode((unsigned char *) pg_server_to_any(text, *length, PG_UTF8));
+}
+
+static bool
+is_among(pg_wchar c, const char *set)
+{
+	for (const unsigned char *p = (const unsigned char *) set; *p; p += pg_utf_mblen(p))
+		if (utf8_to_unicode(p) == c)
+			return true;
+	return false;
+}
+
+bool
+is_line_break(pg_wchar c)
+{
+	return c == '\n' || c == '\r' || c == 0x85 || c == 0x2028 || c == 0x2029;
+}
+
+/* Spaces of every width, none included, and the byte-order mark. */
+bool
+is_blank(pg_wchar c)
+{
+	return is_line_break(c) || (c >= 0x2000 && c <= 0x200F) ||
+		   (c >= 0x2060 && c <= 0x2064) ||
+		   is_among(c, " \t\f\v\u00a0\u00ad\u1680\u202f\u205f\u3000\ufeff");
+}
+
+/* As in SQL, most of what is not ASCII is a letter, but not the blocks of signs. */
+bool
+is_letter(pg_wchar c)
+{
+	if (c < 0xC0)
+		return c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == 0xB5;
+	return !(c >= 0x2000 && c <= 0x2BFF) && !(c >= 0xE000 && c <= 0xF8FF) &&
+		   c != 0xFFFD && !is_blank(c) && !sign_spelling(c);
+}
+
+bool
+is_greek(pg_wchar c)
+{
+	return c >= 0x386 && c <= 0x3FF;
+}
+
+char
+quote_kind(pg_wchar c)
+{
+	if (is_among(c, "'‘’‚"))
+		return '\'';
+	return is_among(c, "\"“”„") ? '"' : 0;
+}
+
+const char *
+sign_spelling(pg_wchar c)
+{
+	for (int i = 0; c >= 0x80 && i < lengthof(signs); i++)
+		if (is_among(c, signs[i].written))
+			return signs[i].spelling;
+	return NULL;
+}
+
+const char *
+command_spelling(const char *command)
+{
+	for (int i = 0; i < lengthof(commands); i++)
+		if (strcmp(command, commands[i].written) == 0)
+			return commands[i].spelling;
+	return command;
+}
