@@ -23,7 +23,8 @@ from tools import conda
 from tools.build import ROOT, Postgres, build, clean_environment, output
 
 PROGRAMS = ["postgres", "initdb", "psql", "pgbench", "pg_*", "createdb", "dropdb"]
-UNNEEDED = shutil.ignore_patterns("dsquery*", "bitcode", "*.a", "doc", "man", "terminfo")
+UNNEEDED = shutil.ignore_patterns("dsquery*", "bitcode", "*.a", "doc", "man",
+                                  "terminfo")
 SETTINGS = {"fsync": "off", "jit": "off", "max_worker_processes": "16"}
 
 
@@ -88,7 +89,8 @@ class Sandbox:
             "PGDATABASE": "postgres",
             "PGCLIENTENCODING": "UTF8",
         }
-        self.preload = sanitizer_environment(self.home / "sanitizer") if sanitize else {}
+        reports = self.home / "sanitizer"
+        self.preload = sanitizer_environment(reports) if sanitize else {}
 
     def run(self, *command: str | Path, as_server: bool = False,
             env: Mapping[str, str] | None = None,
@@ -104,10 +106,11 @@ class Sandbox:
         return subprocess.run(command, env=environment, encoding="utf-8",
                               errors="replace", **options)
 
-    def psql(self, database: str, *arguments: str | Path) -> str:
+    def psql(self, database: str, *arguments: str | Path, rows: str = "") -> str:
         """Runs psql, which must succeed, and returns its bare output."""
         return self.run("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-d", database,
-                        *arguments, check=True, stdout=subprocess.PIPE).stdout.strip()
+                        *arguments, input=rows, check=True,
+                        stdout=subprocess.PIPE).stdout.strip()
 
     def create_database(self, name: str, sample: bool) -> None:
         """A new database that holds the extension and, if wanted, the sample."""

@@ -1,0 +1,1 @@
+"""The benchmark. doc/performance.md gives its method and its results."""

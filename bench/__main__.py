@@ -1,0 +1,111 @@
+"""Runs the benchmark and prints its tables. Times are in milliseconds.
+
+A part that ran at the standard size, whole and against all its peers, is also written
+into doc/performance.md, which explains the method.
+"""
+
+import argparse
+import os
+import platform
+import re
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from bench import jobs, peers, rounds
+from bench.engines import start_server
+from bench.report import replace_section
+from bench.run import Run
+from tools.build import ROOT, Postgres
+
+PARTS = {part.__name__.replace("_", "-"): part for part in [
+    peers.synthetic, peers.small_memory, peers.tpch, peers.graph, rounds.scaling,
+    rounds.small, rounds.machine, jobs.estimate, jobs.inclusions, rounds.large]}
+NEWEST = "18"
+
+
+def parse_options() -> argparse.Namespace:
+    parts = "\n".join(f"  {name:14}{part.__doc__}" for name, part in PARTS.items())
+    parser = argparse.ArgumentParser(
+        prog="bench", description=f"{__doc__}\nparts:\n{parts}",
+        formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("parts", nargs="*", default=["synthetic"], metavar="part",
+        help='one of the above, or "all"; by default, synthetic')
+    add("--queries", type=lambda names: names.split(","), help="as in union,join,q1")
+    add("--pg", default="pg_config", help="a pg_config, or a major version to take from "
+        f"conda-forge; a peer of PostgreSQL {NEWEST}, in which dsquery runs")
+    add("--alone", action="store_true", help="run dsquery in --pg, and no other server")
+    add("--no-duckdb", action="store_true")
+    add("--n", type=int, default=4_000_000, help="rows of the synthetic tables")
+    add("--scale", type=float, default=1, help="TPC-H's scale factor")
+    add("--graph", type=Path, help="a file with one edge a line, such as wiki-Vote")
+    add("--runs", type=int, default=3, help="a time is the best of so many")
+    add("--data", type=Path, help="a directory that keeps the tables for the next run; "
+        "the server's account must be able to reach it")
+    add("--page", type=Path, help="write into this page, whatever the size")
+    options = parser.parse_args()
+
+    if "all" in options.parts:
+        options.parts = [name for name in PARTS if name != "graph" or options.graph]
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is named {', '.join(unknown)}")
+    if "graph" in options.parts and not (options.graph and options.graph.is_file()):
+        parser.error("the part graph needs --graph and a file")
+    if all(getattr(options, name) == parser.get_default(name)
+           for name in ("queries", "alone", "no_duckdb", "n", "scale", "runs", "page")):
+        options.page = ROOT / "doc/performance.md"
+    return options
+
+
+def installations(options: argparse.Namespace) -> list[Postgres]:
+    """The servers to start, with the one that runs dsquery last."""
+    choices = [options.pg] if "synthetic" in options.parts or options.alone else []
+    found = map(Postgres, choices if options.alone else [*choices, NEWEST])
+    return list({postgres.major: postgres for postgres in found}.values())
+
+
+def setting(run: Run) -> str:
+    """The line that says where the figures come from."""
+    cpuinfo = Path("/proc/cpuinfo")
+    text = cpuinfo.read_text() if cpuinfo.exists() else ""
+    model = re.search(r"model name\s*: (.*)", text)
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    return (f"Measured in PostgreSQL {run.server.box.postgres.version}, on "
+            f"{os.cpu_count()} cores of {model[1] if model else platform.machine()} "
+            f"with {memory:.0f} GB of memory.\n")
+
+
+def run_part(run: Run, name: str) -> None:
+    failures = len(run.failures)
+    print(f"\n{name}: {PARTS[name].__doc__}", flush=True)
+    text = PARTS[name](run)
+    print(f"\n{text}", end="", flush=True)
+    if (page := run.options.page) and len(run.failures) == failures:
+        replace_section(page, name, text)
+        replace_section(page, "setting", setting(run))
+        for file, picture in run.charts.items():
+            page.with_name(file).write_text(picture, encoding="utf-8")
+    run.charts.clear()
+
+
+def main() -> int:
+    options = parse_options()
+    with ExitStack() as stack:
+        directory = options.data and options.data.resolve()
+        if not directory:
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="dsquery-"))
+            directory = Path(scratch)
+            directory.chmod(0o755)
+        servers = [stack.enter_context(start_server(postgres, directory))
+                   for postgres in installations(options)]
+        run = Run(options, servers, directory)
+        for name in options.parts:
+            run_part(run, name)
+    if run.failures:
+        print(f"\nFailed: {', '.join(run.failures)}", file=sys.stderr)
+    return bool(run.failures)
+
+
+sys.exit(main())

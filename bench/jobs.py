@@ -1,0 +1,97 @@
+"""The parts that measure ds_estimate and ds_inclusions, on the TPC-H-shaped tables."""
+
+from functools import partial
+
+from bench import workloads
+from bench.engines import Session
+from bench.peers import OURS, comparison
+from bench.report import number, table, times
+from bench.run import Run, Side, Times
+from bench.workloads import Query, literal
+
+# SINDY's two rounds: by value, the set of columns; by column, their intersection.
+NATIVE_INCLUSIONS = """
+WITH cells(col, value) AS ({cells}),
+sets AS (SELECT DISTINCT array_agg(col ORDER BY col) AS cols
+         FROM (SELECT DISTINCT value, col FROM cells WHERE value IS NOT NULL) pairs
+         GROUP BY value),
+members AS (SELECT unnest(cols) AS dependent, cols FROM sets),
+shared AS (SELECT dependent, referenced, count(*) AS n
+           FROM (SELECT dependent, unnest(cols) AS referenced FROM members) pairs
+           GROUP BY dependent, referenced),
+names(col, name) AS (VALUES {names})
+SELECT d.name AS dependent, r.name AS referenced
+FROM shared JOIN shared own ON own.dependent = shared.dependent
+                           AND own.referenced = own.dependent AND own.n = shared.n
+JOIN names d ON d.col = shared.dependent JOIN names r ON r.col = shared.referenced
+WHERE d.col <> r.col
+"""
+OUR_INCLUSIONS = """
+SELECT dependent_column::text, referenced_column::text FROM ds_inclusions()
+"""
+
+
+def steps(session: Session, query: Query, fetch: str) -> float:
+    """The time until a cursor over ds_estimate has given what FETCH asks for."""
+    session.ask("BEGIN")
+    try:
+        return session.clock("DECLARE steps CURSOR FOR SELECT * FROM "
+                             f"ds_estimate({literal(query.algebra)}); "
+                             f"FETCH {fetch} FROM steps")
+    finally:
+        session.ask("ROLLBACK")
+
+
+def estimate(run: Run) -> str:
+    """how soon ds_estimate gives its first step, and its last"""
+    queries = [workloads.paired_queries("tpch/queries.sql")["q1"],
+               *workloads.paired_queries("tpch/estimates.sql").values()]
+    with run.server.connect(workloads.tpch(run.options.scale)) as session:
+        def measure(query: Query) -> Times:
+            run.check(session, query.ours, query.sql)
+            run.check(session,
+                      f"SELECT estimate FROM ds_estimate({literal(query.algebra)}) "
+                      "WHERE progress = 1",
+                      f"SELECT to_jsonb(exact) FROM ({query.sql}) exact")
+            return run.best({"first": partial(steps, session, query, "NEXT"),
+                             "last": partial(steps, session, query, "ALL"),
+                             "exact": partial(session.clock, query.ours),
+                             "native": partial(session.clock, query.sql)})
+
+        results = run.each(queries, measure)
+    return table(["query", "first step", "all 10", "`ds_eval`", run.server.name,
+                  "`ds_eval` ÷ first", "all 10 ÷ `ds_eval`", "native ÷ all 10"],
+                 ([name, *map(number, row.values()), times(row["exact"] / row["first"]),
+                   times(row["last"] / row["exact"]), times(row["native"] / row["last"])]
+                  for name, row in results.items()))
+
+
+def native_inclusions(session: Session) -> str:
+    """One scan of each table. TPC-H's column names are unique, so they name columns."""
+    names: list[str] = []
+    scans = []
+    for name in session.tables():
+        columns = [column for column, _ in session.columns(name)]
+        numbers = ", ".join(map(str, range(len(names), len(names) + len(columns))))
+        values = ", ".join(f"{column}::text" for column in columns)
+        scans.append(f"SELECT unnest(ARRAY[{numbers}]), unnest(ARRAY[{values}]) "
+                     f"FROM {name}")
+        names += columns
+    rows = ", ".join(f"({i}, {literal(name)})" for i, name in enumerate(names))
+    return NATIVE_INCLUSIONS.format(cells=" UNION ALL ".join(scans), names=rows)
+
+
+def inclusions(run: Run) -> str:
+    """ds_inclusions against the same two rounds in SQL"""
+    dataset = workloads.tpch(run.options.scale)
+    with run.server.connect(dataset) as session, run.ducks(session, dataset) as ducks:
+        def measure(query: Query) -> Times:
+            run.check(session, OUR_INCLUSIONS, query.sql, ducks)
+            sides: dict[str, Side] = {
+                OURS: partial(session.explain, OUR_INCLUSIONS),
+                run.server.name: partial(session.explain, query.sql)}
+            return run.best(sides | {duck.name: partial(duck.explain, query.sql)
+                                     for duck in ducks})
+
+        return comparison(run.each([Query("inclusions", "", native_inclusions(session))],
+                                   measure))

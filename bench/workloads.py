@@ -1,0 +1,71 @@
+"""The benchmark's tables and queries."""
+
+import csv
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+@dataclass(frozen=True)
+class Query:
+    """One question, asked twice."""
+
+    name: str
+    algebra: str
+    sql: str
+    core: bool = False
+
+    @property
+    def ours(self) -> str:
+        return f"SELECT * FROM ds_eval({literal(self.algebra)})"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A database, and the arguments and input with which psql fills it."""
+
+    name: str
+    arguments: tuple[str, ...]
+    rows: str = ""
+
+
+def synthetic(n: int, extra: bool = True) -> Dataset:
+    scripts = ["data.sql", "extra.sql"] if extra else ["data.sql"]
+    files = [f"--file={HERE}/synthetic/{script}" for script in scripts]
+    return Dataset(f"{'synthetic' if extra else 'large'}_{n}", (f"--set=n={n}", *files))
+
+
+def tpch(scale: float) -> Dataset:
+    return Dataset(f"tpch_{scale:g}".replace(".", "_"),
+                   (f"--set=sf={scale}", f"--file={HERE}/tpch/data.sql"))
+
+
+def graph(path: Path) -> Dataset:
+    """An edge list as SNAP publishes them, in which "#" starts a comment."""
+    edges = (re.findall(r"[^\s,]+", line.partition("#")[0])
+             for line in path.read_text().splitlines())
+    rows = "".join(dict.fromkeys("\t".join(edge) + "\n" for edge in edges if edge))
+    name = f"graph_{hashlib.sha1(rows.encode()).hexdigest()[:8]}"
+    return Dataset(name, (f"--file={HERE}/graph/data.sql",), rows)
+
+
+def synthetic_queries() -> dict[str, Query]:
+    with open(HERE / "synthetic/queries.tsv", encoding="utf-8") as file:
+        return {row["name"]: Query(row["name"], row["algebra"], row["sql"],
+                                   core=row["set"] == "core")
+                for row in csv.DictReader(file, delimiter="\t")}
+
+
+def paired_queries(script: str) -> dict[str, Query]:
+    """Reads a script in which each "-- name:" line heads a ds_eval and its SQL."""
+    pair = r"^-- ([\w-]+):[^\n]*\nSELECT \* FROM ds_eval\(\$\$(.*?)\$\$\);\n(.*?);$"
+    text = (HERE / script).read_text(encoding="utf-8")
+    return {name: Query(name, algebra, sql)
+            for name, algebra, sql in re.findall(pair, text, re.MULTILINE | re.DOTALL)}
