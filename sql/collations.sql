@@ -1,0 +1,50 @@
+-- Order and equality under ICU collations.  Without ICU the script stops at once.
+SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i') AS no_icu \gset
+\if :no_icu
+\quit
+\endif
+\set schema collations
+\i test/sql/begin.sql
+
+CREATE COLLATION english (provider = icu, locale = 'en');
+CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+
+CREATE TABLE word (id serial PRIMARY KEY, en text COLLATE english, c text COLLATE "C",
+                   blind text COLLATE caseless);
+INSERT INTO word (en, c, blind) SELECT w, w, w FROM unnest('{a, B, c, ab, AB}'::text[]) w;
+
+SELECT * FROM ds_eval($$ τ en π en σ en < 'b' (word) $$);
+SELECT * FROM ds_eval($$ τ c π c σ c < 'b' (word) $$);
+SELECT verdict('γ min(en), max(en), min(c), max(c) (word)',
+               'SELECT min(en), max(en), min(c), max(c) FROM word');
+SELECT verdict('π word.id, w.id (word ⋈ word.en < w.en ρ w (word))',
+               'SELECT word.id, w.id FROM word JOIN word w ON word.en < w.en');
+
+-- 'ab' and 'AB' are one key, and yet each row keeps its own spelling.
+SELECT verdict('π blind (word)', 'SELECT DISTINCT blind FROM word', 'value');
+SELECT verdict($$ σ blind = 'Ab' (word) $$, $$ SELECT * FROM word WHERE blind = 'Ab' $$);
+SELECT verdict('word ⋈ word.blind = w.blind ρ w (word)',
+               'SELECT * FROM word JOIN word w ON word.blind = w.blind');
+SELECT verdict('word ⋉ π blind σ id = 4 (word)', 'SELECT * FROM word WHERE id >= 4');
+SELECT verdict('γ count(distinct blind) (word)', 'SELECT count(DISTINCT blind) FROM word');
+
+-- A collation that was declared wins over the default.  Two that were declared conflict.
+CREATE TABLE plain (t text PRIMARY KEY);
+INSERT INTO plain VALUES ('ab'), ('Ab'), ('b');
+SELECT verdict('word ⋈ blind = t plain', 'SELECT * FROM word JOIN plain ON blind = t');
+SELECT verdict('π id (word ⋈ blind = t plain)',
+               'SELECT DISTINCT id FROM word JOIN plain ON blind = t');
+SELECT verdict('plain ∪ π blind (word)', 'TABLE plain UNION SELECT blind FROM word', 'value');
+SELECT verdict('plain − π blind σ id = 1 (word)',
+               'TABLE plain EXCEPT SELECT blind FROM word WHERE id = 1', 'value');
+SELECT verdict('σ en < c (word)', 'SELECT * FROM word WHERE en < c');
+SELECT verdict('word ⋈ word.blind = w.c ρ w (word)',
+               'SELECT * FROM word JOIN word w ON word.blind = w.c');
+
+-- An index under another collation proves no key.
+CREATE TABLE indexed (t text COLLATE caseless NOT NULL);
+CREATE UNIQUE INDEX ON indexed (t COLLATE "C");
+INSERT INTO indexed VALUES ('ab'), ('AB');
+SELECT verdict('indexed', 'SELECT DISTINCT * FROM indexed', 'value');
+
+DROP SCHEMA collations CASCADE;
