@@ -91,8 +91,7 @@ RESET parallel_leader_participation;
 RESET min_parallel_table_scan_size;
 
 -- A small input starts none.
-SELECT jsonb_path_query_first(report::jsonb, 'strict $.**.workers_launched')
-FROM ds_explain('r ⋈ s', true, 'json') report;
+SELECT report::jsonb -> 'workers_launched' FROM ds_explain('r ⋈ s', true, 'json') report;
 
 -- Keys, which spare de-duplication, and the other plans change no answer.
 CREATE TABLE before AS TABLE verdicts;
