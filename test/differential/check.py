@@ -1,7 +1,7 @@
 """Runs one case on the server and compares its answer with native SQL's."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from random import Random
 
@@ -9,7 +9,7 @@ from datatypes import canonical, quote
 from native import native_sql
 from psql import CONNECTION_FAILURE, Connection, Result, SqlError
 from schema import Schema
-from spell import algebra_text
+from spell import query_text
 from tree import Rel, Sort
 
 FEATURE_NOT_SUPPORTED = "0A000"
@@ -35,20 +35,22 @@ class Case:
     schema: Schema
     query: Rel
     settings: dict[str, str]  # those that differ from DEFAULT_SETTINGS
-    route: str = "eval"  # or "twin", "view" or "types"
+    route: str = "eval"  # how the answer is asked for; see statements()
     spelling: int | None = None  # a seed
-    notation: Callable[[Rel, Random | None], str] = algebra_text
 
     def text(self) -> str:
         """Return the query as a string constant."""
         rng = None if self.spelling is None else Random(self.spelling)
-        return f"$q${self.notation(self.query, rng)}$q$"
+        return f"$q${query_text(self.query, rng)}$q$"
 
     def statements(self) -> str:
         """Return what gives the answer under test."""
         select = f"SELECT * FROM ds_eval({self.text()})"
         return {
             "eval": f"{select};",
+            "holds": f"SELECT ds_holds({self.text()});",
+            "machine": "SELECT format('SELECT * FROM ds_eval(%L)', string_agg(line, E'\\n')) "
+            f"FROM ds_explain({self.text()}, format => 'machine') line \\gexec",
             "types": f"{select} \\gdesc",
             "twin": f"SELECT ds_sql({self.text()}) \\gexec",
             "view": f"DROP VIEW IF EXISTS stored; CREATE VIEW stored AS {select}; TABLE stored;",
@@ -56,13 +58,22 @@ class Case:
 
     def native(self) -> str:
         """Return what gives the right answer."""
+        if self.route == "holds":
+            return f"SELECT EXISTS ({native_sql(self.query)});"
         ending = " \\gdesc" if self.route == "types" else ";"
-        return f"SELECT * FROM ({native_sql(self.query)}) answer LIMIT {MAX_ROWS}{ending}"
+        return (
+            f"SELECT * FROM ({native_sql(self.query)}) answer LIMIT {MAX_ROWS}{ending}"
+        )
 
     def script(self) -> str:
         """Return a psql script that shows both answers."""
         return "\n".join(
-            (self.schema.script(), self.native(), _set(self.settings), self.statements())
+            (
+                self.schema.script(),
+                self.native(),
+                _set(self.settings),
+                self.statements(),
+            )
         )
 
 
@@ -112,9 +123,12 @@ class Checker:
             )
         except SqlError as error:
             return self._judge_error(case, error)
-        self.tally["with rows" if expected.rows else "empty"] += 1
-        compare = _compare_types if case.route == "types" else _compare_rows
-        return compare(case, actual, expected)
+        empty = not expected.rows or (
+            case.route == "holds" and expected.rows == [("f",)]
+        )
+        self.tally["empty" if empty else "with rows"] += 1
+        comparisons = {"types": _compare_types, "holds": _compare_verdicts}
+        return comparisons.get(case.route, _compare_rows)(case, actual, expected)
 
     def _judge_error(self, case: Case, error: SqlError) -> Failure | None:
         if error.sqlstate == FEATURE_NOT_SUPPORTED and "dsquery.model" in case.settings:
@@ -133,10 +147,21 @@ class Checker:
 
 def _compare_types(_case: Case, actual: Result, expected: Result) -> Failure | None:
     ours, theirs = (
-        [str(type_).partition("(")[0].replace("bpchar", "character") for _, type_ in result.rows]
+        [
+            str(type_).partition("(")[0].replace("bpchar", "character")
+            for _, type_ in result.rows
+        ]
         for result in (actual, expected)
     )
-    return None if ours == theirs else Failure("wrong types", f"{ours} should be {theirs}")
+    return (
+        None if ours == theirs else Failure("wrong types", f"{ours} should be {theirs}")
+    )
+
+
+def _compare_verdicts(_case: Case, actual: Result, expected: Result) -> Failure | None:
+    if actual.rows == expected.rows:
+        return None
+    return Failure("wrong verdict", f"{actual.rows} should be {expected.rows}")
 
 
 def _canonical_rows(query: Rel, result: Result) -> list[tuple[Hashable, ...]]:
@@ -151,7 +176,9 @@ def _compare_rows(case: Case, actual: Result, expected: Result) -> Failure | Non
     ours, theirs = _canonical_rows(query, actual), _canonical_rows(query, expected)
     missing, extra = Counter(theirs) - Counter(ours), Counter(ours) - Counter(theirs)
     if missing or extra:
-        return Failure("wrong rows", f"missing {list(missing)[:5]}, extra {list(extra)[:5]}")
+        return Failure(
+            "wrong rows", f"missing {list(missing)[:5]}, extra {list(extra)[:5]}"
+        )
     if isinstance(query, Sort):
         for mine, other in zip(ours, theirs, strict=True):
             if any(mine[i] != other[i] for i, _ in query.keys):

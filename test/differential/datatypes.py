@@ -103,7 +103,12 @@ TYPES = (
     Type("int4", Kind.INT, (*_INTS, "65537", "2147483647", "-2147483648"), str),
     Type("int8", Kind.INT, (*_INTS, "4294967297", str(2**53), str(2**53 + 1)), str),
     Type("small", Kind.INT, _INTS, str),
-    Type("numeric(8,2)", Kind.FIXED, ("1", "0", "1.5", "-1", "999999.99", "NaN"), _quarter),
+    Type(
+        "numeric(8,2)",
+        Kind.FIXED,
+        ("1", "0", "1.5", "-1", "999999.99", "NaN"),
+        _quarter,
+    ),
     Type("numeric", Kind.NUMERIC, _NUMERICS, _quarter),
     Type("float4", Kind.FLOAT, _FLOATS, _quarter),
     Type("float8", Kind.FLOAT, _FLOATS, _quarter),
@@ -123,8 +128,18 @@ TYPES = (
     Type("bool", Kind.BOOL, ("true", "false")),
     Type("uuid", Kind.UUID, (_UUID(0), "ffffffff" + _UUID(0)[8:]), _UUID),
     Type("bytea", Kind.BYTEA, ("\\x", "\\x00", "\\x0000", "\\xff"), "\\x{:06x}".format),
-    Type("int8[]", Kind.INT_ARRAY, ("{1}", "{}", "{1,NULL}", "{1,1,2}"), "{{{},1}}".format),
-    Type("numeric[]", Kind.NUMERIC_ARRAY, ("{1}", "{1.0}", "{}", "{NULL}"), "{{{}}}".format),
+    Type(
+        "int8[]",
+        Kind.INT_ARRAY,
+        ("{1}", "{}", "{1,NULL}", "{1,1,2}"),
+        "{{{},1}}".format,
+    ),
+    Type(
+        "numeric[]",
+        Kind.NUMERIC_ARRAY,
+        ("{1}", "{1.0}", "{}", "{NULL}"),
+        "{{{}}}".format,
+    ),
     Type(
         "jsonb",
         Kind.JSONB,
@@ -160,7 +175,11 @@ def _number(text: str) -> str:
 def _seconds(text: str) -> Decimal:
     """Measure an interval printed in the ISO 8601 style, as = does."""
     days, _, time = text.partition("T")
-    units = {"Y": 360 * 86400, "M": 30 * 86400, "D": 86400}, {"H": 3600, "M": 60, "S": 1}
+    units = {"Y": 360 * 86400, "M": 30 * 86400, "D": 86400}, {
+        "H": 3600,
+        "M": 60,
+        "S": 1,
+    }
     return sum(
         (
             Decimal(count) * seconds[unit]

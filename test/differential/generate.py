@@ -32,9 +32,6 @@ from tree import (
     shared_columns,
 )
 
-# No operator is expected to look at more pairs of rows than this.
-MAX_PAIRS = 30_000
-
 _INLINE_VALUES = {
     Kind.INT: ("1", "0", "-1", "2", "7"),
     Kind.TEXT: ("a", "B", "", "a "),
@@ -60,13 +57,17 @@ def _unqualified(columns: Sequence[Column]) -> tuple[Column, ...]:
 def _project(rel: Rel, positions: Sequence[int]) -> Rel:
     columns = tuple(rel.columns[i] for i in positions)
     items = tuple(Ref(rel.columns[i].kind, i) for i in positions)
-    return Project((rel,), columns, min(rel.rows, prod(c.spread + 1 for c in columns)), items)
+    return Project(
+        (rel,), columns, min(rel.rows, prod(c.spread + 1 for c in columns)), items
+    )
 
 
 def _rename(rel: Rel, names: Sequence[str]) -> Rel:
     if list(names) == rel.names():
         return rel
-    columns = (Column(n, c.kind, c.spread) for n, c in zip(names, rel.columns, strict=True))
+    columns = (
+        Column(n, c.kind, c.spread) for n, c in zip(names, rel.columns, strict=True)
+    )
     return Rename((rel,), tuple(columns), rel.rows)
 
 
@@ -77,6 +78,8 @@ class _Generator:
         self.rng = rng
         self.schema = schema
         self.generic = generic
+        # No operator is expected to look at more pairs of rows than this.
+        self.max_pairs = 30_000 + schema.size()
         self.serial = count(1)
         self.assigned: list[Rel] = []
         self.operators: list[Callable[[Rel, int], Rel | None]] = [
@@ -92,7 +95,9 @@ class _Generator:
             return self.leaf()
         rel = self.relation(depth - 1)
         for _ in range(5):
-            if result := self.rng.choice(self.operators)(rel, self.rng.randrange(depth)):
+            if result := self.rng.choice(self.operators)(
+                rel, self.rng.randrange(depth)
+            ):
                 return result
         return rel
 
@@ -114,7 +119,9 @@ class _Generator:
             Column(a.name, a.type.kind, a.spread if a.type.plain else 2, table.name)
             for a in table.attributes
         )
-        writable = _unqualified([column for column in columns if column.kind in _INLINE_VALUES])
+        writable = _unqualified(
+            [column for column in columns if column.kind in _INLINE_VALUES]
+        )
         if writable and not self.generic and self.rng.random() < 0.08:
             return self.inline(writable)
         return Scan((), columns, len(table.rows), table.name)
@@ -133,9 +140,13 @@ class _Generator:
         return self.rng.choice((self.set_operation, self.natural_join))(view, depth)
 
     def select(self, rel: Rel, _depth: int) -> Rel:
-        return Select((rel,), rel.columns, rel.rows, self.scalars(rel.columns).condition())
+        return Select(
+            (rel,), rel.columns, rel.rows, self.scalars(rel.columns).condition()
+        )
 
-    def computed(self, rel: Rel, number: int) -> tuple[tuple[Scalar, ...], tuple[Column, ...]]:
+    def computed(
+        self, rel: Rel, number: int
+    ) -> tuple[tuple[Scalar, ...], tuple[Column, ...]]:
         """Return some scalars over rel, and the columns that they make."""
         scalars = self.scalars(rel.columns)
         items = tuple(
@@ -143,7 +154,9 @@ class _Generator:
             for _ in range(number)
         )
         columns = tuple(
-            rel.columns[item.position] if isinstance(item, Ref) else Column(self.fresh(), item.kind, 3)
+            rel.columns[item.position]
+            if isinstance(item, Ref)
+            else Column(self.fresh(), item.kind, 3)
             for item in items
         )
         return items, columns
@@ -170,20 +183,26 @@ class _Generator:
                 j
                 for j, other in enumerate(right.columns)
                 if j not in pairs.values()
-                and (other.kind == kind or (not alike and common_kind(other.kind, kind)))
+                and (
+                    other.kind == kind or (not alike and common_kind(other.kind, kind))
+                )
             ]
             if free:
                 pairs[i] = self.rng.choice(free)
         return pairs
 
     def set_operation(self, left: Rel, depth: int) -> Rel | None:
-        right = self.select(left, 0) if self.rng.random() < 0.15 else self.relation(depth)
+        right = (
+            self.select(left, 0) if self.rng.random() < 0.15 else self.relation(depth)
+        )
         kinds = [[column.kind for column in side.columns] for side in (left, right)]
         if kinds[0] != kinds[1]:
             pairs = self.matches(left, right, alike=self.generic)
             if not pairs:
                 return None
-            left, right = _project(left, list(pairs)), _project(right, list(pairs.values()))
+            left, right = _project(left, list(pairs)), _project(
+                right, list(pairs.values())
+            )
         columns = tuple(
             replace(mine, kind=common_kind(mine.kind, other.kind) or mine.kind)
             for mine, other in zip(left.columns, right.columns, strict=True)
@@ -194,10 +213,13 @@ class _Generator:
     def aligned(self, left: Rel, right: Rel, pairs: dict[int, int]) -> tuple[Rel, Rel]:
         """Rename so that the two share the names of these pairs of columns, and no others."""
         names = left.names()
-        names = [self.fresh() if name in names[:i] else name for i, name in enumerate(names)]
+        names = [
+            self.fresh() if name in names[:i] else name for i, name in enumerate(names)
+        ]
         partners = {j: names[i] for i, j in pairs.items()}
         others = [
-            partners.get(j) or (self.fresh() if name in names + right.names()[:j] else name)
+            partners.get(j)
+            or (self.fresh() if name in names + right.names()[:j] else name)
             for j, name in enumerate(right.names())
         ]
         return _rename(left, names), _rename(right, others)
@@ -209,11 +231,17 @@ class _Generator:
             for i, j in shared_columns(left, right).items()
             if left.columns[i].kind == right.columns[j].kind
         }
-        if not pairs or len(set(pairs.values())) < len(pairs) or self.rng.random() < 0.3:
+        if (
+            not pairs
+            or len(set(pairs.values())) < len(pairs)
+            or self.rng.random() < 0.3
+        ):
             matches = list(self.matches(left, right, alike=True).items())
             pairs = dict(matches[: self.rng.choice((1, 1, 2))])
         left, right = self.aligned(left, right, pairs)
-        own = [column for j, column in enumerate(right.columns) if j not in pairs.values()]
+        own = [
+            column for j, column in enumerate(right.columns) if j not in pairs.values()
+        ]
         # A shared column has two qualifiers, so neither is counted on.
         columns = _unqualified(left.columns) + tuple(own)
         return self.join((left, right), columns, pairs, None)
@@ -225,14 +253,18 @@ class _Generator:
             renamed = tuple(replace(column, qualifier=name) for column in right.columns)
             right = Qualify((right,), renamed, right.rows)
         columns = left.columns + right.columns
-        if self.rng.random() < 0.1 and left.rows * right.rows <= MAX_PAIRS:
+        if self.rng.random() < 0.1 and left.rows * right.rows <= self.max_pairs:
             return Join((left, right), columns, left.rows * right.rows, "cross", None)
 
         matches = list(self.matches(left, right, alike=self.generic).items())
         pairs = dict(matches[: self.rng.choice((0, 1, 1, 1, 2))])
         scalars = self.scalars(columns)
         terms: list[Scalar] = [
-            Call(Kind.BOOL, EQUALS, (scalars.refs[i], scalars.refs[len(left.columns) + j]))
+            Call(
+                Kind.BOOL,
+                EQUALS,
+                (scalars.refs[i], scalars.refs[len(left.columns) + j]),
+            )
             for i, j in pairs.items()
         ]
         if not terms or self.rng.random() < 0.5:
@@ -250,27 +282,39 @@ class _Generator:
         condition: Scalar | None,
     ) -> Rel | None:
         left, right = inputs
-        spread = max((min(left.columns[i].spread, right.columns[j].spread) for i, j in keys.items()), default=1)
+        spread = max(
+            (
+                min(left.columns[i].spread, right.columns[j].spread)
+                for i, j in keys.items()
+            ),
+            default=1,
+        )
         rows = left.rows * right.rows / spread
-        if rows > MAX_PAIRS:
+        if rows > self.max_pairs:
             return None
         outer = () if self.generic else ("left", "right", "full")
-        operator = self.rng.choice(("inner", "inner", "inner", "semi", "rightsemi", "anti", *outer))
+        operator = self.rng.choice(
+            ("inner", "inner", "inner", "semi", "rightsemi", "anti", *outer)
+        )
         if operator in {"semi", "rightsemi", "anti"}:
             kept = right if operator == "rightsemi" else left
             return Join(inputs, kept.columns, kept.rows, operator, condition)
         return Join(inputs, columns, rows + left.rows + right.rows, operator, condition)
 
     def divide(self, left: Rel, depth: int) -> Rel | None:
-        right = self.select(left, 0) if self.rng.random() < 0.3 else self.relation(depth)
+        right = (
+            self.select(left, 0) if self.rng.random() < 0.3 else self.relation(depth)
+        )
         matches = list(self.matches(left, right, alike=True).items())
         matches = matches[: min(self.rng.randint(1, 2), len(left.columns) - 1)]
         if not matches:
             return None
         right = _project(right, [j for _, j in matches])
-        if left.rows * right.rows > MAX_PAIRS:
+        if left.rows * right.rows > self.max_pairs:
             return None
         pairs = {i: j for j, (i, _) in enumerate(matches)}
         left, right = self.aligned(left, right, pairs)
-        columns = tuple(column for i, column in enumerate(left.columns) if i not in pairs)
+        columns = tuple(
+            column for i, column in enumerate(left.columns) if i not in pairs
+        )
         return Divide((left, right), columns, left.rows)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from datatypes import Kind, quote
 from tree import (
     Divide,
+    Formula,
     Group,
     Inline,
     Join,
@@ -22,17 +23,26 @@ from tree import (
     shared_columns,
 )
 
-_INLINE_TYPES = {Kind.INT: "int4", Kind.TEXT: "text", Kind.DATE: "date", Kind.BOOL: "bool"}
+_INLINE_TYPES = {
+    Kind.INT: "int4",
+    Kind.TEXT: "text",
+    Kind.DATE: "date",
+    Kind.BOOL: "bool",
+}
 
 
 def native_sql(rel: Rel) -> str:
     """Return a SELECT with the query's rows and, for a sort, their order."""
+    if isinstance(rel, Formula):
+        return rel.sql
     if isinstance(rel, Scan):
         return f"SELECT DISTINCT {_targets(rel.names())} FROM {rel.table}"
     if isinstance(rel, Inline):
         return _inline(rel)
     if isinstance(rel, SetOperation):
-        return f" {rel.operator.upper()} ".join(f"SELECT * FROM {_from(i, 't')}" for i in rel.inputs)
+        return f" {rel.operator.upper()} ".join(
+            f"SELECT * FROM {_from(i, 't')}" for i in rel.inputs
+        )
     if isinstance(rel, Join):
         return _join(rel)
     if isinstance(rel, Divide):
@@ -75,7 +85,8 @@ def _scalar(scalar: Scalar, refs: Sequence[str]) -> str:
 def _inline(rel: Inline) -> str:
     types = [_INLINE_TYPES[column.kind] for column in rel.columns]
     selects = (
-        "SELECT " + _targets(f"{quote(v)}::{t}" for v, t in zip(row, types, strict=True))
+        "SELECT "
+        + _targets(f"{quote(v)}::{t}" for v, t in zip(row, types, strict=True))
         for row in rel.values
     )
     return " UNION ".join(selects)
@@ -86,13 +97,17 @@ def _group(rel: Group, source: str, refs: list[str]) -> str:
     extra = "".join(f", {_scalar(g, refs)} AS g{i}" for i, g in enumerate(rel.groups))
     targets = _targets(names + [_scalar(a, refs) for a in rel.aggregates])
     grouping = ", ".join(names) or "()"
-    return f"SELECT {targets} FROM (SELECT *{extra} FROM {source}) t GROUP BY {grouping}"
+    return (
+        f"SELECT {targets} FROM (SELECT *{extra} FROM {source}) t GROUP BY {grouping}"
+    )
 
 
 def _join(rel: Join) -> str:
     left, right = _from(rel.inputs[0], "l"), _from(rel.inputs[1], "r")
     lrefs, rrefs = _refs(rel.inputs[0], "l"), _refs(rel.inputs[1], "r")
-    shared = {} if rel.condition or rel.operator == "cross" else shared_columns(*rel.inputs)
+    shared = (
+        {} if rel.condition or rel.operator == "cross" else shared_columns(*rel.inputs)
+    )
     on = " AND ".join(f"{lrefs[i]} = {rrefs[j]}" for i, j in shared.items()) or "true"
     if rel.condition:
         on = _scalar(rel.condition, lrefs + rrefs)
@@ -103,10 +118,15 @@ def _join(rel: Join) -> str:
         test = "NOT EXISTS" if rel.operator == "anti" else "EXISTS"
         return f"SELECT * FROM {left} WHERE {test} (SELECT FROM {right} WHERE {on})"
 
-    values = [f"coalesce({v}, {rrefs[shared[i]]})" if i in shared else v for i, v in enumerate(lrefs)]
+    values = [
+        f"coalesce({v}, {rrefs[shared[i]]})" if i in shared else v
+        for i, v in enumerate(lrefs)
+    ]
     values += [v for j, v in enumerate(rrefs) if j not in shared.values()]
     # PostgreSQL's FULL JOIN takes only equalities, so it is written as a union.
-    kinds = {"full": ("LEFT", "RIGHT"), "cross": ("INNER",)}.get(rel.operator, (rel.operator,))
+    kinds = {"full": ("LEFT", "RIGHT"), "cross": ("INNER",)}.get(
+        rel.operator, (rel.operator,)
+    )
     return " UNION ".join(
         f"SELECT DISTINCT {_targets(values)} FROM {left} {kind.upper()} JOIN {right} ON {on}"
         for kind in kinds
@@ -120,7 +140,8 @@ def _divide(rel: Divide) -> str:
     kept = [i for i in range(len(dividend.columns)) if i not in shared]
     candidates = f"SELECT DISTINCT {', '.join(f'c{i}' for i in kept)} FROM {_from(dividend, 't')}"
     wanted = _targets(
-        f"r.c{shared[i]}" if i in shared else f"l.c{i}" for i in range(len(dividend.columns))
+        f"r.c{shared[i]}" if i in shared else f"l.c{i}"
+        for i in range(len(dividend.columns))
     )
     lacking = (
         f"SELECT {wanted} FROM ({candidates}) l, {_from(divisor, 'r')} "

@@ -66,7 +66,9 @@ class Connection:
         assert self._process.stdout is not None
         lines: list[str] = []
         try:
-            self._process.stdin.write(f"{script}\n\\echo '{_END}':LAST_ERROR_SQLSTATE\n")
+            self._process.stdin.write(
+                f"{script}\n\\echo '{_END}':LAST_ERROR_SQLSTATE\n"
+            )
             self._process.stdin.flush()
         except BrokenPipeError:
             pass  # psql's last words follow
@@ -77,7 +79,10 @@ class Connection:
         for text in lines:
             if text.startswith(("ERROR:  ", "WARNING:  ")):
                 raise SqlError(line[1:-1] if text[0] == "E" else "01000", text)
-        rows = [tuple(None if v == _NULL else v for v in text.split(_FIELD)) for text in lines[1:]]
+        rows = [
+            tuple(None if v == _NULL else v for v in text.split(_FIELD))
+            for text in lines[1:]
+        ]
         return Result(lines[0].split(_FIELD) if lines else [], rows)
 
     def reconnect(self) -> None:

@@ -7,7 +7,16 @@ equal values apart, and none depends on the order of its input.
 from collections.abc import Sequence
 from random import Random
 
-from datatypes import COLLATED, EXACT_NUMBERS, MOMENTS, NUMBERS, TYPES, Kind, common_kind, quote
+from datatypes import (
+    COLLATED,
+    EXACT_NUMBERS,
+    MOMENTS,
+    NUMBERS,
+    TYPES,
+    Kind,
+    common_kind,
+    quote,
+)
 from tree import AND, EQUALS, NOT, OR, Call, Column, Ref, Scalar
 
 # Each is the kinds of the argument, a template, and the result's kind if it is another.
@@ -15,7 +24,9 @@ Recipe = tuple[frozenset[Kind] | set[Kind], str, Kind | None]
 
 _ANY = frozenset(Kind)
 _TEXTS = COLLATED | {Kind.TEXT}
-_EXTREMES = NUMBERS | MOMENTS | _TEXTS | {Kind.CHAR, Kind.INTERVAL, Kind.MONEY, Kind.ENUM}
+_EXTREMES = (
+    NUMBERS | MOMENTS | _TEXTS | {Kind.CHAR, Kind.INTERVAL, Kind.MONEY, Kind.ENUM}
+)
 
 _FUNCTIONS: tuple[Recipe, ...] = (
     ({Kind.INT}, "({0} % 3)", None),
@@ -64,13 +75,22 @@ _AGGREGATES: tuple[Recipe, ...] = (
     (_EXTREMES - COLLATED, "percentile_disc(0.5) within group (order by {0})", None),
     ({Kind.INT}, "rank(1) within group (order by {0})", None),
 )
-_COMPARISONS = (EQUALS, "{0} <> {1}", "{0} < {1}", "{0} <= {1}", "{0} > {1}", "{0} >= {1}")
+_COMPARISONS = (
+    EQUALS,
+    "{0} <> {1}",
+    "{0} < {1}",
+    "{0} <= {1}",
+    "{0} > {1}",
+    "{0} >= {1}",
+)
 
 
 class Scalars:
     """Makes scalars over some columns.  Generic ones only compare columns for equality."""
 
-    def __init__(self, rng: Random, columns: Sequence[Column], *, generic: bool) -> None:
+    def __init__(
+        self, rng: Random, columns: Sequence[Column], *, generic: bool
+    ) -> None:
         """Draw from rng."""
         self.rng = rng
         self.generic = generic
@@ -84,9 +104,13 @@ class Scalars:
             return ref
         if dice < 0.6:
             other = self.rng.choice([r for r in self.refs if r.kind == ref.kind])
-            return Call(ref.kind, "coalesce({0}, {1})", (ref, self.constant(ref) or other))
+            return Call(
+                ref.kind, "coalesce({0}, {1})", (ref, self.constant(ref) or other)
+            )
         if dice < 0.65:
-            return Call(ref.kind, "case when {0} then {1} end", (self.comparison(), ref))
+            return Call(
+                ref.kind, "case when {0} then {1} end", (self.comparison(), ref)
+            )
         return self._apply(_FUNCTIONS, ref) or ref
 
     def many_values(self) -> Scalar:
@@ -101,18 +125,26 @@ class Scalars:
         if not types:
             return None
         type_ = self.rng.choice(types)
-        text = quote(type_.value(self.rng.randrange(6))).replace("{", "{{").replace("}", "}}")
+        text = (
+            quote(type_.value(self.rng.randrange(6)))
+            .replace("{", "{{")
+            .replace("}", "}}")
+        )
         return Call(like.kind, f"{text}::{type_.name}")
 
     def comparison(self) -> Scalar:
         """Return a condition with no connective."""
         left = self.value()
-        others = [ref for ref in self.refs if ref != left and common_kind(ref.kind, left.kind)]
+        others: list[Scalar] = [
+            ref for ref in self.refs if ref != left and common_kind(ref.kind, left.kind)
+        ]
         if self.generic:
             return Call(Kind.BOOL, EQUALS, (left, self.rng.choice(others or [left])))
         right = self.rng.choice([self.constant(left), *others])
         if right is None or self.rng.random() < 0.1:
-            return Call(Kind.BOOL, self.rng.choice(("{0} is null", "{0} is not null")), (left,))
+            return Call(
+                Kind.BOOL, self.rng.choice(("{0} is null", "{0} is not null")), (left,)
+            )
         return Call(Kind.BOOL, self.rng.choice(_COMPARISONS), (left, right))
 
     def condition(self) -> Scalar:
@@ -121,7 +153,9 @@ class Scalars:
         if connective is None:
             return self.comparison()
         count = 1 if connective == NOT else 2
-        return Call(Kind.BOOL, connective, tuple(self.condition() for _ in range(count)))
+        return Call(
+            Kind.BOOL, connective, tuple(self.condition() for _ in range(count))
+        )
 
     def aggregate(self) -> Scalar:
         """Return a call of an aggregate."""

@@ -3,10 +3,19 @@
 from dataclasses import dataclass
 from random import Random
 
-from datatypes import ICU_DEFINITIONS, ICU_TYPES, TYPE_DEFINITIONS, TYPES, Kind, Type, quote
+from datatypes import (
+    ICU_DEFINITIONS,
+    ICU_TYPES,
+    TYPE_DEFINITIONS,
+    TYPES,
+    Kind,
+    Type,
+    quote,
+)
 
 Row = tuple[str | None, ...]
 
+SMALL = 40
 COLUMN_NAMES = "abcdef"
 TABLE_NAMES = ("r", "s", "t", "u")
 
@@ -37,7 +46,9 @@ class Table:
         lines = [f"CREATE TABLE {self.name} ({', '.join(parts)});"]
         if self.rows:
             values = ", ".join(f"({', '.join(map(quote, row))})" for row in self.rows)
-            lines.append(f"INSERT INTO {self.name} VALUES {values} ON CONFLICT DO NOTHING;")
+            lines.append(
+                f"INSERT INTO {self.name} VALUES {values} ON CONFLICT DO NOTHING;"
+            )
         if self.analyzed:
             lines.append(f"ANALYZE {self.name};")
         return "\n".join(lines)
@@ -70,28 +81,39 @@ class Schema:
         return "\n".join(lines + [table.script() for table in self.tables])
 
 
-def random_schema(rng: Random, *, icu: bool, large: bool) -> Schema:
-    """Make a few tables of up to 40 rows or, if large, several thousand."""
+def random_schema(rng: Random, largest: int, *, icu: bool) -> Schema:
+    """Make a few tables of up to about this many rows."""
+    if largest <= SMALL:
+        sizes, spreads = [0, 1, 3, 8, 8, 15, 15, 25, SMALL], [2, 3, 5, 10, 20]
+    else:
+        sizes = [5, 200, largest // 2, largest, largest]
+        spreads = [3, 300, largest // 2, largest * 2]
     types = TYPES + ICU_TYPES if icu else TYPES
     choices = {}
     for name in COLUMN_NAMES:
-        kind = Kind.INT if name == "a" or rng.random() < 0.25 else rng.choice(types).kind
-        spread = rng.choice((3, 300, 3000, 6000) if large else (2, 3, 5, 10, 20))
+        kind = (
+            Kind.INT if name == "a" or rng.random() < 0.25 else rng.choice(types).kind
+        )
+        spread = rng.choice(spreads)
         choices[name] = [Attribute(name, t, spread) for t in types if t.kind == kind]
 
     tables = []
     for name in TABLE_NAMES:
         names = rng.sample(COLUMN_NAMES, rng.randint(1, 4))
-        size = rng.choice((5, 200, 2500, 5000) if large else (0, 1, 3, 8, 8, 15, 15, 25, 40))
-        tables.append(_random_table(rng, name, [rng.choice(choices[n]) for n in names], size))
+        attributes = [rng.choice(choices[n]) for n in names]
+        tables.append(_random_table(rng, name, attributes, rng.choice(sizes)))
     return Schema(tuple(tables))
 
 
-def _random_table(rng: Random, name: str, attributes: list[Attribute], size: int) -> Table:
+def _random_table(
+    rng: Random, name: str, attributes: list[Attribute], size: int
+) -> Table:
     key = rng.sample(attributes, rng.randint(1, min(2, len(attributes))))
     constraint = rng.choice((None, None, "PRIMARY KEY", "PRIMARY KEY", "UNIQUE"))
     columns = [
-        _random_values(rng, a, size, nullable=constraint != "PRIMARY KEY" or a not in key)
+        _random_values(
+            rng, a, size, nullable=constraint != "PRIMARY KEY" or a not in key
+        )
         for a in attributes
     ]
     rows: list[Row] = list(zip(*columns, strict=True))

@@ -6,10 +6,25 @@ from dataclasses import replace
 
 from check import Case, Checker, Failure
 from schema import Schema, Table
-from tree import AND, NOT, OR, Assigned, Call, Group, Join, Project, Rel, Scalar, Scan, Select
+from tree import (
+    AND,
+    NOT,
+    OR,
+    Assigned,
+    Call,
+    Group,
+    Join,
+    Project,
+    Rel,
+    Scalar,
+    Scan,
+    Select,
+)
 
 
-def shrink(checker: Checker, case: Case, failure: Failure, seconds: float) -> tuple[Case, Failure]:
+def shrink(
+    checker: Checker, case: Case, failure: Failure, seconds: float
+) -> tuple[Case, Failure]:
     """Take one simplification after another, until none fails or the time is up."""
     deadline = time.monotonic() + seconds
     while True:
@@ -25,12 +40,14 @@ def shrink(checker: Checker, case: Case, failure: Failure, seconds: float) -> tu
 
 
 def _simpler_cases(case: Case) -> Iterator[Case]:
-    if case.route != "eval":
+    if case.route != "eval" and case.query.columns:
         yield replace(case, route="eval")
     if case.spelling is not None:
         yield replace(case, spelling=None)
     for name in case.settings:
-        yield replace(case, settings={k: v for k, v in case.settings.items() if k != name})
+        yield replace(
+            case, settings={k: v for k, v in case.settings.items() if k != name}
+        )
     for query in _simpler_queries(case.query):
         yield replace(case, query=query)
 
@@ -62,7 +79,9 @@ def _simpler_queries(root: Rel) -> Iterator[Rel]:
     for i in range(first, len(root.columns)) if len(root.columns) > first + 1 else ():
         columns = root.columns[:i] + root.columns[i + 1 :]
         if isinstance(root, Project):
-            yield replace(root, columns=columns, items=root.items[:i] + root.items[i + 1 :])
+            yield replace(
+                root, columns=columns, items=root.items[:i] + root.items[i + 1 :]
+            )
         elif isinstance(root, Group):
             aggregates = root.aggregates[: i - first] + root.aggregates[i - first + 1 :]
             yield replace(root, columns=columns, aggregates=aggregates)
@@ -78,7 +97,9 @@ def _stand_ins(rel: Rel) -> Iterator[Rel]:
     if not isinstance(rel, Assigned):  # its other uses would have to change too
         for i, child in enumerate(rel.inputs):
             for simpler in _stand_ins(child):
-                yield replace(rel, inputs=(*rel.inputs[:i], simpler, *rel.inputs[i + 1 :]))
+                yield replace(
+                    rel, inputs=(*rel.inputs[:i], simpler, *rel.inputs[i + 1 :])
+                )
 
 
 def _simpler_conditions(condition: Scalar) -> tuple[Scalar, ...]:

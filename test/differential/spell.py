@@ -11,6 +11,7 @@ from tree import (
     Assigned,
     Column,
     Divide,
+    Formula,
     Group,
     Inline,
     Join,
@@ -55,11 +56,18 @@ _SCALARS = {
     "{0} is null": ("{0} = null",),
     "{0} is not null": ("{0} != null",),
 }
-_INLINE_TYPES = {Kind.INT: "number", Kind.TEXT: "string", Kind.DATE: "date", Kind.BOOL: "boolean"}
+_INLINE_TYPES = {
+    Kind.INT: "number",
+    Kind.TEXT: "string",
+    Kind.DATE: "date",
+    Kind.BOOL: "boolean",
+}
 
 
-def algebra_text(rel: Rel, rng: Random | None = None) -> str:
+def query_text(rel: Rel, rng: Random | None = None) -> str:
     """Return the query in random spellings or, with no generator, in the first ones."""
+    if isinstance(rel, Formula):
+        return rel.text
     speller = _Speller(rng)
     query = speller.relation(rel)
     return "".join(speller.definitions.values()) + query
@@ -75,12 +83,16 @@ class _Speller:
 
     def relation(self, rel: Rel) -> str:
         if isinstance(rel, Scan):
-            return self.pick(rel.table, rel.table, rel.table.upper(), f"differential.{rel.table}")
+            return self.pick(
+                rel.table, rel.table, rel.table.upper(), f"differential.{rel.table}"
+            )
         if isinstance(rel, Inline):
             return self.inline(rel)
         if isinstance(rel, Assigned):
             body = self.relation(rel.inputs[0])
-            self.definitions[rel.name] = f"{rel.name} {self.pick('=', ':=', '←', ':-')} {body};\n"
+            self.definitions[
+                rel.name
+            ] = f"{rel.name} {self.pick('=', ':=', '←', ':-')} {body};\n"
             return rel.name
         if isinstance(rel, SetOperation | Join | Divide):
             left, right = map(self.operand, rel.inputs)
@@ -89,7 +101,11 @@ class _Speller:
 
     def operand(self, rel: Rel) -> str:
         text = self.relation(rel)
-        return self.pick(text, f"({text})") if isinstance(rel, Scan | Assigned) else f"({text})"
+        return (
+            self.pick(text, f"({text})")
+            if isinstance(rel, Scan | Assigned)
+            else f"({text})"
+        )
 
     def subscripted(self, operator: str, subscript: str) -> str:
         name = self.pick(*_OPERATORS[operator])
@@ -115,19 +131,28 @@ class _Speller:
         if isinstance(rel, Group):
             items = self.items(rel, rel.groups + rel.aggregates)
             count = len(rel.groups)
-            return self.subscripted("group", f"{', '.join(items[:count])}; {', '.join(items[count:])}")
+            return self.subscripted(
+                "group", f"{', '.join(items[:count])}; {', '.join(items[count:])}"
+            )
         if isinstance(rel, Sort):
-            keys = (self.column(columns, i) + (" desc" if desc else " asc") for i, desc in rel.keys)
+            keys = (
+                self.column(columns, i) + (" desc" if desc else " asc")
+                for i, desc in rel.keys
+            )
             return self.subscripted("sort", ", ".join(keys))
         if isinstance(rel, Qualify):
             name = str(rel.columns[0].qualifier)
-            return self.pick(self.subscripted("rename", name), f"\\rename_{{{name}: *}}")
+            return self.pick(
+                self.subscripted("rename", name), f"\\rename_{{{name}: *}}"
+            )
         assert isinstance(rel, Rename)
         return self.pick(f"\\rename_{{{', '.join(rel.names())}}}", self.renaming(rel))
 
     def renaming(self, rel: Rename) -> str:
         old = rel.inputs[0].columns
-        pairs = (self.named(self.column(old, i), name) for i, name in enumerate(rel.names()))
+        pairs = (
+            self.named(self.column(old, i), name) for i, name in enumerate(rel.names())
+        )
         return self.subscripted("rename", ", ".join(pairs))
 
     def named(self, value: str, name: str) -> str:
@@ -153,12 +178,18 @@ class _Speller:
         column = columns[position]
         namesakes = [other.qualifier for other in columns if other.name == column.name]
         ways = [column.name] * 4 if len(namesakes) == 1 else []
-        if column.qualifier and None not in namesakes and namesakes.count(column.qualifier) == 1:
+        if (
+            column.qualifier
+            and None not in namesakes
+            and namesakes.count(column.qualifier) == 1
+        ):
             ways += [f"{column.qualifier}.{column.name}"] * 2
         return self.pick(*ways, f"[{position + 1}]")
 
     def inline(self, rel: Inline) -> str:
-        lines = [[f"{column.name}:{_INLINE_TYPES[column.kind]}" for column in rel.columns]]
+        lines = [
+            [f"{column.name}:{_INLINE_TYPES[column.kind]}" for column in rel.columns]
+        ]
         lines += [
             [
                 quote(value) if value is None or column.kind == Kind.TEXT else value
@@ -166,4 +197,8 @@ class _Speller:
             ]
             for row in rel.values
         ]
-        return "{\n" + "".join(self.pick(", ", " ").join(line) + "\n" for line in lines) + "}"
+        return (
+            "{\n"
+            + "".join(self.pick(", ", " ").join(line) + "\n" for line in lines)
+            + "}"
+        )

@@ -146,7 +146,17 @@ class Sort(Rel):
     keys: tuple[tuple[int, bool], ...]
 
 
+@dataclass(frozen=True)
+class Formula(Rel):
+    """A whole query in the calculus, and its SQL.  The inputs are the tables named."""
+
+    text: str
+    sql: str
+
+
 def shared_columns(left: Rel, right: Rel) -> dict[int, int]:
     """Map the left positions of the names that both have to the right ones."""
     names = right.names()
-    return {i: names.index(name) for i, name in enumerate(left.names()) if name in names}
+    return {
+        i: names.index(name) for i, name in enumerate(left.names()) if name in names
+    }

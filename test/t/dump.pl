@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Views keep their answer through pg_dump, pg_restore and pg_upgrade.
 use strict;
 use warnings FATAL => 'all';

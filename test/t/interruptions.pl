@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # However a query is stopped, and in whatever phase, it ends and leaves nothing behind.
 use strict;
 use warnings FATAL => 'all';

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # With dsquery.progress_interval set, long work reports its round and the share done.
 use strict;
 use warnings FATAL => 'all';

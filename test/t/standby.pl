@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # A hot standby gives the primary's answer, with workers and temporary files too.
 use strict;
 use warnings FATAL => 'all';
