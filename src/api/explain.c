@@ -21,6 +21,8 @@ typedef struct Format
 
 static const Format formats[] = {
 	{"text", show_text, false},
+	{"json", show_json, true},
+	{"machine", show_machine, false},
 };
 
 static const Format *

@@ -48,7 +48,8 @@ add_tests(Bitmapset *columns, const List *tests, int label)
 		const Test *test = lfirst(lc);
 
 		if (test->kind == TEST_EQUAL || test->kind == TEST_DIFFER)
-			columns = add_term(add_term(columns, &test->left, label), &test->right, label);
+			columns =
+				add_term(add_term(columns, &test->left, label), &test->right, label);
 	}
 	return columns;
 }

@@ -250,7 +250,8 @@ order_matters(Simulation *sim, const List *word, MemoryContext scratch)
 	List *sorted = sorted_word(word);
 	List *outputs[2];
 	bool matters = !equal(sorted, word) && simulate_run(sim, sorted, &outputs[0]) &&
-				   simulate_run(sim, word, &outputs[1]) && !equal(outputs[0], outputs[1]);
+				   simulate_run(sim, word, &outputs[1]) &&
+				   !equal(outputs[0], outputs[1]);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(scratch);
@@ -309,8 +310,8 @@ search_reducer(const Reducer *reducer, Counterexample *example)
 {
 	Simulation *sim = make_simulation(reducer);
 	List *keys = possible_keys(sim);
-	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "dsquery search",
-												  ALLOCSET_DEFAULT_SIZES);
+	MemoryContext context = AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery search", ALLOCSET_DEFAULT_SIZES);
 	Commutes answer = keys ? COMMUTES : COMMUTES_UNKNOWN;
 
 	for (int i = 0; i < list_length(keys) && answer == COMMUTES; i++)
@@ -361,7 +362,8 @@ never_changes(const TransitionSystem *system)
 	{
 		const Rule *rule = lfirst(lc);
 
-		if (rule->to != rule->from || rule->assignments != NIL || rule->hold != NO_FAMILY)
+		if (rule->to != rule->from || rule->assignments != NIL ||
+			rule->hold != NO_FAMILY)
 			return false;
 	}
 	return true;

@@ -353,6 +353,7 @@ extern Final *make_final(int state, int output, List *terms);
 /* program.c */
 extern void program_finish(Program *program);
 extern int program_round_count(const Program *program);
+extern const TransitionSystem *reducer_system(const Reducer *reducer);
 extern List *pair_columns(const Reducer *reducer, int label);
 extern List *joiner_columns(const Reducer *reducer);
 

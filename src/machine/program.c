@@ -127,6 +127,15 @@ program_round_count(const Program *program)
 	return last->number - (((Reducer *) llast(last->reducers))->auxiliary ? 1 : 0);
 }
 
+/* NULL for a joiner or a fold. */
+const TransitionSystem *
+reducer_system(const Reducer *reducer)
+{
+	if (reducer->kind == REDUCER_AUTOMATON)
+		return &reducer->automaton.system;
+	return reducer->kind == REDUCER_TRANSDUCER ? &reducer->transducer.system : NULL;
+}
+
 /* The key's columns, then the label's. */
 List *
 pair_columns(const Reducer *reducer, int label)

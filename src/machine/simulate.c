@@ -110,10 +110,10 @@ tests_hold(const Moment *moment, const List *tests)
 	foreach(lc, tests)
 	{
 		const Test *test = lfirst(lc);
-		bool same = test->kind == TEST_HELD || test->kind == TEST_NOT_HELD
-						? is_held(moment, test->family)
-						: term_value(moment, &test->left) ==
-							  term_value(moment, &test->right);
+		bool same =
+			test->kind == TEST_HELD || test->kind == TEST_NOT_HELD
+				? is_held(moment, test->family)
+				: term_value(moment, &test->left) == term_value(moment, &test->right);
 
 		if (same != (test->kind == TEST_EQUAL || test->kind == TEST_HELD))
 			return false;
@@ -271,7 +271,8 @@ first_pass_state(const Simulation *sim, const List *word)
 	ListCell *lc;
 
 	foreach(lc, sim->first_pass ? word : NIL)
-		state = sim->first_pass[letter_at(sim, lfirst_int(lc))->label * nstates + state];
+		state =
+			sim->first_pass[letter_at(sim, lfirst_int(lc))->label * nstates + state];
 	return state;
 }
 

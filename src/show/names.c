@@ -330,10 +330,8 @@ make_scope(const Names *names, const Reducer *reducer)
 	scope->names = names;
 	scope->reducer = reducer;
 	scope->key = distinct_columns(reducer->key);
-	if (reducer->kind == REDUCER_AUTOMATON)
-		name_system(scope, &reducer->automaton.system);
-	else if (reducer->kind == REDUCER_TRANSDUCER)
-		name_system(scope, &reducer->transducer.system);
+	if (reducer_system(reducer))
+		name_system(scope, reducer_system(reducer));
 	name_labels(scope);
 	return scope;
 }

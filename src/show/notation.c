@@ -77,7 +77,7 @@ append_round(StringInfo out, const Names *names, const Round *round)
 }
 
 char *
-show_machine(const Program *program)
+show_machine(const Program *program, const RunCounters *counters)
 {
 	Names *names = make_names(program, true);
 	StringInfoData out;

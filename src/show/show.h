@@ -23,7 +23,7 @@ struct ExplainState;
 extern void show_properties(const Program *program, const RunCounters *counters,
 							struct ExplainState *es);
 
-/* The machine { } notation: a text that runs, and gives the program's rows. */
-extern char *show_machine(const Program *program);
+/* The machine { } notation: a text that runs.  It leaves the counters out. */
+extern char *show_machine(const Program *program, const RunCounters *counters);
 
 #endif /* DSQUERY_SHOW_H */
