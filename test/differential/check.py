@@ -49,11 +49,13 @@ class Case:
         return {
             "eval": f"{select};",
             "holds": f"SELECT ds_holds({self.text()});",
-            "machine": "SELECT format('SELECT * FROM ds_eval(%L)', string_agg(line, E'\\n')) "
+            "machine": "SELECT format('SELECT * FROM ds_eval(%L)', "
+            "string_agg(line, E'\\n')) "
             f"FROM ds_explain({self.text()}, format => 'machine') line \\gexec",
             "types": f"{select} \\gdesc",
             "twin": f"SELECT ds_sql({self.text()}) \\gexec",
-            "view": f"DROP VIEW IF EXISTS stored; CREATE VIEW stored AS {select}; TABLE stored;",
+            "view": "DROP VIEW IF EXISTS stored; "
+            f"CREATE VIEW stored AS {select}; TABLE stored;",
         }[self.route]
 
     def native(self) -> str:
@@ -79,7 +81,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Failure:
-    """What went wrong.  A smaller case shows the same fault if it has the same symptom."""
+    """What went wrong.  A smaller case with the same symptom has the same fault."""
 
     symptom: str
     detail: str

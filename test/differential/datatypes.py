@@ -159,7 +159,8 @@ CREATE DOMAIN small AS int4 CHECK (VALUE < 1000000);
 CREATE TYPE mood AS ENUM ('sad', 'fine', 'glad');"""
 ICU_DEFINITIONS = """\
 CREATE COLLATION english (provider = icu, locale = 'en');
-CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);"""
+CREATE COLLATION caseless
+    (provider = icu, locale = 'und-u-ks-level2', deterministic = false);"""
 
 
 def quote(text: str | None) -> str:

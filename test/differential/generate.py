@@ -41,7 +41,7 @@ _INLINE_VALUES = {
 
 
 def random_query(rng: Random, schema: Schema, *, generic: bool = False) -> Rel:
-    """Make a query.  A generic one stays within the paper: equalities, and no arithmetic."""
+    """Make a query.  A generic one stays within the paper: equalities only."""
     generator = _Generator(rng, schema, generic=generic)
     rel = generator.relation(rng.choice((1, 2, 2, 3, 3, 4)))
     if generic or rng.random() > 0.1:
@@ -72,7 +72,7 @@ def _rename(rel: Rel, names: Sequence[str]) -> Rel:
 
 
 class _Generator:
-    """Each operator's method returns None if it does not fit the inputs that it drew."""
+    """Each operator's method returns None if it does not fit the inputs it drew."""
 
     def __init__(self, rng: Random, schema: Schema, *, generic: bool) -> None:
         self.rng = rng
@@ -211,7 +211,7 @@ class _Generator:
         return SetOperation((left, right), columns, left.rows + right.rows, operator)
 
     def aligned(self, left: Rel, right: Rel, pairs: dict[int, int]) -> tuple[Rel, Rel]:
-        """Rename so that the two share the names of these pairs of columns, and no others."""
+        """Rename so that the two share the names of these pairs, and no others."""
         names = left.names()
         names = [
             self.fresh() if name in names[:i] else name for i, name in enumerate(names)

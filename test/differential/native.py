@@ -55,7 +55,8 @@ def _unary(rel: Rel) -> str:
     if isinstance(rel, Select):
         return f"SELECT * FROM {source} WHERE {_scalar(rel.condition, refs)}"
     if isinstance(rel, Project):
-        return f"SELECT DISTINCT {_targets(_scalar(i, refs) for i in rel.items)} FROM {source}"
+        targets = _targets(_scalar(item, refs) for item in rel.items)
+        return f"SELECT DISTINCT {targets} FROM {source}"
     if isinstance(rel, Group):
         return _group(rel, source, refs)
     if isinstance(rel, Sort):
@@ -128,7 +129,8 @@ def _join(rel: Join) -> str:
         rel.operator, (rel.operator,)
     )
     return " UNION ".join(
-        f"SELECT DISTINCT {_targets(values)} FROM {left} {kind.upper()} JOIN {right} ON {on}"
+        f"SELECT DISTINCT {_targets(values)} "
+        f"FROM {left} {kind.upper()} JOIN {right} ON {on}"
         for kind in kinds
     )
 
@@ -138,7 +140,8 @@ def _divide(rel: Divide) -> str:
     dividend, divisor = rel.inputs
     shared = shared_columns(dividend, divisor)
     kept = [i for i in range(len(dividend.columns)) if i not in shared]
-    candidates = f"SELECT DISTINCT {', '.join(f'c{i}' for i in kept)} FROM {_from(dividend, 't')}"
+    names = ", ".join(f"c{i}" for i in kept)
+    candidates = f"SELECT DISTINCT {names} FROM {_from(dividend, 't')}"
     wanted = _targets(
         f"r.c{shared[i]}" if i in shared else f"l.c{i}"
         for i in range(len(dividend.columns))
@@ -148,4 +151,6 @@ def _divide(rel: Divide) -> str:
         f"EXCEPT SELECT * FROM {_from(dividend, 't')}"
     )
     result = _targets(f"c{i}" for i in kept)
-    return f"SELECT {result} FROM ({candidates}) t EXCEPT SELECT {result} FROM ({lacking}) t"
+    return " EXCEPT ".join(
+        f"SELECT {result} FROM ({q}) t" for q in (candidates, lacking)
+    )

@@ -86,7 +86,7 @@ _COMPARISONS = (
 
 
 class Scalars:
-    """Makes scalars over some columns.  Generic ones only compare columns for equality."""
+    """Makes scalars over some columns.  Generic ones only test them for equality."""
 
     def __init__(
         self, rng: Random, columns: Sequence[Column], *, generic: bool

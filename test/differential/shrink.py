@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from check import Case, Checker, Failure
 from schema import Schema, Table
@@ -21,6 +22,8 @@ from tree import (
     Select,
 )
 
+T = TypeVar("T")
+
 
 def shrink(
     checker: Checker, case: Case, failure: Failure, seconds: float
@@ -37,6 +40,11 @@ def shrink(
                 break
         else:
             return case, failure
+
+
+def _splice(items: tuple[T, ...], start: int, count: int, *new: T) -> tuple[T, ...]:
+    end = start + count
+    return (*items[:start], *new, *items[end:])
 
 
 def _simpler_cases(case: Case) -> Iterator[Case]:
@@ -57,14 +65,14 @@ def _simpler_cases(case: Case) -> Iterator[Case]:
         yield replace(case, schema=Schema(tables))
     for i, table in enumerate(tables):
         for simpler in _simpler_tables(table):
-            yield replace(case, schema=Schema((*tables[:i], simpler, *tables[i + 1 :])))
+            yield replace(case, schema=Schema(_splice(tables, i, 1, simpler)))
 
 
 def _simpler_tables(table: Table) -> Iterator[Table]:
     size = len(table.rows)
     while size > 0:
         for start in range(0, len(table.rows), size):
-            yield replace(table, rows=table.rows[:start] + table.rows[start + size :])
+            yield replace(table, rows=_splice(table.rows, start, size))
         size //= 2
     if table.constraint:
         yield replace(table, constraint=None)
@@ -77,13 +85,11 @@ def _simpler_queries(root: Rel) -> Iterator[Rel]:
     yield from list(root.walk())[:-1]
     first = len(root.groups) if isinstance(root, Group) else 0
     for i in range(first, len(root.columns)) if len(root.columns) > first + 1 else ():
-        columns = root.columns[:i] + root.columns[i + 1 :]
+        columns = _splice(root.columns, i, 1)
         if isinstance(root, Project):
-            yield replace(
-                root, columns=columns, items=root.items[:i] + root.items[i + 1 :]
-            )
+            yield replace(root, columns=columns, items=_splice(root.items, i, 1))
         elif isinstance(root, Group):
-            aggregates = root.aggregates[: i - first] + root.aggregates[i - first + 1 :]
+            aggregates = _splice(root.aggregates, i - first, 1)
             yield replace(root, columns=columns, aggregates=aggregates)
     yield from _stand_ins(root)
 
@@ -97,9 +103,7 @@ def _stand_ins(rel: Rel) -> Iterator[Rel]:
     if not isinstance(rel, Assigned):  # its other uses would have to change too
         for i, child in enumerate(rel.inputs):
             for simpler in _stand_ins(child):
-                yield replace(
-                    rel, inputs=(*rel.inputs[:i], simpler, *rel.inputs[i + 1 :])
-                )
+                yield replace(rel, inputs=_splice(rel.inputs, i, 1, simpler))
 
 
 def _simpler_conditions(condition: Scalar) -> tuple[Scalar, ...]:
