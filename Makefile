@@ -31,7 +31,8 @@ TEST_OBJS = $(patsubst %.c,%.o,$(wildcard test/module/*.c))
 EXTRA_CLEAN = $(TEST_MODULE) $(TEST_OBJS)
 
 # These install what they lack, so they must not need PGXS to be there.
-STANDALONE = demo test test-sanitize test-differential test-fuzz sandbox bench lint dist
+STANDALONE = demo test test-sanitize test-differential test-fuzz test-soak \
+	sandbox bench lint dist
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -79,6 +80,10 @@ test-differential:
 
 test-fuzz:
 	@$(RUN_TESTS) --sanitize --fuzz-seconds $(or $(FUZZ_SECONDS),1200) fuzz
+
+test-soak:
+	@$(REQUIRE) build && python3 -m tools.sandbox --pg '$(SERVER)' \
+		test/stress/soak.py --seconds $(or $(SOAK_SECONDS),600)
 
 # For the options: make bench OPTIONS=--help
 bench:
