@@ -34,8 +34,8 @@ def parse_options() -> argparse.Namespace:
     add("parts", nargs="*", default=["synthetic"], metavar="part",
         help='one of the above, or "all"; by default, synthetic')
     add("--queries", type=lambda names: names.split(","), help="as in union,join,q1")
-    add("--pg", default="pg_config", help="a pg_config, or a major version to take from "
-        f"conda-forge; a peer of PostgreSQL {NEWEST}, in which dsquery runs")
+    add("--pg", default="pg_config", help="a pg_config, or a major version from "
+        f"conda-forge: a peer of PostgreSQL {NEWEST}, in which dsquery runs")
     add("--alone", action="store_true", help="run dsquery in --pg, and no other server")
     add("--no-duckdb", action="store_true")
     add("--n", type=int, default=4_000_000, help="rows of the synthetic tables")
@@ -95,8 +95,7 @@ def main() -> int:
     with ExitStack() as stack:
         directory = options.data and options.data.resolve()
         if not directory:
-            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="dsquery-"))
-            directory = Path(scratch)
+            directory = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             directory.chmod(0o755)
         servers = [stack.enter_context(start_server(postgres, directory))
                    for postgres in installations(options)]

@@ -62,7 +62,8 @@ def estimate(run: Run) -> str:
     return table(["query", "first step", "all 10", "`ds_eval`", run.server.name,
                   "`ds_eval` ÷ first", "all 10 ÷ `ds_eval`", "native ÷ all 10"],
                  ([name, *map(number, row.values()), times(row["exact"] / row["first"]),
-                   times(row["last"] / row["exact"]), times(row["native"] / row["last"])]
+                   times(row["last"] / row["exact"]),
+                   times(row["native"] / row["last"])]
                   for name, row in results.items()))
 
 
@@ -93,5 +94,5 @@ def inclusions(run: Run) -> str:
             return run.best(sides | {duck.name: partial(duck.explain, query.sql)
                                      for duck in ducks})
 
-        return comparison(run.each([Query("inclusions", "", native_inclusions(session))],
-                                   measure))
+        query = Query("inclusions", "", native_inclusions(session))
+        return comparison(run.each([query], measure))

@@ -49,7 +49,8 @@ def compare(run: Run, dataset: Dataset, queries: Iterable[Query], *,
                 sides[FLOOR] = partial(read_only, own, query.sql)
             return run.best(sides)
 
-        return run.each(queries, measure)
+        results = run.each(queries, measure)
+    return results
 
 
 def mean(rows: list[Times]) -> Times:

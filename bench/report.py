@@ -23,7 +23,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """A Markdown table that also reads well as text. All but column 0 are figures."""
     lines = [header, *rows]
     widths = [max(4, *map(len, column)) for column in zip(*lines)]
-    lines.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
+    lines.insert(1, ["-" * widths[0], *(":".rjust(width, "-") for width in widths[1:])])
     return "".join(
         "| " + " | ".join([line[0].ljust(widths[0]),
                            *map(str.rjust, line[1:], widths[1:])]) + " |\n"

@@ -54,7 +54,8 @@ def scaling(run: Run) -> str:
 
 def small(run: Run) -> str:
     """a join of 100 rows, and a lookup by primary key"""
-    join = variant(workloads.synthetic_queries()["join"], "tiny-join", "tiny_", "r", "s")
+    join = workloads.synthetic_queries()["join"]
+    join = variant(join, "tiny-join", "tiny_", "r", "s")
     lookup = Query("lookup", "σ a = 1234 (r)", "SELECT a, b FROM r WHERE a = 1234")
     with run.server.connect(workloads.synthetic(run.options.n)) as session:
         def latency(sql: str) -> float:
@@ -82,7 +83,7 @@ def large(run: Run) -> str:
     with (run.server.connect(workloads.synthetic(n)) as usual,
           run.server.connect(workloads.synthetic(many, extra=False)) as big):
         def measure(query: Query) -> Times:
-            row = {}
+            row: Times = {}
             # The two sizes do not fit in the cache together, so they take no turns.
             for size, session in (("usual", usual), ("big", big)):
                 session.ask("SET work_mem = '64MB'")
