@@ -34,4 +34,20 @@
 #define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, true)
 #endif
 
+/* From 18 on, a NOT NULL constraint may be NOT VALID. */
+#if PG_VERSION_NUM >= 180000
+#define attribute_is_not_null(desc, i) \
+	(TupleDescCompactAttr(desc, i)->attnullability == ATTNULLABLE_VALID)
+#else
+#define attribute_is_not_null(desc, i) (TupleDescAttr(desc, i)->attnotnull)
+#endif
+
+/* From 16 on, the privileges to check are listed apart from the range table. */
+#if PG_VERSION_NUM >= 160000
+#define query_take_permissions(query, pstate) \
+	((query)->rteperminfos = (pstate)->p_rteperminfos)
+#else
+#define query_take_permissions(query, pstate) ((void) 0)
+#endif
+
 #endif /* DSQUERY_COMPAT_H */

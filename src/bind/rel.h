@@ -109,10 +109,11 @@ typedef struct Rel
 	CountTest count;
 
 	/* The binder leaves the rest empty. */
-	List *quals;		 /* of a table: selections; Vars are attribute numbers */
-	bool nulls_differ;	 /* a set operator ignores right's rows that have a NULL */
-	double estimate;	 /* of rows, or 0 if none has been made */
-	struct Facts *facts; /* see keys.c */
+	List *quals;			/* of a table: selections; Vars are attribute numbers */
+	bool nulls_differ;		/* a set operator ignores right's rows that have a NULL */
+	double estimate;		/* of rows, or 0 if none has been made */
+	double *domains;		/* see plan/estimate.c */
+	struct Facts *facts[2]; /* see keys.c */
 } Rel;
 
 extern Rel *make_rel(RelKind kind, Rel *left, Rel *right, List *columns);

@@ -1,0 +1,32 @@
+/*
+ * equality.h
+ *	  What it means for two values to be the same element of a set.
+ *
+ * That is the default equality of their type, under their collation.  An
+ * operator in a condition may mean something else, and equal values need not be
+ * alike: 1.0 and 1.00, 0 and -0, 'a' and 'A' under some collations.
+ */
+#ifndef DSQUERY_EQUALITY_H
+#define DSQUERY_EQUALITY_H
+
+#include "machine/column.h"
+
+extern Expr *strip_relabels(const Expr *expr);
+
+/* InvalidOid if there is none. */
+extern Oid type_equality_operator(Oid type);
+extern bool columns_have_equality(const List *columns);
+
+/* Are equal values of the column alike in every way? */
+extern bool column_is_exact(const Column *column);
+
+/* Is it = <> < <= > or >=, or that with ANY or ALL, as its operands' types mean it? */
+extern bool is_own_comparison(const Expr *expr);
+
+/* Is it an = that holds just if its operands, returned bare, are the same element? */
+extern bool is_own_equality(const Expr *expr, Expr **left, Expr **right);
+
+/* Is it certain that equal rows give equal results?  Also takes a List. */
+extern bool respects_equality(Node *expr);
+
+#endif /* DSQUERY_EQUALITY_H */
