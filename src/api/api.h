@@ -47,6 +47,8 @@ extern PGDLLEXPORT Datum ds_eval(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_rows(PG_FUNCTION_ARGS);
 
 /* What _PG_init() calls. */
+extern void install_second_analysis(void);
+extern void install_catalog_guard(void);
 extern void install_scan(void);
 
 #endif /* DSQUERY_API_H */

@@ -68,5 +68,7 @@ void
 _PG_init(void)
 {
 	define_settings();
+	install_second_analysis();
+	install_catalog_guard();
 	install_scan();
 }

@@ -32,6 +32,10 @@ extern BoundQuery *bind_stored_query(const char *text, List *tables);
 /* stored.c.  The query in the public notation, with $n for its nth relid. */
 extern char *stored_text(const BoundQuery *query);
 
+/* stored.c.  The functions, types and so on that it names, as regprocedure etc. Consts.
+ */
+extern List *stored_objects(const BoundQuery *query);
+
 /* twin.c.  The query in SQL. */
 extern char *twin_sql(const BoundQuery *query);
 

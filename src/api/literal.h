@@ -1,0 +1,34 @@
+/*
+ * literal.h
+ *	  How ds_eval('literal') in FROM comes to have the result's own columns.
+ *
+ * PostgreSQL fixes a function's columns before it looks at the argument, so the
+ * statement is analysed twice.
+ *
+ * 1. In the first analysis the call has one jsonb column.  Its literal goes
+ *    through ds_expr's input function, which loads this library and lets the
+ *    analysis get past the names of the columns to come (literal.c).
+ * 2. post_parse_analyze_hook parses the statement again, turns the call into
+ *    ds_rows with a column list, and analyses that instead (reanalyze.c).
+ *
+ * A rule, a policy and a BEGIN ATOMIC body never reach the hook.  They are
+ * refused when they reach the catalog with such a call (calls.c).
+ */
+#ifndef DSQUERY_LITERAL_H
+#define DSQUERY_LITERAL_H
+
+#include "parser/parse_node.h"
+
+#include "bind/bind.h"
+
+/* calls.c: calls in FROM, of ds_eval or ds_rows, whose one argument is a literal */
+extern bool is_literal_eval(const Node *call);
+extern List *find_literal_calls(Node *tree);
+extern const Const *call_literal(const FuncExpr *call);
+extern void refuse_literal_evals(Node *tree);
+
+/* literal.c */
+extern BoundQuery *bind_literal(ParseState *pstate, const FuncExpr *call);
+extern PreParseColumnRefHook callers_columnref_hook(ParseState *pstate);
+
+#endif /* DSQUERY_LITERAL_H */

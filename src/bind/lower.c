@@ -1,0 +1,329 @@
+/*
+ * lower.c
+ *	  Spells an operator with others, for a language that lacks it.
+ *
+ * Algebra has no counting quantifier.  SQL has none either, nor a division, nor
+ * a full join without an equality.  The input is a tree of sets, as the binder
+ * makes it, and so is the output.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_oper.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "bind/print.h"
+
+/* --------------------------------------------------------- building blocks */
+
+static Expr *
+apply_operator(const char *name, void *left, void *right)
+{
+	ParseState *pstate = make_parsestate(NULL);
+	Expr *expr =
+		make_op(pstate, list_make1(makeString(pstrdup(name))), left, right, NULL, -1);
+
+	assign_expr_collations(pstate, (Node *) expr);
+	free_parsestate(pstate);
+	return expr;
+}
+
+static Const *
+integer(int value)
+{
+	return makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value),
+					 false, true);
+}
+
+static Rel *
+project(Rel *input, List *targets, List *columns)
+{
+	Rel *rel = make_rel(REL_PROJECT, input, NULL, columns);
+
+	rel->targets = targets;
+	return rel;
+}
+
+static Rel *
+keep_columns(Rel *input, const List *positions)
+{
+	return project(input, vars_at(input->columns, positions),
+				   columns_at(input->columns, positions));
+}
+
+static Rel *
+select_where(Rel *input, Expr *condition)
+{
+	Rel *rel = make_rel(REL_SELECT, input, NULL, input->columns);
+
+	rel->condition = condition;
+	return rel;
+}
+
+/* All columns of both sides, or those of left for an antijoin. */
+static Rel *
+join(Rel *left, JoinType type, Rel *right, Expr *condition)
+{
+	Rel *rel = make_rel(
+		REL_JOIN, left, right,
+		list_concat_copy(left->columns, type == JOIN_ANTI ? NIL : right->columns));
+
+	rel->jointype = type;
+	rel->condition = condition;
+	rel->targets = all_vars(rel->columns);
+	return rel;
+}
+
+/* The groups, then count(counted); count(*) if that is NULL. */
+static Rel *
+count_groups(Rel *input, List *groups, const List *columns, Var *counted)
+{
+	Column *n = make_column("n", INT8OID, -1, InvalidOid);
+	Rel *rel = make_rel(REL_GROUP, input, NULL, lappend(list_copy(columns), n));
+	Aggref *call = makeNode(Aggref);
+
+	call->aggfnoid = counted ? F_COUNT_ANY : F_COUNT_;
+	call->aggtype = INT8OID;
+	call->aggkind = AGGKIND_NORMAL;
+	call->aggstar = counted == NULL;
+	if (counted)
+	{
+		call->args = list_make1(makeTargetEntry((Expr *) counted, 1, NULL, false));
+		call->aggargtypes = list_make1_oid(counted->vartype);
+	}
+	rel->groups = groups;
+	rel->aggregates = list_make1(call);
+	return rel;
+}
+
+/* ---------------------------------------------------------------- counting */
+
+static Rel *
+lower_count(Rel *rel)
+{
+	CountTest test = rel->count;
+	int ngroups = list_length(rel->groups);
+	Rel *counted = count_groups(rel->left, rel->groups, rel->columns, NULL);
+	Expr *n = (Expr *) column_var(counted->columns, ngroups);
+	Expr *condition =
+		test.modulus == 0
+			? apply_operator(test.negated ? "<" : ">=", n, integer(test.bound))
+			: apply_operator(test.negated ? "<>" : "=",
+							 apply_operator("%", n, integer(test.modulus)),
+							 integer(test.bound));
+
+	return keep_columns(select_where(counted, condition), position_range(0, ngroups));
+}
+
+/* ---------------------------------------------------------------- division */
+
+static bool
+is_declared_not_null(Oid relid, int attnum)
+{
+	HeapTuple tuple = SearchSysCacheAttNum(relid, (int16) attnum);
+	bool not_null = tuple && ((Form_pg_attribute) GETSTRUCT(tuple))->attnotnull;
+
+	if (tuple)
+		ReleaseSysCache(tuple);
+	return not_null;
+}
+
+static bool
+is_never_null(const Rel *rel, int position)
+{
+	while (rel->kind == REL_SELECT || rel->kind == REL_RENAME ||
+		   (rel->kind == REL_PROJECT && IsA(list_nth(rel->targets, position), Var)))
+	{
+		if (rel->kind == REL_PROJECT)
+			position = var_position(list_nth(rel->targets, position));
+		rel = rel->left;
+	}
+	return rel->kind == REL_TABLE &&
+		   is_declared_not_null(rel->relid, list_nth_int(rel->attnums, position));
+}
+
+/* Dividend = divisor, or NULL if that could miss a match of two NULLs. */
+static Expr *
+divisor_match(const Rel *rel)
+{
+	List *both = list_concat_copy(rel->left->columns, rel->right->columns);
+	List *equalities = NIL;
+
+	for (int i = 0; i < list_length(rel->divisor); i++)
+	{
+		int namesake = list_nth_int(rel->divisor, i);
+
+		if (!is_never_null(rel->left, namesake) && !is_never_null(rel->right, i))
+			return NULL;
+		equalities = lappend(
+			equalities,
+			apply_operator("=", column_var(both, namesake),
+						   column_var(both, list_length(rel->left->columns) + i)));
+	}
+	return equalities == NIL ? NULL : make_ands_explicit(equalities);
+}
+
+/* The candidates with as many matches as the divisor has rows. */
+static Rel *
+divide_by_counting(Rel *rel, const List *quotient, Expr *match)
+{
+	int n = list_length(quotient);
+	Rel *pairs = join(rel->left, JOIN_LEFT, rel->right, match);
+	Rel *matches =
+		count_groups(pairs, vars_at(pairs->columns, quotient), rel->columns,
+					 column_var(pairs->columns, list_length(rel->left->columns)));
+	Rel *both =
+		join(matches, JOIN_INNER, count_groups(rel->right, NIL, NIL, NULL), NULL);
+
+	both->condition = apply_operator("=", column_var(both->columns, n),
+									 column_var(both->columns, n + 1));
+	return keep_columns(both, position_range(0, n));
+}
+
+/* The candidates that lack no row of the divisor: set operators match NULLs. */
+static Rel *
+divide_by_difference(Rel *rel, const List *quotient)
+{
+	Rel *candidates = keep_columns(rel->left, quotient);
+	Rel *needed = join(candidates, JOIN_INNER, rel->right, NULL);
+	Rel *present = keep_columns(rel->left, list_concat_copy(quotient, rel->divisor));
+	Rel *lacking = make_rel(REL_DIFFERENCE, needed, present, needed->columns);
+
+	candidates->name = "candidates";
+	return make_rel(REL_DIFFERENCE, candidates,
+					keep_columns(lacking, position_range(0, list_length(quotient))),
+					rel->columns);
+}
+
+static Rel *
+lower_division(Rel *rel)
+{
+	List *quotient = quotient_positions(rel);
+	Expr *match = quotient == NIL ? NULL : divisor_match(rel);
+
+	return match ? divide_by_counting(rel, quotient, match)
+				 : divide_by_difference(rel, quotient);
+}
+
+/* --------------------------------------------------------------- full join */
+
+/* 1 if it refers to left alone, 2 to right alone, else 0 or 3. */
+static int
+sides_of(Node *expr, int nleft)
+{
+	Bitmapset *positions = expr_positions(expr);
+	int first = bms_next_member(positions, -1);
+
+	return (first >= 0 && first < nleft ? 1 : 0) +
+		   (bms_next_member(positions, nleft - 1) >= 0 ? 2 : 0);
+}
+
+static bool
+has_hashable_equality(const Expr *condition, int nleft)
+{
+	const OpExpr *op = (const OpExpr *) condition;
+	ListCell *lc;
+
+	check_stack_depth();
+	if (is_andclause(condition))
+		foreach(lc, ((const BoolExpr *) condition)->args)
+			if (has_hashable_equality(lfirst(lc), nleft))
+				return true;
+	return IsA(op, OpExpr) && list_length(op->args) == 2 &&
+		   op_hashjoinable(op->opno, exprType(linitial(op->args))) &&
+		   sides_of(linitial(op->args), nleft) * sides_of(lsecond(op->args), nleft) ==
+			   2 &&
+		   !contain_volatile_functions((Node *) op);
+}
+
+/* The left join, and the rows of right that have no partner. */
+static Rel *
+lower_full_join(Rel *rel)
+{
+	int nleft = list_length(rel->left->columns);
+	int nright = list_length(rel->right->columns);
+	List *swapped = list_concat_copy(rel->right->columns, rel->left->columns);
+	List *unswapped = vars_at(
+		swapped, list_concat(position_range(nright, nleft), position_range(0, nright)));
+	Rel *matched = join(rel->left, JOIN_LEFT, rel->right, rel->condition);
+	Rel *alone = join(rel->right, JOIN_ANTI, rel->left,
+					  substitute_columns(rel->condition, unswapped));
+	List *padded = NIL;
+	ListCell *lc;
+
+	foreach(lc, rel->left->columns)
+	{
+		Column *column = lfirst(lc);
+
+		padded = lappend(
+			padded, makeNullConst(column->type, column->typmod, column->collation));
+	}
+	padded = list_concat(padded, all_vars(alone->columns));
+	return make_rel(REL_UNION, project(matched, rel->targets, rel->columns),
+					project(alone,
+							(List *) substitute_columns((Expr *) rel->targets, padded),
+							rel->columns),
+					rel->columns);
+}
+
+/* ------------------------------------------------------------- whole trees */
+
+static Rel *
+lower_for_algebra(Rel *rel)
+{
+	return rel->kind == REL_COUNT ? lower_count(rel) : rel;
+}
+
+static Rel *
+lower_for_sql(Rel *rel)
+{
+	if (rel->kind == REL_DIVIDE)
+		return lower_division(rel);
+	if (rel->kind == REL_JOIN && rel->jointype == JOIN_FULL && rel->condition &&
+		!has_hashable_equality(rel->condition, list_length(rel->left->columns)))
+		return lower_full_join(rel);
+	return lower_for_algebra(rel);
+}
+
+static Rel *
+lower_tree(Rel *root, Rel *(*lower)(Rel *) )
+{
+	List *rels = rels_bottom_up(root);
+	List *lowered = NIL;
+	ListCell *lc;
+
+	foreach(lc, rels)
+	{
+		Rel *copy = palloc(sizeof(Rel));
+
+		*copy = *(Rel *) lfirst(lc);
+		if (copy->left)
+			copy->left = list_nth(lowered, rel_position(rels, copy->left));
+		if (copy->right)
+			copy->right = list_nth(lowered, rel_position(rels, copy->right));
+		lowered = lappend(lowered, lower(copy));
+	}
+	return llast(lowered);
+}
+
+Rel *
+lower_to_algebra(Rel *root)
+{
+	return lower_tree(root, lower_for_algebra);
+}
+
+Rel *
+lower_to_sql(Rel *root)
+{
+	return lower_tree(root, lower_for_sql);
+}
