@@ -22,6 +22,8 @@ typedef struct Format
 static const Format formats[] = {
 	{"text", show_text, false},
 	{"json", show_json, true},
+	{"dot", show_dot, false},
+	{"trace", NULL, false}, /* always runs, and has no counters */
 	{"machine", show_machine, false},
 };
 
@@ -50,8 +52,10 @@ show_run(Program *program, const Format *format)
 	char *shown;
 
 	options.measure = true;
+	options.tracer = format->show ? NULL : make_trace(program);
 	run = run_program(program, &options);
-	shown = format->show(program, run_counters(run));
+	shown = format->show ? format->show(program, run_counters(run))
+						 : show_trace(options.tracer);
 	run_end(run);
 	return shown;
 }
@@ -90,7 +94,8 @@ ds_explain(PG_FUNCTION_ARGS)
 	program = query->columns == NIL ? compile_verdict(query) : compile_query(query);
 	program_check_privileges(program);
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
-	shown = PG_GETARG_BOOL(1) ? show_run(program, format) : format->show(program, NULL);
+	shown = PG_GETARG_BOOL(1) || !format->show ? show_run(program, format)
+											   : format->show(program, NULL);
 	if (format->one_row)
 		return_text(set, shown, strlen(shown));
 	else

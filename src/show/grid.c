@@ -8,7 +8,7 @@
 
 #include "show/phrase.h"
 
-static int
+int
 display_width(const char *text)
 {
 	int width = 0;

@@ -54,6 +54,7 @@ extern char *call_text(const char *name, const List *arguments);
 extern char *tuple_text(const List *parts);
 extern char *pair_text(const List *key, const char *value);
 extern char *one_line(const char *text);
+extern char *abridged(const char *text, int room);
 extern char *count_text(int64 count, const char *noun);
 extern char *scalar_text(const Expr *expr, const List *columns);
 extern List *scalar_texts(const List *exprs, const List *columns);
@@ -63,6 +64,7 @@ extern void append_lines(StringInfo out, int depth, const List *lines);
 
 /* ----------------------------------------------------------------- grid.c */
 
+extern int display_width(const char *text);
 extern List *grid_lines(const List *rows);
 
 /* --------------------------------------------------------------- source.c */
@@ -76,9 +78,12 @@ typedef struct Source
 	List *columns;	  /* of Column: the stream's, under those names */
 } Source;
 
+extern char *table_text(Oid relid);
 extern Source read_stream(const Names *names, const Stream *stream);
 extern char *deduplication_text(const Names *names, const Reducer *reducer);
 extern List *definition_texts(const Names *names, const List *streams);
+extern char *pattern_text(const Scope *scope, const Mapper *mapper,
+						  const Source *source);
 extern List *mapper_texts(const Scope *scope);
 extern char *result_text(const Names *names);
 
@@ -87,13 +92,22 @@ extern char *result_text(const Names *names);
 extern char *summary_text(const Program *program);
 extern char *round_title(const Program *program, const Round *round);
 extern char *heading_text(const Scope *scope);
+extern const char *reducer_remark(const Reducer *reducer);
+extern const char *output_name(const Scope *scope, int output);
 extern char *label_text(const Scope *scope, int label);
-extern char *tests_text(const Scope *scope, int label, const List *tests);
 extern char *guard_text(const Scope *scope, const Rule *rule);
 extern List *action_texts(const Scope *scope, const Rule *rule);
 extern char *outcome_text(const Scope *scope, const Final *final);
 extern List *rule_texts(const Scope *scope, const List *rules);
 extern List *storage_texts(const Scope *scope);
 extern List *behaviour_texts(const Scope *scope);
+
+/* ----------------------------------------------------------------- text.c */
+
+/* Adds lines below a reducer. */
+typedef void (*Annotator)(StringInfo out, const Scope *scope, const void *argument);
+
+extern StringInfo annotated_text(const Program *program, Annotator annotate,
+								 const void *argument);
 
 #endif /* DSQUERY_PHRASE_H */

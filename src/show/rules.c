@@ -16,7 +16,7 @@ name_at(const List *columns, int position)
 	return quote_identifier(column_at(columns, position)->name);
 }
 
-static const char *
+const char *
 output_name(const Scope *scope, int output)
 {
 	const Stream *stream = list_nth(scope->reducer->outputs, output);
@@ -58,6 +58,13 @@ heading_text(const Scope *scope)
 	return psprintf(
 		"%s%s %s", modifier, reducer_kind_name(reducer->kind),
 		call_text(scope->names->reducers[reducer->id], column_names(scope->key)));
+}
+
+/* Or NULL. */
+const char *
+reducer_remark(const Reducer *reducer)
+{
+	return reducer->auxiliary ? "auxiliary" : reducer->purpose;
 }
 
 char *
@@ -103,7 +110,7 @@ test_text(const Scope *scope, int label, const Test *test)
 }
 
 /* Empty, or a clause with a blank before it. */
-char *
+static char *
 tests_text(const Scope *scope, int label, const List *tests)
 {
 	List *texts = NIL;

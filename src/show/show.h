@@ -26,4 +26,11 @@ extern void show_properties(const Program *program, const RunCounters *counters,
 /* The machine { } notation: a text that runs.  It leaves the counters out. */
 extern char *show_machine(const Program *program, const RunCounters *counters);
 
+/* A graph for Graphviz. */
+extern char *show_dot(const Program *program, const RunCounters *counters);
+
+/* show_text() with what the tracer saw, after it has watched a run. */
+extern Tracer *make_trace(const Program *program);
+extern char *show_trace(const Tracer *tracer);
+
 #endif /* DSQUERY_SHOW_H */

@@ -34,14 +34,20 @@ table_columns(Oid relid)
 	return columns;
 }
 
+/* Qualified if search_path does not find it. */
+char *
+table_text(Oid relid)
+{
+	return DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relid)));
+}
+
 /* A leaf yields a table's rows as they are stored, which the notation calls "all". */
 static Source
 read_table(const Names *names, const Stream *stream)
 {
 	const Leaf *leaf = stream->leaf;
 	List *columns = table_columns(leaf->relid);
-	char *name = DatumGetCString(
-		DirectFunctionCall1(regclassout, ObjectIdGetDatum(leaf->relid)));
+	char *name = table_text(leaf->relid);
 	Source source = {stream, names->runnable ? psprintf("all %s", name) : name,
 					 scalar_texts(leaf->quals, columns), NIL};
 	ListCell *lc;
@@ -170,16 +176,25 @@ definition_texts(const Names *names, const List *streams)
 	return texts;
 }
 
+/* The pair that the mapper makes of a row of its source. */
+char *
+pattern_text(const Scope *scope, const Mapper *mapper, const Source *source)
+{
+	List *key = column_names(columns_at(source->columns, mapper->key));
+	char *value = call_text(list_nth(scope->labels, mapper->label),
+							column_names(columns_at(source->columns, mapper->value)));
+
+	return key ? pair_text(key, value) : value;
+}
+
 static char *
 mapper_text(const Scope *scope, const Mapper *mapper)
 {
 	Source source = read_stream(scope->names, mapper->input);
-	List *key = column_names(columns_at(source.columns, mapper->key));
-	char *value = call_text(list_nth(scope->labels, mapper->label),
-							column_names(columns_at(source.columns, mapper->value)));
 
-	return psprintf("%smap %s -> %s%s", mapper->skip_null_keys && key ? "strict " : "",
-					source.text, key ? pair_text(key, value) : value,
+	return psprintf("%smap %s -> %s%s",
+					mapper->skip_null_keys && mapper->key ? "strict " : "", source.text,
+					pattern_text(scope, mapper, &source),
 					where_text(source.conditions));
 }
 

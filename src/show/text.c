@@ -165,7 +165,7 @@ append_shares(StringInfo out, const Figures *figures)
 }
 
 static void
-append_figures(StringInfo out, const Scope *scope, const RunCounters *counters)
+append_figures(StringInfo out, const Scope *scope, const void *counters)
 {
 	Figures figures = sum_figures(counters, list_make1((Reducer *) scope->reducer));
 	const ReducerCounters *total = &figures.total;
@@ -206,66 +206,82 @@ append_totals(StringInfo out, const RunCounters *counters)
 
 /* ------------------------------------------------------------------ rounds */
 
-static void
-append_reducer(StringInfo out, const Names *names, const Reducer *reducer,
-			   const RunCounters *counters)
+typedef struct Listing
 {
+	StringInfo out;
+	const Names *names;
+	Annotator annotate; /* or NULL */
+	const void *argument;
+} Listing;
+
+static void
+append_reducer(const Listing *listing, const Reducer *reducer)
+{
+	StringInfo out = listing->out;
+	const Names *names = listing->names;
 	Scope *scope = make_scope(names, reducer);
 	bool brief = reducer->auxiliary && reducer_only_deduplicates(reducer);
 	char *heading = brief ? deduplication_text(names, reducer) : heading_text(scope);
-	const char *remark = reducer->auxiliary ? "auxiliary" : reducer->purpose;
+	const char *remark = reducer_remark(reducer);
 
 	CHECK_FOR_INTERRUPTS();
 	append_lines(out, 1, definition_texts(names, names->definitions[reducer->id]));
 	append_line(out, 1, remark ? psprintf("%s  -- %s", heading, remark) : heading);
 	if (!brief)
 		append_machine(out, scope);
-	if (counters)
-		append_figures(out, scope, counters);
+	if (listing->annotate)
+		listing->annotate(out, scope, listing->argument);
 }
 
 static void
-append_round(StringInfo out, const Names *names, const Round *round,
-			 const RunCounters *counters)
+append_round(const Listing *listing, const Round *round)
 {
 	ListCell *lc;
 
-	append_line(out, 0, round_title(names->program, round));
+	append_line(listing->out, 0, round_title(listing->names->program, round));
 	foreach(lc, round_reducers(round))
-		append_reducer(out, names, lfirst(lc), counters);
+		append_reducer(listing, lfirst(lc));
 }
 
 static void
-append_result(StringInfo out, const Names *names, const RunCounters *counters)
+append_result(const Listing *listing, const Program *program)
 {
-	const Program *program = names->program;
+	const Names *names = listing->names;
 	const Aggregator *aggregator = program->aggregator;
 	bool extended = aggregator ? reducer_is_extended(aggregator)
 							   : stream_is_extended(program->result);
 
-	append_line(out, 0, extended ? "Output (extended)" : "Output");
+	append_line(listing->out, 0, extended ? "Output (extended)" : "Output");
 	if (aggregator)
 	{
-		append_reducer(out, names, aggregator, counters);
+		append_reducer(listing, aggregator);
 		return;
 	}
-	append_lines(out, 1, definition_texts(names, names->last_definitions));
-	append_line(out, 1, result_text(names));
+	append_lines(listing->out, 1, definition_texts(names, names->last_definitions));
+	append_line(listing->out, 1, result_text(names));
+}
+
+StringInfo
+annotated_text(const Program *program, Annotator annotate, const void *argument)
+{
+	Listing listing = {makeStringInfo(), make_names(program, false), annotate,
+					   argument};
+	ListCell *lc;
+
+	appendStringInfo(listing.out, "Model: %s\n", summary_text(program));
+	foreach(lc, program->rounds)
+		append_round(&listing, lfirst(lc));
+	append_result(&listing, program);
+	return listing.out;
 }
 
 char *
 show_text(const Program *program, const RunCounters *counters)
 {
-	Names *names = make_names(program, false);
-	StringInfoData out;
-	ListCell *lc;
+	StringInfo out =
+		annotated_text(program, counters ? append_figures : NULL, counters);
 
-	initStringInfo(&out);
-	appendStringInfo(&out, "Model: %s\n", summary_text(program));
-	foreach(lc, program->rounds)
-		append_round(&out, names, lfirst(lc), counters);
-	append_result(&out, names, counters);
 	if (counters)
-		append_totals(&out, counters);
-	return out.data;
+		append_totals(out, counters);
+	return out->data;
 }

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -74,6 +75,16 @@ one_line(const char *text)
 			*c = ' ';
 	}
 	return line;
+}
+
+char *
+abridged(const char *text, int room)
+{
+	int length = (int) strlen(text);
+
+	if (length <= room)
+		return pstrdup(text);
+	return psprintf("%s...", pnstrdup(text, pg_mbcliplen(text, length, room - 3)));
 }
 
 char *

@@ -1,0 +1,376 @@
+/*
+ * trace.c
+ *	  A small input's journey: each reducer's pairs, bags, runs and output.
+ *
+ * The executor reports events in whatever order suits it.  They are kept, and
+ * sorted by key when they are printed.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "show/phrase.h"
+#include "show/show.h"
+
+#define MAX_TRACED 2000 /* pairs and emitted rows together */
+#define MAX_VALUE_BYTES 40
+#define LINE_WIDTH 76
+
+/* A pair that was mapped (pass 0) or read (pass 1 or 2), or an emitted row. */
+typedef struct Event
+{
+	int number; /* keeps a sort stable */
+	int pass;
+	int label; /* or the output */
+	int from;
+	int to;
+
+	const List *columns;
+	int nsorted; /* leading columns to sort by */
+	Datum *values;
+	List *texts; /* NULL is # */
+	bool *nulls;
+} Event;
+
+typedef struct Trace
+{
+	Tracer tracer;
+	const Program *program;
+	MemoryContext context;
+	List **pairs; /* by Reducer.id: of Event */
+	List **rows;
+	int nevents;
+	int ntraced;
+} Trace;
+
+/* --------------------------------------------------------------- recording */
+
+static char *
+value_text(Oid type, Datum value)
+{
+	Oid function;
+	bool varlena;
+	char category;
+	bool preferred;
+	char *text;
+
+	getTypeOutputInfo(type, &function, &varlena);
+	get_type_category_preferred(type, &category, &preferred);
+	text = abridged(OidOutputFunctionCall(function, value), MAX_VALUE_BYTES);
+	return category == TYPCATEGORY_NUMERIC ? text : quote_literal_cstr(text);
+}
+
+static void
+copy_row(Event *event, const Datum *values, const bool *nulls)
+{
+	int ncolumns = list_length(event->columns);
+
+	event->values = palloc0(sizeof(Datum) * ncolumns);
+	event->nulls = palloc(sizeof(bool) * ncolumns);
+	for (int i = 0; i < ncolumns; i++)
+	{
+		Oid type = column_at(event->columns, i)->type;
+
+		event->nulls[i] = nulls[i];
+		event->texts =
+			lappend(event->texts, nulls[i] ? "#" : value_text(type, values[i]));
+		if (!nulls[i] && i < event->nsorted)
+			event->values[i] =
+				datumCopy(values[i], get_typbyval(type), get_typlen(type));
+	}
+}
+
+static void
+record(Trace *trace, List **events, const Event *sketch, Datum *values, bool *nulls)
+{
+	MemoryContext caller = MemoryContextSwitchTo(trace->context);
+	Event *event = palloc(sizeof(Event));
+
+	if (sketch->pass == 0 && ++trace->ntraced > MAX_TRACED)
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("input is too large to trace"),
+			errdetail("A trace holds at most %d pairs and emitted rows.", MAX_TRACED),
+			errhint("Select fewer rows, or use run => true with another format."));
+	*event = *sketch;
+	event->number = trace->nevents++;
+	event->columns = list_copy(sketch->columns);
+	copy_row(event, values, nulls);
+	*events = lappend(*events, event);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+trace_step(Tracer *tracer, const Reducer *reducer, int pass, int label, Datum *values,
+		   bool *nulls, int from, int to)
+{
+	Trace *trace = (Trace *) tracer;
+	Event event = {.pass = pass,
+				   .label = label,
+				   .from = from,
+				   .to = to,
+				   .columns = pair_columns(reducer, label),
+				   .nsorted = list_length(reducer->key)};
+
+	record(trace, &trace->pairs[reducer->id], &event, values, nulls);
+}
+
+static void
+trace_pair(Tracer *tracer, const Reducer *reducer, int label, Datum *values,
+		   bool *nulls)
+{
+	trace_step(tracer, reducer, 0, label, values, nulls, 0, 0);
+}
+
+static void
+trace_emit(Tracer *tracer, const Reducer *reducer, int output, Datum *values,
+		   bool *nulls)
+{
+	Trace *trace = (Trace *) tracer;
+	const List *columns = ((Stream *) list_nth(reducer->outputs, output))->columns;
+	Event event = {
+		.label = output, .columns = columns, .nsorted = list_length(columns)};
+
+	record(trace, &trace->rows[reducer->id], &event, values, nulls);
+}
+
+Tracer *
+make_trace(const Program *program)
+{
+	Trace *trace = palloc0(sizeof(Trace));
+
+	trace->tracer = (Tracer){trace_pair, trace_step, trace_emit};
+	trace->program = program;
+	trace->context = CurrentMemoryContext;
+	trace->pairs = palloc0(sizeof(List *) * list_length(program->reducers));
+	trace->rows = palloc0(sizeof(List *) * list_length(program->reducers));
+	return &trace->tracer;
+}
+
+/* ----------------------------------------------------------------- sorting */
+
+/* By the type's own order, under which 1.0 and 1.00 are one key, if it has one. */
+static int
+compare_column(const Event *a, const Event *b, int i)
+{
+	const Column *column = column_at(a->columns, i);
+	TypeCacheEntry *type = lookup_type_cache(column->type, TYPECACHE_CMP_PROC_FINFO);
+
+	if (a->nulls[i] || b->nulls[i])
+		return a->nulls[i] - b->nulls[i];
+	if (!OidIsValid(type->cmp_proc) ||
+		(type_is_collatable(column->type) && !OidIsValid(column->collation)))
+		return strcmp(list_nth(a->texts, i), list_nth(b->texts, i));
+	return DatumGetInt32(FunctionCall2Coll(&type->cmp_proc_finfo, column->collation,
+										   a->values[i], b->values[i]));
+}
+
+static int
+compare_columns(const Event *a, const Event *b)
+{
+	int order = 0;
+
+	for (int i = 0; i < a->nsorted && order == 0; i++)
+		order = compare_column(a, b, i);
+	return order;
+}
+
+static int
+compare_pairs(const ListCell *left, const ListCell *right)
+{
+	const Event *a = lfirst(left);
+	const Event *b = lfirst(right);
+	int order = compare_columns(a, b);
+
+	return order != 0 ? order : a->number - b->number;
+}
+
+static int
+compare_rows(const ListCell *left, const ListCell *right)
+{
+	const Event *a = lfirst(left);
+	const Event *b = lfirst(right);
+
+	return a->label != b->label ? a->label - b->label : compare_pairs(left, right);
+}
+
+/* ---------------------------------------------------------------- printing */
+
+/* As many words to a line as fit.  Later lines are indented further. */
+static void
+append_wrapped(StringInfo out, int depth, const List *words, const char *separator)
+{
+	char *line = NULL;
+	int hang = 0;
+	ListCell *lc;
+
+	foreach(lc, words)
+	{
+		char *longer = line ? psprintf("%s%s %s", line, separator, (char *) lfirst(lc))
+							: lfirst(lc);
+
+		if (line && 2 * (depth + hang) + display_width(longer) > LINE_WIDTH)
+		{
+			append_line(out, depth + hang, psprintf("%s%s", line, separator));
+			longer = lfirst(lc);
+			hang = 1;
+		}
+		line = longer;
+	}
+	if (line)
+		append_line(out, depth + hang, line);
+}
+
+static List *
+key_texts(const Event *pair)
+{
+	return list_truncate(list_copy(pair->texts), pair->nsorted);
+}
+
+static char *
+labelled_value(const Scope *scope, const Event *pair)
+{
+	return call_text(list_nth(scope->labels, pair->label),
+					 list_copy_tail(pair->texts, pair->nsorted));
+}
+
+static void
+append_section(StringInfo out, const char *title, const List *words)
+{
+	append_line(out, 2, psprintf("%s:%s", title, words ? "" : " none"));
+	append_wrapped(out, 3, words, ",");
+}
+
+static void
+append_pairs(StringInfo out, const Scope *scope, const List *events)
+{
+	List *words = NIL;
+	ListCell *lc;
+
+	foreach(lc, events)
+	{
+		const Event *event = lfirst(lc);
+
+		if (event->pass == 0)
+			words = lappend(words,
+							pair_text(key_texts(event), labelled_value(scope, event)));
+	}
+	append_section(out, "Pairs", words);
+}
+
+/* q0 -a(1)-> q1 -b-> q2 */
+static void
+append_pass(StringInfo out, const Scope *scope, const List *bag, int pass)
+{
+	bool numbered = scope->reducer->kind == REDUCER_TRANSDUCER;
+	List *words = NIL;
+	ListCell *lc;
+
+	foreach(lc, bag)
+	{
+		const Event *step = lfirst(lc);
+
+		if (step->pass != pass)
+			continue;
+		if (words == NIL)
+			words =
+				list_make1(psprintf("%s%s", numbered ? psprintf("pass %d: ", pass) : "",
+									(char *) list_nth(scope->states, step->from)));
+		words =
+			lappend(words, psprintf("-%s-> %s",
+									numbered && pass == 1
+										? (char *) list_nth(scope->labels, step->label)
+										: labelled_value(scope, step),
+									(char *) list_nth(scope->states, step->to)));
+	}
+	append_wrapped(out, 4, words, "");
+}
+
+/* All events of one key. */
+static void
+append_bag(StringInfo out, const Scope *scope, const List *bag)
+{
+	List *words = NIL;
+	ListCell *lc;
+
+	foreach(lc, bag)
+	{
+		if (((Event *) lfirst(lc))->pass == 0)
+			words = lappend(words, labelled_value(scope, lfirst(lc)));
+	}
+	if (words == NIL)
+		return;
+	linitial(words) = psprintf("%s : {%s", tuple_text(key_texts(linitial(bag))),
+							   (char *) linitial(words));
+	llast(words) = psprintf("%s}", (char *) llast(words));
+	append_wrapped(out, 3, words, ",");
+	append_pass(out, scope, bag, 1);
+	append_pass(out, scope, bag, 2);
+}
+
+static void
+append_bags(StringInfo out, const Scope *scope, List *events)
+{
+	List *bag = NIL;
+	ListCell *lc;
+
+	if (events == NIL)
+		return;
+	append_line(out, 2, "Bags:");
+	list_sort(events, compare_pairs);
+	foreach(lc, events)
+	{
+		if (bag != NIL && compare_columns(linitial(bag), lfirst(lc)) != 0)
+		{
+			append_bag(out, scope, bag);
+			bag = NIL;
+		}
+		bag = lappend(bag, lfirst(lc));
+	}
+	append_bag(out, scope, bag);
+}
+
+static void
+append_rows(StringInfo out, const Scope *scope, List *rows)
+{
+	List *words = NIL;
+	ListCell *lc;
+
+	if (scope->reducer == scope->names->program->aggregator)
+	{
+		append_line(out, 2, rows ? "Verdict: yes" : "Verdict: no");
+		return;
+	}
+	list_sort(rows, compare_rows);
+	foreach(lc, rows)
+	{
+		const Event *row = lfirst(lc);
+
+		words = lappend(words, call_text(output_name(scope, row->label), row->texts));
+	}
+	append_section(out, "Emitted", words);
+}
+
+static void
+append_journey(StringInfo out, const Scope *scope, const void *argument)
+{
+	const Trace *trace = argument;
+	int id = scope->reducer->id;
+
+	append_pairs(out, scope, trace->pairs[id]);
+	append_bags(out, scope, trace->pairs[id]);
+	append_rows(out, scope, trace->rows[id]);
+}
+
+char *
+show_trace(const Tracer *tracer)
+{
+	const Trace *trace = (const Trace *) tracer;
+
+	return annotated_text(trace->program, append_journey, trace)->data;
+}
