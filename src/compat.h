@@ -50,4 +50,16 @@
 #define query_take_permissions(query, pstate) ((void) 0)
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define tuples_returned(relation) ((relation)->pgstat_info->counts.tuples_returned)
+#else
+#define tuples_returned(relation) ((relation)->pgstat_info->t_counts.t_tuples_returned)
+#define ExecAggCopyTransValue ExecAggTransReparent
+#endif
+
+/* old_snapshot_threshold is gone from 17 on. */
+#if PG_VERSION_NUM >= 170000
+#define TestForOldSnapshot(snapshot, relation, page) ((void) 0)
+#endif
+
 #endif /* DSQUERY_COMPAT_H */

@@ -109,16 +109,6 @@ batch_gather(Batch *to, const Batch *from, const int *rows, int count)
 	return to;
 }
 
-void
-batch_get_row(const Batch *batch, int row, Datum *values, bool *nulls)
-{
-	for (int i = 0; i < batch->ncolumns; i++)
-	{
-		values[i] = batch->columns[i].values[row];
-		nulls[i] = vector_is_null(&batch->columns[i], row);
-	}
-}
-
 RowBuffer *
 make_row_buffer(const List *columns, Sink *next)
 {
@@ -133,19 +123,14 @@ make_row_buffer(const List *columns, Sink *next)
 }
 
 /* A copy as a Vector must have it: in line and not compressed. */
-static Datum
-copy_flat(RowBuffer *buffer, Datum value, int length)
+Datum
+copy_flat(Datum value, int length)
 {
-	MemoryContext old = MemoryContextSwitchTo(buffer->copies);
 	struct varlena *varlena = (struct varlena *) DatumGetPointer(value);
 
 	if (length == -1 && (VARATT_IS_EXTERNAL(varlena) || VARATT_IS_COMPRESSED(varlena)))
-		value = PointerGetDatum(detoast_attr(varlena));
-	else
-		value = datumCopy(value, false, length);
-	buffer->bytes += value_size(value, length);
-	MemoryContextSwitchTo(old);
-	return value;
+		return PointerGetDatum(detoast_attr(varlena));
+	return datumCopy(value, false, length);
 }
 
 /* The values may be in any form, and need not outlast the call. */
@@ -153,18 +138,20 @@ void
 row_buffer_add(RowBuffer *buffer, const Datum *values, const bool *nulls)
 {
 	Batch *batch = buffer->batch;
+	MemoryContext old = MemoryContextSwitchTo(buffer->copies);
 
 	for (int i = 0; i < batch->ncolumns; i++)
 	{
-		Vector *vector = &batch->columns[i];
 		Datum value = values[i];
 
 		if (!nulls[i] && !buffer->storage[i].by_value)
-			value = copy_flat(buffer, value, buffer->storage[i].length);
-		vector->values[batch->nrows] = value;
-		vector->nulls[batch->nrows] = nulls[i];
-		vector->has_nulls |= nulls[i];
+		{
+			value = copy_flat(value, buffer->storage[i].length);
+			buffer->bytes += value_size(value, buffer->storage[i].length);
+		}
+		vector_set(&batch->columns[i], batch->nrows, value, nulls[i]);
 	}
+	MemoryContextSwitchTo(old);
 	if (++batch->nrows == BATCH_ROWS || buffer->bytes > BATCH_BYTES)
 		row_buffer_flush(buffer);
 }

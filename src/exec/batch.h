@@ -8,6 +8,8 @@
 #ifndef DSQUERY_BATCH_H
 #define DSQUERY_BATCH_H
 
+#include "miscadmin.h"
+
 #include "compat.h"
 #include "machine/column.h"
 
@@ -15,6 +17,13 @@
 
 /* A batch of large values is cut short at about this size. */
 #define BATCH_BYTES ((Size) 128 * 1024)
+
+/* For a context that is often emptied, and whose size is held against a limit. */
+#define PARTITION_CONTEXT_SIZES 0, ALLOCSET_DEFAULT_INITSIZE, ((Size) 32 * 1024)
+
+/* The structure that has this sink as a member. */
+#define sink_owner(type, member, sink) \
+	((type *) ((char *) (sink) -offsetof(type, member)))
 
 /*
  * Outside a scan, no value is compressed, external or expanded.  It may have a
@@ -67,9 +76,35 @@ vector_is_null(const Vector *vector, int row)
 	return vector->has_nulls && vector->nulls[row];
 }
 
+static inline NullableDatum
+vector_get(const Vector *vector, int row)
+{
+	return (NullableDatum){vector->values[row], vector_is_null(vector, row)};
+}
+
+/* For filling a vector from its first row on, once has_nulls is cleared. */
+static inline void
+vector_set(Vector *vector, int row, Datum value, bool is_null)
+{
+	vector->values[row] = value;
+	vector->nulls[row] = is_null;
+	vector->has_nulls |= is_null;
+}
+
+static inline void
+batch_get_row(const Batch *batch, int row, Datum *values, bool *nulls)
+{
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		values[i] = batch->columns[i].values[row];
+		nulls[i] = vector_is_null(&batch->columns[i], row);
+	}
+}
+
 static inline void
 sink_put(Sink *sink, const Batch *batch)
 {
+	check_stack_depth();
 	if (batch->nrows > 0)
 		sink->put(sink, batch);
 }
@@ -100,7 +135,7 @@ extern int select_not_null(const Vector *vector, int *rows, int count);
 extern void vector_gather(Vector *to, const Vector *from, const int *rows, int count);
 extern const Batch *batch_gather(Batch *to, const Batch *from, const int *rows,
 								 int count);
-extern void batch_get_row(const Batch *batch, int row, Datum *values, bool *nulls);
+extern Datum copy_flat(Datum value, int length);
 
 extern RowBuffer *make_row_buffer(const List *columns, Sink *next);
 extern void row_buffer_add(RowBuffer *buffer, const Datum *values, const bool *nulls);

@@ -36,6 +36,7 @@ typedef struct Selector
 	Predicate *predicate;
 	Batch *chosen;
 	Sink *next;
+	int rows[BATCH_ROWS];
 } Selector;
 
 static Predicate *compile_condition(RowContext *context, Expr *condition);
@@ -199,7 +200,7 @@ static void
 selector_put(Sink *sink, const Batch *batch)
 {
 	Selector *selector = (Selector *) sink;
-	int rows[BATCH_ROWS];
+	int *rows = selector->rows;
 	int count;
 
 	select_all(rows, batch->nrows);

@@ -54,6 +54,13 @@ type_equality(Oid type, Oid collation)
 	}
 }
 
+/* Unlike 1.0 and 1.00, may any of its values stand in for an equal one? */
+bool
+equal_means_identical(const Column *column)
+{
+	return type_equality(column->type, column->collation) <= EQUALITY_BYTES;
+}
+
 static void
 find_functions(KeyColumn *column)
 {

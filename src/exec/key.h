@@ -42,6 +42,7 @@ typedef struct KeyShape
 } KeyShape;
 
 extern Equality type_equality(Oid type, Oid collation);
+extern bool equal_means_identical(const Column *column);
 extern KeyShape *make_key_shape(const List *columns);
 extern void key_codes(const KeyShape *shape, const Vector *key, int count,
 					  uint64 *codes);

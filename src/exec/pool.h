@@ -18,7 +18,7 @@
 /* A dsa_pointer, or a plain pointer if there is no shared area. */
 typedef uint64 PoolAddress;
 
-#define NO_ADDRESS ((PoolAddress) 0)
+#define POOL_NOWHERE ((PoolAddress) 0)
 
 typedef struct PoolShared
 {

@@ -39,8 +39,8 @@ make_store(const List *columns)
 	for (int i = 0; i < store->ncolumns; i++)
 		store->columns[i] = (Vector){palloc(0), palloc(0), false};
 	store->storage = columns_storage(columns);
-	store->arena = AllocSetContextCreate(CurrentMemoryContext, "dsquery store", 0,
-										 ALLOCSET_DEFAULT_INITSIZE, (Size) 64 * 1024);
+	store->arena = AllocSetContextCreate(CurrentMemoryContext, "dsquery store",
+										 PARTITION_CONTEXT_SIZES);
 	return store;
 }
 
@@ -89,6 +89,15 @@ copy_to_arena(Store *store, Datum value, int length)
 		store->available -= space;
 	}
 	return PointerGetDatum(memcpy(copy, DatumGetPointer(value), size));
+}
+
+/* A column from the given row on, without a copy. */
+static Vector
+store_slice(const Store *store, int column, int first)
+{
+	const Vector *whole = &store->columns[column];
+
+	return (Vector){whole->values + first, whole->nulls + first, whole->has_nulls};
 }
 
 static void
@@ -154,11 +163,11 @@ store_bytes(const Store *store)
 		   store->used;
 }
 
-/* A column from the given row on, without a copy. */
-Vector
-store_slice(const Store *store, int column, int first)
+/* Makes a view show count rows from the given one on. */
+void
+store_view(const Store *store, int first, int count, Batch *view)
 {
-	const Vector *whole = &store->columns[column];
-
-	return (Vector){whole->values + first, whole->nulls + first, whole->has_nulls};
+	for (int i = 0; i < store->ncolumns; i++)
+		view->columns[i] = store_slice(store, i, first);
+	view->nrows = count;
 }

@@ -38,7 +38,7 @@ extern void store_append(Store *store, const Vector *columns, const int *rows,
 						 int count);
 extern void store_scatter(Store *store, const int *destinations);
 extern Size store_bytes(const Store *store);
-extern Vector store_slice(const Store *store, int column, int first);
+extern void store_view(const Store *store, int first, int count, Batch *view);
 
 extern Array make_array(void);
 extern void *array_reserve(Array *array, Size bytes);

@@ -1,0 +1,92 @@
+/*
+ * checks.c
+ *	  May this user run a Program, and may workers?
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "utils/lsyscache.h"
+
+#include "exec/leaf.h"
+
+static List *
+reducer_exprs(const Reducer *reducer)
+{
+	List *calls = NIL;
+	ListCell *lc;
+
+	if (reducer->kind == REDUCER_JOINER)
+		return reducer->joiner.conditions;
+	if (reducer->kind != REDUCER_FOLD)
+		return NIL;
+	foreach(lc, reducer->fold.aggregates)
+		calls = lappend(calls, ((Aggregate *) lfirst(lc))->call);
+	return calls;
+}
+
+/* All but those of the leaves. */
+static Node *
+program_exprs(const Program *program)
+{
+	List *exprs = NIL;
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+		exprs = list_concat(exprs, ((Stream *) lfirst(lc))->exprs);
+	foreach(lc, program->reducers)
+		exprs = list_concat(exprs, reducer_exprs(lfirst(lc)));
+	return (Node *) exprs;
+}
+
+bool
+is_parallel_safe_expr(Node *expr)
+{
+	Query *query = makeNode(Query);
+
+	query->havingQual = expr;
+	return max_parallel_hazard(query) == PROPARALLEL_SAFE;
+}
+
+bool
+program_is_parallel_safe(const Program *program)
+{
+	return is_parallel_safe_expr(program_exprs(program));
+}
+
+static bool
+check_execute(Oid function, void *call)
+{
+	AclResult result = function_aclcheck(function, GetUserId(), ACL_EXECUTE);
+
+	if (result != ACLCHECK_OK)
+		aclcheck_error(result, IsA(call, Aggref) ? OBJECT_AGGREGATE : OBJECT_FUNCTION,
+					   get_func_name(function));
+	return false;
+}
+
+/* Our own loops stand in for some functions, so we cannot wait for the call. */
+static bool
+check_calls(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	check_functions_in_node(node, check_execute, node);
+	return expression_tree_walker(node, check_calls, context);
+}
+
+void
+program_check_privileges(const Program *program)
+{
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		const Stream *stream = lfirst(lc);
+
+		if (stream->kind == STREAM_LEAF)
+			leaf_check_privileges(stream->leaf);
+	}
+	check_calls(program_exprs(program), NULL);
+}

@@ -1,0 +1,258 @@
+/*
+ * heap.c
+ *	  Reads heaps a page at a time.
+ *
+ * This does for a page what a sequential scan in page mode does: prune, decide
+ * under the lock which tuples the snapshot sees, and then keep only the pin.
+ * A batch is the tuples of a few pages, and its values point into those.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/bufmgr.h"
+#include "storage/predicate.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "exec/eval.h"
+#include "exec/leaf.h"
+
+/* The buffer manager keeps track of this many pins without its hash table. */
+#define MAX_PINS 8
+
+#define MAX_BLOCKS_PER_TASK 64
+
+StaticAssertDecl(MaxHeapTuplesPerPage <= BATCH_ROWS, "a batch must hold a page's rows");
+
+typedef struct Scanner
+{
+	Process *process;
+	Relation relation;
+	Snapshot snapshot;
+	BufferAccessStrategy strategy;
+	MemoryContext context;
+
+	Buffer pins[MAX_PINS];
+	int npins;
+	HeapTupleHeader tuples[BATCH_ROWS];
+	int ntuples;
+
+	Deformer *deformer;
+	Predicate *quals;
+	int nqual_columns; /* the quals use no column from this one on */
+	Batch *chosen;
+	Sink *next;
+	RowBuffer *detoaster; /* another way to next */
+} Scanner;
+
+static List *
+attribute_columns(Relation relation, const List *attnums)
+{
+	List *columns = NIL;
+	ListCell *lc;
+
+	foreach(lc, attnums)
+	{
+		Form_pg_attribute attribute =
+			TupleDescAttr(RelationGetDescr(relation), lfirst_int(lc) - 1);
+
+		columns = lappend(columns,
+						  make_column(NameStr(attribute->attname), attribute->atttypid,
+									  attribute->atttypmod, attribute->attcollation));
+	}
+	return columns;
+}
+
+static void
+build_pipeline(Scanner *scanner, const HeapScan *scan, Sink *sink)
+{
+	List *columns = attribute_columns(scanner->relation, scan->attnums);
+
+	scanner->deformer =
+		make_deformer(RelationGetDescr(scanner->relation), scan->attnums);
+	scanner->quals = compile_conditions(columns, scan->quals);
+	scanner->nqual_columns =
+		Max(bms_prev_member(expr_positions((Node *) scan->quals), -1) + 1, 0);
+	scanner->chosen = make_batch(list_length(columns));
+	scanner->next = make_projector(columns, scan->targets, sink);
+	scanner->detoaster = make_row_buffer(columns, scanner->next);
+}
+
+static Scanner *
+open_scanner(Process *process, const HeapScan *scan, Sink *sink)
+{
+	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "dsquery scan",
+												  ALLOCSET_DEFAULT_SIZES);
+	MemoryContext old = MemoryContextSwitchTo(context);
+	Scanner *scanner = palloc0(sizeof(Scanner));
+
+	scanner->process = process;
+	scanner->context = context;
+	scanner->relation = table_open(scan->relid, AccessShareLock);
+	scanner->snapshot = GetActiveSnapshot();
+	if (!RelationUsesLocalBuffers(scanner->relation) && scan->nblocks > NBuffers / 4)
+		scanner->strategy = GetAccessStrategy(BAS_BULKREAD);
+	PredicateLockRelation(scanner->relation, scanner->snapshot);
+	pgstat_count_heap_scan(scanner->relation);
+	build_pipeline(scanner, scan, sink);
+	MemoryContextSwitchTo(old);
+	return scanner;
+}
+
+/* A row at a time, since there is no telling how large the values are. */
+static void
+put_detoasted(Scanner *scanner, const Batch *batch)
+{
+	Datum values[MaxHeapAttributeNumber];
+	bool nulls[MaxHeapAttributeNumber];
+
+	for (int row = 0; row < batch->nrows; row++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		batch_get_row(batch, row, values, nulls);
+		row_buffer_add(scanner->detoaster, values, nulls);
+	}
+	row_buffer_flush(scanner->detoaster);
+}
+
+static void
+flush_tuples(Scanner *scanner)
+{
+	Batch *batch = deformer_begin(scanner->deformer, scanner->tuples, scanner->ntuples);
+	const Batch *chosen;
+	int rows[BATCH_ROWS];
+	int count = batch->nrows;
+
+	select_all(rows, count);
+	deform(scanner->deformer, scanner->nqual_columns, rows, count);
+	count = scanner->quals->select(scanner->quals, batch, rows, count);
+	deform(scanner->deformer, batch->ncolumns, rows, count);
+	chosen = batch_gather(scanner->chosen, batch, rows, count);
+	if (deformer_saw_toast(scanner->deformer))
+		put_detoasted(scanner, chosen);
+	else
+		sink_put(scanner->next, chosen);
+
+	while (scanner->npins > 0)
+		ReleaseBuffer(scanner->pins[--scanner->npins]);
+	if (pgstat_should_count_relation(scanner->relation))
+		tuples_returned(scanner->relation) += scanner->ntuples;
+	scanner->ntuples = 0;
+	report_progress(scanner->process);
+}
+
+static void
+close_scanner(Scanner *scanner)
+{
+	if (scanner == NULL)
+		return;
+	flush_tuples(scanner);
+	note_memory(scanner->process);
+	table_close(scanner->relation, NoLock);
+	MemoryContextDelete(scanner->context);
+}
+
+static bool
+is_visible(Scanner *scanner, Buffer buffer, OffsetNumber offset, bool all_visible)
+{
+	Page page = BufferGetPage(buffer);
+	ItemId item = PageGetItemId(page, offset);
+	HeapTupleData tuple;
+	bool visible;
+
+	tuple.t_tableOid = RelationGetRelid(scanner->relation);
+	tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
+	tuple.t_len = ItemIdGetLength(item);
+	ItemPointerSet(&tuple.t_self, BufferGetBlockNumber(buffer), offset);
+	visible =
+		all_visible || HeapTupleSatisfiesVisibility(&tuple, scanner->snapshot, buffer);
+	if (IsolationIsSerializable())
+		HeapCheckForSerializableConflictOut(visible, scanner->relation, &tuple, buffer,
+											scanner->snapshot);
+	return visible;
+}
+
+/* On a standby, a page's flag may be ahead of the snapshot. */
+static void
+collect_tuples(Scanner *scanner, Buffer buffer)
+{
+	Page page = BufferGetPage(buffer);
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
+	bool all_visible =
+		PageIsAllVisible(page) && !scanner->snapshot->takenDuringRecovery;
+	bool unchecked = all_visible && !IsolationIsSerializable();
+	int count = scanner->ntuples;
+
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
+	{
+		ItemId item = PageGetItemId(page, offset);
+
+		if (ItemIdIsNormal(item) &&
+			(likely(unchecked) || is_visible(scanner, buffer, offset, all_visible)))
+			scanner->tuples[count++] = (HeapTupleHeader) PageGetItem(page, item);
+	}
+	scanner->ntuples = count;
+}
+
+static void
+scan_page(Scanner *scanner, BlockNumber block)
+{
+	Buffer buffer;
+
+	CHECK_FOR_INTERRUPTS();
+	buffer = ReadBufferExtended(scanner->relation, MAIN_FORKNUM, block, RBM_NORMAL,
+								scanner->strategy);
+	scanner->pins[scanner->npins++] = buffer;
+	heap_page_prune_opt(scanner->relation, buffer);
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	TestForOldSnapshot(scanner->snapshot, scanner->relation, BufferGetPage(buffer));
+	collect_tuples(scanner, buffer);
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	if (scanner->npins == MAX_PINS ||
+		scanner->ntuples + MaxHeapTuplesPerPage > BATCH_ROWS)
+		flush_tuples(scanner);
+}
+
+/* Even an empty heap is opened, for the sake of its predicate lock. */
+static int64
+count_tasks(const HeapScan *scan, int64 blocks_per_task)
+{
+	return Max((scan->nblocks + blocks_per_task - 1) / blocks_per_task, 1);
+}
+
+/* A task is a range of one heap's blocks. */
+void
+scan_heaps(Process *process, const List *scans, Sink *sink)
+{
+	double share = scans_pages(scans) / process->team.size / 64;
+	int64 size = (int64) Min(share + 1, MAX_BLOCKS_PER_TASK);
+	Tasks *tasks = begin_tasks(process, 0);
+	int64 first_task = 0;
+	ListCell *lc;
+
+	foreach(lc, scans)
+		tasks->count += count_tasks(lfirst(lc), size);
+	tasks_claim(tasks);
+	foreach(lc, scans)
+	{
+		const HeapScan *scan = lfirst(lc);
+		int64 end_task = first_task + count_tasks(scan, size);
+		Scanner *scanner = NULL;
+
+		for (; tasks->current < end_task; tasks_claim(tasks))
+		{
+			int64 first = (tasks->current - first_task) * size;
+
+			if (scanner == NULL)
+				scanner = open_scanner(process, scan, sink);
+			for (int64 block = first; block < Min(first + size, scan->nblocks); block++)
+				scan_page(scanner, (BlockNumber) block);
+		}
+		close_scanner(scanner);
+		first_task = end_task;
+	}
+}

@@ -1,0 +1,233 @@
+/*
+ * leaf.c
+ *	  Looks into a leaf's plan, and runs it if we cannot read it ourselves.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "access/tableam.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "exec/leaf.h"
+
+typedef struct Receiver
+{
+	DestReceiver dest;
+	RowBuffer *rows;
+} Receiver;
+
+static QueryDesc *
+start_plan(const Leaf *leaf, DestReceiver *dest, int flags)
+{
+	QueryDesc *query = CreateQueryDesc(leaf->plan, "", GetActiveSnapshot(),
+									   InvalidSnapshot, dest, NULL, NULL, 0);
+
+	ExecutorStart(query, flags);
+	return query;
+}
+
+static void
+end_plan(QueryDesc *query)
+{
+	ExecutorEnd(query);
+	FreeQueryDesc(query);
+}
+
+void
+leaf_check_privileges(const Leaf *leaf)
+{
+	end_plan(start_plan(leaf, None_Receiver, EXEC_FLAG_EXPLAIN_ONLY));
+}
+
+static bool
+receive_row(TupleTableSlot *slot, DestReceiver *dest)
+{
+	slot_getallattrs(slot);
+	row_buffer_add(((Receiver *) dest)->rows, slot->tts_values, slot->tts_isnull);
+	return true;
+}
+
+void
+leaf_execute(const Stream *stream, Sink *sink)
+{
+	Receiver receiver = {*None_Receiver, make_row_buffer(stream->columns, sink)};
+	QueryDesc *query;
+
+	receiver.dest.receiveSlot = receive_row;
+	query = start_plan(stream->leaf, &receiver.dest, 0);
+	executor_run_to_end(query);
+	ExecutorFinish(query);
+	end_plan(query);
+	row_buffer_flush(receiver.rows);
+}
+
+/* Returns true if the expression needs more than the tuple's own attributes. */
+static bool
+collect_attnums(Node *node, List **attnums)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param) || IsA(node, SubPlan))
+		return true;
+	if (!IsA(node, Var))
+		return expression_tree_walker(node, collect_attnums, attnums);
+	*attnums = list_append_unique_int(*attnums, ((Var *) node)->varattno);
+	return ((Var *) node)->varattno <= 0;
+}
+
+static Node *
+refer_by_position(Node *node, List *attnums)
+{
+	Var *var;
+	int position = 0;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, refer_by_position, attnums);
+	var = copyObject((Var *) node);
+	while (list_nth_int(attnums, position) != var->varattno)
+		position++;
+	var->varno = COLUMN_VARNO;
+	var->varattno = (AttrNumber) (position + 1);
+	return (Node *) var;
+}
+
+static bool
+measure_heap(HeapScan *scan, Source *source)
+{
+	Relation relation = relation_open(scan->relid, AccessShareLock);
+	bool is_heap = relation->rd_tableam == GetHeapamTableAmRoutine() &&
+				   relation->rd_rel->relkind != RELKIND_SEQUENCE &&
+				   RelationIsScannable(relation);
+
+	if (is_heap)
+		scan->nblocks = RelationGetNumberOfBlocks(relation);
+	source->by_leader |= RelationUsesLocalBuffers(relation);
+	relation_close(relation, NoLock);
+	return is_heap;
+}
+
+static bool
+add_scan(const Stream *stream, const Scan *plan, Source *source)
+{
+	HeapScan *scan = palloc0(sizeof(HeapScan));
+	Node *exprs;
+
+	for (int i = 0; i < list_length(stream->columns); i++)
+		scan->targets = lappend(
+			scan->targets, list_nth_node(TargetEntry, plan->plan.targetlist, i)->expr);
+	exprs = (Node *) list_make2(plan->plan.qual, scan->targets);
+	scan->relid = rt_fetch(plan->scanrelid, stream->leaf->plan->rtable)->relid;
+	if (collect_attnums(exprs, &scan->attnums) || !measure_heap(scan, source))
+		return false;
+	list_sort(scan->attnums, list_int_cmp);
+	scan->quals = (List *) refer_by_position((Node *) plan->plan.qual, scan->attnums);
+	scan->targets = (List *) refer_by_position((Node *) scan->targets, scan->attnums);
+	source->by_leader |= !is_parallel_safe_expr(exprs);
+	source->scans = lappend(source->scans, scan);
+	return true;
+}
+
+static bool
+add_scans(const Stream *stream, const Plan *plan, Source *source)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (IsA(plan, SeqScan))
+		return add_scan(stream, (const Scan *) plan, source);
+	if (!IsA(plan, Append))
+		return false;
+	foreach(lc, ((const Append *) plan)->appendplans)
+	{
+		if (!add_scans(stream, lfirst(lc), source))
+			return false;
+	}
+	return true;
+}
+
+void
+leaf_choose_source(const Stream *stream, Source *source)
+{
+	const PlannedStmt *plan = stream->leaf->plan;
+
+	if (plan->subplans != NIL || !add_scans(stream, plan->planTree, source))
+		*source = (Source){.scans = NIL, .by_leader = true};
+}
+
+double
+scans_pages(const List *scans)
+{
+	double pages = 0;
+	ListCell *lc;
+
+	foreach(lc, scans)
+		pages += ((HeapScan *) lfirst(lc))->nblocks;
+	return pages;
+}
+
+static List *
+scans_to_nodes(const List *scans)
+{
+	List *nodes = NIL;
+	ListCell *lc;
+
+	foreach(lc, scans)
+	{
+		const HeapScan *scan = lfirst(lc);
+
+		nodes = lappend(nodes, list_make4(list_make2_oid(scan->relid, scan->nblocks),
+										  scan->attnums, scan->quals, scan->targets));
+	}
+	return nodes;
+}
+
+static List *
+scans_from_nodes(const List *nodes)
+{
+	List *scans = NIL;
+	ListCell *lc;
+
+	foreach(lc, nodes)
+	{
+		const List *fields = lfirst(lc);
+		HeapScan *scan = palloc(sizeof(HeapScan));
+
+		*scan =
+			(HeapScan){linitial_oid(linitial(fields)), lsecond_oid(linitial(fields)),
+					   lsecond(fields), lthird(fields), lfourth(fields)};
+		scans = lappend(scans, scan);
+	}
+	return scans;
+}
+
+/* What a worker needs to know of them. */
+char *
+sources_to_string(const Source *sources, int count)
+{
+	List *nodes = NIL;
+
+	for (int id = 0; id < count; id++)
+		nodes = lappend(nodes, list_make2(makeBoolean(sources[id].by_leader),
+										  scans_to_nodes(sources[id].scans)));
+	return nodeToString(nodes);
+}
+
+void
+sources_from_string(const char *string, Source *sources)
+{
+	List *nodes = stringToNode(string);
+	ListCell *lc;
+
+	foreach(lc, nodes)
+	{
+		Source *source = &sources[foreach_current_index(lc)];
+
+		source->by_leader = boolVal(linitial(lfirst(lc)));
+		source->scans = scans_from_nodes(lsecond(lfirst(lc)));
+	}
+}

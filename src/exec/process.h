@@ -1,0 +1,101 @@
+/*
+ * process.h
+ *	  One process's view of a run.
+ *
+ * A run is a recursion over streams.  To produce a stream is to push this
+ * process's share of its rows into a sink.  A reducer's output is produced by
+ * producing its inputs into a shuffle and then reducing that, so that what one
+ * round emits goes straight through the next round's mappers.
+ *
+ * Whatever is declared here with a Process is collective: all the processes
+ * must call it, in the same order.  Sinks are not, and never wait.
+ */
+#ifndef DSQUERY_PROCESS_H
+#define DSQUERY_PROCESS_H
+
+#include "datatype/timestamp.h"
+
+#include "exec/exec.h"
+#include "exec/shuffle.h"
+#include "exec/team.h"
+
+/* What the leader settles before any process starts. */
+typedef struct Allowance
+{
+	int nworkers;
+	Size budget;	 /* for a process and a live round */
+	Size pool_limit; /* half of everyone's budget */
+	Size chunk_size;
+	Size table_limit; /* a quarter, for what a reducer holds of a partition */
+	int max_partition_bits;
+} Allowance;
+
+typedef struct Progress
+{
+	const Reducer *reducer; /* NULL outside any round */
+	const char *phase;
+	Tasks tasks; /* those that the running pipeline is fed from */
+	TimestampTz due;
+} Progress;
+
+/* Where a stream's rows come from, other than its definition. */
+typedef struct Source
+{
+	List *scans;	/* of HeapScan, if a leaf can be read a page at a time */
+	bool by_leader; /* the leader spools it before the workers start */
+	Shuffle *spool;
+	int nreads; /* of the spool, so far */
+} Source;
+
+typedef struct Process
+{
+	Program *program;
+	RunOptions options;
+	Allowance allowance;
+	Team team;
+	Pool *pool;
+	Source *sources; /* by Stream.id */
+	Progress progress;
+	ProcessCounters counters;
+	double ms_in_rounds;
+	MemoryContext pipelines;
+} Process;
+
+static inline bool
+takes_shortcuts(const Process *process)
+{
+	return !process->program->literal && process->options.tracer == NULL;
+}
+
+/* allowance.c */
+extern Allowance choose_allowance(const Program *program, const Source *sources,
+								  bool may_use_workers);
+
+/* checks.c */
+extern bool is_parallel_safe_expr(Node *expr);
+extern bool program_is_parallel_safe(const Program *program);
+
+/* process.c */
+extern Process *make_process(Program *program, const RunOptions *options);
+extern void process_work(Process *process);
+extern void process_close_files(Process *process);
+extern Tasks *begin_tasks(Process *process, int64 count);
+extern void report_progress(Process *process);
+extern void note_memory(Process *process);
+extern double clock_ms(void);
+
+/* workers.c */
+extern dsm_segment *run_with_workers(Process *leader, RunCounters *counters);
+
+/* flow.c.  sieves are those that the reader of the stream would apply. */
+extern void produce(Process *process, Stream *stream, Sink *sink, List *sieves);
+extern Shuffle *open_spool(Process *process, const Stream *stream);
+extern void fill_spool(Process *process, Stream *stream);
+extern void read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink);
+extern void end_shuffle(Process *process, Shuffle *shuffle);
+
+/* round.c */
+extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs,
+						List *sieves);
+
+#endif /* DSQUERY_PROCESS_H */

@@ -1,0 +1,57 @@
+/*
+ * team.c
+ *	  How the processes of a run keep in step.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/wait_event.h"
+
+#include "exec/team.h"
+
+/*
+ * A launched worker may never start, and would be awaited for ever.  The leader
+ * makes sure only now, since it has had work of its own to do meanwhile.
+ */
+void
+team_wait(Team *team)
+{
+	if (team->starting)
+		WaitForParallelWorkersToAttach(team->starting);
+	team->starting = NULL;
+	if (team->barrier)
+		BarrierArriveAndWait(team->barrier, PG_WAIT_EXTENSION);
+}
+
+Slot *
+team_slot(Team *team)
+{
+	if (team->nslots_used == team->nslots)
+		elog(ERROR, "dsquery ran out of shared slots");
+	return &team->slots[team->nslots_used++];
+}
+
+/* Zeroed memory, the same for all who ask with this slot.  Nobody waits for it. */
+PoolAddress
+allocate_once(Pool *pool, Slot *slot, Size size)
+{
+	PoolAddress theirs = pg_atomic_fetch_add_u64(slot, 0);
+	PoolAddress ours;
+
+	if (theirs != POOL_NOWHERE)
+		return theirs;
+	ours = pool_allocate_zero(pool, size);
+	if (pg_atomic_compare_exchange_u64(slot, &theirs, ours))
+		return ours;
+	pool_free(pool, ours, size);
+	return theirs;
+}
+
+/* Sets tasks->current, unless all are taken. */
+bool
+tasks_claim(Tasks *tasks)
+{
+	CHECK_FOR_INTERRUPTS();
+	tasks->current = (int64) pg_atomic_fetch_add_u64(tasks->claimed, 1);
+	return tasks->current < tasks->count;
+}
