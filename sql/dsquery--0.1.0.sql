@@ -62,6 +62,19 @@ CREATE FUNCTION ds_holds(query ds_expr) RETURNS boolean
 COMMENT ON FUNCTION ds_holds(ds_expr) IS
     'the verdict of a Boolean query; for algebra, whether there is a row';
 
+CREATE FUNCTION ds_sql(query ds_expr) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_sql(ds_expr) IS 'the same query in native SQL';
+
+CREATE FUNCTION ds_compare(query ds_expr, native text DEFAULT NULL, runs int DEFAULT 1,
+                           OUT equal boolean, OUT rows bigint,
+                           OUT missing bigint, OUT extra bigint,
+                           OUT ds_ms float8, OUT native_ms float8, OUT speedup float8,
+                           OUT differences jsonb)
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_compare(ds_expr, text, int) IS
+    'the answer and the time of a query against those of native SQL';
+
 CREATE FUNCTION ds_explain(query ds_expr, run boolean DEFAULT false,
                            format text DEFAULT 'text') RETURNS SETOF text
     AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;

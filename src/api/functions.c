@@ -1,6 +1,6 @@
 /*
  * functions.c
- *	  ds_eval, ds_rows and ds_holds as plain functions.
+ *	  ds_eval, ds_rows, ds_holds and ds_sql as plain functions.
  *
  * A call in FROM with a constant query seldom gets here: see scan.c.
  */
@@ -17,6 +17,7 @@
 PG_FUNCTION_INFO_V1(ds_eval);
 PG_FUNCTION_INFO_V1(ds_rows);
 PG_FUNCTION_INFO_V1(ds_holds);
+PG_FUNCTION_INFO_V1(ds_sql);
 
 static TupleTableSlot *
 make_result_slot(const Program *program)
@@ -113,4 +114,10 @@ ds_holds(PG_FUNCTION_ARGS)
 
 	run_end(run);
 	PG_RETURN_BOOL(holds);
+}
+
+Datum
+ds_sql(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TEXT_P(cstring_to_text(twin_sql(bind_first_argument(fcinfo))));
 }

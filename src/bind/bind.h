@@ -39,6 +39,9 @@ extern List *stored_objects(const BoundQuery *query);
 /* twin.c.  The query in SQL. */
 extern char *twin_sql(const BoundQuery *query);
 
+/* rounding.c.  The result's columns that come from an aggregate that sums floats. */
+extern Bitmapset *rounded_columns(const BoundQuery *query);
+
 /*
  * distinct.c.  Reads the operators as SQL's, on bags (the set operators and
  * division still yield sets), and returns a copy of the tree with REL_DISTINCT

@@ -8,9 +8,7 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "catalog/pg_aggregate.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -20,8 +18,9 @@
 #include "parser/parse_oper.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
+#include "bind/dag.h"
+#include "bind/keys.h"
 #include "bind/print.h"
 
 /* --------------------------------------------------------- building blocks */
@@ -128,17 +127,6 @@ lower_count(Rel *rel)
 /* ---------------------------------------------------------------- division */
 
 static bool
-is_declared_not_null(Oid relid, int attnum)
-{
-	HeapTuple tuple = SearchSysCacheAttNum(relid, (int16) attnum);
-	bool not_null = tuple && ((Form_pg_attribute) GETSTRUCT(tuple))->attnotnull;
-
-	if (tuple)
-		ReleaseSysCache(tuple);
-	return not_null;
-}
-
-static bool
 is_never_null(const Rel *rel, int position)
 {
 	while (rel->kind == REL_SELECT || rel->kind == REL_RENAME ||
@@ -149,7 +137,8 @@ is_never_null(const Rel *rel, int position)
 		rel = rel->left;
 	}
 	return rel->kind == REL_TABLE &&
-		   is_declared_not_null(rel->relid, list_nth_int(rel->attnums, position));
+		   bms_is_member(list_nth_int(rel->attnums, position) - 1,
+						 table_keys(rel->relid).not_null);
 }
 
 /* Dividend = divisor, or NULL if that could miss a match of two NULLs. */
@@ -258,17 +247,9 @@ lower_full_join(Rel *rel)
 	Rel *matched = join(rel->left, JOIN_LEFT, rel->right, rel->condition);
 	Rel *alone = join(rel->right, JOIN_ANTI, rel->left,
 					  substitute_columns(rel->condition, unswapped));
-	List *padded = NIL;
-	ListCell *lc;
+	List *padded =
+		list_concat(null_values(rel->left->columns), all_vars(alone->columns));
 
-	foreach(lc, rel->left->columns)
-	{
-		Column *column = lfirst(lc);
-
-		padded = lappend(
-			padded, makeNullConst(column->type, column->typmod, column->collation));
-	}
-	padded = list_concat(padded, all_vars(alone->columns));
 	return make_rel(REL_UNION, project(matched, rel->targets, rel->columns),
 					project(alone,
 							(List *) substitute_columns((Expr *) rel->targets, padded),
@@ -279,51 +260,30 @@ lower_full_join(Rel *rel)
 /* ------------------------------------------------------------- whole trees */
 
 static Rel *
-lower_for_algebra(Rel *rel)
+lower_for_algebra(Rel *rel, void *context)
 {
 	return rel->kind == REL_COUNT ? lower_count(rel) : rel;
 }
 
 static Rel *
-lower_for_sql(Rel *rel)
+lower_for_sql(Rel *rel, void *context)
 {
 	if (rel->kind == REL_DIVIDE)
 		return lower_division(rel);
 	if (rel->kind == REL_JOIN && rel->jointype == JOIN_FULL && rel->condition &&
 		!has_hashable_equality(rel->condition, list_length(rel->left->columns)))
 		return lower_full_join(rel);
-	return lower_for_algebra(rel);
-}
-
-static Rel *
-lower_tree(Rel *root, Rel *(*lower)(Rel *) )
-{
-	List *rels = rels_bottom_up(root);
-	List *lowered = NIL;
-	ListCell *lc;
-
-	foreach(lc, rels)
-	{
-		Rel *copy = palloc(sizeof(Rel));
-
-		*copy = *(Rel *) lfirst(lc);
-		if (copy->left)
-			copy->left = list_nth(lowered, rel_position(rels, copy->left));
-		if (copy->right)
-			copy->right = list_nth(lowered, rel_position(rels, copy->right));
-		lowered = lappend(lowered, lower(copy));
-	}
-	return llast(lowered);
+	return lower_for_algebra(rel, context);
 }
 
 Rel *
 lower_to_algebra(Rel *root)
 {
-	return lower_tree(root, lower_for_algebra);
+	return rewrite_upwards(root, lower_for_algebra, NULL);
 }
 
 Rel *
 lower_to_sql(Rel *root)
 {
-	return lower_tree(root, lower_for_sql);
+	return rewrite_upwards(root, lower_for_sql, NULL);
 }

@@ -4,65 +4,13 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/typcache.h"
 
 #include "bind/print.h"
-
-static List *
-add_bottom_up(List *rels, Rel *rel)
-{
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (rel == NULL || list_member_ptr(rels, rel))
-		return rels;
-	return lappend(add_bottom_up(add_bottom_up(rels, rel->left), rel->right), rel);
-}
-
-List *
-rels_bottom_up(Rel *root)
-{
-	return add_bottom_up(NIL, root);
-}
-
-int
-rel_position(const List *rels, const Rel *rel)
-{
-	ListCell *lc;
-
-	foreach(lc, rels)
-		if (lfirst(lc) == rel)
-			return foreach_current_index(lc);
-	return -1;
-}
-
-static int
-count_readers(const List *rels, const Rel *input)
-{
-	int count = 0;
-	ListCell *lc;
-
-	CHECK_FOR_INTERRUPTS();
-	foreach(lc, rels)
-		count += (((Rel *) lfirst(lc))->left == input) +
-				 (((Rel *) lfirst(lc))->right == input);
-	return count;
-}
-
-List *
-shared_rels(const List *rels)
-{
-	List *shared = NIL;
-	ListCell *lc;
-
-	foreach(lc, rels)
-		if (count_readers(rels, lfirst(lc)) > 1)
-			shared = lappend(shared, lfirst(lc));
-	return shared;
-}
 
 List *
 vars_at(const List *columns, const List *positions)
@@ -79,6 +27,22 @@ List *
 all_vars(const List *columns)
 {
 	return vars_at(columns, position_range(0, list_length(columns)));
+}
+
+List *
+null_values(const List *columns)
+{
+	List *nulls = NIL;
+	ListCell *lc;
+
+	foreach(lc, columns)
+	{
+		Column *column = lfirst(lc);
+
+		nulls = lappend(nulls,
+						makeNullConst(column->type, column->typmod, column->collation));
+	}
+	return nulls;
 }
 
 List *
@@ -119,6 +83,23 @@ group_outputs(const Rel *rel)
 		outputs = lappend(outputs, call);
 	}
 	return outputs;
+}
+
+const char *
+name_at(const List *columns, int position)
+{
+	return quote_identifier(column_at(columns, position)->name);
+}
+
+char *
+name_list(const List *columns)
+{
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (int i = 0; i < list_length(columns); i++)
+		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "", name_at(columns, i));
+	return list.data;
 }
 
 char *

@@ -12,17 +12,9 @@
 extern Rel *lower_to_algebra(Rel *root);
 extern Rel *lower_to_sql(Rel *root);
 
-/* Every node once, each after its inputs. */
-extern List *rels_bottom_up(Rel *root);
-
-/* -1 if it is not among them. */
-extern int rel_position(const List *rels, const Rel *rel);
-
-/* Those of these nodes that more than one reads, in the same order. */
-extern List *shared_rels(const List *rels);
-
 extern List *vars_at(const List *columns, const List *positions);
 extern List *all_vars(const List *columns);
+extern List *null_values(const List *columns);
 
 /* The columns of its left that a REL_DIVIDE keeps. */
 extern List *quotient_positions(const Rel *rel);
@@ -32,6 +24,10 @@ extern Expr *substitute_columns(const Expr *expr, const List *exprs);
 
 /* A REL_GROUP's groups and aggregates, with all Vars referring to its input. */
 extern List *group_outputs(const Rel *rel);
+
+/* Quoted as need be; a list has commas. */
+extern const char *name_at(const List *columns, int position);
+extern char *name_list(const List *columns);
 
 /* Like expr_text(), but a cast at the top is written even if it was implicit. */
 extern char *value_text(const Expr *expr, const List *columns, const List *qualifiers);

@@ -21,13 +21,14 @@
 #include "utils/lsyscache.h"
 
 #include "bind/bind.h"
+#include "bind/dag.h"
 #include "bind/print.h"
 
 typedef struct Printer
 {
 	StringInfo text;
 	const List *relids;
-	List *assigned; /* of Rel: the nth is called "vn" */
+	Dag *dag; /* a shared node's note is its name, once it has been assigned */
 } Printer;
 
 static void print_operator(Printer *printer, const Rel *rel);
@@ -38,31 +39,14 @@ names_of(const Rel *rel)
 	return columns_named_apart(rel->columns);
 }
 
-static const char *
-name_at(const List *columns, int position)
-{
-	return quote_identifier(column_at(columns, position)->name);
-}
-
-static char *
-name_list(const List *columns)
-{
-	StringInfoData list;
-
-	initStringInfo(&list);
-	for (int i = 0; i < list_length(columns); i++)
-		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "", name_at(columns, i));
-	return list.data;
-}
-
 static void
 print_operand(Printer *printer, const Rel *rel)
 {
-	int assignment = rel_position(printer->assigned, rel);
+	const char *name = dag_visit(printer->dag, rel)->note;
 
 	appendStringInfoChar(printer->text, '(');
-	if (assignment >= 0)
-		appendStringInfo(printer->text, "\"v%d\"", assignment + 1);
+	if (name)
+		appendStringInfoString(printer->text, name);
 	else
 		print_operator(printer, rel);
 	appendStringInfoChar(printer->text, ')');
@@ -300,34 +284,50 @@ print_order(Printer *printer, const BoundQuery *query)
 }
 
 static void
-print_query(Printer *printer, const BoundQuery *query)
+print_assignments(Printer *printer)
 {
-	Rel *root = lower_to_algebra(query->root);
+	int count = 0;
 	ListCell *lc;
 
-	foreach(lc, shared_rels(rels_bottom_up(root)))
+	foreach(lc, printer->dag->visits)
 	{
-		appendStringInfo(printer->text, "\"v%d\" := ", foreach_current_index(lc) + 1);
-		print_operand(printer, lfirst(lc));
+		Visit *visit = lfirst(lc);
+		char *name;
+
+		if (visit->nparents == 1)
+			continue;
+		name = psprintf("\"v%d\"", ++count);
+		appendStringInfo(printer->text, "%s := ", name);
+		print_operand(printer, visit->rel);
 		appendStringInfoString(printer->text, "; ");
-		printer->assigned = lappend(printer->assigned, lfirst(lc));
+		visit->note = name;
 	}
-	print_order(printer, query);
-	print_operand(printer, root);
+}
+
+static char *
+algebra_text(const BoundQuery *query)
+{
+	Rel *root = lower_to_algebra(query->root);
+	Printer printer = {makeStringInfo(), query->relids, make_dag(root)};
+
+	print_assignments(&printer);
+	print_order(&printer, query);
+	print_operand(&printer, root);
+	return printer.text->data;
 }
 
 char *
 stored_text(const BoundQuery *query)
 {
-	Printer printer = {makeStringInfo(), query->relids, NIL};
 	int level = fix_output_settings();
+	char *stored;
 
 	fix_setting("search_path", "pg_catalog, pg_temp");
 	fix_setting("standard_conforming_strings", "on");
 	fix_setting("quote_all_identifiers", "on");
-	print_query(&printer, query);
+	stored = algebra_text(query);
 	AtEOXact_GUC(true, level);
-	return printer.text->data;
+	return stored;
 }
 
 /* ------------------------------------------------ what else a view depends on */
@@ -367,9 +367,9 @@ stored_objects(const BoundQuery *query)
 	List *objects = NIL;
 	ListCell *lc;
 
-	foreach(lc, rels_bottom_up(query->root))
+	foreach(lc, make_dag(query->root)->visits)
 	{
-		Rel *rel = lfirst(lc);
+		Rel *rel = ((Visit *) lfirst(lc))->rel;
 
 		collect_objects((Node *) list_make5(rel->rows, rel->condition, rel->targets,
 											rel->groups, rel->aggregates),
