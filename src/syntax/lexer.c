@@ -185,7 +185,7 @@ void
 lex_descend(Lexer *lexer)
 {
 	check_stack_depth();
-	if (++lexer->depth > MAX_NESTING && !lexer->unlimited)
+	if (++lexer->depth > MAX_NESTING && !lexer->stored)
 		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
 				errmsg("query is nested more than %d levels deep", MAX_NESTING),
 				query_errposition(lexer->source, lex_peek(lexer, 0)->location));
@@ -200,7 +200,7 @@ lex_ascend(Lexer *lexer)
 void
 lex_count_operator(Lexer *lexer)
 {
-	if (++lexer->operators > MAX_OPERATORS && !lexer->unlimited)
+	if (++lexer->operators > MAX_OPERATORS && !lexer->stored)
 		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
 				errmsg("query has more than %d operators", MAX_OPERATORS),
 				query_errposition(lexer->source, lex_peek(lexer, 0)->location));

@@ -47,7 +47,8 @@ typedef struct Lexer
 
 	int depth;
 	int operators;
-	bool unlimited; /* the text is ours, and may be longer than the user's was */
+	bool
+		stored; /* we wrote the text: no limits, and scalars mean what they do in SQL */
 } Lexer;
 
 /* A name matches regardless of letter case, as a last resort, unless it is quoted. */
@@ -59,7 +60,7 @@ typedef struct Identifier
 } Identifier;
 
 /* scan.c */
-extern Lexer *make_lexer(const char *source, bool unlimited);
+extern Lexer *make_lexer(const char *source, bool stored);
 
 /* Is it this symbol or operator, or in any letter case this word? */
 extern bool token_is(const Token *token, const char *text);

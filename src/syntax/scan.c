@@ -311,16 +311,16 @@ pair_parentheses(List *tokens)
 }
 
 Lexer *
-make_lexer(const char *source, bool unlimited)
+make_lexer(const char *source, bool stored)
 {
 	Lexer *lexer = palloc(sizeof(Lexer));
 	Token *token = NULL;
 
-	if (strlen(source) > MAX_QUERY_BYTES && !unlimited)
+	if (strlen(source) > MAX_QUERY_BYTES && !stored)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("query is longer than %d bytes", MAX_QUERY_BYTES),
 				errhint("Put the rows of large inline relations into tables."));
-	*lexer = (Lexer){.source = source, .unlimited = unlimited};
+	*lexer = (Lexer){.source = source, .stored = stored};
 	do
 	{
 		CHECK_FOR_INTERRUPTS();

@@ -1,0 +1,284 @@
+/*
+ * algebra.c
+ *	  Expressions of the algebra, by precedence climbing.
+ */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+
+#include "syntax/parser.h"
+
+static Algebra *
+make_algebra(const Parser *parser, AlgebraKind kind)
+{
+	Algebra *term = palloc0(sizeof(Algebra));
+
+	term->kind = kind;
+	term->location = lex_peek(parser->lexer, 0)->location;
+	return term;
+}
+
+/* Takes the operator's tokens, and remembers how they were written. */
+static Algebra *
+take_operator(Parser *parser, const Spelling *spelling)
+{
+	Lexer *lexer = parser->lexer;
+	Algebra *term = make_algebra(parser, spelling->kind);
+	int count = lex_match(lexer, 0, spelling->phrase);
+
+	lex_count_operator(lexer);
+	term->spelling = token_spelling(lexer, lex_next(lexer));
+	while (--count > 0)
+		term->spelling = psprintf("%s %s", term->spelling, lex_next(lexer)->text);
+	term->jointype = spelling->jointype;
+	term->mirrored = spelling->mirrored;
+	return term;
+}
+
+/* relation_name = "$" digits | [name "."] name */
+Algebra *
+parse_relation_name(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	Algebra *term = make_algebra(parser, ALGEBRA_NAME);
+
+	if (lex_peek(lexer, 0)->kind == TOKEN_PARAMETER)
+	{
+		const char *digits = lex_next(lexer)->text;
+
+		term->kind = ALGEBRA_PARAMETER;
+		term->number = strlen(digits) > 9 ? PG_INT32_MAX : atoi(digits);
+		return term;
+	}
+	term->name = lex_name(lexer, "a relation");
+	if (lex_accept(lexer, "."))
+	{
+		term->schema = term->name;
+		term->name = lex_name(lexer, "a table name");
+	}
+	return term;
+}
+
+static const char *
+operator_noun(const Algebra *term)
+{
+	static const char *const nouns[] = {
+		[ALGEBRA_SELECT] = "selection",		  [ALGEBRA_PROJECT] = "projection",
+		[ALGEBRA_RENAME] = "renaming",		  [ALGEBRA_GROUP] = "grouping",
+		[ALGEBRA_SORT] = "sorting",			  [ALGEBRA_DISTINCT] = "de-duplication",
+		[ALGEBRA_PRODUCT] = "product",		  [ALGEBRA_JOIN] = "join",
+		[ALGEBRA_DIVIDE] = "division",		  [ALGEBRA_UNION] = "union",
+		[ALGEBRA_INTERSECT] = "intersection", [ALGEBRA_DIFFERENCE] = "difference",
+	};
+
+	return nouns[term->kind];
+}
+
+/* The operand that is due after an operator and its subscript. */
+static Algebra *
+parse_input(Parser *parser, const Algebra *term, Level level)
+{
+	const Lexer *lexer = parser->lexer;
+	const Token *token = lex_peek(lexer, 0);
+
+	if (token->kind == TOKEN_END || token_in(token, ") ;") ||
+		(token->kind != TOKEN_WORD && infix_at(lexer, 0)))
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("%s %s has no input relation%s", operator_noun(term),
+					   term->spelling,
+					   term->condition ? " after its condition"
+					   : term->left	   ? " on its right"
+									   : ""),
+				query_errposition(lexer->source, token->location));
+	if (token_is(token, "as") && !names_relation(parser, token))
+		lex_unexpected(lexer, "a relation");
+	return parse_expression(parser, level);
+}
+
+/* prefixed = prefix_operator subscript operand */
+static Algebra *
+parse_prefixed(Parser *parser)
+{
+	const Spelling *spelling = prefix_at(parser->lexer, 0);
+	Algebra *term = take_operator(parser, spelling);
+
+	if (term->kind != ALGEBRA_DISTINCT)
+		parse_subscript(parser, term);
+	lex_descend(parser->lexer);
+	term->left = parse_input(parser, term, spelling->level);
+	lex_ascend(parser->lexer);
+	return term;
+}
+
+/* parenthesised = "(" expression ")" */
+static Algebra *
+parse_parenthesised(Parser *parser)
+{
+	bool in_definition = parser->in_definition;
+	Algebra *term;
+
+	lex_descend(parser->lexer);
+	lex_expect(parser->lexer, "(");
+	parser->in_definition = false;
+	term = parse_expression(parser, LEVEL_ANY);
+	parser->in_definition = in_definition;
+	if (!lex_accept(parser->lexer, ")"))
+		lex_unexpected(parser->lexer, "an operator or \")\"");
+	lex_ascend(parser->lexer);
+	term->parenthesised = true;
+	return term;
+}
+
+static void
+refuse_other_languages(const Parser *parser)
+{
+	const Lexer *lexer = parser->lexer;
+	const Token *token = lex_peek(lexer, 0);
+
+	if (is_backslash_word(lexer, token) && !infix_at(lexer, 0))
+		refuse_backslash_word(lexer);
+	if (token->kind != TOKEN_WORD)
+		return;
+	if (lex_at(lexer, 1, "_{"))
+		refuse_backslash_word(lexer);
+	if (token_in(token, "select with") && !names_relation(parser, token))
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("the query must be in relational algebra, not in SQL"),
+				errhint("A selection is written \\select_{condition} R, or sigma "
+						"condition R."),
+				query_errposition(lexer->source, token->location));
+}
+
+/* operand = prefixed | parenthesised | inline_relation | relation_name */
+static Algebra *
+parse_operand(Parser *parser)
+{
+	if (starts_prefix(parser, 0))
+		return parse_prefixed(parser);
+	if (lex_at(parser->lexer, 0, "("))
+		return parse_parenthesised(parser);
+	if (lex_at(parser->lexer, 0, "{"))
+	{
+		Algebra *term = make_algebra(parser, ALGEBRA_INLINE);
+
+		parse_inline(parser, term);
+		return term;
+	}
+	refuse_other_languages(parser);
+	return parse_relation_name(parser);
+}
+
+/*
+ * Is the \word after an operand RelaX's difference with a word?  Not if it is
+ * an operator of radb's, or LaTeX's on a new line: those start the next query.
+ */
+static bool
+hides_difference(const Parser *parser)
+{
+	const Lexer *lexer = parser->lexer;
+	const Token *token = lex_peek(lexer, 0);
+	Token word = {.kind = TOKEN_WORD, .text = token_spelling(lexer, token) + 1};
+
+	if (!is_backslash_word(lexer, token) || infix_at(lexer, 0))
+		return false;
+	if (prefix_at(lexer, 0) && lex_at(lexer, 1, "_{"))
+		return !(token->starts_line && parser->in_definition) &&
+			   token_in(&word, "sigma pi rho gamma tau");
+	if (!token_in(&word, "sigma pi rho gamma tau delta") &&
+		!names_relation(parser, &word) && !lex_at(lexer, 1, "."))
+		refuse_backslash_word(lexer);
+	return true;
+}
+
+/* Makes the backslash a token of its own. */
+static Algebra *
+take_hidden_difference(Parser *parser)
+{
+	Algebra *term = make_algebra(parser, ALGEBRA_DIFFERENCE);
+
+	lex_count_operator(parser->lexer);
+	term->spelling = lex_split(parser->lexer)->text;
+	return term;
+}
+
+static void
+refuse_bags(const Parser *parser, const Algebra *term)
+{
+	const Token *token = lex_peek(parser->lexer, 0);
+
+	if (term->kind >= ALGEBRA_UNION && token_is(token, "all") &&
+		starts_operand(parser, 1) && !names_relation(parser, token))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("there is no \"%s all\", because relations are sets",
+					   term->spelling),
+				errdetail("A set holds no duplicate rows."),
+				errhint("Write \"%s\" alone.", term->spelling),
+				query_errposition(parser->lexer->source, token->location));
+}
+
+/* A lone name that no operand follows is the operand, though we know no such one. */
+static bool
+is_last_name(const Parser *parser)
+{
+	int ahead = 0;
+	int length;
+
+	while (lex_at(parser->lexer, ahead, "("))
+		ahead++;
+	length = dotted_length(parser->lexer, ahead);
+	if (length == 0 ||
+		(ahead > 0 && lex_peek(parser->lexer, 0)->span + 1 != 2 * ahead + length))
+		return false;
+	ahead = 2 * ahead + length;
+	return lex_peek(parser->lexer, ahead)->kind == TOKEN_END ||
+		   token_in(lex_peek(parser->lexer, ahead), ") ;") ||
+		   (infix_at(parser->lexer, ahead) && !continues_scalar(parser, ahead));
+}
+
+static bool
+has_condition(const Parser *parser)
+{
+	const Lexer *lexer = parser->lexer;
+
+	return lex_at(lexer, 0, "_{") ||
+		   (starts_value(lexer, 0) && !opens_relation(parser, 0) &&
+			!is_last_name(parser));
+}
+
+/* infix = infix_operator [subscript] */
+static Algebra *
+parse_infix(Parser *parser, const Spelling *spelling)
+{
+	Algebra *term = take_operator(parser, spelling);
+
+	if (spelling->condition != CONDITION_NEVER && has_condition(parser))
+		parse_subscript(parser, term);
+	else if (spelling->condition == CONDITION_REQUIRED)
+		lex_unexpected(parser->lexer,
+					   psprintf("the condition of \"%s\"", term->spelling));
+	refuse_bags(parser, term);
+	return term;
+}
+
+/* expression = operand (infix operand)*, with no operator looser than level */
+Algebra *
+parse_expression(Parser *parser, Level level)
+{
+	Algebra *left = parse_operand(parser);
+
+	while (!starts_assignment(parser, 0))
+	{
+		const Spelling *spelling = infix_at(parser->lexer, 0);
+		Level found = spelling ? spelling->level : LEVEL_UNION;
+		Algebra *term;
+
+		if (found < level || (!spelling && !hides_difference(parser)))
+			break;
+		term =
+			spelling ? parse_infix(parser, spelling) : take_hidden_difference(parser);
+		term->left = left;
+		term->right = parse_input(parser, term, found + 1);
+		left = term;
+	}
+	return left;
+}

@@ -1,0 +1,103 @@
+/*
+ * parser.h
+ *	  The grammar's rules, as the parser's files see one another.
+ *
+ * Nothing is parsed on trial.  Where a spelling has two meanings, a test from
+ * lookahead.c decides before either is taken.
+ */
+#ifndef DSQUERY_PARSER_H
+#define DSQUERY_PARSER_H
+
+#include "syntax/tree.h"
+
+/* The levels of the algebra's precedence, loosest first. */
+typedef enum Level
+{
+	LEVEL_ANY,
+	LEVEL_RADB_INTERSECT,
+	LEVEL_RADB_DIFFERENCE,
+	LEVEL_UNION,
+	LEVEL_INTERSECT,
+	LEVEL_RADB_CROSS,
+	LEVEL_JOIN,
+	LEVEL_PREFIX
+} Level;
+
+typedef enum ConditionRule
+{
+	CONDITION_NEVER,
+	CONDITION_OPTIONAL,
+	CONDITION_REQUIRED
+} ConditionRule;
+
+typedef struct Spelling
+{
+	const char *phrase;
+	AlgebraKind kind;
+	Level level; /* of a prefix operator: that of its operand */
+	ConditionRule condition;
+	JoinType jointype;
+	bool mirrored;
+} Spelling;
+
+/* operators.c.  The operator that starts so many tokens ahead, or NULL. */
+extern const Spelling *prefix_at(const Lexer *lexer, int ahead);
+extern const Spelling *infix_at(const Lexer *lexer, int ahead);
+extern bool is_backslash_word(const Lexer *lexer, const Token *token);
+extern void refuse_backslash_word(const Lexer *lexer) __attribute__((noreturn));
+
+/* lookahead.c */
+extern bool names_relation(const Parser *parser, const Token *token);
+extern bool starts_assignment(const Parser *parser, int ahead);
+extern bool starts_operand(const Parser *parser, int ahead);
+extern bool starts_prefix(const Parser *parser, int ahead);
+extern bool opens_relation(const Parser *parser, int ahead);
+extern bool opens_arguments(const Parser *parser, int ahead);
+extern List *find_view_names(const Parser *parser);
+
+/* algebra.c */
+extern Algebra *parse_expression(Parser *parser, Level level);
+
+/* subscript.c */
+extern void parse_subscript(Parser *parser, Algebra *term);
+
+/* inline.c */
+extern void parse_inline(Parser *parser, Algebra *term);
+
+/* scalar.c */
+extern bool starts_value(const Lexer *lexer, int ahead);
+extern bool continues_scalar(const Parser *parser, int ahead);
+extern Node *parse_enclosed(Parser *parser);
+extern Node *parse_enclosed_operand(Parser *parser);
+extern Node *parse_signed(Parser *parser);
+extern List *parse_scalar_list(Parser *parser);
+extern List *parse_operator_name(Parser *parser);
+
+/* primary.c */
+extern Node *parse_postfix(Parser *parser);
+extern Node *make_row(List *values, CoercionForm form, int location);
+extern Node *parse_parentheses(Parser *parser);
+extern Node *number_constant(const char *text, int location);
+
+/* call.c */
+extern Node *parse_call(Parser *parser);
+extern Node *builtin_call(const char *name, List *arguments, CoercionForm form,
+						  int location);
+extern void parse_direction(Parser *parser, SortByDir *direction, SortByNulls *nulls);
+
+/* sqlname.c */
+extern int dotted_length(const Lexer *lexer, int ahead);
+extern char *parse_sql_name(Parser *parser, const char *what);
+extern List *parse_dotted_name(Parser *parser, const char *what);
+extern int type_length(const Parser *parser);
+extern TypeName *parse_type(Parser *parser);
+extern Node *parse_typed_literal(Parser *parser);
+extern Node *parse_escaped_string(Parser *parser);
+extern Node *make_cast(Node *value, TypeName *type, int location);
+
+/* reference.c */
+extern bool starts_star(const Lexer *lexer);
+extern Node *parse_reference(Parser *parser);
+extern Node *parse_star(Parser *parser);
+
+#endif /* DSQUERY_PARSER_H */

@@ -1,0 +1,504 @@
+/*
+ * scalar.c
+ *	  The operators of conditions and values, by precedence climbing.
+ *
+ * The nodes are those that PostgreSQL's grammar makes of the same expression.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+
+#include "syntax/parser.h"
+
+/* Loosest first. */
+typedef enum Power
+{
+	POWER_NONE,
+	POWER_OR,
+	POWER_XOR,
+	POWER_AND,
+	POWER_NOT,
+	POWER_COMPARE,
+	POWER_OTHER,
+	POWER_ADD,
+	POWER_MULTIPLY,
+	POWER_RAISE,
+	POWER_ZONE,
+	POWER_COLLATE,
+	POWER_SIGN
+} Power;
+
+#define PATTERN_WORDS "like ilike regexp rlike"
+
+static Node *parse_binary(Parser *parser, Power least);
+
+static bool
+is_sql_operator(const Lexer *lexer, const Token *token)
+{
+	/* An arrow that is drawn, or named as in LaTeX, is never anything else. */
+	return token->kind == TOKEN_OPERATOR &&
+		   (!token_in(token, "<- ->") ||
+			lexer->source[token->location] == *token->text);
+}
+
+bool
+starts_value(const Lexer *lexer, int ahead)
+{
+	const Token *token = lex_peek(lexer, ahead);
+
+	if (token->kind == TOKEN_SYMBOL || token->kind == TOKEN_OPERATOR)
+		return token_in(token, "( [ not ! !! - + ~ @ |/ ||/ @-@ @@ # ?- ?|");
+	return token->kind != TOKEN_END && token->kind != TOKEN_PARAMETER;
+}
+
+/* A word is an operator only if what it needs comes next: it may name a relation. */
+static bool
+starts_test(const Lexer *lexer, int ahead)
+{
+	if (lex_at(lexer, ahead, "is"))
+		return lex_peek(lexer, ahead + 1)->kind == TOKEN_WORD;
+	if (lex_match(lexer, ahead, "overlaps ("))
+		return true;
+	ahead += lex_at(lexer, ahead, "not");
+	return lex_match(lexer, ahead, "in (") || lex_match(lexer, ahead, "similar to") ||
+		   (token_in(lex_peek(lexer, ahead), "between " PATTERN_WORDS) &&
+			starts_value(lexer, ahead + 1));
+}
+
+static Power
+operator_power(const Parser *parser, int ahead)
+{
+	const Token *token = lex_peek(parser->lexer, ahead);
+
+	if (token_in(token, "= <> != < <= > >= <-"))
+		return POWER_COMPARE;
+	if (token_in(token, "+ -"))
+		return POWER_ADD;
+	if (token_in(token, "* / %"))
+		return POWER_MULTIPLY;
+	if (token_in(token, "! !!") || (token_is(token, "->") && parser->in_item &&
+									token_is_name(lex_peek(parser->lexer, ahead + 1))))
+		return POWER_NONE;
+	return token_is(token, "^") ? POWER_RAISE : POWER_OTHER;
+}
+
+/* How tightly the token binds, after a complete value. */
+static Power
+infix_power(const Parser *parser, int ahead)
+{
+	const Lexer *lexer = parser->lexer;
+	const Token *token = lex_peek(lexer, ahead);
+
+	if (is_sql_operator(lexer, token))
+		return operator_power(parser, ahead);
+	if (token_in(token, "and or xor"))
+		return token_is(token, "and")  ? POWER_AND
+			   : token_is(token, "or") ? POWER_OR
+									   : POWER_XOR;
+	if (starts_test(lexer, ahead))
+		return POWER_COMPARE;
+	if (lex_match(lexer, ahead, "operator ("))
+		return POWER_OTHER;
+	if (lex_match(lexer, ahead, "at time zone"))
+		return POWER_ZONE;
+	if (token_is(token, "collate") && token_is_name(lex_peek(lexer, ahead + 1)))
+		return POWER_COLLATE;
+	return POWER_NONE;
+}
+
+bool
+continues_scalar(const Parser *parser, int ahead)
+{
+	return infix_power(parser, ahead) != POWER_NONE;
+}
+
+/* operator_name = operator | "operator" "(" (name ".")* operator ")" */
+List *
+parse_operator_name(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	bool wrapped = lex_accept(lexer, "operator (");
+	List *name = NIL;
+	const Token *token;
+
+	for (; wrapped && lex_at(lexer, 1, "."); lex_next(lexer))
+		name = lappend(name, makeString(parse_sql_name(parser, "a schema name")));
+	if (!is_sql_operator(lexer, lex_peek(lexer, 0)))
+		lex_unexpected(lexer, "an operator");
+	token = lex_at(lexer, 0, "<-") && !wrapped ? lex_split(lexer) : lex_next(lexer);
+	name = lappend(name, makeString(token_is(token, "!=") ? "<>" : token->text));
+	while (wrapped && lex_peek(lexer, 0)->kind == TOKEN_OPERATOR)
+		strVal(llast(name)) =
+			psprintf("%.*s%s", NAMEDATALEN, strVal(llast(name)), lex_next(lexer)->text);
+	if (wrapped)
+		lex_expect(lexer, ")");
+	return name;
+}
+
+static Node *
+make_not(Node *value, int location)
+{
+	return (Node *) makeBoolExpr(NOT_EXPR, list_make1(value), location);
+}
+
+static Node *
+make_null_test(Node *value, bool negated, int location)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = (Expr *) value;
+	test->nulltesttype = negated ? IS_NOT_NULL : IS_NULL;
+	test->location = location;
+	return (Node *) test;
+}
+
+/* As in SQL, the sign is part of a number, so -2147483648 is an integer. */
+static Node *
+make_negative(Node *value, int location)
+{
+	const A_Const *constant = (A_Const *) value;
+
+	if (IsA(value, A_Const) && !constant->isnull && IsA(&constant->val, Integer))
+		return number_constant(psprintf("%ld", -(long) constant->val.ival.ival),
+							   location);
+	if (IsA(value, A_Const) && !constant->isnull && IsA(&constant->val, Float) &&
+		constant->val.fval.fval[0] != '-')
+		return number_constant(psprintf("-%s", constant->val.fval.fval), location);
+	return (Node *) makeSimpleA_Expr(AEXPR_OP, "-", NULL, value, location);
+}
+
+/* unary = ("not" | "!" | operator_name) binary | postfix */
+static Node *
+parse_unary(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	const Token *token = lex_peek(lexer, 0);
+	int location = token->location;
+	Power power = token_is(token, "+") ? POWER_SIGN : POWER_OTHER + 1;
+	List *name;
+
+	if (token_is(token, "!!") && !lexer->stored && lex_split(lexer))
+		return make_not(parse_binary(parser, POWER_NOT), location);
+	if (lex_accept(lexer, "not") || lex_accept(lexer, "!"))
+		return make_not(parse_binary(parser, POWER_NOT), location);
+	if (lex_accept(lexer, "-"))
+		return make_negative(parse_binary(parser, POWER_SIGN), location);
+	if (!(token->kind == TOKEN_OPERATOR && starts_value(lexer, 0)) &&
+		!lex_match(lexer, 0, "operator ("))
+		return parse_postfix(parser);
+	name = parse_operator_name(parser);
+	return (Node *) makeA_Expr(AEXPR_OP, name, NULL, parse_binary(parser, power),
+							   location);
+}
+
+/* logical = binary ("and" | "or") binary; a chain is one node */
+static Node *
+parse_logical(Parser *parser, Node *left, Power power)
+{
+	int location = lex_next(parser->lexer)->location;
+	BoolExprType type = power == POWER_AND ? AND_EXPR : OR_EXPR;
+	Node *right = parse_binary(parser, power + 1);
+	BoolExpr *chain = (BoolExpr *) left;
+
+	if (!IsA(left, BoolExpr) || chain->boolop != type)
+		return (Node *) makeBoolExpr(type, list_make2(left, right), location);
+	chain->args = lappend(chain->args, right);
+	return left;
+}
+
+/* truth_test = "true" | "false" | "unknown" */
+static Node *
+parse_truth_test(Lexer *lexer, Node *value, bool negated, int location)
+{
+	BooleanTest *test = makeNode(BooleanTest);
+
+	if (lex_accept(lexer, "true"))
+		test->booltesttype = negated ? IS_NOT_TRUE : IS_TRUE;
+	else if (lex_accept(lexer, "false"))
+		test->booltesttype = negated ? IS_NOT_FALSE : IS_FALSE;
+	else if (lex_accept(lexer, "unknown"))
+		test->booltesttype = negated ? IS_NOT_UNKNOWN : IS_UNKNOWN;
+	else
+		lex_unexpected(lexer, "null, true, false, unknown or \"distinct from\"");
+	test->arg = (Expr *) value;
+	test->location = location;
+	return (Node *) test;
+}
+
+/* is = "is" ["not"] ("null" | "distinct" "from" binary | truth_test) */
+static Node *
+parse_is(Parser *parser, Node *left, int location)
+{
+	bool negated = lex_accept(parser->lexer, "not");
+
+	if (lex_accept(parser->lexer, "null"))
+		return make_null_test(left, negated, location);
+	if (!lex_accept(parser->lexer, "distinct from"))
+		return parse_truth_test(parser->lexer, left, negated, location);
+	return (Node *) makeSimpleA_Expr(negated ? AEXPR_NOT_DISTINCT : AEXPR_DISTINCT, "=",
+									 left, parse_binary(parser, POWER_OTHER), location);
+}
+
+/* between = "between" ["symmetric"] binary "and" binary */
+static Node *
+parse_between(Parser *parser, Node *left, bool negated, int location)
+{
+	Lexer *lexer = parser->lexer;
+	bool symmetric = !continues_scalar(parser, 1) && lex_accept(lexer, "symmetric");
+	A_Expr_Kind kind = symmetric ? (negated ? AEXPR_NOT_BETWEEN_SYM : AEXPR_BETWEEN_SYM)
+								 : (negated ? AEXPR_NOT_BETWEEN : AEXPR_BETWEEN);
+	List *bounds = list_make1(parse_binary(parser, POWER_OTHER));
+
+	lex_expect(lexer, "and");
+	bounds = lappend(bounds, parse_binary(parser, POWER_OTHER));
+	return (Node *) makeSimpleA_Expr(kind, "BETWEEN", left, (Node *) bounds, location);
+}
+
+/* in = "in" "(" scalar_list ")" */
+static Node *
+parse_in(Parser *parser, Node *left, bool negated, int location)
+{
+	List *values = parse_scalar_list(parser);
+
+	lex_expect(parser->lexer, ")");
+	return (Node *) makeSimpleA_Expr(AEXPR_IN, negated ? "<>" : "=", left,
+									 (Node *) values, location);
+}
+
+static bool
+is_null_literal(const Node *value)
+{
+	return IsA(value, A_Const) && ((const A_Const *) value)->isnull;
+}
+
+/* right_operand = ("any" | "some" | "all") "(" scalar ")" | binary */
+static Node *
+parse_right_operand(Parser *parser, List *name, Node *left, Power power, int location)
+{
+	Lexer *lexer = parser->lexer;
+	A_Expr_Kind kind = AEXPR_OP;
+
+	if (token_in(lex_peek(lexer, 0), "any some all") && lex_at(lexer, 1, "("))
+		kind = token_is(lex_next(lexer), "all") ? AEXPR_OP_ALL : AEXPR_OP_ANY;
+	return (Node *) makeA_Expr(kind, name, left,
+							   kind == AEXPR_OP ? parse_binary(parser, power + 1)
+												: parse_parentheses(parser),
+							   location);
+}
+
+/* pattern = (pattern_word | "similar" "to") right_operand ["escape" binary] */
+static Node *
+parse_pattern(Parser *parser, Node *left, bool negated, int location)
+{
+	Lexer *lexer = parser->lexer;
+	const Token *word = lex_next(lexer);
+	bool similar = token_is(word, "similar") && lex_accept(lexer, "to");
+	const char *name = token_is(word, "like")	 ? "!~~"
+					   : token_is(word, "ilike") ? "!~~*"
+												 : "!~";
+	A_Expr *test = (A_Expr *) parse_right_operand(
+		parser, list_make1(makeString(pstrdup(name + !negated))), left, POWER_COMPARE,
+		location);
+	List *arguments = list_make1(test->rexpr);
+
+	if (lex_at(lexer, 0, "escape") && lex_peek(lexer, 1)->kind == TOKEN_STRING &&
+		!token_in(word, "regexp rlike") && lex_next(lexer))
+		arguments = lappend(arguments, parse_binary(parser, POWER_OTHER));
+	if (similar || list_length(arguments) > 1)
+		test->rexpr = builtin_call(similar ? "similar_to_escape" : "like_escape",
+								   arguments, COERCE_EXPLICIT_CALL, location);
+	return (Node *) test;
+}
+
+/* overlaps = row "overlaps" row */
+static Node *
+parse_overlaps(Parser *parser, Node *left, int location)
+{
+	Node *right = parse_parentheses(parser);
+
+	if (!IsA(left, RowExpr) || !IsA(right, RowExpr))
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("each side of \"overlaps\" must be a pair in parentheses"),
+				query_errposition(parser->lexer->source, location));
+	return builtin_call(
+		"overlaps", list_concat(((RowExpr *) left)->args, ((RowExpr *) right)->args),
+		COERCE_EXPLICIT_CALL, location);
+}
+
+/* test = is | overlaps | ["not"] (between | in | pattern) */
+static Node *
+parse_test(Parser *parser, Node *left)
+{
+	Lexer *lexer = parser->lexer;
+	int location = lex_peek(lexer, 0)->location;
+	bool negated = lex_accept(lexer, "not");
+
+	if (lex_accept(lexer, "is"))
+		return parse_is(parser, left, location);
+	if (lex_accept(lexer, "overlaps"))
+		return parse_overlaps(parser, left, location);
+	if (lex_accept(lexer, "between"))
+		return parse_between(parser, left, negated, location);
+	if (lex_accept(lexer, "in ("))
+		return parse_in(parser, left, negated, location);
+	return parse_pattern(parser, left, negated, location);
+}
+
+/* operation = operator_name right_operand; RelaX's "= null" is "is null" */
+static Node *
+parse_operation(Parser *parser, Node *left, Power power)
+{
+	const Token *token = lex_peek(parser->lexer, 0);
+	int location = token->location;
+	bool is_equality = token_in(token, "= <> !=");
+	List *name = parse_operator_name(parser);
+	A_Expr *expr = (A_Expr *) parse_right_operand(parser, name, left, power, location);
+
+	if (is_equality && expr->kind == AEXPR_OP &&
+		(is_null_literal(left) || is_null_literal(expr->rexpr)))
+		return make_null_test(is_null_literal(left) ? expr->rexpr : left,
+							  !token_is(token, "="), location);
+	return (Node *) expr;
+}
+
+/* collate = "collate" dotted_name */
+static Node *
+parse_collate(Parser *parser, Node *left)
+{
+	CollateClause *clause = makeNode(CollateClause);
+
+	clause->location = lex_next(parser->lexer)->location;
+	clause->arg = left;
+	clause->collname = parse_dotted_name(parser, "a collation");
+	return (Node *) clause;
+}
+
+/* infix = logical | "xor" binary | "at" "time" "zone" binary | collate | test |
+ * operation */
+static Node *
+parse_infix(Parser *parser, Node *left, Power power)
+{
+	Lexer *lexer = parser->lexer;
+	int location = lex_peek(lexer, 0)->location;
+
+	if (power == POWER_AND || power == POWER_OR)
+		return parse_logical(parser, left, power);
+	if (lex_accept(lexer, "xor"))
+		return (Node *) makeSimpleA_Expr(AEXPR_OP, "<>", left,
+										 parse_binary(parser, power + 1), location);
+	if (lex_accept(lexer, "at time zone"))
+		return builtin_call("timezone",
+							list_make2(parse_binary(parser, power + 1), left),
+							COERCE_SQL_SYNTAX, location);
+	if (power == POWER_COLLATE)
+		return parse_collate(parser, left);
+	if (starts_test(lexer, 0))
+		return parse_test(parser, left);
+	return parse_operation(parser, left, power);
+}
+
+/*
+ * The analyser copies the operands of "between", and the left one of "in" for
+ * each value that is no constant.  Nested, that would take exponential room.
+ */
+static void
+charge_copies(Parser *parser, const Node *value, int64 left_size, int64 size)
+{
+	const A_Expr *expr = (const A_Expr *) value;
+
+	if (!IsA(value, A_Expr))
+		return;
+	if (expr->kind == AEXPR_IN)
+		parser->repeated += left_size * (list_length((List *) expr->rexpr) - 1);
+	else if (expr->kind == AEXPR_BETWEEN || expr->kind == AEXPR_NOT_BETWEEN)
+		parser->repeated += left_size;
+	else if (expr->kind == AEXPR_BETWEEN_SYM || expr->kind == AEXPR_NOT_BETWEEN_SYM)
+		parser->repeated += 3 * size;
+	if (parser->repeated > MAX_QUERY_BYTES)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("query repeats too much through \"between\" and \"in\""),
+				errhint("Compute the tested value in a projection first."),
+				query_errposition(parser->lexer->source, expr->location));
+}
+
+/* The tokens so far, with each copy counted. */
+static int64
+size_so_far(const Parser *parser)
+{
+	return parser->lexer->next + parser->repeated;
+}
+
+/* binary = unary infix*, with no operator looser than least */
+static Node *
+parse_binary(Parser *parser, Power least)
+{
+	int64 start = size_so_far(parser);
+	Node *value;
+	Power power;
+
+	lex_descend(parser->lexer);
+	value = parse_unary(parser);
+	while ((power = infix_power(parser, 0)) >= least)
+	{
+		int64 left_size = size_so_far(parser) - start;
+
+		value = parse_infix(parser, value, power);
+		charge_copies(parser, value, left_size, size_so_far(parser) - start);
+	}
+	lex_ascend(parser->lexer);
+	return value;
+}
+
+Node *
+parse_scalar(Parser *parser)
+{
+	return parse_binary(parser, POWER_OR);
+}
+
+/* A value with its sign and casts, but no infix operator. */
+Node *
+parse_signed(Parser *parser)
+{
+	return parse_binary(parser, POWER_SIGN);
+}
+
+static Node *
+parse_within_brackets(Parser *parser, Power least)
+{
+	bool enclosed = parser->enclosed;
+	bool in_item = parser->in_item;
+	Node *value;
+
+	parser->enclosed = true;
+	parser->in_item = false;
+	value = parse_binary(parser, least);
+	parser->enclosed = enclosed;
+	parser->in_item = in_item;
+	return value;
+}
+
+/* A scalar that a bracket or a keyword will end. */
+Node *
+parse_enclosed(Parser *parser)
+{
+	return parse_within_brackets(parser, POWER_OR);
+}
+
+/* The same without comparisons, so that "in" can end it. */
+Node *
+parse_enclosed_operand(Parser *parser)
+{
+	return parse_within_brackets(parser, POWER_OTHER);
+}
+
+/* scalar_list = scalar ("," scalar)* */
+List *
+parse_scalar_list(Parser *parser)
+{
+	List *values = NIL;
+
+	do
+		values = lappend(values, parse_enclosed(parser));
+	while (lex_accept(parser->lexer, ","));
+	return values;
+}

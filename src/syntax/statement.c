@@ -1,0 +1,84 @@
+/*
+ * statement.c
+ *	  Assignments and queries.
+ */
+#include "postgres.h"
+
+#include "syntax/parser.h"
+
+/* assignment = name ("=" | ":=" | "<-" | ":-") expression */
+static void
+parse_assignment_head(Parser *parser, Statement *statement)
+{
+	statement->name = lex_name(parser->lexer, "a name");
+	statement->replaces = token_is(lex_next(parser->lexer), ":-");
+	parser->views = lappend(parser->views, statement->name->text);
+}
+
+/*
+ * Two queries on one line with nothing between them are sooner a slip than a
+ * wish to have the first one ignored.
+ */
+static void
+parse_statement_end(Parser *parser, const Statement *statement)
+{
+	const Token *token = lex_peek(parser->lexer, 0);
+
+	if (token->kind == TOKEN_END || token_is(token, ";") ||
+		starts_assignment(parser, 0))
+		return;
+	if (!starts_operand(parser, 0) || !(statement->name || token->starts_line))
+		lex_unexpected(parser->lexer, "an operator or the end of the query");
+}
+
+/* statement = assignment | expression */
+static Statement *
+parse_statement(Parser *parser)
+{
+	Statement *statement = palloc0(sizeof(Statement));
+
+	if (parser->lexer->next > 0)
+		lex_count_operator(parser->lexer);
+	parser->in_definition = starts_assignment(parser, 0);
+	if (parser->in_definition)
+		parse_assignment_head(parser, statement);
+	statement->term = parse_expression(parser, LEVEL_ANY);
+	parse_statement_end(parser, statement);
+	return statement;
+}
+
+static void
+refuse_no_query(const Parser *parser, const Statement *last)
+{
+	const Lexer *lexer = parser->lexer;
+
+	if (last == NULL)
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("there is no query to evaluate"),
+				errdetail("The text is empty, or holds only comments."));
+	ereport(
+		ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+		errmsg("\"%s\" is defined, but the final query is missing", last->name->text),
+		errhint("Add a query after the last assignment, such as: %s", last->name->text),
+		query_errposition(lexer->source, lex_peek(lexer, 0)->location));
+}
+
+/* statements = (statement | ";")* */
+List *
+parse_statements(Parser *parser)
+{
+	List *statements = NIL;
+	bool has_query = false;
+
+	parser->views = find_view_names(parser);
+	while (lex_peek(parser->lexer, 0)->kind != TOKEN_END)
+	{
+		if (lex_accept(parser->lexer, ";"))
+			continue;
+		statements = lappend(statements, parse_statement(parser));
+		has_query |= !parser->in_definition;
+	}
+	if (!has_query)
+		refuse_no_query(parser, statements ? llast(statements) : NULL);
+	return statements;
+}

@@ -1,0 +1,180 @@
+/*
+ * tree.h
+ *	  From a query's text to a tree with positions.
+ *
+ * The parser knows nothing of the catalog, but for one callback.  Scalar
+ * expressions are PostgreSQL's own raw parse nodes, so that its analyser can
+ * type them.  Their ColumnRefs are ours: see column_reference().  A ParamRef
+ * stands for rownum().
+ */
+#ifndef DSQUERY_TREE_H
+#define DSQUERY_TREE_H
+
+#include "nodes/parsenodes.h"
+
+#include "syntax/lexer.h"
+
+/* name, [position] or *, after an optional qualifier */
+typedef struct Reference
+{
+	Identifier *qualifier; /* may be "schema.table" */
+	Identifier *name;
+	int position; /* from 1, or 0 */
+	int location;
+} Reference;
+
+/* One element of a subscript's list. */
+typedef struct Element
+{
+	Node *value; /* NULL in a list of names */
+	Identifier *name;
+	SortByDir direction;
+	SortByNulls nulls;
+} Element;
+
+typedef enum CellKind
+{
+	CELL_NULL,
+	CELL_NUMBER,
+	CELL_STRING,
+	CELL_DATE,
+	CELL_BOOLEAN
+} CellKind;
+
+typedef struct Cell
+{
+	CellKind kind;
+	char *text;
+	int location;
+} Cell;
+
+/* A column of an inline relation.  Its cells are all of its kind, or NULL. */
+typedef struct Heading
+{
+	Identifier *qualifier;
+	Identifier *name;
+	CellKind kind;
+	List *cells;
+} Heading;
+
+typedef enum AlgebraKind
+{
+	ALGEBRA_NAME,	   /* schema, name */
+	ALGEBRA_PARAMETER, /* number */
+	ALGEBRA_INLINE,	   /* headings, and number rows */
+	ALGEBRA_SELECT,	   /* condition */
+	ALGEBRA_PROJECT,   /* items */
+	ALGEBRA_RENAME,	   /* name, the new qualifier; items, with values or without */
+	ALGEBRA_GROUP,	   /* groups; items, the aggregates */
+	ALGEBRA_SORT,	   /* items */
+	ALGEBRA_DISTINCT,
+	ALGEBRA_PRODUCT,
+	ALGEBRA_JOIN, /* jointype, mirrored; condition, or none for a natural join */
+	ALGEBRA_DIVIDE,
+	ALGEBRA_UNION,
+	ALGEBRA_INTERSECT,
+	ALGEBRA_DIFFERENCE
+} AlgebraKind;
+
+/* An expression of the algebra. */
+typedef struct Algebra
+{
+	AlgebraKind kind;
+	const char *spelling;
+	int location;
+	bool parenthesised;
+
+	struct Algebra *left;
+	struct Algebra *right;
+
+	Identifier *schema;
+	Identifier *name;
+	int number;
+	List *headings;
+	Node *condition;
+	List *items;
+	List *groups;
+	JoinType jointype;
+	bool mirrored; /* a semijoin that keeps rows of right */
+} Algebra;
+
+typedef struct Statement
+{
+	Identifier *name; /* NULL for a query */
+	bool replaces;	  /* it may define the name again */
+	Algebra *term;
+} Statement;
+
+typedef enum FormulaKind
+{
+	FORMULA_ATOM,	 /* relation, arguments */
+	FORMULA_COMPARE, /* two arguments, comparison */
+	FORMULA_NOT,	 /* one part */
+	FORMULA_AND,	 /* parts; true if there are none */
+	FORMULA_OR,		 /* parts; false if there are none */
+	FORMULA_EXISTS,	 /* variables, one part */
+	FORMULA_COUNT	 /* the same, with bound and modulus (0 for "at least") */
+} FormulaKind;
+
+/* A variable, a constant, or with neither the anonymous variable "_". */
+typedef struct Argument
+{
+	Identifier *variable;
+	Node *constant;
+	int location;
+} Argument;
+
+/* A formula of the calculus.  "forall" and "->" are written with the others. */
+typedef struct Formula
+{
+	FormulaKind kind;
+	const char *spelling;
+	int location;
+
+	List *parts;
+	Algebra *relation;
+	List *arguments;
+	char *comparison;
+	List *variables; /* of Identifier */
+	int bound;
+	int modulus;
+} Formula;
+
+typedef bool (*RelationTest)(void *catalog, const Identifier *schema,
+							 const Identifier *name);
+
+typedef struct Parser
+{
+	Lexer *lexer;
+	RelationTest is_table;
+	void *catalog;
+	List *views; /* of char *: the names that assignments define */
+
+	bool enclosed;		/* brackets will end the scalar, so no relation can follow */
+	bool in_item;		/* "->" before a name is an arrow, not JSON's operator */
+	bool in_definition; /* the query may follow with nothing in between */
+	int64 repeated;		/* tokens that the analyser will copy */
+} Parser;
+
+/* statement.c.  A list of Statement, of which at least one is a query. */
+extern List *parse_statements(Parser *parser);
+
+/* formula.c.  The whole of calculus { head | formula }; a sentence has no head. */
+extern bool at_calculus(const Lexer *lexer);
+extern Formula *parse_calculus(Parser *parser, List **head);
+
+/* algebra.c.  table, schema.table or $n */
+extern Algebra *parse_relation_name(Parser *parser);
+
+/* scalar.c.  It ends at the first token that cannot continue it. */
+extern Node *parse_scalar(Parser *parser);
+
+/* primary.c */
+extern Node *string_constant(const char *text, int location);
+
+/* reference.c */
+extern Reference column_reference(const ColumnRef *ref);
+extern void respell_reference(ColumnRef *ref, const char *name);
+extern bool is_star(const Node *value);
+
+#endif /* DSQUERY_TREE_H */
