@@ -14,10 +14,11 @@
 typedef struct BoundQuery
 {
 	const char *text;
-	Rel *root;
-	List *columns; /* of Column: the result's */
-	List *order;   /* of SortKey, from an outermost sort */
-	List *relids;  /* every relation that it reads, once */
+	Rel *root;		  /* NULL for a written machine */
+	Program *written; /* that machine, with nothing planned */
+	List *columns;	  /* of Column: the result's */
+	List *order;	  /* of SortKey, from an outermost sort */
+	List *relids;	  /* every relation that it reads, once */
 } BoundQuery;
 
 /*
@@ -29,7 +30,10 @@ extern BoundQuery *bind_query(const char *text, List *tables);
 /* bind.c.  The same for a stored text, whose meaning no search_path may change. */
 extern BoundQuery *bind_stored_query(const char *text, List *tables);
 
-/* stored.c.  The query in the public notation, with $n for its nth relid. */
+/*
+ * stored.c.  The tree in the algebra, with $n for its nth relid.  It must be called
+ * under fix_stored_settings().
+ */
 extern char *stored_text(const BoundQuery *query);
 
 /* stored.c.  The functions, types and so on that it names, as regprocedure etc. Consts.

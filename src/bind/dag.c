@@ -62,7 +62,7 @@ dag_result(const Dag *dag, const Rel *rel)
 	return rel ? dag_visit(dag, rel)->result : NULL;
 }
 
-/* The copy keeps the estimate of rows, and nothing else that was derived. */
+/* The copy keeps nothing that was derived. */
 Rel *
 copy_rel(const Rel *rel, Rel *left, Rel *right)
 {
@@ -72,6 +72,7 @@ copy_rel(const Rel *rel, Rel *left, Rel *right)
 	copy->left = left;
 	copy->right = right;
 	copy->domains = NULL;
+	copy->degree = 0;
 	memset(copy->facts, 0, sizeof(copy->facts));
 	return copy;
 }

@@ -14,8 +14,9 @@ typedef struct Visit
 {
 	Rel *rel;
 	int nparents;
-	Rel *result; /* these two are the walker's own, and start as NULL */
+	Rel *result; /* these three are the walker's own, and start as zero */
 	void *note;
+	int depth;
 } Visit;
 
 typedef struct Dag

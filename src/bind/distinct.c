@@ -53,13 +53,6 @@ rel_needs_sets(const Rel *rel)
 		   rel_is_volatile(rel);
 }
 
-static bool
-emits_pairs(const Rel *rel)
-{
-	return rel->kind == REL_JOIN && rel->jointype != JOIN_SEMI &&
-		   rel->jointype != JOIN_ANTI;
-}
-
 /* Is it a join, perhaps filtered, that is a set if its inputs are? */
 static bool
 is_join_of_sets(const Dag *dag, const Rel *rel)

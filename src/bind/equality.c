@@ -6,10 +6,15 @@
 
 #include "access/stratnum.h"
 #include "access/transam.h"
+#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_oper.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "bind/equality.h"
@@ -26,6 +31,32 @@ Oid
 type_equality_operator(Oid type)
 {
 	return lookup_type_cache(getBaseType(type), TYPECACHE_EQ_OPR)->eq_opr;
+}
+
+List *
+type_equality_name(Oid type)
+{
+	Oid opno = type_equality_operator(type);
+
+	if (!OidIsValid(opno))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("could not identify an equality operator for type %s",
+					   format_type_be(type)));
+	return list_make2(
+		makeString(get_namespace_name(GetSysCacheOid1(
+			OPEROID, Anum_pg_operator_oprnamespace, ObjectIdGetDatum(opno)))),
+		makeString(get_opname(opno)));
+}
+
+Expr *
+apply_operator(List *name, void *left, void *right)
+{
+	ParseState *pstate = make_parsestate(NULL);
+	Expr *expr = make_op(pstate, name, left, right, NULL, -1);
+
+	assign_expr_collations(pstate, (Node *) expr);
+	free_parsestate(pstate);
+	return expr;
 }
 
 bool

@@ -17,6 +17,10 @@ extern Expr *strip_relabels(const Expr *expr);
 extern Oid type_equality_operator(Oid type);
 extern bool columns_have_equality(const List *columns);
 
+/* That operator's qualified name, which no search_path can make mean another. */
+extern List *type_equality_name(Oid type);
+extern Expr *apply_operator(List *name, void *left, void *right);
+
 /* Are equal values of the column alike in every way? */
 extern bool column_is_exact(const Column *column);
 

@@ -3,8 +3,8 @@
  *	  Spells an operator with others, for a language that lacks it.
  *
  * Algebra has no counting quantifier.  SQL has none either, nor a division, nor
- * a full join without an equality.  The input is a tree of sets, as the binder
- * makes it, and so is the output.
+ * a full join without an equality.  No single round divides.  The input is a tree of
+ *sets, as the binder makes it, and so is the output.
  */
 #include "postgres.h"
 
@@ -14,27 +14,19 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_collate.h"
-#include "parser/parse_oper.h"
+#include "parser/parser.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "bind/dag.h"
+#include "bind/equality.h"
 #include "bind/keys.h"
-#include "bind/print.h"
+#include "bind/lower.h"
 
-/* --------------------------------------------------------- building blocks */
-
-static Expr *
-apply_operator(const char *name, void *left, void *right)
+static List *
+operator_name(const char *name)
 {
-	ParseState *pstate = make_parsestate(NULL);
-	Expr *expr =
-		make_op(pstate, list_make1(makeString(pstrdup(name))), left, right, NULL, -1);
-
-	assign_expr_collations(pstate, (Node *) expr);
-	free_parsestate(pstate);
-	return expr;
+	return SystemFuncName(pstrdup(name));
 }
 
 static Const *
@@ -42,45 +34,6 @@ integer(int value)
 {
 	return makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value),
 					 false, true);
-}
-
-static Rel *
-project(Rel *input, List *targets, List *columns)
-{
-	Rel *rel = make_rel(REL_PROJECT, input, NULL, columns);
-
-	rel->targets = targets;
-	return rel;
-}
-
-static Rel *
-keep_columns(Rel *input, const List *positions)
-{
-	return project(input, vars_at(input->columns, positions),
-				   columns_at(input->columns, positions));
-}
-
-static Rel *
-select_where(Rel *input, Expr *condition)
-{
-	Rel *rel = make_rel(REL_SELECT, input, NULL, input->columns);
-
-	rel->condition = condition;
-	return rel;
-}
-
-/* All columns of both sides, or those of left for an antijoin. */
-static Rel *
-join(Rel *left, JoinType type, Rel *right, Expr *condition)
-{
-	Rel *rel = make_rel(
-		REL_JOIN, left, right,
-		list_concat_copy(left->columns, type == JOIN_ANTI ? NIL : right->columns));
-
-	rel->jointype = type;
-	rel->condition = condition;
-	rel->targets = all_vars(rel->columns);
-	return rel;
 }
 
 /* The groups, then count(counted); count(*) if that is NULL. */
@@ -114,14 +67,15 @@ lower_count(Rel *rel)
 	int ngroups = list_length(rel->groups);
 	Rel *counted = count_groups(rel->left, rel->groups, rel->columns, NULL);
 	Expr *n = (Expr *) column_var(counted->columns, ngroups);
-	Expr *condition =
-		test.modulus == 0
-			? apply_operator(test.negated ? "<" : ">=", n, integer(test.bound))
-			: apply_operator(test.negated ? "<>" : "=",
-							 apply_operator("%", n, integer(test.modulus)),
-							 integer(test.bound));
+	Expr *condition = test.modulus == 0
+						  ? apply_operator(operator_name(test.negated ? "<" : ">="), n,
+										   integer(test.bound))
+						  : apply_operator(operator_name(test.negated ? "<>" : "="),
+										   apply_operator(operator_name("%"), n,
+														  integer(test.modulus)),
+										   integer(test.bound));
 
-	return keep_columns(select_where(counted, condition), position_range(0, ngroups));
+	return keep_columns(make_select(counted, condition), position_range(0, ngroups));
 }
 
 /* ---------------------------------------------------------------- division */
@@ -156,7 +110,8 @@ divisor_match(const Rel *rel)
 			return NULL;
 		equalities = lappend(
 			equalities,
-			apply_operator("=", column_var(both, namesake),
+			apply_operator(type_equality_name(column_at(both, namesake)->type),
+						   column_var(both, namesake),
 						   column_var(both, list_length(rel->left->columns) + i)));
 	}
 	return equalities == NIL ? NULL : make_ands_explicit(equalities);
@@ -167,16 +122,19 @@ static Rel *
 divide_by_counting(Rel *rel, const List *quotient, Expr *match)
 {
 	int n = list_length(quotient);
-	Rel *pairs = join(rel->left, JOIN_LEFT, rel->right, match);
+	Rel *pairs = make_join(rel->left, JOIN_LEFT, rel->right, match);
 	Rel *matches =
 		count_groups(pairs, vars_at(pairs->columns, quotient), rel->columns,
-					 column_var(pairs->columns, list_length(rel->left->columns)));
+					 column_var(pairs->columns, list_length(pairs->columns) - 1));
 	Rel *both =
-		join(matches, JOIN_INNER, count_groups(rel->right, NIL, NIL, NULL), NULL);
+		make_join(matches, JOIN_INNER, count_groups(rel->right, NIL, NIL, NULL), NULL);
 
-	both->condition = apply_operator("=", column_var(both->columns, n),
+	blame(pairs, rel);
+	blame(matches, rel);
+	blame(both->right, rel);
+	both->condition = apply_operator(operator_name("="), column_var(both->columns, n),
 									 column_var(both->columns, n + 1));
-	return keep_columns(both, position_range(0, n));
+	return keep_columns(blame(both, rel), position_range(0, n));
 }
 
 /* The candidates that lack no row of the divisor: set operators match NULLs. */
@@ -184,7 +142,7 @@ static Rel *
 divide_by_difference(Rel *rel, const List *quotient)
 {
 	Rel *candidates = keep_columns(rel->left, quotient);
-	Rel *needed = join(candidates, JOIN_INNER, rel->right, NULL);
+	Rel *needed = make_join(candidates, JOIN_INNER, rel->right, NULL);
 	Rel *present = keep_columns(rel->left, list_concat_copy(quotient, rel->divisor));
 	Rel *lacking = make_rel(REL_DIFFERENCE, needed, present, needed->columns);
 
@@ -202,6 +160,37 @@ lower_division(Rel *rel)
 
 	return match ? divide_by_counting(rel, quotient, match)
 				 : divide_by_difference(rel, quotient);
+}
+
+static Expr *
+not_distinct(Var *left, Var *right)
+{
+	Expr *test = apply_operator(type_equality_name(left->vartype), left, right);
+
+	NodeSetTag(test, T_DistinctExpr);
+	return makeBoolExpr(NOT_EXPR, list_make1(test), -1);
+}
+
+/* A round can match NULLs too, and then counts a mark that is never NULL. */
+static Rel *
+divide_in_rounds(Rel *rel)
+{
+	List *quotient = quotient_positions(rel);
+	int nleft = list_length(rel->left->columns);
+	Expr *mark = (Expr *) makeBoolConst(true, false);
+	List *both = list_concat_copy(rel->left->columns, rel->right->columns);
+	List *tests = NIL;
+
+	if (quotient == NIL)
+		return divide_by_difference(rel, quotient);
+	for (int i = 0; i < list_length(rel->divisor); i++)
+		tests =
+			lappend(tests, not_distinct(column_var(both, list_nth_int(rel->divisor, i)),
+										column_var(both, nleft + i)));
+	rel->right = make_project(
+		rel->right, lappend(all_vars(rel->right->columns), mark),
+		lappend(list_copy(rel->right->columns), column_of_expr("found", mark)));
+	return divide_by_counting(rel, quotient, make_ands_explicit(tests));
 }
 
 /* --------------------------------------------------------------- full join */
@@ -244,17 +233,16 @@ lower_full_join(Rel *rel)
 	List *swapped = list_concat_copy(rel->right->columns, rel->left->columns);
 	List *unswapped = vars_at(
 		swapped, list_concat(position_range(nright, nleft), position_range(0, nright)));
-	Rel *matched = join(rel->left, JOIN_LEFT, rel->right, rel->condition);
-	Rel *alone = join(rel->right, JOIN_ANTI, rel->left,
-					  substitute_columns(rel->condition, unswapped));
+	Rel *matched = make_join(rel->left, JOIN_LEFT, rel->right, rel->condition);
+	Rel *alone = make_join(rel->right, JOIN_ANTI, rel->left,
+						   substitute_columns(rel->condition, unswapped));
 	List *padded =
 		list_concat(null_values(rel->left->columns), all_vars(alone->columns));
 
-	return make_rel(REL_UNION, project(matched, rel->targets, rel->columns),
-					project(alone,
-							(List *) substitute_columns((Expr *) rel->targets, padded),
-							rel->columns),
-					rel->columns);
+	return make_rel(
+		REL_UNION, make_project(matched, rel->targets, rel->columns),
+		make_project(alone, substitute_columns(rel->targets, padded), rel->columns),
+		rel->columns);
 }
 
 /* ------------------------------------------------------------- whole trees */
@@ -274,6 +262,18 @@ lower_for_sql(Rel *rel, void *context)
 		!has_hashable_equality(rel->condition, list_length(rel->left->columns)))
 		return lower_full_join(rel);
 	return lower_for_algebra(rel, context);
+}
+
+static Rel *
+lower_for_rounds(Rel *rel, void *context)
+{
+	return rel->kind == REL_DIVIDE ? divide_in_rounds(rel) : rel;
+}
+
+Rel *
+lower_to_rounds(Rel *root)
+{
+	return rewrite_upwards(root, lower_for_rounds, NULL);
 }
 
 Rel *

@@ -13,62 +13,6 @@
 #include "bind/print.h"
 
 List *
-vars_at(const List *columns, const List *positions)
-{
-	List *vars = NIL;
-	ListCell *lc;
-
-	foreach(lc, positions)
-		vars = lappend(vars, column_var(columns, lfirst_int(lc)));
-	return vars;
-}
-
-List *
-all_vars(const List *columns)
-{
-	return vars_at(columns, position_range(0, list_length(columns)));
-}
-
-List *
-null_values(const List *columns)
-{
-	List *nulls = NIL;
-	ListCell *lc;
-
-	foreach(lc, columns)
-	{
-		Column *column = lfirst(lc);
-
-		nulls = lappend(nulls,
-						makeNullConst(column->type, column->typmod, column->collation));
-	}
-	return nulls;
-}
-
-List *
-quotient_positions(const Rel *rel)
-{
-	return list_difference_int(position_range(0, list_length(rel->left->columns)),
-							   rel->divisor);
-}
-
-static Node *
-substitute(Node *node, List *exprs)
-{
-	if (node == NULL)
-		return NULL;
-	if (IsA(node, Var))
-		return list_nth(exprs, var_position((Var *) node));
-	return expression_tree_mutator(node, substitute, exprs);
-}
-
-Expr *
-substitute_columns(const Expr *expr, const List *exprs)
-{
-	return (Expr *) substitute((Node *) expr, (List *) exprs);
-}
-
-List *
 group_outputs(const Rel *rel)
 {
 	List *outputs = list_copy(rel->groups);
@@ -78,8 +22,7 @@ group_outputs(const Rel *rel)
 	{
 		Aggref *call = copyObject(lfirst_node(Aggref, lc));
 
-		call->aggdirectargs =
-			(List *) substitute((Node *) call->aggdirectargs, rel->groups);
+		call->aggdirectargs = substitute_columns(call->aggdirectargs, rel->groups);
 		outputs = lappend(outputs, call);
 	}
 	return outputs;
@@ -125,7 +68,7 @@ direction_text(const SortKey *key, const List *columns)
 					key->nulls_first == descending ? "" : nulls);
 }
 
-void
+static void
 fix_setting(const char *name, const char *value)
 {
 	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
@@ -140,5 +83,16 @@ fix_output_settings(void)
 	fix_setting("DateStyle", "ISO");
 	fix_setting("IntervalStyle", "postgres");
 	fix_setting("extra_float_digits", "3");
+	return level;
+}
+
+int
+fix_stored_settings(void)
+{
+	int level = fix_output_settings();
+
+	fix_setting("search_path", "pg_catalog, pg_temp");
+	fix_setting("standard_conforming_strings", "on");
+	fix_setting("quote_all_identifiers", "on");
 	return level;
 }

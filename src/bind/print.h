@@ -8,20 +8,6 @@
 #include "bind/rel.h"
 #include "machine/machine.h"
 
-/* lower.c: copies of a tree, with only such operators as the language has. */
-extern Rel *lower_to_algebra(Rel *root);
-extern Rel *lower_to_sql(Rel *root);
-
-extern List *vars_at(const List *columns, const List *positions);
-extern List *all_vars(const List *columns);
-extern List *null_values(const List *columns);
-
-/* The columns of its left that a REL_DIVIDE keeps. */
-extern List *quotient_positions(const Rel *rel);
-
-/* The expression with each Var replaced by the expression at its position. */
-extern Expr *substitute_columns(const Expr *expr, const List *exprs);
-
 /* A REL_GROUP's groups and aggregates, with all Vars referring to its input. */
 extern List *group_outputs(const Rel *rel);
 
@@ -40,6 +26,8 @@ extern char *direction_text(const SortKey *key, const List *columns);
  * the caller hands the result to AtEOXact_GUC().
  */
 extern int fix_output_settings(void);
-extern void fix_setting(const char *name, const char *value);
+
+/* The same, and names are qualified and quoted so that they always mean the same. */
+extern int fix_stored_settings(void);
 
 #endif /* DSQUERY_PRINT_H */

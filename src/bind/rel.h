@@ -110,12 +110,20 @@ typedef struct Rel
 
 	/* The binder leaves the rest empty. */
 	List *quals;			/* of a table: selections; Vars are attribute numbers */
-	bool nulls_differ;		/* a set operator ignores right's rows that have a NULL */
 	double estimate;		/* of rows, or 0 if none has been made */
-	double *domains;		/* see plan/estimate.c */
+	struct Domain *domains; /* see plan/estimate.c */
+	int degree;				/* likewise */
 	struct Facts *facts[2]; /* see keys.c */
 } Rel;
 
 extern Rel *make_rel(RelKind kind, Rel *left, Rel *right, List *columns);
+extern Rel *make_project(Rel *input, List *targets, List *columns);
+extern Rel *keep_columns(Rel *input, const List *positions);
+extern Rel *make_select(Rel *input, Expr *condition);
+extern Rel *make_join(Rel *left, JoinType type, Rel *right, Expr *condition);
+extern Rel *blame(Rel *rel, const Rel *origin);
+extern bool emits_pairs(const Rel *rel);
+extern List *input_columns(const Rel *rel);
+extern List *quotient_positions(const Rel *rel);
 
 #endif /* DSQUERY_REL_H */

@@ -22,6 +22,7 @@
 
 #include "bind/bind.h"
 #include "bind/dag.h"
+#include "bind/lower.h"
 #include "bind/print.h"
 
 typedef struct Printer
@@ -304,8 +305,8 @@ print_assignments(Printer *printer)
 	}
 }
 
-static char *
-algebra_text(const BoundQuery *query)
+char *
+stored_text(const BoundQuery *query)
 {
 	Rel *root = lower_to_algebra(query->root);
 	Printer printer = {makeStringInfo(), query->relids, make_dag(root)};
@@ -314,20 +315,6 @@ algebra_text(const BoundQuery *query)
 	print_order(&printer, query);
 	print_operand(&printer, root);
 	return printer.text->data;
-}
-
-char *
-stored_text(const BoundQuery *query)
-{
-	int level = fix_output_settings();
-	char *stored;
-
-	fix_setting("search_path", "pg_catalog, pg_temp");
-	fix_setting("standard_conforming_strings", "on");
-	fix_setting("quote_all_identifiers", "on");
-	stored = algebra_text(query);
-	AtEOXact_GUC(true, level);
-	return stored;
 }
 
 /* ------------------------------------------------ what else a view depends on */
@@ -367,7 +354,9 @@ stored_objects(const BoundQuery *query)
 	List *objects = NIL;
 	ListCell *lc;
 
-	foreach(lc, make_dag(query->root)->visits)
+	if (query->written)
+		collect_objects((Node *) program_expressions(query->written, true), &objects);
+	foreach(lc, query->root ? make_dag(query->root)->visits : NIL)
 	{
 		Rel *rel = ((Visit *) lfirst(lc))->rel;
 

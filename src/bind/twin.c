@@ -20,6 +20,7 @@
 #include "bind/bind.h"
 #include "bind/dag.h"
 #include "bind/keys.h"
+#include "bind/lower.h"
 #include "bind/print.h"
 #include "bind/twin.h"
 
@@ -417,10 +418,21 @@ build(Builder *builder, Rel *rel, const char *alias)
 	return select_from(builder, source, alias ? alias : name);
 }
 
+static Rel *
+tree_of(const BoundQuery *query)
+{
+	if (query->written)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("a written machine has no twin in SQL"),
+			errhint("To check it, give ds_compare the SQL as its second argument."));
+	return query->root;
+}
+
 char *
 twin_sql(const BoundQuery *query)
 {
-	Rel *root = place_distinct(lower_to_sql(query->root));
+	Rel *root = place_distinct(lower_to_sql(tree_of(query)));
 	Builder builder = {.dag = make_dag(root)};
 	int level;
 	char *sql;

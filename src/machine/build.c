@@ -4,6 +4,10 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+
 #include "machine/machine.h"
 
 Stream *
@@ -15,6 +19,27 @@ make_stream(StreamKind kind, const char *name, List *columns, double rows)
 	stream->name = name ? pstrdup(name) : NULL;
 	stream->columns = columns;
 	stream->rows = rows;
+	return stream;
+}
+
+/* The planner will supply the plan. */
+Stream *
+make_leaf(Oid relid, List *attnums, List *quals)
+{
+	Stream *stream = make_stream(STREAM_LEAF, get_rel_name(relid), NIL, 0);
+	ListCell *lc;
+
+	stream->leaf = palloc(sizeof(Leaf));
+	*stream->leaf = (Leaf){relid, attnums, quals};
+	foreach(lc, attnums)
+	{
+		AttrNumber attnum = (AttrNumber) lfirst_int(lc);
+		Column *column = make_column(get_attname(relid, attnum, false), 0, 0, 0);
+
+		get_atttypetypmodcoll(relid, attnum, &column->type, &column->typmod,
+							  &column->collation);
+		stream->columns = lappend(stream->columns, column);
+	}
 	return stream;
 }
 
@@ -125,4 +150,79 @@ make_final(int state, int output, List *terms)
 
 	*final = (Final){.state = state, .emit = {output, terms}};
 	return final;
+}
+
+/*
+ * An automaton that emits each key once: the set of the inputs' rows.  keys has,
+ * for each input, the positions of the columns.
+ */
+Stream *
+make_set(const List *inputs, const List *keys, const char *name, List *columns)
+{
+	Reducer *reducer = make_reducer(REDUCER_AUTOMATON, name, columns);
+	Automaton *automaton = &reducer->automaton;
+	double rows = 0;
+	ListCell *input, *key;
+
+	reducer_add_label(reducer, "fact", NIL);
+	forboth(input, inputs, key, keys)
+	{
+		reducer_add_mapper(reducer, 0, lfirst(input), lfirst(key), NIL);
+		rows += ((Stream *) lfirst(input))->rows;
+	}
+	automaton->system.states = list_make2("unseen", "seen");
+	automaton->system.rules = list_make1(make_rule(0, 0, 1));
+	automaton->finals =
+		list_make1(make_final(1, 0, make_terms(TERM_KEY, list_length(columns))));
+	return reducer_add_output(reducer, name, columns, rows);
+}
+
+typedef struct Layer
+{
+	List *exprs;
+	List *columns;
+} Layer;
+
+static bool
+has_set_argument(Node *call)
+{
+	return expression_returns_set((Node *) (IsA(call, FuncExpr)
+												? ((FuncExpr *) call)->args
+												: ((OpExpr *) call)->args));
+}
+
+/* Moves the innermost calls that return sets into the layer. */
+static Node *
+lift_set_calls(Node *node, Layer *layer)
+{
+	if (node == NULL)
+		return NULL;
+	if (!((IsA(node, FuncExpr) && ((FuncExpr *) node)->funcretset) ||
+		  (IsA(node, OpExpr) && ((OpExpr *) node)->opretset)) ||
+		has_set_argument(node))
+		return expression_tree_mutator(node, lift_set_calls, layer);
+	layer->exprs = lappend(layer->exprs, node);
+	layer->columns = lappend(layer->columns, column_of_expr("element", (Expr *) node));
+	return (Node *) column_var(layer->columns, list_length(layer->columns) - 1);
+}
+
+/* Projections for any analysed expressions: one for each depth of sets, as in SQL. */
+Stream *
+make_computation(Stream *input, List *exprs, List *columns)
+{
+	exprs = (List *) expression_planner((Expr *) exprs);
+	while (expression_returns_set((Node *) exprs))
+	{
+		List *kept;
+		Layer layer = {all_vars(input->columns), list_copy(input->columns)};
+		int width = list_length(input->columns);
+
+		exprs = (List *) lift_set_calls((Node *) exprs, &layer);
+		kept = position_list(bms_add_range(expr_positions(exprs), width,
+										   list_length(layer.columns) - 1));
+		input = make_projection(input, columns_at(layer.exprs, kept),
+								columns_at(layer.columns, kept));
+		exprs = renumber_columns(exprs, kept);
+	}
+	return make_projection(input, exprs, columns);
 }

@@ -59,6 +59,39 @@ columns_at(const List *columns, const List *positions)
 }
 
 List *
+vars_at(const List *columns, const List *positions)
+{
+	List *vars = NIL;
+	ListCell *lc;
+
+	foreach(lc, positions)
+		vars = lappend(vars, column_var(columns, lfirst_int(lc)));
+	return vars;
+}
+
+List *
+all_vars(const List *columns)
+{
+	return vars_at(columns, position_range(0, list_length(columns)));
+}
+
+List *
+null_values(const List *columns)
+{
+	List *nulls = NIL;
+	ListCell *lc;
+
+	foreach(lc, columns)
+	{
+		Column *column = lfirst(lc);
+
+		nulls = lappend(nulls,
+						makeNullConst(column->type, column->typmod, column->collation));
+	}
+	return nulls;
+}
+
+List *
 position_range(int first, int count)
 {
 	List *positions = NIL;
@@ -85,15 +118,14 @@ columns_tupdesc(const List *columns)
 	return desc;
 }
 
-static bool
-has_column(const List *columns, const char *name)
+/* The position of the first that has the name, or -1. */
+int
+find_column(const List *columns, const char *name)
 {
-	ListCell *lc;
-
-	foreach(lc, columns)
-		if (strcmp(((Column *) lfirst(lc))->name, name) == 0)
-			return true;
-	return false;
+	for (int i = 0; i < list_length(columns); i++)
+		if (strcmp(column_at(columns, i)->name, name) == 0)
+			return i;
+	return -1;
 }
 
 static char *
@@ -119,7 +151,7 @@ unused_name(const char *name, const List *columns, const List *named)
 		return pstrdup(name);
 	do
 		candidate = numbered_name(name, number++);
-	while (has_column(columns, candidate) || has_column(named, candidate));
+	while (find_column(columns, candidate) >= 0 || find_column(named, candidate) >= 0);
 	return candidate;
 }
 
@@ -140,6 +172,62 @@ columns_named_apart(const List *columns)
 	return named;
 }
 
+static Node *
+substitute(Node *node, List *exprs)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var))
+		return list_nth(exprs, var_position((Var *) node));
+	return expression_tree_mutator(node, substitute, exprs);
+}
+
+void *
+substitute_columns(const void *expr, const List *exprs)
+{
+	return substitute((Node *) expr, (List *) exprs);
+}
+
+/* A List of the members, in ascending order. */
+List *
+position_list(const Bitmapset *positions)
+{
+	List *list = NIL;
+
+	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
+		list = lappend_int(list, i);
+	return list;
+}
+
+int
+position_in(const List *positions, int wanted)
+{
+	for (int i = 0; i < list_length(positions); i++)
+		if (list_nth_int(positions, i) == wanted)
+			return i;
+	return -1;
+}
+
+static Node *
+renumber(Node *node, List *origins)
+{
+	Var *var;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, renumber, origins);
+	var = copyObject((Var *) node);
+	var->varattno = (AttrNumber) (position_in(origins, var_position(var)) + 1);
+	if (var->varattno == 0)
+		elog(ERROR, "column %d is not available", var_position((Var *) node));
+	return (Node *) var;
+}
+
+void *
+renumber_columns(const void *expr, const List *origins)
+{
+	return renumber((Node *) expr, (List *) origins);
+}
+
 static bool
 collect_positions(Node *node, Bitmapset **positions)
 {
@@ -154,11 +242,11 @@ collect_positions(Node *node, Bitmapset **positions)
 }
 
 Bitmapset *
-expr_positions(Node *expr)
+expr_positions(const void *expr)
 {
 	Bitmapset *positions = NULL;
 
-	collect_positions(expr, &positions);
+	collect_positions((Node *) expr, &positions);
 	return positions;
 }
 

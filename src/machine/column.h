@@ -35,14 +35,26 @@ extern Column *make_column(const char *name, Oid type, int32 typmod, Oid collati
 extern Column *column_of_expr(const char *name, const Expr *expr);
 extern Var *column_var(const List *columns, int position);
 extern List *columns_at(const List *columns, const List *positions);
+extern List *vars_at(const List *columns, const List *positions);
+extern List *all_vars(const List *columns);
+extern List *null_values(const List *columns);
 extern List *position_range(int first, int count);
+extern List *position_list(const Bitmapset *positions);
+extern int position_in(const List *positions, int wanted);
+extern int find_column(const List *columns, const char *name);
 extern TupleDesc columns_tupdesc(const List *columns);
 
 /* Copies of the columns, in which a repeated name gets a suffix: a, a_2. */
 extern List *columns_named_apart(const List *columns);
 
 /* The positions that an expression, or a list of them, refers to. */
-extern Bitmapset *expr_positions(Node *expr);
+extern Bitmapset *expr_positions(const void *expr);
+
+/* A copy of either in which each Var is replaced by the expression at its position. */
+extern void *substitute_columns(const void *expr, const List *exprs);
+
+/* A copy of either for a row that has the old column origins[i] at position i. */
+extern void *renumber_columns(const void *expr, const List *origins);
 
 /*
  * An expression in SQL.  Column i is written with its name and, if there is a

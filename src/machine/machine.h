@@ -336,8 +336,12 @@ typedef enum Model
 /* build.c */
 extern Stream *make_stream(StreamKind kind, const char *name, List *columns,
 						   double rows);
+extern Stream *make_leaf(Oid relid, List *attnums, List *quals);
 extern Stream *make_filter(Stream *input, List *conditions, double rows);
 extern Stream *make_projection(Stream *input, List *exprs, List *columns);
+extern Stream *make_computation(Stream *input, List *exprs, List *columns);
+extern Stream *make_set(const List *inputs, const List *keys, const char *name,
+						List *columns);
 extern Reducer *make_reducer(ReducerKind kind, const char *name, List *key);
 extern int reducer_add_label(Reducer *reducer, const char *name, List *columns);
 extern Mapper *reducer_add_mapper(Reducer *reducer, int label, Stream *input, List *key,
@@ -353,6 +357,7 @@ extern Final *make_final(int state, int output, List *terms);
 /* program.c */
 extern void program_finish(Program *program);
 extern int program_round_count(const Program *program);
+extern List *program_expressions(const Program *program, bool with_leaves);
 extern const TransitionSystem *reducer_system(const Reducer *reducer);
 extern List *pair_columns(const Reducer *reducer, int label);
 extern List *joiner_columns(const Reducer *reducer);

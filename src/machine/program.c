@@ -150,3 +150,36 @@ joiner_columns(const Reducer *reducer)
 {
 	return list_concat(pair_columns(reducer, 0), pair_columns(reducer, 1));
 }
+
+static List *
+reducer_exprs(const Reducer *reducer)
+{
+	List *calls = NIL;
+	ListCell *lc;
+
+	if (reducer->kind == REDUCER_JOINER)
+		return reducer->joiner.conditions;
+	if (reducer->kind != REDUCER_FOLD)
+		return NIL;
+	foreach(lc, reducer->fold.aggregates)
+		calls = lappend(calls, ((Aggregate *) lfirst(lc))->call);
+	return calls;
+}
+
+List *
+program_expressions(const Program *program, bool with_leaves)
+{
+	List *exprs = NIL;
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		const Stream *stream = lfirst(lc);
+
+		exprs = list_concat(exprs, stream->leaf && with_leaves ? stream->leaf->quals
+															   : stream->exprs);
+	}
+	foreach(lc, program->reducers)
+		exprs = list_concat(exprs, reducer_exprs(lfirst(lc)));
+	return exprs;
+}

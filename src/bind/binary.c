@@ -1,0 +1,300 @@
+/*
+ * binary.c
+ *	  Binds joins, set operators and division.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+
+#include "bind/binder.h"
+#include "bind/equality.h"
+
+typedef struct Pair
+{
+	Binder *binder;
+	const Algebra *algebra;
+	Operand left;
+	Operand right;
+} Pair;
+
+/* A column that holds those of both sides, whose values will be compared. */
+static Column *
+match_columns(const Pair *pair, int left, int right)
+{
+	Column *a = column_at(pair->left.rel->columns, left);
+	Column *b = column_at(pair->right.rel->columns, right);
+	int location = pair->algebra->location;
+	Column *common = common_column(pair->binder, list_make2(a, b), location);
+
+	if (common == NULL)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("%s cannot match types %s and %s in column %d",
+					   pair->algebra->spelling, format_type_be(a->type),
+					   format_type_be(b->type), left + 1),
+				errdetail("That is \"%s\" on the left, and \"%s\" on the right.",
+						  a->name, b->name),
+				errhint("Cast or rename one of them in a projection."),
+				binder_errposition(pair->binder, location));
+	require_equality(pair->binder, common, location);
+	return common;
+}
+
+/* The relation with its columns in the types and collations of wanted. */
+Rel *
+convert_columns(Rel *rel, const List *wanted)
+{
+	List *vars = all_vars(rel->columns);
+	Rel *converted = make_project(rel, NIL, NIL);
+
+	for (int i = 0; i < list_length(wanted); i++)
+	{
+		Expr *value = convert_to(list_nth(vars, i), column_at(wanted, i));
+
+		converted->targets = lappend(converted->targets, value);
+		converted->columns =
+			lappend(converted->columns,
+					column_of_expr(column_at(rel->columns, i)->name, value));
+	}
+	return equal(converted->targets, vars) ? rel : converted;
+}
+
+static Operand
+bind_set_operator(const Pair *pair, RelKind kind)
+{
+	int width = list_length(pair->left.fields);
+	List *columns = NIL;
+
+	if (width != list_length(pair->right.fields))
+		ereport(
+			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("operands of %s have different numbers of columns: %d and %d",
+				   pair->algebra->spelling, width, list_length(pair->right.fields)),
+			errdetail("The left has %s, and the right has %s.",
+					  column_listing(&pair->left), column_listing(&pair->right)),
+			errhint("Project both sides to the same columns. A prefix operator takes "
+					"only the next operand, unless parentheses say otherwise."),
+			binder_errposition(pair->binder, pair->algebra->location));
+	for (int i = 0; i < width; i++)
+		columns = lappend(columns, match_columns(pair, i, i));
+	return (Operand){make_rel(kind, convert_columns(pair->left.rel, columns),
+							  convert_columns(pair->right.rel, columns), columns),
+					 pair->left.fields};
+}
+
+static List *
+columns_called(const Operand *operand, const char *text, bool exactly)
+{
+	Identifier name = {(char *) text};
+	List *found = NIL;
+
+	for (int i = 0; i < list_length(operand->fields); i++)
+		if (!field_at(operand, i)->anonymous &&
+			name_matches(&name, column_at(operand->rel->columns, i)->name, exactly))
+			found = lappend_int(found, i);
+	return found;
+}
+
+/*
+ * The column of left that has the name of that column of right, or -1.  As with
+ * any name, letter case is ignored only where there is no exact match.
+ */
+static int
+namesake(const Pair *pair, int position)
+{
+	const char *name = column_at(pair->right.rel->columns, position)->name;
+	List *found = columns_called(&pair->left, name, true);
+	bool twice = list_length(columns_called(&pair->right, name, true)) > 1;
+
+	if (field_at(&pair->right, position)->anonymous)
+		return -1;
+	if (found == NIL && !pair->binder->lexer->stored &&
+		list_length(columns_called(&pair->right, name, false)) == 1)
+		found = columns_called(&pair->left, name, false);
+	if (list_length(found) > 1 || (found != NIL && twice))
+		ereport(
+			ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+			errmsg("%s matches columns by name, but its %s operand has \"%s\" twice",
+				   pair->algebra->spelling, twice ? "right" : "left", name),
+			errdetail("It has the columns %s.",
+					  column_listing(twice ? &pair->right : &pair->left)),
+			errhint("Rename one of them with rho or \\rename, or project it away."),
+			binder_errposition(pair->binder, pair->algebra->location));
+	return found ? linitial_int(found) : -1;
+}
+
+static Operand
+bind_division(const Pair *pair)
+{
+	List *left = list_copy(pair->left.rel->columns);
+	Operand result = {make_rel(REL_DIVIDE, NULL, NULL, NIL)};
+	Rel *rel = result.rel;
+	ListCell *lc;
+
+	for (int i = 0; i < list_length(pair->right.fields); i++)
+	{
+		int position = namesake(pair, i);
+
+		if (position < 0)
+			ereport(
+				ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("the divisor's column \"%s\" is not a column of the dividend",
+					   column_at(pair->right.rel->columns, i)->name),
+				errdetail("The dividend has the columns %s.",
+						  column_listing(&pair->left)),
+				errhint("Project the divisor to the columns that the two share."),
+				binder_errposition(pair->binder, pair->algebra->location));
+		rel->divisor = lappend_int(rel->divisor, position);
+		lfirst(list_nth_cell(left, position)) = match_columns(pair, position, i);
+	}
+	rel->left = convert_columns(pair->left.rel, left);
+	rel->right = convert_columns(pair->right.rel, columns_at(left, rel->divisor));
+	foreach(lc, quotient_positions(rel))
+	{
+		rel->columns = lappend(rel->columns, column_at(left, lfirst_int(lc)));
+		result.fields = lappend(result.fields, field_at(&pair->left, lfirst_int(lc)));
+		require_equality(pair->binder, llast(rel->columns), pair->algebra->location);
+	}
+	return result;
+}
+
+/* ------------------------------------------------------------------- joins */
+
+/* As in SQL, a shared column has the common type, and the value of the side present. */
+static Expr *
+shared_value(JoinType type, Var *left, Var *right, const Column *common)
+{
+	CoalesceExpr *either;
+
+	if (type == JOIN_INNER && left->vartype != common->type)
+		type = JOIN_RIGHT;
+	if (type != JOIN_FULL)
+		return convert_to((Expr *) (type == JOIN_RIGHT ? right : left), common);
+	either = makeNode(CoalesceExpr);
+	either->coalescetype = common->type;
+	either->coalescecollid = common->collation;
+	either->args = list_make2(convert_to((Expr *) left, common),
+							  convert_to((Expr *) right, common));
+	either->location = -1;
+	return (Expr *) either;
+}
+
+/* Integers are compared as they are, so that what is known of their keys holds. */
+static Expr *
+shared_equality(Var *left, Var *right, const Column *common)
+{
+	List *name = type_equality_name(common->type);
+
+	if (common->type == INT4OID || common->type == INT8OID)
+		return apply_operator(name, left, right);
+	return apply_operator(name, convert_to((Expr *) left, common),
+						  convert_to((Expr *) right, common));
+}
+
+static void
+share_column(const Pair *pair, int left, Var *right, const Column *common,
+			 Operand *join)
+{
+	Rel *rel = join->rel;
+	Expr *value =
+		shared_value(rel->jointype, list_nth(rel->targets, left), right, common);
+	const Field *other =
+		field_at(&pair->right, var_position(right) - list_length(pair->left.fields));
+
+	lfirst(list_nth_cell(rel->targets, left)) = value;
+	lfirst(list_nth_cell(rel->columns, left)) = column_of_expr(common->name, value);
+	lfirst(list_nth_cell(join->fields, left)) = make_field(
+		list_concat_copy(field_at(join, left)->qualifiers, other->qualifiers), false);
+}
+
+/* Sets the condition, and drops the right's copies of the shared columns. */
+static void
+join_naturally(const Pair *pair, Operand *join)
+{
+	Rel *rel = join->rel;
+	List *both = input_columns(rel);
+	int nleft = list_length(pair->left.fields);
+	List *equalities = NIL;
+
+	for (int i = list_length(pair->right.fields) - 1; i >= 0; i--)
+	{
+		int left = namesake(pair, i);
+		Var *right = column_var(both, nleft + i);
+		Column *common;
+
+		if (left < 0)
+			continue;
+		common = match_columns(pair, left, i);
+		equalities =
+			lcons(shared_equality(column_var(both, left), right, common), equalities);
+		if (!emits_pairs(rel))
+			continue;
+		share_column(pair, left, right, common, join);
+		rel->targets = list_delete_nth_cell(rel->targets, nleft + i);
+		rel->columns = list_delete_nth_cell(rel->columns, nleft + i);
+		join->fields = list_delete_nth_cell(join->fields, nleft + i);
+	}
+	rel->condition = equalities ? make_ands_explicit(equalities) : NULL;
+}
+
+/* The condition sees the operands in the order in which they were written. */
+static Expr *
+bind_join_condition(const Pair *written)
+{
+	Operand both = {make_join(written->left.rel, JOIN_INNER, written->right.rel, NULL),
+					list_concat_copy(written->left.fields, written->right.fields)};
+	int nleft = list_length(written->left.fields);
+	Expr *condition = bind_scalar(written->binder, &both, written->algebra->condition,
+								  PLACE_CONDITION);
+
+	if (!written->algebra->mirrored)
+		return condition;
+	return renumber_columns(
+		condition,
+		list_concat(position_range(nleft, list_length(written->right.fields)),
+					position_range(0, nleft)));
+}
+
+static Operand
+bind_join(const Pair *written)
+{
+	const Algebra *algebra = written->algebra;
+	Pair pair = *written;
+	Operand join = {NULL};
+
+	if (algebra->mirrored)
+	{
+		pair.left = written->right;
+		pair.right = written->left;
+	}
+	join.rel = make_join(pair.left.rel, algebra->jointype, pair.right.rel, NULL);
+	join.fields = list_concat_copy(pair.left.fields,
+								   emits_pairs(join.rel) ? pair.right.fields : NIL);
+	if (algebra->condition)
+		join.rel->condition = bind_join_condition(written);
+	else if (algebra->kind == ALGEBRA_JOIN)
+		join_naturally(&pair, &join);
+	return join;
+}
+
+Operand
+bind_binary(Binder *binder, const Algebra *algebra, Operand left, Operand right)
+{
+	Pair pair = {binder, algebra, left, right};
+
+	switch (algebra->kind)
+	{
+		case ALGEBRA_UNION:
+			return bind_set_operator(&pair, REL_UNION);
+		case ALGEBRA_INTERSECT:
+			return bind_set_operator(&pair, REL_INTERSECT);
+		case ALGEBRA_DIFFERENCE:
+			return bind_set_operator(&pair, REL_DIFFERENCE);
+		case ALGEBRA_DIVIDE:
+			return bind_division(&pair);
+		default:
+			return bind_join(&pair);
+	}
+}

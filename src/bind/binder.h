@@ -1,0 +1,100 @@
+/*
+ * binder.h
+ *	  The binder's files, as they see one another.
+ */
+#ifndef DSQUERY_BINDER_H
+#define DSQUERY_BINDER_H
+
+#include "parser/parse_node.h"
+
+#include "bind/bind.h"
+#include "syntax/tree.h"
+
+typedef struct Binder
+{
+	Lexer *lexer;
+	List *tables;  /* the OIDs of $1, $2, ... */
+	List *visible; /* see catalog.c */
+	List *views;   /* see views.c */
+
+	/* For an error that PostgreSQL's analyser raises in a scalar. */
+	bool in_grouping;
+} Binder;
+
+/* How a query may refer to a column, besides by its name and position. */
+typedef struct Field
+{
+	List *qualifiers; /* of C strings; the first is the one to show */
+	bool anonymous;	  /* computed, and not given a name */
+} Field;
+
+/* A relation, as the operator above it sees it. */
+typedef struct Operand
+{
+	Rel *rel;
+	List *fields; /* one for each column */
+	List *order;  /* of SortKey, if the last operator was a sort */
+} Operand;
+
+#define binder_errposition(binder, location) \
+	query_errposition((binder)->lexer->source, location)
+
+/* catalog.c */
+extern bool table_exists(void *catalog, const Identifier *schema,
+						 const Identifier *name);
+extern Oid find_table_exactly(const Identifier *schema, const Identifier *name);
+extern Oid resolve_table(Binder *binder, const Algebra *name, List *other_names);
+extern Operand bind_table(Oid relid);
+extern void check_function_name(Binder *binder, const FuncCall *call);
+
+/* scope.c */
+extern Field *make_field(List *qualifiers, bool anonymous);
+extern Field *field_at(const Operand *operand, int position);
+extern List *requalified(const List *fields, const char *qualifier, bool keep_old);
+extern bool name_matches(const Identifier *name, const char *stored, bool exactly);
+extern int resolve_column(Binder *binder, const Operand *input, Reference reference);
+extern List *resolve_star(Binder *binder, const Operand *input, Reference reference);
+extern char *column_label(const Operand *operand, int position);
+extern char *column_listing(const Operand *operand);
+
+/* scalar.c */
+typedef enum Place
+{
+	PLACE_CONDITION,
+	PLACE_VALUE,	/* may return a set */
+	PLACE_AGGREGATE /* may also call aggregates */
+} Place;
+
+extern Expr *bind_scalar(Binder *binder, const Operand *input, Node *raw, Place place);
+extern Expr *bind_constant(Binder *binder, Node *raw, Oid type);
+extern Column *common_column(Binder *binder, const List *columns, int location);
+extern Expr *convert_to(Expr *expr, const Column *column);
+extern void require_equality(Binder *binder, const Column *column, int location);
+
+/* unary.c */
+extern Operand bind_unary(Binder *binder, const Algebra *algebra, Operand input);
+extern Operand bind_inline(Binder *binder, const Algebra *algebra);
+extern void add_item(Binder *binder, const Operand *input, const Element *item,
+					 Expr *value, Operand *output);
+extern SortKey *make_sort_key(Binder *binder, const List *columns, int position,
+							  bool descending, bool nulls_first, int location);
+
+/* grouping.c */
+extern Operand bind_grouping(Binder *binder, const Algebra *algebra, Operand input);
+
+/* numbering.c */
+extern bool calls_rownum(Node *raw);
+extern Operand number_rows(Binder *binder, Operand input, int location);
+
+/* binary.c */
+extern Operand bind_binary(Binder *binder, const Algebra *algebra, Operand left,
+						   Operand right);
+extern Rel *convert_columns(Rel *rel, const List *wanted);
+
+/* Each notation. */
+extern void bind_statements(Binder *binder, List *statements, BoundQuery *query);
+extern void bind_calculus(Binder *binder, const Formula *formula, List *head,
+						  BoundQuery *query);
+extern void bind_machine(Binder *binder, List *statements, BoundQuery *query);
+
+#endif /* DSQUERY_BINDER_H */

@@ -1,0 +1,237 @@
+/*
+ * catalog.c
+ *	  Finds tables and functions by name, and says what a wrong name may have meant.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/table.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_proc.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "parser/scansup.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "bind/binder.h"
+#include "syntax/suggest.h"
+
+static bool
+is_readable(char relkind)
+{
+	return relkind == RELKIND_RELATION || relkind == RELKIND_VIEW ||
+		   relkind == RELKIND_MATVIEW || relkind == RELKIND_PARTITIONED_TABLE ||
+		   relkind == RELKIND_FOREIGN_TABLE || relkind == RELKIND_SEQUENCE;
+}
+
+/* The names of the readable relations in those schemas. */
+static List *
+relation_names(const List *schemas)
+{
+	Relation catalog = table_open(RelationRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	List *names = NIL;
+	HeapTuple tuple;
+
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_class form = (Form_pg_class) GETSTRUCT(tuple);
+
+		if (is_readable(form->relkind) && list_member_oid(schemas, form->relnamespace))
+			names = lappend(names, pstrdup(NameStr(form->relname)));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return names;
+}
+
+/* A schema's name is taken as it is or, failing that, as SQL would fold it. */
+static char *
+schema_name(const Identifier *schema)
+{
+	if (schema == NULL)
+		return NULL;
+	if (schema->quoted || OidIsValid(get_namespace_oid(schema->text, true)))
+		return schema->text;
+	return downcase_identifier(schema->text, (int) strlen(schema->text), false, false);
+}
+
+/* Reading the whole catalog is put off until a name has no exact match. */
+static List *
+candidates(Binder *binder, const Identifier *schema)
+{
+	if (schema)
+		return relation_names(
+			list_make1_oid(LookupExplicitNamespace(schema_name(schema), true)));
+	if (binder->visible == NIL)
+		binder->visible = relation_names(fetch_search_path(true));
+	return binder->visible;
+}
+
+static Oid
+look_up(const Identifier *schema, char *name, LOCKMODE mode)
+{
+	return RangeVarGetRelid(makeRangeVar(schema_name(schema), name, -1), mode, true);
+}
+
+Oid
+find_table_exactly(const Identifier *schema, const Identifier *name)
+{
+	Oid relid = look_up(schema, name->text, NoLock);
+
+	return OidIsValid(relid) && is_readable(get_rel_relkind(relid)) ? relid
+																	: InvalidOid;
+}
+
+/* The stored spellings that the name stands for, each once. */
+static List *
+spellings(Binder *binder, const Identifier *schema, const Identifier *name)
+{
+	List *found = NIL;
+	ListCell *lc;
+
+	if (OidIsValid(find_table_exactly(schema, name)))
+		return list_make1(makeString(name->text));
+	foreach(lc, candidates(binder, schema))
+		if (name_matches(name, lfirst(lc), false))
+			found = list_append_unique(found, makeString(lfirst(lc)));
+	return found;
+}
+
+/* The parser's RelationTest. */
+bool
+table_exists(void *catalog, const Identifier *schema, const Identifier *name)
+{
+	return spellings(catalog, schema, name) != NIL;
+}
+
+static void
+refuse_unknown_table(Binder *binder, const Algebra *table, List *other_names)
+{
+	const char *name = table->name->text;
+	const char *nearest =
+		nearest_name(name, list_concat(other_names, candidates(binder, table->schema)));
+
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+			errmsg("relation \"%s%s\" does not exist",
+				   table->schema ? psprintf("%s.", table->schema->text) : "", name),
+			nearest ? errhint("Perhaps you meant \"%s\".", nearest) : 0,
+			binder_errposition(binder, table->location));
+}
+
+static Oid
+resolve_parameter(Binder *binder, const Algebra *table)
+{
+	if (table->number < 1 || table->number > list_length(binder->tables))
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_PARAMETER),
+			errmsg("there is no table $%d", table->number),
+			errhint("Only a query that a view has stored refers to tables by number."),
+			binder_errposition(binder, table->location));
+	return list_nth_oid(binder->tables, table->number - 1);
+}
+
+/* other_names are what else the user could have meant. */
+Oid
+resolve_table(Binder *binder, const Algebra *table, List *other_names)
+{
+	List *found;
+	Oid relid;
+
+	if (table->kind == ALGEBRA_PARAMETER)
+		return resolve_parameter(binder, table);
+	found = spellings(binder, table->schema, table->name);
+	if (list_length(found) > 1)
+		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
+				errmsg("relation \"%s\" is ambiguous", table->name->text),
+				errdetail("It matches no name exactly, and both \"%s\" and \"%s\" when "
+						  "letter case is ignored.",
+						  strVal(linitial(found)), strVal(lsecond(found))),
+				binder_errposition(binder, table->location));
+	relid = found ? look_up(table->schema, strVal(linitial(found)), AccessShareLock)
+				  : InvalidOid;
+	if (!OidIsValid(relid))
+		refuse_unknown_table(binder, table, other_names);
+	return relid;
+}
+
+Operand
+bind_table(Oid relid)
+{
+	Relation relation = relation_open(relid, AccessShareLock);
+	char *name = pstrdup(RelationGetRelationName(relation));
+	char *schema = get_namespace_name(RelationGetNamespace(relation));
+	Field *field = make_field(list_make2(name, psprintf("%s.%s", schema, name)), false);
+	Operand table = {make_rel(REL_TABLE, NULL, NULL, NIL)};
+
+	if (!is_readable(relation->rd_rel->relkind))
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot read relation \"%s\"", name),
+				errdetail_relkind_not_supported(relation->rd_rel->relkind));
+	table.rel->relid = relid;
+	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), i);
+
+		if (attribute->attisdropped)
+			continue;
+		table.rel->attnums = lappend_int(table.rel->attnums, attribute->attnum);
+		table.rel->columns =
+			lappend(table.rel->columns,
+					make_column(NameStr(attribute->attname), attribute->atttypid,
+								attribute->atttypmod, attribute->attcollation));
+		table.fields = lappend(table.fields, field);
+	}
+	relation_close(relation, NoLock);
+	return table;
+}
+
+static List *
+function_names(bool only_aggregates)
+{
+	Relation catalog = table_open(ProcedureRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	List *schemas = fetch_search_path(true);
+	List *names = NIL;
+	HeapTuple tuple;
+
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_proc form = (Form_pg_proc) GETSTRUCT(tuple);
+
+		if ((form->prokind == PROKIND_AGGREGATE || !only_aggregates) &&
+			list_member_oid(schemas, form->pronamespace))
+			names = lappend(names, pstrdup(NameStr(form->proname)));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return names;
+}
+
+/* PostgreSQL's own error would suggest casts, even where no such name exists. */
+void
+check_function_name(Binder *binder, const FuncCall *call)
+{
+	const char *name = strVal(llast(call->funcname));
+	const char *nearest;
+
+	if (list_length(call->funcname) > 1 ||
+		FuncnameGetCandidates(call->funcname, -1, NIL, false, false, false, true) ||
+		OidIsValid(TypenameGetTypid(name)))
+		return;
+	nearest = nearest_name(name, function_names(binder->in_grouping));
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+			binder->in_grouping
+				? errmsg("aggregate or function %s does not exist", name)
+				: errmsg("function %s does not exist", name),
+			nearest ? errhint("Perhaps you meant %s.", nearest)
+			: binder->in_grouping
+				? errhint("Write count, sum, avg, min, max or any other of "
+						  "PostgreSQL's aggregates.")
+				: 0,
+			binder_errposition(binder, call->location));
+}

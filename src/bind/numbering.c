@@ -1,0 +1,135 @@
+/*
+ * numbering.c
+ *	  RelaX's rownum(), spelled with the operators that we have.
+ *
+ * Each column is gathered into a sorted array, and the arrays are unnested side
+ * by side with a series.  A set has no order of its own, so rows are numbered by
+ * the sort that precedes, if any, and then by all their columns.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parser.h"
+#include "utils/lsyscache.h"
+
+#include "bind/binder.h"
+
+static bool
+find_rownum(Node *raw, void *context)
+{
+	return raw && (IsA(raw, ParamRef) ||
+				   raw_expression_tree_walker(raw, find_rownum, context));
+}
+
+bool
+calls_rownum(Node *raw)
+{
+	return find_rownum(raw, NULL);
+}
+
+static Node *
+reference_to(int position, int location)
+{
+	ColumnRef *ref = makeNode(ColumnRef);
+
+	ref->fields = list_make1(makeInteger(position + 1));
+	ref->location = location;
+	return (Node *) ref;
+}
+
+static FuncCall *
+call_of(char *name, List *arguments, int location)
+{
+	return makeFuncCall(SystemFuncName(name), arguments, COERCE_EXPLICIT_CALL,
+						location);
+}
+
+static List *
+total_order(const Operand *input, int location)
+{
+	List *order = NIL;
+	int nkeys = list_length(input->order);
+
+	for (int i = 0; i < nkeys + list_length(input->fields); i++)
+	{
+		const SortKey *key = i < nkeys ? list_nth(input->order, i) : NULL;
+		SortBy *by = makeNode(SortBy);
+
+		by->node = reference_to(key ? key->column : i - nkeys, location);
+		by->location = location;
+		if (key)
+		{
+			by->sortby_dir = SORTBY_USING;
+			by->useOp = list_make1(makeString(get_opname(key->sortop)));
+			by->sortby_nulls =
+				key->nulls_first ? SORTBY_NULLS_FIRST : SORTBY_NULLS_LAST;
+		}
+		order = lappend(order, by);
+	}
+	return order;
+}
+
+static void
+add_aggregate(Binder *binder, const Operand *input, FuncCall *call, Operand *gathered)
+{
+	Expr *value = bind_scalar(binder, input, (Node *) call, PLACE_AGGREGATE);
+
+	gathered->rel->aggregates = lappend(gathered->rel->aggregates, value);
+	gathered->rel->columns =
+		lappend(gathered->rel->columns, column_of_expr("all", value));
+	gathered->fields = lappend(gathered->fields, make_field(NIL, true));
+}
+
+/* One row: an array for each column, and the number of rows. */
+static Operand
+gather_columns(Binder *binder, const Operand *input, int location)
+{
+	Operand gathered = {make_rel(REL_GROUP, input->rel, NULL, NIL)};
+	FuncCall *call;
+
+	for (int i = 0; i < list_length(input->fields); i++)
+	{
+		if (type_is_array_domain(column_at(input->rel->columns, i)->type))
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("rownum() cannot number rows that have the array column \"%s\"",
+					   column_label(input, i)),
+				binder_errposition(binder, location));
+		call = call_of("array_agg", list_make1(reference_to(i, location)), location);
+		call->agg_order = total_order(input, location);
+		add_aggregate(binder, input, call, &gathered);
+	}
+	call = call_of("count", NIL, location);
+	call->agg_star = true;
+	add_aggregate(binder, input, call, &gathered);
+	gathered.rel->spelling = "rownum()";
+	gathered.rel->location = location;
+	return gathered;
+}
+
+/* The input with one more column, for which there is no Field. */
+Operand
+number_rows(Binder *binder, Operand input, int location)
+{
+	Operand gathered = gather_columns(binder, &input, location);
+	int width = list_length(input.fields);
+	Rel *numbered = make_project(gathered.rel, NIL, NIL);
+
+	for (int i = 0; i <= width; i++)
+	{
+		Node *all = reference_to(i, location);
+		FuncCall *call =
+			i < width
+				? call_of("unnest", list_make1(all), location)
+				: call_of("generate_series",
+						  list_make2(string_constant("1", location), all), location);
+		Expr *value = bind_scalar(binder, &gathered, (Node *) call, PLACE_VALUE);
+		const char *name =
+			i < width ? column_at(input.rel->columns, i)->name : "rownum";
+
+		numbered->targets = lappend(numbered->targets, value);
+		numbered->columns = lappend(numbered->columns, column_of_expr(name, value));
+	}
+	return (Operand){numbered, input.fields};
+}

@@ -1,0 +1,197 @@
+/*
+ * scalar.c
+ *	  Has PostgreSQL's analyser type conditions and values over our columns.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_expr.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "bind/binder.h"
+#include "bind/equality.h"
+
+typedef struct Analysis
+{
+	Binder *binder;
+	const Operand *input;
+} Analysis;
+
+static Node *
+transform_column(ParseState *pstate, ColumnRef *ref)
+{
+	const Analysis *analysis = pstate->p_ref_hook_state;
+	const List *columns = analysis->input->rel->columns;
+	int position =
+		resolve_column(analysis->binder, analysis->input, column_reference(ref));
+	Var *var = column_var(columns, position);
+
+	respell_reference(ref, column_at(columns, position)->name);
+	var->location = ref->location;
+	return (Node *) var;
+}
+
+/* number_rows() has added a last column, which has no Field. */
+static Node *
+transform_rownum(ParseState *pstate, ParamRef *ref)
+{
+	const Analysis *analysis = pstate->p_ref_hook_state;
+	const Operand *input = analysis->input;
+
+	if (list_length(input->rel->columns) == list_length(input->fields))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("rownum() is allowed only in a selection or a projection"),
+				binder_errposition(analysis->binder, ref->location));
+	return (Node *) column_var(input->rel->columns, list_length(input->fields));
+}
+
+static ParseState *
+make_analyser(Binder *binder, const Operand *input)
+{
+	ParseState *pstate = make_parsestate(NULL);
+	Analysis *analysis = palloc(sizeof(Analysis));
+
+	*analysis = (Analysis){binder, input};
+	pstate->p_sourcetext = binder->lexer->source;
+	pstate->p_pre_columnref_hook = transform_column;
+	pstate->p_paramref_hook = transform_rownum;
+	pstate->p_ref_hook_state = analysis;
+	return pstate;
+}
+
+static bool
+check_names(Node *raw, Binder *binder)
+{
+	if (raw == NULL)
+		return false;
+	if (IsA(raw, FuncCall))
+		check_function_name(binder, (FuncCall *) raw);
+	return raw_expression_tree_walker(raw, check_names, binder);
+}
+
+static void
+check_place(Binder *binder, const ParseState *pstate, Node *expr, Place place)
+{
+	if (pstate->p_hasAggs && place != PLACE_AGGREGATE)
+		ereport(ERROR, errcode(ERRCODE_GROUPING_ERROR),
+				errmsg("an aggregate is not allowed here"),
+				errhint("Aggregates follow the groups of a grouping, as in: gamma a; "
+						"sum(b) -> total (r)."),
+				binder_errposition(binder, locate_agg_of_level(expr, 0)));
+	if (pstate->p_hasTargetSRFs && place == PLACE_CONDITION)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("set-returning functions are not allowed in a condition"),
+			errhint("Call the function in a projection, and select from its result."),
+			binder_errposition(binder, exprLocation(pstate->p_last_srf)));
+}
+
+static Node *
+analyse(ParseState *pstate, Binder *binder, Node *raw, Place place)
+{
+	Node *expr;
+
+	binder->in_grouping = place == PLACE_AGGREGATE;
+	check_names(raw, binder);
+	expr = transformExpr(pstate, raw, EXPR_KIND_SELECT_TARGET);
+	binder->in_grouping = false;
+	check_place(binder, pstate, expr, place);
+	return expr;
+}
+
+static Node *
+coerce_unknown(ParseState *pstate, Node *expr, Oid type)
+{
+	if (exprType(expr) != UNKNOWNOID)
+		return expr;
+	return coerce_type(pstate, expr, UNKNOWNOID, type, -1, COERCION_IMPLICIT,
+					   COERCE_IMPLICIT_CAST, -1);
+}
+
+Expr *
+bind_scalar(Binder *binder, const Operand *input, Node *raw, Place place)
+{
+	ParseState *pstate = make_analyser(binder, input);
+	Node *expr = analyse(pstate, binder, raw, place);
+
+	if (place == PLACE_CONDITION)
+		expr = coerce_to_boolean(pstate, expr, "a condition");
+	expr = coerce_unknown(pstate, expr, TEXTOID);
+	assign_expr_collations(pstate, expr);
+	return (Expr *) expr;
+}
+
+/* An expression without columns.  A quoted literal takes the given type. */
+Expr *
+bind_constant(Binder *binder, Node *raw, Oid type)
+{
+	Operand nothing = {make_rel(REL_VALUES, NULL, NULL, NIL)};
+	ParseState *pstate = make_analyser(binder, &nothing);
+	Node *expr = analyse(pstate, binder, raw, PLACE_CONDITION);
+
+	expr = coerce_unknown(pstate, expr, getBaseType(type));
+	assign_expr_collations(pstate, expr);
+	return (Expr *) expr;
+}
+
+/*
+ * A column that can hold the values of all, by the rules of SQL's UNION, under
+ * the name of the first.  NULL if their types have nothing in common.
+ */
+Column *
+common_column(Binder *binder, const List *columns, int location)
+{
+	ParseState *pstate = make_analyser(binder, NULL);
+	List *vars = all_vars(columns);
+	Oid type = select_common_type(pstate, vars, NULL, NULL);
+	ListCell *lc;
+
+	if (!OidIsValid(type) || !verify_common_type(type, vars))
+		return NULL;
+	foreach(lc, vars)
+	{
+		lfirst_node(Var, lc)->location = location;
+		lfirst(lc) = coerce_to_common_type(pstate, lfirst(lc), type, "UNION");
+	}
+	return make_column(column_at(columns, 0)->name, type,
+					   select_common_typmod(pstate, vars, type),
+					   select_common_collation(pstate, vars, false));
+}
+
+/* To the type and collation of a column that common_column() made for it. */
+Expr *
+convert_to(Expr *expr, const Column *column)
+{
+	Node *node = coerce_to_common_type(NULL, (Node *) expr, column->type, "UNION");
+	CollateExpr *collate;
+
+	if (node != (Node *) expr)
+		assign_expr_collations(NULL, node);
+	if (!OidIsValid(column->collation) || exprCollation(node) == column->collation)
+		return (Expr *) node;
+	collate = makeNode(CollateExpr);
+	collate->arg = (Expr *) node;
+	collate->collOid = column->collation;
+	collate->location = -1;
+	return (Expr *) collate;
+}
+
+void
+require_equality(Binder *binder, const Column *column, int location)
+{
+	if (!OidIsValid(type_equality_operator(column->type)))
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+			errmsg("could not identify an equality operator for type %s",
+				   format_type_be(column->type)),
+			errdetail("The values of column \"%s\" have to be compared.", column->name),
+			errhint("Cast the column to a type that has equality, or project it away."),
+			binder_errposition(binder, location));
+}

@@ -1,0 +1,297 @@
+/*
+ * unary.c
+ *	  Binds inline relations, selection, projection, renaming and sorting.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_oper.h"
+#include "parser/parse_target.h"
+#include "utils/lsyscache.h"
+
+#include "bind/binder.h"
+
+/* -------------------------------------------------------- inline relations */
+
+static Oid
+number_type(const List *cells)
+{
+	Oid type = INT4OID;
+	ListCell *lc;
+
+	foreach(lc, cells)
+	{
+		const Cell *cell = lfirst(lc);
+		char *end;
+		int64 value;
+
+		if (cell->kind == CELL_NULL)
+			continue;
+		errno = 0;
+		value = strtoi64(cell->text, &end, 10);
+		if (*end != '\0' || errno != 0)
+			return NUMERICOID;
+		if (value != (int32) value)
+			type = INT8OID;
+	}
+	return type;
+}
+
+static Column *
+heading_column(const Heading *heading)
+{
+	static const Oid types[] = {
+		[CELL_STRING] = TEXTOID, [CELL_DATE] = DATEOID, [CELL_BOOLEAN] = BOOLOID};
+	Oid type = heading->kind == CELL_NUMBER ? number_type(heading->cells)
+											: types[heading->kind];
+
+	return make_column(heading->name->text, type, -1, get_typcollation(type));
+}
+
+static Expr *
+bind_cell(Binder *binder, const Cell *cell, const Column *column)
+{
+	if (cell->kind == CELL_NULL)
+		return (Expr *) makeNullConst(column->type, -1, column->collation);
+	return bind_constant(binder, string_constant(cell->text, cell->location),
+						 column->type);
+}
+
+Operand
+bind_inline(Binder *binder, const Algebra *algebra)
+{
+	Operand result = {make_rel(REL_VALUES, NULL, NULL, NIL)};
+	ListCell *lc, *row, *cell;
+
+	for (int i = 0; i < algebra->number; i++)
+		result.rel->rows = lappend(result.rel->rows, NIL);
+	foreach(lc, algebra->headings)
+	{
+		const Heading *heading = lfirst(lc);
+		Column *column = heading_column(heading);
+		List *qualifiers =
+			heading->qualifier ? list_make1(heading->qualifier->text) : NIL;
+
+		result.rel->columns = lappend(result.rel->columns, column);
+		result.fields = lappend(result.fields, make_field(qualifiers, false));
+		forboth(row, result.rel->rows, cell, heading->cells)
+			lfirst(row) = lappend(lfirst(row), bind_cell(binder, lfirst(cell), column));
+	}
+	return result;
+}
+
+/* ------------------------------------------------- selection and projection */
+
+static Operand
+bind_selection(Binder *binder, const Algebra *algebra, Operand input)
+{
+	List *positions = position_range(0, list_length(input.fields));
+	Rel *rel;
+
+	if (calls_rownum(algebra->condition))
+		input = number_rows(binder, input, algebra->location);
+	rel = make_select(input.rel,
+					  bind_scalar(binder, &input, algebra->condition, PLACE_CONDITION));
+	return (Operand){keep_columns(rel, positions), input.fields};
+}
+
+static void
+add_column(Operand *output, const char *name, Expr *value, Field *field)
+{
+	output->rel->targets = lappend(output->rel->targets, value);
+	output->rel->columns = lappend(output->rel->columns, column_of_expr(name, value));
+	output->fields = lappend(output->fields, field);
+}
+
+/* A plain column keeps its qualifiers.  What is computed is named as in SQL. */
+void
+add_item(Binder *binder, const Operand *input, const Element *item, Expr *value,
+		 Operand *output)
+{
+	const char *name = item->name ? item->name->text : NULL;
+	Field *field = make_field(NIL, name == NULL);
+
+	if (IsA(item->value, ColumnRef) && name == NULL)
+	{
+		int position =
+			resolve_column(binder, input, column_reference((ColumnRef *) item->value));
+
+		name = column_at(input->rel->columns, position)->name;
+		field = field_at(input, position);
+	}
+	else if (name == NULL)
+		name = IsA(item->value, ParamRef) ? "rownum" : FigureColname(item->value);
+	add_column(output, name, value, field);
+}
+
+static void
+add_star(Binder *binder, const Operand *input, const ColumnRef *star, Operand *output)
+{
+	const List *columns = input->rel->columns;
+	ListCell *lc;
+
+	foreach(lc, resolve_star(binder, input, column_reference(star)))
+		add_column(output, column_at(columns, lfirst_int(lc))->name,
+				   (Expr *) column_var(columns, lfirst_int(lc)),
+				   field_at(input, lfirst_int(lc)));
+}
+
+static Operand
+bind_projection(Binder *binder, const Algebra *algebra, Operand input)
+{
+	Operand output = {NULL};
+	bool numbered = false;
+	ListCell *lc;
+
+	foreach(lc, algebra->items)
+		numbered |= calls_rownum(((Element *) lfirst(lc))->value);
+	if (numbered)
+		input = number_rows(binder, input, algebra->location);
+	output.rel = make_project(input.rel, NIL, NIL);
+	foreach(lc, algebra->items)
+	{
+		const Element *item = lfirst(lc);
+
+		if (is_star(item->value))
+			add_star(binder, &input, (ColumnRef *) item->value, &output);
+		else
+			add_item(binder, &input, item,
+					 bind_scalar(binder, &input, item->value, PLACE_VALUE), &output);
+	}
+	return output;
+}
+
+/* ----------------------------------------------------- renaming and sorting */
+
+static void
+rename_column(Operand *output, int position, const char *name)
+{
+	const Column *old = column_at(output->rel->columns, position);
+
+	lfirst(list_nth_cell(output->rel->columns, position)) =
+		make_column(name, old->type, old->typmod, old->collation);
+	field_at(output, position)->anonymous = false;
+}
+
+static void
+rename_some(Binder *binder, const List *items, const Operand *input, Operand *output)
+{
+	Bitmapset *renamed = NULL;
+	ListCell *lc;
+
+	foreach(lc, items)
+	{
+		const Element *item = lfirst(lc);
+		Reference reference = column_reference((ColumnRef *) item->value);
+		int position = resolve_column(binder, input, reference);
+
+		if (bms_is_member(position, renamed))
+			ereport(
+				ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+				errmsg("column \"%s\" is renamed twice", column_label(input, position)),
+				errhint("To have a column under two names, use a projection."),
+				binder_errposition(binder, reference.location));
+		renamed = bms_add_member(renamed, position);
+		rename_column(output, position, item->name->text);
+	}
+}
+
+static void
+rename_all(Binder *binder, const Algebra *algebra, const Operand *input,
+		   Operand *output)
+{
+	ListCell *lc;
+
+	if (list_length(algebra->items) != list_length(input->fields))
+		ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
+				errmsg("%s gives %d column names, but its input has %d columns",
+					   algebra->spelling, list_length(algebra->items),
+					   list_length(input->fields)),
+				errdetail("The input has the columns %s.", column_listing(input)),
+				errhint("To rename only some, write: rho new <- old (r)."),
+				binder_errposition(binder, algebra->location));
+	foreach(lc, algebra->items)
+		rename_column(output, foreach_current_index(lc),
+					  ((Element *) lfirst(lc))->name->text);
+}
+
+static Operand
+bind_renaming(Binder *binder, const Algebra *algebra, Operand input)
+{
+	const char *alias = algebra->name ? algebra->name->text : NULL;
+	bool some = algebra->items && ((Element *) linitial(algebra->items))->value;
+	Operand output = {
+		make_rel(REL_RENAME, input.rel, NULL, list_copy(input.rel->columns)),
+		requalified(input.fields, alias, some), input.order};
+
+	output.rel->alias = alias;
+	if (some)
+		rename_some(binder, algebra->items, &input, &output);
+	else if (algebra->items)
+		rename_all(binder, algebra, &input, &output);
+	return output;
+}
+
+SortKey *
+make_sort_key(Binder *binder, const List *columns, int position, bool descending,
+			  bool nulls_first, int location)
+{
+	ParseState *pstate = make_parsestate(NULL);
+	SortKey *key = palloc(sizeof(SortKey));
+	ParseCallbackState callback;
+	Oid less;
+	Oid greater;
+
+	pstate->p_sourcetext = binder->lexer->source;
+	setup_parser_errposition_callback(&callback, pstate, location);
+	get_sort_group_operators(column_at(columns, position)->type, true, false, true,
+							 &less, NULL, &greater, NULL);
+	cancel_parser_errposition_callback(&callback);
+	*key = (SortKey){position, descending ? greater : less, nulls_first};
+	return key;
+}
+
+static Operand
+bind_sorting(Binder *binder, const Algebra *algebra, Operand input)
+{
+	ListCell *lc;
+
+	input.order = NIL;
+	foreach(lc, algebra->items)
+	{
+		const Element *item = lfirst(lc);
+		Reference reference = column_reference((ColumnRef *) item->value);
+		bool descending = item->direction == SORTBY_DESC;
+		bool nulls_first = item->nulls == SORTBY_NULLS_DEFAULT
+							   ? descending
+							   : item->nulls == SORTBY_NULLS_FIRST;
+
+		input.order = lappend(
+			input.order, make_sort_key(binder, input.rel->columns,
+									   resolve_column(binder, &input, reference),
+									   descending, nulls_first, reference.location));
+	}
+	return input;
+}
+
+Operand
+bind_unary(Binder *binder, const Algebra *algebra, Operand input)
+{
+	switch (algebra->kind)
+	{
+		case ALGEBRA_SELECT:
+			return bind_selection(binder, algebra, input);
+		case ALGEBRA_PROJECT:
+			return bind_projection(binder, algebra, input);
+		case ALGEBRA_RENAME:
+			return bind_renaming(binder, algebra, input);
+		case ALGEBRA_GROUP:
+			return bind_grouping(binder, algebra, input);
+		case ALGEBRA_SORT:
+			return bind_sorting(binder, algebra, input);
+		default:
+			return input; /* a set has no duplicates to remove */
+	}
+}

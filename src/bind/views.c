@@ -1,0 +1,166 @@
+/*
+ * views.c
+ *	  Binds the statements of the algebra: assignments, and the query that uses them.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "miscadmin.h"
+
+#include "bind/binder.h"
+
+typedef struct View
+{
+	const Statement *definition;
+	bool binding;
+	Operand bound;
+} View;
+
+static Operand bind_algebra(Binder *binder, const Algebra *algebra);
+
+static View *
+find_view(Binder *binder, const Identifier *name, bool exactly)
+{
+	View *found = NULL;
+	ListCell *lc;
+
+	foreach(lc, binder->views)
+	{
+		View *view = lfirst(lc);
+
+		if (!name_matches(name, view->definition->name->text, exactly))
+			continue;
+		if (found)
+			ereport(
+				ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
+				errmsg("relation \"%s\" is ambiguous", name->text),
+				errdetail(
+					"It matches both \"%s\" and \"%s\" when letter case is ignored.",
+					found->definition->name->text, view->definition->name->text),
+				binder_errposition(binder, name->location));
+		found = view;
+	}
+	return found;
+}
+
+static Operand
+bind_view(Binder *binder, View *view, int location)
+{
+	const char *name = view->definition->name->text;
+
+	if (view->bound.rel)
+		return view->bound;
+	if (view->binding)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_RECURSION),
+			errmsg("\"%s\" is defined in terms of itself", name),
+			errhint("The algebra has no recursion. Give the new relation a new name."),
+			binder_errposition(binder, location));
+	view->binding = true;
+	view->bound = bind_algebra(binder, view->definition->term);
+	view->bound.fields = requalified(view->bound.fields, name, true);
+	if (view->bound.rel->name == NULL)
+		view->bound.rel->name = name;
+	return view->bound;
+}
+
+/* An exact name comes first, be it a view's or a table's. */
+static Operand
+bind_name(Binder *binder, const Algebra *algebra)
+{
+	List *names = NIL;
+	ListCell *lc;
+
+	if (algebra->kind == ALGEBRA_NAME && algebra->schema == NULL)
+	{
+		View *view = find_view(binder, algebra->name, true);
+
+		if (view == NULL && !OidIsValid(find_table_exactly(NULL, algebra->name)))
+			view = find_view(binder, algebra->name, false);
+		if (view)
+			return bind_view(binder, view, algebra->location);
+	}
+	foreach(lc, binder->views)
+		names = lappend(names, ((View *) lfirst(lc))->definition->name->text);
+	return bind_table(resolve_table(binder, algebra, names));
+}
+
+static Operand
+bind_operator(Binder *binder, const Algebra *algebra)
+{
+	Operand left;
+
+	if (algebra->kind == ALGEBRA_INLINE)
+		return bind_inline(binder, algebra);
+	if (algebra->left == NULL)
+		return bind_name(binder, algebra);
+	left = bind_algebra(binder, algebra->left);
+	if (algebra->right)
+		return bind_binary(binder, algebra, left, bind_algebra(binder, algebra->right));
+	return bind_unary(binder, algebra, left);
+}
+
+static Operand
+bind_algebra(Binder *binder, const Algebra *algebra)
+{
+	Operand result;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	result = bind_operator(binder, algebra);
+	if (list_length(result.rel->columns) > MaxHeapAttributeNumber)
+		ereport(
+			ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+			errmsg("a relation can have at most %d columns", MaxHeapAttributeNumber),
+			binder_errposition(binder, algebra->location));
+	if (result.rel->location < 0)
+	{
+		result.rel->spelling = algebra->spelling;
+		result.rel->location = algebra->location;
+	}
+	return result;
+}
+
+/* What is redefined after the query is too late to change it. */
+static void
+define_view(Binder *binder, const Statement *statement, bool after_query)
+{
+	const Identifier *name = statement->name;
+	View *view = find_view(binder, name, true);
+
+	if (view && !statement->replaces)
+		ereport(
+			ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+			errmsg("\"%s\" is already defined", name->text),
+			errhint("Choose another name, or write \":-\" to replace the definition."),
+			binder_errposition(binder, name->location));
+	if (!binder->lexer->stored && OidIsValid(find_table_exactly(NULL, name)))
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+				errmsg("\"%s\" is already the name of a table", name->text),
+				errhint("Choose another name."),
+				binder_errposition(binder, name->location));
+	if (view == NULL)
+		binder->views = lappend(binder->views, view = palloc0(sizeof(View)));
+	else if (after_query)
+		return;
+	view->definition = statement;
+}
+
+void
+bind_statements(Binder *binder, List *statements, BoundQuery *query)
+{
+	int last = list_length(statements) - 1;
+	Operand result;
+	ListCell *lc;
+
+	while (((Statement *) list_nth(statements, last))->name != NULL)
+		last--;
+	foreach(lc, statements)
+		if (((Statement *) lfirst(lc))->name)
+			define_view(binder, lfirst(lc), foreach_current_index(lc) > last);
+	foreach(lc, binder->views)
+		bind_view(binder, lfirst(lc), -1);
+	result = bind_algebra(binder, ((Statement *) list_nth(statements, last))->term);
+	query->root = result.rel;
+	query->order = result.order;
+}
