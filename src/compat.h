@@ -34,6 +34,11 @@
 #define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, true)
 #endif
 
+/* Before 16, PG_FUNCTION_INFO_V1 does not export the function itself. */
+#define SQL_FUNCTION(name) \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
+	PG_FUNCTION_INFO_V1(name)
+
 /* From 18 on, a NOT NULL constraint may be NOT VALID. */
 #if PG_VERSION_NUM >= 180000
 #define attribute_is_not_null(desc, i) \

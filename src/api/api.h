@@ -12,6 +12,7 @@
 #include "executor/tuptable.h"
 #include "fmgr.h"
 
+#include "compat.h"
 #include "exec/exec.h"
 #include "plan/plan.h"
 

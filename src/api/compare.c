@@ -25,9 +25,8 @@
 
 #include "api/api.h"
 #include "api/difference.h"
-#include "compat.h"
 
-PG_FUNCTION_INFO_V1(ds_compare);
+SQL_FUNCTION(ds_compare);
 
 typedef struct Comparison
 {

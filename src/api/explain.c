@@ -10,7 +10,7 @@
 #include "api/api.h"
 #include "show/show.h"
 
-PG_FUNCTION_INFO_V1(ds_explain);
+SQL_FUNCTION(ds_explain);
 
 typedef struct Format
 {

@@ -14,10 +14,10 @@
 
 #include "api/api.h"
 
-PG_FUNCTION_INFO_V1(ds_eval);
-PG_FUNCTION_INFO_V1(ds_rows);
-PG_FUNCTION_INFO_V1(ds_holds);
-PG_FUNCTION_INFO_V1(ds_sql);
+SQL_FUNCTION(ds_eval);
+SQL_FUNCTION(ds_rows);
+SQL_FUNCTION(ds_holds);
+SQL_FUNCTION(ds_sql);
 
 static TupleTableSlot *
 make_result_slot(const Program *program)

@@ -19,7 +19,7 @@
 #include "api/api.h"
 #include "api/literal.h"
 
-PG_FUNCTION_INFO_V1(ds_expr_in);
+SQL_FUNCTION(ds_expr_in);
 
 /*
  * What our hook keeps for one statement.  A ParseState has room for the state

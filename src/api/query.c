@@ -12,7 +12,6 @@
 #include "utils/syscache.h"
 
 #include "api/api.h"
-#include "compat.h"
 
 /*
  * Binds the arguments of either ds_rows.  After a stored query come its tables.

@@ -18,6 +18,8 @@
 
 #include "api/api.h"
 #include "api/literal.h"
+#include "bind/print.h"
+#include "show/show.h"
 
 typedef struct Edit
 {
@@ -177,10 +179,21 @@ transient_arguments(const BoundQuery *query, Oid query_type)
 	return list_make1(raw_cast((Node *) first, query_type));
 }
 
+static char *
+stored_form(const BoundQuery *query)
+{
+	int level = fix_stored_settings();
+	char *stored = query->written ? show_numbered_machine(query->written, query->relids)
+								  : stored_text(query);
+
+	AtEOXact_GUC(true, level);
+	return stored;
+}
+
 static List *
 stored_arguments(const BoundQuery *query, Oid query_type)
 {
-	char *stored = stored_text(query);
+	char *stored = stored_form(query);
 	List *args = list_make1(raw_constant(stored, query_type));
 	ListCell *lc;
 

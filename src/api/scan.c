@@ -20,12 +20,11 @@
 #include "optimizer/restrictinfo.h"
 
 #include "api/api.h"
-#include "compat.h"
 #include "show/show.h"
 
 #define SCAN_NAME "dsquery"
 
-PG_FUNCTION_INFO_V1(ds_rows_support);
+SQL_FUNCTION(ds_rows_support);
 
 /*
  * The Program that the planner made for its estimates.  A plan that runs at

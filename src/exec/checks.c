@@ -11,35 +11,6 @@
 
 #include "exec/leaf.h"
 
-static List *
-reducer_exprs(const Reducer *reducer)
-{
-	List *calls = NIL;
-	ListCell *lc;
-
-	if (reducer->kind == REDUCER_JOINER)
-		return reducer->joiner.conditions;
-	if (reducer->kind != REDUCER_FOLD)
-		return NIL;
-	foreach(lc, reducer->fold.aggregates)
-		calls = lappend(calls, ((Aggregate *) lfirst(lc))->call);
-	return calls;
-}
-
-/* All but those of the leaves. */
-static Node *
-program_exprs(const Program *program)
-{
-	List *exprs = NIL;
-	ListCell *lc;
-
-	foreach(lc, program->streams)
-		exprs = list_concat(exprs, ((Stream *) lfirst(lc))->exprs);
-	foreach(lc, program->reducers)
-		exprs = list_concat(exprs, reducer_exprs(lfirst(lc)));
-	return (Node *) exprs;
-}
-
 bool
 is_parallel_safe_expr(Node *expr)
 {
@@ -52,7 +23,7 @@ is_parallel_safe_expr(Node *expr)
 bool
 program_is_parallel_safe(const Program *program)
 {
-	return is_parallel_safe_expr(program_exprs(program));
+	return is_parallel_safe_expr((Node *) program_expressions(program, false));
 }
 
 static bool
@@ -88,5 +59,5 @@ program_check_privileges(const Program *program)
 		if (stream->kind == STREAM_LEAF)
 			leaf_check_privileges(stream->leaf);
 	}
-	check_calls(program_exprs(program), NULL);
+	check_calls((Node *) program_expressions(program, false), NULL);
 }

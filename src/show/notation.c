@@ -77,12 +77,13 @@ append_round(StringInfo out, const Names *names, const Round *round)
 }
 
 char *
-show_machine(const Program *program, const RunCounters *counters)
+show_numbered_machine(const Program *program, const List *tables)
 {
 	Names *names = make_names(program, true);
 	StringInfoData out;
 	ListCell *lc;
 
+	names->numbered = tables;
 	initStringInfo(&out);
 	append_line(&out, 0, "machine {");
 	foreach(lc, program->rounds)
@@ -95,4 +96,10 @@ show_machine(const Program *program, const RunCounters *counters)
 								  result_text(names)));
 	append_line(&out, 0, "}");
 	return out.data;
+}
+
+char *
+show_machine(const Program *program, const RunCounters *counters)
+{
+	return show_numbered_machine(program, NIL);
 }

@@ -18,6 +18,7 @@ typedef struct Names
 {
 	const Program *program;
 	bool runnable;			/* spell out what only the notation needs? */
+	const List *numbered;	/* the OIDs of the tables to call $1, $2, ... */
 	const char **streams;	/* by Stream.id; NULL if its reader spells it out */
 	const char **reducers;	/* by Reducer.id */
 	List **definitions;		/* by Reducer.id: the "let" streams that it reads first */

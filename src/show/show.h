@@ -26,6 +26,9 @@ extern void show_properties(const Program *program, const RunCounters *counters,
 /* The machine { } notation: a text that runs.  It leaves the counters out. */
 extern char *show_machine(const Program *program, const RunCounters *counters);
 
+/* The same with $n for the nth of the tables, as a view stores it. */
+extern char *show_numbered_machine(const Program *program, const List *tables);
+
 /* A graph for Graphviz. */
 extern char *show_dot(const Program *program, const RunCounters *counters);
 

@@ -41,13 +41,24 @@ table_text(Oid relid)
 	return DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relid)));
 }
 
+static char *
+table_reference(const Names *names, Oid relid)
+{
+	ListCell *lc;
+
+	foreach(lc, names->numbered)
+		if (lfirst_oid(lc) == relid)
+			return psprintf("$%d", foreach_current_index(lc) + 1);
+	return table_text(relid);
+}
+
 /* A leaf yields a table's rows as they are stored, which the notation calls "all". */
 static Source
 read_table(const Names *names, const Stream *stream)
 {
 	const Leaf *leaf = stream->leaf;
 	List *columns = table_columns(leaf->relid);
-	char *name = table_text(leaf->relid);
+	char *name = table_reference(names, leaf->relid);
 	Source source = {stream, names->runnable ? psprintf("all %s", name) : name,
 					 scalar_texts(leaf->quals, columns), NIL};
 	ListCell *lc;

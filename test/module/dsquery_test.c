@@ -11,13 +11,14 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
+#include "compat.h"
 #include "exec/exec.h"
 #include "plan/plan.h"
 
 PG_MODULE_MAGIC;
 
-PG_FUNCTION_INFO_V1(example_4);
-PG_FUNCTION_INFO_V1(redirected);
+SQL_FUNCTION(example_4);
+SQL_FUNCTION(redirected);
 
 /* The states of Example 4's reducer. */
 enum

@@ -1,0 +1,196 @@
+/*
+ * block.c
+ *	  Finds the blocks of inner joins in a tree, and has each put in order.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+
+#include "bind/equality.h"
+#include "bind/keys.h"
+#include "plan/block.h"
+
+/* Ordering takes cubic time, so longer chains are cut into blocks of this size. */
+#define MAX_JOINS 32
+
+static Rel *reorder(const Planner *planner, Dag *dag, Rel *rel);
+
+static bool
+all_plain(const List *targets)
+{
+	ListCell *lc;
+
+	foreach(lc, targets)
+		if (!IsA(lfirst(lc), Var))
+			return false;
+	return true;
+}
+
+/* A semijoin is an inner join where it does not matter how often a row occurs. */
+static bool
+is_inner_join(const Dag *dag, const Rel *rel)
+{
+	return rel->kind == REL_JOIN && !rel_is_volatile(rel) &&
+		   (rel->jointype == JOIN_INNER ||
+			(rel->jointype == JOIN_SEMI && !demand_on(dag, rel)->multiplicities &&
+			 split_condition(rel).residue == NIL));
+}
+
+/* Does the block above go on through this node? */
+static bool
+is_within(const Dag *dag, const Rel *rel)
+{
+	for (; !dag_shares(dag, rel) && all_plain(rel->targets); rel = rel->left)
+	{
+		if (rel->kind != REL_PROJECT && rel->kind != REL_RENAME)
+			return is_inner_join(dag, rel);
+	}
+	return false;
+}
+
+static List *
+add_factor(Block *block, Dag *dag, Rel *rel)
+{
+	Factor *factor = palloc0(sizeof(Factor));
+
+	factor->rel = reorder(block->planner, dag, rel);
+	factor->variables =
+		position_range(list_length(block->columns), list_length(rel->columns));
+	block->columns = list_concat(block->columns, rel->columns);
+	block->factors = lappend(block->factors, factor);
+	return vars_at(block->columns, factor->variables);
+}
+
+/* Adds all that lies within rel, and returns its columns over the block's variables. */
+static List *
+flatten(Block *block, Dag *dag, Rel *rel, int *njoins)
+{
+	List *inputs = NIL;
+
+	check_stack_depth();
+	*njoins += rel->kind == REL_JOIN;
+	for (int side = 0; side < (rel->right ? 2 : 1); side++)
+	{
+		Rel *input = side == 0 ? rel->left : rel->right;
+
+		inputs = list_concat(inputs, is_within(dag, input) && *njoins < MAX_JOINS
+										 ? flatten(block, dag, input, njoins)
+										 : add_factor(block, dag, input));
+	}
+	block->conditions =
+		list_concat(block->conditions,
+					substitute_columns(make_ands_implicit(rel->condition), inputs));
+	return rel->kind == REL_RENAME ? inputs : substitute_columns(rel->targets, inputs);
+}
+
+static bool
+are_alike(const Column *a, const Column *b)
+{
+	return a->type == b->type && a->typmod == b->typmod &&
+		   a->collation == b->collation && column_is_exact(a);
+}
+
+/* A factor never has one variable twice, so that there is always a condition for it. */
+static bool
+meet_in_a_factor(const Block *block, int a, int b)
+{
+	ListCell *lc;
+
+	foreach(lc, block->factors)
+	{
+		const List *variables = ((Factor *) lfirst(lc))->variables;
+
+		if (list_member_int(variables, a) && list_member_int(variables, b))
+			return true;
+	}
+	return false;
+}
+
+static void
+replace_variable(Block *block, List *vars, int old, int new)
+{
+	ListCell *lc, *variable;
+
+	foreach(lc, block->factors)
+		foreach(variable, ((Factor *) lfirst(lc))->variables)
+			if (lfirst_int(variable) == old)
+				lfirst_int(variable) = new;
+	foreach(lc, vars)
+		if (var_position(lfirst(lc)) == old)
+			lfirst(lc) = column_var(block->columns, new);
+}
+
+/* Turns equalities into shared variables.  Returns what became of each variable. */
+static List *
+unify(Block *block)
+{
+	List *vars = all_vars(block->columns);
+	ListCell *lc;
+
+	foreach(lc, block->conditions)
+	{
+		Expr *sides[2];
+		int a;
+		int b;
+
+		if (!is_own_equality(lfirst(lc), &sides[0], &sides[1]) || !IsA(sides[0], Var) ||
+			!IsA(sides[1], Var))
+			continue;
+		a = var_position(list_nth(vars, var_position((Var *) sides[0])));
+		b = var_position(list_nth(vars, var_position((Var *) sides[1])));
+		if (!are_alike(column_at(block->columns, a), column_at(block->columns, b)) ||
+			meet_in_a_factor(block, a, b))
+			continue;
+		replace_variable(block, vars, Max(a, b), Min(a, b));
+		block->conditions = foreach_delete_current(block->conditions, lc);
+	}
+	block->conditions = substitute_columns(block->conditions, vars);
+	return vars;
+}
+
+/* What is not needed of the block's result becomes NULL. */
+static Rel *
+order_block(const Planner *planner, Dag *dag, Rel *top)
+{
+	const Demand *demand = demand_on(dag, top);
+	Block block = {planner, top, .multiplicities = demand->multiplicities};
+	int njoins = 0;
+	List *all = flatten(&block, dag, top, &njoins);
+	List *targets = null_values(top->columns);
+	List *vars = unify(&block);
+	Factor *joined;
+	Rel *result;
+
+	for (int i = -1; (i = bms_next_member(demand->columns, i)) >= 0;)
+		lfirst(list_nth_cell(targets, i)) = substitute_columns(list_nth(all, i), vars);
+	block.output = expr_positions(targets);
+	joined = join_factors(&block);
+	result = make_project(joined->rel, renumber_columns(targets, joined->variables),
+						  top->columns);
+	joined->rel->name = top->name;
+	return result;
+}
+
+static Rel *
+reorder(const Planner *planner, Dag *dag, Rel *rel)
+{
+	Visit *visit = rel ? dag_visit(dag, rel) : NULL;
+
+	check_stack_depth();
+	if (rel == NULL || visit->result)
+		return rel ? visit->result : NULL;
+	if (is_inner_join(dag, rel))
+		visit->result = order_block(planner, dag, rel);
+	else
+		visit->result = copy_rel(rel, reorder(planner, dag, rel->left),
+								 reorder(planner, dag, rel->right));
+	return visit->result;
+}
+
+Rel *
+order_joins(const Planner *planner, Rel *root)
+{
+	return reorder(planner, find_demands(planner, root), root);
+}

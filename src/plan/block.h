@@ -1,0 +1,36 @@
+/*
+ * block.h
+ *	  Inner joins that lie together, freed from the order in which they were written.
+ *
+ * A block is a conjunctive query.  Columns that its equalities make alike are one
+ * variable, and its other conditions refer to variables as if they were positions.
+ */
+#ifndef DSQUERY_BLOCK_H
+#define DSQUERY_BLOCK_H
+
+#include "plan/planner.h"
+
+/* An input of the block, or a join of some. */
+typedef struct Factor
+{
+	Rel *rel;
+	List *variables; /* one for each column */
+	int depth;		 /* the rounds that it takes */
+	int nbags;		 /* inputs whose duplicates it has multiplied */
+} Factor;
+
+typedef struct Block
+{
+	const Planner *planner;
+	const Rel *origin; /* its topmost join */
+	List *columns;	   /* one for each variable */
+	List *factors;
+	List *conditions;
+	Bitmapset *output; /* the variables that are needed above */
+	bool multiplicities;
+} Block;
+
+/* order.c.  Joins all the factors. */
+extern Factor *join_factors(Block *block);
+
+#endif /* DSQUERY_BLOCK_H */

@@ -1,0 +1,373 @@
+/*
+ * compile.c
+ *	  Compiles leaves, selections, projections and set operators.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "bind/equality.h"
+#include "bind/keys.h"
+#include "plan/compile.h"
+#include "plan/machines.h"
+#include "syntax/lexer.h"
+
+/* ------------------------------------------------------------------- flows */
+
+static Var *
+var_at(const Column *column, int position)
+{
+	return makeVar(COLUMN_VARNO, (AttrNumber) (position + 1), column->type,
+				   column->typmod, column->collation, 0);
+}
+
+/* Column i of the stream is column origins[i] of the node. */
+Flow
+make_flow(Stream *stream, const List *columns, const List *origins)
+{
+	Flow flow = {stream, NIL};
+
+	for (int i = 0; i < list_length(columns); i++)
+	{
+		int position = position_in(origins, i);
+
+		flow.vars = lappend(
+			flow.vars, position < 0 ? NULL : var_at(column_at(columns, i), position));
+	}
+	return flow;
+}
+
+static Flow
+whole_flow(Stream *stream)
+{
+	return (Flow){stream, all_vars(stream->columns)};
+}
+
+/* The needed ones of exprs over the input.  Plain columns take no new stream. */
+Flow
+flow_through(Flow input, const List *exprs, const List *columns,
+			 const Bitmapset *needed)
+{
+	List *origins = position_list(needed);
+	List *wanted = substitute_columns(columns_at(exprs, origins), input.vars);
+	Flow flow = make_flow(input.stream, columns, NIL);
+	ListCell *origin, *expr;
+
+	forboth(origin, origins, expr, wanted)
+	{
+		if (!IsA(lfirst(expr), Var))
+			return make_flow(
+				make_computation(input.stream, wanted, columns_at(columns, origins)),
+				columns, origins);
+		lfirst(list_nth_cell(flow.vars, lfirst_int(origin))) = lfirst(expr);
+	}
+	return flow;
+}
+
+/* Where some of the node's columns are in the stream. */
+List *
+flow_positions(Flow flow, int first, int count)
+{
+	List *positions = NIL;
+
+	for (int i = first; i < first + count; i++)
+		positions = lappend_int(positions, var_position(list_nth(flow.vars, i)));
+	return positions;
+}
+
+Stream *
+filter_stream(Flow input, const List *conjuncts, double rows)
+{
+	if (conjuncts == NIL)
+		return input.stream;
+	return make_filter(
+		input.stream,
+		(List *) expression_planner(substitute_columns(conjuncts, input.vars)), rows);
+}
+
+/* ------------------------------------------------------------------- names */
+
+const char *
+stream_name(const Rel *rel, const char *otherwise)
+{
+	return rel->name ? rel->name : otherwise;
+}
+
+/* What the user would call the rows of an input. */
+char *
+label_name(const Rel *input, const char *otherwise)
+{
+	for (; input->name == NULL && input->alias == NULL; input = input->left)
+	{
+		if (input->kind == REL_TABLE)
+			return get_rel_name(input->relid);
+		if (input->left == NULL || input->right || input->kind == REL_GROUP)
+			return pstrdup(otherwise);
+	}
+	return pstrdup(input->name ? input->name : input->alias);
+}
+
+static int
+errhint_model(const PlanSettings *settings, const Rel *rel, Model model)
+{
+	if (rel->kind == REL_JOIN && settings->max_degree == 0 &&
+		split_condition(rel).key != NIL)
+		return errhint("Set dsquery.model to %s, or give a degree bound in "
+					   "dsquery.max_degree.",
+					   model_name(model));
+	return errhint("Set dsquery.model to %s.", model_name(model));
+}
+
+void
+require_model(const Compiler *compiler, const Rel *rel, Model model,
+			  const char *reducer)
+{
+	const PlanSettings *settings = &compiler->planner->settings;
+	bool keyless = rel->kind == REL_JOIN && split_condition(rel).key == NIL;
+	const char *noun = rel->kind != REL_JOIN		? "grouping"
+					   : rel->jointype == JOIN_SEMI ? "semijoin"
+					   : rel->jointype == JOIN_ANTI ? "antijoin"
+					   : rel->condition				? "join"
+													: "product";
+
+	if (model > settings->model)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s%s needs a %s, which model %s does not have", noun,
+					   rel->spelling ? psprintf(" \"%s\"", rel->spelling) : "", reducer,
+					   model_name(settings->model)),
+				keyless ? errdetail(
+							  "Without an equality all rows have one key, so no degree "
+							  "bound helps.")
+						: 0,
+				errhint_model(settings, rel, model),
+				query_errposition(compiler->planner->query->text, rel->location));
+}
+
+/* --------------------------------------------------------------- operators */
+
+static Flow
+compile_table(const Rel *rel, const Demand *demand)
+{
+	List *origins = position_list(demand->columns);
+	List *attnums = NIL;
+	ListCell *lc;
+
+	foreach(lc, origins)
+		attnums = lappend_int(attnums, list_nth_int(rel->attnums, lfirst_int(lc)));
+	return make_flow(plan_leaf(rel->relid, attnums, rel->quals), rel->columns, origins);
+}
+
+static Flow
+compile_values(const Rel *rel)
+{
+	Stream *stream = make_stream(STREAM_VALUES, stream_name(rel, "inline"),
+								 rel->columns, list_length(rel->rows));
+
+	stream->exprs = rel->rows;
+	return whole_flow(stream);
+}
+
+/*
+ * For a reader that ignores duplicates: Flows that together have the node's rows.
+ * A union then needs no round of its own.
+ */
+List *
+compile_alternatives(Compiler *compiler, Rel *rel)
+{
+	Flow *flow;
+
+	check_stack_depth();
+	if (compiler->planner->settings.goal != PLAN_LITERAL &&
+		!dag_shares(compiler->flows, rel))
+	{
+		if (rel->kind == REL_RENAME)
+			return compile_alternatives(compiler, rel->left);
+		if (rel->kind == REL_UNION)
+		{
+			List *left = compile_alternatives(compiler, rel->left);
+
+			return list_concat(left, compile_alternatives(compiler, rel->right));
+		}
+	}
+	flow = palloc(sizeof(Flow));
+	*flow = compile(compiler, rel);
+	return list_make1(flow);
+}
+
+static void
+require_equalities(const Compiler *compiler, const Rel *rel)
+{
+	ListCell *lc;
+
+	foreach(lc, rel->columns)
+	{
+		const Column *column = lfirst(lc);
+
+		if (!OidIsValid(type_equality_operator(column->type)))
+			ereport(
+				ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("could not identify an equality operator for type %s",
+					   format_type_be(column->type)),
+				errdetail("Relations are sets, so rows that no key tells apart are "
+						  "compared in column \"%s\".",
+						  column->name),
+				errhint("Cast the column, project it away, or give its table a primary "
+						"key and keep that."),
+				query_errposition(compiler->planner->query->text, rel->left->location));
+	}
+}
+
+/* A union, or the removal of duplicates. */
+static Flow
+compile_set(Compiler *compiler, Rel *rel)
+{
+	List *flows = compile_alternatives(compiler, rel->left);
+	List *inputs = NIL;
+	List *keys = NIL;
+	Stream *output;
+	ListCell *lc;
+
+	require_equalities(compiler, rel);
+	if (rel->right)
+		flows = list_concat(flows, compile_alternatives(compiler, rel->right));
+	foreach(lc, flows)
+	{
+		const Flow *flow = lfirst(lc);
+
+		inputs = lappend(inputs, flow->stream);
+		keys = lappend(keys, flow_positions(*flow, 0, list_length(rel->columns)));
+	}
+	output = make_set(inputs, keys, stream_name(rel, rel->right ? "either" : "once"),
+					  rel->columns);
+	output->rows = estimate_rows(rel);
+	output->reducer->purpose = rel->right					   ? "union"
+							   : rel->spelling == NULL		   ? "duplicate removal"
+							   : rel->left->kind == REL_SELECT ? "selection"
+															   : "projection";
+	output->reducer->auxiliary =
+		!rel->right && rel->spelling == NULL && rel_is_set_in_theory(rel->left);
+	return whole_flow(output);
+}
+
+/* An intersection or a difference: the same automaton, with another state to emit in.
+ */
+static Flow
+compile_comparison(Compiler *compiler, Rel *rel)
+{
+	bool common = rel->kind == REL_INTERSECT;
+	const char *name = stream_name(rel, common ? "common" : "remaining");
+	Reducer *reducer = make_reducer(REDUCER_AUTOMATON, name, rel->columns);
+	int width = list_length(rel->columns);
+	ListCell *lc;
+
+	for (int side = 0; side < 2; side++)
+	{
+		Rel *input = side == 0 ? rel->left : rel->right;
+
+		reducer_add_label(reducer, label_name(input, side == 0 ? "l" : "r"), NIL);
+		foreach(lc, compile_alternatives(compiler, input))
+			reducer_add_mapper(reducer, side, ((Flow *) lfirst(lc))->stream,
+							   flow_positions(*(Flow *) lfirst(lc), 0, width), NIL);
+	}
+	track_two_labels(reducer, NULL);
+	reducer->purpose = common ? "intersection" : "difference";
+	reducer->automaton.finals = list_make1(
+		make_final(common ? SEEN_BOTH : SEEN_LEFT, 0, make_terms(TERM_KEY, width)));
+	return whole_flow(
+		reducer_add_output(reducer, name, rel->columns, estimate_rows(rel)));
+}
+
+static Flow
+compile_count(Compiler *compiler, Rel *rel)
+{
+	int width = list_length(rel->columns);
+	Flow input = flow_through(compile(compiler, rel->left), rel->groups, rel->columns,
+							  bms_add_range(NULL, 0, width - 1));
+	Reducer *reducer = make_reducer(REDUCER_AUTOMATON, "counted", rel->columns);
+
+	reducer->purpose = "counting quantifier";
+	reducer->total = width == 0;
+	reducer_add_label(reducer, "witness", NIL);
+	reducer_add_mapper(reducer, 0, input.stream, flow_positions(input, 0, width), NIL);
+	count_values(reducer, rel->count);
+	return whole_flow(
+		reducer_add_output(reducer, "counted", rel->columns, estimate_rows(rel)));
+}
+
+static Flow
+compile_selection(Compiler *compiler, Rel *rel)
+{
+	Flow flow = compile(compiler, rel->left);
+
+	flow.stream = filter_stream(flow, conjuncts_of(rel->condition), estimate_rows(rel));
+	return flow;
+}
+
+static Flow
+compile_operator(Compiler *compiler, Rel *rel)
+{
+	const Demand *demand = demand_on(compiler->demands, rel);
+
+	switch (rel->kind)
+	{
+		case REL_TABLE:
+			return compile_table(rel, demand);
+		case REL_VALUES:
+			return compile_values(rel);
+		case REL_SELECT:
+			return compile_selection(compiler, rel);
+		case REL_PROJECT:
+			return flow_through(compile(compiler, rel->left), rel->targets,
+								rel->columns, demand->columns);
+		case REL_RENAME:
+			return compile(compiler, rel->left);
+		case REL_JOIN:
+			return compile_join(compiler, rel);
+		case REL_UNION:
+		case REL_DISTINCT:
+			return compile_set(compiler, rel);
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			return compile_comparison(compiler, rel);
+		case REL_GROUP:
+			return compile_group(compiler, rel);
+		case REL_COUNT:
+			return compile_count(compiler, rel);
+		case REL_DIVIDE:
+			break;
+	}
+	elog(ERROR, "a division was not lowered");
+}
+
+Flow
+compile(Compiler *compiler, Rel *rel)
+{
+	Visit *visit = dag_visit(compiler->flows, rel);
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (visit->note == NULL)
+	{
+		Flow *flow = palloc(sizeof(Flow));
+
+		*flow = compile_operator(compiler, rel);
+		visit->note = flow;
+	}
+	return *(Flow *) visit->note;
+}
+
+Program *
+compile_tree(const Planner *planner, Rel *root)
+{
+	Compiler compiler = {planner, find_demands(planner, root), make_dag(root)};
+	Program *program = palloc0(sizeof(Program));
+	Flow flow = compile(&compiler, root);
+
+	program->result = make_projection(flow.stream, flow.vars,
+									  planner->boolean ? NIL : planner->query->columns);
+	return program;
+}

@@ -1,0 +1,41 @@
+/*
+ * compile.h
+ *	  From the rewritten tree to streams and reducers.
+ */
+#ifndef DSQUERY_COMPILE_H
+#define DSQUERY_COMPILE_H
+
+#include "plan/planner.h"
+
+typedef struct Compiler
+{
+	const Planner *planner;
+	Dag *demands;
+	Dag *flows;
+} Compiler;
+
+/* Where a node's rows are. */
+typedef struct Flow
+{
+	Stream *stream;
+	List *vars; /* for each of the node's columns, a Var of the stream or NULL */
+} Flow;
+
+/* compile.c */
+extern Flow compile(Compiler *compiler, Rel *rel);
+extern List *compile_alternatives(Compiler *compiler, Rel *rel);
+extern Flow make_flow(Stream *stream, const List *columns, const List *origins);
+extern Flow flow_through(Flow input, const List *exprs, const List *columns,
+						 const Bitmapset *needed);
+extern List *flow_positions(Flow flow, int first, int count);
+extern Stream *filter_stream(Flow input, const List *conjuncts, double rows);
+extern const char *stream_name(const Rel *rel, const char *otherwise);
+extern char *label_name(const Rel *input, const char *otherwise);
+extern void require_model(const Compiler *compiler, const Rel *rel, Model model,
+						  const char *reducer);
+
+/* join.c and group.c */
+extern Flow compile_join(Compiler *compiler, Rel *rel);
+extern Flow compile_group(Compiler *compiler, Rel *rel);
+
+#endif /* DSQUERY_COMPILE_H */

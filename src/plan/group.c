@@ -1,0 +1,236 @@
+/*
+ * group.c
+ *	  Compiles a grouping to a fold.
+ *
+ * Aggregates over all rows share one label.  Each aggregate over distinct values
+ * has a label of its own, whose values an earlier automaton has made a set.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "utils/lsyscache.h"
+
+#include "bind/equality.h"
+#include "plan/compile.h"
+
+typedef struct Folding
+{
+	Reducer *reducer;
+	int nkeys;
+	List *columns; /* the groups, then the input's */
+	Flow input;	   /* of those */
+} Folding;
+
+/* A copy whose arguments and filter are renumbered, but not its direct arguments. */
+static Aggref *
+renumber_call(const Aggref *call, const List *origins)
+{
+	Aggref *copy = copyObjectImpl(call);
+
+	copy->args = renumber_columns(call->args, origins);
+	copy->aggfilter = renumber_columns(call->aggfilter, origins);
+	return copy;
+}
+
+static Aggregate *
+make_aggregate(Aggref *call, int label)
+{
+	Aggregate *aggregate = palloc(sizeof(Aggregate));
+
+	*aggregate =
+		(Aggregate){castNode(Aggref, expression_planner((Expr *) call)), label};
+	return aggregate;
+}
+
+/* Adds the label of all rows, and returns the input's position for each part of a pair.
+ */
+static List *
+add_plain_label(Folding *folding, const Rel *rel, const List *calls)
+{
+	List *origins = NIL;
+	List *values = NIL;
+	Bitmapset *used = NULL;
+	ListCell *lc;
+
+	foreach(lc, rel->groups)
+		origins = lappend_int(
+			origins,
+			IsA(lfirst(lc), Var) &&
+					column_is_exact(column_at(rel->columns, foreach_current_index(lc)))
+				? var_position(lfirst(lc))
+				: -1);
+	foreach(lc, calls)
+	{
+		const Aggref *call = lfirst(lc);
+
+		if (call->aggdistinct == NIL)
+			used =
+				bms_join(used, expr_positions(list_make2(call->args, call->aggfilter)));
+	}
+	foreach(lc, list_difference_int(position_list(used), origins))
+	{
+		origins = lappend_int(origins, lfirst_int(lc));
+		values = list_concat(
+			values, flow_positions(folding->input, folding->nkeys + lfirst_int(lc), 1));
+	}
+	reducer_add_label(
+		folding->reducer, label_name(rel->left, "fact"),
+		columns_at(rel->left->columns, list_copy_tail(origins, folding->nkeys)));
+	reducer_add_mapper(folding->reducer, 0, folding->input.stream,
+					   flow_positions(folding->input, 0, folding->nkeys), values);
+	return origins;
+}
+
+/* An argument is not evaluated for a row that fails the filter. */
+static Expr *
+only_if(Expr *filter, Expr *value)
+{
+	CaseExpr *choice = makeNode(CaseExpr);
+	CaseWhen *when = makeNode(CaseWhen);
+	Column *column = column_of_expr("value", value);
+
+	if (filter == NULL || IsA(value, Var) || IsA(value, Const))
+		return value;
+	when->expr = filter;
+	when->result = value;
+	choice->casetype = column->type;
+	choice->casecollid = column->collation;
+	choice->args = list_make1(when);
+	choice->defresult =
+		(Expr *) makeNullConst(column->type, column->typmod, column->collation);
+	when->location = choice->location = -1;
+	return (Expr *) choice;
+}
+
+/* In SQL, DISTINCT also sorts.  That shows in a list, but not in a sum or an extreme.
+ */
+static bool
+shows_order(const Aggref *call)
+{
+	char category = TypeCategory(call->aggtype);
+
+	return call->aggfnoid >= FirstGenbkiObjectId ||
+		   (category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_DATETIME &&
+			category != TYPCATEGORY_TIMESPAN && category != TYPCATEGORY_BOOLEAN);
+}
+
+/* Moves an expression into the set's columns, and returns a Var for it there. */
+static Expr *
+move_to_set(Expr *expr, const char *name, List **exprs, List **columns)
+{
+	*exprs = lappend(*exprs, expr);
+	*columns = lappend(*columns, column_of_expr(name, expr));
+	return (Expr *) column_var(*columns, list_length(*columns) - 1);
+}
+
+/* The filter's outcome travels too, so that a group whose rows all fail it remains. */
+static Aggregate *
+add_distinct_label(Folding *folding, const Aggref *written)
+{
+	int nkeys = folding->nkeys;
+	Aggref *call =
+		renumber_call(written, position_range(-nkeys, list_length(folding->columns)));
+	List *columns = list_copy(folding->reducer->key);
+	List *exprs = all_vars(columns);
+	Flow rows;
+	Stream *set;
+	int label;
+	ListCell *lc;
+
+	foreach(lc, call->args)
+	{
+		TargetEntry *argument = lfirst(lc);
+
+		argument->expr = move_to_set(only_if(call->aggfilter, argument->expr), "value",
+									 &exprs, &columns);
+	}
+	if (call->aggfilter)
+		call->aggfilter = move_to_set(call->aggfilter, "wanted", &exprs, &columns);
+	call->aggorder = shows_order(call) ? call->aggdistinct : NIL;
+	call->aggdistinct = NIL;
+
+	rows = flow_through(folding->input, exprs, columns,
+						bms_add_range(NULL, 0, list_length(exprs) - 1));
+	set = make_set(list_make1(rows.stream),
+				   list_make1(flow_positions(rows, 0, list_length(exprs))), "once",
+				   columns);
+	set->reducer->purpose = "distinct arguments";
+	label = reducer_add_label(folding->reducer, "distinct_value",
+							  list_copy_tail(columns, nkeys));
+	reducer_add_mapper(folding->reducer, label, set, position_range(0, nkeys),
+					   position_range(nkeys, list_length(columns) - nkeys));
+	return make_aggregate(call, label);
+}
+
+static void
+add_aggregates(Folding *folding, const Rel *rel, const List *calls)
+{
+	List **aggregates = &folding->reducer->fold.aggregates;
+	bool has_plain = calls == NIL;
+	List *origins = NIL;
+	ListCell *lc;
+
+	foreach(lc, calls)
+		has_plain |= lfirst_node(Aggref, lc)->aggdistinct == NIL;
+	if (has_plain)
+		origins = add_plain_label(folding, rel, calls);
+	foreach(lc, calls)
+	{
+		const Aggref *call = lfirst(lc);
+
+		*aggregates =
+			lappend(*aggregates, call->aggdistinct
+									 ? add_distinct_label(folding, call)
+									 : make_aggregate(renumber_call(call, origins), 0));
+	}
+}
+
+/* The groups are evaluated once for each row, whatever the number of labels. */
+static Flow
+evaluate_groups(Compiler *compiler, Rel *rel, const List *calls, const List *columns)
+{
+	int nkeys = list_length(rel->groups);
+	Bitmapset *needed = bms_add_range(NULL, 0, nkeys - 1);
+	ListCell *lc, *position;
+
+	foreach(lc, calls)
+	{
+		const Aggref *call = lfirst(lc);
+
+		foreach(position,
+				position_list(expr_positions(list_make2(call->args, call->aggfilter))))
+			needed = bms_add_member(needed, nkeys + lfirst_int(position));
+	}
+	return flow_through(compile(compiler, rel->left),
+						list_concat_copy(rel->groups, all_vars(rel->left->columns)),
+						columns, needed);
+}
+
+Flow
+compile_group(Compiler *compiler, Rel *rel)
+{
+	const Demand *demand = demand_on(compiler->demands, rel);
+	int nkeys = list_length(rel->groups);
+	List *key = columns_at(rel->columns, position_range(0, nkeys));
+	List *origins =
+		position_list(bms_add_range(bms_copy(demand->columns), 0, nkeys - 1));
+	List *calls = list_copy_tail(
+		columns_at(list_concat_copy(rel->groups, rel->aggregates), origins), nkeys);
+	Folding folding = {make_reducer(REDUCER_FOLD, stream_name(rel, "grouped"), key),
+					   nkeys, list_concat_copy(key, rel->left->columns)};
+
+	require_model(compiler, rel, MODEL_DSTJ, "fold");
+	folding.input = evaluate_groups(compiler, rel, calls, folding.columns);
+	folding.reducer->total = nkeys == 0;
+	folding.reducer->purpose = "grouping";
+	add_aggregates(&folding, rel, calls);
+	return make_flow(reducer_add_output(folding.reducer, folding.reducer->name,
+										columns_at(rel->columns, origins),
+										estimate_rows(rel)),
+					 rel->columns, origins);
+}

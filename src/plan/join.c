@@ -1,0 +1,223 @@
+/*
+ * join.c
+ *	  Compiles a join of any type to the reducer that equijoin.c chooses.
+ *
+ * All three kinds of reducer emit the columns of the two sides that are needed
+ * later.  The join's own targets are a projection of those.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "bind/equality.h"
+#include "plan/compile.h"
+#include "plan/machines.h"
+
+#define COMPUTED (-1)
+
+typedef struct Joining
+{
+	Compiler *compiler;
+	Rel *rel;
+	Equijoin equijoin;
+	JoinMethod method;
+	Reducer *reducer;
+
+	/* These list positions among the input_columns(). */
+	List *emitted;
+	List *keys[2]; /* or COMPUTED */
+	List *values[2];
+} Joining;
+
+static bool
+keeps_unmatched(JoinType type, int side)
+{
+	return type == JOIN_FULL ||
+		   (side == 0 ? type == JOIN_LEFT || type == JOIN_ANTI : type == JOIN_RIGHT);
+}
+
+/*
+ * What the key holds need not be in the value too.  But an automaton has only one
+ * copy of the key, which may not be how this side wrote it.
+ */
+static void
+choose_pair_columns(Joining *join, int side, const Bitmapset *needed)
+{
+	int first = side == 0 ? 0 : list_length(join->rel->left->columns);
+	int count = list_length((side == 0 ? join->rel->left : join->rel->right)->columns);
+	ListCell *expr, *key;
+
+	forboth(expr, join->equijoin.sides[side], key, join->equijoin.key)
+	{
+		bool usable = IsA(lfirst(expr), Var) && (join->method != JOIN_BY_REGISTERS ||
+												 column_is_exact(lfirst(key)));
+
+		join->keys[side] = lappend_int(
+			join->keys[side], usable ? first + var_position(lfirst(expr)) : COMPUTED);
+	}
+	for (int i = first; i < first + count; i++)
+		if (bms_is_member(i, needed) && !list_member_int(join->keys[side], i))
+			join->values[side] = lappend_int(join->values[side], i);
+}
+
+static void
+add_side(Joining *join, int side)
+{
+	Rel *input = side == 0 ? join->rel->left : join->rel->right;
+	List *both = input_columns(join->rel);
+	int first = side == 0 ? 0 : list_length(join->rel->left->columns);
+	int nkeys = list_length(join->equijoin.key);
+	List *columns = columns_at(both, join->values[side]);
+	List *exprs = list_concat_copy(
+		join->equijoin.sides[side],
+		renumber_columns(vars_at(both, join->values[side]),
+						 position_range(first, list_length(input->columns))));
+	bool as_set = !demand_on(join->compiler->demands, input)->multiplicities &&
+				  join->method != JOIN_BY_JOINER;
+	Flow whole;
+	ListCell *lc;
+
+	if (!as_set)
+		whole = compile(join->compiler, input);
+	reducer_add_label(join->reducer, label_name(input, side == 0 ? "l" : "r"), columns);
+	foreach(lc,
+			as_set ? compile_alternatives(join->compiler, input) : list_make1(&whole))
+	{
+		Flow pairs =
+			flow_through(*(Flow *) lfirst(lc), exprs, pair_columns(join->reducer, side),
+						 bms_add_range(NULL, 0, list_length(exprs) - 1));
+		Mapper *mapper = reducer_add_mapper(
+			join->reducer, side, pairs.stream, flow_positions(pairs, 0, nkeys),
+			flow_positions(pairs, nkeys, list_length(columns)));
+
+		mapper->skip_null_keys = nkeys > 0 && !join->equijoin.nulls_match &&
+								 !keeps_unmatched(join->rel->jointype, side);
+	}
+}
+
+/* An emitted column, as a machine that has seen those labels can find it. */
+static Term *
+emitted_term(const Joining *join, int position, Seen seen)
+{
+	int side = position >= list_length(join->rel->left->columns);
+	Term *term;
+
+	if (!(seen & (side == 0 ? SEEN_LEFT : SEEN_RIGHT)))
+		return make_term(TERM_EMPTY, 0);
+	if (list_member_int(join->keys[side], position))
+		return make_term(TERM_KEY, position_in(join->keys[side], position));
+	term = make_term(TERM_VALUE, position_in(join->values[side], position));
+	if (join->method == JOIN_BY_REGISTERS)
+	{
+		term->kind = TERM_FAMILY;
+		term->family = side == 1 && join->values[0] != NIL;
+	}
+	return term;
+}
+
+static List *
+emitted_terms(const Joining *join, Seen seen)
+{
+	List *terms = NIL;
+	ListCell *lc;
+
+	foreach(lc, join->emitted)
+		terms = lappend(terms, emitted_term(join, lfirst_int(lc), seen));
+	return terms;
+}
+
+static void
+define_automaton(const Joining *join)
+{
+	Rel *rel = join->rel;
+	int bound = join->compiler->planner->settings.max_degree;
+	int capacities[2] = {degree_bound(rel->left, bound),
+						 degree_bound(rel->right, bound)};
+	List **finals = &join->reducer->automaton.finals;
+
+	track_two_labels(join->reducer, capacities);
+	for (int seen = SEEN_LEFT; seen <= SEEN_BOTH; seen++)
+		if (seen == SEEN_BOTH ? rel->jointype != JOIN_ANTI
+							  : keeps_unmatched(rel->jointype, seen == SEEN_RIGHT))
+			*finals = lappend(*finals, make_final(seen, 0, emitted_terms(join, seen)));
+}
+
+static void
+define_joiner(const Joining *join)
+{
+	Joiner *joiner = &join->reducer->joiner;
+	List *row = list_concat(list_concat_copy(join->keys[0], join->values[0]),
+							list_concat_copy(join->keys[1], join->values[1]));
+	ListCell *lc;
+
+	joiner->conditions =
+		(List *) expression_planner(renumber_columns(join->equijoin.residue, row));
+	joiner->nulls_match = join->equijoin.nulls_match;
+	joiner->emit_pairs = emits_pairs(join->rel);
+	for (int side = 0; side < 2; side++)
+		if (keeps_unmatched(join->rel->jointype, side))
+			joiner->keep[side] = KEEP_UNMATCHED;
+	if (join->rel->jointype == JOIN_SEMI)
+		joiner->keep[0] = KEEP_MATCHED;
+	foreach(lc, join->emitted)
+		joiner->output = lappend_int(joiner->output, position_in(row, lfirst_int(lc)));
+}
+
+static void
+make_join_reducer(Joining *join)
+{
+	static const ReducerKind kinds[] = {REDUCER_AUTOMATON, REDUCER_AUTOMATON,
+										REDUCER_TRANSDUCER, REDUCER_JOINER};
+	static char *const purposes[] = {[JOIN_INNER] = "join",
+									 [JOIN_LEFT] = "left outer join",
+									 [JOIN_RIGHT] = "right outer join",
+									 [JOIN_FULL] = "full outer join",
+									 [JOIN_SEMI] = "semijoin",
+									 [JOIN_ANTI] = "antijoin"};
+	const Rel *rel = join->rel;
+	const char *name = emits_pairs(rel) ? "joined" : "kept";
+
+	require_model(join->compiler, rel, method_model(join->method),
+				  reducer_kind_name(kinds[join->method]));
+	join->reducer =
+		make_reducer(kinds[join->method], stream_name(rel, name), join->equijoin.key);
+	join->reducer->purpose = rel->jointype == JOIN_INNER && !rel->condition
+								 ? "product"
+								 : purposes[rel->jointype];
+}
+
+Flow
+compile_join(Compiler *compiler, Rel *rel)
+{
+	const Demand *demand = demand_on(compiler->demands, rel);
+	Joining join = {compiler, rel, split_condition(rel)};
+	Bitmapset *needed =
+		bms_add_members(expr_positions(join.equijoin.residue), demand->carried);
+	List *both = input_columns(rel);
+	Flow flow;
+
+	join.method = choose_join_method(compiler->planner, rel, &join.equijoin, demand);
+	join.emitted =
+		position_list(join.method == JOIN_BY_JOINER ? demand->carried : needed);
+	make_join_reducer(&join);
+	for (int side = 0; side < 2; side++)
+	{
+		choose_pair_columns(&join, side, needed);
+		add_side(&join, side);
+	}
+	if (join.method == JOIN_BY_JOINER)
+		define_joiner(&join);
+	else if (join.method == JOIN_BY_TRANSDUCER)
+		pass_left_values(join.reducer, rel->jointype == JOIN_SEMI,
+						 emitted_terms(&join, SEEN_LEFT));
+	else
+		define_automaton(&join);
+	flow = make_flow(reducer_add_output(join.reducer, join.reducer->name,
+										columns_at(both, join.emitted),
+										estimate_rows(rel)),
+					 both, join.emitted);
+	if (join.method != JOIN_BY_JOINER)
+		flow.stream = filter_stream(flow, join.equijoin.residue, flow.stream->rows);
+	return flow_through(flow, rel->targets, rel->columns, demand->columns);
+}

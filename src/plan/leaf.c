@@ -1,0 +1,121 @@
+/*
+ * leaf.c
+ *	  Has PostgreSQL rewrite and plan the reading of one relation.
+ *
+ * That brings privileges, row security, views, partition pruning and indexes.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_relation.h"
+#include "rewrite/rewriteHandler.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/rel.h"
+
+#include "compat.h"
+#include "plan/planner.h"
+
+/*
+ * Our own scans are parallel and several times as fast as those that PostgreSQL's
+ * planner reckons with, so an index must choose less than this share of a table.
+ */
+#define INDEX_SHARE 0.03
+#define FEW_ROWS 1000
+
+static void
+require_select(ParseState *pstate, Node *exprs)
+{
+	ListCell *lc;
+
+	foreach(lc, pull_var_clause(exprs, 0))
+		markVarForSelectPriv(pstate, lfirst(lc));
+}
+
+static Query *
+leaf_query(const Stream *stream, Relation relation)
+{
+	const Leaf *leaf = stream->leaf;
+	ParseState *pstate = make_parsestate(NULL);
+	ParseNamespaceItem *item = addRangeTableEntryForRelation(
+		pstate, relation, AccessShareLock, NULL, true, true);
+	Query *query = makeNode(Query);
+	Node *quals =
+		leaf->quals ? (Node *) make_ands_explicit(copyObject(leaf->quals)) : NULL;
+
+	addNSItemToQuery(pstate, item, true, false, false);
+	for (int i = 0; i < list_length(leaf->attnums); i++)
+	{
+		const Column *column = column_at(stream->columns, i);
+		Var *var = makeVar(item->p_rtindex, (AttrNumber) list_nth_int(leaf->attnums, i),
+						   column->type, column->typmod, column->collation, 0);
+
+		query->targetList = lappend(
+			query->targetList,
+			makeTargetEntry((Expr *) var, (AttrNumber) (i + 1), column->name, false));
+	}
+	require_select(pstate, (Node *) list_make2(query->targetList, quals));
+	query->commandType = CMD_SELECT;
+	query->canSetTag = true;
+	query->rtable = pstate->p_rtable;
+	query->jointree = makeFromExpr(pstate->p_joinlist, quals);
+	query_take_permissions(query, pstate);
+	return linitial(QueryRewrite(query));
+}
+
+static void
+turn_off(const char *setting)
+{
+	set_config_option(setting, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
+					  0, false);
+}
+
+static PlannedStmt *
+plan_reading(const Stream *stream, Relation relation, bool use_indexes)
+{
+	int level = NewGUCNestLevel();
+	PlannedStmt *plan;
+
+	if (!use_indexes)
+	{
+		turn_off("enable_indexscan");
+		turn_off("enable_bitmapscan");
+	}
+	plan = pg_plan_query(leaf_query(stream, relation), NULL, 0, NULL);
+	AtEOXact_GUC(true, level);
+	plan->jitFlags = 0;
+	return plan;
+}
+
+static bool
+index_is_too_dear(const Plan *plan, Relation relation)
+{
+	return relation->rd_rel->relkind != RELKIND_VIEW && !IsA(plan, SeqScan) &&
+		   relation->rd_rel->relhasindex &&
+		   plan->plan_rows > Max(FEW_ROWS, INDEX_SHARE * relation->rd_rel->reltuples);
+}
+
+/* Supplies the plan of a leaf, and the estimate of its rows. */
+void
+plan_leaf_stream(Stream *stream)
+{
+	Leaf *leaf = stream->leaf;
+	Relation relation = relation_open(leaf->relid, AccessShareLock);
+
+	leaf->plan = plan_reading(stream, relation, true);
+	if (index_is_too_dear(leaf->plan->planTree, relation))
+		leaf->plan = plan_reading(stream, relation, false);
+	stream->rows = leaf->plan->planTree->plan_rows;
+	relation_close(relation, NoLock);
+}
+
+Stream *
+plan_leaf(Oid relid, List *attnums, List *quals)
+{
+	Stream *stream = make_leaf(relid, attnums, quals);
+
+	plan_leaf_stream(stream);
+	return stream;
+}

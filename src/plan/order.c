@@ -1,0 +1,392 @@
+/*
+ * order.c
+ *	  Chooses the order of a block's joins, and which of them are semijoins.
+ *
+ * The choice is greedy: of all pairs of factors, the best is joined, until one
+ * factor is left.  Where only semijoins are allowed, that is the ear removal of
+ * Graham, Yu and Ozsoyoglu, and so finds a plan for every acyclic Boolean query.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "utils/memutils.h"
+
+#include "bind/equality.h"
+#include "bind/keys.h"
+#include "plan/block.h"
+
+/* A factor is de-duplicated if that should leave at most this share of its rows. */
+#define WORTHWHILE_SHARE 0.5
+
+/* ... or if the duplicates of so many inputs have been multiplied in it. */
+#define MAX_BAGS 3
+
+/* Compared in this order; less is better. */
+typedef struct Merit
+{
+	bool forbidden; /* by the model */
+	bool is_product;
+	int depth;
+	int neighbours; /* the ends of a chain have fewest, and must be paired first */
+	double rows;
+} Merit;
+
+static Bitmapset *
+variables_of(const Factor *factor)
+{
+	Bitmapset *variables = NULL;
+	ListCell *lc;
+
+	foreach(lc, factor->variables)
+		variables = bms_add_member(variables, lfirst_int(lc));
+	return variables;
+}
+
+/* Each of those variables that the factor has, once. */
+static Factor *
+keep_variables(const Factor *factor, const Bitmapset *variables)
+{
+	Factor *kept = palloc(sizeof(Factor));
+	List *positions = NIL;
+	ListCell *lc;
+
+	*kept = (Factor){NULL, NIL, factor->depth, factor->nbags};
+	foreach(lc, factor->variables)
+	{
+		if (!bms_is_member(lfirst_int(lc), variables) ||
+			list_member_int(kept->variables, lfirst_int(lc)))
+			continue;
+		kept->variables = lappend_int(kept->variables, lfirst_int(lc));
+		positions = lappend_int(positions, foreach_current_index(lc));
+	}
+	kept->rel = keep_columns(factor->rel, positions);
+	return kept;
+}
+
+/* The conditions that use these variables alone, or with within false the others. */
+static List *
+conditions_on(const Block *block, const Bitmapset *variables, bool within)
+{
+	List *found = NIL;
+	ListCell *lc;
+
+	foreach(lc, block->conditions)
+		if (bms_is_subset(expr_positions(lfirst(lc)), variables) == within)
+			found = lappend(found, lfirst(lc));
+	return found;
+}
+
+/* The variables that are still needed once a and b have been joined. */
+static Bitmapset *
+needed_after(const Block *block, const Factor *a, const Factor *b)
+{
+	Bitmapset *own = bms_join(variables_of(a), variables_of(b));
+	Bitmapset *needed = bms_add_members(
+		expr_positions(conditions_on(block, own, false)), block->output);
+	ListCell *lc;
+
+	foreach(lc, block->factors)
+		if (lfirst(lc) != a && lfirst(lc) != b)
+			needed = bms_join(needed, variables_of(lfirst(lc)));
+	return bms_int_members(needed, own);
+}
+
+static Expr *
+join_condition(const Block *block, const Factor *a, const Factor *b)
+{
+	List *variables = list_concat_copy(a->variables, b->variables);
+	List *both = list_concat_copy(a->rel->columns, b->rel->columns);
+	List *conjuncts = NIL;
+	ListCell *lc;
+
+	foreach(lc, a->variables)
+	{
+		int position = position_in(b->variables, lfirst_int(lc));
+		Var *left;
+
+		if (position < 0)
+			continue;
+		left = column_var(both, foreach_current_index(lc));
+		conjuncts = lappend(
+			conjuncts,
+			apply_operator(type_equality_name(left->vartype), left,
+						   column_var(both, list_length(a->variables) + position)));
+	}
+	conjuncts = list_concat(
+		conjuncts,
+		renumber_columns(
+			conditions_on(block, bms_join(variables_of(a), variables_of(b)), true),
+			variables));
+	return conjuncts ? make_ands_explicit(conjuncts) : NULL;
+}
+
+/* Does the join only filter one side, and would a semijoin do as well? */
+static bool
+only_filters(const Block *block, Rel *join, const Factor *kept, const Bitmapset *needed)
+{
+	Equijoin equijoin = split_condition(join);
+
+	if (!bms_is_subset(needed, variables_of(kept)) ||
+		(equijoin.residue != NIL && block->planner->settings.goal != PLAN_FAST) ||
+		(equijoin.residue != NIL && block->planner->settings.model != MODEL_DSTJ))
+		return false;
+	return !block->multiplicities ||
+		   rel_is_unique_on(join->right, key_positions(&equijoin, 1));
+}
+
+static Factor *
+join_pair(const Block *block, const Factor *a, const Factor *b, Rel **join)
+{
+	Bitmapset *needed = needed_after(block, a, b);
+	Factor joined = {.depth = Max(a->depth, b->depth) + 1};
+
+	for (int turn = 0; turn < 2 && joined.rel == NULL; turn++)
+	{
+		const Factor *left = turn == 0 ? a : b;
+		const Factor *right = turn == 0 ? b : a;
+
+		*join = make_join(left->rel, JOIN_SEMI, right->rel,
+						  join_condition(block, left, right));
+		if (only_filters(block, *join, left, needed))
+			joined = (Factor){*join, left->variables, joined.depth, left->nbags};
+	}
+	if (joined.rel == NULL)
+	{
+		*join = make_join(a->rel, JOIN_INNER, b->rel, join_condition(block, a, b));
+		joined = (Factor){*join, list_concat_copy(a->variables, b->variables),
+						  joined.depth, a->nbags + b->nbags};
+	}
+	blame(*join, block->origin);
+	return keep_variables(&joined, needed);
+}
+
+static bool
+is_forbidden(const Block *block, Rel *join, const Equijoin *equijoin,
+			 const Factor *result)
+{
+	const Planner *planner = block->planner;
+	Demand demand = {.multiplicities = block->multiplicities};
+
+	if (planner->settings.model == MODEL_DSTJ)
+		return false;
+	demand.carried = expr_positions(result->rel == join ? all_vars(join->columns)
+														: result->rel->targets);
+	return method_model(choose_join_method(planner, join, equijoin, &demand)) >
+		   planner->settings.model;
+}
+
+static bool
+are_linked(const Block *block, const Factor *a, const Factor *b)
+{
+	Bitmapset *first = variables_of(a);
+	Bitmapset *second = variables_of(b);
+
+	return bms_overlap(first, second) ||
+		   conditions_on(block, bms_union(first, second), true) != NIL;
+}
+
+static int
+count_neighbours(const Block *block, const Factor *factor)
+{
+	int count = 0;
+	ListCell *lc;
+
+	foreach(lc, block->factors)
+	{
+		const Factor *other = lfirst(lc);
+
+		count += other != factor && other->depth <= factor->depth &&
+				 are_linked(block, factor, other);
+	}
+	return count;
+}
+
+static Merit
+judge(const Block *block, const Factor *a, const Factor *b)
+{
+	Rel *join;
+	Factor *result = join_pair(block, a, b, &join);
+	Equijoin equijoin = split_condition(join);
+	Merit merit = {is_forbidden(block, join, &equijoin, result),
+				   equijoin.key == NIL && a->variables != NIL && b->variables != NIL};
+
+	if (block->planner->settings.goal == PLAN_ROUNDS)
+	{
+		merit.depth = result->depth;
+		merit.neighbours = Min(count_neighbours(block, a), count_neighbours(block, b));
+	}
+	merit.rows = estimate_rows(result->rel);
+	return merit;
+}
+
+static bool
+is_better(Merit a, Merit b)
+{
+	if (a.forbidden != b.forbidden)
+		return b.forbidden;
+	if (a.is_product != b.is_product)
+		return b.is_product;
+	if (a.depth != b.depth)
+		return a.depth < b.depth;
+	return a.neighbours != b.neighbours ? a.neighbours < b.neighbours : a.rows < b.rows;
+}
+
+static bool
+any_linked(const Block *block)
+{
+	for (int i = 0; i < list_length(block->factors); i++)
+		for (int j = 0; j < i; j++)
+			if (are_linked(block, list_nth(block->factors, i),
+						   list_nth(block->factors, j)))
+				return true;
+	return false;
+}
+
+/* What the trials leave in the factors' nodes must outlast their memory. */
+static void
+derive_facts(const Block *block)
+{
+	ListCell *lc;
+
+	foreach(lc, block->factors)
+	{
+		estimate_rows(((Factor *) lfirst(lc))->rel);
+		rel_is_set(((Factor *) lfirst(lc))->rel);
+	}
+}
+
+static void
+choose_pair(const Block *block, int *first, int *second)
+{
+	MemoryContext trials = AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery join order", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(trials);
+	bool linked_only = any_linked(block);
+	Merit best = {0};
+
+	*first = -1;
+	for (int j = 1; j < list_length(block->factors); j++)
+		for (int i = 0; i < j; i++)
+		{
+			const Factor *a = list_nth(block->factors, i);
+			const Factor *b = list_nth(block->factors, j);
+			Merit merit;
+
+			CHECK_FOR_INTERRUPTS();
+			MemoryContextReset(trials);
+			if (linked_only && !are_linked(block, a, b))
+				continue;
+			merit = judge(block, a, b);
+			if (*first >= 0 && !is_better(merit, best))
+				continue;
+			best = merit;
+			*first = i;
+			*second = j;
+		}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(trials);
+}
+
+/*
+ * Joins multiply duplicates, so where those do not matter it may pay to remove
+ * them first.  Under "rounds", only if that counts as no round.
+ */
+static void
+thin_out(const Block *block, Factor *factor)
+{
+	Rel *rel = factor->rel;
+
+	if (block->multiplicities || rel_is_set(rel))
+	{
+		factor->nbags = 0;
+		return;
+	}
+	factor->nbags = Max(factor->nbags, 1);
+	if (!columns_have_equality(rel->columns) ||
+		(block->planner->settings.goal != PLAN_FAST && !rel_is_set_in_theory(rel)))
+		return;
+	if (factor->nbags < MAX_BAGS &&
+		estimate_groups(rel, expr_positions(all_vars(rel->columns))) >
+			WORTHWHILE_SHARE * estimate_rows(rel))
+		return;
+	factor->rel = make_rel(REL_DISTINCT, rel, NULL, rel->columns);
+	factor->nbags = 0;
+}
+
+static int
+rounds_below(Rel *rel)
+{
+	Dag *dag = make_dag(rel);
+	ListCell *lc;
+
+	foreach(lc, dag->visits)
+	{
+		Visit *visit = lfirst(lc);
+		const Rel *node = visit->rel;
+
+		visit->depth = Max(node->left ? dag_visit(dag, node->left)->depth : 0,
+						   node->right ? dag_visit(dag, node->right)->depth : 0);
+		visit->depth +=
+			node->right || node->kind == REL_GROUP || node->kind == REL_COUNT ||
+			(node->kind == REL_DISTINCT && !rel_is_set_in_theory(node->left));
+	}
+	return dag_visit(dag, rel)->depth;
+}
+
+/* Applies the conditions that it can alone, and drops what nothing else needs. */
+static Factor *
+prepare_factor(Block *block, Factor *factor)
+{
+	List *own = conditions_on(block, variables_of(factor), true);
+
+	if (own != NIL)
+		factor->rel = make_select(
+			factor->rel, make_ands_explicit(renumber_columns(own, factor->variables)));
+	block->conditions = list_difference_ptr(block->conditions, own);
+	if (block->planner->settings.goal == PLAN_ROUNDS)
+		factor->depth = rounds_below(factor->rel);
+	return keep_variables(factor, needed_after(block, factor, factor));
+}
+
+static void
+join_best_pair(Block *block)
+{
+	int first = 0;
+	int second = 1;
+	Factor *a;
+	Factor *b;
+	Factor *joined;
+	Rel *join;
+
+	if (list_length(block->factors) > 2)
+	{
+		derive_facts(block);
+		choose_pair(block, &first, &second);
+	}
+	a = list_nth(block->factors, first);
+	b = list_nth(block->factors, second);
+	joined = join_pair(block, a, b, &join);
+	if (emits_pairs(join))
+	{
+		thin_out(block, a);
+		thin_out(block, b);
+		joined = join_pair(block, a, b, &join);
+	}
+	block->conditions =
+		conditions_on(block, bms_join(variables_of(a), variables_of(b)), false);
+	lfirst(list_nth_cell(block->factors, first)) = joined;
+	block->factors = list_delete_nth_cell(block->factors, second);
+}
+
+Factor *
+join_factors(Block *block)
+{
+	ListCell *lc;
+
+	foreach(lc, block->factors)
+		lfirst(lc) = prepare_factor(block, lfirst(lc));
+	while (list_length(block->factors) > 1)
+		join_best_pair(block);
+	return linitial(block->factors);
+}

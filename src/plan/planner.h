@@ -1,0 +1,89 @@
+/*
+ * planner.h
+ *	  The planner's passes, in the order in which plan.c calls them.
+ *
+ * Once place_distinct() has been, a tree is read as SQL would read it, on bags.
+ * So a column that nobody needs can be dropped without a thought.
+ */
+#ifndef DSQUERY_PLANNER_H
+#define DSQUERY_PLANNER_H
+
+#include "bind/dag.h"
+#include "plan/plan.h"
+
+typedef struct Planner
+{
+	const BoundQuery *query;
+	PlanSettings settings;
+	bool boolean; /* does it matter only whether there is a row? */
+} Planner;
+
+/* share.c */
+extern Rel *share_subexpressions(Rel *root);
+extern Rel *unshare_scans(Rel *root);
+
+/* select.c */
+extern List *conjuncts_of(const Expr *condition);
+extern Rel *push_selections(Rel *root);
+
+/* demand.c: what a node's parents want of it */
+typedef struct Demand
+{
+	Bitmapset *columns;
+	bool multiplicities; /* does it matter how often a row occurs? */
+	Bitmapset *carried;	 /* the input_columns() that its needed targets use */
+} Demand;
+
+extern Dag *find_demands(const Planner *planner, Rel *root);
+extern Demand *demand_on(const Dag *dag, const Rel *rel);
+
+/* block.c */
+extern Rel *order_joins(const Planner *planner, Rel *root);
+
+/* estimate.c */
+typedef struct Domain
+{
+	double values; /* distinct ones in the column */
+	double rows;   /* of the table that it comes from */
+} Domain;
+
+extern double estimate_rows(Rel *rel);
+extern double estimate_groups(Rel *rel, const Bitmapset *positions);
+extern int degree_bound(Rel *rel, int max_degree);
+
+/* equijoin.c: a join's condition, taken apart */
+typedef struct Equijoin
+{
+	List *key;		/* of Column */
+	List *sides[2]; /* the key's expressions, each over its own side */
+	bool nulls_match;
+	List *residue; /* over both sides */
+} Equijoin;
+
+extern Equijoin split_condition(const Rel *join);
+extern Bitmapset *key_positions(const Equijoin *equijoin, int side);
+
+/* What a join needs, weakest first. */
+typedef enum JoinMethod
+{
+	JOIN_BY_LABELS, /* an automaton without registers */
+	JOIN_BY_REGISTERS,
+	JOIN_BY_TRANSDUCER,
+	JOIN_BY_JOINER
+} JoinMethod;
+
+extern JoinMethod choose_join_method(const Planner *planner, Rel *join,
+									 const Equijoin *equijoin, const Demand *demand);
+extern Model method_model(JoinMethod method);
+extern bool key_is_column(const Equijoin *equijoin, int side, int index, int position);
+
+/* leaf.c */
+extern void plan_leaf_stream(Stream *stream);
+
+/* written.c */
+extern Program *plan_written(const Planner *planner);
+
+/* compile.c */
+extern Program *compile_tree(const Planner *planner, Rel *root);
+
+#endif /* DSQUERY_PLANNER_H */

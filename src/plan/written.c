@@ -1,0 +1,51 @@
+/*
+ * written.c
+ *	  Readies a written machine: its model is checked, and its leaves are planned.
+ */
+#include "postgres.h"
+
+#include "plan/planner.h"
+
+static void
+check_model(const Reducer *reducer, Model allowed)
+{
+	if (reducer_model(reducer) > allowed)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("reducer \"%s\" is a %s, which model %s does not have",
+				   reducer->name, reducer_kind_name(reducer->kind),
+				   model_name(allowed)),
+			errhint("Set dsquery.model to %s.", model_name(reducer_model(reducer))));
+}
+
+/* Nothing is known of what a written reducer does, so it emits as much as it reads. */
+static void
+estimate_stream(Stream *stream)
+{
+	ListCell *lc;
+
+	if (stream->leaf)
+		plan_leaf_stream(stream);
+	else if (stream->input)
+		stream->rows = stream->input->rows;
+	else if (stream->reducer)
+	{
+		stream->rows = 0;
+		foreach(lc, stream->reducer->mappers)
+			stream->rows += ((Mapper *) lfirst(lc))->input->rows;
+	}
+}
+
+Program *
+plan_written(const Planner *planner)
+{
+	Program *program = palloc(sizeof(Program));
+	ListCell *lc;
+
+	*program = *planner->query->written;
+	foreach(lc, program->reducers)
+		check_model(lfirst(lc), planner->settings.model);
+	foreach(lc, program->streams)
+		estimate_stream(lfirst(lc));
+	return program;
+}
