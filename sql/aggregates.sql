@@ -163,7 +163,7 @@ INSERT INTO visits SELECT i, pick(i, 5, 100000) / 100.0, pick(i, 6, 8)
 FROM generate_series(1, 100000) i;
 ANALYZE visits;
 CREATE FUNCTION shuffled(algebra text, workers int) RETURNS bigint LANGUAGE sql
-RETURN run(algebra, workers) #> '{rounds, 0, shuffled}';
+RETURN (run(algebra, workers) #> '{rounds, 0, shuffled}')::bigint;
 
 SELECT workers,
        shuffled('γ kind; count(*), sum(amount) (visits)', workers) <= 8 * (workers + 1)

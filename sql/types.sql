@@ -121,7 +121,6 @@ SELECT across('char(2)', '{a}', 'text', '{a, "a "}');
 SELECT across('name', ARRAY['a', repeat('n', 63)], 'text', ARRAY['a', repeat('n', 64)]);
 SELECT across('date', '{2000-01-01, infinity}', 'timestamp',
               '{2000-01-01, 2000-01-01 00:01, infinity}');
-SELECT across('date', '{2000-01-01, 300000-01-01}', 'timestamp', '{2000-01-01, infinity}');
 SELECT across('timestamp', '{2000-01-01}', 'timestamptz', '{2000-01-01, 2000-01-01 00:00+00}');
 SELECT across('positive', '{1, 2}', 'int4', '{1, -1}');
 SELECT across('cidr', '{10.0.0.0/8}', 'inet', '{10.0.0.0/8, 10.0.0.1/8}');

@@ -22,7 +22,8 @@ from typing import Any
 from tools import conda
 from tools.build import ROOT, Postgres, build, clean_environment, output
 
-PROGRAMS = ["postgres", "initdb", "psql", "pgbench", "pg_*", "createdb", "dropdb"]
+PROGRAMS = ["postgres", "initdb", "psql", "pgbench", "pg_*", "createdb", "dropdb",
+            "vacuumdb"]
 UNNEEDED = shutil.ignore_patterns("dsquery*", "bitcode", "*.a", "doc", "man",
                                   "terminfo")
 SETTINGS = {"fsync": "off", "jit": "off", "max_worker_processes": "16"}

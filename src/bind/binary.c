@@ -181,18 +181,6 @@ shared_value(JoinType type, Var *left, Var *right, const Column *common)
 	return (Expr *) either;
 }
 
-/* Integers are compared as they are, so that what is known of their keys holds. */
-static Expr *
-shared_equality(Var *left, Var *right, const Column *common)
-{
-	List *name = type_equality_name(common->type);
-
-	if (common->type == INT4OID || common->type == INT8OID)
-		return apply_operator(name, left, right);
-	return apply_operator(name, convert_to((Expr *) left, common),
-						  convert_to((Expr *) right, common));
-}
-
 static void
 share_column(const Pair *pair, int left, Var *right, const Column *common,
 			 Operand *join)
@@ -227,8 +215,9 @@ join_naturally(const Pair *pair, Operand *join)
 		if (left < 0)
 			continue;
 		common = match_columns(pair, left, i);
-		equalities =
-			lcons(shared_equality(column_var(both, left), right, common), equalities);
+		equalities = lcons(apply_operator(type_equality_name(common->type),
+										  column_var(both, left), right),
+						   equalities);
 		if (!emits_pairs(rel))
 			continue;
 		share_column(pair, left, right, common, join);

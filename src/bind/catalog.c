@@ -152,8 +152,8 @@ resolve_table(Binder *binder, const Algebra *table, List *other_names)
 						  "letter case is ignored.",
 						  strVal(linitial(found)), strVal(lsecond(found))),
 				binder_errposition(binder, table->location));
-	relid = found ? look_up(table->schema, strVal(linitial(found)), AccessShareLock)
-				  : InvalidOid;
+	relid = look_up(table->schema, found ? strVal(linitial(found)) : table->name->text,
+					AccessShareLock);
 	if (!OidIsValid(relid))
 		refuse_unknown_table(binder, table, other_names);
 	return relid;

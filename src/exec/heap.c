@@ -255,4 +255,6 @@ scan_heaps(Process *process, const List *scans, Sink *sink)
 		close_scanner(scanner);
 		first_task = end_task;
 	}
+	process->progress.steps++;
+	tasks->current = 0;
 }

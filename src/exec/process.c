@@ -81,20 +81,33 @@ begin_tasks(Process *process, int64 count)
 	return &process->progress.tasks;
 }
 
-static void
-send_notice(const Progress *progress, int nrounds)
+/* Each scan and each reducer counts alike, and the share never falls. */
+static int
+percent_done(Process *process)
 {
+	Progress *progress = &process->progress;
 	const Tasks *tasks = &progress->tasks;
-	int percent =
-		(int) (100 * Min(tasks->current, tasks->count) / Max(tasks->count, 1));
+	int nsteps = list_length(process->program->reducers);
+	double done = progress->steps + (double) Min(tasks->current, tasks->count) /
+										(double) Max(tasks->count, 1);
 
+	for (int id = 0; id < list_length(process->program->streams); id++)
+		nsteps += process->sources[id].scans != NIL;
+	progress->percent =
+		Max(progress->percent, Min((int) (100 * done / Max(nsteps, 1)), 99));
+	return progress->percent;
+}
+
+static void
+send_notice(const Progress *progress, int nrounds, int percent)
+{
 	if (progress->reducer == NULL)
-		ereport(NOTICE, errmsg("reading: %d%% done", percent));
+		ereport(NOTICE, errmsg("reading: %d%% of the query done", percent));
 	else
 		ereport(NOTICE,
-				errmsg("round %d of %d, %s: %d%% done", progress->reducer->round,
-					   Max(nrounds, progress->reducer->round), progress->phase,
-					   percent));
+				errmsg("round %d of %d, %s: %d%% of the query done",
+					   progress->reducer->round, Max(nrounds, progress->reducer->round),
+					   progress->phase, percent));
 }
 
 /* Cheap enough to call for each batch.  It is not collective. */
@@ -110,7 +123,8 @@ report_progress(Process *process)
 	if (now < process->progress.due)
 		return;
 	process->progress.due = TimestampTzPlusMilliseconds(now, interval);
-	send_notice(&process->progress, program_round_count(process->program));
+	send_notice(&process->progress, program_round_count(process->program),
+				percent_done(process));
 }
 
 /* Tables keep their size between partitions, so a few samples find the peak. */

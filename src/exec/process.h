@@ -35,6 +35,8 @@ typedef struct Progress
 	const Reducer *reducer; /* NULL outside any round */
 	const char *phase;
 	Tasks tasks; /* those that the running pipeline is fed from */
+	int steps;	 /* the scans and reducers that are over */
+	int percent; /* as last reported */
 	TimestampTz due;
 } Progress;
 

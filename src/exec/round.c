@@ -264,6 +264,8 @@ run_reducer(Process *process, const Reducer *reducer, Sink **outputs, List *siev
 	double start = clock_ms() - process->ms_in_rounds;
 
 	run_job(&job);
+	process->progress.steps++;
+	process->progress.tasks.current = 0;
 	job.reduction->counters->ms = clock_ms() - process->ms_in_rounds - start;
 	process->ms_in_rounds += job.reduction->counters->ms;
 	MemoryContextSwitchTo(old);

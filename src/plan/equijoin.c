@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -36,6 +37,9 @@ key_type(const OpExpr *op)
 	Oid type = select_common_type(NULL, op->args, NULL, NULL);
 	TypeCacheEntry *entry;
 
+	/* Text converts to a name implicitly, but may be cut short by that. */
+	if (type == NAMEOID && exprType(linitial(op->args)) != exprType(lsecond(op->args)))
+		type = TEXTOID;
 	if (!OidIsValid(type) || !verify_common_type(type, op->args))
 		return InvalidOid;
 	entry = lookup_type_cache(getBaseType(type),

@@ -66,7 +66,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION launched(algebra text, workers int) RETURNS int LANGUAGE sql
-RETURN run(algebra, workers) -> 'workers_launched';
+RETURN (run(algebra, workers) -> 'workers_launched')::int;
 
 -- The process that evaluates a row.
 CREATE FUNCTION pid(anyelement) RETURNS int LANGUAGE plpgsql STABLE PARALLEL SAFE
