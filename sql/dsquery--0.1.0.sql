@@ -1,7 +1,7 @@
 \echo Use "CREATE EXTENSION dsquery" to load this file. \quit
 
 -- A database's owner may run this script with a superuser's rights, in a schema that
--- others can write to.  So it calls no function and no operator, replaces nothing, and
+-- others can write to.  So it runs no function and no operator, replaces nothing, and
 -- names only its own objects and those of pg_catalog, which is searched first.
 
 CREATE TYPE ds_expr;
@@ -80,3 +80,32 @@ CREATE FUNCTION ds_explain(query ds_expr, run boolean DEFAULT false,
     AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION ds_explain(ds_expr, boolean, text) IS
     'the rounds of a query and, with run, what each moved and cost';
+
+-- PostgreSQL collects all rows of a function in FROM before it returns the first.  So
+-- ds_estimate is a query that the planner inlines, which takes STABLE and no STRICT, and
+-- the work is done in that query's select list.
+
+CREATE FUNCTION ds_estimate_steps(query ds_expr, steps int, "within" float8,
+                                  OUT step int, OUT progress float8, OUT elapsed_ms float8,
+                                  OUT estimate jsonb, OUT margin jsonb) RETURNS SETOF record
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_estimate_steps(ds_expr, int, float8) IS 'implementation of ds_estimate';
+
+CREATE FUNCTION ds_estimate(query ds_expr, steps int DEFAULT 10, "within" float8 DEFAULT 0,
+                            OUT step int, OUT progress float8, OUT elapsed_ms float8,
+                            OUT estimate jsonb, OUT margin jsonb) RETURNS SETOF record
+    LANGUAGE sql STABLE PARALLEL UNSAFE
+BEGIN ATOMIC
+    SELECT (made).step, (made).progress, (made).elapsed_ms, (made).estimate, (made).margin
+    FROM (SELECT ds_estimate_steps(query, steps, "within") AS made) AS steps_made;
+END;
+COMMENT ON FUNCTION ds_estimate(ds_expr, int, float8) IS
+    'online aggregation: the rows of a query as they stand after each part of its input';
+
+CREATE FUNCTION ds_inclusions(tables regclass[] DEFAULT NULL,
+                              OUT dependent_table regclass, OUT dependent_column name,
+                              OUT referenced_table regclass, OUT referenced_column name,
+                              OUT distinct_values bigint, OUT referenced_is_unique boolean)
+    RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_inclusions(regclass[]) IS
+    'the columns whose values all occur in another column';

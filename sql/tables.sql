@@ -146,7 +146,7 @@ COMMIT;
 CREATE TABLE r (a int);
 CREATE TABLE "R" ("a b" int, "é""x" int, "select" int);
 INSERT INTO r VALUES (1);
-SELECT verdict('r', 'TABLE r');
+SELECT verdict('R', 'TABLE R');
 SELECT verdict('"R"', 'TABLE "R"');
 SELECT verdict('π "select", "é""x" σ "a b" > 0 ("R")', 'SELECT "select", "é""x" FROM "R"');
 SELECT verdict('missing', 'TABLE missing');

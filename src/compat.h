@@ -62,6 +62,11 @@
 #define ExecAggCopyTransValue ExecAggTransReparent
 #endif
 
+/* From 17 on, random() is overloaded. */
+#if PG_VERSION_NUM < 170000
+#define F_RANDOM_ F_RANDOM
+#endif
+
 /* old_snapshot_threshold is gone from 17 on. */
 #if PG_VERSION_NUM >= 170000
 #define TestForOldSnapshot(snapshot, relation, page) ((void) 0)

@@ -12,7 +12,7 @@
 
 PG_MODULE_MAGIC;
 
-extern PGDLLEXPORT void _PG_init(void);
+extern PGDLLEXPORT void _PG_init(void); /* NOLINT: PostgreSQL chose the name */
 
 static const struct config_enum_entry models[] = {{"dsa", MODEL_DSA, false},
 												  {"dst", MODEL_DST, false},

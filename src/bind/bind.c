@@ -69,10 +69,10 @@ bind_notation(Binder *binder, BoundQuery *query)
 }
 
 static BoundQuery *
-bind_text(const char *text, List *tables, bool stored)
+bind_text(const char *text, List *tables, List *given, bool stored)
 {
 	BoundQuery *query = palloc0(sizeof(BoundQuery));
-	Binder binder = {make_lexer(text, stored), tables};
+	Binder binder = {make_lexer(text, stored), tables, given};
 	ErrorContextCallback callback = {error_context_stack, adjust_error, &binder};
 
 	query->text = text;
@@ -85,15 +85,27 @@ bind_text(const char *text, List *tables, bool stored)
 BoundQuery *
 bind_query(const char *text, List *tables)
 {
-	return bind_text(text, tables, false);
+	return bind_text(text, tables, NIL, false);
+}
+
+static BoundQuery *
+bind_own_text(const char *text, List *tables, List *given)
+{
+	int level = fix_stored_settings();
+	BoundQuery *query = bind_text(text, tables, given, true);
+
+	AtEOXact_GUC(true, level);
+	return query;
 }
 
 BoundQuery *
 bind_stored_query(const char *text, List *tables)
 {
-	int level = fix_stored_settings();
-	BoundQuery *query = bind_text(text, tables, true);
+	return bind_own_text(text, tables, NIL);
+}
 
-	AtEOXact_GUC(true, level);
-	return query;
+BoundQuery *
+bind_template(const char *text, List *given)
+{
+	return bind_own_text(text, NIL, given);
 }

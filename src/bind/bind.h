@@ -31,6 +31,12 @@ extern BoundQuery *bind_query(const char *text, List *tables);
 extern BoundQuery *bind_stored_query(const char *text, List *tables);
 
 /*
+ * bind.c.  A text of our own making.  In algebra, $n is the nth Rel given.  A machine
+ * is given Streams, and knows them by their names.
+ */
+extern BoundQuery *bind_template(const char *text, List *given);
+
+/*
  * stored.c.  The tree in the algebra, with $n for its nth relid.  It must be called
  * under fix_stored_settings().
  */
@@ -43,7 +49,9 @@ extern List *stored_objects(const BoundQuery *query);
 /* twin.c.  The query in SQL. */
 extern char *twin_sql(const BoundQuery *query);
 
-/* rounding.c.  The result's columns that come from an aggregate that sums floats. */
+/* lineage.c.  The result's columns that come from an aggregate; from one that sums
+ * floats. */
+extern Bitmapset *aggregated_columns(const BoundQuery *query);
 extern Bitmapset *rounded_columns(const BoundQuery *query);
 
 /*

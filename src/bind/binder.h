@@ -14,6 +14,7 @@ typedef struct Binder
 {
 	Lexer *lexer;
 	List *tables;  /* the OIDs of $1, $2, ... */
+	List *given;   /* in a template, Rels or Streams that stand in for those */
 	List *visible; /* see catalog.c */
 	List *views;   /* see views.c */
 
@@ -43,12 +44,13 @@ typedef struct Operand
 extern bool table_exists(void *catalog, const Identifier *schema,
 						 const Identifier *name);
 extern Oid find_table_exactly(const Identifier *schema, const Identifier *name);
-extern Oid resolve_table(Binder *binder, const Algebra *name, List *other_names);
+extern Oid resolve_table(Binder *binder, const Algebra *table, List *other_names);
 extern Operand bind_table(Oid relid);
 extern void check_function_name(Binder *binder, const FuncCall *call);
 
 /* scope.c */
 extern Field *make_field(List *qualifiers, bool anonymous);
+extern Operand named_columns(List *columns);
 extern Field *field_at(const Operand *operand, int position);
 extern List *requalified(const List *fields, const char *qualifier, bool keep_old);
 extern bool name_matches(const Identifier *name, const char *stored, bool exactly);

@@ -292,7 +292,8 @@ side_value(Calculus *calculus, const Logic *logic, int side, Table table)
 							 other == NO_VARIABLE
 								 ? TEXTOID
 								 : variable_at(calculus, other)->column->type);
-	return position < 0 ? NULL : (Expr *) column_var(table.rel->columns, position);
+	return position < 0 ? NULL
+						: (Expr *) column_var(relation_of(table)->columns, position);
 }
 
 static Expr *

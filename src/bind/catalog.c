@@ -49,15 +49,22 @@ relation_names(const List *schemas)
 	return names;
 }
 
-/* A schema's name is taken as it is or, failing that, as SQL would fold it. */
+static char *
+sql_spelling(const Identifier *name)
+{
+	if (name->quoted)
+		return name->text;
+	return downcase_identifier(name->text, (int) strlen(name->text), false, false);
+}
+
 static char *
 schema_name(const Identifier *schema)
 {
 	if (schema == NULL)
 		return NULL;
-	if (schema->quoted || OidIsValid(get_namespace_oid(schema->text, true)))
-		return schema->text;
-	return downcase_identifier(schema->text, (int) strlen(schema->text), false, false);
+	return OidIsValid(get_namespace_oid(sql_spelling(schema), true))
+			   ? sql_spelling(schema)
+			   : schema->text;
 }
 
 /* Reading the whole catalog is put off until a name has no exact match. */
@@ -87,13 +94,17 @@ find_table_exactly(const Identifier *schema, const Identifier *name)
 																	: InvalidOid;
 }
 
-/* The stored spellings that the name stands for, each once. */
+/* The stored spellings that the name stands for.  The table that SQL would read wins.
+ */
 static List *
 spellings(Binder *binder, const Identifier *schema, const Identifier *name)
 {
+	Identifier as_in_sql = {sql_spelling(name)};
 	List *found = NIL;
 	ListCell *lc;
 
+	if (OidIsValid(find_table_exactly(schema, &as_in_sql)))
+		return list_make1(makeString(as_in_sql.text));
 	if (OidIsValid(find_table_exactly(schema, name)))
 		return list_make1(makeString(name->text));
 	foreach(lc, candidates(binder, schema))

@@ -448,12 +448,15 @@ static Facts *
 table_facts(const Rel *table, World world)
 {
 	TableKeys found = table_keys(table->relid);
-	Facts *facts = no_facts(found.width);
+	Facts *facts = no_facts(found.width + 1);
+	List *attnums = list_copy(table->attnums);
 
 	facts->not_null = found.not_null;
 	facts->keys = world == IN_THEORY ? lappend(found.keys, found.columns) : found.keys;
 	assume(facts, table->quals);
-	return picked(facts, table->attnums, -1);
+	if (table->sample)
+		llast_int(attnums) = found.width + 1;
+	return picked(facts, attnums, -1);
 }
 
 static Facts *
@@ -469,6 +472,8 @@ derive(const Rel *rel, const Facts *left, const Facts *right, World world)
 			if (list_length(rel->rows) <= 1)
 				return with_key(none, NULL);
 			return world == IN_THEORY ? as_set(none) : none;
+		case REL_KEPT:
+			return rel->kept_is_set ? as_set(none) : none;
 		case REL_SELECT:
 			return selected(left, make_ands_implicit(rel->condition));
 		case REL_PROJECT:

@@ -419,7 +419,7 @@ bind_order(Binder *binder, const List *keys, List *columns)
 void
 bind_machine(Binder *binder, List *statements, BoundQuery *query)
 {
-	Assembly assembly = {binder};
+	Assembly assembly = {binder, list_copy(binder->given)};
 	Program *program = palloc0(sizeof(Program));
 	const StatementText *last = llast(statements);
 	ListCell *lc;

@@ -26,7 +26,6 @@ typedef struct Reading
 } Reading;
 
 /* machine_source.c */
-extern Operand named_columns(List *columns);
 extern Reading *bind_source(Assembly *assembly, const SourceText *source);
 extern Stream *read_source(const Reading *reading, List *exprs, List *columns,
 						   bool repeats_matter);

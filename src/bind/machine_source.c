@@ -13,16 +13,6 @@
 #include "bind/keys.h"
 #include "bind/machine.h"
 
-Operand
-named_columns(List *columns)
-{
-	Operand operand = {make_rel(REL_VALUES, NULL, NULL, columns)};
-
-	for (int i = 0; i < list_length(columns); i++)
-		operand.fields = lappend(operand.fields, make_field(NIL, false));
-	return operand;
-}
-
 static Stream *
 find_stream(const Assembly *assembly, const Identifier *name)
 {

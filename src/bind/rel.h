@@ -71,7 +71,10 @@ typedef enum RelKind
 	 * left without duplicates.  The binder makes none, since to it every relation
 	 * is a set: see place_distinct().
 	 */
-	REL_DISTINCT
+	REL_DISTINCT,
+
+	/* The results of the runs in *kept, for online aggregation. */
+	REL_KEPT
 } RelKind;
 
 /* n >= bound if modulus is 0, else n % modulus = bound; or, if negated, not so. */
@@ -109,7 +112,10 @@ typedef struct Rel
 	CountTest count;
 
 	/* The binder leaves the rest empty. */
-	List *quals;			/* of a table: selections; Vars are attribute numbers */
+	List *quals;		   /* of a table: selections; Vars are attribute numbers */
+	struct Sample *sample; /* of a table that is read in parts */
+	List **kept;
+	bool kept_is_set;		/* no duplicates are to be removed from those */
 	double estimate;		/* of rows, or 0 if none has been made */
 	struct Domain *domains; /* see plan/estimate.c */
 	int degree;				/* likewise */

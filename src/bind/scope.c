@@ -23,6 +23,16 @@ make_field(List *qualifiers, bool anonymous)
 	return field;
 }
 
+Operand
+named_columns(List *columns)
+{
+	Operand operand = {make_rel(REL_VALUES, NULL, NULL, columns)};
+
+	for (int i = 0; i < list_length(columns); i++)
+		operand.fields = lappend(operand.fields, make_field(NIL, false));
+	return operand;
+}
+
 Field *
 field_at(const Operand *operand, int position)
 {

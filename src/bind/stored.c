@@ -263,7 +263,8 @@ print_operator(Printer *printer, const Rel *rel)
 			print_group(printer, rel);
 			break;
 		case REL_COUNT:
-			elog(ERROR, "a counting quantifier was not lowered");
+		case REL_KEPT:
+			elog(ERROR, "operator %d is not one of the algebra", rel->kind);
 	}
 }
 

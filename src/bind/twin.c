@@ -373,6 +373,7 @@ build_operator(Builder *builder, Rel *rel, const char *alias)
 			return build_set_operation(builder, rel, "EXCEPT");
 		case REL_DIVIDE:
 		case REL_COUNT:
+		case REL_KEPT:
 			break;
 	}
 	elog(ERROR, "an operator that SQL lacks was not lowered");

@@ -92,6 +92,12 @@ bind_operator(Binder *binder, const Algebra *algebra)
 
 	if (algebra->kind == ALGEBRA_INLINE)
 		return bind_inline(binder, algebra);
+	if (algebra->kind == ALGEBRA_PARAMETER && binder->given != NIL)
+	{
+		Rel *given = list_nth(binder->given, algebra->number - 1);
+
+		return (Operand){given, named_columns(given->columns).fields};
+	}
 	if (algebra->left == NULL)
 		return bind_name(binder, algebra);
 	left = bind_algebra(binder, algebra->left);

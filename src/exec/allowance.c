@@ -40,7 +40,7 @@ stream_pages(const Stream *stream, const Source *source)
 	const Reducer *reducer = stream->reducer;
 
 	if (source->scans != NIL)
-		return scans_pages(source->scans);
+		return scans_pages(source->scans) / Max(source->sample.nparts, 1);
 	if (reducer && reducer->kind == REDUCER_JOINER && reducer->key == NIL)
 		return product_of_inputs(reducer) / ROWS_PER_PAGE;
 	return stream->input ? 0 : stream->rows / ROWS_PER_PAGE;

@@ -11,6 +11,7 @@
 #include "nodes/execnodes.h"
 
 #include "exec/batch.h"
+#include "machine/machine.h"
 
 /* Shows one row of a batch to ExecEvalExpr. */
 typedef struct RowContext
@@ -32,6 +33,9 @@ extern void row_context_load(RowContext *context, const Batch *batch, int row);
 extern const Var *expr_as_column(const Expr *expr);
 extern Sink *make_projector(const List *columns, List *exprs, Sink *next);
 extern Sink *make_picker(const List *positions, Sink *next);
+
+/* cells.c */
+extern Sink *make_cell_splitter(const Stream *stream, Size memory, Sink *next);
 
 /* filter.c */
 extern Predicate *compile_conditions(const List *columns, List *conditions);

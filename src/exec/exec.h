@@ -37,6 +37,10 @@ extern Run *run_program(Program *program, const RunOptions *options);
 extern bool run_next_row(Run *run, Datum *values, bool *nulls);
 extern void run_rewind(Run *run);
 
+/* Of a Sample that has been run: its units, and those in the parts so far. */
+extern int sample_units(const Sample *sample);
+extern int sample_units_read(const Sample *sample);
+
 /* Valid until run_end(). */
 extern const RunCounters *run_counters(const Run *run);
 extern void run_end(Run *run);

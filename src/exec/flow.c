@@ -67,15 +67,15 @@ put_values(const Stream *stream, Sink *sink)
 static void
 compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 {
-	const List *scans = process->sources[stream->id].scans;
+	const Source *source = &process->sources[stream->id];
 
 	sink = apply_sieves(stream, sieves_that_stay(stream, sieves), sink);
 	sink = count_rows(process, stream, sink);
 	switch (stream->kind)
 	{
 		case STREAM_LEAF:
-			if (scans != NIL)
-				scan_heaps(process, scans, sink);
+			if (source->scans != NIL)
+				scan_heaps(process, source, sink);
 			else
 				leaf_execute(stream, sink);
 			break;
@@ -91,6 +91,14 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 			produce(process, stream->input,
 					make_projector(stream->input->columns, stream->exprs, sink),
 					sieves_before_projection(stream, sieves));
+			break;
+		case STREAM_CELLS:
+			produce(process, stream->input,
+					make_cell_splitter(stream, process->allowance.table_limit, sink),
+					NIL);
+			break;
+		case STREAM_KEPT:
+			put_results(*stream->kept, sink);
 			break;
 		case STREAM_OUTPUT:
 			run_reducer(process, stream->reducer, &sink, sieves);

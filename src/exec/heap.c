@@ -24,8 +24,6 @@
 /* The buffer manager keeps track of this many pins without its hash table. */
 #define MAX_PINS 8
 
-#define MAX_BLOCKS_PER_TASK 64
-
 StaticAssertDecl(MaxHeapTuplesPerPage <= BATCH_ROWS, "a batch must hold a page's rows");
 
 typedef struct Scanner
@@ -47,6 +45,12 @@ typedef struct Scanner
 	Batch *chosen;
 	Sink *next;
 	RowBuffer *detoaster; /* another way to next */
+
+	/* For a sample: a last step, which adds the replicate. */
+	int replicate;
+	Sink marker;
+	Batch *marked;
+	Sink *after_marker;
 } Scanner;
 
 static List *
@@ -82,9 +86,33 @@ build_pipeline(Scanner *scanner, const HeapScan *scan, Sink *sink)
 	scanner->detoaster = make_row_buffer(columns, scanner->next);
 }
 
-static Scanner *
-open_scanner(Process *process, const HeapScan *scan, Sink *sink)
+static void
+mark_replicate(Sink *sink, const Batch *batch)
 {
+	Scanner *scanner = sink_owner(Scanner, marker, sink);
+	Batch *marked = scanner->marked;
+
+	memcpy(marked->columns, batch->columns, sizeof(Vector) * batch->ncolumns);
+	for (int i = 0; i < batch->nrows; i++)
+		marked->columns[batch->ncolumns].values[i] = Int32GetDatum(scanner->replicate);
+	marked->nrows = batch->nrows;
+	sink_put(scanner->after_marker, marked);
+}
+
+static Sink *
+make_marker(Scanner *scanner, int ncolumns, Sink *next)
+{
+	scanner->marker.put = mark_replicate;
+	scanner->marked = make_view(ncolumns + 1);
+	scanner->marked->columns[ncolumns] = make_vector();
+	scanner->after_marker = next;
+	return &scanner->marker;
+}
+
+static Scanner *
+open_scanner(Process *process, const Source *source, int number, Sink *sink)
+{
+	const HeapScan *scan = list_nth(source->scans, number);
 	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "dsquery scan",
 												  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext old = MemoryContextSwitchTo(context);
@@ -98,6 +126,8 @@ open_scanner(Process *process, const HeapScan *scan, Sink *sink)
 		scanner->strategy = GetAccessStrategy(BAS_BULKREAD);
 	PredicateLockRelation(scanner->relation, scanner->snapshot);
 	pgstat_count_heap_scan(scanner->relation);
+	if (source->sample.nparts > 0)
+		sink = make_marker(scanner, list_length(scan->targets), sink);
 	build_pipeline(scanner, scan, sink);
 	MemoryContextSwitchTo(old);
 	return scanner;
@@ -217,44 +247,39 @@ scan_page(Scanner *scanner, BlockNumber block)
 		flush_tuples(scanner);
 }
 
-/* Even an empty heap is opened, for the sake of its predicate lock. */
-static int64
-count_tasks(const HeapScan *scan, int64 blocks_per_task)
+/* A batch has rows of one replicate. */
+static void
+scan_range(Scanner *scanner, const Range *range)
 {
-	return Max((scan->nblocks + blocks_per_task - 1) / blocks_per_task, 1);
+	if (range->replicate != scanner->replicate && scanner->ntuples > 0)
+		flush_tuples(scanner);
+	scanner->replicate = range->replicate;
+	for (BlockNumber block = range->first; block < range->end; block++)
+		scan_page(scanner, block);
 }
 
-/* A task is a range of one heap's blocks. */
 void
-scan_heaps(Process *process, const List *scans, Sink *sink)
+scan_heaps(Process *process, const Source *source, Sink *sink)
 {
-	double share = scans_pages(scans) / process->team.size / 64;
-	int64 size = (int64) Min(share + 1, MAX_BLOCKS_PER_TASK);
-	Tasks *tasks = begin_tasks(process, 0);
-	int64 first_task = 0;
-	ListCell *lc;
+	int count;
+	Range *ranges = list_ranges(source, process->team.size, &count);
+	Tasks *tasks = begin_tasks(process, count);
+	Scanner *scanner = NULL;
+	int open = -1;
 
-	foreach(lc, scans)
-		tasks->count += count_tasks(lfirst(lc), size);
-	tasks_claim(tasks);
-	foreach(lc, scans)
+	while (tasks_claim(tasks))
 	{
-		const HeapScan *scan = lfirst(lc);
-		int64 end_task = first_task + count_tasks(scan, size);
-		Scanner *scanner = NULL;
+		const Range *range = &ranges[tasks->current];
 
-		for (; tasks->current < end_task; tasks_claim(tasks))
+		if (range->scan != open)
 		{
-			int64 first = (tasks->current - first_task) * size;
-
-			if (scanner == NULL)
-				scanner = open_scanner(process, scan, sink);
-			for (int64 block = first; block < Min(first + size, scan->nblocks); block++)
-				scan_page(scanner, (BlockNumber) block);
+			close_scanner(scanner);
+			scanner = open_scanner(process, source, open = range->scan, sink);
 		}
-		close_scanner(scanner);
-		first_task = end_task;
+		scan_range(scanner, range);
 	}
+	close_scanner(scanner);
+	pfree(ranges);
 	process->progress.steps++;
 	tasks->current = 0;
 }

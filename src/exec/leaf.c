@@ -10,6 +10,8 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "storage/bufmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -117,7 +119,7 @@ add_scan(const Stream *stream, const Scan *plan, Source *source)
 	HeapScan *scan = palloc0(sizeof(HeapScan));
 	Node *exprs;
 
-	for (int i = 0; i < list_length(stream->columns); i++)
+	for (int i = 0; i < list_length(stream->leaf->attnums); i++)
 		scan->targets = lappend(
 			scan->targets, list_nth_node(TargetEntry, plan->plan.targetlist, i)->expr);
 	exprs = (Node *) list_make2(plan->plan.qual, scan->targets);
@@ -150,6 +152,41 @@ add_scans(const Stream *stream, const Plan *plan, Source *source)
 	return true;
 }
 
+/* As for a selection that is never true, or a table without partitions. */
+static bool
+is_empty_plan(const Plan *plan)
+{
+	return IsA(plan, Result) && plan->lefttree == NULL && plan->plan_rows == 0;
+}
+
+/* A table may grow between two parts, but only by rows that the snapshot does not see.
+ */
+static void
+choose_sample(const Leaf *leaf, Source *source)
+{
+	Sample *sample = leaf->sample;
+	MemoryContext old = MemoryContextSwitchTo(GetMemoryChunkContext(sample));
+	ListCell *lc;
+
+	if (source->scans == NIL && !is_empty_plan(leaf->plan->planTree))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot draw a sample of the pages of \"%s\"",
+				   get_rel_name(leaf->relid)),
+			errdetail(
+				"The largest input must be read by sequential scans of ordinary tables."));
+	foreach(lc, source->scans)
+	{
+		HeapScan *scan = lfirst(lc);
+
+		if (foreach_current_index(lc) == list_length(sample->nblocks))
+			sample->nblocks = lappend_oid(sample->nblocks, scan->nblocks);
+		scan->nblocks = list_nth_oid(sample->nblocks, foreach_current_index(lc));
+	}
+	source->sample = *sample;
+	MemoryContextSwitchTo(old);
+}
+
 void
 leaf_choose_source(const Stream *stream, Source *source)
 {
@@ -157,6 +194,8 @@ leaf_choose_source(const Stream *stream, Source *source)
 
 	if (plan->subplans != NIL || !add_scans(stream, plan->planTree, source))
 		*source = (Source){.scans = NIL, .by_leader = true};
+	if (stream->leaf->sample)
+		choose_sample(stream->leaf, source);
 }
 
 double
@@ -212,8 +251,15 @@ sources_to_string(const Source *sources, int count)
 	List *nodes = NIL;
 
 	for (int id = 0; id < count; id++)
-		nodes = lappend(nodes, list_make2(makeBoolean(sources[id].by_leader),
-										  scans_to_nodes(sources[id].scans)));
+	{
+		const Sample *sample = &sources[id].sample;
+
+		nodes = lappend(nodes, list_make4(makeBoolean(sources[id].by_leader),
+										  scans_to_nodes(sources[id].scans),
+										  list_make3_int(sample->seed, sample->nparts,
+														 sample->part),
+										  sample->nblocks));
+	}
 	return nodeToString(nodes);
 }
 
@@ -226,8 +272,11 @@ sources_from_string(const char *string, Source *sources)
 	foreach(lc, nodes)
 	{
 		Source *source = &sources[foreach_current_index(lc)];
+		const List *sample = lthird(lfirst(lc));
 
 		source->by_leader = boolVal(linitial(lfirst(lc)));
 		source->scans = scans_from_nodes(lsecond(lfirst(lc)));
+		source->sample = (Sample){linitial_int(sample), lsecond_int(sample),
+								  lthird_int(sample), lfourth(lfirst(lc))};
 	}
 }

@@ -32,8 +32,20 @@ extern double scans_pages(const List *scans);
 extern char *sources_to_string(const Source *sources, int count);
 extern void sources_from_string(const char *string, Source *sources);
 
+/* Blocks of one heap that one process reads together. */
+typedef struct Range
+{
+	int scan; /* position in Source.scans */
+	BlockNumber first;
+	BlockNumber end;
+	int replicate;
+} Range;
+
+/* ranges.c.  In the order of the heaps and their blocks; at least one for each heap. */
+extern Range *list_ranges(const Source *source, int nprocesses, int *count);
+
 /* heap.c */
-extern void scan_heaps(Process *process, const List *scans, Sink *sink);
+extern void scan_heaps(Process *process, const Source *source, Sink *sink);
 
 /* deform.c.  Takes tuples apart, a column at a time and no further than asked. */
 typedef struct Deformer Deformer;

@@ -44,6 +44,7 @@ typedef struct Progress
 typedef struct Source
 {
 	List *scans;	/* of HeapScan, if a leaf can be read a page at a time */
+	Sample sample;	/* nparts is 0 if all pages are read */
 	bool by_leader; /* the leader spools it before the workers start */
 	Shuffle *spool;
 	int nreads; /* of the spool, so far */
@@ -85,6 +86,9 @@ extern Tasks *begin_tasks(Process *process, int64 count);
 extern void report_progress(Process *process);
 extern void note_memory(Process *process);
 extern double clock_ms(void);
+
+/* run.c.  Not collective: only the leader has the results of earlier runs. */
+extern void put_results(const List *runs, Sink *sink);
 
 /* workers.c */
 extern dsm_segment *run_with_workers(Process *leader, RunCounters *counters);

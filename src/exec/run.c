@@ -39,6 +39,7 @@ make_leader(Program *program, const RunOptions *options)
 
 		if (stream->kind == STREAM_LEAF)
 			leaf_choose_source(stream, &leader->sources[stream->id]);
+		leader->sources[stream->id].by_leader |= stream->kind == STREAM_KEPT;
 	}
 	leader->allowance =
 		choose_allowance(program, leader->sources, options->tracer == NULL);
@@ -151,6 +152,15 @@ run_rewind(Run *run)
 		sorter_rewind(run->sorter);
 	run->reader = open_reader(&run->result, 0);
 	run->row = run->nrows = 0;
+}
+
+void
+put_results(const List *runs, Sink *sink)
+{
+	ListCell *lc;
+
+	foreach(lc, runs)
+		part_read(&((Run *) lfirst(lc))->result, 0, sink);
 }
 
 const RunCounters *

@@ -467,7 +467,8 @@ make_tally(const Aggref *call, const List *columns)
 					 .from_arguments = {put_arguments},
 					 .from_pairs = {put_pairs},
 					 .rests = make_array()};
-	if (tally->input_type == NUMERICOID && recipe->operation != TALLY_COUNT &&
+	if (argument && tally->input_type == NUMERICOID &&
+		recipe->operation != TALLY_COUNT &&
 		(tally->decimal = compile_argument(recipe, argument)) == NULL)
 		return NULL;
 	tally->memory = AllocSetContextCreate(CurrentMemoryContext, "dsquery tally",

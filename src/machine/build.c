@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
@@ -60,6 +62,20 @@ make_projection(Stream *input, List *exprs, List *columns)
 
 	stream->input = input;
 	stream->exprs = exprs;
+	return stream;
+}
+
+Stream *
+make_cells(Stream *input, List *texts, int first_cell)
+{
+	List *columns = list_make4(make_column("value", TEXTOID, -1, C_COLLATION_OID),
+							   make_column("counted", INT4OID, -1, InvalidOid),
+							   make_column("word", INT4OID, -1, InvalidOid),
+							   make_column("bits", INT8OID, -1, InvalidOid));
+	Stream *stream = make_projection(input, texts, columns);
+
+	stream->kind = STREAM_CELLS;
+	stream->first_cell = first_cell;
 	return stream;
 }
 

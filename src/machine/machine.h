@@ -26,6 +26,26 @@ typedef struct Reducer Reducer;
 /* ---------------------------------------------------------------- streams */
 
 /*
+ * A table's pages in a random order, cut into parts.  Pages are drawn in small runs,
+ * the units, and each unit falls in one of a few groups, the replicates.  How much
+ * those differ tells how far a part may be trusted.  A heap's last unit is unlike
+ * the others, so it is always in the first part, as replicate CERTAIN.
+ */
+typedef struct Sample
+{
+	int seed;
+	int nparts;
+	int part;	   /* the one to read, from 0 */
+	List *nblocks; /* of each heap, as OIDs; set by the first run */
+} Sample;
+
+#define NREPLICATES 20
+#define CERTAIN NREPLICATES
+
+/* Stands for a column that holds each row's replicate.  It must come last. */
+#define REPLICATE_ATTNUM 0
+
+/*
  * A relation of the database, as PostgreSQL's planner would read it.  The plan
  * carries the privileges to check and the row security to apply.
  */
@@ -35,6 +55,7 @@ typedef struct Leaf
 	List *attnums; /* the relation's columns that the stream has */
 	List *quals;   /* selections; their Vars are attribute numbers */
 	PlannedStmt *plan;
+	Sample *sample; /* or NULL for all rows */
 } Leaf;
 
 typedef enum StreamKind
@@ -43,8 +64,24 @@ typedef enum StreamKind
 	STREAM_VALUES,	/* exprs is a list of rows, each a list of Consts */
 	STREAM_FILTER,	/* the rows of input that pass all exprs, tried in order */
 	STREAM_PROJECT, /* exprs over input; see below */
-	STREAM_OUTPUT	/* what reducer emits */
+	STREAM_OUTPUT,	/* what reducer emits */
+	STREAM_CELLS,	/* see CellColumn */
+	STREAM_KEPT		/* the results of the earlier runs in *kept */
 } StreamKind;
+
+/*
+ * STREAM_CELLS has a row for each value of its input that is not NULL, where exprs
+ * give the text of each column.  Repeats may be left out.  So there are also rows
+ * that count a column's values.  Columns are numbered from first_cell on.
+ */
+typedef enum CellColumn
+{
+	CELL_TEXT,	  /* NULL in a count */
+	CELL_COUNTED, /* the number of the column that is counted, else -1 */
+	CELL_WORD,	  /* the column's number divided by 64; -1 in a count */
+	CELL_BITS,	  /* the column's bit in that word, or the count */
+	CELL_COLUMNS
+} CellColumn;
 
 /*
  * Filters and projections are the part of a mapper that precedes its pattern.
@@ -64,6 +101,8 @@ typedef struct Stream
 	struct Stream *input;
 	List *exprs;
 	Reducer *reducer;
+	int first_cell;
+	List **kept; /* of Run */
 
 	/* set by program_finish() */
 	int id; /* position in Program.streams */
@@ -337,6 +376,7 @@ typedef enum Model
 extern Stream *make_stream(StreamKind kind, const char *name, List *columns,
 						   double rows);
 extern Stream *make_leaf(Oid relid, List *attnums, List *quals);
+extern Stream *make_cells(Stream *input, List *texts, int first_cell);
 extern Stream *make_filter(Stream *input, List *conditions, double rows);
 extern Stream *make_projection(Stream *input, List *exprs, List *columns);
 extern Stream *make_computation(Stream *input, List *exprs, List *columns);

@@ -149,16 +149,38 @@ require_model(const Compiler *compiler, const Rel *rel, Model model,
 
 /* --------------------------------------------------------------- operators */
 
+/* A sample always has its last column, the replicate, which is no attribute. */
 static Flow
 compile_table(const Rel *rel, const Demand *demand)
 {
-	List *origins = position_list(demand->columns);
+	int last = list_length(rel->columns) - 1;
+	List *origins =
+		list_delete_int(position_list(demand->columns), rel->sample ? last : -1);
 	List *attnums = NIL;
+	Stream *stream;
 	ListCell *lc;
 
 	foreach(lc, origins)
 		attnums = lappend_int(attnums, list_nth_int(rel->attnums, lfirst_int(lc)));
-	return make_flow(plan_leaf(rel->relid, attnums, rel->quals), rel->columns, origins);
+	stream = make_leaf(rel->relid, attnums, rel->quals);
+	stream->leaf->sample = rel->sample;
+	plan_leaf_stream(stream);
+	if (rel->sample)
+	{
+		stream->columns = lappend(stream->columns, llast(rel->columns));
+		stream->rows /= rel->sample->nparts;
+		origins = lappend_int(origins, last);
+	}
+	return make_flow(stream, rel->columns, origins);
+}
+
+static Flow
+compile_kept(Rel *rel)
+{
+	Stream *stream = make_stream(STREAM_KEPT, "kept", rel->columns, estimate_rows(rel));
+
+	stream->kept = rel->kept;
+	return whole_flow(stream);
 }
 
 static Flow
@@ -318,6 +340,8 @@ compile_operator(Compiler *compiler, Rel *rel)
 			return compile_table(rel, demand);
 		case REL_VALUES:
 			return compile_values(rel);
+		case REL_KEPT:
+			return compile_kept(rel);
 		case REL_SELECT:
 			return compile_selection(compiler, rel);
 		case REL_PROJECT:

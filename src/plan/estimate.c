@@ -63,7 +63,10 @@ estimate_table(Rel *rel)
 	for (int i = 0; i < list_length(rel->attnums); i++)
 		rel->domains[i] = (Domain){
 			distinct_values(rel->relid, list_nth_int(rel->attnums, i), all), all};
-	return rows;
+	if (rel->sample == NULL)
+		return rows;
+	rel->domains[list_length(rel->attnums) - 1].values = NREPLICATES;
+	return rows / rel->sample->nparts;
 }
 
 /* Over the input_columns() of rel. */
@@ -201,7 +204,7 @@ column_domain(const Rel *rel, int position)
 		return expr_domain(rel, list_nth(rel->targets, position));
 	if (position < list_length(rel->groups))
 		return expr_domain(rel, list_nth(rel->groups, position));
-	if (rel->kind == REL_GROUP || rel->kind == REL_VALUES)
+	if (rel->kind == REL_GROUP || rel->left == NULL)
 		return (Domain){rel->estimate, rel->estimate};
 	return rel->left->domains[position];
 }
@@ -221,7 +224,8 @@ estimate_rows(Rel *rel)
 	if (rel->left)
 		estimate_rows(rel->left);
 	rel->estimate =
-		clamp_row_est(rel->left ? estimate_operator(rel) : list_length(rel->rows));
+		clamp_row_est(rel->left ? estimate_operator(rel)
+								: Max(rel->estimate, list_length(rel->rows)));
 	for (int i = 0; i < list_length(rel->columns); i++)
 		rel->domains[i] = column_domain(rel, i);
 	return rel->estimate;

@@ -104,7 +104,7 @@ plan_leaf_stream(Stream *stream)
 	Leaf *leaf = stream->leaf;
 	Relation relation = relation_open(leaf->relid, AccessShareLock);
 
-	leaf->plan = plan_reading(stream, relation, true);
+	leaf->plan = plan_reading(stream, relation, leaf->sample == NULL);
 	if (index_is_too_dear(leaf->plan->planTree, relation))
 		leaf->plan = plan_reading(stream, relation, false);
 	stream->rows = leaf->plan->planTree->plan_rows;

@@ -30,8 +30,9 @@ static bool
 same_operator(const Rel *a, const Rel *b)
 {
 	return a->kind == b->kind && a->left == b->left && a->right == b->right &&
-		   a->relid == b->relid && a->jointype == b->jointype &&
-		   a->count.bound == b->count.bound && a->count.modulus == b->count.modulus &&
+		   a->relid == b->relid && a->sample == b->sample &&
+		   a->jointype == b->jointype && a->count.bound == b->count.bound &&
+		   a->count.modulus == b->count.modulus &&
 		   a->count.negated == b->count.negated && equal(a->rows, b->rows) &&
 		   equal(a->condition, b->condition) && equal(a->targets, b->targets) &&
 		   equal(a->groups, b->groups) && equal(a->aggregates, b->aggregates) &&
@@ -47,7 +48,8 @@ merge_with_twin(Rel *rel, void *context)
 	foreach(lc, *seen)
 		if (same_operator(rel, lfirst(lc)))
 			return lfirst(lc);
-	if (rel->kind != REL_VALUES && !rel_is_volatile(rel))
+	if ((rel->left || (rel->kind == REL_TABLE && !rel->sample)) &&
+		!rel_is_volatile(rel))
 		*seen = lappend(*seen, rel);
 	return rel;
 }

@@ -27,7 +27,8 @@ estimate_stream(Stream *stream)
 	if (stream->leaf)
 		plan_leaf_stream(stream);
 	else if (stream->input)
-		stream->rows = stream->input->rows;
+		stream->rows = stream->input->rows *
+					   (stream->kind == STREAM_CELLS ? list_length(stream->exprs) : 1);
 	else if (stream->reducer)
 	{
 		stream->rows = 0;

@@ -1,6 +1,6 @@
 /*
- * rounding.c
- *	  Which columns of a result depend on the order in which floats are summed.
+ * lineage.c
+ *	  Which columns of a result come from aggregates.
  */
 #include "postgres.h"
 
@@ -37,7 +37,7 @@ output_exprs(const Rel *rel)
 }
 
 static Bitmapset *
-rounded_inputs(const Dag *dag, const Rel *rel)
+derived_inputs(const Dag *dag, const Rel *rel)
 {
 	Bitmapset *inputs = bms_copy(dag_visit(dag, rel->left)->note);
 	Bitmapset *right = rel->right ? dag_visit(dag, rel->right)->note : NULL;
@@ -50,20 +50,20 @@ rounded_inputs(const Dag *dag, const Rel *rel)
 }
 
 static Bitmapset *
-rounded_outputs(const Dag *dag, const Rel *rel)
+derived_outputs(const Dag *dag, const Rel *rel, bool (*is_origin)(const Expr *))
 {
-	Bitmapset *inputs = rounded_inputs(dag, rel);
+	Bitmapset *inputs = derived_inputs(dag, rel);
 	Bitmapset *outputs = NULL;
 	ListCell *lc;
 
 	foreach(lc, output_exprs(rel))
-		if (rounds(lfirst(lc)) || bms_overlap(expr_positions(lfirst(lc)), inputs))
+		if (is_origin(lfirst(lc)) || bms_overlap(expr_positions(lfirst(lc)), inputs))
 			outputs = bms_add_member(outputs, foreach_current_index(lc));
 	return outputs;
 }
 
-Bitmapset *
-rounded_columns(const BoundQuery *query)
+static Bitmapset *
+derived_columns(const BoundQuery *query, bool (*is_origin)(const Expr *))
 {
 	Dag *dag;
 	ListCell *lc;
@@ -77,7 +77,25 @@ rounded_columns(const BoundQuery *query)
 		Visit *visit = lfirst(lc);
 
 		if (visit->rel->left)
-			visit->note = rounded_outputs(dag, visit->rel);
+			visit->note = derived_outputs(dag, visit->rel, is_origin);
 	}
 	return dag_visit(dag, query->root)->note;
+}
+
+Bitmapset *
+rounded_columns(const BoundQuery *query)
+{
+	return derived_columns(query, rounds);
+}
+
+static bool
+is_aggregate(const Expr *expr)
+{
+	return IsA(expr, Aggref);
+}
+
+Bitmapset *
+aggregated_columns(const BoundQuery *query)
+{
+	return derived_columns(query, is_aggregate);
 }
