@@ -62,6 +62,14 @@
 #define ExecAggCopyTransValue ExecAggTransReparent
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define read_recent_buffer(relation, block, buffer) \
+	ReadRecentBuffer((relation)->rd_locator, MAIN_FORKNUM, block, buffer)
+#else
+#define read_recent_buffer(relation, block, buffer) \
+	ReadRecentBuffer((relation)->rd_node, MAIN_FORKNUM, block, buffer)
+#endif
+
 /* From 17 on, random() is overloaded. */
 #if PG_VERSION_NUM < 170000
 #define F_RANDOM_ F_RANDOM

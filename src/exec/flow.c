@@ -69,13 +69,15 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 {
 	const Source *source = &process->sources[stream->id];
 
-	sink = apply_sieves(stream, sieves_that_stay(stream, sieves), sink);
+	if (source->scans == NIL)
+		sink = apply_sieves(list_length(stream->columns),
+							sieves_that_stay(stream, sieves), sink);
 	sink = count_rows(process, stream, sink);
 	switch (stream->kind)
 	{
 		case STREAM_LEAF:
 			if (source->scans != NIL)
-				scan_heaps(process, source, sink);
+				scan_heaps(process, source, sieves, sink);
 			else
 				leaf_execute(stream, sink);
 			break;
@@ -219,7 +221,8 @@ produce(Process *process, Stream *stream, Sink *sink, List *sieves)
 	check_stack_depth();
 	if (stream->nreaders > 1 || has_siblings(stream) ||
 		process->sources[stream->id].by_leader)
-		read_spool(process, stream, apply_sieves(stream, sieves, sink));
+		read_spool(process, stream,
+				   apply_sieves(list_length(stream->columns), sieves, sink));
 	else
 		compute(process, stream, sink, sieves);
 }

@@ -20,11 +20,21 @@
 
 #include "exec/eval.h"
 #include "exec/leaf.h"
+#include "exec/sieve.h"
 
 /* The buffer manager keeps track of this many pins without its hash table. */
 #define MAX_PINS 8
 
+#define FIRST_BYTE_READ ((int) offsetof(HeapTupleHeaderData, t_infomask2))
+
 StaticAssertDecl(MaxHeapTuplesPerPage <= BATCH_ROWS, "a batch must hold a page's rows");
+
+/* The quals, or a sieve.  Tuples are taken apart only as far as the next one needs. */
+typedef struct Check
+{
+	Predicate *predicate;
+	int ncolumns;
+} Check;
 
 typedef struct Scanner
 {
@@ -36,12 +46,13 @@ typedef struct Scanner
 
 	Buffer pins[MAX_PINS];
 	int npins;
+	Buffer last_buffer;
 	HeapTupleHeader tuples[BATCH_ROWS];
 	int ntuples;
 
 	Deformer *deformer;
-	Predicate *quals;
-	int nqual_columns; /* the quals use no column from this one on */
+	int reach; /* how far into a tuple the deformer will probably read */
+	List *checks;
 	Batch *chosen;
 	Sink *next;
 	RowBuffer *detoaster; /* another way to next */
@@ -72,15 +83,62 @@ attribute_columns(Relation relation, const List *attnums)
 }
 
 static void
-build_pipeline(Scanner *scanner, const HeapScan *scan, Sink *sink)
+add_check(Scanner *scanner, Predicate *predicate, const Bitmapset *positions)
+{
+	Check *check = palloc(sizeof(Check));
+	int place = 0;
+
+	*check = (Check){predicate, Max(bms_prev_member(positions, -1) + 1, 0)};
+	while (place < list_length(scanner->checks) &&
+		   ((Check *) list_nth(scanner->checks, place))->ncolumns <= check->ncolumns)
+		place++;
+	scanner->checks = list_insert_nth(scanner->checks, place, check);
+}
+
+/*
+ * A sieve of words calls no function and minds no toast, so it may even come before
+ * row security.  Any other is left to the rows that pass the quals.
+ */
+static Sink *
+add_sieve(Scanner *scanner, const HeapScan *scan, Sieve *sieve, Sink *sink)
+{
+	List *keys = columns_at(scan->targets, sieve->positions);
+	List *positions = NIL;
+	ListCell *lc;
+
+	foreach(lc, keys)
+	{
+		const Var *var = expr_as_column(lfirst(lc));
+
+		if (var == NULL || type_equality(var->vartype, var->varcollid) != EQUALITY_WORD)
+			return apply_sieves(list_length(scan->targets), list_make1(sieve), sink);
+		positions = lappend_int(positions, var_position(var));
+	}
+	add_check(scanner, sieve_predicate(make_sieve(sieve->bloom, positions)),
+			  expr_positions(keys));
+	return sink;
+}
+
+static void
+build_pipeline(Scanner *scanner, const HeapScan *scan, List *sieves, Sink *sink)
 {
 	List *columns = attribute_columns(scanner->relation, scan->attnums);
+	int last = scan->attnums ? llast_int(scan->attnums) : 0;
+	ListCell *lc;
 
 	scanner->deformer =
 		make_deformer(RelationGetDescr(scanner->relation), scan->attnums);
-	scanner->quals = compile_conditions(columns, scan->quals);
-	scanner->nqual_columns =
-		Max(bms_prev_member(expr_positions((Node *) scan->quals), -1) + 1, 0);
+	if (scan->quals != NIL)
+		add_check(scanner, compile_conditions(columns, scan->quals),
+				  expr_positions(scan->quals));
+	foreach(lc, sieves)
+		if (!list_member_int(((Sieve *) lfirst(lc))->positions,
+							 list_length(scan->targets)))
+			sink = add_sieve(scanner, scan, lfirst(lc), sink);
+	if (scanner->checks != NIL && ((Check *) linitial(scanner->checks))->ncolumns > 0)
+		last = list_nth_int(scan->attnums,
+							((Check *) linitial(scanner->checks))->ncolumns - 1);
+	scanner->reach = Min((int) SizeofHeapTupleHeader + 6 * last, FIRST_BYTE_READ + 64);
 	scanner->chosen = make_batch(list_length(columns));
 	scanner->next = make_projector(columns, scan->targets, sink);
 	scanner->detoaster = make_row_buffer(columns, scanner->next);
@@ -110,7 +168,8 @@ make_marker(Scanner *scanner, int ncolumns, Sink *next)
 }
 
 static Scanner *
-open_scanner(Process *process, const Source *source, int number, Sink *sink)
+open_scanner(Process *process, const Source *source, int number, List *sieves,
+			 Sink *sink)
 {
 	const HeapScan *scan = list_nth(source->scans, number);
 	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "dsquery scan",
@@ -128,7 +187,7 @@ open_scanner(Process *process, const Source *source, int number, Sink *sink)
 	pgstat_count_heap_scan(scanner->relation);
 	if (source->sample.nparts > 0)
 		sink = make_marker(scanner, list_length(scan->targets), sink);
-	build_pipeline(scanner, scan, sink);
+	build_pipeline(scanner, scan, sieves, sink);
 	MemoryContextSwitchTo(old);
 	return scanner;
 }
@@ -156,10 +215,16 @@ flush_tuples(Scanner *scanner)
 	const Batch *chosen;
 	int rows[BATCH_ROWS];
 	int count = batch->nrows;
+	ListCell *lc;
 
 	select_all(rows, count);
-	deform(scanner->deformer, scanner->nqual_columns, rows, count);
-	count = scanner->quals->select(scanner->quals, batch, rows, count);
+	foreach(lc, scanner->checks)
+	{
+		const Check *check = lfirst(lc);
+
+		deform(scanner->deformer, check->ncolumns, rows, count);
+		count = check->predicate->select(check->predicate, batch, rows, count);
+	}
 	deform(scanner->deformer, batch->ncolumns, rows, count);
 	chosen = batch_gather(scanner->chosen, batch, rows, count);
 	if (deformer_saw_toast(scanner->deformer))
@@ -223,9 +288,38 @@ collect_tuples(Scanner *scanner, Buffer buffer)
 
 		if (ItemIdIsNormal(item) &&
 			(likely(unchecked) || is_visible(scanner, buffer, offset, all_visible)))
-			scanner->tuples[count++] = (HeapTupleHeader) PageGetItem(page, item);
+		{
+			char *tuple = PageGetItem(page, item);
+
+			/* It will be taken apart a few pages on, and has arrived by then. */
+			__builtin_prefetch(tuple + FIRST_BYTE_READ);
+			__builtin_prefetch(tuple + scanner->reach);
+			scanner->tuples[count++] = (HeapTupleHeader) tuple;
+		}
 	}
 	scanner->ntuples = count;
+}
+
+/*
+ * Blocks that were read in order mostly lie in buffers in that order.  A right guess
+ * spares the lookup, whose misses of the cache cost as much as a narrow page's rows.
+ */
+static Buffer
+pin_block(Scanner *scanner, BlockNumber block)
+{
+	Relation relation = scanner->relation;
+	Buffer guess = scanner->last_buffer + 1;
+
+	if (guess > 1 && guess < NBuffers && read_recent_buffer(relation, block, guess))
+	{
+		pgstat_count_buffer_read(relation);
+		pgstat_count_buffer_hit(relation);
+		for (int offset = 0; offset < 4 * PG_CACHE_LINE_SIZE; offset += 64)
+			__builtin_prefetch((char *) BufferGetBlock(guess + 1) + offset);
+		return scanner->last_buffer = guess;
+	}
+	return scanner->last_buffer = ReadBufferExtended(relation, MAIN_FORKNUM, block,
+													 RBM_NORMAL, scanner->strategy);
 }
 
 static void
@@ -234,8 +328,7 @@ scan_page(Scanner *scanner, BlockNumber block)
 	Buffer buffer;
 
 	CHECK_FOR_INTERRUPTS();
-	buffer = ReadBufferExtended(scanner->relation, MAIN_FORKNUM, block, RBM_NORMAL,
-								scanner->strategy);
+	buffer = pin_block(scanner, block);
 	scanner->pins[scanner->npins++] = buffer;
 	heap_page_prune_opt(scanner->relation, buffer);
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
@@ -259,7 +352,7 @@ scan_range(Scanner *scanner, const Range *range)
 }
 
 void
-scan_heaps(Process *process, const Source *source, Sink *sink)
+scan_heaps(Process *process, const Source *source, List *sieves, Sink *sink)
 {
 	int count;
 	Range *ranges = list_ranges(source, process->team.size, &count);
@@ -274,7 +367,7 @@ scan_heaps(Process *process, const Source *source, Sink *sink)
 		if (range->scan != open)
 		{
 			close_scanner(scanner);
-			scanner = open_scanner(process, source, open = range->scan, sink);
+			scanner = open_scanner(process, source, open = range->scan, sieves, sink);
 		}
 		scan_range(scanner, range);
 	}

@@ -45,7 +45,8 @@ typedef struct Range
 extern Range *list_ranges(const Source *source, int nprocesses, int *count);
 
 /* heap.c */
-extern void scan_heaps(Process *process, const Source *source, Sink *sink);
+extern void scan_heaps(Process *process, const Source *source, List *sieves,
+					   Sink *sink);
 
 /* deform.c.  Takes tuples apart, a column at a time and no further than asked. */
 typedef struct Deformer Deformer;

@@ -155,7 +155,7 @@ reads_earlier_round(const Reducer *reducer, int label)
 	return false;
 }
 
-/* Right before a table that is in the cache, a sieve would save nothing. */
+/* Right before a table that is in the cache, a sieve only saves taking tuples apart. */
 static bool
 sieve_pays(const Job *job, bool replicated)
 {
@@ -164,7 +164,8 @@ sieve_pays(const Job *job, bool replicated)
 	if (job->reducer->key == NIL || !label_needs_company(job->reducer, job->second))
 		return false;
 	if (replicated && npairs <= FEW_PAIRS)
-		return reads_earlier_round(job->reducer, job->second);
+		return reads_earlier_round(job->reducer, job->second) ||
+			   job->npairs[job->second] > Max(npairs * 16, FEW_PAIRS);
 	return npairs * 2 <= job->npairs[job->second];
 }
 

@@ -9,7 +9,6 @@
 
 #include "port/pg_bitutils.h"
 
-#include "exec/eval.h"
 #include "exec/sieve.h"
 
 #define KEYS_PER_WORD 6
@@ -25,6 +24,7 @@ typedef struct Tester
 	const Sieve *sieve;
 	KeyShape *shape;
 	Vector *key;
+	Batch *gathered;
 	int tried;
 	int passed;
 	int resting;
@@ -112,7 +112,6 @@ judge(Tester *tester, int tried, int passed)
 	tester->tried = tester->passed = 0;
 }
 
-/* It is given all of a batch's rows. */
 static int
 select_members(Predicate *predicate, const Batch *batch, int *rows, int count)
 {
@@ -129,32 +128,45 @@ select_members(Predicate *predicate, const Batch *batch, int *rows, int count)
 		return count;
 	}
 	foreach(lc, tester->sieve->positions)
-		tester->key[foreach_current_index(lc)] = batch->columns[lfirst_int(lc)];
+	{
+		int i = foreach_current_index(lc);
+
+		tester->key[i] = batch->columns[lfirst_int(lc)];
+		if (count == batch->nrows)
+			continue;
+		vector_gather(&tester->gathered->columns[i], &tester->key[i], rows, count);
+		tester->key[i] = tester->gathered->columns[i];
+	}
 	key_codes(tester->shape, tester->key, count, codes);
 	for (int i = 0; i < count; i++)
 	{
-		rows[kept] = i;
+		rows[kept] = rows[i];
 		kept += (code_bits(codes[i]) & ~words[codes[i] >> shift]) == 0;
 	}
 	judge(tester, count, kept);
 	return kept;
 }
 
-/* A sink for the stream's rows, which passes on those that no sieve stops. */
+Predicate *
+sieve_predicate(const Sieve *sieve)
+{
+	Tester *tester = palloc0(sizeof(Tester));
+
+	tester->predicate.select = select_members;
+	tester->sieve = sieve;
+	tester->shape = make_key_shape(sieve->bloom->key);
+	tester->key = palloc(sizeof(Vector) * tester->shape->ncolumns);
+	tester->gathered = make_batch(tester->shape->ncolumns);
+	return &tester->predicate;
+}
+
+/* A sink which passes on the rows that no sieve stops. */
 Sink *
-apply_sieves(const Stream *stream, const List *sieves, Sink *next)
+apply_sieves(int ncolumns, const List *sieves, Sink *next)
 {
 	ListCell *lc;
 
 	foreach(lc, sieves)
-	{
-		Tester *tester = palloc0(sizeof(Tester));
-
-		tester->predicate.select = select_members;
-		tester->sieve = lfirst(lc);
-		tester->shape = make_key_shape(tester->sieve->bloom->key);
-		tester->key = palloc(sizeof(Vector) * tester->shape->ncolumns);
-		next = make_selector(list_length(stream->columns), &tester->predicate, next);
-	}
+		next = make_selector(ncolumns, sieve_predicate(lfirst(lc)), next);
 	return next;
 }

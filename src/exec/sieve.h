@@ -9,6 +9,7 @@
 #ifndef DSQUERY_SIEVE_H
 #define DSQUERY_SIEVE_H
 
+#include "exec/eval.h"
 #include "exec/process.h"
 
 typedef struct Bloom
@@ -31,7 +32,8 @@ typedef struct Sieve
 extern Bloom *build_bloom(Process *process, const Reducer *reducer, Shuffle *shuffle,
 						  int lane);
 extern void free_bloom(Process *process, Bloom *bloom);
-extern Sink *apply_sieves(const Stream *stream, const List *sieves, Sink *next);
+extern Predicate *sieve_predicate(const Sieve *sieve);
+extern Sink *apply_sieves(int ncolumns, const List *sieves, Sink *next);
 
 /* upstream.c */
 extern Sieve *make_sieve(const Bloom *bloom, List *positions);

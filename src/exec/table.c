@@ -148,7 +148,7 @@ find_codes(KeyTable *table, const uint64 *codes, int count)
 
 		for (int i = 0; i < npending; i++)
 		{
-			int row = pending[i];
+			int row = pending[i]; /* NOLINT: the first npending are set */
 			int id = slots[(codes[row] + distance) & mask];
 
 			ids[row] = id;
