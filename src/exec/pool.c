@@ -16,6 +16,10 @@
 
 #include "exec/pool.h"
 
+/* A dsa_pointer has 50 bits. */
+#define AREA_SHIFT 56
+#define WITHIN_AREA ((UINT64CONST(1) << AREA_SHIFT) - 1)
+
 void
 pool_initialize(PoolShared *shared, Size limit, Size chunk_size)
 {
@@ -51,20 +55,27 @@ pool_create(PoolShared *shared, dsm_segment *segment, int nprocesses,
 
 	if (segment)
 	{
-		pool->area = dsa_create(LWTRANCHE_PARALLEL_QUERY_DSA);
-		shared->area = dsa_get_handle(pool->area);
+		pool->nareas = Min(nprocesses, MAX_AREAS);
 		SharedFileSetInit(&shared->files, segment);
+	}
+	for (int i = 0; i < pool->nareas; i++)
+	{
+		pool->areas[i] = dsa_create(LWTRANCHE_PARALLEL_QUERY_DSA);
+		shared->areas[i] = dsa_get_handle(pool->areas[i]);
 	}
 	return pool;
 }
 
 Pool *
-pool_attach(PoolShared *shared, dsm_segment *segment, int nprocesses,
+pool_attach(PoolShared *shared, dsm_segment *segment, int process, int nprocesses,
 			ProcessCounters *counters)
 {
 	Pool *pool = make_pool(shared, nprocesses, counters);
 
-	pool->area = dsa_attach(shared->area);
+	pool->nareas = Min(nprocesses, MAX_AREAS);
+	pool->own_area = process % pool->nareas;
+	for (int i = 0; i < pool->nareas; i++)
+		pool->areas[i] = dsa_attach(shared->areas[i]);
 	SharedFileSetAttach(&shared->files, segment);
 	return pool;
 }
@@ -72,14 +83,16 @@ pool_attach(PoolShared *shared, dsm_segment *segment, int nprocesses,
 void
 pool_detach(Pool *pool)
 {
-	if (pool->area)
-		dsa_detach(pool->area);
+	for (int i = 0; i < pool->nareas; i++)
+		dsa_detach(pool->areas[i]);
 }
 
 void *
 pool_pointer(const Pool *pool, PoolAddress address)
 {
-	return pool->area ? dsa_get_address(pool->area, address) : (void *) address;
+	if (pool->nareas == 0)
+		return (void *) address;
+	return dsa_get_address(pool->areas[address >> AREA_SHIFT], address & WITHIN_AREA);
 }
 
 static void
@@ -104,8 +117,9 @@ pool_allocate(Pool *pool, Size size)
 		return address;
 	}
 	count_allocation(pool->shared, size);
-	if (pool->area)
-		return dsa_allocate_extended(pool->area, size, DSA_ALLOC_HUGE);
+	if (pool->nareas > 0)
+		return (PoolAddress) pool->own_area << AREA_SHIFT |
+			   dsa_allocate_extended(pool->areas[pool->own_area], size, DSA_ALLOC_HUGE);
 	return (PoolAddress) MemoryContextAllocHuge(pool->context, size);
 }
 
@@ -135,8 +149,8 @@ pool_free(Pool *pool, PoolAddress address, Size size)
 		return;
 	}
 	pg_atomic_fetch_sub_u64(&pool->shared->used, (int64) size);
-	if (pool->area)
-		dsa_free(pool->area, address);
+	if (pool->nareas > 0)
+		dsa_free(pool->areas[address >> AREA_SHIFT], address & WITHIN_AREA);
 	else
 		pfree(pool_pointer(pool, address));
 }
@@ -158,7 +172,7 @@ pool_is_full(const Pool *pool)
 File
 pool_create_file(Pool *pool, const char *name)
 {
-	if (name && pool->area)
+	if (name && pool->nareas > 0)
 		return FileSetCreate(&pool->shared->files.fs, name);
 	PrepareTempTablespaces();
 	return OpenTemporaryFile(false);
@@ -179,7 +193,7 @@ pool_open_file(Pool *pool, const char *name)
 void
 pool_delete_file(Pool *pool, const char *name)
 {
-	if (name && pool->area)
+	if (name && pool->nareas > 0)
 		FileSetDelete(&pool->shared->files.fs, name, true);
 }
 

@@ -2,8 +2,11 @@
  * pool.h
  *	  The memory and temporary files that a run's processes share.
  *
- * With workers these are a dynamic shared area and a SharedFileSet.  Without,
- * they are palloc and ordinary temporary files, which cost far less to set up.
+ * With workers these are dynamic shared areas and a SharedFileSet.  Without, they
+ * are palloc and ordinary temporary files, which cost far less to set up.
+ *
+ * An area is locked while the kernel finds it more pages, which is most of what
+ * memory costs.  So each process allocates from an area of its own.
  */
 #ifndef DSQUERY_POOL_H
 #define DSQUERY_POOL_H
@@ -15,10 +18,12 @@
 
 #include "machine/counters.h"
 
-/* A dsa_pointer, or a plain pointer if there is no shared area. */
+/* An area's number above a dsa_pointer, or a plain pointer if there are no areas. */
 typedef uint64 PoolAddress;
 
 #define POOL_NOWHERE ((PoolAddress) 0)
+
+#define MAX_AREAS 16
 
 typedef struct PoolShared
 {
@@ -26,14 +31,16 @@ typedef struct PoolShared
 	Size chunk_size;
 	pg_atomic_uint64 used;
 	pg_atomic_uint64 peak;
-	dsa_handle area;
+	dsa_handle areas[MAX_AREAS];
 	SharedFileSet files;
 } PoolShared;
 
 typedef struct Pool
 {
 	PoolShared *shared;
-	dsa_area *area; /* NULL without workers */
+	int nareas; /* 0 without workers */
+	int own_area;
+	dsa_area *areas[MAX_AREAS];
 	MemoryContext context;
 	ProcessCounters *counters;
 
@@ -46,7 +53,7 @@ typedef struct Pool
 extern void pool_initialize(PoolShared *shared, Size limit, Size chunk_size);
 extern Pool *pool_create(PoolShared *shared, dsm_segment *segment, int nprocesses,
 						 ProcessCounters *counters);
-extern Pool *pool_attach(PoolShared *shared, dsm_segment *segment, int nprocesses,
+extern Pool *pool_attach(PoolShared *shared, dsm_segment *segment, int process, int nprocesses,
 						 ProcessCounters *counters);
 extern void pool_detach(Pool *pool);
 

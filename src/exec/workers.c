@@ -140,7 +140,7 @@ make_worker(dsm_segment *segment)
 	process->allowance = shared->allowance;
 	join_team(process, shared, ParallelWorkerNumber + 1);
 	process->pool =
-		pool_attach(&shared->pool, segment, process->team.size, &process->counters);
+		pool_attach(&shared->pool, segment, process->team.process, process->team.size, &process->counters);
 	return process;
 }
 
