@@ -12,6 +12,9 @@ DATA = $(wildcard sql/dsquery--*.sql)
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -fvisibility=hidden
 
+# The executor's loops over batches are written to be vectorised.
+PG_CFLAGS += -ftree-vectorize
+
 # The JIT compiler has nothing of ours to inline, so clang is not needed.
 override with_llvm = no
 

@@ -5,7 +5,7 @@ from functools import partial
 from bench import workloads
 from bench.engines import Session
 from bench.peers import OURS, comparison
-from bench.report import number, table, times
+from bench.report import Curve, error_plot, number, table, times
 from bench.run import Run, Side, Times
 from bench.workloads import Query, literal
 
@@ -42,6 +42,24 @@ def steps(session: Session, query: Query, fetch: str) -> float:
         session.ask("ROLLBACK")
 
 
+def errors(session: Session, query: Query, column: str) -> tuple[Curve, Curve]:
+    """Against time, the largest error of a column among the rows, and its margin."""
+    lines = session.ask(f"""
+        WITH steps AS (SELECT step, elapsed_ms,
+                              (margin ->> '{column}')::float8 AS margin,
+                              (estimate ->> '{column}')::float8 AS value,
+                              row_number() OVER () AS place
+                       FROM ds_estimate({literal(query.algebra)})),
+        rows AS (SELECT *, rank() OVER (PARTITION BY step ORDER BY place) FROM steps)
+        SELECT max(now.elapsed_ms), 100 * max(abs(now.value / last.value - 1)),
+               100 * max(now.margin / last.value)
+        FROM rows now JOIN rows last USING (rank)
+        WHERE last.step = 10 GROUP BY now.step ORDER BY now.step""").splitlines()
+    points = [[float(figure) for figure in line.split("|")] for line in lines]
+    return ([(ms, error) for ms, error, _ in points],
+            [(ms, margin) for ms, _, margin in points])
+
+
 def estimate(run: Run) -> str:
     """how soon ds_estimate gives its first step, and its last"""
     queries = [workloads.paired_queries("tpch/queries.sql")["q1"],
@@ -59,6 +77,9 @@ def estimate(run: Run) -> str:
                              "native": partial(session.clock, query.sql)})
 
         results = run.each(queries, measure)
+        if "q1" in results:
+            run.charts["estimate.svg"] = error_plot(
+                *errors(session, queries[0], "sum_charge"), results["q1"]["exact"])
     return table(["query", "first step", "all 10", "`ds_eval`", run.server.name,
                   "`ds_eval` ÷ first", "all 10 ÷ `ds_eval`", "native ÷ all 10"],
                  ([name, *map(number, row.values()), times(row["exact"] / row["first"]),

@@ -140,6 +140,17 @@ permute(uint64 word)
 	return word ^ (word >> 32);
 }
 
+/* Only AVX-512 multiplies 64-bit words in vectors.  The loader picks the version. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
+__attribute__((target_clones("arch=x86-64-v4", "default")))
+#endif
+static void
+permute_all(uint64 *words, int count)
+{
+	for (int i = 0; i < count; i++)
+		words[i] = permute(words[i]);
+}
+
 static inline uint64
 absorb(uint64 hash, uint64 word)
 {
@@ -266,6 +277,5 @@ key_codes(const KeyShape *shape, const Vector *key, int count, uint64 *codes)
 			hash_column(&shape->columns[i], &key[i], count, codes);
 		shift += BITS_PER_BYTE * shape->columns[i].length;
 	}
-	for (int i = 0; i < count; i++)
-		codes[i] = permute(codes[i]);
+	permute_all(codes, count);
 }

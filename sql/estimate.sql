@@ -1,0 +1,115 @@
+-- Online aggregation: the last step is exact, and the margins before it are honest.
+\set schema estimate
+\i test/sql/begin.sql
+
+CREATE TABLE sale (id int PRIMARY KEY, shop int, amount numeric(8,2), weight float8, rising int);
+CREATE TABLE shop (shop int PRIMARY KEY, city text);
+CREATE TABLE keyless AS SELECT i % 500 AS a FROM generate_series(1, 5000) i;
+CREATE TABLE empty (a int PRIMARY KEY);
+INSERT INTO sale
+SELECT i, nullif(pick(i, 1, 40), 0), pick(i, 2, 10000) / 100.0, pick(i, 3, 64) / 8.0, i
+FROM generate_series(1, 40000) i;
+INSERT INTO shop SELECT i, 'city ' || i % 4 FROM generate_series(1, 35) i;
+CREATE TABLE parted (LIKE sale INCLUDING ALL) PARTITION BY RANGE (id);
+CREATE TABLE early PARTITION OF parted FOR VALUES FROM (0) TO (9000);
+CREATE TABLE late PARTITION OF parted DEFAULT;
+INSERT INTO parted TABLE sale;
+ANALYZE sale, shop, keyless, parted;
+
+-- The number of rows in the last step, if they are those of native SQL.
+CREATE FUNCTION last_step(algebra text, native text) RETURNS text LANGUAGE sql
+RETURN (SELECT CASE WHEN ours = theirs THEN ours ELSE 'WRONG' END FROM (
+    SELECT summary(format('SELECT estimate FROM ds_estimate(%L, 4) WHERE step = 4 AND progress = 1',
+                          algebra), 'text')::text,
+           summary(format('SELECT to_jsonb(t) FROM (%s) t', native), 'text')::text
+) t(ours, theirs))::varchar(8);
+
+CREATE TABLE query (id serial, algebra text, native text);
+INSERT INTO query (algebra, native) VALUES
+    ('γ shop; count(*) → n, sum(amount) → s, avg(amount) → a, avg(id) → i, max(amount) → m (sale)',
+     'SELECT shop, count(*) n, sum(amount) s, avg(amount) a, avg(id) i, max(amount) m
+      FROM sale GROUP BY 1'),
+    ('γ sum(weight) → s, avg(weight) → a, count(shop) filter (where id < 0) → n (parted)',
+     'SELECT sum(weight) s, avg(weight) a, 0 n FROM parted'),
+    ('γ city; sum(id) → s (shop ⋈ sale)',
+     'SELECT city, sum(id) s FROM shop NATURAL JOIN sale GROUP BY 1'),
+    ('γ city; count(*) → n (sale ⟕ shop)',
+     'SELECT city, count(*) n FROM sale NATURAL LEFT JOIN shop GROUP BY 1'),
+    ('σ n > 1000 γ shop; count(*) → n (sale) ⋈ shop',
+     'SELECT shop, count(*) n, city FROM sale NATURAL JOIN shop GROUP BY 1, 3 HAVING count(*) > 1000'),
+    ('γ avg(s) → a γ shop; sum(amount) → s (sale)',
+     'SELECT avg(s) a FROM (SELECT sum(amount) s FROM sale GROUP BY shop) t'),
+    ('v = σ id > 9 (sale); γ count(*) → n (v) × γ sum(id) → s (v)',
+     'SELECT count(*) n, sum(id) s FROM sale WHERE id > 9'),
+    ('γ mode() within group (order by shop) → m (sale)',
+     'SELECT mode() WITHIN GROUP (ORDER BY shop) m FROM sale'),
+    ('π city (shop ⋉ sale)', 'SELECT DISTINCT city FROM shop NATURAL JOIN sale'),
+    ('σ id % 9000 = 0 (sale)', 'SELECT * FROM sale WHERE id % 9000 = 0'),
+    ('γ max(a) → m (keyless)', 'SELECT max(a) m FROM keyless'),
+    ('γ count(*) → n, sum(a) → s (empty)', 'SELECT count(*) n, sum(a) s FROM empty');
+SELECT id, last_step(algebra, native) ~ '^\("\d' FROM query ORDER BY id;
+SET min_parallel_table_scan_size = 0;
+SELECT bool_and(last_step(algebra, native) ~ '^\("\d') FROM query;
+RESET min_parallel_table_scan_size;
+
+-- Steps, progress, and which columns have margins.
+SELECT step, round(progress::numeric, 1), estimate -> 'm' IS NOT NULL,
+       jsonb_typeof(margin -> 'n'), jsonb_typeof(margin -> 'm')
+FROM ds_estimate('π total → n, m γ sum(id) → total, max(id) → m (sale)', 5);
+
+-- In 200 trials at least 90% of the margins cover the truth.  "rising" is sorted.
+CREATE FUNCTION trial(seed int) RETURNS TABLE (step int, estimate jsonb, margin jsonb)
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM setseed(seed / 1000.0);
+    RETURN QUERY SELECT e.step, e.estimate, e.margin FROM ds_estimate(
+        'γ sum(amount) → random, sum(rising) → sorted, avg(rising) → average,
+           count(*) → everything, count(*) filter (where amount < 9) → some (sale)', 5) e;
+END $$;
+SELECT key, bool_and(share >= 0.9)
+FROM (SELECT key, step,
+             avg((abs((estimate ->> key)::float8 - value::float8) <= (margin ->> key)::float8 + 0.5)::int)
+      FROM generate_series(1, 200) seed, trial(seed),
+           (SELECT sum(amount) AS random, sum(rising) AS sorted, avg(rising) AS average,
+                   count(*) AS everything, count(*) FILTER (WHERE amount < 9) AS some
+            FROM sale) truth,
+           jsonb_each_text(to_jsonb(truth))
+      GROUP BY key, step) t(key, step, share)
+GROUP BY key ORDER BY key;
+
+-- setseed repeats the order.
+SELECT (SELECT estimate FROM trial(1) LIMIT 1) = (SELECT estimate FROM trial(1) LIMIT 1),
+       (SELECT estimate FROM trial(1) LIMIT 1) = (SELECT estimate FROM trial(2) LIMIT 1);
+
+-- "within" stops the work early.
+SELECT setseed(0.5);
+SELECT max(step) < 50, min((margin ->> 'a')::float8 / (estimate ->> 'a')::float8) <= 0.01
+FROM ds_estimate('γ avg(amount) → a (sale)', 50, within => 0.01);
+
+-- Steps are made as they are fetched, and no row is read twice.
+CREATE SEQUENCE reads;
+BEGIN;
+DECLARE steps CURSOR FOR
+SELECT step FROM ds_estimate($$ γ count(*) σ nextval('reads') > 0 (sale) $$);
+FETCH 1 FROM steps;
+SELECT last_value BETWEEN 3000 AND 5000 FROM reads;
+MOVE 8 IN steps;
+FETCH 1 FROM steps;
+SELECT last_value FROM reads;
+DECLARE abandoned CURSOR FOR SELECT step FROM ds_estimate('γ count(*) (sale ⋉ shop)');
+FETCH 1 FROM abandoned;
+COMMIT;
+
+-- What cannot be estimated.
+\set VERBOSITY terse
+SELECT * FROM ds_estimate('γ count(*) (keyless)');
+SELECT * FROM ds_estimate('γ count(*) π shop (sale)');
+SELECT * FROM ds_estimate('γ count(distinct shop) (sale)');
+SELECT * FROM ds_estimate('shop ▷ sale');
+SELECT * FROM ds_estimate('π shop (shop) − π shop (sale)');
+CREATE VIEW top AS SELECT * FROM sale ORDER BY amount LIMIT 100;
+SELECT * FROM ds_estimate('γ max(id) (top)');
+SELECT * FROM ds_estimate('sale', 0);
+SELECT * FROM ds_estimate('sale', within => -1);
+
+DROP SCHEMA estimate CASCADE;
