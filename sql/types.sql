@@ -125,6 +125,11 @@ SELECT across('timestamp', '{2000-01-01}', 'timestamptz', '{2000-01-01, 2000-01-
 SELECT across('positive', '{1, 2}', 'int4', '{1, -1}');
 SELECT across('cidr', '{10.0.0.0/8}', 'inet', '{10.0.0.0/8, 10.0.0.1/8}');
 
+CREATE TABLE narrow AS SELECT 1::positive AS x, 'a'::varchar AS v;
+CREATE TABLE broad AS SELECT 1 AS y, 'a'::text AS t;
+SELECT verdict('narrow ⋈ x = y ∧ v = t ∧ x + y = length(v || t) broad',
+               'SELECT * FROM narrow, broad');
+
 CREATE TABLE number (x int);
 CREATE TABLE word (y text);
 SELECT verdict('number ⋈ x = y word', 'SELECT * FROM number JOIN word ON x = y');

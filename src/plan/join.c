@@ -38,9 +38,21 @@ keeps_unmatched(JoinType type, int side)
 }
 
 /*
- * What the key holds need not be in the value too.  But an automaton has only one
- * copy of the key, which may not be how this side wrote it.
+ * An automaton has only one copy of the key, which may not be how this side wrote
+ * it.  A joiner's conditions insist on a column's very type, such as a domain.
  */
+static bool
+can_stand_for(const Joining *join, const Column *key, const Var *expr)
+{
+	if (!IsA(expr, Var))
+		return false;
+	if (join->method == JOIN_BY_REGISTERS)
+		return column_is_exact(key);
+	return join->method != JOIN_BY_JOINER || join->equijoin.residue == NIL ||
+		   key->type == expr->vartype;
+}
+
+/* What the key holds need not be in the value too. */
 static void
 choose_pair_columns(Joining *join, int side, const Bitmapset *needed)
 {
@@ -50,8 +62,7 @@ choose_pair_columns(Joining *join, int side, const Bitmapset *needed)
 
 	forboth(expr, join->equijoin.sides[side], key, join->equijoin.key)
 	{
-		bool usable = IsA(lfirst(expr), Var) && (join->method != JOIN_BY_REGISTERS ||
-												 column_is_exact(lfirst(key)));
+		bool usable = can_stand_for(join, lfirst(key), lfirst(expr));
 
 		join->keys[side] = lappend_int(
 			join->keys[side], usable ? first + var_position(lfirst(expr)) : COMPUTED);
