@@ -194,7 +194,7 @@ share_column(const Pair *pair, int left, Var *right, const Column *common,
 	lfirst(list_nth_cell(rel->targets, left)) = value;
 	lfirst(list_nth_cell(rel->columns, left)) = column_of_expr(common->name, value);
 	lfirst(list_nth_cell(join->fields, left)) = make_field(
-		list_concat_copy(field_at(join, left)->qualifiers, other->qualifiers), false);
+		list_union_ptr(field_at(join, left)->qualifiers, other->qualifiers), false);
 }
 
 /* Sets the condition, and drops the right's copies of the shared columns. */

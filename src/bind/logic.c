@@ -131,9 +131,11 @@ resolve_atom(Calculus *calculus, Logic *atom)
 	table = bind_table(atom->relid);
 	if (list_length(table.fields) != list_length(atom->arguments))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("relation \"%s\" has %d columns, but is given %d arguments",
-					   atom->formula->relation->name->text, list_length(table.fields),
-					   list_length(atom->arguments)),
+				errmsg_plural("relation \"%s\" has %d column, but is given %d",
+							  "relation \"%s\" has %d columns, but is given %d",
+							  list_length(table.fields),
+							  atom->formula->relation->name->text,
+							  list_length(table.fields), list_length(atom->arguments)),
 				errdetail("It has the columns %s.", column_listing(&table)),
 				errhint("Write _ for a column that does not matter."),
 				binder_errposition(calculus->binder, atom->formula->location));

@@ -54,8 +54,9 @@ check_arity(Assembly *assembly, const Identifier *name, int given, int expected)
 {
 	if (given != expected)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("\"%s\" has %d columns, but is given %d", name->text, expected,
-					   given),
+				errmsg_plural("\"%s\" has %d column, but is given %d",
+							  "\"%s\" has %d columns, but is given %d", expected,
+							  name->text, expected, given),
 				binder_errposition(assembly->binder, name->location));
 }
 

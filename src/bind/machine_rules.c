@@ -390,15 +390,23 @@ settle_types(const List *columns)
 			((Column *) lfirst(lc))->type = BOOLOID;
 }
 
-static int
-errdetail_orders(const Counterexample *example, const char *verb)
+static const char *
+outcome_phrase(const Rules *rules, Commutes verdict, const char *output)
 {
-	return errdetail("%sIn the order %s it %s %s, but in the order %s it %s %s.",
-					 example->key ? psprintf("Take the key %s. ", example->key) : "",
-					 example->orders[0], verb,
-					 example->outputs[0] ? example->outputs[0] : "nothing",
-					 example->orders[1], verb,
-					 example->outputs[1] ? example->outputs[1] : "nothing");
+	if (rules->text->aggregator)
+		return output ? "accepts" : "rejects";
+	return psprintf("%s %s", verdict == COMMUTES_NOT_FIRST ? "ends in" : "emits",
+					output ? output : "nothing");
+}
+
+static int
+errdetail_orders(const Rules *rules, Commutes verdict, const Counterexample *example)
+{
+	return errdetail(
+		"%sIn the order %s it %s, but in the order %s it %s.",
+		example->key ? psprintf("Take the key %s. ", example->key) : "",
+		example->orders[0], outcome_phrase(rules, verdict, example->outputs[0]),
+		example->orders[1], outcome_phrase(rules, verdict, example->outputs[1]));
 }
 
 static void
@@ -420,8 +428,7 @@ require_commutative(const Rules *rules)
 			errmsg("%s \"%s\" is not commutative",
 				   verdict == COMMUTES_NOT_FIRST ? "the first pass of" : "reducer",
 				   name->text),
-			errdetail_orders(&example,
-							 verdict == COMMUTES_NOT_FIRST ? "ends in" : "emits"),
+			errdetail_orders(rules, verdict, &example),
 			errhint(
 				"A bag's values come in no fixed order, so the output must not depend on "
 				"it."),

@@ -166,6 +166,7 @@ errhint_column(Binder *binder, const Operand *input, Reference reference)
 {
 	List *names = NIL;
 	const char *nearest = NULL;
+	const char *advice = NULL;
 	ListCell *lc;
 
 	foreach(lc, input->rel->columns)
@@ -175,14 +176,15 @@ errhint_column(Binder *binder, const Operand *input, Reference reference)
 	if (reference.name && reference.name->quoted && !reference.qualifier && !nearest)
 		return errhint("Double quotes make a name. Strings take single quotes: '%s'.",
 					   reference.name->text);
-	if (nearest && strcmp(nearest, reference.name->text) != 0)
-		return errhint("Perhaps you meant \"%s\".%s", nearest,
-					   reference.name->quoted ? " Strings take single quotes." : "");
 	if (input->rel->kind != REL_JOIN &&
 		lacks_parentheses(binder->lexer, reference.location))
-		return errhint("A prefix operator takes only the next operand. Put parentheses "
-					   "around a join that it should apply to.");
-	return 0;
+		advice = "A prefix operator takes only the next operand. Put parentheses "
+				 "around a join that it should apply to.";
+	if (nearest && strcmp(nearest, reference.name->text) != 0)
+		return errhint("Perhaps you meant \"%s\".%s%s", nearest,
+					   reference.name->quoted ? " Strings take single quotes." : "",
+					   advice ? psprintf(" %s", advice) : "");
+	return advice ? errhint("%s", advice) : 0;
 }
 
 static void

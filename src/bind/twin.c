@@ -39,14 +39,31 @@ static Select *build(Builder *builder, Rel *rel, const char *alias);
 
 /* -------------------------------------------------------------- FROM items */
 
+/* The n of stem_n, or 0 for a name of another form. */
+static int
+suffix_number(const char *name, const char *stem)
+{
+	size_t length = strlen(stem);
+	const char *digits;
+
+	if (strncmp(name, stem, length) != 0 || name[length] != '_')
+		return 0;
+	digits = name + length + 1;
+	return strlen(digits) < 9 ? (int) strtol(digits, NULL, 10) : 0;
+}
+
 static char *
 claim_name(List **taken, const char *wish)
 {
 	char *stem = pnstrdup(wish, pg_mbcliplen(wish, (int) strlen(wish), MAX_STEM));
 	String *name = makeString(pstrdup(wish));
+	int number = 1;
+	ListCell *lc;
 
-	for (int number = 2; list_member(*taken, name); number++)
-		name->sval = psprintf("%s_%d", stem, number);
+	foreach(lc, *taken)
+		number = Max(number, suffix_number(strVal(lfirst(lc)), stem));
+	while (list_member(*taken, name))
+		name->sval = psprintf("%s_%d", stem, ++number);
 	*taken = lappend(*taken, name);
 	return name->sval;
 }
@@ -69,6 +86,11 @@ select_from(Builder *builder, Source *source, const char *alias)
 	Select *select = palloc0(sizeof(Select));
 	ListCell *lc;
 
+	if (list_length(twin->columns) + list_length(source->columns) > PG_INT16_MAX)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("query is too large to be written in SQL"),
+				errdetail("Its FROM clauses would have more than %d columns in all.",
+						  PG_INT16_MAX));
 	source->alias = claim_name(&builder->aliases, alias);
 	select->from = source;
 	foreach(lc, source->columns)

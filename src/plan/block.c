@@ -15,6 +15,9 @@
 /* Ordering takes cubic time, so longer chains are cut into blocks of this size. */
 #define MAX_JOINS 32
 
+/* A wide join counts for several, which also keeps the variables' numbers small. */
+#define COLUMNS_PER_JOIN 250
+
 static Rel *reorder(const Planner *planner, Dag *dag, Rel *rel);
 
 static bool
@@ -70,7 +73,8 @@ flatten(Block *block, Dag *dag, Rel *rel, int *njoins)
 	List *inputs = NIL;
 
 	check_stack_depth();
-	*njoins += rel->kind == REL_JOIN;
+	if (rel->kind == REL_JOIN)
+		*njoins += 1 + list_length(input_columns(rel)) / COLUMNS_PER_JOIN;
 	for (int side = 0; side < (rel->right ? 2 : 1); side++)
 	{
 		Rel *input = side == 0 ? rel->left : rel->right;

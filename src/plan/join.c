@@ -143,8 +143,8 @@ define_automaton(const Joining *join)
 {
 	Rel *rel = join->rel;
 	int bound = join->compiler->planner->settings.max_degree;
-	int capacities[2] = {degree_bound(rel->left, bound),
-						 degree_bound(rel->right, bound)};
+	int capacities[2] = {bound > 0 ? degree_bound(rel->left, bound) : 0,
+						 bound > 0 ? degree_bound(rel->right, bound) : 0};
 	List **finals = &join->reducer->automaton.finals;
 
 	track_two_labels(join->reducer, capacities);

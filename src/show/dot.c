@@ -21,7 +21,8 @@
 #define STREAM_STYLE "shape=box, style=\"filled,rounded\", fillcolor=\"#e3f1df\""
 #define TABLE_STYLE "shape=cylinder, fillcolor=\"#fdf0d5\""
 #define REDUCER_STYLE "shape=box, fillcolor=\"#d6e4f5\""
-#define ROUND_STYLE "style=\"filled,rounded\"; fillcolor=\"#f5f6f8\"; color=\"#c5cad3\""
+#define ROUND_STYLE \
+	"style=\"filled,rounded\"; fillcolor=\"#f5f6f8\"; color=\"#c5cad3\"; fontsize=11"
 #define OUTPUT_STYLE "style=dashed, color=\"#3d7a35\", fontcolor=\"#3d7a35\""
 #define STATE_EDGE_STYLE "color=\"#2a5a9a\", fontcolor=\"#2a5a9a\""
 
@@ -305,7 +306,7 @@ reducer_lines(const Picture *picture, const Scope *scope)
 	List *lines = list_make1(heading_text(scope));
 
 	if (reducer_remark(reducer))
-		lines = lappend(lines, pstrdup(reducer_remark(reducer)));
+		lines = lappend(lines, psprintf("-- %s", reducer_remark(reducer)));
 	if (scope->system && list_length(scope->states) > MAX_STATES_DRAWN)
 		lines = lappend(lines, count_text(list_length(scope->states), "state"));
 	lines = list_concat(lines,
@@ -366,14 +367,15 @@ draw_reducer(Picture *picture, const Reducer *reducer)
 	draw_outputs(picture, scope);
 }
 
+/* The title goes at the bottom, where fewer arrows cross. */
 static void
 draw_cluster(Picture *picture, int number, char *title, const List *reducers)
 {
 	ListCell *lc;
 
 	appendStringInfo(picture->nodes,
-					 "  subgraph cluster%d {\n    %s; labeljust=l; %s;\n", number,
-					 label_of(list_make1(title)), ROUND_STYLE);
+					 "  subgraph cluster%d {\n    %s; labeljust=l; labelloc=b; %s;\n",
+					 number, label_of(list_make1(title)), ROUND_STYLE);
 	foreach(lc, reducers)
 		draw_reducer(picture, lfirst(lc));
 	appendStringInfoString(picture->nodes, "  }\n");
@@ -410,7 +412,8 @@ show_dot(const Program *program, const RunCounters *counters)
 		draw_result(&picture, program->result);
 	return psprintf(
 		"digraph rounds {\n"
-		"  graph [%s, labelloc=t, fontname=Helvetica, fontsize=13, ranksep=0.25];\n"
+		"  graph [%s, labelloc=t, fontname=Helvetica, fontsize=13,\n"
+		"         ranksep=0.25, pad=0.15];\n"
 		"  node [fontname=Helvetica, fontsize=11, style=filled, fillcolor=white,\n"
 		"        color=\"#5b6370\", height=0.3, margin=\"0.12,0.05\"];\n"
 		"  edge [fontname=Helvetica, fontsize=10, color=\"#5b6370\", arrowsize=0.7];\n"
