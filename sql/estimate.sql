@@ -50,6 +50,10 @@ INSERT INTO query (algebra, native) VALUES
 SELECT id, last_step(algebra, native) ~ '^\("\d' FROM query ORDER BY id;
 SET min_parallel_table_scan_size = 0;
 SELECT bool_and(last_step(algebra, native) ~ '^\("\d') FROM query;
+SET work_mem = '64kB';
+SELECT last_step('γ count(*) → n, sum(parted.amount) → s (sale ⋈ sale.id = parted.id parted)',
+                 'SELECT count(*) n, sum(amount) s FROM sale') ~ '^\("1 ';
+RESET work_mem;
 RESET min_parallel_table_scan_size;
 
 -- Steps, progress, and which columns have margins.

@@ -84,17 +84,6 @@ type_is_exact(Oid type, int32 typmod, Oid collation)
 	type = getBaseTypeAndTypmod(type, &typmod);
 	switch (type)
 	{
-		case BOOLOID:
-		case CHAROID:
-		case INT2OID:
-		case INT4OID:
-		case INT8OID:
-		case OIDOID:
-		case DATEOID:
-		case TIMEOID:
-		case TIMESTAMPOID:
-		case TIMESTAMPTZOID:
-		case MONEYOID:
 		case UUIDOID:
 		case BYTEAOID:
 			return true;
@@ -108,7 +97,7 @@ type_is_exact(Oid type, int32 typmod, Oid collation)
 		default:
 			if (OidIsValid(get_element_type(type)))
 				return type_is_exact(get_element_type(type), typmod, collation);
-			return type_is_enum(type);
+			return type_is_word(type);
 	}
 }
 

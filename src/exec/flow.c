@@ -100,7 +100,10 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 					NIL);
 			break;
 		case STREAM_KEPT:
-			put_results(*stream->kept, sink);
+			if (source->result)
+				read_together(process, source->result, 0, sink);
+			else
+				put_results(*stream->kept, sink);
 			break;
 		case STREAM_OUTPUT:
 			run_reducer(process, stream->reducer, &sink, sieves);

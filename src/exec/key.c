@@ -26,18 +26,6 @@ type_equality(Oid type, Oid collation)
 	type = getBaseType(type);
 	switch (type)
 	{
-		case BOOLOID:
-		case CHAROID:
-		case INT2OID:
-		case INT4OID:
-		case INT8OID:
-		case OIDOID:
-		case DATEOID:
-		case TIMEOID:
-		case TIMESTAMPOID:
-		case TIMESTAMPTZOID:
-		case MONEYOID:
-			return EQUALITY_WORD;
 		case UUIDOID:
 		case BYTEAOID:
 		case BITOID:
@@ -50,7 +38,7 @@ type_equality(Oid type, Oid collation)
 				return EQUALITY_FUNCTION;
 			return type == BPCHAROID ? EQUALITY_PADDED : EQUALITY_BYTES;
 		default:
-			return type_is_enum(type) ? EQUALITY_WORD : EQUALITY_FUNCTION;
+			return type_is_word(type) ? EQUALITY_WORD : EQUALITY_FUNCTION;
 	}
 }
 

@@ -53,8 +53,8 @@ typedef struct Pool
 extern void pool_initialize(PoolShared *shared, Size limit, Size chunk_size);
 extern Pool *pool_create(PoolShared *shared, dsm_segment *segment, int nprocesses,
 						 ProcessCounters *counters);
-extern Pool *pool_attach(PoolShared *shared, dsm_segment *segment, int process, int nprocesses,
-						 ProcessCounters *counters);
+extern Pool *pool_attach(PoolShared *shared, dsm_segment *segment, int process,
+						 int nprocesses, ProcessCounters *counters);
 extern void pool_detach(Pool *pool);
 
 extern PoolAddress pool_allocate(Pool *pool, Size size);

@@ -48,6 +48,10 @@ typedef struct Source
 	bool by_leader; /* the leader spools it before the workers start */
 	Shuffle *spool;
 	int nreads; /* of the spool, so far */
+
+	/* An earlier run's result that lies in shared memory, where all can read it. */
+	dsm_handle segment;
+	Shuffle *result;
 } Source;
 
 typedef struct Process

@@ -97,6 +97,10 @@ run_in_one_phase(Job *job)
 
 	for (int label = 0; label < nlabels; label++)
 		npairs += estimate_pairs(job->reducer, label);
+
+	/* A fold holds a state for each row that it emits, if we may trust the estimate. */
+	if (job->reducer->kind == REDUCER_FOLD)
+		npairs = Min(npairs, 4 * ((Stream *) linitial(job->reducer->outputs))->rows);
 	job->shuffle = begin_shuffle(job, choose_partition_bits(job->reduction, npairs));
 	for (int label = 0; label < nlabels; label++)
 		shuffle_pairs(job, label);

@@ -27,6 +27,18 @@ struct Run
 	int nrows;
 };
 
+static void
+choose_kept_source(const List *runs, Source *source)
+{
+	const Run *run = list_length(runs) == 1 ? linitial(runs) : NULL;
+
+	source->by_leader = run == NULL || run->segment == NULL;
+	if (source->by_leader)
+		return;
+	source->segment = dsm_segment_handle(run->segment);
+	source->result = run->result.shuffle;
+}
+
 static Process *
 make_leader(Program *program, const RunOptions *options)
 {
@@ -39,7 +51,8 @@ make_leader(Program *program, const RunOptions *options)
 
 		if (stream->kind == STREAM_LEAF)
 			leaf_choose_source(stream, &leader->sources[stream->id]);
-		leader->sources[stream->id].by_leader |= stream->kind == STREAM_KEPT;
+		else if (stream->kind == STREAM_KEPT)
+			choose_kept_source(*stream->kept, &leader->sources[stream->id]);
 	}
 	leader->allowance =
 		choose_allowance(program, leader->sources, options->tracer == NULL);

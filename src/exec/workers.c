@@ -47,6 +47,7 @@ typedef struct Shared
 	int elected;
 	int program_size;
 	PoolShared pool;
+	ShuffleSpec result; /* once the run is over, for the workers of later ones */
 	Barrier barrier;
 	Slot slots[FLEXIBLE_ARRAY_MEMBER];
 } Shared;
@@ -127,6 +128,38 @@ join_team(Process *process, Shared *shared, int number)
 	process->team.slots = shared->slots;
 }
 
+static dsm_segment *
+attach_segment(dsm_handle handle)
+{
+	dsm_segment *segment = dsm_attach(handle);
+
+	if (segment == NULL)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("could not map dynamic shared memory segment")));
+	return segment;
+}
+
+/* The result of an earlier run, which this worker will only read. */
+static Shuffle *
+attach_result(Process *process, const Stream *stream, dsm_handle handle)
+{
+	dsm_segment *segment = attach_segment(handle);
+	Shared *shared = shm_toc_lookup(segment_contents(segment), KEY_SHARED, false);
+	Pool *pool = pool_attach(&shared->pool, segment, 0, shared->result.nwriters,
+							 &process->counters);
+
+	return make_shuffle(&shared->result, list_make1(stream->columns), pool, -1,
+						pg_atomic_read_u64(&shared->slots[shared->result.id]));
+}
+
+static void
+detach_result(const Source *source)
+{
+	shuffle_close_files(source->result);
+	pool_detach(source->result->pool);
+	dsm_detach(dsm_find_mapping(source->segment));
+}
+
 static Process *
 make_worker(dsm_segment *segment)
 {
@@ -137,10 +170,18 @@ make_worker(dsm_segment *segment)
 	Process *process = make_process(program_decode(&bytes), &shared->options);
 
 	sources_from_string(shm_toc_lookup(toc, KEY_SOURCES, false), process->sources);
+	for (int id = 0; id < list_length(process->program->streams); id++)
+	{
+		Source *source = &process->sources[id];
+
+		if (source->segment != DSM_HANDLE_INVALID)
+			source->result = attach_result(
+				process, list_nth(process->program->streams, id), source->segment);
+	}
 	process->allowance = shared->allowance;
 	join_team(process, shared, ParallelWorkerNumber + 1);
-	process->pool =
-		pool_attach(&shared->pool, segment, process->team.process, process->team.size, &process->counters);
+	process->pool = pool_attach(&shared->pool, segment, process->team.process,
+								process->team.size, &process->counters);
 	return process;
 }
 
@@ -148,12 +189,9 @@ void
 dsquery_worker_main(dsm_segment *segment, shm_toc *toc)
 {
 	dsm_segment *ours =
-		dsm_attach(*(dsm_handle *) shm_toc_lookup(toc, KEY_SEGMENT, false));
+		attach_segment(*(dsm_handle *) shm_toc_lookup(toc, KEY_SEGMENT, false));
 	Process *process;
 
-	if (ours == NULL)
-		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-						errmsg("could not map dynamic shared memory segment")));
 	toc = segment_contents(ours);
 	debug_query_string = pstrdup(shm_toc_lookup(toc, KEY_QUERY_TEXT, false));
 	pgstat_report_activity(STATE_RUNNING, debug_query_string);
@@ -163,6 +201,9 @@ dsquery_worker_main(dsm_segment *segment, shm_toc *toc)
 	process_work(process);
 	write_report(find_report(toc, process->program, ParallelWorkerNumber), process);
 	process_close_files(process);
+	for (int id = 0; id < list_length(process->program->streams); id++)
+		if (process->sources[id].result)
+			detach_result(&process->sources[id]);
 	pool_detach(process->pool);
 	dsm_detach(ours);
 }
@@ -307,5 +348,7 @@ run_with_workers(Process *leader, RunCounters *counters)
 						leader->program);
 	DestroyParallelContext(context);
 	ExitParallelMode();
+	((Shared *) shm_toc_lookup(segment_contents(segment), KEY_SHARED, false))->result =
+		open_spool(leader, leader->program->result)->spec;
 	return segment;
 }

@@ -4,10 +4,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/plannodes.h"
+#include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
 #include "machine/column.h"
@@ -99,6 +101,29 @@ position_range(int first, int count)
 	for (int i = 0; i < count; i++)
 		positions = lappend_int(positions, first + i);
 	return positions;
+}
+
+/* Is it a base type that is passed by value, whose equality is that of its bits? */
+bool
+type_is_word(Oid type)
+{
+	switch (type)
+	{
+		case BOOLOID:
+		case CHAROID:
+		case INT2OID:
+		case INT4OID:
+		case INT8OID:
+		case OIDOID:
+		case DATEOID:
+		case TIMEOID:
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+		case MONEYOID:
+			return true;
+		default:
+			return type_is_enum(type);
+	}
 }
 
 TupleDesc
