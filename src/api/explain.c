@@ -25,6 +25,7 @@ static const Format formats[] = {
 	{"dot", show_dot, false},
 	{"trace", NULL, false}, /* always runs, and has no counters */
 	{"machine", show_machine, false},
+	{"spark", show_spark, false},
 };
 
 static const Format *

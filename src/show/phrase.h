@@ -79,6 +79,7 @@ typedef struct Source
 	List *columns;	  /* of Column: the stream's, under those names */
 } Source;
 
+extern List *table_columns(Oid relid);
 extern char *table_text(Oid relid);
 extern Source read_stream(const Names *names, const Stream *stream);
 extern char *deduplication_text(const Names *names, const Reducer *reducer);

@@ -32,6 +32,9 @@ extern char *show_numbered_machine(const Program *program, const List *tables);
 /* A graph for Graphviz. */
 extern char *show_dot(const Program *program, const RunCounters *counters);
 
+/* A script for Spark SQL.  It leaves the counters out. */
+extern char *show_spark(const Program *program, const RunCounters *counters);
+
 /* show_text() with what the tracer saw, after it has watched a run. */
 extern Tracer *make_trace(const Program *program);
 extern char *show_trace(const Tracer *tracer);

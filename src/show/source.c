@@ -16,7 +16,7 @@
 #include "show/phrase.h"
 
 /* By attribute number, which is how a leaf's selections refer to them. */
-static List *
+List *
 table_columns(Oid relid)
 {
 	Relation relation = relation_open(relid, AccessShareLock);
