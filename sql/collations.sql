@@ -1,5 +1,5 @@
 -- Order and equality under ICU collations.  Without ICU the script stops at once.
-SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i') AS no_icu \gset
+SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collname = 'en-x-icu') AS no_icu \gset
 \if :no_icu
 \quit
 \endif
