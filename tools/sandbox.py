@@ -58,11 +58,25 @@ def relocate(postgres: Postgres, root: Path) -> Path:
     return copy
 
 
+def sanitizer_starter(directory: Path) -> Path:
+    """Builds a library that starts AddressSanitizer before any other library runs.
+
+    Started by the first malloc instead, it deadlocks if that comes from gettext.
+    """
+    library = directory / "start_sanitizer.so"
+    source = ("void __asan_init(void);"
+              "__attribute__((constructor)) static void start(void) { __asan_init(); }")
+    subprocess.run(["gcc", "-xc", "-shared", "-fPIC", "-Wl,-z,initfirst", "-o", library,
+                    "-"], input=source, text=True, check=True)
+    return library
+
+
 def sanitizer_environment(reports: Path) -> dict[str, str]:
     """What lets a server that was built without sanitizers load our library."""
     options = f"log_path={reports}:abort_on_error=1"
+    runtime = output("gcc", "-print-file-name=libasan.so")
     return {
-        "LD_PRELOAD": output("gcc", "-print-file-name=libasan.so"),
+        "LD_PRELOAD": f"{runtime} {sanitizer_starter(reports.parent)}",
         # PostgreSQL frees nothing at exit, and measures its stack by local addresses.
         "ASAN_OPTIONS": f"{options}:detect_leaks=0:detect_stack_use_after_return=0",
         "UBSAN_OPTIONS": f"{options}:print_stacktrace=1",

@@ -34,17 +34,6 @@ static const Table no_context = {NULL, NIL};
 
 static Table satisfy(Calculus *calculus, const Logic *logic, Table context);
 
-static Bitmapset *
-bound_in(Table table)
-{
-	Bitmapset *bound = NULL;
-	ListCell *lc;
-
-	foreach(lc, table.variables)
-		bound = bms_add_member(bound, lfirst_int(lc));
-	return bound;
-}
-
 static Rel *
 relation_of(Table table)
 {
@@ -366,7 +355,8 @@ urgency(const Logic *logic, const Bitmapset *bound)
 static Table
 widen(Calculus *calculus, const Logic *conjunction, Table table)
 {
-	Bitmapset *unbound = bms_difference(conjunction->free, bound_in(table));
+	Bitmapset *unbound =
+		bms_difference(conjunction->free, position_set(table.variables));
 	Bitmapset *unrestricted = bms_difference(unbound, conjunction->restricted);
 	int number =
 		bms_next_member(bms_is_empty(unrestricted) ? unbound : unrestricted, -1);
@@ -381,7 +371,7 @@ satisfy_all(Calculus *calculus, const Logic *logic, Table table)
 
 	while (pending != NIL)
 	{
-		Bitmapset *bound = bound_in(table);
+		Bitmapset *bound = position_set(table.variables);
 		Logic *next = NULL;
 		int best = INT_MAX;
 		ListCell *lc;
@@ -400,7 +390,8 @@ satisfy_all(Calculus *calculus, const Logic *logic, Table table)
 static Table
 satisfy_any(Calculus *calculus, const Logic *logic, Table context)
 {
-	List *variables = position_list(bms_add_members(bound_in(context), logic->free));
+	List *variables =
+		position_list(bms_add_members(position_set(context.variables), logic->free));
 	Rel *rel = NULL;
 	ListCell *lc;
 
@@ -478,6 +469,8 @@ satisfy_count_of_none(Calculus *calculus, const Logic *logic, Table context)
 	bool in_context = !bms_is_subset(logic->free, body->restricted);
 
 	context = cover(calculus, context, logic->free, logic);
+	if (logic->formula->modulus == 0)
+		return context;
 	return subtract(
 		context,
 		satisfy_exists(calculus, logic, in_context ? context : no_context, true),

@@ -149,21 +149,6 @@ without_duplicates(Stream *input, const char *name)
 	return set;
 }
 
-static Stream *
-read_table(const Rel *table, const List *positions, const List *conditions)
-{
-	List *attributes = all_vars(table->columns);
-	List *attnums = NIL;
-	ListCell *lc;
-
-	foreach(lc, attributes)
-		lfirst_node(Var, lc)->varattno = lfirst_node(Var, lc)->varattnosyn =
-			(AttrNumber) list_nth_int(table->attnums, foreach_current_index(lc));
-	foreach(lc, positions)
-		attnums = lappend_int(attnums, list_nth_int(table->attnums, lfirst_int(lc)));
-	return make_leaf(table->relid, attnums, substitute_columns(conditions, attributes));
-}
-
 /*
  * A stream of the expressions.  A table is a set, as in the paper, so one that has
  * no key loses its duplicates first, if the reader could notice them.
@@ -181,7 +166,8 @@ read_source(const Reading *reading, List *exprs, List *columns, bool repeats_mat
 	if (reading->stream)
 		return make_computation(filtered(reading->stream, reading->conditions), exprs,
 								columns);
-	rows = read_table(table, positions, reading->conditions);
+	rows = make_leaf(table->relid, table_attnums(table, positions),
+					 table_quals(table, reading->conditions));
 	if (deduplicate)
 		rows = without_duplicates(rows, rows->name);
 	return make_computation(rows, renumber_columns(exprs, positions), columns);

@@ -90,3 +90,27 @@ quotient_positions(const Rel *rel)
 	return list_difference_int(position_range(0, list_length(rel->left->columns)),
 							   rel->divisor);
 }
+
+/* Conditions on a REL_TABLE's columns, as its quals must have them. */
+List *
+table_quals(const Rel *table, const List *conditions)
+{
+	List *attributes = all_vars(table->columns);
+	ListCell *var, *attnum;
+
+	forboth(var, attributes, attnum, table->attnums)
+		lfirst_node(Var, var)->varattno = lfirst_node(Var, var)->varattnosyn =
+			(AttrNumber) lfirst_int(attnum);
+	return substitute_columns(conditions, attributes);
+}
+
+List *
+table_attnums(const Rel *table, const List *positions)
+{
+	List *attnums = NIL;
+	ListCell *lc;
+
+	foreach(lc, positions)
+		attnums = lappend_int(attnums, list_nth_int(table->attnums, lfirst_int(lc)));
+	return attnums;
+}

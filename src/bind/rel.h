@@ -131,5 +131,7 @@ extern Rel *blame(Rel *rel, const Rel *origin);
 extern bool emits_pairs(const Rel *rel);
 extern List *input_columns(const Rel *rel);
 extern List *quotient_positions(const Rel *rel);
+extern List *table_quals(const Rel *table, const List *conditions);
+extern List *table_attnums(const Rel *table, const List *positions);
 
 #endif /* DSQUERY_REL_H */

@@ -224,6 +224,17 @@ position_list(const Bitmapset *positions)
 	return list;
 }
 
+Bitmapset *
+position_set(const List *positions)
+{
+	Bitmapset *set = NULL;
+	ListCell *lc;
+
+	foreach(lc, positions)
+		set = bms_add_member(set, lfirst_int(lc));
+	return set;
+}
+
 int
 position_in(const List *positions, int wanted)
 {

@@ -40,6 +40,7 @@ extern List *all_vars(const List *columns);
 extern List *null_values(const List *columns);
 extern List *position_range(int first, int count);
 extern List *position_list(const Bitmapset *positions);
+extern Bitmapset *position_set(const List *positions);
 extern int position_in(const List *positions, int wanted);
 extern int find_column(const List *columns, const char *name);
 extern bool type_is_word(Oid type);

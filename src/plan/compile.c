@@ -156,13 +156,8 @@ compile_table(const Rel *rel, const Demand *demand)
 	int last = list_length(rel->columns) - 1;
 	List *origins =
 		list_delete_int(position_list(demand->columns), rel->sample ? last : -1);
-	List *attnums = NIL;
-	Stream *stream;
-	ListCell *lc;
+	Stream *stream = make_leaf(rel->relid, table_attnums(rel, origins), rel->quals);
 
-	foreach(lc, origins)
-		attnums = lappend_int(attnums, list_nth_int(rel->attnums, lfirst_int(lc)));
-	stream = make_leaf(rel->relid, attnums, rel->quals);
 	stream->leaf->sample = rel->sample;
 	plan_leaf_stream(stream);
 	if (rel->sample)

@@ -35,12 +35,7 @@ typedef struct Merit
 static Bitmapset *
 variables_of(const Factor *factor)
 {
-	Bitmapset *variables = NULL;
-	ListCell *lc;
-
-	foreach(lc, factor->variables)
-		variables = bms_add_member(variables, lfirst_int(lc));
-	return variables;
+	return position_set(factor->variables);
 }
 
 /* Each of those variables that the factor has, once. */

@@ -233,15 +233,8 @@ static Rel *
 push_into_table(const Rel *rel, List **staying)
 {
 	Rel *table = copy_rel(rel, NULL, NULL);
-	List *attributes = all_vars(rel->columns);
 
-	for (int i = 0; i < list_length(attributes); i++)
-	{
-		Var *var = list_nth(attributes, i);
-
-		var->varattno = var->varattnosyn = (AttrNumber) list_nth_int(rel->attnums, i);
-	}
-	table->quals = substitute_columns(*staying, attributes);
+	table->quals = table_quals(rel, *staying);
 	*staying = NIL;
 	return table;
 }

@@ -169,7 +169,7 @@ ends_statement(const Parser *parser, int ahead)
 
 	return token_in(token, ") } ;") ||
 		   (token_is_name(token) && !prefix_at(parser->lexer, ahead) &&
-			!token_in(token, "and or xor not case when then else join"));
+			!token_in(token, "and or xor not case when then else join where by"));
 }
 
 /* As in a grouping's "; n <- count(*)", which defines no view. */
