@@ -35,7 +35,7 @@ EXTRA_CLEAN = $(TEST_MODULE) $(TEST_OBJS)
 
 # These install what they lack, so they must not need PGXS to be there.
 STANDALONE = demo test test-sanitize test-differential test-fuzz test-soak \
-	sandbox bench lint dist
+	test-spark sandbox bench lint dist
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -87,6 +87,11 @@ test-fuzz:
 test-soak:
 	@$(REQUIRE) build && python3 -m tools.sandbox --pg '$(SERVER)' \
 		test/stress/soak.py --seconds $(or $(SOAK_SECONDS),600)
+
+# For the options: make test-spark OPTIONS=--help
+test-spark:
+	@$(REQUIRE) spark && PYTHONPATH=.:test/differential \
+		python3 test/spark/main.py --pg '$(SERVER)' $(OPTIONS)
 
 # For the options: make bench OPTIONS=--help
 bench:

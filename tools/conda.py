@@ -14,7 +14,7 @@ def cache_directory() -> Path:
     return Path(os.environ.get("DSQUERY_CACHE", default)).resolve()
 
 
-def program(name: str, package: str) -> Path:
+def program(name: str, package: str, *companions: str) -> Path:
     """The path of one of a package's programs, installed on first use."""
     prefix = cache_directory() / package.replace("=", "-")
     complete = prefix / ".complete"
@@ -22,18 +22,18 @@ def program(name: str, package: str) -> Path:
     with open(prefix.parent / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not complete.exists():
-            install(package, prefix)
+            install(package, prefix, *companions)
             complete.touch()
     return prefix / "bin" / name
 
 
-def install(package: str, prefix: Path) -> None:
+def install(package: str, prefix: Path, *companions: str) -> None:
     if not shutil.which("micromamba"):
         sys.exit(f"{package} comes from conda-forge: please install micromamba.")
     print(f"Installing {package} from conda-forge into {prefix}", file=sys.stderr)
     shutil.rmtree(prefix, ignore_errors=True)
     if subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
-                       "--channel", "conda-forge", package]).returncode:
+                       "--channel", "conda-forge", package, *companions]).returncode:
         sys.exit(f"micromamba could not install {package}.")
 
 

@@ -22,6 +22,7 @@ jobs:
           - test PG=17
           - test PG=18
           - test-sanitize
+          - test-spark
     steps:
       - run: apt-get update && apt-get install -y bzip2 ca-certificates git make
       - uses: actions/checkout@v4

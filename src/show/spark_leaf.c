@@ -151,6 +151,27 @@ selection_texts(const Leaf *leaf)
 	return scalar_texts(leaf->quals, table_columns(leaf->relid));
 }
 
+/* Outside quotes, the driver takes a single ? for a parameter, not for an operator. */
+static char *
+jdbc_text(const char *query)
+{
+	StringInfoData text;
+	char quote = '\0';
+
+	initStringInfo(&text);
+	for (const char *c = query; *c; c++)
+	{
+		if (*c == quote)
+			quote = '\0';
+		else if (!quote && (*c == '\'' || *c == '"'))
+			quote = *c;
+		else if (!quote && *c == '?')
+			appendStringInfoChar(&text, '?');
+		appendStringInfoChar(&text, *c);
+	}
+	return text.data;
+}
+
 /* Spark's own conditions are not pushed down: PostgreSQL would collate them. */
 static void
 write_source(Script *script, const char *name, const char *query, int nranges)
@@ -162,7 +183,7 @@ write_source(Script *script, const char *name, const char *query, int nranges)
 		"CREATE OR REPLACE TEMPORARY VIEW %s USING jdbc OPTIONS (\n"
 		"  url '${env:DSQUERY_JDBC_URL}', driver 'org.postgresql.Driver',\n"
 		"  dbtable %s,\n",
-		name, spark_string(psprintf("(%s) leaf", query)));
+		name, spark_string(psprintf("(%s) leaf", jdbc_text(query))));
 	if (nranges > 1)
 		appendStringInfo(out,
 						 "  partitionColumn 'part', lowerBound '0', upperBound '%d', "
