@@ -61,6 +61,11 @@ SELECT p = pg_backend_pid() FROM ds_eval('π restricted(a + c) → p (r ⋈ s)')
 SELECT count(*) FROM ds_eval('σ x <> x (π a, random() → x (r))');
 SELECT count(*) FROM ds_eval('v = σ random() < 0.5 (r); v − v');
 
+SELECT setval('ticket', 1, false);
+SELECT * FROM ds_eval($$ γ count(distinct a + 0) filter (where nextval('ticket') % 2 = 0) (r) $$);
+-- A selection is not tried on rows that an operator below it has removed.
+SELECT count(*) FROM ds_eval('σ 10 / b > 1 (π b (r) − π b σ b = 0 (r))');
+SELECT count(*) FROM ds_eval($$ π b σ 10 / b > 1 σ b::text not like '0%' (r) $$);
 -- A volatile condition is tried on each row of the join, not of an input.
 SELECT setval('ticket', 1, false);
 SELECT count(*) FROM ds_eval($$ σ nextval('ticket') + c * 0 <= 1000 (r ⋈ s) $$);

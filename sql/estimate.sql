@@ -81,6 +81,8 @@ FROM (SELECT key, step,
       GROUP BY key, step) t(key, step, share)
 GROUP BY key ORDER BY key;
 
+SELECT count(*) FROM ds_estimate('γ sum(weight * 1e200), avg(weight / 1e200) (sale)', 3);
+
 -- setseed repeats the order.
 SELECT (SELECT estimate FROM trial(1) LIMIT 1) = (SELECT estimate FROM trial(1) LIMIT 1),
        (SELECT estimate FROM trial(1) LIMIT 1) = (SELECT estimate FROM trial(2) LIMIT 1);
@@ -113,6 +115,7 @@ SELECT * FROM ds_estimate('shop ▷ sale');
 SELECT * FROM ds_estimate('π shop (shop) − π shop (sale)');
 CREATE VIEW top AS SELECT * FROM sale ORDER BY amount LIMIT 100;
 SELECT * FROM ds_estimate('γ max(id) (top)');
+SELECT * FROM ds_estimate('x = π random() → r (shop); γ max(r) (sale × x) × x');
 SELECT * FROM ds_estimate('sale', 0);
 SELECT * FROM ds_estimate('sale', within => -1);
 

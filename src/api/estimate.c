@@ -28,6 +28,7 @@ typedef struct Estimation
 	OnlinePlan *plan;
 	double within;
 	instr_time start;
+	List *relations;
 	List *complete; /* of Run: what does not depend on the sample */
 
 	List *aggregated; /* the result's columns that have a key in "margin" */
@@ -104,6 +105,8 @@ run_complete_inputs(Estimation *estimation, Program *program)
 		((Mapper *) lfirst(lc))->input =
 			run_once(estimation, ((Mapper *) lfirst(lc))->input);
 	program_finish(program);
+	estimation->relations =
+		list_concat(estimation->relations, open_program_relations(program));
 }
 
 /* -------------------------------------------------------------------- steps */
@@ -178,6 +181,7 @@ end_estimation(Datum argument)
 	foreach(lc, estimation->plan->merges)
 		end_runs(&((Merge *) lfirst(lc))->state);
 	end_runs(&estimation->complete);
+	close_relations(estimation->relations);
 }
 
 /* --------------------------------------------------------------------- rows */

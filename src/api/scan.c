@@ -42,6 +42,7 @@ typedef struct RoundsState
 {
 	CustomScanState scan;
 	Program *program;
+	List *relations;
 	RowReader *reader;
 	Run *run; /* NULL until the first row is wanted */
 } RoundsState;
@@ -84,6 +85,7 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 		compile_call(call, &fresh);
 	program_check_privileges(fresh.program);
 	state->program = fresh.program;
+	state->relations = open_program_relations(fresh.program);
 	state->reader =
 		make_row_reader(fresh.columns, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor);
 }
@@ -139,6 +141,7 @@ end_scan(CustomScanState *node)
 
 	if (state->run)
 		run_end(state->run);
+	close_relations(state->relations);
 }
 
 static void

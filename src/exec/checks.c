@@ -1,9 +1,10 @@
 /*
  * checks.c
- *	  May this user run a Program, and may workers?
+ *	  May this user run a Program, may workers, and will its tables stay as they are?
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -60,4 +61,32 @@ program_check_privileges(const Program *program)
 			leaf_check_privileges(stream->leaf);
 	}
 	check_calls((Node *) program_expressions(program, false), NULL);
+}
+
+List *
+open_program_relations(const Program *program)
+{
+	List *relations = NIL;
+	ListCell *lc, *entry;
+
+	foreach(lc, program->streams)
+	{
+		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
+
+		foreach(entry, leaf ? leaf->plan->rtable : NIL)
+			if (lfirst_node(RangeTblEntry, entry)->rtekind == RTE_RELATION)
+				relations = lappend(
+					relations, relation_open(lfirst_node(RangeTblEntry, entry)->relid,
+											 AccessShareLock));
+	}
+	return relations;
+}
+
+void
+close_relations(const List *relations)
+{
+	ListCell *lc;
+
+	foreach(lc, relations)
+		relation_close(lfirst(lc), NoLock);
 }

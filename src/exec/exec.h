@@ -26,6 +26,13 @@ typedef struct Run Run;
 extern void program_check_privileges(const Program *program);
 
 /*
+ * For a program that will run later, as a cursor's does.  While its relations are
+ * open, this session cannot alter or truncate them.
+ */
+extern List *open_program_relations(const Program *program);
+extern void close_relations(const List *relations);
+
+/*
  * Runs all rounds.  On return the workers are gone, parallel mode is over, and
  * the result waits to be read.  The Run lives in a child of the current memory
  * context and belongs to the current resource owner, which clean up after an

@@ -128,6 +128,21 @@ move_to_set(Expr *expr, const char *name, List **exprs, List **columns)
 	return (Expr *) column_var(*columns, list_length(*columns) - 1);
 }
 
+/* Makes the call's filter a further column, so that it is evaluated once for a row. */
+static Flow
+evaluate_filter(const Folding *folding, Aggref *call)
+{
+	List *columns =
+		lappend(list_copy(folding->columns), column_of_expr("wanted", call->aggfilter));
+	List *exprs = lappend(all_vars(folding->columns), call->aggfilter);
+	Bitmapset *needed =
+		bms_add_range(expr_positions(call->args), 0, folding->nkeys - 1);
+
+	call->aggfilter = llast(all_vars(columns));
+	return flow_through(folding->input, exprs, columns,
+						bms_add_member(needed, list_length(columns) - 1));
+}
+
 /* The filter's outcome travels too, so that a group whose rows all fail it remains. */
 static Aggregate *
 add_distinct_label(Folding *folding, const Aggref *written)
@@ -137,7 +152,7 @@ add_distinct_label(Folding *folding, const Aggref *written)
 		renumber_call(written, position_range(-nkeys, list_length(folding->columns)));
 	List *columns = list_copy(folding->reducer->key);
 	List *exprs = all_vars(columns);
-	Flow rows;
+	Flow rows = call->aggfilter ? evaluate_filter(folding, call) : folding->input;
 	Stream *set;
 	int label;
 	ListCell *lc;
@@ -154,7 +169,7 @@ add_distinct_label(Folding *folding, const Aggref *written)
 	call->aggorder = shows_order(call) ? call->aggdistinct : NIL;
 	call->aggdistinct = NIL;
 
-	rows = flow_through(folding->input, exprs, columns,
+	rows = flow_through(rows, exprs, columns,
 						bms_add_range(NULL, 0, list_length(exprs) - 1));
 	set = make_set(list_make1(rows.stream),
 				   list_make1(flow_positions(rows, 0, list_length(exprs))), "once",

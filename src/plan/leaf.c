@@ -66,9 +66,9 @@ leaf_query(const Stream *stream, Relation relation)
 }
 
 static void
-turn_off(const char *setting)
+set_switch(const char *setting, const char *value)
 {
-	set_config_option(setting, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
+	set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
 					  0, false);
 }
 
@@ -80,8 +80,9 @@ plan_reading(const Stream *stream, Relation relation, bool use_indexes)
 
 	if (!use_indexes)
 	{
-		turn_off("enable_indexscan");
-		turn_off("enable_bitmapscan");
+		set_switch("enable_seqscan", "on");
+		set_switch("enable_indexscan", "off");
+		set_switch("enable_bitmapscan", "off");
 	}
 	plan = pg_plan_query(leaf_query(stream, relation), NULL, 0, NULL);
 	AtEOXact_GUC(true, level);

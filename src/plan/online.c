@@ -210,7 +210,7 @@ check_unscaled(const Cutter *cutter, const Rel *rel, const Stage *input)
 				"Table \"%s\" has no key, and scaling after the removal of duplicates "
 				"is biased.",
 				table),
-			"Give the table a primary key.");
+			"Give it a primary key or, if it is a view, name the table behind it.");
 	refuse(
 		cutter, culprit->kind == REL_DISTINCT ? culprit->left : culprit,
 		psprintf(
@@ -288,6 +288,27 @@ make_stage(const Cutter *cutter, Rel *rel)
 	return evaluate_again(cutter, rel);
 }
 
+/* The uses of a shared node may end up in different programs, and must agree. */
+static void
+check_repeatable(const Cutter *cutter)
+{
+	ListCell *lc;
+
+	foreach(lc, cutter->dag->visits)
+	{
+		Visit *visit = lfirst(lc);
+		Rel *rel = visit->rel;
+		Rel *below = dag_result(cutter->dag, rel->left);
+
+		visit->result = rel_is_volatile(rel) ? rel
+						: below				 ? below
+											 : dag_result(cutter->dag, rel->right);
+		if (visit->result && visit->nparents > 1)
+			refuse(cutter, visit->result,
+				   "It is volatile, and its result is used more than once.", NULL);
+	}
+}
+
 static const Rel *
 largest_table(const Dag *dag)
 {
@@ -317,6 +338,7 @@ plan_online(const BoundQuery *query, const PlanSettings *settings, Sample *sampl
 	ListCell *lc;
 
 	*plan = (OnlinePlan){sample, NIL, make_weights()};
+	check_repeatable(&cutter);
 	cutter.table = largest_table(cutter.dag);
 	foreach(lc, cutter.dag->visits)
 	{

@@ -21,6 +21,7 @@ typedef struct Planner
 /* share.c */
 extern Rel *share_subexpressions(Rel *root);
 extern Rel *unshare_scans(Rel *root);
+extern bool only_compares(const void *expr);
 
 /* select.c */
 extern List *conjuncts_of(const Expr *condition);

@@ -178,13 +178,13 @@ weighted(const char *total, Oid type)
 	return psprintf("sum(%s * %s)", total, is_float ? "weight::float8" : "weight");
 }
 
-/* The sum of products about their means, for the replicates that were drawn. */
+/* The sum of products about their means.  The square of a float8 may not fit one. */
 static char *
 covariation(const char *a, const char *b)
 {
 	return psprintf(
-		"(sum(%1$s::float8 * %2$s::float8 * u) - "
-		"sum(%1$s::float8 * d) * sum(%2$s::float8 * d) * max(per_read)::float8)",
+		"(sum(%1$s::numeric * %2$s::numeric * per_unit) - "
+		"sum(%1$s::numeric * drawn) * sum(%2$s::numeric * drawn) * max(per_read))",
 		a, b);
 }
 
@@ -192,10 +192,11 @@ static void
 add_margin(Texts *texts, const char *witness, const char *variation,
 		   const char *divisor)
 {
-	appendStringInfo(texts->margins,
-					 ", case when count(*) filter (where d > 0 and %s <> 0) >= %d then "
-					 "max(factor)::float8 * sqrt(greatest(%s, 0)) / %s end",
-					 witness, MIN_REPLICATES, variation, divisor);
+	appendStringInfo(
+		texts->margins,
+		", case when count(*) filter (where drawn > 0 and %s <> 0) >= %d then "
+		"(max(factor) * sqrt(greatest(%s, 0)) / %s)::float8 end",
+		witness, MIN_REPLICATES, variation, divisor);
 }
 
 static void
@@ -225,10 +226,10 @@ scale_average(Rel *partial, const Aggref *call, Texts *texts)
 
 	appendStringInfo(texts->estimates, ", %s", ratio);
 	add_margin(texts, x,
-			   psprintf("%s - 2 * %s::float8 * %s + %s::float8 ^ 2 * %s",
+			   psprintf("%s - 2 * %s::numeric * %s + %s::numeric ^ 2 * %s",
 						covariation(y, y), ratio, covariation(x, y), ratio,
 						covariation(x, x)),
-			   psprintf("%s::float8", count));
+			   psprintf("%s::numeric", count));
 }
 
 /* Returns whether the aggregate has a margin. */
@@ -303,13 +304,10 @@ scale_grouping(const Rel *grouping, Rel *input, List **state, Rel *weights)
 					  list_make1(kept))
 			->root;
 	scaled.estimate =
-		bind_template(
-			psprintf(
-				"\\gamma_{%s; %s%s}($1 \\bowtie \\pi_{replicate, weight, "
-				"per_unit::float8 -> u, drawn::float8 -> d, per_read, factor}($2))",
-				first_positions(ngroups), texts.estimates->data + 1,
-				texts.margins->data),
-			list_make2(kept, weights))
+		bind_template(psprintf("\\gamma_{%s; %s%s}($1 \\bowtie $2)",
+							   first_positions(ngroups), texts.estimates->data + 1,
+							   texts.margins->data),
+					  list_make2(kept, weights))
 			->root;
 	return scaled;
 }

@@ -7,8 +7,6 @@
  */
 #include "postgres.h"
 
-#include <limits.h>
-
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -246,6 +244,37 @@ for_operand(const List *conjuncts, const Rel *operand)
 	return substitute_columns(conjuncts, all_vars(operand->columns));
 }
 
+static bool
+reads_one_table(const Rel *rel)
+{
+	while (rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
+		   rel->kind == REL_RENAME)
+		rel = rel->left;
+	return rel->kind == REL_TABLE;
+}
+
+/*
+ * What may fail stays above a difference, an intersection, and a selection that
+ * PostgreSQL might put after it: any of those may be what guards it.
+ */
+static List *
+take_unguarded(List **staying, const Rel *rel)
+{
+	bool guards = rel->kind == REL_DIFFERENCE || rel->kind == REL_INTERSECT ||
+				  (rel->kind == REL_SELECT && reads_one_table(rel));
+	List *moving = NIL;
+	ListCell *lc;
+
+	foreach(lc, *staying)
+	{
+		if (guards && !only_compares(lfirst(lc)))
+			continue;
+		moving = lappend(moving, lfirst(lc));
+		*staying = foreach_delete_current(*staying, lc);
+	}
+	return moving;
+}
+
 /* Takes from *staying what can go below the node, and returns a copy of that. */
 static Rel *
 push_below(Dag *dag, Rel *rel, List **staying)
@@ -262,14 +291,12 @@ push_below(Dag *dag, Rel *rel, List **staying)
 	else if (rel->groups != NIL && respects_equality((Node *) *staying))
 		left = take_through(staying, rel->groups);
 	else if (rel->kind == REL_SELECT || rel->kind == REL_RENAME)
-		left =
-			list_concat(conjuncts_of(rel->condition), take_within(staying, 0, INT_MAX));
+		left = list_concat(conjuncts_of(rel->condition), take_unguarded(staying, rel));
 	else if (rel->right && respects_equality((Node *) *staying))
 	{
-		left = for_operand(*staying, rel->left);
-		if (rel->kind == REL_UNION || !contain_leaked_vars((Node *) *staying))
-			right = for_operand(*staying, rel->right);
-		*staying = NIL;
+		left = take_unguarded(staying, rel);
+		right = for_operand(left, rel->right);
+		left = for_operand(left, rel->left);
 	}
 	if (rel->kind == REL_SELECT)
 		return push_into(dag, rel->left, left);

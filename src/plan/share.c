@@ -75,6 +75,13 @@ calls_more_than_comparisons(Node *node, void *context)
 	return expression_tree_walker(node, calls_more_than_comparisons, context);
 }
 
+/* Anything else may be dear, or may fail. */
+bool
+only_compares(const void *expr)
+{
+	return !calls_more_than_comparisons((Node *) expr, NULL);
+}
+
 /*
  * Reading a table again costs less than keeping its rows, and lets each reader
  * bring its own selections.  A view or a foreign table may be dear, or answer
@@ -90,8 +97,7 @@ is_cheap_scan(const Rel *rel)
 		if (++length > MAX_COPIED ||
 			(rel->kind != REL_SELECT && rel->kind != REL_PROJECT &&
 			 rel->kind != REL_RENAME) ||
-			calls_more_than_comparisons(
-				(Node *) list_make2(rel->condition, rel->targets), NULL))
+			!only_compares(list_make2(rel->condition, rel->targets)))
 			return false;
 	}
 	relkind = get_rel_relkind(rel->relid);

@@ -15,6 +15,19 @@ COMMIT;
 FETCH held;
 CLOSE held;
 
+-- An open cursor keeps its tables as they are.
+\set VERBOSITY sqlstate
+BEGIN;
+DECLARE unread CURSOR FOR SELECT * FROM ds_eval('γ count(*) (r)');
+TRUNCATE r;
+ROLLBACK;
+BEGIN;
+DECLARE steps CURSOR FOR SELECT step FROM ds_estimate('γ count(*) (r)');
+FETCH steps;
+ALTER TABLE r ALTER b TYPE bigint;
+ROLLBACK;
+\set VERBOSITY default
+
 -- Two calls at once; a call that is read again for each row; one that is not read out.
 SELECT count(*) FROM ds_eval('r ⋉ s') x, ds_eval('σ c < 4 (s ⋉ r)') y;
 SELECT i, (SELECT count(*) FROM ds_eval('r ⋉ s') WHERE a <= i) FROM generate_series(2, 6, 2) i;
