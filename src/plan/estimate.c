@@ -242,7 +242,7 @@ degree_bound(Rel *rel, int max_degree)
 	double right;
 
 	check_stack_depth();
-	if (rel->degree > 0 || rel->left == NULL)
+	if (rel->degree > 0 || rel->left == NULL || max_degree == 0)
 		return Max(rel->degree, max_degree);
 	left = degree_bound(rel->left, max_degree);
 	right = rel->right ? degree_bound(rel->right, max_degree) : 0;

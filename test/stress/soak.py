@@ -31,7 +31,7 @@ EXPECTED = {
     "ERROR:  parallel worker failed to initialize",
     "ERROR:  deadlock detected",
 }
-LEEWAY_KB = 8192
+LEEWAY_KB = 1024
 
 
 def answers(name: str, statement: str, deadline: float) -> Iterator[str]:

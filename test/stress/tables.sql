@@ -54,7 +54,7 @@ CREATE FUNCTION disturb() RETURNS text LANGUAGE sql RETURN (
                 ELSE pg_terminate_backend(pid) END
     FROM pg_stat_activity WHERE application_name = 'soak reader' ORDER BY random() LIMIT 1);
 
--- What the process has allocated, in kB: by Linux's count, or else by its own.
-CREATE FUNCTION memory() RETURNS bigint LANGUAGE sql RETURN coalesce(
-    substring(pg_read_file('/proc/self/status', 0, 4096, true), 'VmData:\s*(\d+)')::bigint,
-    (SELECT sum(total_bytes) / 1024 FROM pg_backend_memory_contexts));
+-- What the process has allocated, in kB.  The kernel's count would rise and fall by
+-- megabytes with what malloc chooses to keep.
+CREATE FUNCTION memory() RETURNS bigint LANGUAGE sql
+RETURN (SELECT sum(total_bytes) / 1024 FROM pg_backend_memory_contexts);
