@@ -364,7 +364,7 @@ scan_heaps(Process *process, const Source *source, List *sieves, Sink *sink)
 	{
 		const Range *range = &ranges[tasks->current];
 
-		if (range->scan != open)
+		if (scanner == NULL || range->scan != open)
 		{
 			close_scanner(scanner);
 			scanner = open_scanner(process, source, open = range->scan, sieves, sink);
