@@ -52,6 +52,15 @@ def scaling(run: Run) -> str:
                    times(row["one"] / row["two"])] for name, row in results.items()))
 
 
+def uses_index(session: Session, query: Query) -> bool:
+    """Does PostgreSQL count an index scan for the query, and no sequential one?"""
+    # Counts that have not been flushed would pass for this transaction's.
+    session.ask("SELECT pg_stat_force_next_flush()")
+    return session.ask(
+        f"BEGIN; {query.ours}; SELECT sum(idx_scan) > 0 AND sum(seq_scan) = 0 "
+        "FROM pg_stat_xact_user_tables; COMMIT").endswith("\nt")
+
+
 def small(run: Run) -> str:
     """a join of 100 rows, and a lookup by primary key"""
     join = workloads.synthetic_queries()["join"]
@@ -63,7 +72,7 @@ def small(run: Run) -> str:
 
         def measure(query: Query) -> Times:
             run.check(session, query.ours, query.sql)
-            if query is lookup and "Index" not in session.ask(f"EXPLAIN {query.ours}"):
+            if query is lookup and not uses_index(session, query):
                 raise Failure("the lookup does not use the index")
             return run.best({"ours": partial(latency, query.ours),
                              "native": partial(latency, query.sql)})

@@ -68,7 +68,12 @@ SELECT reads('churned');
 VACUUM churned;
 SELECT reads('churned');
 
--- An index serves a selection.
+-- An index serves a selection.  The flush keeps earlier scans out of the count.
+SELECT FROM pg_stat_force_next_flush();
+BEGIN;
+SELECT * FROM ds_eval('σ a = 77 (big)');
+SELECT seq_scan, idx_scan FROM pg_stat_xact_user_tables WHERE relid = 'big'::regclass;
+COMMIT;
 SELECT verdict('σ a = 77 (big)', 'SELECT * FROM big WHERE a = 77');
 SELECT verdict('π b σ a < 50 ∨ a > 19990 (big)',
                'SELECT DISTINCT b FROM big WHERE a < 50 OR a > 19990');
