@@ -1,7 +1,6 @@
 /*
  * estimate.c
- *	  ds_estimate: runs the programs of an online plan, a step for each call that needs
- *one.
+ *	  ds_estimate: runs the programs of an online plan, a step at a time.
  */
 #include "postgres.h"
 

@@ -3,8 +3,8 @@
  *	  Spells an operator with others, for a language that lacks it.
  *
  * Algebra has no counting quantifier.  SQL has none either, nor a division, nor
- * a full join without an equality.  No single round divides.  The input is a tree of
- *sets, as the binder makes it, and so is the output.
+ * a full join without an equality.  No single round divides.  The input is a
+ * tree of sets, as the binder makes it, and so is the output.
  */
 #include "postgres.h"
 

@@ -3,9 +3,9 @@
  *	  What the files that write a Spark SQL script share.
  *
  * Each stream becomes a view in one WITH clause.  The rule throughout is the same
- *answer or none: only what is known to mean the same in Spark is written, and all else
- *is refused by name.  The script turns on Spark's ANSI mode, so an overflow is an
- *error.
+ * answer or none: only what is known to mean the same in Spark is written, and all
+ * else is refused by name.  The script turns on Spark's ANSI mode, so an overflow is
+ * an error.
  */
 #ifndef DSQUERY_SPARK_H
 #define DSQUERY_SPARK_H
