@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from bench.workloads import Dataset, literal
@@ -135,9 +135,16 @@ class Duck(Shell):
 class Server:
     """A running PostgreSQL with dsquery installed."""
 
-    def __init__(self, box: Sandbox) -> None:
+    def __init__(self, box: Sandbox, data: Path) -> None:
         self.box = box
+        self.data = data
         self.name = f"PostgreSQL {box.postgres.major}"
+        self.running = ExitStack()
+
+    def restart(self, **settings: str) -> None:
+        """Starts anew, with the benchmark's settings and these."""
+        self.running.close()
+        self.running.enter_context(self.box.server(self.data, SETTINGS | settings))
 
     def load(self, dataset: Dataset) -> None:
         """Makes the database, unless an earlier run finished it."""
@@ -164,8 +171,11 @@ class Server:
 
 @contextmanager
 def start_server(postgres: Postgres, directory: Path) -> Iterator[Server]:
-    with sandbox(postgres) as box, box.server(directory / postgres.major, SETTINGS):
-        yield Server(box)
+    with sandbox(postgres) as box:
+        server = Server(box, directory / postgres.major)
+        with server.running:
+            server.restart()
+            yield server
 
 
 @contextmanager

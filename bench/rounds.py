@@ -13,6 +13,7 @@ from bench.run import Run, Times
 from bench.workloads import Query, literal
 
 LARGE_FACTOR = 10
+RESERVED_MEMORY = "256MB"
 SMALL_REPEATS = 1000
 
 
@@ -31,8 +32,7 @@ def profile(session: Session, query: Query) -> Any:
         session.ask(f"SELECT ds_explain({literal(query.algebra)}, true, 'json')"))
 
 
-def scaling(run: Run) -> str:
-    """the rounds in one process and in two, with and without a hot key"""
+def scale(run: Run) -> dict[str, Times]:
     queries = workloads.synthetic_queries()
     union, join = queries["union"], queries["join"]
     with run.server.connect(workloads.synthetic(run.options.n)) as session:
@@ -45,11 +45,24 @@ def scaling(run: Run) -> str:
             return run.best({"one": partial(rounds, query, 0),
                              "two": partial(rounds, query, 1)})
 
-        results = run.each([union, join, variant(union, "hot-union", "hot_", "u", "v"),
-                            variant(join, "hot-join", "hot_", "r")], measure)
-    return table(["query", "one process", "two processes", "speed-up"],
-                 ([name, number(row["one"]), number(row["two"]),
-                   times(row["one"] / row["two"])] for name, row in results.items()))
+        return run.each([union, join, variant(union, "hot-union", "hot_", "u", "v"),
+                         variant(join, "hot-join", "hot_", "r")], measure)
+
+
+def scaling(run: Run) -> str:
+    """the rounds in one process and in two, with and without a hot key"""
+    usual = scale(run)
+    run.server.restart(min_dynamic_shared_memory=RESERVED_MEMORY)
+    reserved = scale(run)
+    run.server.restart()
+
+    def cells(row: Times) -> list[str]:
+        return [number(row["one"]), number(row["two"]), times(row["one"] / row["two"])]
+
+    return table(["query", "one process", "two", "speed-up",
+                  "reserved: one", "two", "speed-up"],
+                 ([name, *cells(usual[name]), *cells(reserved[name])]
+                  for name in usual if name in reserved))
 
 
 def uses_index(session: Session, query: Query) -> bool:
