@@ -86,6 +86,8 @@ SELECT * FROM failures($$ answer(eval(with_blanks(algebra, U&'\00A0')), ordered)
 SELECT * FROM failures($$ answer(eval(U&'\FEFF' || algebra), ordered) = wanted $$);
 SELECT * FROM ds_eval('π hid σ name = ‘Ada’ (hiker)');
 SELECT * FROM ds_eval('π “Label” σ hid = 3 (“Gear”)');
+SELECT * FROM ds_eval('\pi_{a\_1\_b + 1 \to c\_} ({a_1_b
+                                                   41})');
 
 --
 -- Errors, with their positions
@@ -97,6 +99,16 @@ SELECT * FROM ds_eval('γ max(count(*)) → s (hiker)');
 SELECT * FROM ds_eval('σ count(*) > 1 (hiker)');
 SELECT * FROM ds_eval('σ tid = 10 hiker ⋈ likes');
 SELECT * FROM ds_eval('A = B  B = A  A');
+SELECT * FROM ds_eval('π name (hiker ▷ likes');
+SELECT * FROM ds_eval('π name (σ hid = 1 (hiker)');
+SELECT * FROM ds_eval('γ town, count(*) (hiker)');
+SELECT * FROM ds_eval('\pi_name (hiker)');
+SELECT * FROM ds_eval('project name (hiker)');
+SELECT * FROM ds_eval('π[name](hiker)');
+SELECT * FROM ds_eval('hiker semi join likes');
+SELECT * FROM ds_eval('hiker ⋈ lieks − likes');
+SELECT * FROM ds_eval('σ name == ''Ada'' (hiker)');
+SELECT * FROM ds_eval('\pi_{\text{name}} (hiker)');
 
 --
 -- Limits: served up to them, and refused beyond

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "utils/guc.h"
 
 #include "bind/binder.h"
@@ -16,13 +17,19 @@ static void
 adjust_error(void *arg)
 {
 	const Binder *binder = arg;
+	const char *source = binder->lexer->source;
 	int position = geterrposition();
 
 	if (position > 0)
 	{
+		int offset = pg_mbcharcliplen(source, strlen(source), position - 1);
+
 		errposition(0);
 		internalerrposition(position);
-		internalerrquery(binder->lexer->source);
+		internalerrquery(source);
+		if (geterrcode() == ERRCODE_UNDEFINED_FUNCTION &&
+			strncmp(source + offset, "==", 2) == 0)
+			errhint("Equality is written \"=\".");
 	}
 	if (binder->in_grouping && geterrcode() == ERRCODE_GROUPING_ERROR)
 		errhint("Compute the inner aggregate in a grouping of its own, and group its "

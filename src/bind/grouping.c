@@ -61,7 +61,9 @@ refuse_ungrouped(const Grouping *grouping, const Var *var)
 		ERROR, errcode(ERRCODE_GROUPING_ERROR),
 		errmsg("column \"%s\" is neither a grouping column nor inside an aggregate",
 			   name),
-		errhint("Add it to the groups, or write an aggregate such as min(%s).", name),
+		errhint("Add it to the groups, before a semicolon, or write an aggregate such "
+				"as min(%s).",
+				name),
 		binder_errposition(grouping->binder, var->location));
 }
 

@@ -89,6 +89,11 @@ parse_input(Parser *parser, const Algebra *term, Level level)
 					   term->condition ? " after its condition"
 					   : term->left	   ? " on its right"
 									   : ""),
+				term->left && term->condition && !lex_at(lexer, -1, "}")
+					? errhint("If you meant no condition, check the relation's name "
+							  "after the %s.",
+							  term->spelling)
+					: 0,
 				query_errposition(lexer->source, token->location));
 	if (token_is(token, "as") && !names_relation(parser, token))
 		lex_unexpected(lexer, "a relation");
@@ -139,7 +144,9 @@ refuse_other_languages(const Parser *parser)
 		refuse_backslash_word(lexer);
 	if (token->kind != TOKEN_WORD)
 		return;
-	if (lex_at(lexer, 1, "_{"))
+	if (lex_at(lexer, 1, "_{") ||
+		(token_in(token, "project rename") && !names_relation(parser, token) &&
+		 token_is_name(lex_peek(lexer, 1)) && !infix_at(lexer, 1)))
 		refuse_backslash_word(lexer);
 	if (token_in(token, "select with") && !names_relation(parser, token))
 		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),

@@ -36,7 +36,7 @@ typedef struct Token
 	int location; /* byte offset in the source */
 	int end;
 	bool starts_line;
-	int span; /* for "(": how many tokens on its ")" is, or 0 */
+	int span; /* for "(": how many tokens on its ")" is */
 } Token;
 
 typedef struct Lexer

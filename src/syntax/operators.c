@@ -113,15 +113,26 @@ add_phrases(List *phrases, const Spelling *spellings, int count)
 	return phrases;
 }
 
+static int
+errhint_operator(const char *word)
+{
+	List *known = add_phrases(NIL, prefixes, lengthof(prefixes));
+	const char *subscript = strchr(word, '_');
+	const char *nearest =
+		nearest_name(subscript ? pnstrdup(word, subscript - word) : word,
+					 add_phrases(known, infixes, lengthof(infixes)));
+
+	if (nearest && subscript)
+		return errhint("Perhaps you meant %s_{%s}.", nearest, subscript + 1);
+	return nearest ? errhint("Perhaps you meant %s.", nearest) : 0;
+}
+
 /* The next token is a \word that is no operator. */
 void
 refuse_backslash_word(const Lexer *lexer)
 {
 	const Token *token = lex_peek(lexer, 0);
 	const char *word = token_spelling(lexer, token);
-	List *known = add_phrases(NIL, prefixes, lengthof(prefixes));
-	const char *nearest =
-		nearest_name(word, add_phrases(known, infixes, lengthof(infixes)));
 
 	if (token_in(token, "\\list \\help \\quit \\source \\save \\clear \\sqlexec"))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -129,6 +140,5 @@ refuse_backslash_word(const Lexer *lexer)
 				errhint("Only relational algebra can be evaluated."),
 				query_errposition(lexer->source, token->location));
 	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("unknown operator %s", word),
-			nearest ? errhint("Perhaps you meant %s.", nearest) : 0,
-			query_errposition(lexer->source, token->location));
+			errhint_operator(word), query_errposition(lexer->source, token->location));
 }

@@ -133,6 +133,25 @@ scan_word(const char *p)
 	}
 }
 
+/* LaTeX writes a name's underscores as "\_". */
+static const char *
+scan_name(const char *p, Token *token)
+{
+	const char *end = scan_word(p);
+	StringInfoData text;
+
+	token->kind = TOKEN_WORD;
+	if (!starts_with(end, "\\_"))
+		return end;
+	initStringInfo(&text);
+	for (; starts_with(end, "\\_"); p = end + 1, end = scan_word(end + 2))
+		appendBinaryStringInfo(&text, p, end - p);
+	appendBinaryStringInfo(&text, p, end - p);
+	token->text = pstrdup(text.data);
+	pfree(text.data);
+	return end;
+}
+
 static const char *
 scan_number(const char *p)
 {
@@ -256,7 +275,7 @@ scan_token(const Lexer *lexer, const char *p, Token *token)
 	if (isdigit((unsigned char) p[*p == '.']))
 		return token->kind = TOKEN_NUMBER, scan_number(p);
 	if (scan_word(p) > p)
-		return token->kind = TOKEN_WORD, scan_word(p);
+		return scan_name(p, token);
 	if (strchr(OPERATOR_CHARACTERS, *p))
 		return token->kind = TOKEN_OPERATOR, scan_operator(p);
 	if (*p == '$' && isdigit((unsigned char) p[1]))
@@ -273,6 +292,20 @@ scan_token(const Lexer *lexer, const char *p, Token *token)
 	return strchr("()[]{},;.:", *p) ? p + 1 : scan_sign(lexer, p, token);
 }
 
+static void
+refuse_typesetting(const Lexer *lexer, const Token *token)
+{
+	char next = lexer->source[token->end];
+
+	if ((next == '(' && token_is(token, "\\left")) ||
+		(next == '{' && token_in(token, "\\text \\textit \\textrm \\textsf \\texttt "
+										"\\mathit \\mathrm \\mathsf \\mathtt")))
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("LaTeX's %s is not part of the algebra", token->text),
+				errhint("Leave out the commands that choose fonts and sizes."),
+				query_errposition(lexer->source, token->location));
+}
+
 static Token *
 next_token(const Lexer *lexer, int offset)
 {
@@ -287,12 +320,15 @@ next_token(const Lexer *lexer, int offset)
 		token->text = pstrdup(command_spelling(token->text));
 	if (token->kind == TOKEN_SYMBOL && strchr(OPERATOR_CHARACTERS, token->text[0]))
 		token->kind = TOKEN_OPERATOR;
+	refuse_typesetting(lexer, token);
 	return token;
 }
 
+/* The parser looks ahead over parentheses, and an open one would mislead it. */
 static void
-pair_parentheses(List *tokens)
+pair_parentheses(const Lexer *lexer)
 {
+	List *tokens = lexer->tokens;
 	List *open = NIL;
 	ListCell *lc;
 
@@ -308,6 +344,12 @@ pair_parentheses(List *tokens)
 			open = list_delete_last(open);
 		}
 	}
+	if (open != NIL)
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("syntax error: a \")\" is missing"),
+				errdetail("This parenthesis is never closed."),
+				query_errposition(lexer->source,
+								  lex_peek(lexer, llast_int(open))->location));
 }
 
 Lexer *
@@ -327,6 +369,6 @@ make_lexer(const char *source, bool stored)
 		token = next_token(lexer, token ? token->end : 0);
 		lexer->tokens = lappend(lexer->tokens, token);
 	} while (token->kind != TOKEN_END);
-	pair_parentheses(lexer->tokens);
+	pair_parentheses(lexer);
 	return lexer;
 }
