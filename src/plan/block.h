@@ -33,4 +33,7 @@ typedef struct Block
 /* order.c.  Joins all the factors. */
 extern Factor *join_factors(Block *block);
 
+/* order.c.  Do the statistics make it worth a round to remove them before a join? */
+extern bool has_many_duplicates(Rel *rel);
+
 #endif /* DSQUERY_BLOCK_H */

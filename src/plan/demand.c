@@ -6,6 +6,7 @@
 
 #include "nodes/nodeFuncs.h"
 
+#include "bind/equality.h"
 #include "bind/keys.h"
 #include "plan/planner.h"
 
@@ -82,10 +83,14 @@ used_inputs(const Rel *rel, Demand *demand)
 	}
 }
 
+/*
+ * Once other columns are dropped, rows with 1.0 and 1.00 look like duplicates.  A
+ * condition that tells them apart must see both.
+ */
 static bool
 counts_rows_of(const Rel *rel, const Demand *demand, int side)
 {
-	if (rel_needs_sets(rel))
+	if (rel_needs_sets(rel) || !respects_equality((Node *) rel->condition))
 		return true;
 	if (rel->kind == REL_JOIN && side == 1)
 		return demand->multiplicities && emits_pairs(rel);

@@ -283,6 +283,14 @@ choose_pair(const Block *block, int *first, int *second)
 	MemoryContextDelete(trials);
 }
 
+bool
+has_many_duplicates(Rel *rel)
+{
+	return !rel_is_set(rel) && columns_have_equality(rel->columns) &&
+		   estimate_groups(rel, expr_positions(all_vars(rel->columns))) <=
+			   WORTHWHILE_SHARE * estimate_rows(rel);
+}
+
 /*
  * Joins multiply duplicates, so where those do not matter it may pay to remove
  * them first.  Under "rounds", only if that counts as no round.
@@ -299,11 +307,10 @@ thin_out(const Block *block, Factor *factor)
 	}
 	factor->nbags = Max(factor->nbags, 1);
 	if (!columns_have_equality(rel->columns) ||
+		!respects_equality((Node *) block->conditions) ||
 		(block->planner->settings.goal != PLAN_FAST && !rel_is_set_in_theory(rel)))
 		return;
-	if (factor->nbags < MAX_BAGS &&
-		estimate_groups(rel, expr_positions(all_vars(rel->columns))) >
-			WORTHWHILE_SHARE * estimate_rows(rel))
+	if (factor->nbags < MAX_BAGS && !has_many_duplicates(rel))
 		return;
 	factor->rel = make_rel(REL_DISTINCT, rel, NULL, rel->columns);
 	factor->nbags = 0;
