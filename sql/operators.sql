@@ -161,4 +161,43 @@ CREATE TABLE wide_key (a int, b int, c int NOT NULL, PRIMARY KEY (a, b) INCLUDE 
 INSERT INTO wide_key VALUES (1, 1, 1), (1, 2, 1);
 SELECT verdict('π a, c (wide_key)', 'SELECT DISTINCT a, c FROM wide_key');
 
+--
+-- A join does not multiply the duplicates that a projection makes, also where there
+-- are no statistics to foresee them.
+--
+CREATE TABLE many (id int PRIMARY KEY, a int, b int, n numeric, j json)
+WITH (autovacuum_enabled = off);
+INSERT INTO many
+SELECT i, i % 3, i % 5, CASE i % 2 WHEN 0 THEN 1.0 ELSE 1.00 END, '{}'
+FROM generate_series(1, 3000) i;
+
+SELECT op, verdict(algebra, format('SELECT * FROM (SELECT DISTINCT a FROM many) l %s
+                                    (SELECT DISTINCT b FROM many) r ON %s', native, condition)),
+       (SELECT max((round -> 'emitted')::bigint) <= 15 * 3 * 3
+        FROM unnest('{0, 2}'::int[]) workers,
+             jsonb_array_elements(run(algebra, workers) -> 'rounds') round)
+FROM (VALUES ('⋈', 'JOIN', 'true'), ('⋈', 'JOIN', 'a < b'), ('⟕', 'LEFT JOIN', 'a = b'),
+             ('⟖', 'RIGHT JOIN', 'a = b'), ('⟗', 'FULL JOIN', 'a = b')) t(op, native, condition),
+     format('π a (many) %s_{%s} π b (many)', op, condition) algebra;
+
+-- Values that are equal but not alike are no repeats, and a type needs no equality.
+CREATE TABLE spelled (s text PRIMARY KEY);
+INSERT INTO spelled VALUES ('1.0'), ('1.00'), ('1.000');
+CREATE VIEW unlike AS
+SELECT verdict(format('π s, n (many %s_{n::text || j::text = s || ''{}''} spelled)', op),
+               $$ VALUES ('1.0', 1.0), ('1.00', 1.00) $$) AS with_json,
+       verdict(format('π s, n (many %s_{n::text = s} spelled)', op),
+               $$ VALUES ('1.0', 1.0), ('1.00', 1.00) $$) AS without,
+       verdict(format('π s, n ((many ⋈ π a (σ id < 9 (many))) %s_{n::text = s} spelled)', op),
+               $$ VALUES ('1.0', 1.0), ('1.00', 1.00) $$) AS above_a_join
+FROM unnest('{⋈, ⟕}'::text[]) op;
+TABLE unlike;
+ANALYZE many, spelled;
+TABLE unlike;
+
+-- With statistics, they are removed before an outer join.
+SELECT verdict(algebra, 'VALUES (0, 0), (1, 1), (2, 2), (NULL, 3), (NULL, 4)'),
+       run(algebra, 2) #> '{rounds, 1, pairs}'
+FROM text('π a (many) ⟗_{a = b} π b (many)') algebra;
+
 DROP SCHEMA operators CASCADE;

@@ -154,23 +154,10 @@ splitter_put(Sink *sink, const Batch *batch)
 	flush_rows((Splitter *) sink);
 }
 
-/* The table takes a word as an integer, and a varlena as bytes. */
-static KeyTable *
-make_image_table(Storage storage)
-{
-	if (!storage.by_value && storage.length != -1)
-		return NULL;
-	return make_key_table(
-		list_make1(make_column("image", storage.by_value ? INT8OID : BYTEAOID, -1,
-							   InvalidOid)),
-		false);
-}
-
 Sink *
 make_cell_splitter(const Stream *stream, Size memory, Sink *next)
 {
 	const List *columns = stream->input->columns;
-	Storage *storage = columns_storage(columns);
 	RowContext *shared = make_row_context(columns, NULL);
 	Splitter *splitter = palloc(sizeof(Splitter));
 
@@ -193,8 +180,9 @@ make_cell_splitter(const Stream *stream, Size memory, Sink *next)
 		*cells->context = (RowContext){shared->econtext, list_make1_int(i)};
 		cells->text = expr_as_column(text) ? NULL : ExecInitExpr(text, NULL);
 		cells->is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
-		cells->seen =
-			splitter->memory >= MIN_MEMORY ? make_image_table(storage[i]) : NULL;
+		cells->seen = splitter->memory >= MIN_MEMORY
+						  ? make_image_table(list_make1(column_at(columns, i)))
+						  : NULL;
 	}
 	return &splitter->sink;
 }

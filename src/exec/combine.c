@@ -1,6 +1,6 @@
 /*
  * combine.c
- *	  When a combiner drains and when it quits; the combiner of finite machines.
+ *	  When a combiner drains and when it quits; the combiner that drops repeats.
  */
 #include "postgres.h"
 
@@ -45,10 +45,10 @@ combiner_put(Sink *sink, const Batch *batch)
 
 /* The caller supplies absorb and drain. */
 void
-init_combiner(Combiner *combiner, Reduction *reduction, Sink *pairs)
+init_combiner(Combiner *combiner, Reduction *reduction, KeyTable *table, Sink *pairs)
 {
 	*combiner = (Combiner){.sink = {combiner_put},
-						   .table = make_key_table(reduction->reducer->key, false),
+						   .table = table,
 						   .pairs = pairs,
 						   .counters = reduction->counters,
 						   .limit = reduction->process->allowance.table_limit / 2};
@@ -60,6 +60,7 @@ pass_firsts(Combiner *combiner, const Batch *batch)
 	KeyTable *table = combiner->table;
 
 	table_insert(table, batch);
+	combiner->dropped += batch->nrows - table->nadded;
 	sink_put(combiner->pairs, batch_gather(((RepeatDropper *) combiner)->firsts, batch,
 										   table->added, table->nadded));
 	return table_bytes(table);
@@ -71,15 +72,26 @@ forget_keys(Combiner *combiner)
 	table_reset(combiner->table, table_size(combiner->table));
 }
 
-/* For an idempotent label: only the first pair with each key goes on. */
+/*
+ * Lets only the first of pairs that are alike go on, or is NULL if the label's
+ * repeats matter.  A finite machine sees only the key, and a joiner the whole pair.
+ */
 Combiner *
 make_repeat_dropper(Reduction *reduction, int label, Sink *pairs)
 {
-	RepeatDropper *dropper = palloc(sizeof(RepeatDropper));
+	const Reducer *reducer = reduction->reducer;
+	const List *columns = list_nth(reduction->lanes, label);
+	RepeatDropper *dropper;
 
-	init_combiner(&dropper->combiner, reduction, pairs);
+	if (!takes_shortcuts(reduction->process) || !label_is_idempotent(reducer, label))
+		return NULL;
+	dropper = palloc(sizeof(RepeatDropper));
+	init_combiner(&dropper->combiner, reduction,
+				  reducer->kind == REDUCER_JOINER ? make_image_table(columns)
+												  : make_key_table(reducer->key, false),
+				  pairs);
 	dropper->combiner.absorb = pass_firsts;
 	dropper->combiner.drain = forget_keys;
-	dropper->firsts = make_batch(list_length(list_nth(reduction->lanes, label)));
+	dropper->firsts = make_batch(list_length(columns));
 	return &dropper->combiner;
 }

@@ -287,7 +287,8 @@ make_fold_combiner(Reduction *reduction, int label, Sink *pairs, Sink *states)
 {
 	FoldCombiner *combiner = palloc(sizeof(FoldCombiner));
 
-	init_combiner(&combiner->base, reduction, pairs);
+	init_combiner(&combiner->base, reduction,
+				  make_key_table(reduction->reducer->key, false), pairs);
 	combiner->base.absorb = combiner_absorb;
 	combiner->base.drain = combiner_drain;
 	combiner->folder = make_folder(reduction, combiner->base.table);

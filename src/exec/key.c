@@ -71,9 +71,14 @@ find_functions(KeyColumn *column)
 	}
 }
 
-/* A type without equality is an error only if its values are ever compared. */
-KeyShape *
-make_key_shape(const List *columns)
+static Equality
+image_equality(Oid type, Oid collation)
+{
+	return get_typbyval(type) ? EQUALITY_WORD : EQUALITY_BYTES;
+}
+
+static KeyShape *
+make_shape(const List *columns, Equality (*equality_of)(Oid type, Oid collation))
 {
 	KeyShape *shape =
 		palloc0(offsetof(KeyShape, columns) + sizeof(KeyColumn) * list_length(columns));
@@ -88,7 +93,7 @@ make_key_shape(const List *columns)
 		column->type = column_at(columns, i)->type;
 		column->collation = column_at(columns, i)->collation;
 		column->length = get_typlen(column->type);
-		column->equality = type_equality(column->type, column->collation);
+		column->equality = equality_of(column->type, column->collation);
 		if (column->equality == EQUALITY_WORD)
 			column->mask = PG_UINT64_MAX >> (64 - BITS_PER_BYTE * column->length);
 		else if (column->equality == EQUALITY_FUNCTION)
@@ -98,6 +103,20 @@ make_key_shape(const List *columns)
 			column->equality == EQUALITY_WORD && width <= (int) sizeof(uint64);
 	}
 	return shape;
+}
+
+/* A type without equality is an error only if its values are ever compared. */
+KeyShape *
+make_key_shape(const List *columns)
+{
+	return make_shape(columns, type_equality);
+}
+
+/* Only values that are stored alike are equal, so nothing can tell those apart. */
+KeyShape *
+make_image_shape(const List *columns)
+{
+	return make_shape(columns, image_equality);
 }
 
 bool

@@ -44,6 +44,7 @@ typedef struct KeyShape
 extern Equality type_equality(Oid type, Oid collation);
 extern bool equal_means_identical(const Column *column);
 extern KeyShape *make_key_shape(const List *columns);
+extern KeyShape *make_image_shape(const List *columns);
 extern void key_codes(const KeyShape *shape, const Vector *key, int count,
 					  uint64 *codes);
 extern bool key_call_equal(const KeyColumn *column, Datum a, Datum b);
@@ -54,9 +55,9 @@ key_bytes(Equality equality, int length, Datum value, Size *size)
 {
 	const char *data = DatumGetPointer(value);
 
-	if (length > 0)
+	if (length != -1)
 	{
-		*size = length;
+		*size = value_size(value, length);
 		return data;
 	}
 	*size = VARSIZE_ANY_EXHDR(data);

@@ -111,14 +111,14 @@ shuffle_label(Reduction *reduction, int label, List *sieves, Shuffle *shuffle)
 	int nlabels = list_length(reducer->labels);
 	Sink *pairs = open_writer(shuffle, label, key);
 	Sink *states = NULL;
-	Combiner *combiner = NULL;
+	Combiner *combiner;
 
 	if (list_length(reduction->lanes) > nlabels)
 	{
 		states = open_writer(shuffle, nlabels, key);
 		combiner = make_fold_combiner(reduction, label, pairs, states);
 	}
-	else if (takes_shortcuts(reduction->process) && label_is_idempotent(reducer, label))
+	else
 		combiner = make_repeat_dropper(reduction, label, pairs);
 
 	map_label(reduction, label, sieves, combiner ? &combiner->sink : pairs);

@@ -50,6 +50,7 @@ struct Combiner
 	ReducerCounters *counters;
 	Size limit;
 	int64 absorbed; /* since the last draining */
+	int64 dropped;	/* repeats, in all */
 	bool quit;
 };
 
@@ -72,7 +73,8 @@ extern void shuffle_label(Reduction *reduction, int label, List *sieves,
 						  Shuffle *shuffle);
 
 /* combine.c */
-extern void init_combiner(Combiner *combiner, Reduction *reduction, Sink *pairs);
+extern void init_combiner(Combiner *combiner, Reduction *reduction, KeyTable *table,
+						  Sink *pairs);
 extern Combiner *make_repeat_dropper(Reduction *reduction, int label, Sink *pairs);
 
 /* Each of these starts from the fields that all reductions have. */

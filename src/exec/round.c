@@ -194,9 +194,13 @@ replicate(Job *job)
 	ReducerCounters *counters = reduction->counters;
 	Part whole = shuffle_whole(job->shuffle);
 	int64 mapped = counters->mapped;
+	Sink *probe = reduction->hold(reduction, &whole, job->second);
+	Combiner *dropper = make_repeat_dropper(reduction, job->second, probe);
 
 	map_label(reduction, job->second, label_sieves(job, job->second),
-			  reduction->hold(reduction, &whole, job->second));
+			  dropper ? &dropper->sink : probe);
+	if (dropper)
+		counters->reduced -= dropper->dropped;
 	counters->shortcuts |= SHORTCUT_REPLICATED;
 	counters->reduced += (int64) job->npairs[job->first] + counters->mapped - mapped;
 	reduction_count_keys(reduction, job->process->team.elected);

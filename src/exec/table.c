@@ -55,12 +55,12 @@ resize(KeyTable *table, uint32 nslots)
 	}
 }
 
-KeyTable *
-make_key_table(const List *key, bool counts_loads)
+static KeyTable *
+make_table(const List *key, const KeyShape *shape, bool counts_loads)
 {
 	KeyTable *table = palloc(sizeof(KeyTable));
 
-	table->shape = make_key_shape(key);
+	table->shape = shape;
 	table->keys = make_store(key);
 	table->slots = make_array();
 	table->codes = make_array();
@@ -69,6 +69,18 @@ make_key_table(const List *key, bool counts_loads)
 	*(uint64 *) array_reserve(&table->codes, sizeof(uint64)) = 0;
 	resize(table, slots_for(0));
 	return table;
+}
+
+KeyTable *
+make_key_table(const List *key, bool counts_loads)
+{
+	return make_table(key, make_key_shape(key), counts_loads);
+}
+
+KeyTable *
+make_image_table(const List *columns)
+{
+	return make_table(columns, make_image_shape(columns), false);
 }
 
 void

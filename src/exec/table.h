@@ -41,6 +41,7 @@ table_size(const KeyTable *table)
 }
 
 extern KeyTable *make_key_table(const List *key, bool counts_loads);
+extern KeyTable *make_image_table(const List *columns);
 extern void table_reset(KeyTable *table, int64 expected_keys);
 
 /* The key is the batch's first columns.  Both return table->ids. */

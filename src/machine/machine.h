@@ -267,6 +267,9 @@ typedef struct Joiner
 	bool nulls_match; /* may keys that contain a NULL have partners? */
 	bool emit_pairs;  /* emit a row for each two partners? */
 	Keep keep[2];
+
+	/* May a mapper drop the label's repeated pairs, which the join would multiply? */
+	bool drops_repeats[2];
 	List *output; /* columns of that row */
 } Joiner;
 

@@ -106,7 +106,7 @@ causes_output(List *rules, int label, int state)
 }
 
 /*
- * Are two pairs with this label and one key as good as one?  Then a mapper may
+ * Are two like pairs with this label as good as one?  Then a mapper may
  * drop repeats.  Machines are commutative, so it does not matter what is read
  * between the two.
  */
@@ -130,7 +130,7 @@ label_is_idempotent(const Reducer *reducer, int label)
 			return false;
 	}
 	else
-		return false;
+		return reducer->kind == REDUCER_JOINER && reducer->joiner.drops_repeats[label];
 	return system_is_finite(system) &&
 		   twice_is_once(system, label_transitions(reducer, system, rules, label));
 }

@@ -177,6 +177,20 @@ order_block(const Planner *planner, Dag *dag, Rel *top)
 	return result;
 }
 
+/* An outer join is in no block, but multiplies duplicates as a block's joins do. */
+static Rel *
+outer_join_input(const Planner *planner, Dag *dag, Rel *input)
+{
+	const Demand *demand = demand_on(dag, input);
+	Rel *result = reorder(planner, dag, input);
+
+	if (planner->settings.goal != PLAN_FAST || demand->multiplicities ||
+		bms_num_members(demand->columns) < list_length(input->columns) ||
+		!has_many_duplicates(result))
+		return result;
+	return make_rel(REL_DISTINCT, result, NULL, result->columns);
+}
+
 static Rel *
 reorder(const Planner *planner, Dag *dag, Rel *rel)
 {
@@ -187,6 +201,9 @@ reorder(const Planner *planner, Dag *dag, Rel *rel)
 		return rel ? visit->result : NULL;
 	if (is_inner_join(dag, rel))
 		visit->result = order_block(planner, dag, rel);
+	else if (emits_pairs(rel))
+		visit->result = copy_rel(rel, outer_join_input(planner, dag, rel->left),
+								 outer_join_input(planner, dag, rel->right));
 	else
 		visit->result = copy_rel(rel, reorder(planner, dag, rel->left),
 								 reorder(planner, dag, rel->right));

@@ -11,6 +11,7 @@
 #include "optimizer/optimizer.h"
 
 #include "bind/equality.h"
+#include "bind/keys.h"
 #include "plan/compile.h"
 #include "plan/machines.h"
 
@@ -154,6 +155,21 @@ define_automaton(const Joining *join)
 			*finals = lappend(*finals, make_final(seen, 0, emitted_terms(join, seen)));
 }
 
+/* Can the side's pairs repeat, where it does not matter how often a row occurs? */
+static bool
+has_needless_repeats(const Joining *join, int side)
+{
+	Rel *input = side == 0 ? join->rel->left : join->rel->right;
+	int first = side == 0 ? 0 : list_length(join->rel->left->columns);
+	Bitmapset *used = key_positions(&join->equijoin, side);
+	ListCell *lc;
+
+	foreach(lc, join->values[side])
+		used = bms_add_member(used, lfirst_int(lc) - first);
+	return !demand_on(join->compiler->demands, input)->multiplicities &&
+		   !rel_is_unique_on(input, used);
+}
+
 static void
 define_joiner(const Joining *join)
 {
@@ -167,8 +183,11 @@ define_joiner(const Joining *join)
 	joiner->nulls_match = join->equijoin.nulls_match;
 	joiner->emit_pairs = emits_pairs(join->rel);
 	for (int side = 0; side < 2; side++)
+	{
 		if (keeps_unmatched(join->rel->jointype, side))
 			joiner->keep[side] = KEEP_UNMATCHED;
+		joiner->drops_repeats[side] = has_needless_repeats(join, side);
+	}
 	if (join->rel->jointype == JOIN_SEMI)
 		joiner->keep[0] = KEEP_MATCHED;
 	foreach(lc, join->emitted)
