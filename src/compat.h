@@ -31,7 +31,7 @@
 #include "commands/explain_state.h"
 #define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0)
 #else
-#define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, false)
 #endif
 
 /* Before 16, PG_FUNCTION_INFO_V1 does not export the function itself. */

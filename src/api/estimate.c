@@ -27,7 +27,7 @@ typedef struct Estimation
 	OnlinePlan *plan;
 	double within;
 	instr_time start;
-	List *relations;
+	List *opened;	/* of Leaf */
 	List *complete; /* of Run: what does not depend on the sample */
 
 	List *aggregated; /* the result's columns that have a key in "margin" */
@@ -104,8 +104,7 @@ run_complete_inputs(Estimation *estimation, Program *program)
 		((Mapper *) lfirst(lc))->input =
 			run_once(estimation, ((Mapper *) lfirst(lc))->input);
 	program_finish(program);
-	estimation->relations =
-		list_concat(estimation->relations, open_program_relations(program));
+	estimation->opened = list_concat(estimation->opened, open_program(program));
 }
 
 /* -------------------------------------------------------------------- steps */
@@ -180,7 +179,7 @@ end_estimation(Datum argument)
 	foreach(lc, estimation->plan->merges)
 		end_runs(&((Merge *) lfirst(lc))->state);
 	end_runs(&estimation->complete);
-	close_relations(estimation->relations);
+	close_leaves(estimation->opened);
 }
 
 /* --------------------------------------------------------------------- rows */

@@ -89,14 +89,16 @@ ds_explain(PG_FUNCTION_ARGS)
 	BoundQuery *query = bind_first_argument(fcinfo);
 	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
 	Program *program;
+	List *opened;
 	char *shown;
 
 	/* A query without columns is Boolean, and is shown as ds_holds runs it. */
 	program = query->columns == NIL ? compile_verdict(query) : compile_query(query);
-	program_check_privileges(program);
+	opened = open_program(program);
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	shown = PG_GETARG_BOOL(1) || !format->show ? show_run(program, format)
 											   : format->show(program, NULL);
+	close_leaves(opened);
 	if (format->one_row)
 		return_text(set, shown, strlen(shown));
 	else

@@ -29,6 +29,24 @@ static int max_degree = 0;
 static int goal = PLAN_FAST;
 static int progress_interval = 0;
 
+typedef struct ShortcutSetting
+{
+	const char *name;
+	const char *description;
+	Shortcut shortcut;
+	bool enabled;
+} ShortcutSetting;
+
+static ShortcutSetting shortcuts[] = {
+	{"dsquery.enable_bloom_filter", "Enables Bloom filters.", SHORTCUT_BLOOM_FILTER,
+	 true},
+	{"dsquery.enable_combiner", "Enables combiners.", SHORTCUT_COMBINED, true},
+	{"dsquery.enable_hot_key_split", "Enables the sharing of a large partition.",
+	 SHORTCUT_HOT_KEYS_SPLIT, true},
+	{"dsquery.enable_replication", "Enables the replication of a small input.",
+	 SHORTCUT_REPLICATED, true},
+};
+
 PlanSettings
 current_plan_settings(void)
 {
@@ -38,7 +56,12 @@ current_plan_settings(void)
 RunOptions
 current_run_options(void)
 {
-	return (RunOptions){.progress_interval = progress_interval};
+	RunOptions options = {.progress_interval = progress_interval};
+
+	for (size_t i = 0; i < lengthof(shortcuts); i++)
+		if (!shortcuts[i].enabled)
+			options.disabled |= shortcuts[i].shortcut;
+	return options;
 }
 
 static void
@@ -61,6 +84,10 @@ define_settings(void)
 							"Sets the time between notices of a query's progress.",
 							"0 turns them off.", &progress_interval, 0, 0, INT_MAX,
 							PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
+	for (size_t i = 0; i < lengthof(shortcuts); i++)
+		DefineCustomBoolVariable(shortcuts[i].name, shortcuts[i].description, NULL,
+								 &shortcuts[i].enabled, true, PGC_USERSET, GUC_EXPLAIN,
+								 NULL, NULL, NULL);
 	MarkGUCPrefixReserved("dsquery");
 }
 

@@ -124,8 +124,7 @@ make_row_reader(const List *columns, TupleDesc wanted)
 		MakeSingleTupleTableSlot(columns_tupdesc(columns), &TTSOpsVirtual);
 	for (int i = 0; i < wanted->natts; i++)
 	{
-		Expr *cast =
-			expression_planner(cast_column(columns, i, TupleDescAttr(wanted, i)));
+		Expr *cast = prepare_expr(cast_column(columns, i, TupleDescAttr(wanted, i)));
 
 		reader->casts = lappend(reader->casts, ExecInitExpr(cast, NULL));
 	}

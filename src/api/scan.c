@@ -42,7 +42,7 @@ typedef struct RoundsState
 {
 	CustomScanState scan;
 	Program *program;
-	List *relations;
+	List *opened; /* of Leaf */
 	RowReader *reader;
 	Run *run; /* NULL until the first row is wanted */
 } RoundsState;
@@ -83,9 +83,8 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	check_execute_privilege(call->funcid);
 	if (fresh.program == NULL)
 		compile_call(call, &fresh);
-	program_check_privileges(fresh.program);
 	state->program = fresh.program;
-	state->relations = open_program_relations(fresh.program);
+	state->opened = open_program(fresh.program);
 	state->reader =
 		make_row_reader(fresh.columns, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor);
 }
@@ -141,7 +140,7 @@ end_scan(CustomScanState *node)
 
 	if (state->run)
 		run_end(state->run);
-	close_relations(state->relations);
+	close_leaves(state->opened);
 }
 
 static void

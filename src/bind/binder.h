@@ -17,6 +17,8 @@ typedef struct Binder
 	List *given;   /* in a template, Rels or Streams that stand in for those */
 	List *visible; /* see catalog.c */
 	List *views;   /* see views.c */
+	const struct QueryText *origin; /* where the text comes from */
+	bool bags;						/* does a projection keep duplicates? */
 
 	/* For an error that PostgreSQL's analyser raises in a scalar. */
 	bool in_grouping;
@@ -46,6 +48,8 @@ extern bool table_exists(void *catalog, const Identifier *schema,
 extern Oid find_table_exactly(const Identifier *schema, const Identifier *name);
 extern Oid resolve_table(Binder *binder, const Algebra *table, List *other_names);
 extern Operand bind_table(Oid relid);
+extern Operand bind_named_table(Binder *binder, const Algebra *table,
+								List *other_names);
 extern void check_function_name(Binder *binder, const FuncCall *call);
 
 /* scope.c */

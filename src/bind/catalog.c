@@ -201,6 +201,12 @@ bind_table(Oid relid)
 	return table;
 }
 
+Operand
+bind_named_table(Binder *binder, const Algebra *table, List *other_names)
+{
+	return bind_table(resolve_table(binder, table, other_names));
+}
+
 static List *
 function_names(bool only_aggregates)
 {

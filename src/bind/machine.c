@@ -301,7 +301,7 @@ bind_joiner(Assembly *assembly, const ReducerText *text, Reducer *reducer)
 	}
 	row = named_columns(list_concat(halves[0], halves[1]));
 	if (text->condition)
-		reducer->joiner.conditions = make_ands_implicit(expression_planner(bind_scalar(
+		reducer->joiner.conditions = make_ands_implicit(prepare_expr(bind_scalar(
 			assembly->binder, &row, text->condition->raw, PLACE_CONDITION)));
 	reducer->joiner.nulls_match = !text->strict;
 	bind_keeps(assembly, text, reducer);
@@ -325,7 +325,7 @@ bind_aggregate(Assembly *assembly, const Operand *pair, const ScalarText *item,
 				"Remove duplicates with \"let distinct\" before it, and compute with "
 				"its results in a \"let\" after it."),
 			binder_errposition(assembly->binder, item->start));
-	return castNode(Aggref, expression_planner((Expr *) call));
+	return prepare_expr(call);
 }
 
 /* A fold emits its key and all aggregates, and a projection picks from those. */

@@ -135,7 +135,7 @@ filtered(Stream *input, const List *conditions)
 {
 	if (conditions == NIL)
 		return input;
-	return make_filter(input, (List *) expression_planner((Expr *) conditions), 0);
+	return make_filter(input, prepare_expr(conditions), 0);
 }
 
 static Stream *
@@ -218,7 +218,7 @@ bind_row(Assembly *assembly, const StreamText *text, const List *items)
 static Const *
 constant_value(Assembly *assembly, Expr *value, const Column *column)
 {
-	Expr *folded = expression_planner(convert_to(value, column));
+	Expr *folded = prepare_expr(convert_to(value, column));
 
 	if (!IsA(folded, Const))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

@@ -113,6 +113,7 @@ typedef struct Rel
 
 	/* The binder leaves the rest empty. */
 	List *quals;		   /* of a table: selections; Vars are attribute numbers */
+	struct Stream *leaf;   /* of a table, once it has been planned */
 	struct Sample *sample; /* of a table that is read in parts */
 	List **kept;
 	bool kept_is_set;		/* no duplicates are to be removed from those */

@@ -82,7 +82,7 @@ bind_name(Binder *binder, const Algebra *algebra)
 	}
 	foreach(lc, binder->views)
 		names = lappend(names, ((View *) lfirst(lc))->definition->name->text);
-	return bind_table(resolve_table(binder, algebra, names));
+	return bind_named_table(binder, algebra, names);
 }
 
 static Operand

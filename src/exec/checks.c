@@ -1,10 +1,9 @@
 /*
  * checks.c
- *	  May this user run a Program, may workers, and will its tables stay as they are?
+ *	  May this user call a Program's functions, and may workers?
  */
 #include "postgres.h"
 
-#include "access/relation.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -49,44 +48,7 @@ check_calls(Node *node, void *context)
 }
 
 void
-program_check_privileges(const Program *program)
+program_check_functions(const Program *program)
 {
-	ListCell *lc;
-
-	foreach(lc, program->streams)
-	{
-		const Stream *stream = lfirst(lc);
-
-		if (stream->kind == STREAM_LEAF)
-			leaf_check_privileges(stream->leaf);
-	}
 	check_calls((Node *) program_expressions(program, false), NULL);
-}
-
-List *
-open_program_relations(const Program *program)
-{
-	List *relations = NIL;
-	ListCell *lc, *entry;
-
-	foreach(lc, program->streams)
-	{
-		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
-
-		foreach(entry, leaf ? leaf->plan->rtable : NIL)
-			if (lfirst_node(RangeTblEntry, entry)->rtekind == RTE_RELATION)
-				relations = lappend(
-					relations, relation_open(lfirst_node(RangeTblEntry, entry)->relid,
-											 AccessShareLock));
-	}
-	return relations;
-}
-
-void
-close_relations(const List *relations)
-{
-	ListCell *lc;
-
-	foreach(lc, relations)
-		relation_close(lfirst(lc), NoLock);
 }

@@ -83,7 +83,8 @@ make_repeat_dropper(Reduction *reduction, int label, Sink *pairs)
 	const List *columns = list_nth(reduction->lanes, label);
 	RepeatDropper *dropper;
 
-	if (!takes_shortcuts(reduction->process) || !label_is_idempotent(reducer, label))
+	if (!may_take(reduction->process, SHORTCUT_COMBINED) ||
+		!label_is_idempotent(reducer, label))
 		return NULL;
 	dropper = palloc(sizeof(RepeatDropper));
 	init_combiner(&dropper->combiner, reduction,

@@ -17,20 +17,20 @@ typedef struct RunOptions
 {
 	int progress_interval; /* ms between notices; 0 for none */
 	bool measure;		   /* also count what is costly to count */
+	int disabled;		   /* of Shortcut: those that must not be taken */
 	Tracer *tracer;		   /* or NULL */
 } RunOptions;
 
 typedef struct Run Run;
 
-/* Raises the error that a run would, if the user may not read or call something. */
-extern void program_check_privileges(const Program *program);
-
 /*
- * For a program that will run later, as a cursor's does.  While its relations are
- * open, this session cannot alter or truncate them.
+ * What ExecutorStart is to a plan: checks the user's privileges, and holds the
+ * relations open, so that this session cannot alter or truncate them.  Returns the
+ * leaves that were not open yet.  A program that is run unopened is opened for that
+ * run.
  */
-extern List *open_program_relations(const Program *program);
-extern void close_relations(const List *relations);
+extern List *open_program(Program *program);
+extern void close_leaves(const List *leaves);
 
 /*
  * Runs all rounds.  On return the workers are gone, parallel mode is over, and

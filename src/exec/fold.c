@@ -258,7 +258,7 @@ make_fold(const Reduction *base)
 	fold->folder = make_folder(base, base->table);
 	fold->output =
 		make_batch(list_length(reducer->key) + list_length(reducer->fold.aggregates));
-	if (takes_shortcuts(base->process) && fold_can_merge(&reducer->fold))
+	if (may_take(base->process, SHORTCUT_COMBINED) && fold_can_merge(&reducer->fold))
 		fold->base.lanes = lappend(
 			base->lanes, list_concat_copy(reducer->key, fold->folder->state_columns));
 	return &fold->base;

@@ -10,6 +10,7 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "storage/bufmgr.h"
+#include "storage/predicate.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -17,54 +18,85 @@
 
 #include "exec/leaf.h"
 
-typedef struct Receiver
+List *
+open_program(Program *program)
 {
-	DestReceiver dest;
-	RowBuffer *rows;
-} Receiver;
+	List *opened = NIL;
+	ListCell *lc;
 
-static QueryDesc *
-start_plan(const Leaf *leaf, DestReceiver *dest, int flags)
-{
-	QueryDesc *query = CreateQueryDesc(leaf->plan, "", GetActiveSnapshot(),
-									   InvalidSnapshot, dest, NULL, NULL, 0);
+	foreach(lc, program->streams)
+	{
+		Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
 
-	ExecutorStart(query, flags);
-	return query;
-}
-
-static void
-end_plan(QueryDesc *query)
-{
-	ExecutorEnd(query);
-	FreeQueryDesc(query);
+		if (leaf == NULL || leaf->started != NULL)
+			continue;
+		leaf->started = CreateQueryDesc(leaf->plan, "", GetActiveSnapshot(),
+										InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+		ExecutorStart(leaf->started, 0);
+		opened = lappend(opened, leaf);
+	}
+	if (!program->checked)
+		program_check_functions(program);
+	program->checked = true;
+	return opened;
 }
 
 void
-leaf_check_privileges(const Leaf *leaf)
+close_leaves(const List *leaves)
 {
-	end_plan(start_plan(leaf, None_Receiver, EXEC_FLAG_EXPLAIN_ONLY));
+	ListCell *lc;
+
+	foreach(lc, leaves)
+	{
+		Leaf *leaf = lfirst(lc);
+
+		ExecutorFinish(leaf->started);
+		ExecutorEnd(leaf->started);
+		FreeQueryDesc(leaf->started);
+		leaf->started = NULL;
+	}
 }
+
+typedef struct Receiver
+{
+	DestReceiver dest;
+	const List *outputs;
+	Datum *values;
+	bool *nulls;
+	RowBuffer *rows;
+} Receiver;
 
 static bool
 receive_row(TupleTableSlot *slot, DestReceiver *dest)
 {
+	Receiver *receiver = (Receiver *) dest;
+	ListCell *lc;
+
 	slot_getallattrs(slot);
-	row_buffer_add(((Receiver *) dest)->rows, slot->tts_values, slot->tts_isnull);
+	foreach(lc, receiver->outputs)
+	{
+		receiver->values[foreach_current_index(lc)] = slot->tts_values[lfirst_int(lc)];
+		receiver->nulls[foreach_current_index(lc)] = slot->tts_isnull[lfirst_int(lc)];
+	}
+	row_buffer_add(receiver->rows, receiver->values, receiver->nulls);
 	return true;
 }
 
 void
 leaf_execute(const Stream *stream, Sink *sink)
 {
-	Receiver receiver = {*None_Receiver, make_row_buffer(stream->columns, sink)};
-	QueryDesc *query;
+	QueryDesc *query = stream->leaf->started;
+	int width = list_length(stream->columns);
+	Receiver receiver = {*None_Receiver, stream->leaf->outputs,
+						 palloc(sizeof(Datum) * width), palloc(sizeof(bool) * width),
+						 make_row_buffer(stream->columns, sink)};
 
+	if (query->already_executed)
+		ExecutorRewind(query);
 	receiver.dest.receiveSlot = receive_row;
-	query = start_plan(stream->leaf, &receiver.dest, 0);
+	query->dest = &receiver.dest;
 	executor_run_to_end(query);
-	ExecutorFinish(query);
-	end_plan(query);
+	query->dest = None_Receiver;
 	row_buffer_flush(receiver.rows);
 }
 
@@ -106,8 +138,12 @@ measure_heap(HeapScan *scan, Source *source)
 				   relation->rd_rel->relkind != RELKIND_SEQUENCE &&
 				   RelationIsScannable(relation);
 
+	/* A row on a page that is added after this count must meet the predicate lock. */
 	if (is_heap)
+	{
+		PredicateLockRelation(relation, GetActiveSnapshot());
 		scan->nblocks = RelationGetNumberOfBlocks(relation);
+	}
 	source->by_leader |= RelationUsesLocalBuffers(relation);
 	relation_close(relation, NoLock);
 	return is_heap;
@@ -118,10 +154,12 @@ add_scan(const Stream *stream, const Scan *plan, Source *source)
 {
 	HeapScan *scan = palloc0(sizeof(HeapScan));
 	Node *exprs;
+	ListCell *lc;
 
-	for (int i = 0; i < list_length(stream->leaf->attnums); i++)
+	foreach(lc, stream->leaf->outputs)
 		scan->targets = lappend(
-			scan->targets, list_nth_node(TargetEntry, plan->plan.targetlist, i)->expr);
+			scan->targets,
+			list_nth_node(TargetEntry, plan->plan.targetlist, lfirst_int(lc))->expr);
 	exprs = (Node *) list_make2(plan->plan.qual, scan->targets);
 	scan->relid = rt_fetch(plan->scanrelid, stream->leaf->plan->rtable)->relid;
 	if (collect_attnums(exprs, &scan->attnums) || !measure_heap(scan, source))

@@ -25,7 +25,6 @@ typedef struct HeapScan
 } HeapScan;
 
 /* leaf.c */
-extern void leaf_check_privileges(const Leaf *leaf);
 extern void leaf_choose_source(const Stream *stream, Source *source);
 extern void leaf_execute(const Stream *stream, Sink *sink);
 extern double scans_pages(const List *scans);

@@ -147,7 +147,7 @@ share_if_hot(const Reduction *reduction, Part *part, int64 all_pairs)
 	int nprocesses = reduction->process->team.size;
 	int64 most = reducer->key == NIL ? 0 : part_total(part).rows / 3;
 
-	if (nprocesses == 1 || !takes_shortcuts(reduction->process))
+	if (nprocesses == 1 || !may_take(reduction->process, SHORTCUT_HOT_KEYS_SPLIT))
 		return;
 	for (int label = 0; label < list_length(reducer->labels); label++)
 	{

@@ -74,6 +74,12 @@ takes_shortcuts(const Process *process)
 	return !process->program->literal && process->options.tracer == NULL;
 }
 
+static inline bool
+may_take(const Process *process, Shortcut shortcut)
+{
+	return takes_shortcuts(process) && !(process->options.disabled & shortcut);
+}
+
 /* allowance.c */
 extern Allowance choose_allowance(const Program *program, const Source *sources,
 								  bool may_use_workers);
@@ -81,6 +87,7 @@ extern Allowance choose_allowance(const Program *program, const Source *sources,
 /* checks.c */
 extern bool is_parallel_safe_expr(Node *expr);
 extern bool program_is_parallel_safe(const Program *program);
+extern void program_check_functions(const Program *program);
 
 /* process.c */
 extern Process *make_process(Program *program, const RunOptions *options);

@@ -231,11 +231,12 @@ run_in_two_phases(Job *job)
 	int bits;
 
 	shuffle_first_label(job);
-	replicated = replication_pays(job) && replica_fits(job);
+	replicated = may_take(job->process, SHORTCUT_REPLICATED) && replication_pays(job) &&
+				 replica_fits(job);
 	bits = job->shuffle->spec.partition_bits;
 	if (!replicated && partition_bits_needed(job) > (bits > 0 ? bits + 2 : 0))
 		reshuffle(job, partition_bits_needed(job));
-	if (sieve_pays(job, replicated))
+	if (may_take(job->process, SHORTCUT_BLOOM_FILTER) && sieve_pays(job, replicated))
 		job->bloom = build_bloom(job->process, job->reducer, job->shuffle, job->first);
 	if (job->bloom)
 		job->reduction->counters->shortcuts |= SHORTCUT_BLOOM_FILTER;

@@ -116,12 +116,13 @@ run_program(Program *program, const RunOptions *options)
 												  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext old = MemoryContextSwitchTo(context);
 	Run *run = palloc0(sizeof(Run));
+	List *opened = open_program(program);
 
-	program_check_privileges(program);
 	run->context = context;
 	run->owner = CurrentResourceOwner;
 	run->leader = make_leader(program, options);
 	run_rounds(run);
+	close_leaves(opened);
 	if (program->order != NIL)
 		sort_result(run);
 	run->counters.processes[0] = run->leader->counters;

@@ -226,7 +226,7 @@ lift_set_calls(Node *node, Layer *layer)
 Stream *
 make_computation(Stream *input, List *exprs, List *columns)
 {
-	exprs = (List *) expression_planner((Expr *) exprs);
+	exprs = prepare_expr(exprs);
 	while (expression_returns_set((Node *) exprs))
 	{
 		List *kept;

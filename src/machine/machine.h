@@ -10,7 +10,7 @@
  *
  * Columns are numbered from 0.  Expressions are PostgreSQL's, with the Vars
  * that column_var() makes, and are ready for ExecInitExpr (that is, they have
- * been through expression_planner).  NULL plays the part of the paper's #: as
+ * been through prepare_expr).  NULL plays the part of the paper's #: as
  * a key and in a register test, it equals itself.
  */
 #ifndef DSQUERY_MACHINE_H
@@ -20,6 +20,7 @@
 #include "nodes/plannodes.h"
 
 #include "machine/column.h"
+#include "machine/prepare.h"
 
 typedef struct Reducer Reducer;
 
@@ -55,7 +56,10 @@ typedef struct Leaf
 	List *attnums; /* the relation's columns that the stream has */
 	List *quals;   /* selections; their Vars are attribute numbers */
 	PlannedStmt *plan;
+	List *outputs;	/* where the plan's rows have those columns */
 	Sample *sample; /* or NULL for all rows */
+
+	struct QueryDesc *started; /* the plan, from open_program() to close_leaves() */
 } Leaf;
 
 typedef enum StreamKind
@@ -361,6 +365,8 @@ typedef struct Program
 
 	/* One reducer to a round, and no shortcut in running it. */
 	bool literal;
+
+	bool checked; /* by open_program() */
 
 	/* set by program_finish(); whatever is read comes before its readers */
 	List *streams;

@@ -84,9 +84,8 @@ filter_stream(Flow input, const List *conjuncts, double rows)
 {
 	if (conjuncts == NIL)
 		return input.stream;
-	return make_filter(
-		input.stream,
-		(List *) expression_planner(substitute_columns(conjuncts, input.vars)), rows);
+	return make_filter(input.stream,
+					   prepare_expr(substitute_columns(conjuncts, input.vars)), rows);
 }
 
 /* ------------------------------------------------------------------- names */
@@ -151,15 +150,13 @@ require_model(const Compiler *compiler, const Rel *rel, Model model,
 
 /* A sample always has its last column, the replicate, which is no attribute. */
 static Flow
-compile_table(const Rel *rel, const Demand *demand)
+compile_table(Rel *rel, const Demand *demand)
 {
 	int last = list_length(rel->columns) - 1;
 	List *origins =
 		list_delete_int(position_list(demand->columns), rel->sample ? last : -1);
-	Stream *stream = make_leaf(rel->relid, table_attnums(rel, origins), rel->quals);
+	Stream *stream = table_leaf(rel, origins);
 
-	stream->leaf->sample = rel->sample;
-	plan_leaf_stream(stream);
 	if (rel->sample)
 	{
 		stream->columns = lappend(stream->columns, llast(rel->columns));

@@ -57,7 +57,7 @@ distinct_values(Oid relid, int attnum, double rows)
 static double
 estimate_table(Rel *rel)
 {
-	double rows = plan_leaf(rel->relid, NIL, rel->quals)->rows;
+	double rows = table_leaf(rel, NIL)->rows;
 	double all = rel->quals ? Max(rows, table_rows(rel->relid)) : rows;
 
 	for (int i = 0; i < list_length(rel->attnums); i++)

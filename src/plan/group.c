@@ -42,8 +42,7 @@ make_aggregate(Aggref *call, int label)
 {
 	Aggregate *aggregate = palloc(sizeof(Aggregate));
 
-	*aggregate =
-		(Aggregate){castNode(Aggref, expression_planner((Expr *) call)), label};
+	*aggregate = (Aggregate){prepare_expr(call), label};
 	return aggregate;
 }
 

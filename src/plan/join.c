@@ -178,8 +178,7 @@ define_joiner(const Joining *join)
 							list_concat_copy(join->keys[1], join->values[1]));
 	ListCell *lc;
 
-	joiner->conditions =
-		(List *) expression_planner(renumber_columns(join->equijoin.residue, row));
+	joiner->conditions = prepare_expr(renumber_columns(join->equijoin.residue, row));
 	joiner->nulls_match = join->equijoin.nulls_match;
 	joiner->emit_pairs = emits_pairs(join->rel);
 	for (int side = 0; side < 2; side++)

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
@@ -108,6 +109,7 @@ plan_leaf_stream(Stream *stream)
 	leaf->plan = plan_reading(stream, relation, leaf->sample == NULL);
 	if (index_is_too_dear(leaf->plan->planTree, relation))
 		leaf->plan = plan_reading(stream, relation, false);
+	leaf->outputs = position_range(0, list_length(leaf->attnums));
 	stream->rows = leaf->plan->planTree->plan_rows;
 	relation_close(relation, NoLock);
 }
@@ -119,4 +121,62 @@ plan_leaf(Oid relid, List *attnums, List *quals)
 
 	plan_leaf_stream(stream);
 	return stream;
+}
+
+/* Does the plan that the table has still serve, with these attributes? */
+static bool
+is_planned(const Rel *table, const List *attnums)
+{
+	const Leaf *leaf = table->leaf ? table->leaf->leaf : NULL;
+
+	return leaf && leaf->sample == table->sample && leaf->quals == table->quals &&
+		   list_difference_int(attnums, leaf->attnums) == NIL;
+}
+
+/* A new stream of some of a table's columns.  Its plan is the table's, if that serves.
+ */
+Stream *
+table_leaf(Rel *table, const List *positions)
+{
+	List *attnums = table_attnums(table, positions);
+	Stream *stream = make_leaf(table->relid, attnums, table->quals);
+	ListCell *lc;
+
+	stream->leaf->sample = table->sample;
+	if (!is_planned(table, attnums))
+	{
+		table->leaf = make_leaf(table->relid, attnums, table->quals);
+		table->leaf->leaf->sample = table->sample;
+		plan_leaf_stream(table->leaf);
+	}
+	stream->rows = table->leaf->rows;
+	stream->leaf->plan = table->leaf->leaf->plan;
+	foreach(lc, attnums)
+		stream->leaf->outputs =
+			lappend_int(stream->leaf->outputs,
+						position_in(table->leaf->leaf->attnums, lfirst_int(lc)));
+	return stream;
+}
+
+/*
+ * Plans each table once, for its estimate and for its use.  To plan a view over ds_eval
+ * is to compile it, so a second time would double the work at each level of views.
+ */
+void
+plan_leaves(const Planner *planner, Rel *root)
+{
+	Dag *demands = find_demands(planner, root);
+	ListCell *lc;
+
+	foreach(lc, demands->visits)
+	{
+		Rel *rel = ((Visit *) lfirst(lc))->rel;
+		int replicate = rel->sample ? list_length(rel->columns) - 1 : -1;
+
+		CHECK_FOR_INTERRUPTS();
+		if (rel->kind == REL_TABLE)
+			table_leaf(rel,
+					   list_delete_int(position_list(demand_on(demands, rel)->columns),
+									   replicate));
+	}
 }

@@ -41,6 +41,7 @@ rewrite(const Planner *planner, Rel *root)
 	root = place_distinct(root);
 	if (planner->boolean && root->kind == REL_DISTINCT && root->spelling == NULL)
 		root = root->left;
+	plan_leaves(planner, root);
 	if (literal)
 		return root;
 	return rewrite_upwards(order_joins(planner, root), drop_needless_distinct, NULL);

@@ -79,6 +79,8 @@ extern Model method_model(JoinMethod method);
 extern bool key_is_column(const Equijoin *equijoin, int side, int index, int position);
 
 /* leaf.c */
+extern void plan_leaves(const Planner *planner, Rel *root);
+extern Stream *table_leaf(Rel *table, const List *positions);
 extern void plan_leaf_stream(Stream *stream);
 
 /* written.c */

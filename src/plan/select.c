@@ -23,7 +23,7 @@ static Rel *push_into(Dag *dag, Rel *rel, List *conjuncts);
 List *
 conjuncts_of(const Expr *condition)
 {
-	Node *simple = eval_const_expressions(NULL, (Node *) condition);
+	Node *simple = fold_expr(condition);
 
 	return make_ands_implicit(canonicalize_qual((Expr *) simple, false));
 }
@@ -233,6 +233,7 @@ push_into_table(const Rel *rel, List **staying)
 	Rel *table = copy_rel(rel, NULL, NULL);
 
 	table->quals = table_quals(rel, *staying);
+	table->leaf = NULL;
 	*staying = NIL;
 	return table;
 }

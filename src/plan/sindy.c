@@ -84,7 +84,7 @@ cells_of(Stream *leaf, int first_cell)
 								  COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
 
 		assign_expr_collations(NULL, text);
-		lfirst(lc) = expression_planner((Expr *) text);
+		lfirst(lc) = prepare_expr(text);
 	}
 	return make_cells(leaf, texts, first_cell);
 }

@@ -1,0 +1,61 @@
+/*
+ * prepare.c
+ *	  The one gate between an analysed expression and the Program.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/planmain.h"
+#include "utils/memutils.h"
+
+#include "machine/prepare.h"
+
+static PlannerGlobal *dependent;
+
+PlannerGlobal *
+record_dependencies_in(PlannerGlobal *statement)
+{
+	PlannerGlobal *previous = dependent;
+
+	dependent = statement;
+	return previous;
+}
+
+/* The statement's lists outlive the memory in which a join order is tried. */
+static void
+record_dependencies(const PlannerGlobal *found)
+{
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(dependent));
+
+	dependent->relationOids = list_concat(dependent->relationOids, found->relationOids);
+	dependent->invalItems =
+		list_concat(dependent->invalItems, copyObject(found->invalItems));
+	MemoryContextSwitchTo(caller);
+}
+
+void *
+fold_expr(const void *expr)
+{
+	PlannerGlobal found = {T_PlannerGlobal};
+	PlannerInfo root = {.type = T_PlannerInfo, .glob = &found};
+	Node *folded = eval_const_expressions(&root, (Node *) expr);
+
+	if (dependent != NULL)
+	{
+		extract_query_dependencies_walker((Node *) expr, &root);
+		extract_query_dependencies_walker(folded, &root);
+		record_dependencies(&found);
+	}
+	return folded;
+}
+
+void *
+prepare_expr(const void *expr)
+{
+	Node *prepared = fold_expr(expr);
+
+	fix_opfuncids(prepared);
+	convert_saop_to_hashed_saop(prepared);
+	return prepared;
+}
