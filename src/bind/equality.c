@@ -4,14 +4,20 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/stratnum.h"
 #include "access/transam.h"
+#include "catalog/pg_amop.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
+#include "parser/parse_func.h"
 #include "parser/parse_oper.h"
 #include "utils/builtins.h"
+#include "utils/catcache.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -46,6 +52,98 @@ type_equality_name(Oid type)
 		makeString(get_namespace_name(GetSysCacheOid1(
 			OPEROID, Anum_pg_operator_oprnamespace, ObjectIdGetDatum(opno)))),
 		makeString(get_opname(opno)));
+}
+
+static FuncCandidateList
+add_candidate(FuncCandidateList others, Oid opno)
+{
+	FuncCandidateList candidate;
+
+	for (candidate = others; candidate != NULL; candidate = candidate->next)
+		if (candidate->oid == opno)
+			return others;
+	candidate = palloc0(offsetof(struct _FuncCandidateList, args) + 2 * sizeof(Oid));
+	candidate->next = others;
+	candidate->oid = opno;
+	candidate->nargs = 2;
+	op_input_types(opno, &candidate->args[0], &candidate->args[1]);
+	return candidate;
+}
+
+/* Adds the equalities of the type's default B-tree family. */
+static FuncCandidateList
+add_family(FuncCandidateList candidates, Oid type)
+{
+	Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	CatCList *members = SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(family));
+
+	for (int i = 0; i < members->n_members; i++)
+	{
+		Form_pg_amop member = (Form_pg_amop) GETSTRUCT(&members->members[i]->tuple);
+
+		if (member->amopstrategy == BTEqualStrategyNumber)
+			candidates = add_candidate(candidates, member->amopopr);
+	}
+	ReleaseSysCacheList(members);
+	return candidates;
+}
+
+/* The one that SQL would choose of the two base types' equalities, or InvalidOid. */
+static Oid
+cross_type_equality(Oid *types)
+{
+	FuncCandidateList best;
+
+	if (func_match_argtypes(2, types, add_family(add_family(NULL, types[0]), types[1]),
+							&best) > 1)
+		best = func_select_candidate(2, types, best);
+	return best ? best->oid : InvalidOid;
+}
+
+static Expr *
+as_operand(Expr *expr, Oid type)
+{
+	return (Expr *) coerce_type(NULL, (Node *) expr, exprType((Node *) expr), type, -1,
+								COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1);
+}
+
+static Expr *
+apply_equality(Oid opno, Expr *left, Expr *right)
+{
+	ParseState *pstate = make_parsestate(NULL);
+	Oid types[2];
+	Expr *test;
+
+	op_input_types(opno, &types[0], &types[1]);
+	test = make_opclause(opno, BOOLOID, false, as_operand(left, types[0]),
+						 as_operand(right, types[1]), InvalidOid, InvalidOid);
+	set_opfuncid((OpExpr *) test);
+	assign_expr_collations(pstate, (Node *) test);
+	free_parsestate(pstate);
+	return test;
+}
+
+Expr *
+make_equality(Expr *left, Expr *right)
+{
+	Oid types[2] = {getBaseType(exprType((Node *) left)),
+					getBaseType(exprType((Node *) right))};
+	Oid opno = types[0] == types[1] ? type_equality_operator(types[0])
+									: cross_type_equality(types);
+
+	if (!OidIsValid(opno))
+	{
+		Oid common = select_common_type(NULL, list_make2(left, right), "=", NULL);
+
+		opno = type_equality_operator(common);
+		if (!OidIsValid(opno))
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+					errmsg("could not identify an equality operator for type %s",
+						   format_type_be(common)));
+		left = (Expr *) coerce_to_common_type(NULL, (Node *) left, common, "=");
+		right = (Expr *) coerce_to_common_type(NULL, (Node *) right, common, "=");
+	}
+	return apply_equality(opno, left, right);
 }
 
 Expr *

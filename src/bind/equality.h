@@ -17,6 +17,12 @@ extern Expr *strip_relabels(const Expr *expr);
 extern Oid type_equality_operator(Oid type);
 extern bool columns_have_equality(const List *columns);
 
+/*
+ * left = right, as their types mean it.  No name is looked up, so neither search_path
+ * nor the privileges on a schema have a say.  The types must have a common one.
+ */
+extern Expr *make_equality(Expr *left, Expr *right);
+
 /* That operator's qualified name, which no search_path can make mean another. */
 extern List *type_equality_name(Oid type);
 extern Expr *apply_operator(List *name, void *left, void *right);

@@ -104,9 +104,9 @@ join_condition(const Block *block, const Factor *a, const Factor *b)
 			continue;
 		left = column_var(both, foreach_current_index(lc));
 		conjuncts = lappend(
-			conjuncts,
-			apply_operator(type_equality_name(left->vartype), left,
-						   column_var(both, list_length(a->variables) + position)));
+			conjuncts, make_equality((Expr *) left,
+									 (Expr *) column_var(
+										 both, list_length(a->variables) + position)));
 	}
 	conjuncts = list_concat(
 		conjuncts,
