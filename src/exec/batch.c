@@ -11,6 +11,10 @@
 
 #include "exec/batch.h"
 
+/* A RowBuffer's batches start small, and stay short if their rows are wide. */
+#define MIN_BUFFER_ROWS 16
+#define MAX_BUFFER_CELLS (64 * BATCH_ROWS)
+
 Storage *
 columns_storage(const List *columns)
 {
@@ -109,16 +113,70 @@ batch_gather(Batch *to, const Batch *from, const int *rows, int count)
 	return to;
 }
 
+/* Makes a view show the chosen columns. */
+void
+batch_pick(Batch *view, const Batch *from, const List *positions)
+{
+	ListCell *lc;
+
+	view->nrows = from->nrows;
+	foreach(lc, positions)
+		view->columns[foreach_current_index(lc)] = from->columns[lfirst_int(lc)];
+}
+
+/*
+ * A query may have thousands of steps, of which few are at work at a time.  So they
+ * take their vectors for one batch, and the allocator hands the same ones around.
+ */
+static void
+allocate_vectors(Batch *batch, int nrows, MemoryContext memory)
+{
+	for (int i = 0; i < batch->ncolumns; i++)
+		batch->columns[i] = (Vector){MemoryContextAlloc(memory, sizeof(Datum) * nrows),
+									 MemoryContextAlloc(memory, nrows), false};
+}
+
+static void
+free_vectors(Batch *batch)
+{
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		pfree(batch->columns[i].values);
+		pfree(batch->columns[i].nulls);
+	}
+}
+
+/* Puts the chosen rows, which are in ascending order.  It borrows from memory. */
+void
+sink_put_rows(Sink *sink, const Batch *batch, const int *rows, int count,
+			  MemoryContext memory)
+{
+	Batch *chosen;
+
+	if (count == batch->nrows)
+		sink_put(sink, batch);
+	if (count == batch->nrows || count == 0)
+		return;
+	chosen = MemoryContextAlloc(memory, offsetof(Batch, columns) +
+											sizeof(Vector) * batch->ncolumns);
+	chosen->ncolumns = batch->ncolumns;
+	allocate_vectors(chosen, count, memory);
+	sink_put(sink, batch_gather(chosen, batch, rows, count));
+	free_vectors(chosen);
+	pfree(chosen);
+}
+
 RowBuffer *
 make_row_buffer(const List *columns, Sink *next)
 {
 	RowBuffer *buffer = palloc0(sizeof(RowBuffer));
 
-	buffer->batch = make_batch(list_length(columns));
+	buffer->batch = make_view(list_length(columns));
 	buffer->storage = columns_storage(columns);
 	buffer->next = next;
+	buffer->capacity = MIN_BUFFER_ROWS;
 	buffer->copies = AllocSetContextCreate(CurrentMemoryContext, "dsquery rows",
-										   ALLOCSET_DEFAULT_SIZES);
+										   ALLOCSET_START_SMALL_SIZES);
 	return buffer;
 }
 
@@ -133,6 +191,16 @@ copy_flat(Datum value, int length)
 	return datumCopy(value, false, length);
 }
 
+static inline Datum
+keep_value(RowBuffer *buffer, Datum value, Storage storage)
+{
+	if (storage.by_value)
+		return canonical_word(value, storage.length);
+	value = copy_flat(value, storage.length);
+	buffer->bytes += value_size(value, storage.length);
+	return value;
+}
+
 /* The values may be in any form, and need not outlast the call. */
 void
 row_buffer_add(RowBuffer *buffer, const Datum *values, const bool *nulls)
@@ -140,19 +208,14 @@ row_buffer_add(RowBuffer *buffer, const Datum *values, const bool *nulls)
 	Batch *batch = buffer->batch;
 	MemoryContext old = MemoryContextSwitchTo(buffer->copies);
 
+	if (batch->nrows == 0)
+		allocate_vectors(batch, buffer->capacity, GetMemoryChunkContext(buffer));
 	for (int i = 0; i < batch->ncolumns; i++)
-	{
-		Datum value = values[i];
-
-		if (!nulls[i] && !buffer->storage[i].by_value)
-		{
-			value = copy_flat(value, buffer->storage[i].length);
-			buffer->bytes += value_size(value, buffer->storage[i].length);
-		}
-		vector_set(&batch->columns[i], batch->nrows, value, nulls[i]);
-	}
+		vector_set(&batch->columns[i], batch->nrows,
+				   nulls[i] ? 0 : keep_value(buffer, values[i], buffer->storage[i]),
+				   nulls[i]);
 	MemoryContextSwitchTo(old);
-	if (++batch->nrows == BATCH_ROWS || buffer->bytes > BATCH_BYTES)
+	if (++batch->nrows == buffer->capacity || buffer->bytes > BATCH_BYTES)
 		row_buffer_flush(buffer);
 }
 
@@ -161,10 +224,14 @@ row_buffer_flush(RowBuffer *buffer)
 {
 	Batch *batch = buffer->batch;
 
+	if (batch->nrows == 0)
+		return;
 	sink_put(buffer->next, batch);
+	free_vectors(batch);
+	if (batch->nrows == buffer->capacity && buffer->capacity < BATCH_ROWS &&
+		buffer->capacity * 2 * batch->ncolumns <= MAX_BUFFER_CELLS)
+		buffer->capacity *= 2;
 	batch->nrows = 0;
-	for (int i = 0; i < batch->ncolumns; i++)
-		batch->columns[i].has_nulls = false;
 	buffer->bytes = 0;
 	MemoryContextReset(buffer->copies);
 }

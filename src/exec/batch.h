@@ -8,6 +8,7 @@
 #ifndef DSQUERY_BATCH_H
 #define DSQUERY_BATCH_H
 
+#include "access/tupmacs.h"
 #include "miscadmin.h"
 
 #include "compat.h"
@@ -26,8 +27,14 @@
 	((type *) ((char *) (sink) -offsetof(type, member)))
 
 /*
- * Outside a scan, no value is compressed, external or expanded.  It may have a
- * short header.
+ * Each value is as it would be read from a tuple, which is less than a function
+ * may return:
+ *
+ * - One that is passed by value fills its Datum as fetch_att() leaves it, so an
+ *   integer of any width can be read as an int64.  See canonical_word().
+ * - A varlena may have a short header, be compressed, or point into a toast table.
+ *   Whoever needs its bytes expands it, one value at a time.  It never points
+ *   to memory, so it can be copied as value_size() bytes.  See copy_flat().
  */
 typedef struct Vector
 {
@@ -60,12 +67,13 @@ typedef struct Storage
 	bool by_value;
 } Storage;
 
-/* Gathers single rows into batches. */
+/* Gathers single rows into batches.  It has vectors only while it has rows. */
 typedef struct RowBuffer
 {
 	Batch *batch;
 	Storage *storage;
 	Sink *next;
+	int capacity; /* in rows; grows as batches fill */
 	MemoryContext copies;
 	Size bytes;
 } RowBuffer;
@@ -105,8 +113,27 @@ static inline void
 sink_put(Sink *sink, const Batch *batch)
 {
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (batch->nrows > 0)
 		sink->put(sink, batch);
+}
+
+/* Functions may leave anything in a Datum's spare bits: hashtext() leaves zeros. */
+static inline Datum
+canonical_word(Datum value, int length)
+{
+	Datum stored;
+
+	store_att_byval(&stored, value, length);
+	return fetch_att(&stored, true, length);
+}
+
+/* Must a value that is passed by reference be expanded before its bytes are read? */
+static inline bool
+value_is_toasted(Datum value, int length)
+{
+	return length == -1 && (VARATT_IS_EXTERNAL(DatumGetPointer(value)) ||
+							VARATT_IS_COMPRESSED(DatumGetPointer(value)));
 }
 
 /* The size of a value that is passed by reference. */
@@ -135,6 +162,9 @@ extern int select_not_null(const Vector *vector, int *rows, int count);
 extern void vector_gather(Vector *to, const Vector *from, const int *rows, int count);
 extern const Batch *batch_gather(Batch *to, const Batch *from, const int *rows,
 								 int count);
+extern void batch_pick(Batch *view, const Batch *from, const List *positions);
+extern void sink_put_rows(Sink *sink, const Batch *batch, const int *rows, int count,
+						  MemoryContext memory);
 extern Datum copy_flat(Datum value, int length);
 
 extern RowBuffer *make_row_buffer(const List *columns, Sink *next);

@@ -4,13 +4,14 @@
  *
  * Integers, dates, times and numeric(p,s) are compared as words, and text for
  * equality as bytes.  Any other strict operator is at least called directly.
- * A scan's values may still be toasted when they come here.
  */
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "pgstat.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/typcache.h"
@@ -40,7 +41,7 @@ typedef struct Comparison
 	Equality equality;
 	FunctionCallInfo call;
 	MemoryContext scratch;
-	Predicate *fallback;
+	Predicate *fallback; /* for a batch whose decimals are declined */
 } Comparison;
 
 /* Row r's value is values[r & mask], which serves a constant too. */
@@ -89,15 +90,14 @@ static int
 select_decimals(Predicate *predicate, const Batch *batch, int *rows, int count)
 {
 	Comparison *comparison = (Comparison *) predicate;
-	const int64 *a;
-	const int64 *b;
+	int64 a[BATCH_ROWS];
+	int64 b[BATCH_ROWS];
 	int kept = 0;
 
 	count = decimal_select_not_null(comparison->left.decimal, batch, rows, count);
 	count = decimal_select_not_null(comparison->right.decimal, batch, rows, count);
-	a = decimal_evaluate(comparison->left.decimal, batch, rows, count);
-	b = decimal_evaluate(comparison->right.decimal, batch, rows, count);
-	if (a == NULL || b == NULL)
+	if (!decimal_compute(comparison->left.decimal, batch, rows, count, a) ||
+		!decimal_compute(comparison->right.decimal, batch, rows, count, b))
 		return comparison->fallback->select(comparison->fallback, batch, rows, count);
 	for (int i = 0; i < count; i++)
 	{
@@ -125,13 +125,6 @@ call_operator(Comparison *comparison, Datum a, Datum b)
 	return !call->isnull && DatumGetBool(result);
 }
 
-static inline bool
-is_toasted(Datum value)
-{
-	return VARATT_IS_EXTERNAL(DatumGetPointer(value)) ||
-		   VARATT_IS_COMPRESSED(DatumGetPointer(value));
-}
-
 static pg_attribute_always_inline int
 select_values(Comparison *comparison, const Batch *batch, int *rows, int count,
 			  bool as_bytes)
@@ -147,7 +140,7 @@ select_values(Comparison *comparison, const Batch *batch, int *rows, int count,
 		Datum right = b.values[row & b.mask];
 
 		rows[kept] = row;
-		if (as_bytes && !is_toasted(left) && !is_toasted(right))
+		if (as_bytes && !value_is_toasted(left, -1) && !value_is_toasted(right, -1))
 			kept += bytes_equal(comparison->equality, -1, left, right) ==
 					(comparison->accepts == EQUAL);
 		else
@@ -168,7 +161,10 @@ select_by_call(Predicate *predicate, const Batch *batch, int *rows, int count)
 	return select_values((Comparison *) predicate, batch, rows, count, false);
 }
 
-/* 0 unless the operator is one of the six of the type's default ordering. */
+/*
+ * 0 unless the operator is one of the six of a built-in type's default ordering.
+ * Anybody may name = as the negator of an operator of their own.
+ */
 static int
 accepted_outcomes(Oid operator, Oid type)
 {
@@ -177,6 +173,8 @@ accepted_outcomes(Oid operator, Oid type)
 	Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
 	int strategy = get_op_opfamily_strategy(operator, family);
 
+	if (operator>= FirstGenbkiObjectId)
+		return 0;
 	if (strategy == InvalidStrategy &&
 		get_op_opfamily_strategy(get_negator(operator), family) ==
 			BTEqualStrategyNumber)
@@ -204,16 +202,19 @@ static bool
 compile_operand(const Expr *expr, Operand *operand)
 {
 	const Var *var = expr_as_column(expr);
+	const Const *constant = (const Const *) expr;
 
 	operand->column = var ? var_position(var) : -1;
 	if (var || !IsA(expr, Const))
 		return var != NULL;
-	operand->constant = ((const Const *) expr)->constvalue;
-	return !((const Const *) expr)->constisnull;
+	operand->constant = constant->constbyval
+							? canonical_word(constant->constvalue, constant->constlen)
+							: constant->constvalue;
+	return !constant->constisnull;
 }
 
 static bool
-compile_decimals(Comparison *comparison, const OpExpr *op)
+compile_decimals(Comparison *comparison, ExprContext *econtext, OpExpr *op)
 {
 	Decimal *left = compile_decimal(linitial(op->args));
 	Decimal *right = left ? compile_decimal(lsecond(op->args)) : NULL;
@@ -224,12 +225,14 @@ compile_decimals(Comparison *comparison, const OpExpr *op)
 	scale = Max(decimal_scale(left), decimal_scale(right));
 	comparison->left.decimal = decimal_at_scale(left, scale);
 	comparison->right.decimal = decimal_at_scale(right, scale);
+	comparison->fallback = make_interpreted(econtext, (Expr *) op);
 	comparison->predicate.select = select_decimals;
 	return true;
 }
 
-static void
-prepare_call(Comparison *comparison, const OpExpr *op)
+/* Calls that track_functions counts are left to the executor, which does that. */
+static bool
+prepare_call(Comparison *comparison, ExprContext *econtext, OpExpr *op)
 {
 	FmgrInfo *function = palloc(sizeof(FmgrInfo));
 
@@ -238,13 +241,13 @@ prepare_call(Comparison *comparison, const OpExpr *op)
 	comparison->call = palloc(SizeForFunctionCallInfo(2));
 	InitFunctionCallInfoData(*comparison->call, function, 2, op->inputcollid, NULL,
 							 NULL);
-	comparison->scratch = AllocSetContextCreate(
-		CurrentMemoryContext, "dsquery comparison", ALLOCSET_DEFAULT_SIZES);
+	comparison->scratch = econtext->ecxt_per_tuple_memory;
+	return pgstat_track_functions <= function->fn_stats;
 }
 
-/* fallback evaluates the same expression, for batches that a loop declines. */
+/* The caller checks the privilege to execute. */
 Predicate *
-compile_comparison(const OpExpr *op, Predicate *fallback)
+compile_comparison(ExprContext *econtext, OpExpr *op)
 {
 	Comparison *comparison;
 	Oid left;
@@ -254,15 +257,15 @@ compile_comparison(const OpExpr *op, Predicate *fallback)
 		return NULL;
 	op_input_types(op->opno, &left, &right);
 	comparison = palloc0(sizeof(Comparison));
-	comparison->fallback = fallback;
 	comparison->accepts = accepted_outcomes(op->opno, left);
-	if (comparison->accepts && left == NUMERICOID && compile_decimals(comparison, op))
+	if (comparison->accepts && left == NUMERICOID &&
+		compile_decimals(comparison, econtext, op))
 		return &comparison->predicate;
 	if (!compile_operand(linitial(op->args), &comparison->left) ||
-		!compile_operand(lsecond(op->args), &comparison->right))
+		!compile_operand(lsecond(op->args), &comparison->right) ||
+		!prepare_call(comparison, econtext, op))
 		return NULL;
 
-	prepare_call(comparison, op);
 	comparison->equality = type_equality(left, op->inputcollid);
 	if (comparison->accepts && orders_as_words(left, right))
 		comparison->predicate.select = select_words;

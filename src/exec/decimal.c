@@ -15,6 +15,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
+#include "utils/memutils.h"
 #include "utils/numeric.h"
 
 #include "exec/decimal.h"
@@ -45,10 +46,12 @@ struct Decimal
 {
 	DecimalKind kind;
 	int scale;
+	int64 constant;
 	int column;
 	Decimal *left;
 	Decimal *right;
-	int64 values[BATCH_ROWS];
+	int temporaries; /* the vectors that computing it holds at once */
+	int64 *values;
 };
 
 static const int64 powers_of_ten[MAX_DIGITS + 1] = {1,
@@ -97,7 +100,7 @@ decode(Datum numeric, int scale, int64 *scaled)
 	int zeros;
 	int64 value = 0;
 
-	if (VARATT_IS_EXTERNAL(data) || VARATT_IS_COMPRESSED(data))
+	if (value_is_toasted(numeric, -1))
 		return false;
 	ndigits = (int) (VARSIZE_ANY_EXHDR(data) / sizeof(int16)) - 1;
 	data = VARDATA_ANY(data);
@@ -171,11 +174,14 @@ make_decimal(DecimalKind kind, int scale, Decimal *left, Decimal *right)
 
 	if (scale > MAX_DIGITS)
 		return NULL;
-	decimal = palloc(sizeof(Decimal));
+	decimal = palloc0(sizeof(Decimal));
 	decimal->kind = kind;
 	decimal->scale = scale;
 	decimal->left = left;
 	decimal->right = right;
+	if (left)
+		decimal->temporaries = Max(left->temporaries, right->temporaries) +
+							   (left->temporaries == right->temporaries);
 	return decimal;
 }
 
@@ -184,8 +190,7 @@ make_constant(int64 value, int scale)
 {
 	Decimal *decimal = make_decimal(DECIMAL_CONSTANT, scale, NULL, NULL);
 
-	for (int i = 0; i < BATCH_ROWS; i++)
-		decimal->values[i] = value;
+	decimal->constant = value;
 	return decimal;
 }
 
@@ -237,7 +242,7 @@ decimal_at_scale(Decimal *decimal, int scale)
 	if (factor == 1)
 		return decimal;
 	if (decimal->kind == DECIMAL_CONSTANT &&
-		!pg_mul_s64_overflow(decimal->values[0], factor, &value))
+		!pg_mul_s64_overflow(decimal->constant, factor, &value))
 		return make_constant(value, scale);
 	return make_decimal(DECIMAL_MULTIPLY, scale, decimal, make_constant(factor, 0));
 }
@@ -284,6 +289,7 @@ Decimal *
 compile_decimal(const Expr *expr)
 {
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (exprType((const Node *) expr) != NUMERICOID)
 		return NULL;
 	switch (nodeTag(expr))
@@ -310,6 +316,7 @@ int
 decimal_select_not_null(const Decimal *decimal, const Batch *batch, int *rows,
 						int count)
 {
+	check_stack_depth();
 	if (decimal->kind == DECIMAL_CONSTANT)
 		return count;
 	if (decimal->left == NULL)
@@ -319,49 +326,91 @@ decimal_select_not_null(const Decimal *decimal, const Batch *batch, int *rows,
 }
 
 static bool
-evaluate_column(Decimal *decimal, const Batch *batch, const int *rows, int count)
+decode_column(const Datum *numerics, int scale, const int *rows, int count,
+			  int64 *values)
 {
-	const Datum *values = batch->columns[decimal->column].values;
-	int scale = decimal->scale;
-
 	for (int i = 0; i < count; i++)
 	{
-		if (decimal->kind == DECIMAL_INTEGER_COLUMN)
-			decimal->values[i] = (int64) values[rows[i]];
-		else if (!decode(values[rows[i]], scale, &decimal->values[i]))
+		if (!decode(numerics[rows[i]], scale, &values[i]))
 			return false;
 	}
 	return true;
 }
 
+/* result may be a or b.  Returns false if any overflows. */
 static bool
-evaluate_arithmetic(Decimal *decimal, const Batch *batch, const int *rows, int count)
+apply_operator(DecimalKind kind, const int64 *a, const int64 *b, int count,
+			   int64 *result)
 {
-	const int64 *a = decimal_evaluate(decimal->left, batch, rows, count);
-	const int64 *b = a ? decimal_evaluate(decimal->right, batch, rows, count) : NULL;
-	DecimalKind kind = decimal->kind;
-	bool overflow = b == NULL;
+	bool overflow = false;
 
-	for (int i = 0; i < count && !overflow; i++)
-	{
-		if (kind == DECIMAL_MULTIPLY)
-			overflow = pg_mul_s64_overflow(a[i], b[i], &decimal->values[i]);
-		else if (kind == DECIMAL_ADD)
-			overflow = pg_add_s64_overflow(a[i], b[i], &decimal->values[i]);
-		else
-			overflow = pg_sub_s64_overflow(a[i], b[i], &decimal->values[i]);
-	}
+	for (int i = 0; kind == DECIMAL_MULTIPLY && i < count; i++)
+		overflow |= pg_mul_s64_overflow(a[i], b[i], &result[i]);
+	for (int i = 0; kind == DECIMAL_ADD && i < count; i++)
+		overflow |= pg_add_s64_overflow(a[i], b[i], &result[i]);
+	for (int i = 0; kind == DECIMAL_SUBTRACT && i < count; i++)
+		overflow |= pg_sub_s64_overflow(a[i], b[i], &result[i]);
 	return !overflow;
+}
+
+/* values holds the other operand.  This is apart for the size of its frame. */
+static pg_noinline bool
+apply_to_second(const Decimal *decimal, const Decimal *second, const Batch *batch,
+				const int *rows, int count, int64 *values)
+{
+	int64 own[BATCH_ROWS];
+
+	if (!decimal_compute(second, batch, rows, count, own))
+		return false;
+	if (second == decimal->right)
+		return apply_operator(decimal->kind, values, own, count, values);
+	return apply_operator(decimal->kind, own, values, count, values);
+}
+
+/* The operand that needs more temporaries goes first, so n nodes need log n. */
+static bool
+compute_arithmetic(const Decimal *decimal, const Batch *batch, const int *rows,
+				   int count, int64 *values)
+{
+	bool left_first = decimal->left->temporaries >= decimal->right->temporaries;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	return decimal_compute(left_first ? decimal->left : decimal->right, batch, rows,
+						   count, values) &&
+		   apply_to_second(decimal, left_first ? decimal->right : decimal->left, batch,
+						   rows, count, values);
+}
+
+bool
+decimal_compute(const Decimal *decimal, const Batch *batch, const int *rows, int count,
+				int64 *restrict values)
+{
+	switch (decimal->kind)
+	{
+		case DECIMAL_CONSTANT:
+			for (int i = 0; i < count; i++)
+				values[i] = decimal->constant;
+			return true;
+		case DECIMAL_INTEGER_COLUMN:
+			for (int i = 0; i < count; i++)
+				values[i] = (int64) batch->columns[decimal->column].values[rows[i]];
+			return true;
+		case DECIMAL_NUMERIC_COLUMN:
+			return decode_column(batch->columns[decimal->column].values, decimal->scale,
+								 rows, count, values);
+		default:
+			return compute_arithmetic(decimal, batch, rows, count, values);
+	}
 }
 
 const int64 *
 decimal_evaluate(Decimal *decimal, const Batch *batch, const int *rows, int count)
 {
-	bool done = true;
-
-	if (decimal->left)
-		done = evaluate_arithmetic(decimal, batch, rows, count);
-	else if (decimal->kind != DECIMAL_CONSTANT)
-		done = evaluate_column(decimal, batch, rows, count);
-	return done ? decimal->values : NULL;
+	if (decimal->values == NULL)
+		decimal->values = MemoryContextAlloc(GetMemoryChunkContext(decimal),
+											 sizeof(int64) * BATCH_ROWS);
+	return decimal_compute(decimal, batch, rows, count, decimal->values)
+			   ? decimal->values
+			   : NULL;
 }

@@ -25,7 +25,9 @@ extern Decimal *decimal_at_scale(Decimal *decimal, int scale);
 extern int decimal_select_not_null(const Decimal *decimal, const Batch *batch,
 								   int *rows, int count);
 
-/* The values for such rows, in their order; NULL if any must be declined. */
+/* Fills in the values for such rows, in their order; false if any is declined. */
+extern bool decimal_compute(const Decimal *decimal, const Batch *batch, const int *rows,
+							int count, int64 *values);
 extern const int64 *decimal_evaluate(Decimal *decimal, const Batch *batch,
 									 const int *rows, int count);
 

@@ -38,11 +38,12 @@ extern Sink *make_picker(const List *positions, Sink *next);
 extern Sink *make_cell_splitter(const Stream *stream, Size memory, Sink *next);
 
 /* filter.c */
+extern Predicate *make_interpreted(ExprContext *econtext, Expr *condition);
 extern Predicate *compile_conditions(const List *columns, List *conditions);
 extern Sink *make_selector(int ncolumns, Predicate *predicate, Sink *next);
 extern Sink *make_filter_sink(const List *columns, List *conditions, Sink *next);
 
 /* compare.c.  NULL if the expression has no loop of its own. */
-extern Predicate *compile_comparison(const OpExpr *op, Predicate *fallback);
+extern Predicate *compile_comparison(ExprContext *econtext, OpExpr *op);
 
 #endif /* DSQUERY_EVAL_H */

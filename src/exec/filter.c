@@ -11,6 +11,7 @@
 #include "nodes/makefuncs.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "exec/eval.h"
 
@@ -26,20 +27,34 @@ typedef struct Junction
 typedef struct Interpreted
 {
 	Predicate predicate;
-	RowContext *context;
+	RowContext context;
 	ExprState *state;
 } Interpreted;
+
+typedef struct NullCheck
+{
+	Predicate predicate;
+	int column;
+	bool wanted;
+} NullCheck;
+
+/* Shows its conditions only the columns that they use. */
+typedef struct Narrowing
+{
+	Predicate predicate;
+	List *positions;
+	Batch *view;
+	Predicate *conditions;
+} Narrowing;
 
 typedef struct Selector
 {
 	Sink sink;
 	Predicate *predicate;
-	Batch *chosen;
 	Sink *next;
-	int rows[BATCH_ROWS];
 } Selector;
 
-static Predicate *compile_condition(RowContext *context, Expr *condition);
+static Predicate *compile_condition(ExprContext *econtext, Expr *condition);
 
 static int
 select_interpreted(Predicate *predicate, const Batch *batch, int *rows, int count)
@@ -49,11 +64,25 @@ select_interpreted(Predicate *predicate, const Batch *batch, int *rows, int coun
 
 	for (int i = 0; i < count; i++)
 	{
-		row_context_load(interpreted->context, batch, rows[i]);
+		row_context_load(&interpreted->context, batch, rows[i]);
 		rows[kept] = rows[i];
-		kept += ExecQual(interpreted->state, interpreted->context->econtext);
+		kept += ExecQual(interpreted->state, interpreted->context.econtext);
 	}
+
+	/* The last row may be a hidden one, whose size must not show in our memory. */
+	ResetExprContext(interpreted->context.econtext);
 	return kept;
+}
+
+Predicate *
+make_interpreted(ExprContext *econtext, Expr *condition)
+{
+	Interpreted *interpreted = palloc(sizeof(Interpreted));
+
+	*interpreted = (Interpreted){{select_interpreted},
+								 {econtext, position_list(expr_positions(condition))},
+								 ExecInitQual(list_make1(condition), NULL)};
+	return &interpreted->predicate;
 }
 
 static int
@@ -61,10 +90,12 @@ select_conjunction(Predicate *predicate, const Batch *batch, int *rows, int coun
 {
 	ListCell *lc;
 
+	check_stack_depth();
 	foreach(lc, ((Junction *) predicate)->arms)
 	{
 		Predicate *arm = lfirst(lc);
 
+		CHECK_FOR_INTERRUPTS();
 		if (count > 0)
 			count = arm->select(arm, batch, rows, count);
 	}
@@ -87,6 +118,17 @@ select_marked(const bool *marks, bool wanted, const int *from, int count, int *t
 	return kept;
 }
 
+static int
+select_by_nulls(Predicate *predicate, const Batch *batch, int *rows, int count)
+{
+	const NullCheck *check = (NullCheck *) predicate;
+	const Vector *vector = &batch->columns[check->column];
+
+	if (!vector->has_nulls)
+		return check->wanted ? 0 : count;
+	return select_marked(vector->nulls, check->wanted, rows, count, rows);
+}
+
 /* Each arm sees only the rows that no earlier arm has accepted. */
 static int
 select_disjunction(Predicate *predicate, const Batch *batch, int *rows, int count)
@@ -101,6 +143,7 @@ select_disjunction(Predicate *predicate, const Batch *batch, int *rows, int coun
 		Predicate *arm = lfirst(lc);
 		int nopen = select_marked(accepted, false, rows, count, open);
 
+		CHECK_FOR_INTERRUPTS();
 		nopen = nopen > 0 ? arm->select(arm, batch, open, nopen) : 0;
 		for (int i = 0; i < nopen; i++)
 			accepted[open[i]] = true;
@@ -120,13 +163,13 @@ make_junction(BoolExprType type, List *arms)
 }
 
 static Predicate *
-compile_junction(RowContext *context, BoolExprType type, List *conditions)
+compile_junction(ExprContext *econtext, BoolExprType type, List *conditions)
 {
 	List *arms = NIL;
 	ListCell *lc;
 
 	foreach(lc, conditions)
-		arms = lappend(arms, compile_condition(context, lfirst(lc)));
+		arms = lappend(arms, compile_condition(econtext, lfirst(lc)));
 	return make_junction(type, arms);
 }
 
@@ -147,10 +190,12 @@ unroll_list(const ScalarArrayOpExpr *op)
 	if (!expr_as_column(linitial(op->args)) || !IsA(list, Const) || list->constisnull)
 		return NIL;
 	array = DatumGetArrayTypeP(list->constvalue);
+	if (ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) > MAX_UNROLLED_LIST)
+		return NIL;
 	get_typlenbyvalalign(ARR_ELEMTYPE(array), &length, &by_value, &alignment);
 	deconstruct_array(array, ARR_ELEMTYPE(array), length, by_value, alignment,
 					  &elements, &nulls, &count);
-	for (int i = 0; count <= MAX_UNROLLED_LIST && i < count; i++)
+	for (int i = 0; i < count; i++)
 	{
 		Const *element = makeConst(ARR_ELEMTYPE(array), -1, list->constcollid, length,
 								   elements[i], nulls[i], by_value);
@@ -164,48 +209,93 @@ unroll_list(const ScalarArrayOpExpr *op)
 }
 
 static Predicate *
-compile_condition(RowContext *context, Expr *condition)
+compile_null_test(const NullTest *test)
 {
-	Interpreted *interpreted;
-	Predicate *comparison = NULL;
+	const Var *var = expr_as_column(test->arg);
+	NullCheck *check;
+
+	if (var == NULL || test->argisrow)
+		return NULL;
+	check = palloc(sizeof(NullCheck));
+	*check = (NullCheck){
+		{select_by_nulls}, var_position(var), test->nulltesttype == IS_NULL};
+	return &check->predicate;
+}
+
+/* A loop of ours stands in for functions, which the user must be allowed to call. */
+static void
+check_privileges(ExprContext *econtext, Expr *condition)
+{
+	MemoryContext old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+
+	ExecInitExpr(condition, NULL);
+	MemoryContextSwitchTo(old);
+	ResetExprContext(econtext);
+}
+
+static Predicate *
+compile_condition(ExprContext *econtext, Expr *condition)
+{
+	Predicate *loop = NULL;
 	List *unrolled;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(condition, BoolExpr) && ((BoolExpr *) condition)->boolop != NOT_EXPR)
-		return compile_junction(context, ((BoolExpr *) condition)->boolop,
+		return compile_junction(econtext, ((BoolExpr *) condition)->boolop,
 								((BoolExpr *) condition)->args);
 	if (IsA(condition, ScalarArrayOpExpr) &&
 		(unrolled = unroll_list((ScalarArrayOpExpr *) condition)) != NIL)
 		return compile_junction(
-			context, ((ScalarArrayOpExpr *) condition)->useOr ? OR_EXPR : AND_EXPR,
+			econtext, ((ScalarArrayOpExpr *) condition)->useOr ? OR_EXPR : AND_EXPR,
 			unrolled);
-
-	/* Even where it will not be used, this checks the privilege to execute. */
-	interpreted = palloc(sizeof(Interpreted));
-	*interpreted = (Interpreted){
-		{select_interpreted}, context, ExecInitQual(list_make1(condition), NULL)};
 	if (IsA(condition, OpExpr))
-		comparison = compile_comparison((OpExpr *) condition, &interpreted->predicate);
-	return comparison ? comparison : &interpreted->predicate;
+		loop = compile_comparison(econtext, (OpExpr *) condition);
+	else if (IsA(condition, NullTest))
+		loop = compile_null_test((NullTest *) condition);
+	if (loop == NULL)
+		return make_interpreted(econtext, condition);
+	check_privileges(econtext, condition);
+	return loop;
+}
+
+static int
+select_narrowed(Predicate *predicate, const Batch *batch, int *rows, int count)
+{
+	Narrowing *narrowing = (Narrowing *) predicate;
+
+	batch_pick(narrowing->view, batch, narrowing->positions);
+	return narrowing->conditions->select(narrowing->conditions, narrowing->view, rows,
+										 count);
 }
 
 Predicate *
 compile_conditions(const List *columns, List *conditions)
 {
-	return compile_junction(make_row_context(columns, (Node *) conditions), AND_EXPR,
-							conditions);
+	List *used = position_list(expr_positions(conditions));
+	RowContext *context = make_row_context(columns_at(columns, used), NULL);
+	Narrowing *narrowing = palloc(sizeof(Narrowing));
+
+	*narrowing = (Narrowing){{select_narrowed},
+							 used,
+							 make_view(list_length(used)),
+							 compile_junction(context->econtext, AND_EXPR,
+											  renumber_columns(conditions, used))};
+	return &narrowing->predicate;
 }
 
 static void
 selector_put(Sink *sink, const Batch *batch)
 {
 	Selector *selector = (Selector *) sink;
-	int *rows = selector->rows;
+	MemoryContext memory = GetMemoryChunkContext(selector);
+	int *rows = MemoryContextAlloc(memory, sizeof(int) * batch->nrows);
 	int count;
 
 	select_all(rows, batch->nrows);
 	count = selector->predicate->select(selector->predicate, batch, rows, batch->nrows);
-	sink_put(selector->next, batch_gather(selector->chosen, batch, rows, count));
+	sink_put_rows(selector->next, batch, rows, count, memory);
+	pfree(rows);
 }
 
 /* A sink that passes on the rows for which the predicate is true. */
@@ -214,7 +304,7 @@ make_selector(int ncolumns, Predicate *predicate, Sink *next)
 {
 	Selector *selector = palloc(sizeof(Selector));
 
-	*selector = (Selector){{selector_put}, predicate, make_batch(ncolumns), next};
+	*selector = (Selector){{selector_put}, predicate, next};
 	return &selector->sink;
 }
 

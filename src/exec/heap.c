@@ -10,13 +10,16 @@
 
 #include "access/heapam.h"
 #include "access/xact.h"
+#include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "pgstat.h"
+#include "storage/buf_internals.h"
 #include "storage/bufmgr.h"
 #include "storage/predicate.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "exec/eval.h"
 #include "exec/leaf.h"
@@ -64,6 +67,39 @@ typedef struct Scanner
 	Sink *after_marker;
 } Scanner;
 
+static bool
+has_row_security(Oid relid)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+	bool enabled;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for relation %u", relid);
+	enabled = ((Form_pg_class) GETSTRUCT(tuple))->relrowsecurity;
+	ReleaseSysCache(tuple);
+	return enabled;
+}
+
+/*
+ * May any of the plan's quals come from a policy or a security barrier?  The quals
+ * no longer tell, but the range table keeps the views and the partitions' parents.
+ */
+bool
+plan_hides_rows(const PlannedStmt *plan)
+{
+	ListCell *lc;
+
+	foreach(lc, plan->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(lc);
+
+		if (entry->security_barrier ||
+			(entry->rtekind == RTE_RELATION && has_row_security(entry->relid)))
+			return true;
+	}
+	return false;
+}
+
 static List *
 attribute_columns(Relation relation, const List *attnums)
 {
@@ -82,6 +118,7 @@ attribute_columns(Relation relation, const List *attnums)
 	return columns;
 }
 
+/* It comes after those that need no more columns. */
 static void
 add_check(Scanner *scanner, Predicate *predicate, const Bitmapset *positions)
 {
@@ -96,8 +133,8 @@ add_check(Scanner *scanner, Predicate *predicate, const Bitmapset *positions)
 }
 
 /*
- * A sieve of words calls no function and minds no toast, so it may even come before
- * row security.  Any other is left to the rows that pass the quals.
+ * A sieve of words calls no function, so it may come before the quals.  But what it
+ * stops is counted, so it must not see a row that is hidden from the user.
  */
 static Sink *
 add_sieve(Scanner *scanner, const HeapScan *scan, Sieve *sieve, Sink *sink)
@@ -114,8 +151,9 @@ add_sieve(Scanner *scanner, const HeapScan *scan, Sieve *sieve, Sink *sink)
 			return apply_sieves(list_length(scan->targets), list_make1(sieve), sink);
 		positions = lappend_int(positions, var_position(var));
 	}
-	add_check(scanner, sieve_predicate(make_sieve(sieve->bloom, positions)),
-			  expr_positions(keys));
+	add_check(
+		scanner, sieve_predicate(make_sieve(sieve->bloom, positions)),
+		expr_positions(scan->hides_nothing ? keys : list_concat(keys, scan->quals)));
 	return sink;
 }
 
@@ -300,6 +338,15 @@ collect_tuples(Scanner *scanner, Buffer buffer)
 	scanner->ntuples = count;
 }
 
+/* Would ReadBuffer() leave its usage count alone, as ReadRecentBuffer() does? */
+static bool
+is_fully_used(Buffer buffer, BufferAccessStrategy strategy)
+{
+	uint32 state = pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state);
+
+	return BUF_STATE_GET_USAGECOUNT(state) >= (strategy ? 1 : BM_MAX_USAGE_COUNT);
+}
+
 /*
  * Blocks that were read in order mostly lie in buffers in that order.  A right guess
  * spares the lookup, whose misses of the cache cost as much as a narrow page's rows.
@@ -310,7 +357,8 @@ pin_block(Scanner *scanner, BlockNumber block)
 	Relation relation = scanner->relation;
 	Buffer guess = scanner->last_buffer + 1;
 
-	if (guess > 1 && guess < NBuffers && read_recent_buffer(relation, block, guess))
+	if (guess > 1 && guess < NBuffers && is_fully_used(guess, scanner->strategy) &&
+		read_recent_buffer(relation, block, guess))
 	{
 		pgstat_count_buffer_read(relation);
 		pgstat_count_buffer_hit(relation);

@@ -6,6 +6,7 @@
 
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/typcache.h"
@@ -52,36 +53,44 @@ equal_means_identical(const Column *column)
 static void
 find_functions(KeyColumn *column)
 {
-	TypeCacheEntry *entry = lookup_type_cache(
-		column->type, TYPECACHE_EQ_OPR_FINFO | TYPECACHE_HASH_PROC_FINFO);
+	TypeCacheEntry *entry = lookup_type_cache(column->type, TYPECACHE_EQ_OPR_FINFO);
 
 	if (!OidIsValid(entry->eq_opr))
 	{
 		column->equality = EQUALITY_NONE;
 		return;
 	}
-	column->scratch = AllocSetContextCreate(CurrentMemoryContext, "dsquery key",
-											ALLOCSET_DEFAULT_SIZES);
 	column->equal = palloc(sizeof(FmgrInfo));
 	fmgr_info_copy(column->equal, &entry->eq_opr_finfo, CurrentMemoryContext);
-	if (OidIsValid(entry->hash_proc))
-	{
-		column->hash = palloc(sizeof(FmgrInfo));
-		fmgr_info_copy(column->hash, &entry->hash_proc_finfo, CurrentMemoryContext);
-	}
+	column->methods = make_key_type(column->type, column->collation);
 }
 
-static Equality
-image_equality(Oid type, Oid collation)
+static void
+describe_column(KeyColumn *column, const Column *source, bool as_stored)
 {
-	return get_typbyval(type) ? EQUALITY_WORD : EQUALITY_BYTES;
+	int16 length;
+
+	get_typlenbyval(source->type, &length, &column->by_value);
+	column->type = source->type;
+	column->collation = source->collation;
+	column->length = length;
+	column->as_stored = as_stored;
+	if (as_stored)
+		column->equality = column->by_value ? EQUALITY_WORD : EQUALITY_BYTES;
+	else
+		column->equality = type_equality(column->type, column->collation);
+	if (column->equality == EQUALITY_WORD)
+		column->mask = PG_UINT64_MAX >> (64 - BITS_PER_BYTE * length);
+	else if (column->equality == EQUALITY_FUNCTION)
+		find_functions(column);
 }
 
 static KeyShape *
-make_shape(const List *columns, Equality (*equality_of)(Oid type, Oid collation))
+make_shape(const List *columns, bool as_stored)
 {
 	KeyShape *shape =
 		palloc0(offsetof(KeyShape, columns) + sizeof(KeyColumn) * list_length(columns));
+	MemoryContext scratch = NULL;
 	int width = 0;
 
 	shape->ncolumns = list_length(columns);
@@ -90,14 +99,12 @@ make_shape(const List *columns, Equality (*equality_of)(Oid type, Oid collation)
 	{
 		KeyColumn *column = &shape->columns[i];
 
-		column->type = column_at(columns, i)->type;
-		column->collation = column_at(columns, i)->collation;
-		column->length = get_typlen(column->type);
-		column->equality = equality_of(column->type, column->collation);
-		if (column->equality == EQUALITY_WORD)
-			column->mask = PG_UINT64_MAX >> (64 - BITS_PER_BYTE * column->length);
-		else if (column->equality == EQUALITY_FUNCTION)
-			find_functions(column);
+		describe_column(column, column_at(columns, i), as_stored);
+		if (column->equality != EQUALITY_WORD && scratch == NULL)
+			scratch = AllocSetContextCreate(CurrentMemoryContext, "dsquery key",
+											ALLOCSET_DEFAULT_SIZES);
+		column->scratch = scratch;
+		shape->needs_order |= column->methods && key_type_needs_order(column->methods);
 		width += column->length;
 		shape->exact &=
 			column->equality == EQUALITY_WORD && width <= (int) sizeof(uint64);
@@ -109,16 +116,37 @@ make_shape(const List *columns, Equality (*equality_of)(Oid type, Oid collation)
 KeyShape *
 make_key_shape(const List *columns)
 {
-	return make_shape(columns, type_equality);
+	return make_shape(columns, false);
 }
 
 /* Only values that are stored alike are equal, so nothing can tell those apart. */
 KeyShape *
 make_image_shape(const List *columns)
 {
-	return make_shape(columns, image_equality);
+	return make_shape(columns, true);
 }
 
+static MemoryContext
+enter_scratch(const KeyColumn *column)
+{
+	CHECK_FOR_INTERRUPTS();
+	return MemoryContextSwitchTo(column->scratch);
+}
+
+static void
+leave_scratch(const KeyColumn *column, MemoryContext old)
+{
+	MemoryContextSwitchTo(old);
+	MemoryContextReset(column->scratch);
+}
+
+static Datum
+expand(Datum value)
+{
+	return PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
+}
+
+/* For the values that values_equal() has no short way for. */
 bool
 key_call_equal(const KeyColumn *column, Datum a, Datum b)
 {
@@ -129,11 +157,46 @@ key_call_equal(const KeyColumn *column, Datum a, Datum b)
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_FUNCTION),
 						errmsg("could not identify an equality operator for type %s",
 							   format_type_be(column->type))));
-	old = MemoryContextSwitchTo(column->scratch);
-	equal = DatumGetBool(FunctionCall2Coll(column->equal, column->collation, a, b));
-	MemoryContextSwitchTo(old);
-	MemoryContextReset(column->scratch);
+	equal = datumIsEqual(a, b, column->by_value, column->length);
+	if (equal || column->as_stored)
+		return equal;
+	old = enter_scratch(column);
+	if (column->equality == EQUALITY_FUNCTION)
+		equal = DatumGetBool(FunctionCall2Coll(column->equal, column->collation, a, b));
+	else
+		equal = bytes_equal(column->equality, -1, expand(a), expand(b));
+	leave_scratch(column, old);
 	return equal;
+}
+
+static int
+values_compare(const KeyColumn *column, NullableDatum a, NullableDatum b)
+{
+	MemoryContext old;
+	int order;
+
+	if (a.isnull || b.isnull)
+		return a.isnull - b.isnull;
+	old = enter_scratch(column);
+	order = key_type_compare(column->methods, a.value, b.value);
+	leave_scratch(column, old);
+	return order;
+}
+
+/* Orders keys of one code.  Equal keys tie, and so do the few whose hashes collide. */
+int
+keys_compare(const KeyShape *shape, const Vector *a, int row_a, const Vector *b,
+			 int row_b)
+{
+	int order = 0;
+
+	for (int i = 0; i < shape->ncolumns && order == 0; i++)
+	{
+		if (shape->columns[i].methods)
+			order = values_compare(&shape->columns[i], vector_get(&a[i], row_a),
+								   vector_get(&b[i], row_b));
+	}
+	return order;
 }
 
 /* Each step can be undone, so no two words give the same result. */
@@ -194,22 +257,31 @@ absorb_bytes(uint64 hash, const char *data, Size size)
 							(uint8) data[size - 1] << 16);
 }
 
-/*
- * With no hash function a value counts for nothing, and the keys that differ
- * only in it are compared one by one.
- */
 static uint64
 call_hash(const KeyColumn *column, Datum value)
 {
 	MemoryContext old;
-	uint32 hash;
+	uint64 hash;
 
-	if (column->hash == NULL)
+	if (column->equality == EQUALITY_NONE)
 		return 0;
-	old = MemoryContextSwitchTo(column->scratch);
-	hash = DatumGetUInt32(FunctionCall1Coll(column->hash, column->collation, value));
-	MemoryContextSwitchTo(old);
-	MemoryContextReset(column->scratch);
+	old = enter_scratch(column);
+	hash = key_type_hash(column->methods, value);
+	leave_scratch(column, old);
+	return hash;
+}
+
+static pg_noinline uint64
+absorb_toasted(uint64 hash, const KeyColumn *column, Datum value)
+{
+	MemoryContext old = enter_scratch(column);
+	Size size = value_size(value, -1);
+	const char *data = column->as_stored
+						   ? DatumGetPointer(value)
+						   : key_bytes(column->equality, -1, expand(value), &size);
+
+	hash = absorb_bytes(hash, data, size);
+	leave_scratch(column, old);
 	return hash;
 }
 
@@ -229,6 +301,8 @@ hash_column_as(Equality equality, const KeyColumn *column, const Vector *vector,
 			codes[i] = absorb(codes[i], value & column->mask);
 		else if (equality == EQUALITY_FUNCTION)
 			codes[i] = absorb(codes[i], call_hash(column, value));
+		else if (unlikely(value_is_toasted(value, column->length)))
+			codes[i] = absorb_toasted(codes[i], column, value);
 		else
 		{
 			data = key_bytes(equality, column->length, value, &size);
@@ -250,7 +324,7 @@ hash_column(const KeyColumn *column, const Vector *vector, int count, uint64 *co
 		hash_column_as(EQUALITY_FUNCTION, column, vector, count, codes);
 }
 
-/* NULL is packed as 0.  KeyTable tells the two apart. */
+/* NULL gets a code that no likely key has.  KeyTable makes sure. */
 static void
 pack_column(const KeyColumn *column, const Vector *vector, int shift, int count,
 			uint64 *restrict codes)
@@ -261,12 +335,13 @@ pack_column(const KeyColumn *column, const Vector *vector, int shift, int count,
 	if (vector->has_nulls)
 	{
 		for (int i = 0; i < count; i++)
-			codes[i] |= vector->nulls[i] ? 0 : (values[i] & mask) << shift;
+			codes[i] ^= vector->nulls[i] ? MULTIPLIER_2 * (shift + 1)
+										 : (values[i] & mask) << shift;
 	}
 	else
 	{
 		for (int i = 0; i < count; i++)
-			codes[i] |= (values[i] & mask) << shift;
+			codes[i] ^= (values[i] & mask) << shift;
 	}
 }
 

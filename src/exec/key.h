@@ -5,6 +5,9 @@
  * Each key has a 64-bit code.  Its high bits choose the partition and its low
  * bits the slot.  Where the whole key fits in a word, the code is a permutation
  * of that word, so that equal codes mean equal keys.
+ *
+ * What has no hash function adds nothing to the code, so any number of keys may
+ * have the same.  Those are told apart by their order.
  */
 #ifndef DSQUERY_KEY_H
 #define DSQUERY_KEY_H
@@ -12,6 +15,7 @@
 #include "fmgr.h"
 
 #include "exec/batch.h"
+#include "exec/keytype.h"
 
 typedef enum Equality
 {
@@ -28,16 +32,19 @@ typedef struct KeyColumn
 	Oid type;
 	Oid collation;
 	int length;
-	uint64 mask; /* of a word's significant bits */
+	bool by_value;
+	uint64 mask;	/* of a word's significant bits */
+	bool as_stored; /* is a toasted value unlike the same one expanded? */
 	FmgrInfo *equal;
-	FmgrInfo *hash; /* NULL if the type has no hash function */
+	KeyType *methods; /* with equal, for EQUALITY_FUNCTION */
 	MemoryContext scratch;
 } KeyColumn;
 
 typedef struct KeyShape
 {
 	int ncolumns;
-	bool exact; /* do equal codes mean equal keys, NULLs apart? */
+	bool exact;		  /* do equal codes mean equal keys, NULLs apart? */
+	bool needs_order; /* may part of a key be missing from its code? */
 	KeyColumn columns[FLEXIBLE_ARRAY_MEMBER];
 } KeyShape;
 
@@ -47,9 +54,11 @@ extern KeyShape *make_key_shape(const List *columns);
 extern KeyShape *make_image_shape(const List *columns);
 extern void key_codes(const KeyShape *shape, const Vector *key, int count,
 					  uint64 *codes);
+extern int keys_compare(const KeyShape *shape, const Vector *a, int row_a,
+						const Vector *b, int row_b);
 extern bool key_call_equal(const KeyColumn *column, Datum a, Datum b);
 
-/* The bytes that decide a value's equality. */
+/* The bytes that decide the equality of a value that is not toasted. */
 static inline const char *
 key_bytes(Equality equality, int length, Datum value, Size *size)
 {
@@ -85,7 +94,9 @@ values_equal(const KeyColumn *column, Datum a, bool a_is_null, Datum b, bool b_i
 		return a_is_null == b_is_null;
 	if (column->equality == EQUALITY_WORD)
 		return ((a ^ b) & column->mask) == 0;
-	if (column->equality <= EQUALITY_PADDED)
+	if (column->equality <= EQUALITY_PADDED &&
+		likely(!value_is_toasted(a, column->length) &&
+			   !value_is_toasted(b, column->length)))
 		return bytes_equal(column->equality, column->length, a, b);
 	return key_call_equal(column, a, b);
 }

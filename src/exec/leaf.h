@@ -22,6 +22,7 @@ typedef struct HeapScan
 	List *attnums; /* in ascending order */
 	List *quals;
 	List *targets;
+	bool hides_nothing; /* may the user see the rows that fail the quals? */
 } HeapScan;
 
 /* leaf.c */
@@ -44,6 +45,7 @@ typedef struct Range
 extern Range *list_ranges(const Source *source, int nprocesses, int *count);
 
 /* heap.c */
+extern bool plan_hides_rows(const PlannedStmt *plan);
 extern void scan_heaps(Process *process, const Source *source, List *sieves,
 					   Sink *sink);
 

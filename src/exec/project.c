@@ -25,7 +25,7 @@ typedef struct Projector
 	Sink sink;
 	RowContext *context;
 	int ncolumns;
-	Node **states; /* an ExprState or a SetExprState for each column */
+	Node **states; /* a Var, an ExprState or a SetExprState for each column */
 	ExprDoneCond *done;
 	bool returns_sets;
 	MemoryContext set_arguments;
@@ -67,7 +67,7 @@ row_context_load(RowContext *context, const Batch *batch, int row)
 	}
 }
 
-/* A Datum holds any integer in all its 64 bits, so widening one is free. */
+/* A Vector holds any integer in all 64 bits, so widening one is free. */
 static bool
 is_widening(const Expr *expr)
 {
@@ -96,12 +96,8 @@ static void
 picker_put(Sink *sink, const Batch *batch)
 {
 	Picker *picker = (Picker *) sink;
-	ListCell *lc;
 
-	picker->view->nrows = batch->nrows;
-	foreach(lc, picker->positions)
-		picker->view->columns[foreach_current_index(lc)] =
-			batch->columns[lfirst_int(lc)];
+	batch_pick(picker->view, batch, picker->positions);
 	sink_put(picker->next, picker->view);
 }
 
@@ -134,6 +130,21 @@ advance_set(Projector *projector, int column)
 	return true;
 }
 
+static inline void
+compute_column(Projector *projector, int column)
+{
+	ExprContext *econtext = projector->context->econtext;
+	Node *state = projector->states[column];
+
+	if (IsA(state, ExprState))
+		projector->values[column] =
+			ExecEvalExpr((ExprState *) state, econtext, &projector->nulls[column]);
+	else if (IsA(state, Var))
+		projector->values[column] =
+			slot_getattr(econtext->ecxt_scantuple, ((Var *) state)->varattno,
+						 &projector->nulls[column]);
+}
+
 /* Computes the next output row for the input row in hand, if there is one. */
 static bool
 project_row(Projector *projector)
@@ -148,11 +159,7 @@ project_row(Projector *projector)
 			found |= advance_set(projector, i);
 	}
 	for (int i = 0; found && i < projector->ncolumns; i++)
-	{
-		if (IsA(projector->states[i], ExprState))
-			projector->values[i] = ExecEvalExpr((ExprState *) projector->states[i],
-												econtext, &projector->nulls[i]);
-	}
+		compute_column(projector, i);
 	MemoryContextSwitchTo(old);
 	if (found)
 		row_buffer_add(projector->output, projector->values, projector->nulls);
@@ -185,7 +192,19 @@ projector_put(Sink *sink, const Batch *batch)
 		else
 			project_row(projector);
 	}
+	ResetExprContext(projector->context->econtext);
 	row_buffer_flush(projector->output);
+}
+
+static Node *
+prepare_column(Expr *expr, ExprContext *econtext)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (IsA(expr, Var))
+		return (Node *) expr;
+	if (expression_returns_set((Node *) expr))
+		return (Node *) ExecInitFunctionResultSet(expr, econtext, NULL);
+	return (Node *) ExecInitExpr(expr, NULL);
 }
 
 static Sink *
@@ -203,20 +222,27 @@ make_computer(const List *columns, List *exprs, Sink *next)
 	projector->values = palloc0(sizeof(Datum) * ncolumns);
 	projector->nulls = palloc(sizeof(bool) * ncolumns);
 	projector->set_arguments = AllocSetContextCreate(
-		CurrentMemoryContext, "dsquery set arguments", ALLOCSET_DEFAULT_SIZES);
+		CurrentMemoryContext, "dsquery set arguments", ALLOCSET_START_SMALL_SIZES);
 	for (int i = 0; i < ncolumns; i++)
 	{
 		Expr *expr = list_nth(exprs, i);
-		bool is_set = expression_returns_set((Node *) expr);
 
-		projector->states[i] = is_set ? (Node *) ExecInitFunctionResultSet(
-											expr, projector->context->econtext, NULL)
-									  : (Node *) ExecInitExpr(expr, NULL);
-		projector->returns_sets |= is_set;
+		projector->states[i] = prepare_column(expr, projector->context->econtext);
+		projector->returns_sets |= IsA(projector->states[i], SetExprState);
 		output = lappend(output, column_of_expr("", expr));
 	}
 	projector->output = make_row_buffer(output, next);
 	return &projector->sink;
+}
+
+/* Many projections may read the same wide rows, each for a few columns. */
+static Sink *
+make_narrow_computer(const List *columns, List *exprs, Sink *next)
+{
+	List *used = position_list(expr_positions(exprs));
+
+	return make_picker(used, make_computer(columns_at(columns, used),
+										   renumber_columns(exprs, used), next));
 }
 
 /* A sink for rows of these columns, which puts the expressions' values to next. */
@@ -231,7 +257,7 @@ make_projector(const List *columns, List *exprs, Sink *next)
 		const Var *var = expr_as_column(lfirst(lc));
 
 		if (var == NULL)
-			return make_computer(columns, exprs, next);
+			return make_narrow_computer(columns, exprs, next);
 		positions = lappend_int(positions, var_position(var));
 	}
 	return make_picker(positions, next);

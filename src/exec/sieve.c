@@ -79,6 +79,8 @@ build_bloom(Process *process, const Reducer *reducer, Shuffle *shuffle, int lane
 	bloom->bits = Max(bits, shuffle->spec.partition_bits + 1);
 	bloom->address =
 		allocate_once(process->pool, team_slot(&process->team), bloom_size(bloom));
+	if (bloom->address == POOL_NOWHERE)
+		return NULL;
 	bloom->words = pool_pointer(process->pool, bloom->address);
 	bloom->nstopped = &process->counters.reducers[reducer->id].sieved;
 	for (tasks = begin_tasks(process, shuffle->npartitions); tasks_claim(tasks);)

@@ -17,6 +17,7 @@ sorter_put(Sink *sink, const Batch *batch)
 
 	for (int row = 0; row < batch->nrows; row++)
 	{
+		CHECK_FOR_INTERRUPTS();
 		ExecClearTuple(slot);
 		batch_get_row(batch, row, slot->tts_values, slot->tts_isnull);
 		tuplesort_puttupleslot(sorter->sort, ExecStoreVirtualTuple(slot));

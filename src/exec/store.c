@@ -143,6 +143,7 @@ store_scatter(Store *store, const int *destinations)
 	{
 		Vector *column = &store->columns[c];
 
+		CHECK_FOR_INTERRUPTS();
 		for (int i = 0; i < store->nrows; i++)
 			values[destinations[i]] = column->values[i];
 		memcpy(column->values, values, sizeof(Datum) * store->nrows);

@@ -6,6 +6,8 @@
  * depend on whether a key is there: in the cache, a mispredicted branch is most
  * of a lookup's cost.  If codes are not proof of equality, a second loop checks
  * the keys, and the rare row that was misled is looked up again with care.
+ * Where that is not rare, as part of the key has no hash function, it is looked
+ * up in a balanced tree.
  */
 #include "postgres.h"
 
@@ -18,6 +20,16 @@
 #define SMALL_TABLE_SLOTS (128 * 1024)
 
 #define PREFETCH_DISTANCE 16
+
+/* A key in the tree, or one that is sought there. */
+typedef struct TreeKey
+{
+	RBTNode node;
+	uint64 code;
+	const Vector *columns;
+	int row;
+	int tie; /* numbers the unequal keys that the order does not tell apart */
+} TreeKey;
 
 /* Element NO_KEY exists, so that an empty slot needs no branch of its own. */
 static inline uint64 *
@@ -47,9 +59,11 @@ resize(KeyTable *table, uint32 nslots)
 	{
 		uint32 slot = codes[id] & table->mask;
 
-		while (slots[slot] != NO_KEY)
+		while (slots[slot] != NO_KEY &&
+			   !(table->tree && codes[slots[slot]] == codes[id]))
 			slot = (slot + 1) & table->mask;
-		slots[slot] = id;
+		if (slots[slot] == NO_KEY)
+			slots[slot] = id;
 		if (id % BATCH_ROWS == 0)
 			CHECK_FOR_INTERRUPTS();
 	}
@@ -62,6 +76,8 @@ make_table(const List *key, const KeyShape *shape, bool counts_loads)
 
 	table->shape = shape;
 	table->keys = make_store(key);
+	table->tree = NULL;
+	table->tree_size = 0;
 	table->slots = make_array();
 	table->codes = make_array();
 	table->counts_loads = counts_loads;
@@ -87,6 +103,8 @@ void
 table_reset(KeyTable *table, int64 expected_keys)
 {
 	store_reset(table->keys);
+	table->tree = NULL;
+	table->tree_size = 0;
 	resize(table, slots_for(expected_keys));
 }
 
@@ -171,6 +189,81 @@ find_codes(KeyTable *table, const uint64 *codes, int count)
 	}
 }
 
+/* Returns the new key's number. */
+static int
+add_key(KeyTable *table, const Batch *batch, int row, uint64 code)
+{
+	int id = table_size(table);
+
+	stored_codes(table)[id] = code;
+	table->added[table->nadded++] = row;
+	store_append(table->keys, batch->columns, &row, 1);
+	return id;
+}
+
+static int
+compare_tree_keys(const RBTNode *left, const RBTNode *right, void *table)
+{
+	const TreeKey *a = (const TreeKey *) left;
+	const TreeKey *b = (const TreeKey *) right;
+	int order;
+
+	if (a->code != b->code)
+		return a->code < b->code ? -1 : 1;
+	order = keys_compare(((KeyTable *) table)->shape, a->columns, a->row, b->columns,
+						 b->row);
+	return order != 0 ? order : a->tie - b->tie;
+}
+
+static void
+keep_first_key(RBTNode *existing, const RBTNode *again, void *table)
+{
+}
+
+static RBTNode *
+allocate_tree_key(void *table)
+{
+	((KeyTable *) table)->tree_size++;
+	return MemoryContextAlloc(((KeyTable *) table)->keys->arena, sizeof(TreeKey));
+}
+
+static RBTree *
+table_tree(KeyTable *table)
+{
+	MemoryContext old = MemoryContextSwitchTo(table->keys->arena);
+
+	if (table->tree == NULL)
+		table->tree = rbt_create(sizeof(TreeKey), compare_tree_keys, keep_first_key,
+								 allocate_tree_key, NULL, table);
+	MemoryContextSwitchTo(old);
+	return table->tree;
+}
+
+static int
+look_up_in_tree(KeyTable *table, const Batch *batch, int row, uint64 code, bool insert)
+{
+	RBTree *tree = table_tree(table);
+
+	for (TreeKey key = {.code = code, .columns = batch->columns, .row = row};;
+		 key.tie++)
+	{
+		bool is_new = false;
+		TreeKey *found = (TreeKey *) (insert ? rbt_insert(tree, &key.node, &is_new)
+											 : rbt_find(tree, &key.node));
+
+		if (found == NULL)
+			return NO_KEY;
+		if (is_new)
+		{
+			found->columns = table->keys->columns;
+			found->row = add_key(table, batch, row, code);
+		}
+		if (is_new ||
+			keys_equal(table->shape, batch->columns, row, found->columns, found->row))
+			return found->row;
+	}
+}
+
 static int
 look_up_with_care(KeyTable *table, const Batch *batch, int row, uint64 code,
 				  bool insert)
@@ -180,6 +273,8 @@ look_up_with_care(KeyTable *table, const Batch *batch, int row, uint64 code,
 	uint32 slot = code & table->mask;
 
 	CHECK_FOR_INTERRUPTS();
+	if (table->shape->needs_order)
+		return look_up_in_tree(table, batch, row, code, insert);
 	for (; slots[slot] != NO_KEY; slot = (slot + 1) & table->mask)
 	{
 		if (stored[slots[slot]] == code &&
@@ -188,12 +283,7 @@ look_up_with_care(KeyTable *table, const Batch *batch, int row, uint64 code,
 			return slots[slot];
 	}
 	if (insert)
-	{
-		slots[slot] = table_size(table);
-		stored[slots[slot]] = code;
-		table->added[table->nadded++] = row;
-		store_append(table->keys, batch->columns, &row, 1);
-	}
+		slots[slot] = add_key(table, batch, row, code);
 	return slots[slot];
 }
 
@@ -283,7 +373,8 @@ table_find(KeyTable *table, const Batch *batch)
 Size
 table_bytes(const KeyTable *table)
 {
-	return (Size) table_size(table) * TABLE_BYTES_PER_KEY + store_bytes(table->keys);
+	return (Size) table_size(table) * TABLE_BYTES_PER_KEY + store_bytes(table->keys) +
+		   sizeof(TreeKey) * table->tree_size;
 }
 
 /* The most rows that were inserted or found under one key, if those are counted. */

@@ -7,6 +7,8 @@
 #ifndef DSQUERY_TABLE_H
 #define DSQUERY_TABLE_H
 
+#include "lib/rbtree.h"
+
 #include "exec/key.h"
 #include "exec/store.h"
 
@@ -29,6 +31,10 @@ typedef struct KeyTable
 	Array slots;
 	Array codes;
 	uint32 mask;
+
+	/* If the shape needs order, only a code's first key has a slot.  The others: */
+	RBTree *tree;
+	int tree_size;
 
 	bool counts_loads;
 	Array loads;
