@@ -37,8 +37,8 @@ INSERT INTO operator (algebra, native) VALUES
     ('r ÷ π b σ c = 0 (s)', 'SELECT a FROM r EXCEPT SELECT a FROM
                              (SELECT a, s.b FROM r, s WHERE c = 0 EXCEPT TABLE r) lacking'),
     ('γ b; count(*) → n, sum(a) → total (r)',
-     'SELECT b, count(*), sum(a) FROM (SELECT DISTINCT * FROM r) r GROUP BY b'),
-    ('γ count(*) → n, max(a) → top (r)',
+     'SELECT b, count(*), sum(a) FROM r GROUP BY b'),
+    ('γ count(*) → n, max(a) → top (δ r)',
      'SELECT count(*), max(a) FROM (SELECT DISTINCT * FROM r) r');
 
 CREATE VIEW verdicts AS
@@ -151,7 +151,7 @@ BEGIN;
 INSERT INTO deferred VALUES (1), (1);
 
 SELECT name, verdict(name, 'SELECT DISTINCT * FROM ' || name, 'value'),
-       verdict(format('γ count(*) → n (%s)', name), 'SELECT 1::bigint')
+       verdict(format('γ count(*) → n (δ %s)', name), 'SELECT 1::bigint')
 FROM unnest('{plain, nullable, half_nullable, partial, expression, invalid, other_equality,
               inherited, parent_only, deferred}'::text[]) name;
 ROLLBACK;

@@ -215,9 +215,8 @@ join_naturally(const Pair *pair, Operand *join)
 		if (left < 0)
 			continue;
 		common = match_columns(pair, left, i);
-		equalities = lcons(apply_operator(type_equality_name(common->type),
-										  column_var(both, left), right),
-						   equalities);
+		equalities = lcons(
+			make_equality((Expr *) column_var(both, left), (Expr *) right), equalities);
 		if (!emits_pairs(rel))
 			continue;
 		share_column(pair, left, right, common, join);

@@ -55,11 +55,15 @@ extern Bitmapset *aggregated_columns(const BoundQuery *query);
 extern Bitmapset *rounded_columns(const BoundQuery *query);
 
 /*
- * distinct.c.  Reads the operators as SQL's, on bags (the set operators and
- * division still yield sets), and returns a copy of the tree with REL_DISTINCT
- * wherever it is needed for the result to be the algebra's.  Keys spare it.
- * Shared nodes stay shared.
+ * distinct.c.  These return copies, in which shared nodes stay shared.  The first has
+ * the removals of duplicates that make every relation of the tree count as a set.
  */
+extern Rel *read_as_sets(Rel *root);
+
+/* The same rows, without the removals that keys spare or that nothing would miss. */
+extern Rel *drop_distinct(Rel *root);
+
+/* The same, and those that are left are moved to where they cost least. */
 extern Rel *place_distinct(Rel *root);
 
 #endif /* DSQUERY_BIND_H */

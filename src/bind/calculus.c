@@ -50,6 +50,7 @@ spelled(Rel *rel, const Logic *logic)
 {
 	rel->spelling = logic->formula->spelling;
 	rel->location = logic->formula->location;
+	rel->written = rel->kind == REL_SELECT;
 	return rel;
 }
 
@@ -72,12 +73,6 @@ restrict_to(Table table, List *variables)
 				   variables};
 }
 
-static Expr *
-equality(Expr *left, Expr *right)
-{
-	return apply_operator(type_equality_name(exprType((Node *) left)), left, right);
-}
-
 /* On the variables that both have.  type is JOIN_INNER or JOIN_ANTI. */
 static Table
 join_tables(Table left, JoinType type, Table right, const Logic *logic)
@@ -97,11 +92,12 @@ join_tables(Table left, JoinType type, Table right, const Logic *logic)
 		List *both = input_columns(rel);
 
 		if (position >= 0)
-			equalities = lappend(
-				equalities,
-				equality((Expr *) column_var(both, position),
-						 (Expr *) column_var(both, list_length(left.variables) +
-													   foreach_current_index(lc))));
+			equalities =
+				lappend(equalities,
+						make_equality(
+							(Expr *) column_var(both, position),
+							(Expr *) column_var(both, list_length(left.variables) +
+														  foreach_current_index(lc))));
 	}
 	rel->condition = equalities ? make_ands_explicit(equalities) : NULL;
 	if (added == NIL)
@@ -253,8 +249,8 @@ satisfy_atom(Calculus *calculus, const Logic *atom)
 													 argument->constant, var->vartype),
 									   argument->location));
 		else if (earlier >= 0)
-			tests = lappend(tests, equality(list_nth(result.rel->targets, earlier),
-											convert_to((Expr *) var, column)));
+			tests = lappend(tests, make_equality(list_nth(result.rel->targets, earlier),
+												 convert_to((Expr *) var, column)));
 		else if (column)
 		{
 			result.variables = lappend_int(result.variables, number);
@@ -511,5 +507,6 @@ bind_calculus(Binder *binder, const Formula *formula, List *head, BoundQuery *qu
 	Table answer = cover(&calculus, satisfy(&calculus, logic, no_context),
 						 bms_add_range(NULL, 0, list_length(head) - 1), logic);
 
-	query->root = restrict_to(answer, position_range(0, list_length(head))).rel;
+	query->root =
+		read_as_sets(restrict_to(answer, position_range(0, list_length(head))).rel);
 }

@@ -1,56 +1,56 @@
 /*
  * distinct.c
- *	  Finds the few places where bags must be made sets.
+ *	  Drops and moves the removals of duplicates.
  *
- * Most operators only pass duplicates on, so it is enough to remove them from
- * the result.  The exceptions are those that count rows, and expressions that
- * may give two results for the same row.
+ * The binder writes a removal wherever the algebra has one.  Few need to be made:
+ * keys may prove that there is nothing to remove, and mostly a later removal does
+ * as well.  Nothing here changes the root's rows.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "catalog/pg_aggregate.h"
 #include "miscadmin.h"
-#include "optimizer/optimizer.h"
-#include "utils/syscache.h"
 
 #include "bind/bind.h"
-#include "bind/dag.h"
 #include "bind/equality.h"
+#include "bind/heed.h"
 #include "bind/keys.h"
 
-bool
-rel_is_volatile(const Rel *rel)
+static Rel *
+give_sets(Rel *rel, void *context)
 {
-	return contain_volatile_functions((Node *) list_make4(
-		rel->condition, rel->targets, rel->groups, rel->aggregates));
+	if (!rel_needs_sets(rel))
+		return rel;
+	rel->left = make_distinct(rel->left);
+	rel->right = rel->right ? make_distinct(rel->right) : NULL;
+	return rel;
 }
 
-/* An aggregate with a sort operator is the first value in that order, as min is. */
-static bool
-ignores_repeats(const Aggref *call)
+Rel *
+read_as_sets(Rel *root)
 {
-	if (!respects_equality((Node *) list_make2(call->args, call->aggfilter)))
-		return false;
-	return call->aggdistinct != NIL ||
-		   OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
-									  ObjectIdGetDatum(call->aggfnoid)));
+	return make_distinct(rewrite_upwards(root, give_sets, NULL));
 }
 
-bool
-rel_needs_sets(const Rel *rel)
+Rel *
+drop_distinct(Rel *root)
 {
+	Dag *dag = find_heeds(root, true);
 	ListCell *lc;
 
-	foreach(lc, rel->aggregates)
+	foreach(lc, dag->visits)
 	{
-		if (!ignores_repeats(lfirst(lc)))
-			return true;
+		Visit *visit = lfirst(lc);
+		const Rel *rel = visit->rel;
+		Rel *left = dag_result(dag, rel->left);
+
+		CHECK_FOR_INTERRUPTS();
+		if (rel->kind == REL_DISTINCT && !rel->pinned &&
+			(!heeds_removal(rel, heed_of(dag, rel)) || rel_is_set(left)))
+			visit->result = left;
+		else
+			visit->result = copy_rel(rel, left, dag_result(dag, rel->right));
 	}
-	if (rel->kind == REL_PROJECT && !respects_equality((Node *) rel->targets))
-		return true;
-	return rel->kind == REL_COUNT || !respects_equality((Node *) rel->groups) ||
-		   rel_is_volatile(rel);
+	return dag_result(dag, root);
 }
 
 /* Is it a join, perhaps filtered, that is a set if its inputs are? */
@@ -73,52 +73,58 @@ distinct_above(const Dag *dag, const Rel *rel)
 {
 	Visit *visit = dag_visit(dag, rel);
 
-	if (rel_is_set(visit->result))
-		return visit->result;
 	if (visit->note == NULL)
-		visit->note = make_rel(REL_DISTINCT, visit->result, NULL, rel->columns);
+		visit->note = make_distinct(visit->result);
 	return visit->note;
 }
 
+static Rel *distinct_input(const Dag *dag, const Rel *rel, Heed heed, int side);
+
 /*
- * The same, but below joins where that will do.  It spares the inputs that have
+ * The same by removals below a join, or NULL.  That spares the inputs that have
  * keys, whose columns then need neither be read nor have an equality.
  */
 static Rel *
-distinct_below(const Dag *dag, const Rel *rel)
+distinct_below(const Dag *dag, const Rel *rel, Heed heed)
 {
-	Rel *placed = dag_result(dag, rel);
+	Rel *left;
+	Rel *right = dag_result(dag, rel->right);
+	Rel *copy;
 
 	check_stack_depth();
-	if (rel_is_set(placed) || !is_join_of_sets(dag, rel))
-		return distinct_above(dag, rel);
-	placed =
-		copy_rel(placed, distinct_below(dag, rel->left),
-				 emits_pairs(rel) ? distinct_below(dag, rel->right) : placed->right);
-	return rel_is_set(placed) ? placed : distinct_above(dag, rel);
+	CHECK_FOR_INTERRUPTS();
+	if (!is_join_of_sets(dag, rel) ||
+		(left = distinct_input(dag, rel, heed, 0)) == NULL ||
+		(emits_pairs(rel) && (right = distinct_input(dag, rel, heed, 1)) == NULL))
+		return NULL;
+	copy = copy_rel(rel, left, right);
+	return rel_is_set(copy) ? copy : NULL;
+}
+
+/* An input of rel as a set, or NULL if the operators passed would notice that. */
+static Rel *
+distinct_input(const Dag *dag, const Rel *rel, Heed heed, int side)
+{
+	const Rel *input = side == 0 ? rel->left : rel->right;
+	Rel *set;
+
+	if (rel_is_set(dag_result(dag, input)))
+		return dag_result(dag, input);
+	heed = input_heed(rel, heed, side);
+	set = distinct_below(dag, input, heed);
+	return set || heeds_duplicates(heed) ? set : distinct_above(dag, input);
+}
+
+/* The result has all its columns anyway, so one removal there is the cheapest. */
+static bool
+should_sink(const Rel *rel, const Rel *root)
+{
+	return rel->kind == REL_DISTINCT && !rel->pinned &&
+		   (rel != root || !columns_have_equality(rel->columns));
 }
 
 static Rel *
-distinct_result(const Dag *dag, const Rel *rel)
-{
-	return columns_have_equality(rel->columns) ? distinct_above(dag, rel)
-											   : distinct_below(dag, rel);
-}
-
-/* A REL_DISTINCT that is there already stays only if it is needed, or is spelled. */
-static Rel *
-place_at(const Dag *dag, const Rel *rel)
-{
-	if (rel->kind == REL_DISTINCT && rel->spelling == NULL)
-		return distinct_above(dag, rel->left);
-	if (rel_needs_sets(rel))
-		return copy_rel(rel, distinct_below(dag, rel->left),
-						rel->right ? distinct_below(dag, rel->right) : NULL);
-	return copy_rel(rel, dag_result(dag, rel->left), dag_result(dag, rel->right));
-}
-
-Rel *
-place_distinct(Rel *root)
+sink_distinct(Rel *root)
 {
 	Dag *dag = make_dag(root);
 	ListCell *lc;
@@ -126,9 +132,19 @@ place_distinct(Rel *root)
 	foreach(lc, dag->visits)
 	{
 		Visit *visit = lfirst(lc);
+		const Rel *rel = visit->rel;
 
-		CHECK_FOR_INTERRUPTS();
-		visit->result = place_at(dag, visit->rel);
+		if (should_sink(rel, root))
+			visit->result = distinct_below(dag, rel->left, (Heed){0});
+		if (visit->result == NULL)
+			visit->result =
+				copy_rel(rel, dag_result(dag, rel->left), dag_result(dag, rel->right));
 	}
-	return distinct_result(dag, root);
+	return dag_result(dag, root);
+}
+
+Rel *
+place_distinct(Rel *root)
+{
+	return sink_distinct(drop_distinct(root));
 }

@@ -487,6 +487,7 @@ derive(const Rel *rel, const Facts *left, const Facts *right, World world)
 		case REL_DISTINCT:
 			return as_set(left);
 		case REL_UNION:
+			return rel->all ? none : as_set(none);
 		case REL_DIVIDE:
 			return as_set(none);
 		case REL_GROUP:

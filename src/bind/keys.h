@@ -1,6 +1,6 @@
 /*
  * keys.h
- *	  Where a typed tree, read as SQL would read it, cannot yield duplicates.
+ *	  Where a typed tree cannot yield duplicates.
  *
  * What is derived is kept in the nodes, which must not change afterwards.
  */
@@ -19,11 +19,10 @@ extern bool rel_is_set_in_theory(Rel *rel);
 /* Would it be a set if its own inputs were? */
 extern bool rel_preserves_sets(Rel *rel);
 
-/* distinct.c.  Would duplicates in its inputs do more than repeat rows of its result?
- */
+/* heed.c.  Does it count rows, or compute values that may differ for equal rows? */
 extern bool rel_needs_sets(const Rel *rel);
 
-/* distinct.c.  Does it call a volatile function itself? */
+/* heed.c.  Does it call a volatile function itself? */
 extern bool rel_is_volatile(const Rel *rel);
 
 /* unique.c.  Sets of attribute numbers less one, as Bitmapsets. */

@@ -3,8 +3,7 @@
  *	  Spells an operator with others, for a language that lacks it.
  *
  * Algebra has no counting quantifier.  SQL has none either, nor a division, nor
- * a full join without an equality.  No single round divides.  The input is a
- * tree of sets, as the binder makes it, and so is the output.
+ * a full join without an equality.  No single round divides.
  */
 #include "postgres.h"
 
@@ -84,6 +83,7 @@ static bool
 is_never_null(const Rel *rel, int position)
 {
 	while (rel->kind == REL_SELECT || rel->kind == REL_RENAME ||
+		   rel->kind == REL_DISTINCT ||
 		   (rel->kind == REL_PROJECT && IsA(list_nth(rel->targets, position), Var)))
 	{
 		if (rel->kind == REL_PROJECT)
@@ -109,10 +109,9 @@ divisor_match(const Rel *rel)
 		if (!is_never_null(rel->left, namesake) && !is_never_null(rel->right, i))
 			return NULL;
 		equalities = lappend(
-			equalities,
-			apply_operator(type_equality_name(column_at(both, namesake)->type),
-						   column_var(both, namesake),
-						   column_var(both, list_length(rel->left->columns) + i)));
+			equalities, make_equality((Expr *) column_var(both, namesake),
+									  (Expr *) column_var(
+										  both, list_length(rel->left->columns) + i)));
 	}
 	return equalities == NIL ? NULL : make_ands_explicit(equalities);
 }
@@ -122,12 +121,13 @@ static Rel *
 divide_by_counting(Rel *rel, const List *quotient, Expr *match)
 {
 	int n = list_length(quotient);
-	Rel *pairs = make_join(rel->left, JOIN_LEFT, rel->right, match);
+	Rel *divisor = make_distinct(rel->right);
+	Rel *pairs = make_join(make_distinct(rel->left), JOIN_LEFT, divisor, match);
 	Rel *matches =
 		count_groups(pairs, vars_at(pairs->columns, quotient), rel->columns,
 					 column_var(pairs->columns, list_length(pairs->columns) - 1));
 	Rel *both =
-		make_join(matches, JOIN_INNER, count_groups(rel->right, NIL, NIL, NULL), NULL);
+		make_join(matches, JOIN_INNER, count_groups(divisor, NIL, NIL, NULL), NULL);
 
 	blame(pairs, rel);
 	blame(matches, rel);
@@ -157,15 +157,19 @@ lower_division(Rel *rel)
 {
 	List *quotient = quotient_positions(rel);
 	Expr *match = quotient == NIL ? NULL : divisor_match(rel);
+	Rel *lowered;
 
-	return match ? divide_by_counting(rel, quotient, match)
-				 : divide_by_difference(rel, quotient);
+	if (match == NULL)
+		return divide_by_difference(rel, quotient);
+	lowered = divide_by_counting(rel, quotient, match);
+	lowered->guards = true;
+	return lowered;
 }
 
 static Expr *
 not_distinct(Var *left, Var *right)
 {
-	Expr *test = apply_operator(type_equality_name(left->vartype), left, right);
+	Expr *test = make_equality((Expr *) left, (Expr *) right);
 
 	NodeSetTag(test, T_DistinctExpr);
 	return makeBoolExpr(NOT_EXPR, list_make1(test), -1);
@@ -224,7 +228,10 @@ has_hashable_equality(const Expr *condition, int nleft)
 		   !contain_volatile_functions((Node *) op);
 }
 
-/* The left join, and the rows of right that have no partner. */
+/*
+ * The left join, and the rows of right that have no partner.  Those are padded by a
+ * join, since a NULL that is cast to a domain may fail its constraints.
+ */
 static Rel *
 lower_full_join(Rel *rel)
 {
@@ -236,13 +243,14 @@ lower_full_join(Rel *rel)
 	Rel *matched = make_join(rel->left, JOIN_LEFT, rel->right, rel->condition);
 	Rel *alone = make_join(rel->right, JOIN_ANTI, rel->left,
 						   substitute_columns(rel->condition, unswapped));
-	List *padded =
-		list_concat(null_values(rel->left->columns), all_vars(alone->columns));
+	Rel *padded =
+		make_join(rel->left, JOIN_RIGHT, alone, (Expr *) makeBoolConst(false, false));
+	Rel *both =
+		make_rel(REL_UNION, make_project(matched, rel->targets, rel->columns),
+				 make_project(padded, rel->targets, rel->columns), rel->columns);
 
-	return make_rel(
-		REL_UNION, make_project(matched, rel->targets, rel->columns),
-		make_project(alone, substitute_columns(rel->targets, padded), rel->columns),
-		rel->columns);
+	both->all = true;
+	return both;
 }
 
 /* ------------------------------------------------------------- whole trees */

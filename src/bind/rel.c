@@ -46,6 +46,23 @@ make_select(Rel *input, Expr *condition)
 	return rel;
 }
 
+static bool
+yields_set(const Rel *rel)
+{
+	return (rel->kind == REL_UNION && !rel->all) || rel->kind == REL_INTERSECT ||
+		   rel->kind == REL_DIFFERENCE || rel->kind == REL_DIVIDE ||
+		   rel->kind == REL_GROUP || rel->kind == REL_COUNT ||
+		   rel->kind == REL_DISTINCT;
+}
+
+/* It does not look at keys: a bound tree must outlast the dropping of one. */
+Rel *
+make_distinct(Rel *input)
+{
+	return yields_set(input) ? input
+							 : make_rel(REL_DISTINCT, input, NULL, input->columns);
+}
+
 /* All columns of both sides, or those of left for a semijoin or an antijoin. */
 Rel *
 make_join(Rel *left, JoinType type, Rel *right, Expr *condition)

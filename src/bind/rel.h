@@ -2,6 +2,9 @@
  * rel.h
  *	  The typed tree: algebra with every name resolved.
  *
+ * Every node means a bag, as in SQL.  The set operators, division and groupings
+ * yield no duplicates; elsewhere only a REL_DISTINCT removes them.
+ *
  * Expressions are PostgreSQL's, analysed and with collations assigned.  They
  * refer by position (see column_var) to the columns of left, followed by those
  * of right.  A named subexpression that is used twice is one node with two
@@ -40,7 +43,8 @@ typedef enum RelKind
 
 	/*
 	 * left and right have the same types and collations, by a REL_PROJECT with
-	 * casts where need be.  Their typmods may differ.
+	 * casts where need be.  Their typmods may differ.  The result is a set, but for
+	 * a union with all, which only lower_to_sql() makes.
 	 */
 	REL_UNION,
 	REL_INTERSECT,
@@ -53,7 +57,7 @@ typedef enum RelKind
 	REL_DIVIDE,
 
 	/*
-	 * groups, then aggregates (Aggrefs), over the set left.  Expressions around
+	 * groups, then aggregates (Aggrefs), over left.  Expressions around
 	 * aggregates are a REL_PROJECT above.  Groups may call set-returning
 	 * functions, and then every occurrence counts.  In an aggregate's direct
 	 * arguments, Vars refer to the groups.
@@ -62,15 +66,12 @@ typedef enum RelKind
 
 	/*
 	 * A counting quantifier: those values of groups (Vars) whose number of rows in
-	 * the set left passes count.  As in REL_GROUP, a group has at least one row,
+	 * left passes count.  As in REL_GROUP, a group has at least one row,
 	 * except the single group that there is if groups is empty.
 	 */
 	REL_COUNT,
 
-	/*
-	 * left without duplicates.  The binder makes none, since to it every relation
-	 * is a set: see place_distinct().
-	 */
+	/* left without duplicates; of equal rows, any may be the one that stays */
 	REL_DISTINCT,
 
 	/* The results of the runs in *kept, for online aggregation. */
@@ -110,10 +111,14 @@ typedef struct Rel
 	List *groups;
 	List *aggregates;
 	CountTest count;
+	bool written; /* a selection or projection that is not part of another operator */
 
 	/* The binder leaves the rest empty. */
-	List *quals;		   /* of a table: selections; Vars are attribute numbers */
-	struct Stream *leaf;   /* of a table, once it has been planned */
+	bool all;			 /* of a union: does it keep duplicates? */
+	bool pinned;		 /* of a REL_DISTINCT: it is the round of the operator below */
+	bool guards;		 /* in the twin, what may fail must not be moved into it */
+	List *quals;		 /* of a table: selections; Vars are attribute numbers */
+	struct Stream *leaf; /* of a table, once it has been planned */
 	struct Sample *sample; /* of a table that is read in parts */
 	List **kept;
 	bool kept_is_set;		/* no duplicates are to be removed from those */
@@ -127,6 +132,7 @@ extern Rel *make_rel(RelKind kind, Rel *left, Rel *right, List *columns);
 extern Rel *make_project(Rel *input, List *targets, List *columns);
 extern Rel *keep_columns(Rel *input, const List *positions);
 extern Rel *make_select(Rel *input, Expr *condition);
+extern Rel *make_distinct(Rel *input);
 extern Rel *make_join(Rel *left, JoinType type, Rel *right, Expr *condition);
 extern Rel *blame(Rel *rel, const Rel *origin);
 extern bool emits_pairs(const Rel *rel);

@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -33,6 +34,7 @@ typedef struct Builder
 	Dag *dag;		  /* a note is the node's member of twin.with */
 	List *aliases;	  /* of String */
 	List *with_names; /* of String; begins with the tables', which they would hide */
+	bool may_fail;	  /* could an expression above the node at hand raise an error? */
 } Builder;
 
 static Select *build(Builder *builder, Rel *rel, const char *alias);
@@ -280,7 +282,10 @@ build_distinct(Builder *builder, const Rel *rel, const char *alias)
 {
 	Select *select = build(builder, rel->left, alias);
 
-	select->distinct = select->operation == NULL;
+	if (select->operation)
+		select->all = false;
+	else
+		select->distinct = true;
 	return select;
 }
 
@@ -292,6 +297,7 @@ build_set_operation(Builder *builder, const Rel *rel, const char *operation)
 	Select *select = palloc0(sizeof(Select));
 
 	select->operation = operation;
+	select->all = rel->all;
 	select->left = build(builder, rel->left, NULL);
 	select->right = build(builder, rel->right, NULL);
 	return select;
@@ -401,12 +407,33 @@ build_operator(Builder *builder, Rel *rel, const char *alias)
 	elog(ERROR, "an operator that SQL lacks was not lowered");
 }
 
+/*
+ * PostgreSQL moves conditions into an intersection or a grouping, where they could
+ * fail on a row that is not in its result.
+ */
+static Select *
+build_guarded(Builder *builder, Rel *rel, const char *alias)
+{
+	bool may_fail = builder->may_fail;
+	Select *select;
+
+	builder->may_fail |= contain_leaked_vars(
+		(Node *) list_make3(rel->condition, rel->targets, rel->groups));
+	select = build_operator(builder, rel, alias);
+	builder->may_fail = may_fail;
+	if (!may_fail || !(rel->guards || rel->kind == REL_INTERSECT))
+		return select;
+	select = nest(builder, select, rel);
+	select->from->fenced = true;
+	return select;
+}
+
 static Source *
 define_with_query(Builder *builder, Rel *rel)
 {
 	Source *query = make_source(SOURCE_SUBQUERY, rel->columns);
 
-	query->subquery = build_operator(builder, rel, NULL);
+	query->subquery = build_guarded(builder, rel, NULL);
 	query->alias = claim_name(&builder->with_names, subquery_name(rel));
 	builder->twin.with = lappend(builder->twin.with, query);
 	return query;
@@ -432,7 +459,7 @@ build(Builder *builder, Rel *rel, const char *alias)
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (visit == NULL || visit->nparents == 1 || is_just_a_table(rel))
-		return build_operator(builder, rel, alias);
+		return build_guarded(builder, rel, alias);
 	if (visit->note == NULL)
 		visit->note = define_with_query(builder, rel);
 	name = ((Source *) visit->note)->alias;

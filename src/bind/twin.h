@@ -31,6 +31,7 @@ typedef struct Source
 	const char *name; /* quoted */
 	List *rows;
 	Select *subquery;
+	bool fenced; /* must no condition be moved into it? */
 
 	JoinType jointype;
 	struct Source *left;
@@ -40,8 +41,9 @@ typedef struct Source
 
 struct Select
 {
-	/* A set operation has these three and nothing else. */
+	/* A set operation has these four and nothing else. */
 	const char *operation;
+	bool all;
 	Select *left;
 	Select *right;
 

@@ -99,11 +99,13 @@ print_conjuncts(Place place, const List *conjuncts, bool more_follow)
 /* -------------------------------------------------------------------- FROM */
 
 static void
-print_subquery(Place place, const Select *select, const List *columns)
+print_subquery(Place place, const Select *select, const List *columns, bool fenced)
 {
 	put(place, "(");
 	new_line(indented(place), "");
 	print_select(indented(place), select, columns);
+	if (fenced)
+		new_line(indented(place), "OFFSET 0");
 	new_line(place, ")");
 }
 
@@ -167,7 +169,7 @@ print_source(Place place, const Source *source)
 			break;
 		case SOURCE_SUBQUERY:
 			place.qualify = false;
-			print_subquery(place, source->subquery, source->columns);
+			print_subquery(place, source->subquery, source->columns, source->fenced);
 			appendStringInfo(place.text, " AS %s", quote_identifier(source->alias));
 			break;
 		case SOURCE_JOIN:
@@ -209,7 +211,7 @@ print_exists(Place place, const Select *select)
 	if (!expression_returns_set((Node *) test.targets))
 		test.targets = NIL;
 	put(place, test.negated ? "NOT EXISTS " : "EXISTS ");
-	print_subquery(place, &test, NIL);
+	print_subquery(place, &test, NIL, false);
 }
 
 static void
@@ -252,7 +254,7 @@ static void
 print_operand(Place place, const Select *operand, const List *columns, bool chained)
 {
 	if (has_limit(operand) || (operand->operation && !chained))
-		print_subquery(place, operand, columns);
+		print_subquery(place, operand, columns, false);
 	else
 		print_select(place, operand, columns);
 }
@@ -265,6 +267,7 @@ print_set_operation(Place place, const Select *select, const List *columns)
 	print_operand(place, select->left, columns,
 				  before && strcmp(before, select->operation) == 0);
 	new_line(place, select->operation);
+	put(place, select->all ? " ALL" : "");
 	new_line(place, "");
 	print_operand(place, select->right, NIL, false);
 }
@@ -316,7 +319,7 @@ print_with(Place place)
 		appendStringInfo(place.text, "%s %s AS ",
 						 foreach_current_index(lc) ? "," : "WITH",
 						 quote_identifier(query->alias));
-		print_subquery(place, query->subquery, query->columns);
+		print_subquery(place, query->subquery, query->columns, false);
 	}
 	if (place.twin->with != NIL)
 		new_line(place, "");

@@ -292,6 +292,7 @@ bind_unary(Binder *binder, const Algebra *algebra, Operand input)
 		case ALGEBRA_SORT:
 			return bind_sorting(binder, algebra, input);
 		default:
-			return input; /* a set has no duplicates to remove */
+			input.rel = make_distinct(input.rel);
+			return input;
 	}
 }

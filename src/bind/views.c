@@ -43,6 +43,16 @@ find_view(Binder *binder, const Identifier *name, bool exactly)
 	return found;
 }
 
+/* A removal of duplicates may be dropped, so the name goes to its input. */
+static void
+name_rel(Rel *rel, const char *name)
+{
+	if (rel->kind == REL_DISTINCT)
+		rel = rel->left;
+	if (rel->name == NULL)
+		rel->name = name;
+}
+
 static Operand
 bind_view(Binder *binder, View *view, int location)
 {
@@ -59,8 +69,7 @@ bind_view(Binder *binder, View *view, int location)
 	view->binding = true;
 	view->bound = bind_algebra(binder, view->definition->term);
 	view->bound.fields = requalified(view->bound.fields, name, true);
-	if (view->bound.rel->name == NULL)
-		view->bound.rel->name = name;
+	name_rel(view->bound.rel, name);
 	return view->bound;
 }
 
@@ -123,7 +132,12 @@ bind_algebra(Binder *binder, const Algebra *algebra)
 	{
 		result.rel->spelling = algebra->spelling;
 		result.rel->location = algebra->location;
+		result.rel->written =
+			algebra->kind == ALGEBRA_SELECT || algebra->kind == ALGEBRA_PROJECT;
 	}
+	if (!binder->bags &&
+		(algebra->kind == ALGEBRA_PROJECT || algebra->kind == ALGEBRA_INLINE))
+		result.rel = blame(make_distinct(result.rel), result.rel);
 	return result;
 }
 
@@ -152,13 +166,22 @@ define_view(Binder *binder, const Statement *statement, bool after_query)
 	view->definition = statement;
 }
 
+/* Unless a stored text says that it is about bags, all its relations are sets. */
+static bool
+is_about_sets(const Binder *binder)
+{
+	return binder->lexer->stored && !binder->bags && binder->given == NIL;
+}
+
 void
 bind_statements(Binder *binder, List *statements, BoundQuery *query)
 {
 	int last = list_length(statements) - 1;
+	bool sets = is_about_sets(binder);
 	Operand result;
 	ListCell *lc;
 
+	binder->bags |= sets; /* read_as_sets() will place the removals */
 	while (((Statement *) list_nth(statements, last))->name != NULL)
 		last--;
 	foreach(lc, statements)
@@ -167,6 +190,6 @@ bind_statements(Binder *binder, List *statements, BoundQuery *query)
 	foreach(lc, binder->views)
 		bind_view(binder, lfirst(lc), -1);
 	result = bind_algebra(binder, ((Statement *) list_nth(statements, last))->term);
-	query->root = result.rel;
+	query->root = sets ? read_as_sets(result.rel) : make_distinct(result.rel);
 	query->order = result.order;
 }

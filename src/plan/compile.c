@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 
 #include "bind/equality.h"
+#include "bind/heed.h"
 #include "bind/keys.h"
 #include "plan/compile.h"
 #include "plan/machines.h"
@@ -226,7 +227,7 @@ require_equalities(const Compiler *compiler, const Rel *rel)
 				ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
 				errmsg("could not identify an equality operator for type %s",
 					   format_type_be(column->type)),
-				errdetail("Relations are sets, so rows that no key tells apart are "
+				errdetail("To remove duplicates, rows that no key tells apart are "
 						  "compared in column \"%s\".",
 						  column->name),
 				errhint("Cast the column, project it away, or give its table a primary "
@@ -259,11 +260,11 @@ compile_set(Compiler *compiler, Rel *rel)
 					  rel->columns);
 	output->rows = estimate_rows(rel);
 	output->reducer->purpose = rel->right					   ? "union"
-							   : rel->spelling == NULL		   ? "duplicate removal"
+							   : !rel->pinned				   ? "duplicate removal"
 							   : rel->left->kind == REL_SELECT ? "selection"
 															   : "projection";
 	output->reducer->auxiliary =
-		!rel->right && rel->spelling == NULL && rel_is_set_in_theory(rel->left);
+		!rel->right && !rel->pinned && rel_is_set_in_theory(rel->left);
 	return whole_flow(output);
 }
 
@@ -321,6 +322,46 @@ compile_selection(Compiler *compiler, Rel *rel)
 	return flow;
 }
 
+/* Would its automaton keep only one of several equal rows, where that shows? */
+static bool
+merges_equal_rows(const Compiler *compiler, Rel *join)
+{
+	Equijoin equijoin = split_condition(join);
+	JoinMethod method = choose_join_method(compiler->planner, join, &equijoin,
+										   demand_on(compiler->demands, join));
+	Heed heed = heed_of(compiler->heeds, join);
+
+	for (int side = 0; side < 2; side++)
+	{
+		Rel *input = side == 0 ? join->left : join->right;
+		Heed own = input_heed(join, heed, side);
+
+		if (method == JOIN_BY_REGISTERS && heeds_duplicates(own) && !rel_is_set(input))
+			return true;
+		if (method == JOIN_BY_LABELS && !bms_is_empty(heed.told) &&
+			bms_overlap(own.told, key_positions(&equijoin, side)))
+			return true;
+	}
+	return false;
+}
+
+static void
+require_bags(const Compiler *compiler, Rel *join)
+{
+	Model model = compiler->planner->settings.model;
+
+	if (model != MODEL_DSTJ && merges_equal_rows(compiler, join))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("model %s cannot keep equal rows apart in this join",
+					   model_name(model)),
+				errdetail("An automaton holds equal values once, but a condition or a "
+						  "computed column may give each of them another result."),
+				errhint("Set dsquery.model to %s, or remove the duplicates of the "
+						"join's result with delta.",
+						model_name(MODEL_DSTJ)),
+				query_errposition(compiler->planner->query->text, join->location));
+}
+
 static Flow
 compile_operator(Compiler *compiler, Rel *rel)
 {
@@ -342,6 +383,7 @@ compile_operator(Compiler *compiler, Rel *rel)
 		case REL_RENAME:
 			return compile(compiler, rel->left);
 		case REL_JOIN:
+			require_bags(compiler, rel);
 			return compile_join(compiler, rel);
 		case REL_UNION:
 		case REL_DISTINCT:
@@ -379,7 +421,8 @@ compile(Compiler *compiler, Rel *rel)
 Program *
 compile_tree(const Planner *planner, Rel *root)
 {
-	Compiler compiler = {planner, find_demands(planner, root), make_dag(root)};
+	Compiler compiler = {planner, find_demands(planner, root), make_dag(root),
+						 find_heeds(root, !planner->boolean)};
 	Program *program = palloc0(sizeof(Program));
 	Flow flow = compile(&compiler, root);
 

@@ -12,6 +12,7 @@ typedef struct Compiler
 	const Planner *planner;
 	Dag *demands;
 	Dag *flows;
+	Dag *heeds;
 } Compiler;
 
 /* Where a node's rows are. */

@@ -7,6 +7,7 @@
 #include "nodes/nodeFuncs.h"
 
 #include "bind/equality.h"
+#include "bind/heed.h"
 #include "bind/keys.h"
 #include "plan/planner.h"
 
@@ -83,22 +84,6 @@ used_inputs(const Rel *rel, Demand *demand)
 	}
 }
 
-/*
- * Once other columns are dropped, rows with 1.0 and 1.00 look like duplicates.  A
- * condition that tells them apart must see both.
- */
-static bool
-counts_rows_of(const Rel *rel, const Demand *demand, int side)
-{
-	if (rel_needs_sets(rel) || !respects_equality((Node *) rel->condition))
-		return true;
-	if (rel->kind == REL_JOIN && side == 1)
-		return demand->multiplicities && emits_pairs(rel);
-	return demand->multiplicities &&
-		   (rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-			rel->kind == REL_RENAME || rel->kind == REL_JOIN);
-}
-
 /* Registers hold a fact once, so rows that are counted must stay unlike each other. */
 static void
 pass_on(const Planner *planner, const Dag *dag, const Rel *rel, Demand *demand)
@@ -106,7 +91,8 @@ pass_on(const Planner *planner, const Dag *dag, const Rel *rel, Demand *demand)
 	int nleft = list_length(rel->left->columns);
 	Bitmapset *used = used_inputs(rel, demand);
 
-	if (planner->settings.model != MODEL_DSTJ && rel_needs_sets(rel))
+	if (planner->settings.model != MODEL_DSTJ &&
+		(rel_needs_sets(rel) || !respects_equality((Node *) rel->condition)))
 		used = all_of(input_columns(rel));
 	for (int i = -1; (i = bms_next_member(used, i)) >= 0;)
 	{
@@ -114,9 +100,6 @@ pass_on(const Planner *planner, const Dag *dag, const Rel *rel, Demand *demand)
 
 		input->columns = bms_add_member(input->columns, i < nleft ? i : i - nleft);
 	}
-	demand_on(dag, rel->left)->multiplicities |= counts_rows_of(rel, demand, 0);
-	if (rel->right)
-		demand_on(dag, rel->right)->multiplicities |= counts_rows_of(rel, demand, 1);
 }
 
 /* The notes of the walk are Demands. */
@@ -124,12 +107,14 @@ Dag *
 find_demands(const Planner *planner, Rel *root)
 {
 	Dag *dag = make_dag(root);
+	Dag *heeds = find_heeds(root, !planner->boolean);
 
-	*demand_on(dag, root) = (Demand){all_of(root->columns), !planner->boolean};
+	demand_on(dag, root)->columns = all_of(root->columns);
 	for (int i = list_length(dag->visits) - 1; i >= 0; i--)
 	{
 		const Rel *rel = ((Visit *) list_nth(dag->visits, i))->rel;
 
+		demand_on(dag, rel)->multiplicities = heeds_duplicates(heed_of(heeds, rel));
 		if (rel->left)
 			pass_on(planner, dag, rel, demand_on(dag, rel));
 	}

@@ -5,19 +5,37 @@
 #include "postgres.h"
 
 #include "bind/equality.h"
+#include "bind/heed.h"
 #include "bind/keys.h"
 #include "bind/lower.h"
 #include "plan/machines.h"
 #include "plan/planner.h"
 
-/* In Theorem 20, even a selection or a projection has a round. */
+/*
+ * In Theorem 20, even a selection or a projection has a round.  Its reducer emits
+ * each row once, so there is none where duplicates must be passed on.
+ */
 static Rel *
-give_round(Rel *rel, void *context)
+give_rounds(Rel *root)
 {
-	if ((rel->kind != REL_SELECT && rel->kind != REL_PROJECT) ||
-		rel->spelling == NULL || !columns_have_equality(rel->columns))
-		return rel;
-	return blame(make_rel(REL_DISTINCT, rel, NULL, rel->columns), rel);
+	Dag *dag = find_heeds(root, true);
+	ListCell *lc;
+
+	foreach(lc, dag->visits)
+	{
+		Visit *visit = lfirst(lc);
+		const Rel *rel = visit->rel;
+		Rel *copy =
+			copy_rel(rel, dag_result(dag, rel->left), dag_result(dag, rel->right));
+
+		visit->result = copy;
+		if (!rel->written || !columns_have_equality(rel->columns) ||
+			(heeds_duplicates(heed_of(dag, rel)) && !rel_is_set(copy)))
+			continue;
+		visit->result = blame(make_distinct(copy), copy);
+		visit->result->pinned = true;
+	}
+	return dag_result(dag, root);
 }
 
 static Rel *
@@ -26,20 +44,30 @@ drop_needless_distinct(Rel *rel, void *context)
 	return rel->kind == REL_DISTINCT && rel_is_set(rel->left) ? rel->left : rel;
 }
 
+/* A verdict is the set of a result's rows without their columns. */
+static Rel *
+verdict_of(Rel *root)
+{
+	return make_rel(REL_DISTINCT, keep_columns(root, NIL), NULL, NIL);
+}
+
 static Rel *
 rewrite(const Planner *planner, Rel *root)
 {
 	bool literal = planner->settings.goal == PLAN_LITERAL;
 
-	if (literal)
-		root = rewrite_upwards(root, give_round, NULL);
 	if (planner->boolean)
-		root = keep_columns(root, NIL);
+		root = verdict_of(root);
+	if (literal)
+		root = give_rounds(root);
 	root = lower_to_rounds(root);
 	if (!literal)
-		root = push_selections(unshare_scans(share_subexpressions(root)));
+		root =
+			push_selections(unshare_scans(share_subexpressions(drop_distinct(root))));
 	root = place_distinct(root);
-	if (planner->boolean && root->kind == REL_DISTINCT && root->spelling == NULL)
+
+	/* The aggregator will do that. */
+	if (planner->boolean && root->kind == REL_DISTINCT && !root->pinned)
 		root = root->left;
 	plan_leaves(planner, root);
 	if (literal)

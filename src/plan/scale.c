@@ -88,7 +88,7 @@ make_weights(void)
 						   "{replicate, weight, per_unit, drawn, per_read, factor");
 	for (int replicate = 0; replicate <= CERTAIN; replicate++)
 		appendStringInfo(&text, "\n%d, 0.0, 0.0, 0.0, 0.0, 0.0", replicate);
-	return bind_template(psprintf("%s}", text.data), NIL)->root;
+	return bind_template(psprintf("%s}", text.data), NIL)->root->left;
 }
 
 static void
