@@ -61,7 +61,8 @@ SELECT step, round(progress::numeric, 1), estimate -> 'm' IS NOT NULL,
        jsonb_typeof(margin -> 'n'), jsonb_typeof(margin -> 'm')
 FROM ds_estimate('π total → n, m γ sum(id) → total, max(id) → m (sale)', 5);
 
--- In 200 trials at least 90% of the margins cover the truth.  "rising" is sorted.
+-- In 100 trials at least 90% of the margins cover the truth, and on average they are below
+-- a quarter of it.  A missing one does not cover.  "rising" is sorted.
 CREATE FUNCTION trial(seed int) RETURNS TABLE (step int, estimate jsonb, margin jsonb)
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -70,18 +71,24 @@ BEGIN
         'γ sum(amount) → random, sum(rising) → sorted, avg(rising) → average,
            count(*) → everything, count(*) filter (where amount < 9) → some (sale)', 5) e;
 END $$;
-SELECT key, bool_and(share >= 0.9)
+SELECT key, bool_and(share >= 0.9), bool_and(width < 0.25)
 FROM (SELECT key, step,
-             avg((abs((estimate ->> key)::float8 - value::float8) <= (margin ->> key)::float8 + 0.5)::int)
-      FROM generate_series(1, 200) seed, trial(seed),
+             avg(((abs((estimate ->> key)::float8 - value::float8) <= (margin ->> key)::float8) IS TRUE)::int),
+             avg((margin ->> key)::float8 / value::float8)
+      FROM generate_series(1, 100) seed, trial(seed),
            (SELECT sum(amount) AS random, sum(rising) AS sorted, avg(rising) AS average,
                    count(*) AS everything, count(*) FILTER (WHERE amount < 9) AS some
             FROM sale) truth,
            jsonb_each_text(to_jsonb(truth))
-      GROUP BY key, step) t(key, step, share)
+      GROUP BY key, step) t(key, step, share, width)
 GROUP BY key ORDER BY key;
 
-SELECT count(*) FROM ds_estimate('γ sum(weight * 1e200), avg(weight / 1e200) (sale)', 3);
+-- A margin grows with the unit of its values, and a value that is not finite has none.
+SELECT step, round((margin -> 'large')::numeric / 1e200 / (margin -> 's')::numeric, 6),
+       round((margin -> 'small')::numeric * 1e200 / (margin -> 'a')::numeric, 6), margin -> 'nan'
+FROM ds_estimate($$ γ sum(weight) → s, sum(weight * 1e200) → large, avg(weight) → a,
+                      avg(weight / 1e200) → small, sum(weight + 'NaN') → nan (sale) $$, 2)
+WHERE step = 1;
 
 -- setseed repeats the order.
 SELECT (SELECT estimate FROM trial(1) LIMIT 1) = (SELECT estimate FROM trial(1) LIMIT 1),

@@ -19,12 +19,16 @@
 
 #define MAX_STEPS 10000
 
+/* If most groups are still thin at this progress, we stop waiting for them. */
+#define PATIENCE 0.1
+
 SQL_FUNCTION(ds_estimate_steps);
 
 typedef struct Estimation
 {
 	const BoundQuery *query;
 	OnlinePlan *plan;
+	int nsteps;
 	double within;
 	instr_time start;
 	List *opened;	/* of Leaf */
@@ -35,7 +39,8 @@ typedef struct Estimation
 	RowEncoder *margins;
 
 	/* The step at hand. */
-	Run *answer;
+	int step;	 /* from 1 */
+	Run *answer; /* NULL if the step has none */
 	double progress;
 	double elapsed_ms;
 	bool any_row;
@@ -124,7 +129,11 @@ merge_part(Merge *merge)
 {
 	Run *merged;
 
+	merge->sample->part++;
 	merge->state = lappend(merge->state, start_run(merge->part));
+	if (merge->weights != NULL)
+		set_weights(merge->weights, sample_units_read(merge->sample),
+					sample_units(merge->sample));
 	if (merge->merge == NULL || list_length(merge->state) == 1)
 		return;
 	merged = start_run(merge->merge);
@@ -132,26 +141,60 @@ merge_part(Merge *merge)
 	merge->state = list_make1(merged);
 }
 
+/* Is none of the merge's groups thin?  Then it has most likely met them all. */
+static bool
+has_all_groups(const Estimation *estimation, const Merge *merge)
+{
+	int nread = sample_units_read(merge->sample);
+	Datum counts[2];
+	bool nulls[2];
+	Run *run;
+
+	if (merge->census == NULL || nread == sample_units(merge->sample))
+		return true;
+	run = start_run(merge->census);
+	run_next_row(run, counts, nulls);
+	run_end(run);
+	if (estimation->progress >= PATIENCE && nread >= NREPLICATES &&
+		DatumGetInt64(counts[1]) > DatumGetInt64(counts[0]) / 2)
+		refuse_thin_groups(estimation->query, estimation->plan);
+	return DatumGetInt64(counts[0]) > 0 && DatumGetInt64(counts[1]) == 0;
+}
+
+static bool
+can_answer(const Estimation *estimation)
+{
+	ListCell *lc;
+
+	foreach(lc, estimation->plan->needs_all_groups ? estimation->plan->merges : NIL)
+		if (!has_all_groups(estimation, lfirst(lc)))
+			return false;
+	return true;
+}
+
 static void
 take_step(Estimation *estimation)
 {
-	OnlinePlan *plan = estimation->plan;
 	instr_time now;
-	int nunits;
-	int nread;
+	double nunits = 0;
+	double nread = 0;
 	ListCell *lc;
 
 	if (estimation->answer)
 		run_end(estimation->answer);
 	estimation->answer = NULL;
-	plan->sample->part++;
-	foreach(lc, plan->merges)
-		merge_part(lfirst(lc));
-	nunits = sample_units(plan->sample);
-	nread = sample_units_read(plan->sample);
-	set_weights(plan->weights, nread, nunits);
-	estimation->answer = start_run(plan->answer);
-	estimation->progress = nunits > 0 ? (double) nread / nunits : 1;
+	estimation->step++;
+	foreach(lc, estimation->plan->merges)
+	{
+		Merge *merge = lfirst(lc);
+
+		merge_part(merge);
+		nunits += sample_units(merge->sample);
+		nread += sample_units_read(merge->sample);
+	}
+	estimation->progress = nunits > 0 ? nread / nunits : 1;
+	if (can_answer(estimation))
+		estimation->answer = start_run(estimation->plan->answer);
 	estimation->any_row = false;
 	estimation->all_within = estimation->within > 0 && estimation->aggregated != NIL;
 	INSTR_TIME_SET_CURRENT(now);
@@ -162,9 +205,7 @@ take_step(Estimation *estimation)
 static bool
 is_finished(const Estimation *estimation)
 {
-	const Sample *sample = estimation->plan->sample;
-
-	return sample->part + 1 == sample->nparts ||
+	return estimation->step == estimation->nsteps ||
 		   (estimation->any_row && estimation->all_within);
 }
 
@@ -247,8 +288,8 @@ static Datum
 make_row(Estimation *estimation, TupleDesc descriptor)
 {
 	Datum values[] = {
-		Int32GetDatum(estimation->plan->sample->part + 1),
-		Float8GetDatum(estimation->progress), Float8GetDatum(estimation->elapsed_ms),
+		Int32GetDatum(estimation->step), Float8GetDatum(estimation->progress),
+		Float8GetDatum(estimation->elapsed_ms),
 		encode_row(estimation->estimates, estimation->values, estimation->nulls),
 		encode_margins(estimation)};
 	bool nulls[lengthof(values)] = {0};
@@ -306,9 +347,10 @@ begin_estimation(FunctionCallInfo fcinfo)
 
 	INSTR_TIME_SET_CURRENT(estimation->start);
 	estimation->query = bind_first_argument(fcinfo);
+	estimation->nsteps = PG_GETARG_INT32(1);
 	estimation->within = PG_GETARG_FLOAT8(2);
-	check_arguments(estimation->query, PG_GETARG_INT32(1), estimation->within);
-	*sample = (Sample){(int) (random * PG_INT32_MAX), PG_GETARG_INT32(1), -1};
+	check_arguments(estimation->query, estimation->nsteps, estimation->within);
+	*sample = (Sample){(int) (random * PG_INT32_MAX), estimation->nsteps, -1};
 	estimation->plan = plan_online(estimation->query, &settings, sample);
 	prepare_encoders(estimation);
 	foreach(lc, estimation->plan->merges)

@@ -28,6 +28,7 @@ typedef struct Stage
 	Rel *rel;
 	List *margins;
 	const Rel *culprit; /* what made it NODE_PARTIAL */
+	Doubt doubt;
 } Stage;
 
 typedef struct Cutter
@@ -37,6 +38,7 @@ typedef struct Cutter
 	OnlinePlan *plan;
 	Dag *dag;
 	const Rel *table;
+	Sample *sample; /* what each merge gets a copy of */
 } Cutter;
 
 static Stage *
@@ -46,14 +48,14 @@ stage_of(const Cutter *cutter, const Rel *rel)
 }
 
 static void
-refuse(const Cutter *cutter, const Rel *rel, const char *detail, const char *hint)
+refuse(const BoundQuery *query, const Rel *rel, const char *detail, const char *hint)
 {
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("cannot estimate the query, because of %s",
 				   rel->spelling ? psprintf("\"%s\"", rel->spelling)
 								 : "the removal of duplicates"),
 			errdetail_internal("%s", detail), hint ? errhint("%s", hint) : 0,
-			query_errposition(cutter->query->text, rel->location));
+			query_errposition(query->text, rel->location));
 }
 
 static Program *
@@ -130,18 +132,36 @@ sample_table(const Cutter *cutter, const Rel *table)
 {
 	Rel *copy = copy_rel(table, NULL, NULL);
 
-	copy->sample = cutter->plan->sample;
+	copy->sample = cutter->sample;
 	copy->attnums = lappend_int(list_copy(table->attnums), REPLICATE_ATTNUM);
 	copy->columns = lappend(list_copy(table->columns),
 							make_column("replicate", INT4OID, -1, InvalidOid));
 	return (Stage){NODE_APPEND, copy};
 }
 
+static Rel *
+use_sample(Rel *rel, void *sample)
+{
+	if (rel->sample != NULL)
+		rel->sample = sample;
+	return rel;
+}
+
 static Merge *
 add_merge(const Cutter *cutter)
 {
-	cutter->plan->merges = lappend(cutter->plan->merges, palloc0(sizeof(Merge)));
-	return llast(cutter->plan->merges);
+	Merge *merge = palloc0(sizeof(Merge));
+
+	merge->sample = palloc(sizeof(Sample));
+	*merge->sample = *cutter->sample;
+	cutter->plan->merges = lappend(cutter->plan->merges, merge);
+	return merge;
+}
+
+static Program *
+plan_part(const Cutter *cutter, const Merge *merge, Rel *rel)
+{
+	return plan_rel(cutter, rewrite_upwards(rel, use_sample, merge->sample), NIL);
 }
 
 /* The state is the node's rows so far. */
@@ -154,7 +174,7 @@ pile_up(const Cutter *cutter, Rel *rel, const Rel *culprit)
 	if (stage == NULL || stage->kind != NODE_APPEND)
 		return;
 	merge = add_merge(cutter);
-	merge->part = plan_rel(cutter, own_columns(stage, rel), NIL);
+	merge->part = plan_part(cutter, merge, own_columns(stage, rel));
 	*stage = (Stage){
 		NODE_PARTIAL,
 		make_kept(&merge->state, rel->columns, rel_is_set(rel), estimate_rows(rel)),
@@ -165,13 +185,19 @@ static Stage
 merge_grouping(const Cutter *cutter, const Rel *rel)
 {
 	Merge *merge = add_merge(cutter);
-	Scaled scaled = scale_grouping(rel, stage_of(cutter, rel->left)->rel, &merge->state,
-								   cutter->plan->weights);
+	Scaled scaled;
 
-	merge->part = plan_rel(cutter, scaled.partial, NIL);
+	merge->weights = make_weights();
+	scaled = scale_grouping(rel, stage_of(cutter, rel->left)->rel, &merge->state,
+							merge->weights);
+	merge->part = plan_part(cutter, merge, scaled.partial);
 	merge->merge = plan_rel(cutter, scaled.merged, NIL);
+	if (rel->groups != NIL)
+		merge->census = plan_rel(cutter, scaled.census, NIL);
 	return (Stage){NODE_SCALED, scaled.estimate, scaled.margins};
 }
+
+/* ---------------------------------------------------------------- soundness */
 
 static const Aggref *
 find_aggregate(const Rel *rel, bool (*test)(const Aggref *), bool outcome)
@@ -184,39 +210,58 @@ find_aggregate(const Rel *rel, bool (*test)(const Aggref *), bool outcome)
 	return NULL;
 }
 
-/* Counting rows of a part that is no fair sample of them would mislead. */
+/* Rows that have only piled up are a fair sample, but nothing scales them. */
 static void
-check_unscaled(const Cutter *cutter, const Rel *rel, const Stage *input)
+check_unscaled(const Cutter *cutter, const Rel *rel)
 {
 	const Aggref *other = find_aggregate(rel, aggregate_has_partials, false);
-	const Rel *culprit = input->culprit;
-	const char *table = get_rel_name(cutter->table->relid);
+	ListCell *lc;
 
-	if (input->kind != NODE_PARTIAL ||
-		(rel->kind != REL_COUNT && !find_aggregate(rel, aggregate_is_scaled, true)))
+	foreach(lc, rel->aggregates)
+	{
+		const Aggref *call = lfirst(lc);
+
+		if (call->aggdistinct != NIL && !aggregate_only_collects(call))
+			refuse(cutter->query, rel,
+				   "The distinct values in a part are no fair sample of all of them.",
+				   NULL);
+	}
+	if (other && find_aggregate(rel, aggregate_is_scaled, true))
+		refuse(cutter->query, rel,
+			   psprintf(
+				   "What may grow with the number of rows must be scaled, but %s(...) "
+				   "has no partial results that could be.",
+				   get_func_name(other->aggfnoid)),
+			   NULL);
+}
+
+/* Any statistic of rows that are no fair sample would mislead. */
+static void
+check_partial(const Cutter *cutter, const Rel *rel, const Stage *input)
+{
+	const Rel *culprit = input->culprit;
+
+	if (input->rel->kind == REL_KEPT && rel->kind == REL_GROUP)
+	{
+		check_unscaled(cutter, rel);
+		if (!find_aggregate(rel, aggregate_is_scaled, true))
+			return;
+	}
+	if (rel->kind != REL_COUNT && !find_aggregate(rel, aggregate_only_collects, false))
 		return;
-	if (culprit == rel && other)
-		refuse(
-			cutter, rel,
-			psprintf(
-				"Its counts and sums must be scaled, but %s(%s...) has no partial results "
-				"that could be.",
-				get_func_name(other->aggfnoid), other->aggdistinct ? "distinct " : ""),
-			NULL);
 	if (culprit->kind == REL_DISTINCT && rel_is_set_in_theory(culprit->left))
 		refuse(
-			cutter, culprit,
+			cutter->query, culprit,
 			psprintf(
 				"Table \"%s\" has no key, and scaling after the removal of duplicates "
 				"is biased.",
-				table),
+				get_rel_name(cutter->table->relid)),
 			"Give it a primary key or, if it is a view, name the table behind it.");
 	refuse(
-		cutter, culprit->kind == REL_DISTINCT ? culprit->left : culprit,
-		psprintf(
-			"What it makes of a part of \"%s\" is no fair sample, so counts and sums "
-			"cannot be scaled.",
-			table),
+		cutter->query, culprit->kind == REL_DISTINCT ? culprit->left : culprit,
+		psprintf("What it makes of a part of \"%s\" is no fair sample, so counts, sums "
+				 "and averages would be biased.",
+				 get_rel_name(cutter->table->relid)),
 		NULL);
 }
 
@@ -231,6 +276,52 @@ is_negated(const Rel *rel, int side)
 	return rel->kind == REL_DIVIDE || (side == 1 && rel->kind == REL_DIFFERENCE);
 }
 
+/* An outer join pads a missing group with NULL, which can stand for "not known yet". */
+static void
+check_negated(const Cutter *cutter, const Rel *rel, const Stage *input)
+{
+	bool lacks_rows = input->doubt.lacks_groups || input->doubt.chosen;
+
+	if (input->kind == NODE_PARTIAL || (lacks_rows && !emits_pairs(rel)))
+		refuse(
+			cutter->query, rel,
+			psprintf(
+				"It needs all of \"%s\", the largest input, before any row is certain.",
+				get_rel_name(cutter->table->relid)),
+			NULL);
+	if (input->doubt.lacks_groups)
+		cutter->plan->needs_all_groups = rel;
+}
+
+static Doubt
+check_bias(const Cutter *cutter, const Rel *rel)
+{
+	Doubt inputs[2] = {stage_of(cutter, rel->left)->doubt};
+	const char *bias;
+
+	if (rel->right != NULL)
+		inputs[1] = stage_of(cutter, rel->right)->doubt;
+	bias = find_bias(rel, inputs);
+	if (bias != NULL)
+		refuse(cutter->query, rel, bias,
+			   "Estimate the inner grouping alone, or use ds_eval.");
+	if (needs_all_groups(rel, inputs))
+		cutter->plan->needs_all_groups = rel;
+	return derive_doubt(rel, inputs);
+}
+
+void
+refuse_thin_groups(const BoundQuery *query, const OnlinePlan *plan)
+{
+	refuse(
+		query, plan->needs_all_groups,
+		"It needs all the groups below it, but most of them lie on so few pages that "
+		"a sample misses many.",
+		"Aggregate the rows directly, or use ds_eval.");
+}
+
+/* ------------------------------------------------------------------ cutting */
+
 static Stage
 evaluate_again(const Cutter *cutter, const Rel *rel)
 {
@@ -243,14 +334,10 @@ evaluate_again(const Cutter *cutter, const Rel *rel)
 		const Stage *below = stage_of(cutter, input);
 
 		pile_up(cutter, input, rel);
-		check_unscaled(cutter, rel, below);
-		if (below->kind == NODE_PARTIAL && is_negated(rel, side))
-			refuse(
-				cutter, rel,
-				psprintf(
-					"It needs all of \"%s\", the largest input, before any row is certain.",
-					get_rel_name(cutter->table->relid)),
-				NULL);
+		if (below->kind == NODE_PARTIAL)
+			check_partial(cutter, rel, below);
+		if (is_negated(rel, side))
+			check_negated(cutter, rel, below);
 		if (below->kind == NODE_PARTIAL)
 			stage = (Stage){NODE_PARTIAL, .culprit = below->culprit};
 		if (below->margins != NIL && can_widen(rel, side))
@@ -304,7 +391,7 @@ check_repeatable(const Cutter *cutter)
 						: below				 ? below
 											 : dag_result(cutter->dag, rel->right);
 		if (visit->result && visit->nparents > 1)
-			refuse(cutter, visit->result,
+			refuse(cutter->query, visit->result,
 				   "It is volatile, and its result is used more than once.", NULL);
 	}
 }
@@ -332,12 +419,12 @@ largest_table(const Dag *dag)
 OnlinePlan *
 plan_online(const BoundQuery *query, const PlanSettings *settings, Sample *sample)
 {
-	OnlinePlan *plan = palloc(sizeof(OnlinePlan));
+	OnlinePlan *plan = palloc0(sizeof(OnlinePlan));
 	Rel *root = place_distinct(query->root);
 	Cutter cutter = {query, settings, plan, make_dag(root)};
 	ListCell *lc;
 
-	*plan = (OnlinePlan){sample, NIL, make_weights()};
+	cutter.sample = sample;
 	check_repeatable(&cutter);
 	cutter.table = largest_table(cutter.dag);
 	foreach(lc, cutter.dag->visits)
@@ -347,6 +434,8 @@ plan_online(const BoundQuery *query, const PlanSettings *settings, Sample *sampl
 
 		CHECK_FOR_INTERRUPTS();
 		*stage = make_stage(&cutter, visit->rel);
+		if (stage->kind == NODE_PARTIAL || stage->kind == NODE_SCALED)
+			stage->doubt = check_bias(&cutter, visit->rel);
 		visit->note = stage;
 	}
 	pile_up(&cutter, root, root);

@@ -14,18 +14,24 @@
 
 typedef struct Merge
 {
+	Sample *sample; /* its own, since its selections may prune other partitions */
 	Program *part;	/* what a part adds to the state */
 	Program *merge; /* the state, made small again; NULL if rows only pile up */
 	List *state;	/* of Run */
+
+	/* Of a grouping that is scaled. */
+	Rel *weights;
+	Program *census; /* one row: how many groups, and thin ones; NULL without groups */
 } Merge;
 
 #define NO_MARGIN (-1)
 
 typedef struct OnlinePlan
 {
-	Sample *sample;
 	List *merges;
-	Rel *weights;
+
+	/* An operator that goes wrong while any group is thin, or NULL. */
+	const Rel *needs_all_groups;
 
 	/* The query's columns, and then margins, whose position each column has here. */
 	Program *answer;
@@ -35,6 +41,19 @@ typedef struct OnlinePlan
 /* online.c */
 extern OnlinePlan *plan_online(const BoundQuery *query, const PlanSettings *settings,
 							   Sample *sample);
+extern void refuse_thin_groups(const BoundQuery *query, const OnlinePlan *plan);
+
+/* bias.c.  What is uncertain about a node's rows.  All is zero if nothing is. */
+typedef struct Doubt
+{
+	List *columns;	   /* the Quality of each */
+	bool lacks_groups; /* the rows come from the groups that have been met so far */
+	bool chosen;	   /* estimates have decided which rows there are */
+} Doubt;
+
+extern Doubt derive_doubt(const Rel *rel, const Doubt inputs[2]);
+extern const char *find_bias(const Rel *rel, const Doubt inputs[2]);
+extern bool needs_all_groups(const Rel *rel, const Doubt inputs[2]);
 
 /* scale.c */
 typedef struct Scaled
@@ -43,8 +62,11 @@ typedef struct Scaled
 	Rel *merged;
 	Rel *estimate; /* the grouping's columns, and then margins */
 	List *margins;
+	Rel *census;
 } Scaled;
 
+extern bool aggregate_is_among(const Aggref *call, const char *names);
+extern bool aggregate_only_collects(const Aggref *call);
 extern bool aggregate_is_scaled(const Aggref *call);
 extern bool aggregate_has_partials(const Aggref *call);
 extern Scaled scale_grouping(const Rel *grouping, Rel *input, List **state,

@@ -10,12 +10,22 @@
  *
  * An average is a ratio y/x, and has the variance of the total of y - ratio * x,
  * divided by the square of x's total.  Rows of one page count together throughout.
+ *
+ * That variance knows only the units that were drawn, and is 0 if they are all alike.
+ * With a chance of 5%, as many as m = ln 0.05 / ln (1 - n/N) units of another sort,
+ * such as empty pages, are all missed.  So m/N of the estimate is added to the margin,
+ * in quadrature.  That also keeps it near 95% where just a few of them were drawn.
+ *
+ * Only groups that have been met get a row, and one that lies on few pages is met by
+ * luck: its total, scaled, would be up to N/n times too high.  Such a group is thin.
  */
 #include "postgres.h"
 
 #include <math.h>
 
+#include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -23,11 +33,12 @@
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
+#include "utils/syscache.h"
 
 #include "plan/online.h"
 #include "plan/planner.h"
 
-/* A group that fewer replicates have seen gets no margin. */
+/* A group that fewer replicates have seen is thin. */
 #define MIN_REPLICATES 5
 
 /* Student's t for 95%, from MIN_REPLICATES - 1 degrees of freedom on. */
@@ -35,33 +46,44 @@ static const double student[NREPLICATES - MIN_REPLICATES + 1] = {
 	2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201,
 	2.179, 2.160, 2.145, 2.131, 2.120, 2.110, 2.101, 2.093};
 
-static bool
-is_called(const Aggref *call, const char *name)
+#define IDEMPOTENT " min max bool_and bool_or every bit_and bit_or "
+
+/* Is it built in, and one of the names, each of which has a blank on both sides? */
+bool
+aggregate_is_among(const Aggref *call, const char *names)
 {
 	return call->aggfnoid < FirstGenbkiObjectId &&
-		   strcmp(get_func_name(call->aggfnoid), name) == 0;
+		   strstr(names, psprintf(" %s ", get_func_name(call->aggfnoid))) != NULL;
 }
 
-/* Does it grow with the number of rows? */
+/* Does it pick or gather values, so that its result so far is a part of the truth? */
+bool
+aggregate_only_collects(const Aggref *call)
+{
+	if (call->aggfnoid >= FirstGenbkiObjectId)
+		return OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
+										  ObjectIdGetDatum(call->aggfnoid)));
+	return aggregate_is_among(call, IDEMPOTENT "any_value ") ||
+		   strstr(get_func_name(call->aggfnoid), "agg") != NULL;
+}
+
+/* Does it grow with the number of rows?  A user's own may. */
 bool
 aggregate_is_scaled(const Aggref *call)
 {
-	return is_called(call, "count") || is_called(call, "sum") ||
-		   is_called(call, "regr_count");
+	if (call->aggfnoid >= FirstGenbkiObjectId)
+		return !aggregate_only_collects(call);
+	return aggregate_is_among(
+		call, " count sum regr_count regr_sxx regr_sxy regr_syy rank dense_rank ");
 }
 
 bool
 aggregate_has_partials(const Aggref *call)
 {
-	static const char *const idempotent[] = {"min",		"max",	  "bool_and", "bool_or",
-											 "bit_and", "bit_or", "every"};
-
-	for (size_t i = 0; i < lengthof(idempotent); i++)
-		if (is_called(call, idempotent[i]))
-			return true;
-	return (aggregate_is_scaled(call) || is_called(call, "avg")) &&
-		   call->aggdistinct == NIL && call->aggtype != INTERVALOID &&
-		   call->aggtype != MONEYOID;
+	return aggregate_is_among(call, IDEMPOTENT) ||
+		   (aggregate_is_among(call, " count sum regr_count avg ") &&
+			call->aggdistinct == NIL && call->aggtype != INTERVALOID &&
+			call->aggtype != MONEYOID);
 }
 
 Rel *
@@ -77,17 +99,20 @@ make_kept(List **state, List *columns, bool is_set, double rows)
 
 /* ----------------------------------------------------------------- weights */
 
-/* For each replicate: N/n; 1/n_b; 1 if it was drawn; 1/n; the margin's factor. */
+/*
+ * For each replicate: N/n; 1/n_b; 1 if it was drawn; 1/n; the margin's factor; m/N; how
+ * many replicates must have seen a group for its totals to be shown.
+ */
 Rel *
 make_weights(void)
 {
 	StringInfoData text;
 
 	initStringInfo(&text);
-	appendStringInfoString(&text,
-						   "{replicate, weight, per_unit, drawn, per_read, factor");
+	appendStringInfoString(
+		&text, "{replicate, weight, per_unit, drawn, per_read, factor, missed, enough");
 	for (int replicate = 0; replicate <= CERTAIN; replicate++)
-		appendStringInfo(&text, "\n%d, 0.0, 0.0, 0.0, 0.0, 0.0", replicate);
+		appendStringInfo(&text, "\n%d, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0", replicate);
 	return bind_template(psprintf("%s}", text.data), NIL)->root->left;
 }
 
@@ -103,6 +128,8 @@ void
 set_weights(Rel *weights, int nread, int nunits)
 {
 	int nreplicates = Min(nread, NREPLICATES);
+	bool whole = nread == nunits;
+	double missed = whole ? 0 : log(0.05) / log1p(-(double) nread / nunits) / nunits;
 	double factor = 0;
 
 	if (nreplicates >= MIN_REPLICATES)
@@ -120,6 +147,8 @@ set_weights(Rel *weights, int nread, int nunits)
 		set_cell(row, 3, size > 0);
 		set_cell(row, 4, 1.0 / Max(nread, 1));
 		set_cell(row, 5, factor);
+		set_cell(row, 6, missed);
+		set_cell(row, 7, whole ? 0 : Min(nreplicates + 1, MIN_REPLICATES));
 	}
 }
 
@@ -152,12 +181,13 @@ add_partial(Rel *partial, Aggref *call)
 	return name;
 }
 
-/* The texts of the three templates, as they grow. */
+/* The texts of the templates, as they grow. */
 typedef struct Texts
 {
 	StringInfo merged;
 	StringInfo estimates;
 	StringInfo margins;
+	StringInfo thin;
 } Texts;
 
 static char *
@@ -167,6 +197,8 @@ add_total(Rel *partial, Aggref *call, Texts *texts)
 
 	appendStringInfo(texts->merged, ", sum(%s)::%s", name,
 					 format_type_be(call->aggtype));
+	appendStringInfo(texts->thin, " or count(%s) between 1 and %d", name,
+					 MIN_REPLICATES - 1);
 	return name;
 }
 
@@ -188,15 +220,27 @@ covariation(const char *a, const char *b)
 		a, b);
 }
 
-static void
-add_margin(Texts *texts, const char *witness, const char *variation,
-		   const char *divisor)
+/* The operator ^ would round a small number's square to 0. */
+static char *
+squared(const char *number)
 {
+	return psprintf("(%1$s::numeric * %1$s::numeric)", number);
+}
+
+/* It is NULL unless enough replicates have a witness other than 0, and is never 0. */
+static void
+add_margin(Texts *texts, const char *estimate, const char *witness,
+		   const char *variation, const char *divisor)
+{
+	char *sampled = psprintf("%s * greatest(%s, 0) / %s", squared("max(factor)"),
+							 variation, squared(divisor));
+	char *missed = psprintf("%s * %s", squared("max(missed)"), squared(estimate));
+
 	appendStringInfo(
 		texts->margins,
 		", case when count(*) filter (where drawn > 0 and %s <> 0) >= %d then "
-		"(max(factor) * sqrt(greatest(%s, 0)) / %s)::float8 end",
-		witness, MIN_REPLICATES, variation, divisor);
+		"nullif(nullif(sqrt(%s + %s), 0), 'NaN')::float8 end",
+		witness, MIN_REPLICATES, sampled, missed);
 }
 
 static void
@@ -207,11 +251,13 @@ scale_total(Rel *partial, Aggref *call, Texts *texts)
 
 	if (call->aggtype == NUMERICOID)
 		whole = psprintf("round(%s, coalesce(scale(sum(%s)), 0))", whole, y);
-	else if (!is_called(call, "sum"))
+	else if (!aggregate_is_among(call, " sum "))
 		whole = psprintf("coalesce(%s, 0)", whole);
+	add_margin(texts, whole, y, covariation(y, y), "1");
+	if (list_length(partial->groups) > 1)
+		whole = psprintf("case when count(%s) >= max(enough) then %s end", y, whole);
 	appendStringInfo(texts->estimates, ", (%s)::%s", whole,
 					 format_type_be(call->aggtype));
-	add_margin(texts, y, covariation(y, y), "1");
 }
 
 static void
@@ -225,11 +271,10 @@ scale_average(Rel *partial, const Aggref *call, Texts *texts)
 	char *ratio = psprintf("(%s / %s)", weighted(y, sum->aggtype), count);
 
 	appendStringInfo(texts->estimates, ", %s", ratio);
-	add_margin(texts, x,
-			   psprintf("%s - 2 * %s::numeric * %s + %s::numeric ^ 2 * %s",
-						covariation(y, y), ratio, covariation(x, y), ratio,
-						covariation(x, x)),
-			   psprintf("%s::numeric", count));
+	add_margin(texts, ratio, x,
+			   psprintf("%s - 2 * %s::numeric * %s + %s * %s", covariation(y, y), ratio,
+						covariation(x, y), squared(ratio), covariation(x, x)),
+			   count);
 }
 
 /* Returns whether the aggregate has a margin. */
@@ -238,7 +283,7 @@ scale_aggregate(Rel *partial, Aggref *call, Texts *texts)
 {
 	char *again;
 
-	if (is_called(call, "avg"))
+	if (aggregate_is_among(call, " avg "))
 		scale_average(partial, call, texts);
 	else if (aggregate_is_scaled(call))
 		scale_total(partial, call, texts);
@@ -284,7 +329,8 @@ scale_grouping(const Rel *grouping, Rel *input, List **state, Rel *weights)
 	int ngroups = list_length(grouping->groups);
 	int next = list_length(grouping->columns);
 	Scaled scaled = {group_by_replicate(grouping, input)};
-	Texts texts = {makeStringInfo(), makeStringInfo(), makeStringInfo()};
+	Texts texts = {makeStringInfo(), makeStringInfo(), makeStringInfo(),
+				   makeStringInfo()};
 	Rel *kept;
 	ListCell *lc;
 
@@ -308,6 +354,13 @@ scale_grouping(const Rel *grouping, Rel *input, List **state, Rel *weights)
 							   first_positions(ngroups), texts.estimates->data + 1,
 							   texts.margins->data),
 					  list_make2(kept, weights))
+			->root;
+	scaled.census =
+		bind_template(psprintf("\\gamma_{count(*), count(*) filter (where thin)}"
+							   "(\\gamma_{%s; (count(*) < %d%s) -> thin}($1))",
+							   first_positions(ngroups), MIN_REPLICATES,
+							   texts.thin->data),
+					  list_make1(kept))
 			->root;
 	return scaled;
 }

@@ -1,0 +1,119 @@
+-- An estimate is sound or refused, and a margin of 0 means that it is exact.
+\set schema soundness
+\i test/sql/begin.sql
+SET max_parallel_workers_per_gather = 0;
+
+-- An order's five lines lie together, shops are spread evenly, and shop 9 has one line.
+CREATE TABLE line (id int PRIMARY KEY, ord int, shop int, amount int, one int, zero int)
+WITH (fillfactor = 25);
+INSERT INTO line
+SELECT i, i / 5, CASE WHEN i = 4000 THEN 9 ELSE i % 4 END, pick(i, 1, 100), 1, 0
+FROM generate_series(0, 9999) i;
+CREATE TABLE shop (shop int PRIMARY KEY, rate numeric);
+INSERT INTO shop SELECT i, i + 1 FROM generate_series(0, 3) i;
+ANALYZE line, shop;
+\set shops 'γ shop; sum(amount) → s, count(*) → n, max(amount) → hi, min(amount) → lo σ shop < 9 (line)'
+
+-- The steps that have rows, and whether each x is within 15% of native SQL's; or why not.
+CREATE FUNCTION judge(algebra text, native text DEFAULT 'SELECT 0') RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    truth float8;
+    why text;
+BEGIN
+    EXECUTE native INTO truth;
+    PERFORM setseed(0.25);
+    RETURN (SELECT format('steps %s: %s', array_agg(DISTINCT step),
+                          bool_and(abs((estimate ->> 'x')::float8 - truth) <= 0.15 * truth))
+            FROM ds_estimate(algebra, 5));
+EXCEPTION WHEN feature_not_supported THEN
+    GET STACKED DIAGNOSTICS why = PG_EXCEPTION_DETAIL;
+    RETURN why;
+END $$;
+
+-- What is linear in the estimates of large groups is sound.
+SELECT judge('γ avg(s) → x ' || :'shops', 'SELECT sum(amount) / 4 FROM line');
+SELECT judge('γ count(*) → x ' || :'shops', 'SELECT 4');
+SELECT judge(format('γ sum(s * rate - n / 2.0) → x (shop ⋈ %s)', :'shops'),
+             'SELECT sum(amount * rate - 0.5) FROM line NATURAL JOIN shop');
+SELECT judge(format('π s / n → x σ n > 2000 and (hi > 90 or 5 > lo) (%s)', :'shops'),
+             'SELECT avg(amount) FROM line');
+SELECT judge(format('π shop, coalesce(n, 0) → x (shop ⟕ %s)', :'shops'), 'SELECT 2500');
+SELECT judge('γ stddev(amount) → x (line)', 'SELECT stddev(amount) FROM line');
+
+-- Small groups are not scaled, so a filter finds no order of over 10 lines.
+SELECT judge('γ ord; sum(one) → x (line)', 'SELECT 5');
+SELECT judge('σ x > 10 γ ord; count(*) → x (line)');
+
+-- What needs all groups waits for a thin one, and is refused if most are.
+SELECT judge('γ count(*) → x γ shop; count(*) σ shop = 9 (line)', 'SELECT 1');
+SELECT judge(query) FROM unnest(ARRAY[
+    'γ avg(s) → x γ ord; sum(one) → s (line)',
+    'γ count(*) → x γ ord; max(amount) (line)',
+    'γ avg(s) → x γ shop; sum(amount) filter (where id < 99) → s (line)',
+    'σ s is null γ ord; sum(one) → s (line)',
+    'ρ ord ← shop (shop) ⟕ γ ord; sum(one) → s (line)']) query;
+SELECT count(*) FILTER (WHERE estimate ->> 'x' = '5'), count(*) FILTER (WHERE step < 5 AND estimate ->> 'x' = '5')
+FROM ds_estimate('γ count(*) → x γ shop; count(*) (line)', 5);
+
+-- What picks up the noise of estimates, or rests on a maximum so far.
+SELECT judge(format(query, :'shops')) FROM unnest(ARRAY[
+    'γ max(s) (%s)',
+    'γ stddev(s) (%s)',
+    'γ avg(hi) (%s)',
+    'γ sum(s * n) (%s)',
+    'γ avg(q) π shop, s / n → q (%s)',
+    'γ count(*) filter (where s > 10) (%s)',
+    'γ count(*) σ s > 10 (%s)',
+    'γ n; count(*) (%s)',
+    'γ count(*) π n (%s)',
+    'γ count(*) (shop ⋈ rate < n ρ t (%s))',
+    'σ hi < 99 (%s)',
+    'σ not hi > 98 (%s)',
+    'shop ▷ %s',
+    'π shop (shop) − π shop (%s)']) query;
+
+-- Other aggregates that a part of the rows would bias.
+CREATE AGGREGATE total(int) (sfunc = int4pl, stype = int);
+SELECT judge(query) FROM unnest(ARRAY[
+    'γ avg(rate) (shop ⋉ line)',
+    'γ avg(distinct amount) (line)',
+    'γ regr_sxx(id, id) (line)',
+    'γ total(one) (line)']) query;
+
+-- Full pages are all alike here, and one in twenty is empty.  A margin of 0 is right only
+-- at the end, 95% of the margins cover the truth, and "within" holds when it stops.
+CREATE TABLE holes (id int PRIMARY KEY, one int, zero int) WITH (fillfactor = 10);
+INSERT INTO holes SELECT i, 1, 0 FROM generate_series(1, 4000) i;
+DELETE FROM holes WHERE (ctid::text::point)[0] BETWEEN 100 AND 109;
+CREATE TABLE trial AS
+SELECT seed, e.*, (estimate ->> 'n')::int - (SELECT count(*) FROM holes) AS error
+FROM generate_series(1, 40) seed,
+     LATERAL (SELECT setseed(seed / 100.0) OFFSET 0) seeded(done),
+     ds_estimate('γ count(*) → n, avg(one) → a (holes)', 10 + length(done::text), 0.02) e;
+SELECT bool_and(progress = 1 OR (margin ->> 'n')::float8 > 0 AND (margin ->> 'a')::float8 > 0),
+       avg((abs(error) <= (margin ->> 'n')::float8)::int) >= 0.93
+FROM trial;
+SELECT avg((abs(error) <= 0.02 * (estimate ->> 'n')::int)::int) >= 0.95, bool_or(progress < 1)
+FROM (SELECT DISTINCT ON (seed) * FROM trial ORDER BY seed, step DESC) last;
+
+-- Where a sample has seen only zeros, or nothing, there is no margin to stop on.
+SELECT step, estimate, margin
+FROM ds_estimate('γ sum(zero) → s, avg(zero) → a, count(*) filter (where id < 0) → n (holes)', 2, 0.5);
+
+-- A table of one page is read at once.  One of three pages has no margins until the end.
+SELECT step, progress, estimate, margin FROM ds_estimate('γ count(*) → n (shop)', 9, 0.5);
+CREATE TABLE tiny (a int PRIMARY KEY);
+INSERT INTO tiny SELECT generate_series(1, 500);
+SELECT step, progress, estimate, margin FROM ds_estimate('γ count(*) → n (tiny)', 2, 0.5);
+
+-- Two uses of one table may read different partitions.
+CREATE TABLE parted (a int PRIMARY KEY) PARTITION BY RANGE (a);
+CREATE TABLE small PARTITION OF parted FOR VALUES FROM (0) TO (1000);
+CREATE TABLE large PARTITION OF parted DEFAULT;
+INSERT INTO parted SELECT generate_series(0, 9999);
+SELECT estimate, margin
+FROM ds_estimate('v = parted; γ count(*) → m σ a < 1000 (v) × γ count(*) → n σ a >= 1000 (v)', 3)
+WHERE step = 3;
+
+DROP SCHEMA soundness CASCADE;

@@ -1,0 +1,283 @@
+/*
+ * bias.c
+ *	  Follows estimates up the tree, and finds the operators that would bias them.
+ *
+ * A scaled count or sum is right on average, and so is whatever is linear in it.  A
+ * maximum of such sums is too high, and a count of those above a bound is off in either
+ * direction, since both pick up the noise.  A maximum of the rows so far is too low.
+ *
+ * A grouping also lacks the groups that have not been met.  That is harmless until an
+ * operator takes its rows together, or draws a conclusion from a row's absence.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "utils/lsyscache.h"
+
+#include "plan/online.h"
+
+/* How a value stands to its final one.  An expression is no better than its worst. */
+typedef enum Quality
+{
+	EXACT,
+	UNBIASED,
+	NOISY,	 /* computed from unbiased values, but not linearly */
+	RISING,	 /* at most the final value; of a condition: stays true once it is */
+	FALLING, /* at least the final value */
+	SKEWED	 /* computed from the last two */
+} Quality;
+
+static Quality quality_of(const Expr *expr, const List *columns);
+
+static Quality
+worst_used(const void *exprs, const List *columns)
+{
+	Bitmapset *used = expr_positions(exprs);
+	Quality worst = EXACT;
+
+	for (int i = -1; (i = bms_next_member(used, i)) >= 0;)
+		worst = Max(worst, (Quality) list_nth_int(columns, i));
+	return worst;
+}
+
+static bool
+is_fraction(Oid type)
+{
+	return type == NUMERICOID || type == FLOAT8OID || type == FLOAT4OID;
+}
+
+/* Of a built-in operator with two operands. */
+static Quality
+operator_quality(const OpExpr *expr, Quality left, Quality right)
+{
+	const char *sign = get_opname(expr->opno);
+	bool greater = strcmp(sign, ">") == 0 || strcmp(sign, ">=") == 0;
+	bool less = strcmp(sign, "<") == 0 || strcmp(sign, "<=") == 0;
+	bool one_exact = left == EXACT || right == EXACT;
+	Quality worst = Max(left, right);
+
+	if (worst >= RISING)
+		return one_exact && ((greater && (left == RISING || right == FALLING)) ||
+							 (less && (left == FALLING || right == RISING)))
+				   ? RISING
+				   : SKEWED;
+	if (strcmp(sign, "+") == 0 || strcmp(sign, "-") == 0 ||
+		(strcmp(sign, "*") == 0 && one_exact) ||
+		(strcmp(sign, "/") == 0 && right == EXACT && is_fraction(expr->opresulttype)))
+		return worst;
+	return NOISY;
+}
+
+static bool
+is_cast_to_fraction(const Expr *expr)
+{
+	const FuncExpr *call = (const FuncExpr *) expr;
+
+	return IsA(expr, FuncExpr) && call->funcid < FirstGenbkiObjectId &&
+		   call->funcformat != COERCE_EXPLICIT_CALL && list_length(call->args) == 1 &&
+		   is_fraction(call->funcresulttype);
+}
+
+static Quality
+quality_of(const Expr *expr, const List *columns)
+{
+	Quality worst = worst_used(expr, columns);
+	const OpExpr *op = (const OpExpr *) expr;
+
+	check_stack_depth();
+	if (worst == EXACT || IsA(expr, Var))
+		return worst;
+	if (IsA(expr, RelabelType))
+		return quality_of(((RelabelType *) expr)->arg, columns);
+	if (is_cast_to_fraction(expr))
+		return quality_of(linitial(((FuncExpr *) expr)->args), columns);
+	if (IsA(expr, OpExpr) && op->opno < FirstGenbkiObjectId &&
+		list_length(op->args) == 2)
+		return operator_quality(op, quality_of(linitial(op->args), columns),
+								quality_of(lsecond(op->args), columns));
+	return worst >= RISING ? SKEWED : NOISY;
+}
+
+static Quality
+aggregate_quality(const Aggref *call)
+{
+	if (aggregate_is_among(call, " max bool_or "))
+		return RISING;
+	if (aggregate_is_among(call, " min bool_and every "))
+		return FALLING;
+	if (aggregate_only_collects(call))
+		return SKEWED;
+	return aggregate_has_partials(call) ? UNBIASED : NOISY;
+}
+
+/* Does the test hold of any of the terms that AND and OR connect? */
+static bool
+any_term(const Expr *expr, bool (*test)(const Expr *, const List *),
+		 const List *columns)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (!is_andclause(expr) && !is_orclause(expr))
+		return expr != NULL && test(expr, columns);
+	foreach(lc, ((BoolExpr *) expr)->args)
+		if (any_term(lfirst(lc), test, columns))
+			return true;
+	return false;
+}
+
+static bool
+may_turn_false(const Expr *term, const List *columns)
+{
+	return quality_of(term, columns) > RISING;
+}
+
+/* The total of a thin group is NULL for "not known yet", which coalesce would hide. */
+static bool
+hides_unknown(const Expr *term, const List *columns)
+{
+	return worst_used(term, columns) != EXACT &&
+		   contain_nonstrict_functions((Node *) term);
+}
+
+/* ---------------------------------------------------------------- the tree */
+
+static bool
+compares_whole_rows(const Rel *rel)
+{
+	return rel->kind == REL_DISTINCT || rel->kind == REL_UNION ||
+		   rel->kind == REL_INTERSECT || rel->kind == REL_DIFFERENCE ||
+		   rel->kind == REL_DIVIDE;
+}
+
+static bool
+takes_rows_together(const Rel *rel)
+{
+	return rel->aggregates != NIL || rel->kind == REL_COUNT;
+}
+
+/* A side's qualities.  Those of a complete one are not recorded. */
+static List *
+qualities(const Rel *input, const Doubt *doubt)
+{
+	List *columns = NIL;
+
+	for (int i = 0; input != NULL && i < list_length(input->columns); i++)
+		columns = lappend_int(columns,
+							  doubt->columns ? list_nth_int(doubt->columns, i) : EXACT);
+	return columns;
+}
+
+static List *
+input_qualities(const Rel *rel, const Doubt inputs[2])
+{
+	return list_concat(qualities(rel->left, &inputs[0]),
+					   qualities(rel->right, &inputs[1]));
+}
+
+static List *
+output_qualities(const Rel *rel, const List *input)
+{
+	int width = list_length(rel->columns);
+	List *exprs = rel->kind == REL_DIVIDE
+					  ? vars_at(rel->left->columns, quotient_positions(rel))
+					  : list_concat_copy(rel->targets, rel->groups);
+	List *output = NIL;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		output = lappend_int(output, quality_of(lfirst(lc), input));
+	foreach(lc, rel->aggregates)
+		output = lappend_int(output, aggregate_quality(lfirst(lc)));
+	for (int i = list_length(output); i < width; i++)
+	{
+		int left = list_nth_int(input, i);
+		int right = rel->kind == REL_UNION ? list_nth_int(input, width + i) : left;
+
+		output = lappend_int(output, left != right && Max(left, right) >= RISING
+										 ? SKEWED
+										 : Max(left, right));
+	}
+	return output;
+}
+
+/* Do estimates decide which rows it has? */
+static bool
+chooses_by_estimates(const Rel *rel, const List *input)
+{
+	ListCell *lc;
+
+	foreach(lc, compares_whole_rows(rel) ? input : NIL)
+		if (lfirst_int(lc) != EXACT)
+			return true;
+	foreach(lc, rel->targets)
+		if (expression_returns_set(lfirst(lc)) &&
+			worst_used(lfirst(lc), input) != EXACT)
+			return true;
+	return worst_used(list_make2(rel->condition, rel->groups), input) != EXACT;
+}
+
+/* Of a node that depends on the sample. */
+Doubt
+derive_doubt(const Rel *rel, const Doubt inputs[2])
+{
+	List *input = input_qualities(rel, inputs);
+
+	return (Doubt){.columns = output_qualities(rel, input),
+				   .lacks_groups = rel->aggregates != NIL ? rel->groups != NIL
+														  : inputs[0].lacks_groups ||
+																inputs[1].lacks_groups,
+				   .chosen = inputs[0].chosen || inputs[1].chosen ||
+							 chooses_by_estimates(rel, input)};
+}
+
+static bool
+is_linear_in_estimates(const Aggref *call, const List *input)
+{
+	if (worst_used(list_make2(call->aggfilter, call->aggdirectargs), input) != EXACT)
+		return false;
+	if (worst_used(call->args, input) == EXACT)
+		return true;
+	return aggregate_quality(call) == UNBIASED && list_length(call->args) == 1 &&
+		   quality_of(linitial_node(TargetEntry, call->args)->expr, input) == UNBIASED;
+}
+
+/* Why the node's rows would be biased, as a sentence; NULL if they would not. */
+const char *
+find_bias(const Rel *rel, const Doubt inputs[2])
+{
+	List *input = input_qualities(rel, inputs);
+	ListCell *lc;
+
+	if (any_term(rel->condition, may_turn_false, input))
+		return "Its condition may hold of a minimum or maximum so far, and not of the "
+			   "final one.";
+	if (takes_rows_together(rel) &&
+		(inputs[0].chosen || chooses_by_estimates(rel, input)))
+		return "It aggregates rows that are chosen or grouped by estimates, which is "
+			   "biased.";
+	foreach(lc, rel->aggregates)
+		if (!is_linear_in_estimates(lfirst(lc), input))
+			return psprintf("Its %s of estimates would be biased.",
+							get_func_name(lfirst_node(Aggref, lc)->aggfnoid));
+	return NULL;
+}
+
+/* Would it go wrong over a group that is thin or has not been met? */
+bool
+needs_all_groups(const Rel *rel, const Doubt inputs[2])
+{
+	List *input = input_qualities(rel, inputs);
+	ListCell *lc;
+
+	if (!inputs[0].lacks_groups && !inputs[1].lacks_groups)
+		return false;
+	foreach(lc, rel->targets)
+		if (any_term(lfirst(lc), hides_unknown, input))
+			return true;
+	return takes_rows_together(rel) || any_term(rel->condition, hides_unknown, input);
+}
