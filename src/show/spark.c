@@ -14,14 +14,29 @@
 #include "show/show.h"
 #include "show/spark.h"
 
+/*
+ * Spark leaves ${env:NAME} as it is if NAME is not set, and has no conditional for
+ * options.  So the second SET of dsquery.unless overwrites the first just if the value
+ * is "none".
+ */
 static const char preamble[] =
-	"-- Run with spark-sql -f, PostgreSQL's JDBC driver and DSQUERY_JDBC_URL set.\n"
+	"-- Run with dsquery-spark, PostgreSQL's JDBC driver and DSQUERY_JDBC_URL set.\n"
 	"-- The answer is the view \"result\".\n"
 	"SET spark.sql.ansi.enabled = true;\n"
 	"SET spark.sql.caseSensitive = true;\n"
+	"SET spark.sql.parser.escapedStringLiterals = false;\n"
 	"SET spark.sql.session.timeZone = UTC;\n"
-	"-- To read one snapshot, put SNAPSHOT $$its id$$ in place of READ ONLY.\n"
-	"SET dsquery.transaction = READ ONLY;\n";
+	"SET spark.sql.variable.substitute = true;\n"
+	"SELECT raise_error('DSQUERY_SNAPSHOT must name a snapshot. '\n"
+	"    'Run this script with dsquery-spark, which makes one. '\n"
+	"    'Or, in a transaction that stays open until Spark ends, '\n"
+	"    'run the queries in the comments that start with \"lock:\", '\n"
+	"    'then SELECT pg_export_snapshot(), and set DSQUERY_SNAPSHOT to its result. '\n"
+	"    'If the tables do not change, DSQUERY_SNAPSHOT=none will do.')\n"
+	"  WHERE '${env:DSQUERY_SNAPSHOT}' NOT RLIKE '^(none|[0-9A-F]+(-[0-9A-F]+)+)$';\n"
+	"SET `dsquery.unless.none` = SNAPSHOT $$${env:DSQUERY_SNAPSHOT}$$;\n"
+	"SET `dsquery.unless.${env:DSQUERY_SNAPSHOT}` = READ ONLY;\n"
+	"SET dsquery.transaction = ${dsquery.unless.none};\n";
 
 Select *
 spark_select(List *row, const char *source)
@@ -228,10 +243,14 @@ static void
 use_portable_output(void)
 {
 	static const char *const settings[][2] = {
-		{"search_path", "pg_catalog"}, {"DateStyle", "ISO"},
-		{"IntervalStyle", "postgres"}, {"TimeZone", "UTC"},
-		{"extra_float_digits", "3"},   {"standard_conforming_strings", "on"},
+		{"search_path", "pg_catalog, pg_temp"},
+		{"DateStyle", "ISO"},
+		{"IntervalStyle", "postgres"},
+		{"TimeZone", "UTC"},
+		{"extra_float_digits", "3"},
+		{"standard_conforming_strings", "on"},
 		{"bytea_output", "hex"},
+		{"quote_all_identifiers", "off"},
 	};
 
 	for (size_t i = 0; i < lengthof(settings); i++)
@@ -251,7 +270,7 @@ show_spark(const Program *program, const RunCounters *counters)
 	if (GetDatabaseEncoding() != PG_UTF8)
 		spark_refuse(psprintf("encoding %s", GetDatabaseEncodingName()),
 					 "Spark counts and orders characters as UTF8 does.");
-	script.time_zone = pstrdup(GetConfigOption("TimeZone", false, false));
+	spark_note_settings(&script);
 	script.streams = palloc0(sizeof(View *) * list_length(program->streams));
 	initStringInfo(&script.sources);
 	initStringInfo(&script.views);

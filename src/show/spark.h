@@ -41,9 +41,13 @@ typedef struct Script
 {
 	StringInfoData sources; /* a statement for each leaf */
 	StringInfoData views;
-	const char *heading;   /* of the next view, or NULL */
-	const char *time_zone; /* the caller's */
-	View **streams;		   /* by Stream.id; NULL until written */
+	const char *heading; /* of the next view, or NULL */
+	View **streams;		 /* by Stream.id; NULL until written */
+
+	/* The caller's settings, which Spark's connections take over. */
+	const char *settings; /* as statements, escaped for a string of Spark's */
+	bool iso_dates;
+	bool rounds_floats; /* when it prints them */
 } Script;
 
 static inline Scalar *
@@ -64,6 +68,9 @@ extern const View *spark_stream(Script *script, const Stream *stream);
 
 /* spark_types.c */
 extern void spark_refuse(const char *what, const char *why) __attribute__((noreturn));
+extern void spark_refuse_with_hint(const char *what, const char *why, const char *hint)
+	__attribute__((noreturn));
+extern char *spark_escaped(const char *text);
 extern char *spark_string(const char *text);
 extern char *spark_name(const char *name, int number);
 extern Scalar *spark_typed(const char *sql, Oid type);
@@ -85,12 +92,22 @@ extern List *spark_scalars(const List *exprs, const List *row);
 extern char *spark_all(const List *conditions);
 
 /* spark_function.c */
+extern bool spark_among(const char *name, const char *words);
+extern const char *spark_builtin_name(Oid function);
 extern Scalar *spark_operator(Oid opno, Oid collation, const List *arguments);
 extern Scalar *spark_function(const FuncExpr *call, const List *arguments);
 extern Scalar *spark_aggregate(const Aggref *call, const List *row, List *filters);
 
 /* spark_leaf.c */
 extern void spark_leaf(Script *script, const Stream *stream);
+
+/* spark_repeatable.c */
+extern void spark_check_repeatable(const Script *script, const Leaf *leaf);
+
+/* spark_connection.c */
+extern void spark_note_settings(Script *script);
+extern void spark_source(Script *script, const char *name, const char *query,
+						 int nranges);
 
 /* spark_reducer.c */
 

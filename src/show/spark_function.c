@@ -74,15 +74,15 @@ is_float(const Scalar *scalar)
 }
 
 /* Is name one of the words, each of which has a blank on both sides? */
-static bool
-among(const char *name, const char *words)
+bool
+spark_among(const char *name, const char *words)
 {
 	return strstr(words, psprintf(" %s ", name)) != NULL;
 }
 
 /* The name of a built-in function.  A user's own may mean anything, so it gets none. */
-static const char *
-builtin_name(Oid function)
+const char *
+spark_builtin_name(Oid function)
 {
 	return function < FirstGenbkiObjectId ? get_func_name(function) : "";
 }
@@ -112,7 +112,7 @@ infix(const Scalar *left, const char *sign, const Scalar *right)
 static Scalar *
 comparison(const char *sign, Oid collation, const Scalar *left, const Scalar *right)
 {
-	if (!among(sign, " = <> "))
+	if (!spark_among(sign, " = <> "))
 		spark_check_order(collation);
 	if (left->type == right->type)
 	{
@@ -144,15 +144,15 @@ arithmetic(const char *sign, Oid type, const Scalar *left, const Scalar *right)
 {
 	char *sql = infix(left, sign, right);
 
-	if (type != NUMERICOID && among(sign, " + - * % "))
+	if (type != NUMERICOID && spark_among(sign, " + - * % "))
 		return spark_typed(sql, type);
-	if (type != NUMERICOID && among(sign, " / "))
+	if (type != NUMERICOID && spark_among(sign, " / "))
 		return spark_cast(spark_typed(infix(left, "DIV", right), INT8OID),
 						  spark_typed(NULL, type));
-	if (among(sign, " + - "))
+	if (spark_among(sign, " + - "))
 		return bounded(sql, Max(left->digits, right->digits) + 1,
 					   Max(left->scale, right->scale));
-	if (among(sign, " * "))
+	if (spark_among(sign, " * "))
 		return bounded(sql, left->digits + right->digits + 1,
 					   left->scale + right->scale);
 	return NULL;
@@ -165,6 +165,9 @@ pattern_match(const char *sign, const Scalar *left, const Scalar *pattern)
 	if (left->type != TEXTOID || pattern->sql[0] != '\'' ||
 		strstr(pattern->sql, "\\u005C"))
 		return NULL;
+	if (strstr(pattern->sql, "\\U"))
+		spark_refuse("a LIKE pattern with a character beyond U+FFFF",
+					 "Some releases of Spark take it for two.");
 	return spark_typed(infix(left, sign[0] == '!' ? "NOT LIKE" : "LIKE", pattern),
 					   BOOLOID);
 }
@@ -177,12 +180,12 @@ builtin_operator(Oid opno, Oid collation, const List *arguments)
 	const Scalar *right = llast(arguments);
 
 	if (list_length(arguments) == 1)
-		return among(sign, " + - ") && (is_exact(left) || is_float(left))
+		return spark_among(sign, " + - ") && (is_exact(left) || is_float(left))
 				   ? spark_like(psprintf("(%s %s)", sign, left->sql), left)
 				   : NULL;
-	if (among(sign, " = <> < <= > >= "))
+	if (spark_among(sign, " = <> < <= > >= "))
 		return comparison(sign, collation, left, right);
-	if (among(sign, " ~~ !~~ "))
+	if (spark_among(sign, " ~~ !~~ "))
 		return pattern_match(sign, left, right);
 	if (is_exact(left) && is_exact(right))
 		return arithmetic(sign, get_op_rettype(opno), left, right);
@@ -227,18 +230,18 @@ rounded(const Scalar *number, int scale)
 static Scalar *
 exact_function(const FuncExpr *call, const char *name, const Scalar *first)
 {
-	if (among(name, " int2 int4 int8 "))
+	if (spark_among(name, " int2 int4 int8 "))
 		return spark_cast(is_integer(first) ? first : rounded(first, 0),
 						  spark_typed(NULL, call->funcresulttype));
 	if (call->funcid == F_NUMERIC_NUMERIC_INT4)
 		return spark_cast(first,
 						  spark_declared(NULL, NUMERICOID, constant_argument(call, 1)));
-	if (among(name, " numeric "))
+	if (spark_among(name, " numeric "))
 		return spark_cast(first, spark_decimal(NULL, first->digits, 0));
-	if (among(name, " round "))
+	if (spark_among(name, " round "))
 		return rounded(first,
 					   list_length(call->args) == 1 ? 0 : constant_argument(call, 1));
-	if (among(name, " floor ceil ceiling "))
+	if (spark_among(name, " floor ceil ceiling "))
 		return bounded(psprintf("%s(%s)", name, first->sql), first->digits + 1, 0);
 	return NULL;
 }
@@ -249,12 +252,12 @@ text_function(const FuncExpr *call, const char *name, const List *arguments)
 	const Scalar *first = linitial(arguments);
 	int last = list_length(arguments) - 1;
 
-	if (among(name, " upper lower ") && spark_ctype_is_c(call->inputcollid))
+	if (spark_among(name, " upper lower ") && spark_ctype_is_c(call->inputcollid))
 		return spark_like(psprintf("translate(%s, %s)", first->sql,
 								   name[0] == 'u' ? SMALL_LETTERS ", " CAPITALS
 												  : CAPITALS ", " SMALL_LETTERS),
 						  first);
-	if (among(name, " substr substring left right ") &&
+	if (spark_among(name, " substr substring left right ") &&
 		constant_argument(call, 1) > 0 && constant_argument(call, last) > 0)
 		return spark_like(call_text(name, spark_texts(arguments)), first);
 	return NULL;
@@ -263,14 +266,14 @@ text_function(const FuncExpr *call, const char *name, const List *arguments)
 Scalar *
 spark_function(const FuncExpr *call, const List *arguments)
 {
-	const char *name = builtin_name(call->funcid);
+	const char *name = spark_builtin_name(call->funcid);
 	const Scalar *first = arguments ? linitial(arguments) : NULL;
 	Scalar *result = from_template(call->funcid, arguments);
 
 	spark_check_equality(call->inputcollid);
 	if (result == NULL && first != NULL)
 	{
-		if (among(name, " abs "))
+		if (spark_among(name, " abs "))
 			result = spark_like(psprintf("abs(%s)", first->sql), first);
 		else if (is_exact(first))
 			result = exact_function(call, name, first);
@@ -298,13 +301,14 @@ decimal_sum(const Scalar *term, const char *filter)
 Scalar *
 spark_aggregate(const Aggref *call, const List *row, List *filters)
 {
-	const char *name = builtin_name(call->aggfnoid);
+	const char *name = spark_builtin_name(call->aggfnoid);
 	const char *filter;
 	const Scalar *term;
 	char *sql;
 
-	if (!among(name, " count sum min max bool_and bool_or every bit_and bit_or ") ||
-		(among(name, " sum ") && call->aggtype != INT8OID &&
+	if (!spark_among(name,
+					 " count sum min max bool_and bool_or every bit_and bit_or ") ||
+		(spark_among(name, " sum ") && call->aggtype != INT8OID &&
 		 call->aggtype != NUMERICOID))
 		spark_refuse(psprintf("aggregate %s", format_procedure(call->aggfnoid)),
 					 NOT_THE_SAME);
@@ -315,7 +319,7 @@ spark_aggregate(const Aggref *call, const List *row, List *filters)
 		return spark_typed(psprintf("count(*)%s", filter), INT8OID);
 	term = spark_scalar(linitial_node(TargetEntry, call->args)->expr, row);
 	sql = psprintf("%s(%s)%s", name, term->sql, filter);
-	if (among(name, " min max "))
+	if (spark_among(name, " min max "))
 	{
 		spark_check_order(call->inputcollid);
 		return spark_like(sql, term);

@@ -7,63 +7,27 @@
 #include "access/relation.h"
 #include "access/tableam.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
 #include "storage/bufmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/regproc.h"
 #include "utils/rel.h"
 
+#include "bind/keys.h"
 #include "show/spark.h"
 
 #define MAX_RANGES 32
-#define VARIES "Each of Spark's connections could get another value."
+#define PLAIN_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
-/* Is the time zone, which the script passes on, all that a stable function needs? */
+/* No privilege on single columns covers ctid or tableoid. */
 static bool
-needs_only_time_zone(Oid function)
+may_read_system_columns(Oid relid)
 {
-	Oid *arguments;
-	int count;
-	Oid result = get_func_signature(function, &arguments, &count);
-	bool zoned = result == TIMESTAMPTZOID && count > 0;
-
-	for (int i = 0; i < count; i++)
-	{
-		if (arguments[i] == CSTRINGOID)
-			return false;
-		zoned |= arguments[i] == TIMESTAMPTZOID;
-	}
-	return zoned && result != CSTRINGOID && result != TEXTOID &&
-		   function < FirstGenbkiObjectId &&
-		   strcmp(get_func_name(function), "age") != 0;
-}
-
-static bool
-check_function(Oid function, void *context)
-{
-	char volatility = func_volatile(function);
-
-	if (volatility == PROVOLATILE_VOLATILE ||
-		(volatility == PROVOLATILE_STABLE && !needs_only_time_zone(function)))
-		spark_refuse(psprintf("function %s", format_procedure(function)), VARIES);
-	return false;
-}
-
-static bool
-check_selection(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, SQLValueFunction))
-		spark_refuse(expr_text((Expr *) node, NIL, NIL), VARIES);
-	check_functions_in_node(node, check_function, context);
-	return expression_tree_walker(node, check_selection, context);
+	return pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
 }
 
 /* The pages of the largest table that is read, or 0 if not all have pages. */
@@ -73,8 +37,7 @@ count_pages(Oid relid)
 	BlockNumber most = 0;
 	ListCell *lc;
 
-	/* No privilege on single columns covers ctid. */
-	if (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+	if (!may_read_system_columns(relid))
 		return 0;
 	foreach(lc, find_all_inheritors(relid, AccessShareLock, NULL))
 	{
@@ -113,12 +76,22 @@ ranged_query(const char *query, BlockNumber pages, int nranges)
 					join_words(ranges, ", "), query);
 }
 
+/* A float as text, whatever extra_float_digits says.  Only a finite x has x - x = 0. */
+static char *
+all_digits(const char *column)
+{
+	return psprintf("CASE WHEN %1$s - %1$s = 0 "
+					"THEN to_char(%1$s::float8, '9.9999999999999999EEEE') "
+					"ELSE %1$s::text END",
+					column);
+}
+
 /*
  * How a column leaves PostgreSQL; *received is how Spark gets it back.  Dates and times
  * travel as numbers, clear of Java's calendar and time zone.  An infinite one fails.
  */
 static char *
-transfer(const char *column, Scalar *received)
+transfer(const Script *script, const char *column, Scalar *received)
 {
 	const char *name = received->sql;
 
@@ -136,6 +109,12 @@ transfer(const char *column, Scalar *received)
 		case NUMERICOID:
 			return psprintf("%s::numeric(%d, %d) AS %s", column,
 							received->digits + received->scale, received->scale, name);
+		case FLOAT4OID:
+		case FLOAT8OID:
+			if (!script->rounds_floats)
+				return psprintf("%s AS %s", column, name);
+			received->sql = psprintf("CAST(%s AS %s)", name, spark_type(received));
+			return psprintf("%s AS %s", all_digits(column), name);
 		case TEXTOID:
 		case UUIDOID:
 			return psprintf("%s::text AS %s", column, name);
@@ -144,59 +123,166 @@ transfer(const char *column, Scalar *received)
 	}
 }
 
-static List *
-selection_texts(const Leaf *leaf)
+/* ------------------------------------------- what the export took for granted */
+
+static char *
+regclass_text(Oid relid)
 {
-	check_selection((Node *) leaf->quals, NULL);
-	return scalar_texts(leaf->quals, table_columns(leaf->relid));
+	return psprintf("%s::regclass", quote_literal_cstr(table_text(relid)));
 }
 
-/* Outside quotes, the driver takes a single ? for a parameter, not for an operator. */
+/* Of a row of pg_attribute. */
 static char *
-jdbc_text(const char *query)
+column_is_unchanged(const Column *column, bool not_null)
+{
+	char *collation = DatumGetCString(
+		DirectFunctionCall1(regcollationout, ObjectIdGetDatum(column->collation)));
+
+	return psprintf("(attname, atttypid, atttypmod, attcollation) = "
+					"(%s, %s::regtype, %d, %s::regcollation)%s",
+					quote_literal_cstr(column->name),
+					quote_literal_cstr(format_type_be(column->type)), column->typmod,
+					quote_literal_cstr(collation), not_null ? " AND attnotnull" : "");
+}
+
+static char *
+key_still_holds(Oid relid, const List *columns)
+{
+	List *names = NIL;
+	ListCell *lc;
+
+	foreach(lc, columns)
+		names = lappend(names, quote_literal_cstr(((Column *) lfirst(lc))->name));
+	return psprintf("EXISTS (SELECT FROM pg_index WHERE indrelid = %s AND indisunique "
+					"AND indisvalid AND indimmediate AND indpred IS NULL "
+					"AND (indkey::int2[])[0:indnkeyatts - 1] <@ ARRAY(SELECT attnum "
+					"FROM pg_attribute WHERE attrelid = indrelid AND attname IN (%s)))",
+					regclass_text(relid), join_words(names, ", "));
+}
+
+/*
+ * A condition that holds, or raises an error if the table has changed since the export.
+ * Our casts would round another type, and keys have spared rounds.  Plain SQL has no
+ * other way to raise a message than to cast it.
+ */
+static char *
+table_is_unchanged(Oid relid, const Bitmapset *used)
+{
+	List *columns = table_columns(relid);
+	TableKeys keys = table_keys(relid);
+	List *checks = NIL;
+	List *attributes = NIL;
+	ListCell *lc;
+
+	foreach(lc, keys.keys)
+	{
+		used = bms_union(used, lfirst(lc));
+		checks = lappend(
+			checks,
+			key_still_holds(relid, columns_at(columns, position_list(lfirst(lc)))));
+	}
+	if (keys.not_null && get_rel_relkind(relid) == RELKIND_RELATION)
+		checks = lappend(
+			checks,
+			psprintf("NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = %s)",
+					 regclass_text(relid)));
+	foreach(lc, position_list(used))
+		attributes =
+			lappend(attributes,
+					column_is_unchanged(column_at(columns, lfirst_int(lc)),
+										bms_is_member(lfirst_int(lc), keys.not_null)));
+	checks = lappend(
+		checks,
+		psprintf(
+			"(SELECT count(*) FROM pg_attribute WHERE attrelid = %s AND (%s)) = %d",
+			regclass_text(relid), attributes ? join_words(attributes, " OR ") : "false",
+			list_length(attributes)));
+	return psprintf(
+		"(SELECT CASE WHEN %s THEN 'true' ELSE %s END)::boolean", spark_all(checks),
+		quote_literal_cstr(
+			psprintf("the columns or keys of %s have changed: export the script again",
+					 table_text(relid))));
+}
+
+/*
+ * Our locks do not keep a table from being attached, and later connections would plan
+ * with it.  So the snapshot's catalog decides.  IS TRUE keeps this from becoming a
+ * join.
+ */
+static char *
+inherited_at_snapshot(Oid relid)
+{
+	return psprintf("(t.tableoid IN (WITH RECURSIVE tree(relid) AS (SELECT %s::oid "
+					"UNION SELECT inhrelid FROM pg_inherits, tree "
+					"WHERE inhparent = relid) TABLE tree)) IS TRUE",
+					regclass_text(relid));
+}
+
+/* -------------------------------------------------------------------- locks */
+
+/* An identifier in which neither spark-sql nor psql finds anything to act on. */
+static char *
+inert_name(const char *name)
 {
 	StringInfoData text;
-	char quote = '\0';
 
+	if (name[strspn(name, PLAIN_LETTERS)] == '\0')
+		return pstrdup(quote_identifier(name));
 	initStringInfo(&text);
-	for (const char *c = query; *c; c++)
+	for (const char *c = name; *c; c += pg_utf_mblen((const unsigned char *) c))
 	{
-		if (*c == quote)
-			quote = '\0';
-		else if (!quote && (*c == '\'' || *c == '"'))
-			quote = *c;
-		else if (!quote && *c == '?')
-			appendStringInfoChar(&text, '?');
-		appendStringInfoChar(&text, *c);
+		if (strchr(PLAIN_LETTERS, *c))
+			appendStringInfoChar(&text, *c);
+		else
+			appendStringInfo(&text, "\\+%06X",
+							 utf8_to_unicode((const unsigned char *) c));
 	}
-	return text.data;
+	return psprintf("U&\"%s\"", text.data);
 }
 
-/* Spark's own conditions are not pushed down: PostgreSQL would collate them. */
+/*
+ * A comment for dsquery-spark, with a query that takes the leaf's locks.  LOCK TABLE
+ * would refuse column privileges, and skip materialized views and the tables of
+ * policies.
+ */
 static void
-write_source(Script *script, const char *name, const char *query, int nranges)
+write_lock(Script *script, Oid relid, const Bitmapset *used)
 {
-	StringInfo out = &script->sources;
+	List *names = NIL;
+	ListCell *lc;
 
-	appendStringInfo(
-		out,
-		"CREATE OR REPLACE TEMPORARY VIEW %s USING jdbc OPTIONS (\n"
-		"  url '${env:DSQUERY_JDBC_URL}', driver 'org.postgresql.Driver',\n"
-		"  dbtable %s,\n",
-		name, spark_string(psprintf("(%s) leaf", jdbc_text(query))));
+	foreach(lc, columns_at(table_columns(relid), position_list(used)))
+		names = lappend(names, inert_name(((Column *) lfirst(lc))->name));
+	appendStringInfo(&script->sources, "-- lock: SELECT %s FROM %s.%s LIMIT 0\n",
+					 names ? join_words(names, ", ") : "true",
+					 inert_name(get_namespace_name(get_rel_namespace(relid))),
+					 inert_name(get_rel_name(relid)));
+}
+
+/* ---------------------------------------------------------------- the query */
+
+/* The positions in the table of the columns that the leaf sends or tests. */
+static Bitmapset *
+used_columns(const Leaf *leaf)
+{
+	Bitmapset *used = expr_positions(leaf->quals);
+	ListCell *lc;
+
+	foreach(lc, leaf->attnums)
+		used = bms_add_member(used, lfirst_int(lc) - 1);
+	return used;
+}
+
+static List *
+leaf_conditions(const Leaf *leaf, int nranges)
+{
+	List *conditions = scalar_texts(leaf->quals, table_columns(leaf->relid));
+
 	if (nranges > 1)
-		appendStringInfo(out,
-						 "  partitionColumn 'part', lowerBound '0', upperBound '%d', "
-						 "numPartitions '%d',\n",
-						 nranges, nranges);
-	appendStringInfo(
-		out,
-		"  sessionInitStatement 'SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; "
-		"SET TRANSACTION ${dsquery.transaction}; %s,\n"
-		"  fetchsize '10000', pushDownPredicate 'false');\n\n",
-		spark_string(
-			psprintf("SET TimeZone = %s", quote_literal_cstr(script->time_zone))) +
-			strlen("'"));
+		conditions = lappend(conditions, "ctid >= ranges.low and ctid < ranges.high");
+	if (has_subclass(leaf->relid) && may_read_system_columns(leaf->relid))
+		conditions = lappend(conditions, inherited_at_snapshot(leaf->relid));
+	return lappend(conditions, table_is_unchanged(leaf->relid, used_columns(leaf)));
 }
 
 void
@@ -206,14 +292,11 @@ spark_leaf(Script *script, const Stream *stream)
 	BlockNumber pages = count_pages(leaf->relid);
 	int nranges = (int) Min(pages / Max(min_parallel_table_scan_size, 1), MAX_RANGES);
 	char *name = psprintf("%s_source", spark_name(stream->name, stream->id));
-	List *conditions = selection_texts(leaf);
 	List *items = NIL;
 	List *row = NIL;
 	char *query;
 
-	if (get_rel_persistence(leaf->relid) == RELPERSISTENCE_TEMP)
-		spark_refuse(psprintf("temporary relation \"%s\"", get_rel_name(leaf->relid)),
-					 "Spark's connections cannot see it.");
+	spark_check_repeatable(script, leaf);
 	for (int i = 0; i < list_length(stream->columns); i++)
 	{
 		const Column *column = column_at(stream->columns, i);
@@ -222,14 +305,13 @@ spark_leaf(Script *script, const Stream *stream)
 
 		row = lappend(row, spark_declared(spark_name(column->name, i), column->type,
 										  column->typmod));
-		items = lappend(items, transfer(quote_identifier(attname), llast(row)));
+		items = lappend(items, transfer(script, quote_identifier(attname), llast(row)));
 	}
-	if (nranges > 1)
-		conditions = lappend(conditions, "ctid >= ranges.low and ctid < ranges.high");
-	query = psprintf("SELECT %s FROM %s t%s",
-					 items ? join_words(items, ", ") : "true AS present",
-					 table_text(leaf->relid), where_text(conditions));
-	write_source(script, name,
+	query = psprintf(
+		"SELECT %s FROM %s t%s", items ? join_words(items, ", ") : "true AS present",
+		table_text(leaf->relid), where_text(leaf_conditions(leaf, nranges)));
+	write_lock(script, leaf->relid, used_columns(leaf));
+	spark_source(script, name,
 				 nranges > 1 ? ranged_query(query, pages, nranges) : query, nranges);
 	spark_define(script, stream, list_make1(spark_select(row, name)));
 }

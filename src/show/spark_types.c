@@ -38,24 +38,31 @@ static const SparkType types[] = {
 };
 
 void
-spark_refuse(const char *what, const char *why)
+spark_refuse_with_hint(const char *what, const char *why, const char *hint)
 {
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("cannot export %s to Spark", what), errdetail_internal("%s", why),
-			errhint("A view can compute or cast a value before Spark reads it."));
+			errhint("%s", hint));
+}
+
+void
+spark_refuse(const char *what, const char *why)
+{
+	spark_refuse_with_hint(what, why,
+						   "A view can compute or cast a value before Spark reads it.");
 }
 
 /*
- * A string literal.  spark-sql expands ${variables} and looks for semicolons before it
- * parses, and reads its file in the locale's encoding, so all of those are escaped.
+ * The inside of a string.  spark-sql expands ${variables} and looks for semicolons
+ * before it parses, and reads its file in the locale's encoding, so all of those are
+ * escaped.
  */
 char *
-spark_string(const char *text)
+spark_escaped(const char *text)
 {
 	StringInfoData out;
 
 	initStringInfo(&out);
-	appendStringInfoChar(&out, '\'');
 	for (const unsigned char *c = (const unsigned char *) text; *c;
 		 c += pg_utf_mblen(c))
 	{
@@ -68,8 +75,13 @@ spark_string(const char *text)
 		else
 			appendStringInfo(&out, "%s%c", code == '\'' ? "\\" : "", (char) code);
 	}
-	appendStringInfoChar(&out, '\'');
 	return out.data;
+}
+
+char *
+spark_string(const char *text)
+{
+	return psprintf("'%s'", spark_escaped(text));
 }
 
 /* An identifier that needs no quotes in either system.  The number keeps it apart. */

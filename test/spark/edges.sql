@@ -19,3 +19,8 @@ CREATE TABLE documents (a int PRIMARY KEY, doc jsonb);
 INSERT INTO documents VALUES (1, '{"k?": 1, "j": 2}'), (2, '{"k??": 1, "j": 2}');
 CREATE TABLE unfit (n numeric, span interval);
 CREATE COLLATION linguistic (provider = icu, locale = 'en');
+CREATE TABLE printed AS
+SELECT id, f, 1.0000001::real AS r, 'ab'::bytea AS b, interval '1 day' AS span
+FROM unnest('{0.30000000000000004, 0.3, NaN, -Infinity}'::float8[]) WITH ORDINALITY t(f, id);
+CREATE VIEW casts AS SELECT day::text, to_char(instant, 'YYYY HH24') AS hour FROM moments;
+CREATE VIEW recent AS SELECT day FROM moments WHERE instant < now();

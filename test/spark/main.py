@@ -7,21 +7,19 @@ value which Spark cannot hold, counts as neither; doc/scale-out.md must list the
 import base64
 import json
 import re
-import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
+import snapshots
 import suites
-from cluster import LOCAL, TWO_EXECUTORS, open_to_jdbc, rows_read, spark_sql
+from cluster import LOCAL, TWO_EXECUTORS, Spark
 from suites import DATABASE, Query
 
 from tools.build import ROOT, Postgres
@@ -74,7 +72,7 @@ def parse(rows: Iterable[str]) -> list[frozenset[tuple[str, object]]]:
 class Checker:
     def __init__(self, box: Sandbox) -> None:
         self.box = box
-        self.url = open_to_jdbc(box, DATABASE)
+        self.spark = Spark(box, DATABASE)
         self.tally: dict[str, Counter[str]] = {}
         self.documented = " ".join((ROOT / "doc/scale-out.md").read_text().split())
 
@@ -142,8 +140,8 @@ class Checker:
                   f"{job.seconds:.2f} s in ds_eval, "
                   f"{sum(map(float, seconds)):.1f} s in Spark")
 
-    def run(self, jobs: list[Job], master: str) -> list[Counter[str]]:
-        """Runs all in one start of Spark, and returns what its executors read."""
+    def run(self, jobs: list[Job], master: str) -> None:
+        """Runs all in one start of Spark."""
         mark = "SET dsquery.test = next;\n"
         script = settings = ""
         for job in jobs:
@@ -151,52 +149,24 @@ class Checker:
             wanted = preamble + "\n" + tuning(quick=job.query.may_refuse)
             script += f"{mark}{wanted if wanted != settings else ''}{body}{PRINT}\n"
             settings = wanted
-        with tempfile.TemporaryDirectory(prefix="dsquery-spark-") as directory:
-            output = spark_sql(script + mark, self.url, master, Path(directory))
-            reads = rows_read(Path(directory))
+        self.spark.start(script + mark, *Spark.PAST_ERRORS, master=master).wait()
+        output = self.spark.output()
         parts = output.split("dsquery.test\tnext\n")[1:-1]
         if len(parts) != len(jobs):
             sys.exit(f"Spark did not get through its script:\n{output[-5000:]}")
         for job, part in zip(jobs, parts):
             self.judge(job, part)
-        return reads
 
-    @contextmanager
-    def snapshot(self) -> Iterator[str]:
-        with subprocess.Popen([self.box.bindir / "psql", "-XqAt", "-d", DATABASE],
-                              env=self.box.environment, stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE, text=True) as holder:
-            assert holder.stdin and holder.stdout
-            print("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_export_snapshot();",
-                  file=holder.stdin, flush=True)
-            yield holder.stdout.readline().strip()
-
-    def recipes(self, snapshot: str) -> list[Job]:
-        """The docs' ways to save an answer, and to read rows that are since gone."""
-        job, = self.export("recipes", [Query("recipes", "kept", "")])
-        self.box.psql(DATABASE, "-c", "DELETE FROM kept WHERE a > 5")
-        script = job.script.replace("= READ ONLY;", f"= SNAPSHOT $${snapshot}$$;")
-        ways = {"save it as Parquet": "parquet.`answer`",
-                "write it to an existing table": "target"}
-        jobs = []
-        for way, saved in ways.items():
-            cell = self.documented.split(f"| {way} |")[1].split("|")[0]
-            statements = "\n".join(re.findall("`(.*?)`", cell))
-            jobs.append(replace(job, script=(
-                f"{script}{statements}\n"
-                f"CREATE OR REPLACE TEMPORARY VIEW result AS TABLE {saved};\n")))
-        return jobs
-
-    def run_with_recipes(self, jobs: list[Job]) -> None:
-        self.box.psql(DATABASE, "-c",
-                      "CREATE TABLE kept AS SELECT generate_series(1, 9) a;"
-                      "CREATE TABLE answer (a int); GRANT INSERT ON answer TO spark")
-        with self.snapshot() as snapshot:
-            self.run(self.recipes(snapshot) + jobs, LOCAL)
+    def run_snapshots(self) -> None:
+        for claim, holds, evidence in snapshots.findings(self.box, self.spark):
+            told = re.sub(r"(?m)^(\s+at |Time taken|spark\.|dsquery\.).*\n", "", evidence)
+            self.record("snapshots", Query(claim, "", ""),
+                        "passed" if holds else "failed", told[-1500:])
 
     def run_on_cluster(self, query: Query) -> None:
         jobs = list(self.export("cluster", [query]))
-        reads = self.run(jobs, TWO_EXECUTORS)
+        self.run(jobs, TWO_EXECUTORS)
+        reads = self.spark.rows_read()
         print(f"{jobs[0].expected}; rows read by each executor: {reads}")
         shared = any(len(stage) == 2 for stage in reads)
         self.record("cluster", query, "passed" if shared else "failed",
@@ -209,7 +179,7 @@ def main() -> int:
                         help="n = 400,000, all language cases, 230 generated ones")
     parser.add_argument("--graph", type=Path, help="edges, as two numbers and a tab")
     parser.add_argument("--suites", help="which to run (%(default)s)",
-                        default="edges,language,benchmark,generated,cluster")
+                        default="edges,language,benchmark,generated,snapshots,cluster")
     options = parser.parse_args()
     size, step, queries = (400_000, 1, 230) if options.full else (4000, 7, 10)
     chosen = options.suites.split(",")
@@ -224,7 +194,9 @@ def main() -> int:
                 for job in islice(checker.export(name, source),
                                   queries if name == "generated" else None)]
         if jobs:
-            checker.run_with_recipes(jobs)
+            checker.run(jobs, LOCAL)
+        if "snapshots" in chosen:
+            checker.run_snapshots()
         if "cluster" in chosen:
             checker.run_on_cluster(suites.triangles(box, options.graph))
     for name, tally in checker.tally.items():

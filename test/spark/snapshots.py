@@ -1,0 +1,116 @@
+"""Scripts that run while their tables change, and the ways to save an answer."""
+
+import re
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cluster import Spark
+from suites import DATABASE
+
+from tools.build import ROOT
+from tools.sandbox import Sandbox
+
+Finding = tuple[str, bool, str]  # what should hold, whether it does, and the evidence
+
+TABLES = """
+CREATE TABLE moving (id int) PARTITION BY RANGE (id);
+CREATE TABLE moving_low PARTITION OF moving FOR VALUES FROM (1) TO (20001);
+INSERT INTO moving SELECT generate_series(1, 20000);
+CREATE TABLE latecomer AS SELECT 20001 AS id;
+CREATE TABLE behind AS SELECT generate_series(1, 1000) AS id;
+CREATE VIEW front AS TABLE behind;
+CREATE TABLE altered AS SELECT 1.23::numeric(6, 2) AS n;
+CREATE TABLE saved (id uuid PRIMARY KEY, local timestamp, instant timestamptz,
+                    day date, n numeric(6, 3), f float8, bytes bytea, word text);
+INSERT INTO saved VALUES
+    (gen_random_uuid(), '2024-09-29 02:50:00.000001', '1900-03-01 03:00+00',
+     '2024-02-29', 1.5, 0.1::float8 + 0.2, '\\x00ff', 'é😀'),
+    (gen_random_uuid(), '1500-01-01 01:00', '1500-01-01 01:00+00', '1500-01-01',
+     NULL, 'NaN', NULL, NULL);
+CREATE TABLE staging (LIKE saved INCLUDING INDEXES);
+GRANT INSERT ON staging TO spark;
+"""
+TOTALS = "γ count(*) → n, sum(id) → s (moving) × γ count(*) → m (front)"
+PRINT_TOTALS = "SELECT concat_ws(' ', '@totals', n, s, m) FROM result;\n"
+RIGHT_TOTALS = f"@totals 20000 {20000 * 20001 // 2} 1000\n"
+HOLDER = ("FROM pg_stat_activity WHERE state = 'idle in transaction' "
+          "AND query = 'SELECT pg_export_snapshot();'")
+
+
+def export(box: Sandbox, algebra: str) -> str:
+    return box.psql(DATABASE, "-v", f"q={algebra}",
+                    rows="SET min_parallel_table_scan_size = '80kB';"
+                         "SELECT ds_explain(:'q', false, 'spark')") + "\n"
+
+
+def recipe(way: str) -> str:
+    """The statements in a row of the manual's table."""
+    manual = (ROOT / "doc/scale-out.md").read_text()
+    cell = manual.split(f"| {way} |")[1].split("|")[0]
+    return "\n".join(re.findall("`(.*?)`", cell)) + "\n"
+
+
+@contextmanager
+def held(box: Sandbox, spark: Spark, script: str, *options: str,
+         parameters: str = "") -> Iterator["subprocess.Popen[bytes]"]:
+    """Runs dsquery-spark, and enters as soon as it has its snapshot."""
+    with spark.start(script, *options, safely=True, parameters=parameters) as job:
+        while job.poll() is None and not box.psql(DATABASE, rows=f"SELECT 1 {HOLDER}"):
+            time.sleep(0.05)
+        yield job
+
+
+def under_writers(box: Sandbox, spark: Spark) -> Iterator[Finding]:
+    write_back = recipe("write it to an existing table")
+    script = (export(box, TOTALS) + PRINT_TOTALS
+              + export(box, "altered") + "TABLE result;\n"
+              + export(box, "saved") + recipe("save it as Parquet")
+              + "SELECT '@parquet ' || count(*) FROM parquet.`answer`;\n"
+              + write_back + write_back.splitlines()[-1] + "\n")
+    box.psql(DATABASE, rows="ALTER TABLE altered ALTER n TYPE numeric(8, 4)")
+    rewrites = []
+    with held(box, spark, script, *Spark.PAST_ERRORS) as job:
+        box.psql(DATABASE, rows="ALTER TABLE moving ATTACH PARTITION latecomer DEFAULT")
+        while "@totals" not in spark.output() and job.poll() is None:
+            box.psql(DATABASE, rows="UPDATE moving SET id = id WHERE random() < 0.01;"
+                                    "DELETE FROM behind WHERE random() < 0.01")
+            for command in "VACUUM FULL moving_low", "TRUNCATE behind":
+                rewrites.append(box.run(
+                    "psql", "-X", "-d", DATABASE, "-c", "SET lock_timeout = '200ms'",
+                    "-c", command, capture_output=True).stderr)
+            time.sleep(0.3)
+    output = spark.output()
+    yield "one state is read", RIGHT_TOTALS in output, output
+    yield ("rewrites wait", {"lock timeout" in error for error in rewrites} == {True},
+           str(rewrites))
+    yield "a changed type stops it", "keys of public.altered have" in output, output
+    yield "Parquet is written", "@parquet 2\n" in output, output
+    written, original = (box.psql(DATABASE, rows=f"TABLE {table} ORDER BY id")
+                         for table in ("staging", "saved"))
+    yield "values are written back as they are", written == original, written
+    yield "a second write is refused", "duplicate key value" in output, output
+
+
+def under_truncate(box: Sandbox, spark: Spark) -> Iterator[Finding]:
+    """It queues for good, so the job must give way, and may not read what is left."""
+    with held(box, spark, export(box, TOTALS) + PRINT_TOTALS,
+              parameters="&options=-c%20lock_timeout=1s") as job:
+        box.psql(DATABASE, rows="SET lock_timeout = '5min'; TRUNCATE behind")
+    output = spark.output()
+    yield ("a job gives way to TRUNCATE", job.returncode != 0
+           and "lock timeout" in output and "@totals" not in output, output)
+
+
+def without_snapshot(box: Sandbox, spark: Spark) -> Iterator[Finding]:
+    status = spark.start(export(box, TOTALS) + PRINT_TOTALS, snapshot=None).wait()
+    output = spark.output()
+    yield ("no snapshot, no answer", status != 0 and "@totals" not in output
+           and "[USER_RAISED_EXCEPTION] DSQUERY_SNAPSHOT must" in output, output)
+
+
+def findings(box: Sandbox, spark: Spark) -> Iterator[Finding]:
+    box.psql(DATABASE, rows=TABLES)
+    for scenario in under_writers, under_truncate, without_snapshot:
+        yield from scenario(box, spark)
