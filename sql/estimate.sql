@@ -14,6 +14,7 @@ CREATE TABLE parted (LIKE sale INCLUDING ALL) PARTITION BY RANGE (id);
 CREATE TABLE early PARTITION OF parted FOR VALUES FROM (0) TO (9000);
 CREATE TABLE late PARTITION OF parted DEFAULT;
 INSERT INTO parted TABLE sale;
+CREATE VIEW amounts AS SELECT shop, round(amount / 9) AS amount FROM parted WHERE id % 2 = 0;
 ANALYZE sale, shop, keyless, parted;
 
 -- The number of rows in the last step, if they are those of native SQL.
@@ -46,6 +47,15 @@ INSERT INTO query (algebra, native) VALUES
     ('π city (shop ⋉ sale)', 'SELECT DISTINCT city FROM shop NATURAL JOIN sale'),
     ('σ id % 9000 = 0 (sale)', 'SELECT * FROM sale WHERE id % 9000 = 0'),
     ('γ max(a) → m (keyless)', 'SELECT max(a) m FROM keyless'),
+    ('γ a % 3 → g; count(*) → n, sum(a) → s (keyless)',
+     'SELECT a % 3 g, count(*) n, sum(a) s FROM keyless GROUP BY 1'),
+    ('γ percentile_disc(0.5) within group (order by amount) → m (amounts)',
+     'SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY amount) m FROM amounts'),
+    ('γ city; sum(amount) → s (amounts ⋈ shop)',
+     'SELECT city, sum(amount) s FROM amounts NATURAL JOIN shop GROUP BY 1'),
+    ('γ count(*) → n (sale ⋈ shop = a keyless)',
+     'SELECT count(*) n FROM sale JOIN keyless ON shop = a'),
+    ('σ a < 9 (keyless)', 'SELECT DISTINCT a FROM keyless WHERE a < 9'),
     ('γ count(*) → n, sum(a) → s (empty)', 'SELECT count(*) n, sum(a) s FROM empty');
 SELECT id, last_step(algebra, native) ~ '^\("\d' FROM query ORDER BY id;
 SET min_parallel_table_scan_size = 0;
@@ -115,7 +125,7 @@ COMMIT;
 
 -- What cannot be estimated.
 \set VERBOSITY terse
-SELECT * FROM ds_estimate('γ count(*) (keyless)');
+SELECT * FROM ds_estimate('γ count(*) δ (keyless)');
 SELECT * FROM ds_estimate('γ count(*) π shop (sale)');
 SELECT * FROM ds_estimate('γ count(distinct shop) (sale)');
 SELECT * FROM ds_estimate('shop ▷ sale');

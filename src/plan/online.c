@@ -8,6 +8,8 @@
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 
+#include "bind/equality.h"
+#include "bind/heed.h"
 #include "bind/keys.h"
 #include "plan/online.h"
 #include "plan/planner.h"
@@ -37,6 +39,7 @@ typedef struct Cutter
 	const PlanSettings *settings;
 	OnlinePlan *plan;
 	Dag *dag;
+	Dag *heeds;
 	const Rel *table;
 	Sample *sample; /* what each merge gets a copy of */
 } Cutter;
@@ -164,17 +167,23 @@ plan_part(const Cutter *cutter, const Merge *merge, Rel *rel)
 	return plan_rel(cutter, rewrite_upwards(rel, use_sample, merge->sample), NIL);
 }
 
-/* The state is the node's rows so far. */
+/* The state is the node's rows so far.  A part brings no duplicates unless they count.
+ */
 static void
 pile_up(const Cutter *cutter, Rel *rel, const Rel *culprit)
 {
 	Stage *stage = stage_of(cutter, rel);
 	Merge *merge;
+	Rel *part;
 
 	if (stage == NULL || stage->kind != NODE_APPEND)
 		return;
 	merge = add_merge(cutter);
-	merge->part = plan_part(cutter, merge, own_columns(stage, rel));
+	part = own_columns(stage, rel);
+	if (!heeds_duplicates(heed_of(cutter->heeds, rel)) &&
+		columns_have_equality(rel->columns))
+		part = make_distinct(part);
+	merge->part = plan_part(cutter, merge, part);
 	*stage = (Stage){
 		NODE_PARTIAL,
 		make_kept(&merge->state, rel->columns, rel_is_set(rel), estimate_rows(rel)),
@@ -249,20 +258,15 @@ check_partial(const Cutter *cutter, const Rel *rel, const Stage *input)
 	}
 	if (rel->kind != REL_COUNT && !find_aggregate(rel, aggregate_only_collects, false))
 		return;
-	if (culprit->kind == REL_DISTINCT && rel_is_set_in_theory(culprit->left))
-		refuse(
-			cutter->query, culprit,
-			psprintf(
-				"Table \"%s\" has no key, and scaling after the removal of duplicates "
-				"is biased.",
-				get_rel_name(cutter->table->relid)),
-			"Give it a primary key or, if it is a view, name the table behind it.");
 	refuse(
-		cutter->query, culprit->kind == REL_DISTINCT ? culprit->left : culprit,
+		cutter->query,
+		culprit->kind == REL_DISTINCT && !culprit->spelling ? culprit->left : culprit,
 		psprintf("What it makes of a part of \"%s\" is no fair sample, so counts, sums "
 				 "and averages would be biased.",
 				 get_rel_name(cutter->table->relid)),
-		NULL);
+		culprit->kind == REL_DISTINCT
+			? "Group the rows without removing their duplicates first, or keep a key."
+			: NULL);
 }
 
 /* Must the side be whole before any row of the result is certain? */
@@ -421,7 +425,7 @@ plan_online(const BoundQuery *query, const PlanSettings *settings, Sample *sampl
 {
 	OnlinePlan *plan = palloc0(sizeof(OnlinePlan));
 	Rel *root = place_distinct(query->root);
-	Cutter cutter = {query, settings, plan, make_dag(root)};
+	Cutter cutter = {query, settings, plan, make_dag(root), find_heeds(root, true)};
 	ListCell *lc;
 
 	cutter.sample = sample;

@@ -110,7 +110,19 @@ def without_snapshot(box: Sandbox, spark: Spark) -> Iterator[Finding]:
            and "[USER_RAISED_EXCEPTION] DSQUERY_SNAPSHOT must" in output, output)
 
 
+def misused(box: Sandbox, spark: Spark) -> Iterator[Finding]:
+    """None of these may get as far as Spark."""
+    script = export(box, "front")
+    for complaint, text, parameters in (
+            ("put the password in .pgpass", script, "&password=x"),
+            ("export it again", "SELECT 1;", ""),
+            ("lost the comments", re.sub("(?m)^--.*", "", script), ""),
+            ("could not lock", script.replace("public.front", "public.gone"), "")):
+        status = spark.start(text, safely=True, parameters=parameters).wait()
+        yield complaint, status == 1 and complaint in spark.output(), spark.output()
+
+
 def findings(box: Sandbox, spark: Spark) -> Iterator[Finding]:
     box.psql(DATABASE, rows=TABLES)
-    for scenario in under_writers, under_truncate, without_snapshot:
+    for scenario in under_writers, under_truncate, without_snapshot, misused:
         yield from scenario(box, spark)
