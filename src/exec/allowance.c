@@ -67,13 +67,12 @@ choose_workers(const Program *program, const Source *sources)
 Allowance
 choose_allowance(const Program *program, const Source *sources, bool may_use_workers)
 {
-	Allowance allowance;
+	Allowance allowance = {0};
 	Size budget = Max(get_hash_memory_limit(), MIN_BUDGET);
 	Size chunk_size = pg_prevpower2_size_t(budget / 4 / 256);
 
 	allowance.nworkers = may_use_workers ? choose_workers(program, sources) : 0;
 	allowance.budget = budget;
-	allowance.pool_limit = budget / 2 * (allowance.nworkers + 1);
 	allowance.chunk_size = Min(Max(chunk_size, MIN_CHUNK_SIZE), MAX_CHUNK_SIZE);
 	allowance.table_limit = budget / 4;
 	allowance.max_partition_bits = Min(

@@ -9,6 +9,7 @@
 
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
+#include "utils/memutils.h"
 
 #include "exec/eval.h"
 #include "exec/leaf.h"
@@ -17,13 +18,19 @@
 /* So many tasks for each process even out their ends. */
 #define TASKS_PER_PROCESS 8
 
+/* Unless a run is measured, its memory is looked at once in so many batches. */
+#define BATCHES_PER_SAMPLE 64
+
 typedef struct Counter
 {
 	Sink sink;
+	Process *process;
 	int64 *rows;
+	uint32 nbatches;
 	Sink *next;
 } Counter;
 
+/* While a batch is on its way, all that made it is in memory too. */
 static void
 counter_put(Sink *sink, const Batch *batch)
 {
@@ -31,6 +38,9 @@ counter_put(Sink *sink, const Batch *batch)
 
 	*counter->rows += batch->nrows;
 	sink_put(counter->next, batch);
+	if (counter->nbatches++ % BATCHES_PER_SAMPLE == 0 ||
+		counter->process->options.measure)
+		note_memory(counter->process);
 }
 
 static Sink *
@@ -38,9 +48,28 @@ count_rows(Process *process, const Stream *stream, Sink *next)
 {
 	Counter *counter = palloc(sizeof(Counter));
 
-	*counter =
-		(Counter){{counter_put}, &process->counters.stream_rows[stream->id], next};
+	*counter = (Counter){.sink = {counter_put},
+						 .process = process,
+						 .rows = &process->counters.stream_rows[stream->id],
+						 .next = next};
 	return &counter->sink;
+}
+
+/*
+ * What is allocated between these two goes at the second.  A round may have
+ * hundreds of inputs, and needs the batches and buffers of one at a time.
+ */
+MemoryContext
+begin_pipeline(void)
+{
+	return MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery pipeline", ALLOCSET_DEFAULT_SIZES));
+}
+
+void
+end_pipeline(MemoryContext outer)
+{
+	MemoryContextDelete(MemoryContextSwitchTo(outer));
 }
 
 static void
@@ -53,6 +82,7 @@ put_values(const Stream *stream, Sink *sink)
 
 	foreach(lc, stream->exprs)
 	{
+		CHECK_FOR_INTERRUPTS();
 		for (int i = 0; i < list_length(stream->columns); i++)
 		{
 			values[i] = list_nth_node(Const, lfirst(lc), i)->constvalue;
@@ -111,23 +141,25 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 	}
 }
 
-/* Not collective: the leader opens some before its workers exist, or after. */
+/*
+ * Not collective: the leader opens some before its workers exist, or after.  So
+ * spools are laid out for the workers planned.
+ */
 Shuffle *
 open_spool(Process *process, const Stream *stream)
 {
 	Source *source = &process->sources[stream->id];
-	Team *team = &process->team;
-	ShuffleSpec spec = {stream->id, team->size, 1,
-						pg_ceil_log2_32((team->size - 1) * TASKS_PER_PROCESS)};
+	int nworkers = process->allowance.nworkers;
+	ShuffleSpec spec = {stream->id, nworkers + 1, 1,
+						pg_ceil_log2_32(nworkers * TASKS_PER_PROCESS)};
 	MemoryContext old;
 
 	if (source->spool == NULL)
 	{
 		old = MemoryContextSwitchTo(process->pool->context);
-		source->spool = make_shuffle(
-			&spec, list_make1(stream->columns), process->pool, team->process,
-			allocate_once(process->pool, &team->slots[stream->id],
-						  shuffle_directory_size(&spec)));
+		source->spool =
+			open_shuffle(process, spec, list_make1(stream->columns), process->pool);
+		source->spool->in_order = nworkers == 0 && stream != process->program->result;
 		MemoryContextSwitchTo(old);
 	}
 	return source->spool;
@@ -162,16 +194,18 @@ fill_spools(Process *process, const Reducer *reducer)
 void
 fill_spool(Process *process, Stream *stream)
 {
-	Sink *writer;
+	MemoryContext old = begin_pipeline();
 
 	if (has_siblings(stream))
-	{
 		fill_spools(process, stream->reducer);
-		return;
+	else
+	{
+		Sink *writer = open_writer(open_spool(process, stream), 0, NULL);
+
+		compute(process, stream, writer, NIL);
+		close_writer(writer);
 	}
-	writer = open_writer(open_spool(process, stream), 0, NULL);
-	compute(process, stream, writer, NIL);
-	close_writer(writer);
+	end_pipeline(old);
 }
 
 /* Each row of the lane goes to the sink of one process. */

@@ -45,6 +45,8 @@ count_pairs(Sink *sink, const Batch *batch)
 	counter->reduction->counters->mapped += batch->nrows;
 	if (process->options.tracer)
 		trace_pairs(counter, process->options.tracer, batch);
+	if (process->options.measure)
+		sink_put(process->censuses[counter->reduction->reducer->id], batch);
 	report_progress(process);
 	sink_put(counter->next, batch);
 }
@@ -83,13 +85,16 @@ map_label(Reduction *reduction, int label, List *sieves, Sink *sink)
 	foreach(lc, reduction->reducer->mappers)
 	{
 		const Mapper *mapper = lfirst(lc);
+		MemoryContext old;
 
 		if (mapper->label != label)
 			continue;
 		process->progress.reducer = reduction->reducer;
 		process->progress.phase = "mapping";
+		old = begin_pipeline();
 		produce(process, mapper->input, make_mapper(mapper, &counter.sink),
 				sieves_before_mapper(mapper, sieves));
+		end_pipeline(old);
 	}
 }
 
@@ -109,6 +114,7 @@ shuffle_label(Reduction *reduction, int label, List *sieves, Shuffle *shuffle)
 	const Reducer *reducer = reduction->reducer;
 	const KeyShape *key = reduction->table->shape;
 	int nlabels = list_length(reducer->labels);
+	MemoryContext old = begin_pipeline();
 	Sink *pairs = open_writer(shuffle, label, key);
 	Sink *states = NULL;
 	Combiner *combiner;
@@ -127,4 +133,5 @@ shuffle_label(Reduction *reduction, int label, List *sieves, Shuffle *shuffle)
 	if (states)
 		close_lane(reduction, states);
 	close_lane(reduction, pairs);
+	end_pipeline(old);
 }

@@ -10,18 +10,17 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
-#include "exec/reduce.h"
+#include "exec/partitions.h"
 
 /* What a reducer holds of a partition should fit the processor's own cache. */
 #define PARTITION_BYTES (768.0 * 1024)
 
 #define PARTITIONS_PER_PROCESS 8
+#define MIN_SPLIT 4
 #define GUESSED_VALUE_SIZE 32
 
 /* The rest of a code is left to choose the slot. */
 #define MAX_USED_BITS 36
-
-static void reduce_part(Reduction *reduction, const Part *part, bool may_refuse);
 
 /* Its key's share of the table, and its own columns in a store. */
 static Size
@@ -40,13 +39,25 @@ bytes_to_hold(const Reduction *reduction, const Part *part, int lane)
 	return volume.rows * pair_overhead(reduction, lane) + volume.bytes;
 }
 
+/* With hundreds of labels, even the lists of chunks could outgrow the budget. */
 static int
-bits_for_bytes(const Allowance *allowance, double bytes, int min_partitions)
+max_bits(const Reduction *reduction)
 {
-	double count = bytes / Min(PARTITION_BYTES, (double) allowance->table_limit / 2);
+	const Allowance *allowance = &reduction->process->allowance;
+	Size lists = sizeof(ChunkList) * list_length(reduction->lanes);
+
+	return Min(allowance->max_partition_bits,
+			   pg_leftmost_one_pos64(Max(allowance->budget / 16 / lists, MIN_SPLIT)));
+}
+
+static int
+bits_for_bytes(const Reduction *reduction, double bytes, int min_partitions)
+{
+	double table_limit = (double) reduction->process->allowance.table_limit;
+	double count = bytes / Min(PARTITION_BYTES, table_limit / 2);
 	int bits = (int) pg_ceil_log2_32((uint32) Min(Max(count, min_partitions), 1 << 30));
 
-	return Min(bits, allowance->max_partition_bits);
+	return Min(bits, max_bits(reduction));
 }
 
 int
@@ -60,7 +71,7 @@ choose_partition_bits(const Reduction *reduction, double nkeys)
 		return 0;
 	for (int i = 0; i < keys->ncolumns; i++)
 		size += keys->storage[i].by_value ? 0 : GUESSED_VALUE_SIZE;
-	return bits_for_bytes(&process->allowance, nkeys * (double) size,
+	return bits_for_bytes(reduction, nkeys * (double) size,
 						  (process->team.size - 1) * PARTITIONS_PER_PROCESS);
 }
 
@@ -68,25 +79,23 @@ static Shuffle *
 split_part(Reduction *reduction, const Part *part)
 {
 	const ShuffleSpec *parent = &part->shuffle->spec;
-	Pool *pool = reduction->process->pool;
-	ShuffleSpec spec = {-1, 1, parent->nlanes, 0,
-						parent->used_bits + parent->partition_bits};
 	double bytes = 0;
 	Shuffle *shuffle;
 
-	for (int lane = 0; lane < spec.nlanes; lane++)
+	for (int lane = 0; lane < parent->nlanes; lane++)
 		bytes += (double) bytes_to_hold(reduction, part, lane);
-	spec.partition_bits = bits_for_bytes(&reduction->process->allowance, bytes, 4);
-	shuffle = make_shuffle(&spec, reduction->lanes, pool, 0,
-						   pool_allocate_zero(pool, shuffle_directory_size(&spec)));
-	for (int lane = 0; lane < spec.nlanes; lane++)
+	shuffle = make_local_shuffle(reduction->lanes, part->shuffle->pool,
+								 bits_for_bytes(reduction, bytes, MIN_SPLIT),
+								 parent->used_bits + parent->partition_bits);
+	shuffle->in_order = part->shuffle->in_order;
+	for (int lane = 0; lane < parent->nlanes; lane++)
 	{
-		MemoryContext old = MemoryContextSwitchTo(shuffle->context);
+		MemoryContext old = begin_pipeline();
 		Sink *writer = open_writer(shuffle, lane, reduction->table->shape);
 
-		MemoryContextSwitchTo(old);
 		part_read(part, lane, writer);
 		close_writer(writer);
+		end_pipeline(old);
 	}
 	return shuffle;
 }
@@ -120,18 +129,22 @@ reduce_in_smaller_parts(Reduction *reduction, const Part *part)
 	shuffle_destroy(shuffle, true);
 }
 
-static void
+/* Reduces the part, in smaller ones if need be, and releases it. */
+void
 reduce_part(Reduction *reduction, const Part *part, bool may_refuse)
 {
+	bool done;
+
 	check_stack_depth();
 	if (part_total(part).rows == 0 && !reduction->reducer->total)
 		return;
-	if (!reduction->reduce(reduction, part, may_refuse))
+	done = reduction->reduce(reduction, part, may_refuse);
+	note_memory(reduction->process);
+	if (!done)
 	{
 		reduce_in_smaller_parts(reduction, part);
 		return;
 	}
-	reduction_count_keys(reduction, part->share == 0);
 	release_unless_shared(part);
 	report_progress(reduction->process);
 }

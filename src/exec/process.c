@@ -10,43 +10,160 @@
 
 #include "exec/process.h"
 
-/* Two directories, a sieve, and the tasks of three phases. */
+/* A sieve, and the tasks of each phase. */
 #define SLOTS_PER_REDUCER 6
 
-/* A stream may need one for its spool, one to be produced, and one for each read. */
+static int
+count_shuffles(const Program *program)
+{
+	return list_length(program->streams) +
+		   SHUFFLES_PER_REDUCER * list_length(program->reducers);
+}
+
+/* A spool has its stream's id. */
+int
+reducer_shuffle_id(const Program *program, const Reducer *reducer, ShuffleRole role)
+{
+	return list_length(program->streams) + SHUFFLES_PER_REDUCER * reducer->id + role;
+}
+
+/* One more element gives the lanes of all shuffles.  A fold has a lane for states. */
+static int *
+number_lanes(const Program *program)
+{
+	int *first = palloc(sizeof(int) * (count_shuffles(program) + 1));
+	int id = 0;
+	ListCell *lc;
+
+	for (first[0] = 0; id < list_length(program->streams); id++)
+		first[id + 1] = first[id] + 1;
+	foreach(lc, program->reducers)
+	{
+		int nlanes = list_length(((Reducer *) lfirst(lc))->labels) + 1;
+
+		for (int role = 0; role < SHUFFLES_PER_REDUCER; role++, id++)
+			first[id + 1] = first[id] + (role == SHUFFLE_CENSUS ? 1 : nlanes);
+	}
+	return first;
+}
+
+/* Each shuffle has one.  A stream may need one to be produced, and one for each read.
+ */
 static int
 count_slots(const Program *program)
 {
-	int count = SLOTS_PER_REDUCER * list_length(program->reducers);
+	int count =
+		count_shuffles(program) + SLOTS_PER_REDUCER * list_length(program->reducers);
 	ListCell *lc;
 
 	foreach(lc, program->streams)
-		count += 2 + ((Stream *) lfirst(lc))->nreaders;
+		count += 1 + ((Stream *) lfirst(lc))->nreaders;
 	return count;
 }
 
-/* The caller supplies the allowance, the team and the pool. */
+/*
+ * All that is in the current memory context will count as the process's.  The
+ * caller supplies the allowance, the team, the small directories and the pools.
+ */
 Process *
 make_process(Program *program, const RunOptions *options)
 {
 	Process *process = palloc0(sizeof(Process));
 	int nstreams = list_length(program->streams);
+	int nreducers = list_length(program->reducers);
 
 	process->program = program;
 	process->options = *options;
 	process->sources = palloc0(sizeof(Source) * nstreams);
 	process->counters.stream_rows = palloc0(sizeof(int64) * nstreams);
-	process->counters.reducers =
-		palloc0(sizeof(ReducerCounters) * list_length(program->reducers));
+	process->counters.reducers = palloc0(sizeof(ReducerCounters) * nreducers);
 	process->progress.due =
 		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), options->progress_interval);
-	process->pipelines = AllocSetContextCreate(
-		CurrentMemoryContext, "dsquery pipelines", ALLOCSET_DEFAULT_SIZES);
+	process->context = CurrentMemoryContext;
+	process->first_lanes = number_lanes(program);
+	process->censuses = palloc0(sizeof(Sink *) * nreducers);
 
-	/* Slot i is for the spool of stream i, which not everyone opens in turn. */
-	process->team.nslots_used = nstreams;
+	/* Slot i is for shuffle i, since not everyone opens spools in turn. */
+	process->team.nslots_used = count_shuffles(program);
 	process->team.nslots = count_slots(program);
 	return process;
+}
+
+Size
+small_directories_size(const Process *process)
+{
+	return sizeof(ChunkList) * (process->allowance.nworkers + 1) *
+		   process->first_lanes[count_shuffles(process->program)];
+}
+
+static MemoryContext
+switch_to_census_context(void)
+{
+	return MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery censuses", ALLOCSET_DEFAULT_SIZES));
+}
+
+/* segment holds *shared, or is NULL if there will be no workers. */
+void
+process_create_pools(Process *process, PoolShared *shared, dsm_segment *segment)
+{
+	Size chunk_size = process->allowance.chunk_size;
+
+	process->pool = pool_create(&shared[0], segment, chunk_size, &process->counters);
+	if (process->options.measure)
+	{
+		MemoryContext old = switch_to_census_context();
+
+		process->census_pool = pool_create(&shared[1], segment, chunk_size,
+										   palloc0(sizeof(ProcessCounters)));
+		MemoryContextSwitchTo(old);
+	}
+	process_set_budget(process, 1);
+}
+
+void
+process_attach_pools(Process *process, PoolShared *shared, dsm_segment *segment)
+{
+	process->pool = pool_attach(&shared[0], segment, &process->counters);
+	if (process->options.measure)
+	{
+		MemoryContext old = switch_to_census_context();
+
+		process->census_pool =
+			pool_attach(&shared[1], segment, palloc0(sizeof(ProcessCounters)));
+		MemoryContextSwitchTo(old);
+	}
+}
+
+void
+process_set_budget(Process *process, int nworking)
+{
+	Size limit = process->allowance.budget / 2 * nworking;
+
+	process->allowance.pool_limit = limit;
+	pool_set_limit(process->pool, limit, nworking);
+	if (process->census_pool)
+		pool_set_limit(process->census_pool, limit / 2, nworking);
+}
+
+/* Not collective, but all get the same: one partition if memory is refused. */
+Shuffle *
+open_shuffle(Process *process, ShuffleSpec spec, List *lanes, Pool *pool)
+{
+	int first_list = process->first_lanes[spec.id] * (process->allowance.nworkers + 1);
+	PoolAddress directory = POOL_NOWHERE;
+
+	Assert(spec.nlanes <=
+		   process->first_lanes[spec.id + 1] - process->first_lanes[spec.id]);
+	if (spec.partition_bits > 0)
+		directory = allocate_once(pool, &process->team.slots[spec.id],
+								  shuffle_directory_size(&spec));
+	if (directory == POOL_NOWHERE)
+	{
+		spec.partition_bits = 0;
+		directory = pool_address(pool, &process->small_directories[first_list]);
+	}
+	return make_shuffle(&spec, lanes, pool, process->team.process, directory);
 }
 
 /* Takes part in all rounds, and leaves its share of the result in a spool. */
@@ -54,23 +171,25 @@ void
 process_work(Process *process)
 {
 	Stream *result = process->program->result;
-	MemoryContext old = MemoryContextSwitchTo(process->pipelines);
 
 	if (!process->sources[result->id].by_leader)
 		fill_spool(process, result);
 	note_memory(process);
-	MemoryContextSwitchTo(old);
-	MemoryContextReset(process->pipelines);
+	pool_free_spares(process->pool);
 }
 
+/* Closes its files, and lets go of its pools. */
 void
-process_close_files(Process *process)
+process_release(Process *process)
 {
 	for (int id = 0; id < list_length(process->program->streams); id++)
 	{
 		if (process->sources[id].spool)
 			shuffle_close_files(process->sources[id].spool);
 	}
+	pool_detach(process->pool);
+	if (process->census_pool)
+		pool_detach(process->census_pool);
 }
 
 /* A process has one source of rows at a time, and so one set of tasks. */
@@ -127,13 +246,17 @@ report_progress(Process *process)
 				percent_done(process));
 }
 
-/* Tables keep their size between partitions, so a few samples find the peak. */
+/* The pool has a peak of its own. */
 void
 note_memory(Process *process)
 {
-	int64 allocated = (int64) MemoryContextMemAllocated(process->pipelines, true);
+	Size allocated = MemoryContextMemAllocated(process->context, true) -
+					 MemoryContextMemAllocated(process->pool->chunks, false);
 
-	process->counters.peak_memory = Max(process->counters.peak_memory, allocated);
+	if (process->census_pool)
+		allocated -= MemoryContextMemAllocated(process->census_pool->context, true);
+	process->counters.peak_memory =
+		Max(process->counters.peak_memory, (int64) allocated);
 }
 
 double

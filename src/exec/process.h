@@ -19,16 +19,25 @@
 #include "exec/shuffle.h"
 #include "exec/team.h"
 
-/* What the leader settles before any process starts. */
+/* What the leader settles before any process starts, but for pool_limit. */
 typedef struct Allowance
 {
-	int nworkers;
+	int nworkers;	 /* planned */
 	Size budget;	 /* for a process and a live round */
-	Size pool_limit; /* half of everyone's budget */
+	Size pool_limit; /* half the budgets of the processes that are at work */
 	Size chunk_size;
 	Size table_limit; /* a quarter, for what a reducer holds of a partition */
 	int max_partition_bits;
 } Allowance;
+
+/* The shuffles that a reducer may have.  Streams have one each, their spool. */
+typedef enum ShuffleRole
+{
+	SHUFFLE_PAIRS,
+	SHUFFLE_PAIRS_AGAIN, /* in more partitions */
+	SHUFFLE_CENSUS,
+	SHUFFLES_PER_REDUCER
+} ShuffleRole;
 
 typedef struct Progress
 {
@@ -65,7 +74,18 @@ typedef struct Process
 	Progress progress;
 	ProcessCounters counters;
 	double ms_in_rounds;
-	MemoryContext pipelines;
+	MemoryContext context;
+
+	/*
+	 * Each shuffle has a directory of one partition ready, so that a run can go
+	 * on without more shared memory.  first_lanes says where, by ShuffleSpec.id.
+	 */
+	ChunkList *small_directories;
+	int *first_lanes;
+
+	/* For RunOptions.measure, and left out of the run's own figures. */
+	Pool *census_pool;
+	Sink **censuses; /* by Reducer.id: where its pairs go to be counted */
 } Process;
 
 static inline bool
@@ -89,10 +109,22 @@ extern bool is_parallel_safe_expr(Node *expr);
 extern bool program_is_parallel_safe(const Program *program);
 extern void program_check_functions(const Program *program);
 
-/* process.c */
+/* process.c.  shared is an array of NUMBER_OF_POOLS. */
+#define NUMBER_OF_POOLS 2
+
 extern Process *make_process(Program *program, const RunOptions *options);
+extern Size small_directories_size(const Process *process);
+extern void process_create_pools(Process *process, PoolShared *shared,
+								 dsm_segment *segment);
+extern void process_attach_pools(Process *process, PoolShared *shared,
+								 dsm_segment *segment);
+extern void process_set_budget(Process *process, int nworking);
+extern int reducer_shuffle_id(const Program *program, const Reducer *reducer,
+							  ShuffleRole role);
+extern Shuffle *open_shuffle(Process *process, ShuffleSpec spec, List *lanes,
+							 Pool *pool);
 extern void process_work(Process *process);
-extern void process_close_files(Process *process);
+extern void process_release(Process *process);
 extern Tasks *begin_tasks(Process *process, int64 count);
 extern void report_progress(Process *process);
 extern void note_memory(Process *process);
@@ -106,10 +138,16 @@ extern dsm_segment *run_with_workers(Process *leader, RunCounters *counters);
 
 /* flow.c.  sieves are those that the reader of the stream would apply. */
 extern void produce(Process *process, Stream *stream, Sink *sink, List *sieves);
+extern MemoryContext begin_pipeline(void);
+extern void end_pipeline(MemoryContext outer);
 extern Shuffle *open_spool(Process *process, const Stream *stream);
 extern void fill_spool(Process *process, Stream *stream);
 extern void read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink);
 extern void end_shuffle(Process *process, Shuffle *shuffle);
+
+/* census.c */
+extern void begin_census(Process *process, const Reducer *reducer, double npairs);
+extern void finish_census(Process *process, const Reducer *reducer);
 
 /* round.c */
 extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs,

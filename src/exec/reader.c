@@ -7,7 +7,6 @@
 #include "miscadmin.h"
 
 #include "exec/shuffle.h"
-#include "exec/store.h"
 
 struct Reader
 {
@@ -15,7 +14,10 @@ struct Reader
 	int lane;
 	Layout *layout;
 	Batch *batch;
-	Array buffer; /* for a chunk from a file */
+
+	/* For a chunk from a file; NULL when the reader is at its end. */
+	Chunk *buffer;
+	Size buffer_size;
 
 	/* The list being read, as partition * nwriters + writer, and its rest. */
 	int list;
@@ -36,7 +38,6 @@ make_reader(Shuffle *shuffle, int lane)
 	reader->lane = lane;
 	reader->layout = make_layout(list_nth(shuffle->lanes, lane));
 	reader->batch = make_batch(reader->layout->ncolumns);
-	reader->buffer = make_array();
 	MemoryContextSwitchTo(old);
 	return reader;
 }
@@ -75,28 +76,53 @@ next_list(Reader *reader)
 	return true;
 }
 
+/* Many lanes, each with a large row left in its buffer, would add up. */
+static void
+free_buffer(Reader *reader)
+{
+	if (reader->buffer)
+		pfree(reader->buffer);
+	reader->buffer = NULL;
+	reader->buffer_size = 0;
+}
+
+/* Reads the first size bytes of the next chunk on file. */
 static const Chunk *
-next_chunk(Reader *reader)
+load_chunk(Reader *reader, Size size)
 {
 	Shuffle *shuffle = reader->part.shuffle;
-	Chunk *chunk;
+
+	if (size > reader->buffer_size)
+	{
+		free_buffer(reader);
+		reader->buffer = MemoryContextAllocHuge(shuffle->context, size);
+		reader->buffer_size = size;
+	}
+	pool_read(shuffle->pool,
+			  shuffle_file(shuffle, reader->list % shuffle->spec.nwriters),
+			  reader->buffer, size, (off_t) reader->on_file.position);
+	reader->on_file = reader->buffer->next;
+	return reader->buffer;
+}
+
+/* Unless it is wanted, the chunk may lack its rows. */
+static const Chunk *
+next_chunk(Reader *reader, bool wanted)
+{
+	const Chunk *chunk;
 
 	while (reader->in_memory.size == 0 && reader->on_file.size == 0)
 	{
 		if (!next_list(reader))
+		{
+			free_buffer(reader);
 			return NULL;
+		}
 	}
-	if (reader->in_memory.size > 0)
-	{
-		chunk = pool_pointer(shuffle->pool, reader->in_memory.position);
-		reader->in_memory = chunk->next;
-		return chunk;
-	}
-	chunk = array_reserve(&reader->buffer, reader->on_file.size);
-	pool_read(shuffle->pool,
-			  shuffle_file(shuffle, reader->list % shuffle->spec.nwriters), chunk,
-			  reader->on_file.size, (off_t) reader->on_file.position);
-	reader->on_file = chunk->next;
+	if (reader->in_memory.size == 0)
+		return load_chunk(reader, wanted ? reader->on_file.size : sizeof(Chunk));
+	chunk = pool_pointer(reader->part.shuffle->pool, reader->in_memory.position);
+	reader->in_memory = chunk->next;
 	return chunk;
 }
 
@@ -105,13 +131,15 @@ next_own_chunk(Reader *reader)
 {
 	const Part *part = &reader->part;
 	const Chunk *chunk;
+	bool is_own;
 
 	do
 	{
 		CHECK_FOR_INTERRUPTS();
-		chunk = next_chunk(reader);
-	} while (chunk && reader->lane == part->shared_lane &&
-			 reader->nchunks++ % part->nshares != part->share);
+		is_own = reader->lane != part->shared_lane ||
+				 reader->nchunks++ % part->nshares == part->share;
+		chunk = next_chunk(reader, is_own);
+	} while (chunk && !is_own);
 	return chunk;
 }
 

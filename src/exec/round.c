@@ -17,6 +17,8 @@
 /* So few pairs stay in the cache, and are replicated whatever the other side. */
 #define FEW_PAIRS (16 * 1024)
 
+#define ALL_LABELS (-1)
+
 typedef struct Job
 {
 	Process *process;
@@ -24,7 +26,6 @@ typedef struct Job
 	Reduction *reduction;
 	List *sieves; /* over the reducer's output */
 	Shuffle *shuffle;
-	int nshuffles;
 
 	/* With two labels: their order, and their pairs as far as we know. */
 	int first;
@@ -33,6 +34,7 @@ typedef struct Job
 	Bloom *bloom;
 } Job;
 
+/* Of one label, or of ALL_LABELS. */
 static double
 estimate_pairs(const Reducer *reducer, int label)
 {
@@ -43,26 +45,25 @@ estimate_pairs(const Reducer *reducer, int label)
 	{
 		const Mapper *mapper = lfirst(lc);
 
-		if (mapper->label == label)
+		if (label == ALL_LABELS || mapper->label == label)
 			npairs += mapper->input->rows;
 	}
 	return npairs;
 }
 
-/* Spools take their ids from their streams.  Each reducer has two more. */
 static Shuffle *
-begin_shuffle(Job *job, int partition_bits)
+begin_shuffle(Job *job, ShuffleRole role, int partition_bits)
 {
 	Process *process = job->process;
 	List *lanes = job->reduction->lanes;
-	int id = list_length(process->program->streams) + 2 * job->reducer->id;
-	ShuffleSpec spec = {id + job->nshuffles++, process->team.size, list_length(lanes),
-						partition_bits};
+	ShuffleSpec spec = {reducer_shuffle_id(process->program, job->reducer, role),
+						process->team.size, list_length(lanes), partition_bits};
+	Shuffle *shuffle = open_shuffle(process, spec, lanes, process->pool);
 
-	job->reduction->counters->partitions = 1 << partition_bits;
-	return make_shuffle(&spec, lanes, process->pool, process->team.process,
-						allocate_once(process->pool, team_slot(&process->team),
-									  shuffle_directory_size(&spec)));
+	/* An aggregate may tell in what order its values come, and SQL's is the scan's. */
+	shuffle->in_order = job->reducer->kind == REDUCER_FOLD && process->team.size == 1;
+	job->reduction->counters->partitions = shuffle->npartitions;
+	return shuffle;
 }
 
 static List *
@@ -93,15 +94,13 @@ static void
 run_in_one_phase(Job *job)
 {
 	int nlabels = list_length(job->reducer->labels);
-	double npairs = 0;
-
-	for (int label = 0; label < nlabels; label++)
-		npairs += estimate_pairs(job->reducer, label);
+	double npairs = estimate_pairs(job->reducer, ALL_LABELS);
 
 	/* A fold holds a state for each row that it emits, if we may trust the estimate. */
 	if (job->reducer->kind == REDUCER_FOLD)
 		npairs = Min(npairs, 4 * ((Stream *) linitial(job->reducer->outputs))->rows);
-	job->shuffle = begin_shuffle(job, choose_partition_bits(job->reduction, npairs));
+	job->shuffle = begin_shuffle(job, SHUFFLE_PAIRS,
+								 choose_partition_bits(job->reduction, npairs));
 	for (int label = 0; label < nlabels; label++)
 		shuffle_pairs(job, label);
 	reduce_pairs(job);
@@ -127,7 +126,8 @@ replication_pays(const Job *job)
 {
 	double npairs = job->npairs[job->first];
 
-	return label_can_stream(job->reducer, job->second) &&
+	return may_take(job->process, SHORTCUT_REPLICATED) &&
+		   label_can_stream(job->reducer, job->second) &&
 		   (npairs <= FEW_PAIRS || job->reducer->key == NIL ||
 			npairs * job->process->team.size * 4 <= job->npairs[job->second]);
 }
@@ -165,7 +165,8 @@ sieve_pays(const Job *job, bool replicated)
 {
 	double npairs = job->npairs[job->first];
 
-	if (job->reducer->key == NIL || !label_needs_company(job->reducer, job->second))
+	if (!may_take(job->process, SHORTCUT_BLOOM_FILTER) || job->reducer->key == NIL ||
+		!label_needs_company(job->reducer, job->second))
 		return false;
 	if (replicated && npairs <= FEW_PAIRS)
 		return reads_earlier_round(job->reducer, job->second) ||
@@ -180,7 +181,7 @@ reshuffle(Job *job, int partition_bits)
 	Shuffle *old = job->shuffle;
 	Sink *writer;
 
-	job->shuffle = begin_shuffle(job, partition_bits);
+	job->shuffle = begin_shuffle(job, SHUFFLE_PAIRS_AGAIN, partition_bits);
 	writer = open_writer(job->shuffle, job->first, job->reduction->table->shape);
 	read_together(job->process, old, job->first, writer);
 	close_writer(writer);
@@ -203,7 +204,6 @@ replicate(Job *job)
 		counters->reduced -= dropper->dropped;
 	counters->shortcuts |= SHORTCUT_REPLICATED;
 	counters->reduced += (int64) job->npairs[job->first] + counters->mapped - mapped;
-	reduction_count_keys(reduction, job->process->team.elected);
 }
 
 static void
@@ -216,8 +216,8 @@ shuffle_first_label(Job *job)
 	job->first = job->npairs[1] <= job->npairs[0];
 	job->second = 1 - job->first;
 	job->reduction->counters->first_label = job->first;
-	job->shuffle =
-		begin_shuffle(job, replication_pays(job) ? 0 : partition_bits_needed(job));
+	job->shuffle = begin_shuffle(
+		job, SHUFFLE_PAIRS, replication_pays(job) ? 0 : partition_bits_needed(job));
 	shuffle_pairs(job, job->first);
 	team_wait(&job->process->team);
 	whole = shuffle_whole(job->shuffle);
@@ -231,12 +231,11 @@ run_in_two_phases(Job *job)
 	int bits;
 
 	shuffle_first_label(job);
-	replicated = may_take(job->process, SHORTCUT_REPLICATED) && replication_pays(job) &&
-				 replica_fits(job);
+	replicated = replication_pays(job) && replica_fits(job);
 	bits = job->shuffle->spec.partition_bits;
 	if (!replicated && partition_bits_needed(job) > (bits > 0 ? bits + 2 : 0))
 		reshuffle(job, partition_bits_needed(job));
-	if (may_take(job->process, SHORTCUT_BLOOM_FILTER) && sieve_pays(job, replicated))
+	if (sieve_pays(job, replicated))
 		job->bloom = build_bloom(job->process, job->reducer, job->shuffle, job->first);
 	if (job->bloom)
 		job->reduction->counters->shortcuts |= SHORTCUT_BLOOM_FILTER;
@@ -252,6 +251,9 @@ run_in_two_phases(Job *job)
 static void
 run_job(Job *job)
 {
+	if (job->process->options.measure)
+		begin_census(job->process, job->reducer,
+					 estimate_pairs(job->reducer, ALL_LABELS));
 	if (takes_shortcuts(job->process) && job->reducer->kind != REDUCER_FOLD &&
 		list_length(job->reducer->labels) == 2)
 		run_in_two_phases(job);
@@ -261,6 +263,8 @@ run_job(Job *job)
 	end_shuffle(job->process, job->shuffle);
 	if (job->bloom)
 		free_bloom(job->process, job->bloom);
+	if (job->process->options.measure)
+		finish_census(job->process, job->reducer);
 }
 
 /* outputs has a sink for each of the reducer's. */

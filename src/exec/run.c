@@ -1,6 +1,10 @@
 /*
  * run.c
  *	  A run as the leader sees it: its start, its result and its end.
+ *
+ * A statement may have hundreds of runs that are over but still being read, and
+ * the whole server has a few hundred shared segments.  So a result stays where
+ * the workers left it only if it is large, and only a few at a time.
  */
 #include "postgres.h"
 
@@ -11,12 +15,19 @@
 #include "exec/leaf.h"
 #include "exec/sorter.h"
 
+/* Copying so much costs less than starting the workers did. */
+#define SMALL_RESULT ((int64) 256 * 1024)
+
+#define MAX_SHARED_RESULTS 4
+
+static int nshared_results = 0;
+
 struct Run
 {
 	MemoryContext context;
 	ResourceOwner owner;
 	Process *leader;
-	dsm_segment *segment; /* NULL if no workers were planned */
+	dsm_segment *segment; /* NULL unless the result is in shared memory */
 	RunCounters counters;
 
 	Part result;
@@ -62,9 +73,9 @@ make_leader(Program *program, const RunOptions *options)
 static void
 run_alone(Process *leader)
 {
-	PoolShared *shared = palloc(sizeof(PoolShared));
 	Team *team = &leader->team;
 
+	leader->allowance.nworkers = 0;
 	team->size = 1;
 	team->elected = true;
 	team->slots = palloc(sizeof(Slot) * team->nslots);
@@ -72,9 +83,20 @@ run_alone(Process *leader)
 		pg_atomic_init_u64(&team->slots[i], 0);
 	for (int id = 0; id < list_length(leader->program->streams); id++)
 		leader->sources[id].by_leader = false;
-	pool_initialize(shared, leader->allowance.pool_limit, leader->allowance.chunk_size);
-	leader->pool = pool_create(shared, NULL, 1, &leader->counters);
+	leader->small_directories = palloc0(small_directories_size(leader));
+	process_create_pools(leader, palloc(sizeof(PoolShared) * NUMBER_OF_POOLS), NULL);
 	process_work(leader);
+}
+
+/* The processes take their censuses side by side. */
+static double
+ms_measuring(const RunCounters *counters)
+{
+	double ms = 0;
+
+	for (int i = 0; i <= counters->workers_launched; i++)
+		ms = Max(ms, counters->processes[i].ms_measuring);
+	return ms;
 }
 
 static void
@@ -84,18 +106,31 @@ run_rounds(Run *run)
 	RunCounters *counters = &run->counters;
 	double start = clock_ms();
 
+	counters->measured = leader->options.measure;
 	counters->workers_planned = leader->allowance.nworkers;
 	counters->processes =
 		palloc(sizeof(ProcessCounters) * (counters->workers_planned + 1));
 	if (counters->workers_planned > 0)
 		run->segment = run_with_workers(leader, counters);
-	else
+	if (run->segment == NULL)
 		run_alone(leader);
-	counters->ms = clock_ms() - start;
+	counters->processes[0] = leader->counters;
+	counters->ms = clock_ms() - start - ms_measuring(counters);
 	counters->peak_shuffle_memory =
-		(int64) pg_atomic_read_u64(&leader->pool->shared->peak);
+		(int64) (pg_atomic_read_u64(&leader->pool->shared->peak) +
+				 (run->segment ? dsm_segment_map_length(run->segment) : 0));
 	run->result = shuffle_whole(open_spool(leader, leader->program->result));
 	counters->rows = part_total(&run->result).rows;
+}
+
+/* Gives up the memory, files and segments of the leader's pool. */
+static void
+release_pool(Run *run)
+{
+	process_release(run->leader);
+	if (run->segment)
+		dsm_detach(run->segment);
+	run->segment = NULL;
 }
 
 static void
@@ -105,8 +140,49 @@ sort_result(Run *run)
 
 	run->sorter = make_sorter(program->result->columns, program->order, work_mem, true);
 	part_read(&run->result, 0, &run->sorter->sink);
-	part_release(&run->result);
+	note_memory(run->leader);
+	release_pool(run);
 	sorter_sort(run->sorter);
+}
+
+/* Moves the result to a pool like that of a run without workers. */
+static void
+withdraw_result(Run *run)
+{
+	Process *leader = run->leader;
+	Pool *pool = pool_create(palloc(sizeof(PoolShared)), NULL,
+							 leader->allowance.chunk_size, &leader->counters);
+	Shuffle *copy = make_local_shuffle(run->result.shuffle->lanes, pool, 0, 0);
+	Sink *writer = open_writer(copy, 0, NULL);
+
+	pool_set_limit(pool, leader->allowance.budget / 2, 1);
+	part_read(&run->result, 0, writer);
+	close_writer(writer);
+	release_pool(run);
+	MemoryContextDelete(run->result.shuffle->context);
+	leader->pool = pool;
+	leader->sources[leader->program->result->id].spool = copy;
+	run->result = shuffle_whole(copy);
+}
+
+static void
+forget_shared_result(dsm_segment *segment, Datum argument)
+{
+	nshared_results--;
+}
+
+static void
+settle_shared_result(Run *run)
+{
+	if (part_total(&run->result).bytes <= SMALL_RESULT ||
+		nshared_results == MAX_SHARED_RESULTS)
+	{
+		withdraw_result(run);
+		return;
+	}
+	area_trim(run->leader->pool->area);
+	on_dsm_detach(run->segment, forget_shared_result, 0);
+	nshared_results++;
 }
 
 Run *
@@ -125,13 +201,16 @@ run_program(Program *program, const RunOptions *options)
 	close_leaves(opened);
 	if (program->order != NIL)
 		sort_result(run);
+	else if (run->segment)
+		settle_shared_result(run);
 	run->counters.processes[0] = run->leader->counters;
-	run->reader = open_reader(&run->result, 0);
+	if (run->sorter == NULL)
+		run_rewind(run);
 	MemoryContextSwitchTo(old);
 	return run;
 }
 
-/* Reading may map a segment or open a file, which must last as long as the run. */
+/* Reading may open a file, which must last as long as the run. */
 static pg_noinline bool
 next_batch(Run *run)
 {
@@ -164,7 +243,8 @@ run_rewind(Run *run)
 {
 	if (run->sorter)
 		sorter_rewind(run->sorter);
-	run->reader = open_reader(&run->result, 0);
+	else
+		run->reader = open_reader(&run->result, 0);
 	run->row = run->nrows = 0;
 }
 
@@ -188,9 +268,6 @@ run_end(Run *run)
 {
 	if (run->sorter)
 		sorter_end(run->sorter);
-	process_close_files(run->leader);
-	pool_detach(run->leader->pool);
-	if (run->segment)
-		dsm_detach(run->segment);
+	release_pool(run);
 	MemoryContextDelete(run->context);
 }

@@ -36,6 +36,20 @@ make_shuffle(const ShuffleSpec *spec, List *lanes, Pool *pool, int writer,
 	return shuffle;
 }
 
+/* One that no other process takes part in. */
+Shuffle *
+make_local_shuffle(List *lanes, Pool *pool, int partition_bits, int used_bits)
+{
+	ShuffleSpec spec = {-1, 1, list_length(lanes), partition_bits, used_bits};
+	Size size = shuffle_directory_size(&spec);
+	PoolAddress directory = partition_bits > 0
+								? pool_allocate(pool, size)
+								: (PoolAddress) MemoryContextAlloc(pool->context, size);
+
+	memset(pool_pointer(pool, directory), 0, size);
+	return make_shuffle(&spec, lanes, pool, 0, directory);
+}
+
 static const char *
 file_name(const Shuffle *shuffle, int writer, char *name)
 {
@@ -91,8 +105,9 @@ shuffle_destroy(Shuffle *shuffle, bool frees_memory)
 		Part whole = shuffle_whole(shuffle);
 
 		part_release(&whole);
-		pool_free(shuffle->pool, shuffle->directory,
-				  shuffle_directory_size(&shuffle->spec));
+		if (shuffle->npartitions > 1)
+			pool_free(shuffle->pool, shuffle->directory,
+					  shuffle_directory_size(&shuffle->spec));
 	}
 	MemoryContextDelete(shuffle->context);
 }

@@ -23,6 +23,7 @@ typedef struct ChunkList
 {
 	ChunkLink in_memory;
 	ChunkLink on_file;
+	uint64 last; /* the position of the newest chunk */
 	int64 rows;
 	int64 bytes;
 } ChunkList;
@@ -45,7 +46,8 @@ typedef struct Shuffle
 	Pool *pool;
 	int writer; /* this process */
 	int npartitions;
-	List *lanes; /* for each, a list of Column */
+	bool in_order; /* must a list be read as it was written?  Set before writing. */
+	List *lanes;   /* for each, a list of Column */
 	PoolAddress directory;
 	ChunkList *lists;
 	File *files; /* by writer; 0 until opened */
@@ -83,10 +85,15 @@ shuffle_list(const Shuffle *shuffle, int lane, int partition, int writer)
 	return &shuffle->lists[list];
 }
 
-/* shuffle.c.  The directory is zeroed memory of the pool, which all writers share. */
+/*
+ * shuffle.c.  The directory is zeroed memory that all writers share.  With several
+ * partitions it was allocated from the pool, and goes with the shuffle.
+ */
 extern Size shuffle_directory_size(const ShuffleSpec *spec);
 extern Shuffle *make_shuffle(const ShuffleSpec *spec, List *lanes, Pool *pool,
 							 int writer, PoolAddress directory);
+extern Shuffle *make_local_shuffle(List *lanes, Pool *pool, int partition_bits,
+								   int used_bits);
 extern File shuffle_file(Shuffle *shuffle, int writer);
 extern void shuffle_close_files(Shuffle *shuffle);
 extern void shuffle_destroy(Shuffle *shuffle, bool frees_memory);

@@ -31,20 +31,31 @@ team_slot(Team *team)
 	return &team->slots[team->nslots_used++];
 }
 
-/* Zeroed memory, the same for all who ask with this slot.  Nobody waits for it. */
+/* What a slot holds once allocate_once() has failed. */
+#define REFUSED PG_UINT64_MAX
+
+/*
+ * Zeroed memory, or POOL_NOWHERE if none can be shared.  All who ask with this
+ * slot get the same answer, and nobody waits for it.
+ */
 PoolAddress
 allocate_once(Pool *pool, Slot *slot, Size size)
 {
-	PoolAddress theirs = pg_atomic_fetch_add_u64(slot, 0);
+	uint64 agreed = pg_atomic_fetch_add_u64(slot, 0);
 	PoolAddress ours;
 
-	if (theirs != POOL_NOWHERE)
-		return theirs;
-	ours = pool_allocate_zero(pool, size);
-	if (pg_atomic_compare_exchange_u64(slot, &theirs, ours))
-		return ours;
-	pool_free(pool, ours, size);
-	return theirs;
+	if (agreed == 0)
+	{
+		ours = pool_allocate_for_all(pool, size);
+		if (ours != POOL_NOWHERE)
+			memset(pool_pointer(pool, ours), 0, size);
+		if (pg_atomic_compare_exchange_u64(slot, &agreed,
+										   ours != POOL_NOWHERE ? ours : REFUSED))
+			return ours;
+		if (ours != POOL_NOWHERE)
+			pool_free(pool, ours, size);
+	}
+	return agreed == REFUSED ? POOL_NOWHERE : agreed;
 }
 
 /* Sets tasks->current, unless all are taken. */

@@ -20,7 +20,7 @@ typedef pg_atomic_uint64 Slot;
 
 typedef struct Team
 {
-	int size;		  /* the leader and the workers planned */
+	int size;		  /* the leader and the workers launched */
 	int process;	  /* 0 for the leader */
 	bool elected;	  /* true in one process of those that work */
 	Barrier *barrier; /* NULL for a process on its own */

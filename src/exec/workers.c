@@ -6,10 +6,11 @@
  *
  * 1. The leader makes a segment of its own, with the Program, the pool and the
  *    team's barrier and slots.  It outlives the ParallelContext, and so does
- *    the result.
+ *    the result.  If the server has no segment left, the leader works alone.
  * 2. It spools the leaves that only it can read, before parallel mode begins.
- * 3. It attaches to the barrier for every worker planned, launches them, and
- *    detaches for those that it did not get.  So no worker can come too late.
+ * 3. It launches workers, attaches to the barrier for each that it got, and only
+ *    then tells them how many they are.  So no worker can come too late, and
+ *    budgets and partitions are those of the processes that really run.
  * 4. All call process_work().  The leader does so if it is to take part, or if
  *    it has no workers.  Nobody hands out a row or holds a lock while waiting.
  * 5. Workers leave a report and exit.  An error in any reaches the leader,
@@ -22,6 +23,7 @@
 #include "optimizer/optimizer.h"
 #include "pgstat.h"
 #include "tcop/tcopprot.h"
+#include "utils/memutils.h"
 
 #include "exec/leaf.h"
 
@@ -34,6 +36,7 @@ enum
 	KEY_PROGRAM,
 	KEY_SOURCES,
 	KEY_QUERY_TEXT,
+	KEY_DIRECTORIES,
 	KEY_REPORTS,
 	NUMBER_OF_KEYS
 };
@@ -44,10 +47,18 @@ typedef struct Shared
 {
 	RunOptions options;
 	Allowance allowance;
-	int elected;
+	bool leader_takes_part;
 	int program_size;
-	PoolShared pool;
-	ShuffleSpec result; /* once the run is over, for the workers of later ones */
+	PoolShared pools[NUMBER_OF_POOLS];
+
+	/* 0 until the leader knows, which it then broadcasts. */
+	pg_atomic_uint32 nlaunched;
+	ConditionVariable launched;
+
+	/* Once the run is over, for the workers of later ones. */
+	ShuffleSpec result;
+	PoolAddress result_directory;
+
 	Barrier barrier;
 	Slot slots[FLEXIBLE_ARRAY_MEMBER];
 } Shared;
@@ -100,9 +111,12 @@ write_report(Report *report, const Process *process)
 		   streams_size(process->program));
 }
 
+/* A copy, since the segment may go before the counters are read. */
 static ProcessCounters
-read_report(Report *report, const Program *program)
+read_report(const Report *original, const Program *program)
 {
+	Report *report =
+		memcpy(palloc(report_size(program)), original, report_size(program));
 	ProcessCounters counters = report->counters;
 
 	InstrAccumParallelQuery(&report->buffers, &report->wal);
@@ -118,25 +132,23 @@ segment_contents(dsm_segment *segment)
 	return shm_toc_attach(SEGMENT_MAGIC, dsm_segment_address(segment));
 }
 
-static void
-join_team(Process *process, Shared *shared, int number)
+static void *
+find_piece(dsm_segment *segment, int key)
 {
-	process->team.size = shared->allowance.nworkers + 1;
-	process->team.process = number;
-	process->team.elected = number == shared->elected;
-	process->team.barrier = &shared->barrier;
-	process->team.slots = shared->slots;
+	return shm_toc_lookup(segment_contents(segment), key, false);
 }
 
-static dsm_segment *
-attach_segment(dsm_handle handle)
+static void
+join_team(Process *process, Shared *shared, int number, int nlaunched)
 {
-	dsm_segment *segment = dsm_attach(handle);
+	int first = nlaunched > 0 && !shared->leader_takes_part;
 
-	if (segment == NULL)
-		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-						errmsg("could not map dynamic shared memory segment")));
-	return segment;
+	process->team.size = nlaunched + 1;
+	process->team.process = number;
+	process->team.elected = number == first;
+	process->team.barrier = nlaunched > 0 ? &shared->barrier : NULL;
+	process->team.slots = shared->slots;
+	process_set_budget(process, process->team.size - first);
 }
 
 /* The result of an earlier run, which this worker will only read. */
@@ -144,12 +156,11 @@ static Shuffle *
 attach_result(Process *process, const Stream *stream, dsm_handle handle)
 {
 	dsm_segment *segment = attach_segment(handle);
-	Shared *shared = shm_toc_lookup(segment_contents(segment), KEY_SHARED, false);
-	Pool *pool = pool_attach(&shared->pool, segment, 0, shared->result.nwriters,
-							 &process->counters);
+	Shared *shared = find_piece(segment, KEY_SHARED);
 
-	return make_shuffle(&shared->result, list_make1(stream->columns), pool, -1,
-						pg_atomic_read_u64(&shared->slots[shared->result.id]));
+	return make_shuffle(&shared->result, list_make1(stream->columns),
+						pool_attach(&shared->pools[0], segment, &process->counters), -1,
+						shared->result_directory);
 }
 
 static void
@@ -158,6 +169,17 @@ detach_result(const Source *source)
 	shuffle_close_files(source->result);
 	pool_detach(source->result->pool);
 	dsm_detach(dsm_find_mapping(source->segment));
+}
+
+static int
+await_launch(Shared *shared)
+{
+	uint32 nlaunched;
+
+	while ((nlaunched = pg_atomic_fetch_add_u32(&shared->nlaunched, 0)) == 0)
+		ConditionVariableSleep(&shared->launched, PG_WAIT_EXTENSION);
+	ConditionVariableCancelSleep();
+	return (int) nlaunched;
 }
 
 static Process *
@@ -179,9 +201,9 @@ make_worker(dsm_segment *segment)
 				process, list_nth(process->program->streams, id), source->segment);
 	}
 	process->allowance = shared->allowance;
-	join_team(process, shared, ParallelWorkerNumber + 1);
-	process->pool = pool_attach(&shared->pool, segment, process->team.process,
-								process->team.size, &process->counters);
+	process->small_directories = find_piece(segment, KEY_DIRECTORIES);
+	process_attach_pools(process, shared->pools, segment);
+	join_team(process, shared, ParallelWorkerNumber + 1, await_launch(shared));
 	return process;
 }
 
@@ -197,18 +219,19 @@ dsquery_worker_main(dsm_segment *segment, shm_toc *toc)
 	pgstat_report_activity(STATE_RUNNING, debug_query_string);
 	InstrStartParallelQuery();
 
+	MemoryContextSwitchTo(AllocSetContextCreate(CurrentMemoryContext, "dsquery run",
+												ALLOCSET_DEFAULT_SIZES));
 	process = make_worker(ours);
 	process_work(process);
 	write_report(find_report(toc, process->program, ParallelWorkerNumber), process);
-	process_close_files(process);
+	process_release(process);
 	for (int id = 0; id < list_length(process->program->streams); id++)
 		if (process->sources[id].result)
 			detach_result(&process->sources[id]);
-	pool_detach(process->pool);
 	dsm_detach(ours);
 }
 
-/* Each piece with contents is copied in; the others are zeroed. */
+/* Each piece with contents is copied in; the others are zeroed.  May be NULL. */
 static dsm_segment *
 create_segment(const char *const *contents, const Size *sizes)
 {
@@ -220,7 +243,9 @@ create_segment(const char *const *contents, const Size *sizes)
 	shm_toc_estimate_keys(&estimator, NUMBER_OF_KEYS);
 	for (int key = KEY_SHARED; key < NUMBER_OF_KEYS; key++)
 		shm_toc_estimate_chunk(&estimator, sizes[key]);
-	segment = dsm_create(shm_toc_estimate(&estimator), 0);
+	segment = dsm_create(shm_toc_estimate(&estimator), DSM_CREATE_NULL_IF_MAXSEGMENTS);
+	if (segment == NULL)
+		return NULL;
 	toc = shm_toc_create(SEGMENT_MAGIC, dsm_segment_address(segment),
 						 shm_toc_estimate(&estimator));
 	for (int key = KEY_SHARED; key < NUMBER_OF_KEYS; key++)
@@ -248,63 +273,78 @@ publish(const Process *leader, const StringInfoData *bytes)
 		[KEY_PROGRAM] = bytes->len + 1,
 		[KEY_SOURCES] = strlen(sources) + 1,
 		[KEY_QUERY_TEXT] = strlen(text) + 1,
+		[KEY_DIRECTORIES] = small_directories_size(leader),
 		[KEY_REPORTS] = report_size(program) * leader->allowance.nworkers};
 
 	return create_segment(contents, sizes);
 }
 
+/* Leaves the leader as a team of one.  NULL if the server has no segment left. */
 static dsm_segment *
 set_up(Process *leader)
 {
-	const Allowance *allowance = &leader->allowance;
 	StringInfo bytes = makeStringInfo();
 	dsm_segment *segment;
 	Shared *shared;
 
 	program_encode(leader->program, bytes);
 	segment = publish(leader, bytes);
-	shared = shm_toc_lookup(segment_contents(segment), KEY_SHARED, false);
+	pfree(bytes->data);
+	if (segment == NULL)
+		return NULL;
+	shared = find_piece(segment, KEY_SHARED);
 	shared->options = leader->options;
-	shared->allowance = *allowance;
-	shared->elected = parallel_leader_participation ? 0 : 1;
+	shared->allowance = leader->allowance;
+	shared->leader_takes_part = parallel_leader_participation;
 	shared->program_size = bytes->len;
+	pg_atomic_init_u32(&shared->nlaunched, 0);
+	ConditionVariableInit(&shared->launched);
 	BarrierInit(&shared->barrier, 0);
 	for (int i = 0; i < leader->team.nslots; i++)
 		pg_atomic_init_u64(&shared->slots[i], 0);
-	join_team(leader, shared, 0);
-	pool_initialize(&shared->pool, allowance->pool_limit, allowance->chunk_size);
-	leader->pool =
-		pool_create(&shared->pool, segment, leader->team.size, &leader->counters);
+	leader->small_directories = find_piece(segment, KEY_DIRECTORIES);
+	process_create_pools(leader, shared->pools, segment);
+	join_team(leader, shared, 0, 0);
 	return segment;
 }
 
-/* As a team of one, on a slot that is made new each time. */
+/* On a slot that is made new each time, since workers will not count it. */
 static void
 spool_own_leaves(Process *leader)
 {
-	Team team = leader->team;
-	MemoryContext old = MemoryContextSwitchTo(leader->pipelines);
+	Team *team = &leader->team;
+	int slot = team->nslots_used;
 	ListCell *lc;
 
-	leader->team.barrier = NULL;
-	leader->team.elected = true;
 	foreach(lc, leader->program->streams)
 	{
 		if (!leader->sources[foreach_current_index(lc)].by_leader)
 			continue;
 		fill_spool(leader, lfirst(lc));
-		pg_atomic_write_u64(&team.slots[team.nslots_used], 0);
-		leader->team.nslots_used = team.nslots_used;
+		pg_atomic_write_u64(&team->slots[slot], 0);
+		team->nslots_used = slot;
 	}
-	leader->team = team;
-	MemoryContextSwitchTo(old);
 }
 
+/*
+ * A statement that writes has marked its command as used.  The first query of a
+ * volatile function would then begin a new command, which parallel mode forbids.
+ * So begin it now.  The statement's snapshot is a copy, and sees no more for it.
+ */
+static void
+enter_parallel_mode(void)
+{
+	if (!IsInParallelMode())
+		CommandCounterIncrement();
+	EnterParallelMode();
+}
+
+/* A context that finds no segment for itself launches nobody. */
 static ParallelContext *
-launch(Team *team, dsm_segment *segment)
+launch(int nworkers, dsm_segment *segment)
 {
 	ParallelContext *context =
-		CreateParallelContext("dsquery", "dsquery_worker_main", team->size - 1);
+		CreateParallelContext("dsquery", "dsquery_worker_main", nworkers);
 	dsm_handle *handle;
 
 	shm_toc_estimate_keys(&context->estimator, 1);
@@ -313,42 +353,65 @@ launch(Team *team, dsm_segment *segment)
 	handle = shm_toc_allocate(context->toc, sizeof(dsm_handle));
 	*handle = dsm_segment_handle(segment);
 	shm_toc_insert(context->toc, KEY_SEGMENT, handle);
-
-	for (int i = 0; i < team->size; i++)
-		BarrierAttach(team->barrier);
 	LaunchParallelWorkers(context);
-	for (int i = context->nworkers_launched + 1; i < team->size; i++)
-		BarrierDetach(team->barrier);
-	team->starting = context;
-	team->elected |= context->nworkers_launched == 0;
 	return context;
 }
 
-/* Returns the segment, which holds the result and the workers' counters. */
-dsm_segment *
-run_with_workers(Process *leader, RunCounters *counters)
+static void
+lead(Process *leader, Shared *shared, ParallelContext *context)
 {
-	dsm_segment *segment = set_up(leader);
-	ParallelContext *context;
+	int nlaunched = context->nworkers_launched;
 
-	spool_own_leaves(leader);
-	EnterParallelMode();
-	context = launch(&leader->team, segment);
-	if (leader->team.elected)
+	join_team(leader, shared, 0, nlaunched);
+	leader->team.starting = context;
+	for (int i = 0; i < nlaunched + shared->leader_takes_part; i++)
+		BarrierAttach(&shared->barrier);
+	pg_atomic_exchange_u32(&shared->nlaunched, nlaunched);
+	ConditionVariableBroadcast(&shared->launched);
+	if (shared->leader_takes_part)
 		process_work(leader);
-	else
-		BarrierDetach(leader->team.barrier);
 	WaitForParallelWorkersToAttach(context);
 	WaitForParallelWorkersToFinish(context);
+}
 
-	counters->workers_launched = context->nworkers_launched;
-	for (int i = 0; i < context->nworkers_launched; i++)
-		counters->processes[i + 1] =
+/* Does the work if any worker can be had, and returns how many there were. */
+static int
+work_in_parallel(Process *leader, dsm_segment *segment, ProcessCounters *counters)
+{
+	ParallelContext *context;
+	int nlaunched;
+
+	enter_parallel_mode();
+	context = launch(leader->allowance.nworkers, segment);
+	nlaunched = context->nworkers_launched;
+	if (nlaunched > 0)
+		lead(leader, find_piece(segment, KEY_SHARED), context);
+	for (int i = 0; i < nlaunched; i++)
+		counters[i + 1] =
 			read_report(find_report(segment_contents(segment), leader->program, i),
 						leader->program);
 	DestroyParallelContext(context);
 	ExitParallelMode();
-	((Shared *) shm_toc_lookup(segment_contents(segment), KEY_SHARED, false))->result =
-		open_spool(leader, leader->program->result)->spec;
+	return nlaunched;
+}
+
+/* Returns the segment, on which the result depends; or NULL, having done nothing. */
+dsm_segment *
+run_with_workers(Process *leader, RunCounters *counters)
+{
+	dsm_segment *segment = set_up(leader);
+	Shuffle *result;
+	Shared *shared;
+
+	if (segment == NULL)
+		return NULL;
+	spool_own_leaves(leader);
+	counters->workers_launched = work_in_parallel(leader, segment, counters->processes);
+	if (counters->workers_launched == 0)
+		process_work(leader);
+	result = open_spool(leader, leader->program->result);
+	shared = find_piece(segment, KEY_SHARED);
+	shared->result = result->spec;
+	shared->result_directory = result->directory;
 	return segment;
 }

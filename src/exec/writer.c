@@ -29,37 +29,70 @@ typedef struct Writer
 	int nopen; /* a chunk for each partition; just one for a spool */
 	Gap *gaps;
 	ChunkLink *chunks;
-	int nsealed;
+	uint32 nsealed;
 	Volume written;
 } Writer;
 
 /* A Distance must reach from a chunk's first row to its end. */
 #define MAX_CHUNK_SIZE ((Size) PG_UINT32_MAX)
 
+/* Unless order matters the newest chunk comes first, which leaves the others alone. */
 static void
-spill(Writer *writer, ChunkList *list, Chunk *chunk, Size size)
+keep(Shuffle *shuffle, ChunkList *list, Chunk *chunk, ChunkLink link)
 {
-	Shuffle *shuffle = writer->shuffle;
+	ChunkLink *place = &list->in_memory;
 
-	chunk->next = list->on_file;
-	pool_write(shuffle->pool, shuffle_file(shuffle, shuffle->writer), chunk, size,
-			   shuffle->file_size);
-	list->on_file = (ChunkLink){shuffle->file_size, size};
+	if (shuffle->in_order && place->size > 0)
+		place = &((Chunk *) pool_pointer(shuffle->pool, list->last))->next;
+	chunk->next = *place;
+	*place = link;
+	list->last = link.position;
+}
+
+static void
+spill(Shuffle *shuffle, ChunkList *list, Chunk *chunk, Size size)
+{
+	File file = shuffle_file(shuffle, shuffle->writer);
+	ChunkLink link = {shuffle->file_size, size};
+
+	if (shuffle->in_order && list->on_file.size > 0)
+	{
+		chunk->next = (ChunkLink){0, 0};
+		pool_write(shuffle->pool, file, &link, sizeof(link),
+				   (off_t) (list->last + offsetof(Chunk, next)));
+	}
+	else
+	{
+		chunk->next = list->on_file;
+		list->on_file = link;
+	}
+	pool_write(shuffle->pool, file, chunk, size, shuffle->file_size);
+	list->last = link.position;
 	shuffle->file_size += (off_t) size;
 }
 
-/* Adds an open chunk to its partition's list. */
+/* Chunks in memory are read before those on file. */
+static bool
+may_stay_in_memory(const Shuffle *shuffle, const ChunkList *list, ChunkLink link)
+{
+	if (shuffle->in_order && list->on_file.size > 0)
+		return false;
+	return !pool_is_full(shuffle->pool) &&
+		   (shuffle->spec.id < 0 || pool_shares(shuffle->pool, link.position));
+}
+
+/* Adds a chunk to its partition's list.  gap is what its rows have left of it. */
 static void
-seal(Writer *writer, int open)
+add_chunk(Writer *writer, int open, ChunkLink link, Gap gap)
 {
 	Shuffle *shuffle = writer->shuffle;
-	int partition = writer->key ? open : writer->nsealed++ % shuffle->npartitions;
+	int partition =
+		writer->key ? open : (int) (writer->nsealed++ % shuffle->npartitions);
 	ChunkList *list = shuffle_list(shuffle, writer->lane, partition, shuffle->writer);
-	ChunkLink link = writer->chunks[open];
 	Chunk *chunk = pool_pointer(shuffle->pool, link.position);
-	Gap gap = writer->gaps[open];
 	int64 bytes = (int64) link.size - (int64) sizeof(Chunk) - (gap.back - gap.front);
 
+	CHECK_FOR_INTERRUPTS();
 	chunk->has_nulls = writer->has_nulls;
 	chunk->nrows = (int32) ((gap.front - chunk->rows) /
 							layout_stride(writer->layout, writer->has_nulls));
@@ -67,48 +100,78 @@ seal(Writer *writer, int open)
 	list->bytes += bytes;
 	writer->written.rows += chunk->nrows;
 	writer->written.bytes += bytes;
-	writer->gaps[open] = (Gap){NULL, NULL};
 
-	if (pool_is_full(shuffle->pool))
+	if (may_stay_in_memory(shuffle, list, link))
+		keep(shuffle, list, chunk, link);
+	else
 	{
-		spill(writer, list, chunk,
+		spill(shuffle, list, chunk,
 			  writer->layout->has_references ? link.size : sizeof(Chunk) + bytes);
 		pool_free(shuffle->pool, link.position, link.size);
 	}
-	else
-	{
-		chunk->next = list->in_memory;
-		list->in_memory = link;
-	}
+}
+
+static void
+seal(Writer *writer, int open)
+{
+	if (writer->gaps[open].front)
+		add_chunk(writer, open, writer->chunks[open], writer->gaps[open]);
+	writer->gaps[open] = (Gap){NULL, NULL};
 }
 
 static void
 seal_all(Writer *writer)
 {
 	for (int open = 0; open < writer->nopen; open++)
-	{
-		if (writer->gaps[open].front)
-			seal(writer, open);
-	}
+		seal(writer, open);
 }
 
-/* A row that no ordinary chunk would hold gets one of its own size. */
+static Gap
+begin_chunk(Pool *pool, Size size, ChunkLink *link)
+{
+	Chunk *chunk;
+
+	*link = (ChunkLink){pool_allocate(pool, size), size};
+	chunk = pool_pointer(pool, link->position);
+	return (Gap){chunk->rows, (char *) chunk + size};
+}
+
 static void
-renew(Writer *writer, int open, Size needed)
+renew(Writer *writer, int open)
 {
 	Pool *pool = writer->shuffle->pool;
-	Size size = Max(pool->shared->chunk_size, MAXALIGN(sizeof(Chunk) + needed));
-	Chunk *chunk;
+
+	seal(writer, open);
+	writer->gaps[open] =
+		begin_chunk(pool, pool->shared->chunk_size, &writer->chunks[open]);
+}
+
+/*
+ * A row that no ordinary chunk would hold gets one of its own size, which is
+ * never left open: that could keep one such row in memory for each partition.
+ */
+static void
+add_large_row(Writer *writer, int open, const Batch *batch, int row, Size references)
+{
+	Size stride = layout_stride(writer->layout, writer->has_nulls);
+	Size size = MAXALIGN(sizeof(Chunk) + stride + references);
+	char *rows[BATCH_ROWS];
+	char *spaces[BATCH_ROWS];
+	ChunkLink link;
+	Gap gap;
 
 	if (size > MAX_CHUNK_SIZE)
 		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-						errmsg("row is too big: size %zu, maximum size %zu", needed,
-							   MAX_CHUNK_SIZE)));
-	if (writer->gaps[open].front)
+						errmsg("row is too big: size %zu, maximum size %zu",
+							   stride + references, MAX_CHUNK_SIZE)));
+	if (writer->shuffle->in_order)
 		seal(writer, open);
-	writer->chunks[open] = (ChunkLink){pool_allocate(pool, size), size};
-	chunk = pool_pointer(pool, writer->chunks[open].position);
-	writer->gaps[open] = (Gap){chunk->rows, (char *) chunk + size};
+	gap = begin_chunk(writer->shuffle->pool, size, &link);
+	rows[row] = gap.front;
+	gap.front += stride;
+	spaces[row] = gap.back -= references;
+	pack_rows(writer->layout, writer->has_nulls, batch, row, row + 1, rows, spaces);
+	add_chunk(writer, open, link, gap);
 }
 
 static pg_attribute_always_inline void
@@ -136,7 +199,13 @@ append(Writer *writer, const Batch *batch, const uint64 *partitions,
 			/* The full chunk may go to a file, so it must have its rows first. */
 			pack_rows(layout, writer->has_nulls, batch, packed, i, rows, spaces);
 			packed = i;
-			renew(writer, (int) partitions[i], needed);
+			if (sizeof(Chunk) + needed > writer->shuffle->pool->shared->chunk_size)
+			{
+				add_large_row(writer, (int) partitions[i], batch, packed++,
+							  needed - stride);
+				continue;
+			}
+			renew(writer, (int) partitions[i]);
 		}
 		rows[i] = gap->front;
 		gap->front += stride;

@@ -27,8 +27,8 @@ typedef struct ReducerCounters
 	int64 bytes;	/* ... and their size */
 	int64 sieved;	/* rows that this reducer's Bloom filter stopped */
 	int64 reduced;	/* pairs that it fed to the machine */
-	int64 keys;		/* keys that it held; a replicated key counts once */
-	int64 load;		/* most pairs held under one key; needs RunOptions.measure */
+	int64 keys;		/* among the pairs that were mapped; needs RunOptions.measure */
+	int64 load;		/* the most of those under one key; likewise */
 	int64 emitted;
 	int64 repartitioned; /* partitions split again to fit in memory */
 	int partitions;
@@ -44,10 +44,12 @@ typedef struct ProcessCounters
 	int64 peak_memory;		   /* private, in bytes */
 	int64 blocks_written;	   /* temporary files, in BLCKSZ */
 	int64 blocks_read;
+	double ms_measuring; /* on censuses, which no other time includes */
 } ProcessCounters;
 
 typedef struct RunCounters
 {
+	bool measured; /* are there keys and loads? */
 	int workers_planned;
 	int workers_launched;
 	ProcessCounters *processes; /* the leader, then each launched worker */

@@ -153,6 +153,19 @@ shuffle_text(const ReducerCounters *total)
 	return text;
 }
 
+static char *
+reduction_text(const ReducerCounters *total, bool measured)
+{
+	char *text = psprintf("Reduced: %s to %s",
+						  measured ? count_text(total->keys, "key")
+								   : count_text(total->mapped, "pair"),
+						  count_text(total->emitted, "row"));
+
+	if (total->load > 0)
+		return psprintf("%s, largest load %lld", text, (long long) total->load);
+	return text;
+}
+
 static void
 append_shares(StringInfo out, const Figures *figures)
 {
@@ -170,8 +183,6 @@ append_figures(StringInfo out, const Scope *scope, const void *counters)
 	Figures figures = sum_figures(counters, list_make1((Reducer *) scope->reducer));
 	const ReducerCounters *total = &figures.total;
 	List *shortcuts = shortcut_texts(scope, total);
-	const char *load =
-		total->load > 0 ? psprintf(", largest load %lld", (long long) total->load) : "";
 
 	append_line(out, 2,
 				psprintf("Mapped: %s to %s, replication rate %.2f",
@@ -180,8 +191,7 @@ append_figures(StringInfo out, const Scope *scope, const void *counters)
 						 replication_rate(&figures)));
 	append_line(out, 2, shuffle_text(total));
 	append_line(out, 2,
-				psprintf("Reduced: %s to %s%s", count_text(total->keys, "key"),
-						 count_text(total->emitted, "row"), load));
+				reduction_text(total, ((const RunCounters *) counters)->measured));
 	if (shortcuts != NIL)
 		append_line(out, 2, psprintf("Shortcuts: %s", join_words(shortcuts, "; ")));
 	if (figures.nprocesses > 1)

@@ -1,0 +1,60 @@
+/*
+ * area.h
+ *	  Shared memory that grows by segments, for as long as the server has some.
+ *
+ * A dsa_area would serve but for two things: it raises an error when the
+ * server's segments run out, and it is locked while the kernel finds it more
+ * pages, which is most of what memory costs.
+ *
+ * Segment 0 is the caller's, and holds the AreaShared.  Nothing is allocated in
+ * it, but what lies there has an AreaPointer too.  The others go when the last
+ * process detaches from segment 0.
+ */
+#ifndef DSQUERY_AREA_H
+#define DSQUERY_AREA_H
+
+#include "storage/dsm.h"
+#include "storage/spin.h"
+
+/* An offset above a segment's number above a 1, so that it is no plain pointer. */
+typedef uint64 AreaPointer;
+
+#define AREA_NOWHERE ((AreaPointer) 0)
+
+#define AREA_SEGMENT_BITS 9
+#define AREA_MAX_SEGMENTS (1 << AREA_SEGMENT_BITS)
+
+typedef struct AreaShared
+{
+	slock_t mutex;
+	int nattached;
+	int nsegments;
+	Size size;		/* of the segments after the first, with those being made */
+	bool exhausted; /* a segment was refused, so we ask for no more */
+	dsm_handle handles[AREA_MAX_SEGMENTS];
+} AreaShared;
+
+typedef struct Area Area;
+
+static inline bool
+is_area_pointer(uint64 address)
+{
+	return address & 1;
+}
+
+extern Area *area_create(AreaShared *shared, dsm_segment *home);
+extern Area *area_attach(AreaShared *shared, dsm_segment *home);
+extern void area_detach(Area *area);
+extern void area_trim(Area *area);
+
+/* Both give AREA_NOWHERE if they cannot. */
+extern AreaPointer area_allocate(Area *area, Size size);
+extern AreaPointer area_extend(Area *area, Size size, Size segment_size);
+extern void area_free(Area *area, AreaPointer pointer, Size size);
+
+extern void *area_address(Area *area, AreaPointer pointer);
+extern AreaPointer area_home_pointer(const Area *area, const void *address);
+extern Size area_size(const Area *area);
+extern dsm_segment *attach_segment(dsm_handle handle);
+
+#endif /* DSQUERY_AREA_H */
