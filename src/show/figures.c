@@ -4,8 +4,9 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "show/figures.h"
-#include "show/phrase.h"
 
 static void
 add_counters(ReducerCounters *sum, const ReducerCounters *part)
@@ -35,22 +36,58 @@ stream_rows(const RunCounters *counters, const Stream *stream)
 	return rows;
 }
 
-/* A projection has its input's rows, unless it returns sets. */
+/* Filters and projections are part of the mapper, and what they read is its input. */
 static const Stream *
 mapped_stream(const Mapper *mapper)
 {
 	const Stream *stream = mapper->input;
 
-	while (stream_is_reordering(stream))
+	while (stream->input)
 		stream = stream->input;
 	return stream;
 }
 
-static int64
-input_rows(const RunCounters *counters, const List *reducers)
+/* The table's leaf, if the stream is one or a set that was made of one. */
+static const Leaf *
+stream_leaf(const Stream *stream)
 {
-	Bitmapset *counted = NULL;
-	int64 rows = 0;
+	const Reducer *reducer = stream->reducer;
+
+	if (reducer && reducer->auxiliary && list_length(reducer->mappers) == 1)
+		return mapped_stream(linitial(reducer->mappers))->leaf;
+	return stream->leaf;
+}
+
+static bool
+selects_all_of(const Leaf *wide, const Leaf *narrow)
+{
+	return wide->relid == narrow->relid &&
+		   list_difference(wide->quals, narrow->quals) == NIL;
+}
+
+/* Facts that mappers read, once or several times. */
+typedef struct Input
+{
+	const Stream *stream;
+	const Leaf *leaf; /* or NULL */
+	int64 rows;
+} Input;
+
+static int
+compare_selections(const ListCell *a, const ListCell *b)
+{
+	const Leaf *left = ((Input *) lfirst(a))->leaf;
+	const Leaf *right = ((Input *) lfirst(b))->leaf;
+
+	return (left ? list_length(left->quals) : 0) -
+		   (right ? list_length(right->quals) : 0);
+}
+
+/* One for each mapper, with those that have fewer selections first. */
+static List *
+list_inputs(const RunCounters *counters, const List *reducers)
+{
+	List *inputs = NIL;
 	ListCell *reducer;
 	ListCell *mapper;
 
@@ -58,13 +95,58 @@ input_rows(const RunCounters *counters, const List *reducers)
 	{
 		foreach(mapper, ((Reducer *) lfirst(reducer))->mappers)
 		{
-			const Stream *input = mapped_stream(lfirst(mapper));
+			const Stream *stream = mapped_stream(lfirst(mapper));
+			Input *input = palloc(sizeof(Input));
 
-			if (!bms_is_member(input->id, counted))
-				rows += stream_rows(counters, input);
-			counted = bms_add_member(counted, input->id);
+			*input =
+				(Input){stream, stream_leaf(stream), stream_rows(counters, stream)};
+			inputs = lappend(inputs, input);
 		}
 	}
+	list_sort(inputs, compare_selections);
+	return inputs;
+}
+
+static Input *
+find_wider_input(const List *inputs, const Input *narrow)
+{
+	ListCell *lc;
+
+	CHECK_FOR_INTERRUPTS();
+	foreach(lc, inputs)
+	{
+		Input *wide = lfirst(lc);
+
+		if (wide->stream == narrow->stream ||
+			(wide->leaf && narrow->leaf && selects_all_of(wide->leaf, narrow->leaf)))
+			return wide;
+	}
+	return NULL;
+}
+
+/*
+ * A fact counts once, however many mappers read it.  Each has its own leaf for a
+ * table, and a Bloom filter may have thinned some of those: the fullest counts.
+ */
+static int64
+input_rows(const RunCounters *counters, const List *reducers)
+{
+	List *counted = NIL;
+	int64 rows = 0;
+	ListCell *lc;
+
+	foreach(lc, list_inputs(counters, reducers))
+	{
+		Input *input = lfirst(lc);
+		Input *wide = find_wider_input(counted, input);
+
+		if (wide)
+			wide->rows = Max(wide->rows, input->rows);
+		else
+			counted = lappend(counted, input);
+	}
+	foreach(lc, counted)
+		rows += ((Input *) lfirst(lc))->rows;
 	return rows;
 }
 

@@ -15,7 +15,7 @@ typedef struct Figures
 	 * shortcuts.  ms is the slowest process's.
 	 */
 	ReducerCounters total;
-	int64 input_rows; /* of the streams that are mapped, each counted once */
+	int64 input_rows; /* the facts that are mapped, each counted once */
 	int nprocesses;
 	ReducerCounters *shares; /* by process */
 } Figures;
