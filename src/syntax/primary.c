@@ -239,6 +239,8 @@ parse_primary(Parser *parser)
 	Lexer *lexer = parser->lexer;
 	const Token *token = lex_peek(lexer, 0);
 
+	if (parser->positional)
+		return parse_reference(parser);
 	if (token->kind == TOKEN_NUMBER)
 		return number_constant(lex_next(lexer)->text, token->location);
 	if (token->kind == TOKEN_STRING)

@@ -27,6 +27,17 @@ name_at(const ColumnRef *ref, int field)
 	return name;
 }
 
+/* [position], which counts from 1 */
+Node *
+position_reference(int position, int location)
+{
+	ColumnRef *ref = makeNode(ColumnRef);
+
+	ref->fields = list_make1(makeInteger(position));
+	ref->location = location;
+	return (Node *) ref;
+}
+
 Reference
 column_reference(const ColumnRef *ref)
 {
@@ -113,13 +124,33 @@ parse_reference_start(Lexer *lexer)
 	return ref;
 }
 
-/* reference = [qualifier] (name | position) */
+/* bare_position = digits */
+static Node *
+parse_bare_position(Lexer *lexer)
+{
+	int location = lex_peek(lexer, 0)->location;
+	int position = lex_integer(lexer, "a column's position");
+
+	if (position == 0)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
+			errmsg("positions of columns start at 1"),
+			errdetail("In a subscript of nothing but integers, they are positions."),
+			errhint("For a constant, put the number in parentheses."),
+			query_errposition(lexer->source, location));
+	return position_reference(position, location);
+}
+
+/* reference = [qualifier] (name | position) | bare_position */
 Node *
 parse_reference(Parser *parser)
 {
 	Lexer *lexer = parser->lexer;
-	ColumnRef *ref = parse_reference_start(lexer);
+	ColumnRef *ref;
 
+	if (parser->positional)
+		return parse_bare_position(lexer);
+	ref = parse_reference_start(lexer);
 	if (lex_at(lexer, 0, "["))
 		ref->fields = lappend(ref->fields, parse_position(lexer));
 	else

@@ -344,6 +344,25 @@ parse_test(Parser *parser, Node *left)
 	return parse_pattern(parser, left, negated, location);
 }
 
+/* format('%L') and drivers write NULL for a missing value, and mean SQL's by it. */
+static void
+refuse_capital_null(const Lexer *lexer, const Node *value, bool negated)
+{
+	int location = is_null_literal(value) ? ((const A_Const *) value)->location : -1;
+
+	if (location >= 0 && !lexer->stored &&
+		strncmp(lexer->source + location, "NULL", 4) == 0)
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("comparison with NULL is ambiguous"),
+				errdetail("In SQL, \"%s NULL\" holds for no row. In RelaX, it means "
+						  "\"is %snull\".",
+						  negated ? "<>" : "=", negated ? "not " : ""),
+				errhint("Write \"is %snull\" for RelaX's meaning. For SQL's, cast the "
+						"value, as in NULL::text.",
+						negated ? "not " : ""),
+				query_errposition(lexer->source, location));
+}
+
 /* operation = operator_name right_operand; RelaX's "= null" is "is null" */
 static Node *
 parse_operation(Parser *parser, Node *left, Power power)
@@ -354,11 +373,13 @@ parse_operation(Parser *parser, Node *left, Power power)
 	List *name = parse_operator_name(parser);
 	A_Expr *expr = (A_Expr *) parse_right_operand(parser, name, left, power, location);
 
-	if (is_equality && expr->kind == AEXPR_OP &&
-		(is_null_literal(left) || is_null_literal(expr->rexpr)))
-		return make_null_test(is_null_literal(left) ? expr->rexpr : left,
-							  !token_is(token, "="), location);
-	return (Node *) expr;
+	if (!is_equality || expr->kind != AEXPR_OP ||
+		!(is_null_literal(left) || is_null_literal(expr->rexpr)))
+		return (Node *) expr;
+	refuse_capital_null(parser->lexer, left, !token_is(token, "="));
+	refuse_capital_null(parser->lexer, expr->rexpr, !token_is(token, "="));
+	return make_null_test(is_null_literal(left) ? expr->rexpr : left,
+						  !token_is(token, "="), location);
 }
 
 /* collate = "collate" dotted_name */

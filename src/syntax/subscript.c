@@ -158,10 +158,45 @@ parse_grouping(Parser *parser, Algebra *term)
 	}
 }
 
+static bool
+is_bare_integer(const Token *token)
+{
+	return token->kind == TOKEN_NUMBER &&
+		   token->text[strspn(token->text, "0123456789")] == '\0';
+}
+
+/*
+ * The paper writes \sigma_{1=2} and \pi_{1,3}, and means columns.  If such a subscript
+ * follows one of its operators, the number of its integers, and otherwise 0.  To radb
+ * and RelaX they are constants.
+ */
+static int
+count_positions(const Lexer *lexer)
+{
+	const Token *operator_token = lex_peek(lexer, -1);
+	int ahead = 0;
+
+	if (lexer->stored || !lex_at(lexer, 0, "_{") ||
+		operator_token->kind != TOKEN_SYMBOL ||
+		token_in(operator_token, "\\select \\project \\rename \\aggr \\join"))
+		return 0;
+	do
+	{
+		if (!is_bare_integer(lex_peek(lexer, ahead + 1)))
+			return 0;
+		ahead += 2;
+	} while (token_in(lex_peek(lexer, ahead), "= ,"));
+	return lex_at(lexer, ahead, "}") ? ahead / 2 : 0;
+}
+
 /* subscript = "_{" content "}" | content */
 void
 parse_subscript(Parser *parser, Algebra *term)
 {
+	int npositions = count_positions(parser->lexer);
+
+	parser->positional = npositions > 0;
+	term->across = term->kind == ALGEBRA_JOIN && npositions == 2;
 	parser->enclosed = lex_accept(parser->lexer, "_{");
 	if (term->kind == ALGEBRA_PROJECT)
 		term->items = parse_optional_list(parser, parse_projected);
@@ -175,5 +210,5 @@ parse_subscript(Parser *parser, Algebra *term)
 		term->condition = parse_scalar(parser);
 	if (parser->enclosed)
 		lex_expect(parser->lexer, "}");
-	parser->enclosed = false;
+	parser->enclosed = parser->positional = false;
 }

@@ -96,6 +96,7 @@ typedef struct Algebra
 	List *groups;
 	JoinType jointype;
 	bool mirrored; /* a semijoin that keeps rows of right */
+	bool across;   /* condition is [i] = [j], with j counted within right */
 } Algebra;
 
 typedef struct Statement
@@ -152,6 +153,7 @@ typedef struct Parser
 
 	bool enclosed;		/* brackets will end the scalar, so no relation can follow */
 	bool in_item;		/* "->" before a name is an arrow, not JSON's operator */
+	bool positional;	/* a number is a column's position */
 	bool in_definition; /* the query may follow with nothing in between */
 	int64 repeated;		/* tokens that the analyser will copy */
 } Parser;
@@ -173,6 +175,7 @@ extern Node *parse_scalar(Parser *parser);
 extern Node *string_constant(const char *text, int location);
 
 /* reference.c */
+extern Node *position_reference(int position, int location);
 extern Reference column_reference(const ColumnRef *ref);
 extern void respell_reference(ColumnRef *ref, const char *name);
 extern bool is_star(const Node *value);
