@@ -5,12 +5,13 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 
-#include "bind/binder.h"
 #include "bind/equality.h"
+#include "bind/natural.h"
 
 typedef struct Pair
 {
@@ -91,7 +92,7 @@ columns_called(const Operand *operand, const char *text, bool exactly)
 	List *found = NIL;
 
 	for (int i = 0; i < list_length(operand->fields); i++)
-		if (!field_at(operand, i)->anonymous &&
+		if (!field_at(operand, i)->anonymous && !field_at(operand, i)->hidden &&
 			name_matches(&name, column_at(operand->rel->columns, i)->name, exactly))
 			found = lappend_int(found, i);
 	return found;
@@ -108,7 +109,9 @@ namesake(const Pair *pair, int position)
 	List *found = columns_called(&pair->left, name, true);
 	bool twice = list_length(columns_called(&pair->right, name, true)) > 1;
 
-	if (field_at(&pair->right, position)->anonymous)
+	CHECK_FOR_INTERRUPTS();
+	if (field_at(&pair->right, position)->anonymous ||
+		field_at(&pair->right, position)->hidden)
 		return -1;
 	if (found == NIL && !pair->binder->lexer->stored &&
 		list_length(columns_called(&pair->right, name, false)) == 1)
@@ -162,69 +165,48 @@ bind_division(const Pair *pair)
 
 /* ------------------------------------------------------------------- joins */
 
-/* As in SQL, a shared column has the common type, and the value of the side present. */
-static Expr *
-shared_value(JoinType type, Var *left, Var *right, const Column *common)
-{
-	CoalesceExpr *either;
-
-	if (type == JOIN_INNER && left->vartype != common->type)
-		type = JOIN_RIGHT;
-	if (type != JOIN_FULL)
-		return convert_to((Expr *) (type == JOIN_RIGHT ? right : left), common);
-	either = makeNode(CoalesceExpr);
-	either->coalescetype = common->type;
-	either->coalescecollid = common->collation;
-	either->args = list_make2(convert_to((Expr *) left, common),
-							  convert_to((Expr *) right, common));
-	either->location = -1;
-	return (Expr *) either;
-}
-
-static void
-share_column(const Pair *pair, int left, Var *right, const Column *common,
-			 Operand *join)
-{
-	Rel *rel = join->rel;
-	Expr *value =
-		shared_value(rel->jointype, list_nth(rel->targets, left), right, common);
-	const Field *other =
-		field_at(&pair->right, var_position(right) - list_length(pair->left.fields));
-
-	lfirst(list_nth_cell(rel->targets, left)) = value;
-	lfirst(list_nth_cell(rel->columns, left)) = column_of_expr(common->name, value);
-	lfirst(list_nth_cell(join->fields, left)) = make_field(
-		list_union_ptr(field_at(join, left)->qualifiers, other->qualifiers), false);
-}
-
-/* Sets the condition, and drops the right's copies of the shared columns. */
+/* Sets the condition, and makes one column of each two namesakes. */
 static void
 join_naturally(const Pair *pair, Operand *join)
 {
-	Rel *rel = join->rel;
-	List *both = input_columns(rel);
-	int nleft = list_length(pair->left.fields);
+	List *both = input_columns(join->rel);
 	List *equalities = NIL;
+	List *matches = NIL;
 
-	for (int i = list_length(pair->right.fields) - 1; i >= 0; i--)
+	for (int i = 0; i < list_length(pair->right.fields); i++)
 	{
 		int left = namesake(pair, i);
-		Var *right = column_var(both, nleft + i);
-		Column *common;
+		int right = list_length(pair->left.fields) + i;
+		Match *match;
 
 		if (left < 0)
 			continue;
-		common = match_columns(pair, left, i);
-		equalities = lcons(
-			make_equality((Expr *) column_var(both, left), (Expr *) right), equalities);
-		if (!emits_pairs(rel))
-			continue;
-		share_column(pair, left, right, common, join);
-		rel->targets = list_delete_nth_cell(rel->targets, nleft + i);
-		rel->columns = list_delete_nth_cell(rel->columns, nleft + i);
-		join->fields = list_delete_nth_cell(join->fields, nleft + i);
+		match = palloc(sizeof(Match));
+		*match = (Match){{left, right}, match_columns(pair, left, i)};
+		matches = lappend(matches, match);
+		equalities =
+			lappend(equalities, make_equality((Expr *) column_var(both, left),
+											  (Expr *) column_var(both, right)));
 	}
-	rel->condition = equalities ? make_ands_explicit(equalities) : NULL;
+	join->rel->condition = equalities ? make_ands_explicit(equalities) : NULL;
+	if (emits_pairs(join->rel))
+		share_columns(pair->binder, join, matches);
+}
+
+/* In the paper's i = j, the second position counts within the right operand. */
+static Node *
+across_sides(const Pair *written)
+{
+	A_Expr *test = copyObject((A_Expr *) written->algebra->condition);
+	Reference second = column_reference((ColumnRef *) test->rexpr);
+
+	resolve_column(written->binder, &written->left,
+				   column_reference((ColumnRef *) test->lexpr));
+	resolve_column(written->binder, &written->right, second);
+	test->rexpr = position_reference(list_length(visible_positions(&written->left)) +
+										 second.position,
+									 second.location);
+	return (Node *) test;
 }
 
 /* The condition sees the operands in the order in which they were written. */
@@ -234,8 +216,9 @@ bind_join_condition(const Pair *written)
 	Operand both = {make_join(written->left.rel, JOIN_INNER, written->right.rel, NULL),
 					list_concat_copy(written->left.fields, written->right.fields)};
 	int nleft = list_length(written->left.fields);
-	Expr *condition = bind_scalar(written->binder, &both, written->algebra->condition,
-								  PLACE_CONDITION);
+	Node *raw =
+		written->algebra->across ? across_sides(written) : written->algebra->condition;
+	Expr *condition = bind_scalar(written->binder, &both, raw, PLACE_CONDITION);
 
 	if (!written->algebra->mirrored)
 		return condition;
@@ -270,8 +253,13 @@ bind_join(const Pair *written)
 Operand
 bind_binary(Binder *binder, const Algebra *algebra, Operand left, Operand right)
 {
-	Pair pair = {binder, algebra, left, right};
+	Pair pair = {binder, algebra, {left.rel, left.fields}, {right.rel, right.fields}};
 
+	if (algebra->kind != ALGEBRA_JOIN && algebra->kind != ALGEBRA_PRODUCT)
+	{
+		pair.left = drop_hidden(binder, pair.left, false);
+		pair.right = drop_hidden(binder, pair.right, false);
+	}
 	switch (algebra->kind)
 	{
 		case ALGEBRA_UNION:

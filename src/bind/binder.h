@@ -22,6 +22,8 @@ typedef struct Binder
 
 	/* For an error that PostgreSQL's analyser raises in a scalar. */
 	bool in_grouping;
+
+	struct HTAB *qualified; /* see scope.c */
 } Binder;
 
 /* How a query may refer to a column, besides by its name and position. */
@@ -29,6 +31,8 @@ typedef struct Field
 {
 	List *qualifiers; /* of C strings; the first is the one to show */
 	bool anonymous;	  /* computed, and not given a name */
+	bool hidden;	  /* one side's own value of a shared column: see natural.h */
+	bool loose;		  /* hidden, and it may differ between rows that look alike */
 } Field;
 
 /* A relation, as the operator above it sees it. */

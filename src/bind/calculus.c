@@ -20,8 +20,13 @@
 #include "parser/parse_oper.h"
 #include "utils/lsyscache.h"
 
+#include "bind/dag.h"
 #include "bind/equality.h"
 #include "bind/logic.h"
+#include "bind/scope.h"
+
+/* Of the columns and constants that all domains of a formula are made of. */
+#define MAX_SOURCES 10000
 
 /* A relation with a column for each variable. */
 typedef struct Table
@@ -79,6 +84,7 @@ join_tables(Table left, JoinType type, Table right, const Logic *logic)
 {
 	List *added = list_difference_int(right.variables, left.variables);
 	List *equalities = NIL;
+	List *both;
 	Rel *rel;
 	ListCell *lc;
 
@@ -86,10 +92,10 @@ join_tables(Table left, JoinType type, Table right, const Logic *logic)
 		return right;
 	rel = make_join(relation_of(left), type == JOIN_INNER && !added ? JOIN_SEMI : type,
 					relation_of(right), NULL);
+	both = input_columns(rel);
 	foreach(lc, right.variables)
 	{
 		int position = position_in(left.variables, lfirst_int(lc));
-		List *both = input_columns(rel);
 
 		if (position >= 0)
 			equalities =
@@ -116,10 +122,16 @@ unite(Rel *left, Rel *right)
 /* ------------------------------------------------------------------ domains */
 
 static Rel *
-column_values(Rel *input, Expr *value, const Variable *variable)
+column_values(Calculus *calculus, Rel *input, Expr *value, const Variable *variable)
 {
 	NullTest *present = makeNode(NullTest);
 
+	if (++calculus->nsources > MAX_SOURCES)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("domains of the variables are made of more than %d columns",
+					   MAX_SOURCES),
+				errhint("Restrict variable \"%s\" by an atom.", variable->name->text),
+				binder_errposition(calculus->binder, variable->name->location));
 	present->arg = value;
 	present->nulltesttype = IS_NOT_NULL;
 	present->location = -1;
@@ -165,16 +177,17 @@ domain_of(Calculus *calculus, int number, bool restricted)
 
 	for (int i = -1; (i = bms_next_member(linked, i)) >= 0;)
 	{
+		CHECK_FOR_INTERRUPTS();
 		occurrences =
-			list_union_ptr(occurrences, variable_at(calculus, i)->occurrences);
+			list_concat_unique_ptr(occurrences, variable_at(calculus, i)->occurrences);
 		foreach(lc, variable_at(calculus, i)->constants)
 		{
 			Expr *value =
 				bind_constant(calculus->binder, lfirst(lc), variable->column->type);
 
 			if (fits(calculus, column_of_expr("constant", value), variable))
-				values = unite(values,
-							   column_values(relation_of(no_context), value, variable));
+				values = unite(values, column_values(calculus, relation_of(no_context),
+													 value, variable));
 		}
 	}
 	foreach(lc, calculus->occurrences)
@@ -182,13 +195,14 @@ domain_of(Calculus *calculus, int number, bool restricted)
 		const Occurrence *occurrence = lfirst(lc);
 		Rel *table;
 
+		CHECK_FOR_INTERRUPTS();
 		if (list_member_ptr(occurrences, occurrence)
 				? !fits(calculus, occurrence->column, variable)
 				: restricted || getBaseType(occurrence->column->type) !=
 									getBaseType(variable->column->type))
 			continue;
-		table = bind_table(occurrence->relid).rel;
-		values = unite(values, column_values(table,
+		table = copy_rel(occurrence->table, NULL, NULL);
+		values = unite(values, column_values(calculus, table,
 											 (Expr *) column_var(table->columns,
 																 occurrence->position),
 											 variable));
@@ -229,7 +243,7 @@ compare(Calculus *calculus, const char *name, Expr *left, Expr *right, int locat
 static Table
 satisfy_atom(Calculus *calculus, const Logic *atom)
 {
-	Rel *table = bind_table(atom->relid).rel;
+	Rel *table = copy_rel(atom->table, NULL, NULL);
 	Table result = {make_project(table, NIL, NIL), NIL};
 	List *tests = NIL;
 
@@ -341,10 +355,12 @@ urgency(const Logic *logic, const Bitmapset *bound)
 		return bms_overlap(logic->free, bound) ? 0 : 1;
 	if (kind == FORMULA_COMPARE && bms_is_subset(logic->free, bound))
 		return 2;
-	if (bms_is_subset(logic->free, bms_union(bound, logic->restricted)) ||
-		(is_equation(logic) && bms_overlap(logic->free, bound)))
+	if (is_equation(logic) && bms_overlap(logic->free, bound))
 		return 3;
-	return INT_MAX;
+	for (int i = -1; (i = bms_next_member(logic->free, i)) >= 0;)
+		if (!bms_is_member(i, bound) && !bms_is_member(i, logic->restricted))
+			return INT_MAX;
+	return 3;
 }
 
 /* Where no conjunct can be taken, one more variable is given a domain. */
@@ -507,6 +523,7 @@ bind_calculus(Binder *binder, const Formula *formula, List *head, BoundQuery *qu
 	Table answer = cover(&calculus, satisfy(&calculus, logic, no_context),
 						 bms_add_range(NULL, 0, list_length(head) - 1), logic);
 
+	check_width(binder, list_length(head), formula->location);
 	query->root =
 		read_as_sets(restrict_to(answer, position_range(0, list_length(head))).rel);
 }

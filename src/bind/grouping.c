@@ -4,12 +4,13 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-#include "bind/binder.h"
+#include "bind/scope.h"
 
 typedef struct Grouping
 {
@@ -25,6 +26,7 @@ find_equal(const List *exprs, const Node *node)
 {
 	ListCell *lc;
 
+	CHECK_FOR_INTERRUPTS();
 	foreach(lc, exprs)
 		if (equal(lfirst(lc), node))
 			return foreach_current_index(lc);
@@ -44,6 +46,7 @@ add_aggregate(Grouping *grouping, const Aggref *written)
 	if (position < 0 || contain_volatile_functions((Node *) call))
 	{
 		position = list_length(rel->aggregates);
+		check_aggregates(grouping->binder, position + 1, call->location);
 		rel->aggregates = lappend(rel->aggregates, call);
 		rel->columns = lappend(
 			rel->columns, column_of_expr(get_func_name(call->aggfnoid), (Expr *) call));

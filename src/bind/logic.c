@@ -33,6 +33,7 @@ find_variable(const Calculus *calculus, const Identifier *name, const List *scop
 {
 	ListCell *lc;
 
+	CHECK_FOR_INTERRUPTS();
 	foreach(lc, scope)
 		if (name_matches(name, variable_at(calculus, lfirst_int(lc))->name->text,
 						 exactly))
@@ -103,32 +104,41 @@ resolve_arguments(Calculus *calculus, Logic *logic, const List *scope)
 	}
 }
 
-static Occurrence *
-find_occurrence(Calculus *calculus, Oid relid, int position, Column *column)
+/* The place among the occurrences of the table's first column. */
+static int
+enter_table(Calculus *calculus, Rel *table)
 {
-	Occurrence *occurrence;
+	int first = 0;
 	ListCell *lc;
 
-	foreach(lc, calculus->occurrences)
+	foreach(lc, calculus->tables)
 	{
-		occurrence = lfirst(lc);
-		if (occurrence->relid == relid && occurrence->position == position)
-			return occurrence;
+		const Rel *known = lfirst(lc);
+
+		if (known->relid == table->relid)
+			return first;
+		first += list_length(known->columns);
 	}
-	occurrence = palloc(sizeof(Occurrence));
-	*occurrence = (Occurrence){relid, position, column};
-	calculus->occurrences = lappend(calculus->occurrences, occurrence);
-	return occurrence;
+	calculus->tables = lappend(calculus->tables, table);
+	foreach(lc, table->columns)
+	{
+		Occurrence *occurrence = palloc(sizeof(Occurrence));
+
+		*occurrence = (Occurrence){table, foreach_current_index(lc), lfirst(lc)};
+		calculus->occurrences = lappend(calculus->occurrences, occurrence);
+	}
+	return first;
 }
 
 static void
 resolve_atom(Calculus *calculus, Logic *atom)
 {
-	Operand table;
+	Operand table =
+		bind_table(resolve_table(calculus->binder, atom->formula->relation, NIL));
+	int first = enter_table(calculus, table.rel);
 	ListCell *lc;
 
-	atom->relid = resolve_table(calculus->binder, atom->formula->relation, NIL);
-	table = bind_table(atom->relid);
+	atom->table = table.rel;
 	if (list_length(table.fields) != list_length(atom->arguments))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg_plural("relation \"%s\" has %d column, but is given %d",
@@ -141,9 +151,8 @@ resolve_atom(Calculus *calculus, Logic *atom)
 				binder_errposition(calculus->binder, atom->formula->location));
 	foreach(lc, atom->arguments)
 	{
-		int i = foreach_current_index(lc);
 		Occurrence *occurrence =
-			find_occurrence(calculus, atom->relid, i, column_at(table.rel->columns, i));
+			list_nth(calculus->occurrences, first + foreach_current_index(lc));
 		Variable *variable;
 
 		if (lfirst_int(lc) == NO_VARIABLE)

@@ -14,7 +14,7 @@
 /* A column of a table that a formula names. */
 typedef struct Occurrence
 {
-	Oid relid;
+	Rel *table;
 	int position;
 	Column *column;
 } Occurrence;
@@ -31,8 +31,8 @@ typedef struct Variable
 typedef struct Logic
 {
 	const Formula *formula;
-	List *parts; /* of Logic */
-	Oid relid;
+	List *parts;		   /* of Logic */
+	Rel *table;			   /* each use takes a copy */
 	List *arguments;	   /* a variable's number, or NO_VARIABLE, for each */
 	Bitmapset *quantified; /* by this node */
 	Bitmapset *free;
@@ -45,8 +45,10 @@ typedef struct Calculus
 {
 	Binder *binder;
 	List *variables;   /* of Variable; those of the head come first */
-	List *occurrences; /* all columns of the relations named */
+	List *tables;	   /* of Rel: the relations named */
+	List *occurrences; /* all their columns, in that order */
 	List *comparisons; /* of Logic */
+	int nsources;	   /* the columns and constants that domains have been made of */
 } Calculus;
 
 static inline Variable *

@@ -14,6 +14,9 @@
 #include "parser/parse_target.h"
 
 #include "bind/machine.h"
+#include "bind/scope.h"
+
+#define MAX_PARTS 2000000
 
 /* A mapper whose types are not settled yet. */
 typedef struct Pattern
@@ -25,11 +28,30 @@ typedef struct Pattern
 	List *value;
 } Pattern;
 
+/*
+ * A rule is bound for each of its states, and a label or table has all its columns
+ * wherever it is named.  So a short text can stand for a very large machine.
+ */
+void
+charge_parts(Assembly *assembly, int nparts, int location)
+{
+	CHECK_FOR_INTERRUPTS();
+	assembly->nparts += nparts;
+	if (assembly->nparts > MAX_PARTS && !assembly->binder->lexer->stored)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("machine is too large"),
+				errdetail("Its mappers and rules have more than %d parts, if a rule is "
+						  "counted for each of its states.",
+						  MAX_PARTS),
+				binder_errposition(assembly->binder, location));
+}
+
 static int
 label_called(const Reducer *reducer, const char *name)
 {
 	ListCell *lc;
 
+	CHECK_FOR_INTERRUPTS();
 	foreach(lc, reducer->labels)
 		if (strcmp(((Label *) lfirst(lc))->name, name) == 0)
 			return foreach_current_index(lc);
@@ -68,6 +90,7 @@ pattern_columns(Assembly *assembly, const FactText *fact, const List *operands,
 	List *named = NIL;
 	ListCell *lc, *old;
 
+	charge_parts(assembly, list_length(columns), fact->name->location);
 	if (!fact->bare)
 		check_arity(assembly, fact->name, list_length(operands), list_length(columns));
 	foreach(old, columns)
@@ -119,6 +142,8 @@ bind_pattern(Assembly *assembly, const MapperText *text, Reducer *reducer)
 	Reading *reading = bind_source(assembly, text->source);
 	int label = label_called(reducer, text->pair->name->text);
 
+	charge_parts(assembly, list_length(reading->names.fields),
+				 text->pair->name->location);
 	if (label < 0)
 		label = reducer_add_label(reducer, text->pair->name->text, NIL);
 	*pattern = (Pattern){
@@ -203,6 +228,7 @@ bind_patterns(Assembly *assembly, const ReducerText *text, Reducer *reducer)
 	{
 		List *own = NIL;
 
+		CHECK_FOR_INTERRUPTS();
 		foreach(lc, patterns)
 			if (((Pattern *) lfirst(lc))->label == foreach_current_index(label))
 				own = lappend(own, lfirst(lc));
@@ -219,6 +245,7 @@ add_mapper(Reducer *reducer, const Pattern *pattern)
 	int nkeys = list_length(reducer->key);
 	ListCell *lc;
 
+	CHECK_FOR_INTERRUPTS();
 	foreach(lc, list_concat_copy(pattern->key, pattern->value))
 		if (lfirst(lc))
 			lfirst(list_nth_cell(exprs, foreach_current_index(lc))) =
@@ -349,6 +376,8 @@ bind_fold(Assembly *assembly, const ReducerText *text, Reducer *reducer)
 			const ScalarText *scalar = lfirst(item);
 			Aggregate *aggregate = palloc(sizeof(Aggregate));
 
+			check_aggregates(assembly->binder,
+							 list_length(reducer->fold.aggregates) + 1, scalar->start);
 			*aggregate = (Aggregate){
 				bind_aggregate(assembly, &pair, scalar, list_length(reducer->key)),
 				find_label(assembly, reducer, compute->value)};

@@ -14,6 +14,7 @@ typedef struct Assembly
 	List *streams; /* those that have names */
 	List *sets;	   /* ... and those among them that have no duplicates */
 	List *relids;
+	int64 nparts;
 } Assembly;
 
 /* A table or a stream with a pattern on it, which may still be read in any way. */
@@ -37,6 +38,7 @@ extern void define_stream(Assembly *assembly, Stream *stream, const Identifier *
 extern void bind_rules(Assembly *assembly, const ReducerText *text, Reducer *reducer);
 
 /* machine.c */
+extern void charge_parts(Assembly *assembly, int nparts, int location);
 extern int find_label(Assembly *assembly, const Reducer *reducer, const FactText *fact);
 extern List *pattern_columns(Assembly *assembly, const FactText *fact,
 							 const List *operands, const List *columns);

@@ -50,6 +50,7 @@ find_state(Rules *rules, const Identifier *name, bool declaring)
 	List **states = &rules->system->states;
 	ListCell *lc;
 
+	CHECK_FOR_INTERRUPTS();
 	foreach(lc, *states)
 		if (strcmp(lfirst(lc), name->text) == 0)
 			return foreach_current_index(lc);
@@ -103,6 +104,7 @@ bind_term(const Rules *rules, const OperandText *operand, bool in_emit, Column *
 	Term term = {TERM_EMPTY, -1, NO_FAMILY};
 	const List *columns = NIL;
 
+	charge_parts(rules->assembly, 1, operand->location);
 	*column = NULL;
 	if (operand->empty)
 		return (Term){TERM_EMPTY, 0, NO_FAMILY};
@@ -290,7 +292,9 @@ bind_rule(Rules *rules, const RuleText *text, const Identifier *from)
 	Rule *rule;
 	ListCell *lc;
 
-	CHECK_FOR_INTERRUPTS();
+	charge_parts(rules->assembly,
+				 1 + list_length(text->tests) + list_length(text->emits),
+				 from->location);
 	read_value(rules, text->value);
 	rule = make_rule(state, rules->label, find_state(rules, text->to, false));
 	rule->tests = bind_tests(rules, text->tests);
@@ -347,6 +351,8 @@ bind_finals(Rules *rules)
 				Final *final =
 					make_final(find_state(rules, lfirst(from), false), 0, NIL);
 
+				charge_parts(rules->assembly, 1,
+							 ((Identifier *) lfirst(from))->location);
 				final->tests = bind_tests(rules, text->tests);
 				final->emit = *bind_emit(rules, lfirst(emit));
 				finals = lappend(finals, final);
@@ -361,6 +367,12 @@ declare_storage(Rules *rules)
 	TransitionSystem *system = rules->system;
 	ListCell *lc;
 
+	if (Max(list_length(rules->text->registers), list_length(rules->text->families)) >
+		MAX_WRITTEN_COLUMNS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a reducer can have at most %d registers, and as many families",
+					   MAX_WRITTEN_COLUMNS),
+				rules_errposition(rules, rules->text->heading->name->location));
 	foreach(lc, rules->text->states)
 		find_state(rules, lfirst(lc), true);
 	foreach(lc, rules->text->registers)
@@ -445,6 +457,7 @@ emits_set(const Reducer *reducer, int output)
 
 	if (reducer->kind != REDUCER_AUTOMATON)
 		return false;
+	CHECK_FOR_INTERRUPTS();
 	foreach(lc, reducer->automaton.finals)
 	{
 		const Final *final = lfirst(lc);

@@ -3,7 +3,7 @@
  *	  RelaX's rownum(), spelled with the operators that we have.
  *
  * Each column is gathered into a sorted array, and the arrays are unnested side
- * by side with a series.  A set has no order of its own, so rows are numbered by
+ * by side with a series.  A bag has no order of its own, so rows are numbered by
  * the sort that precedes, if any, and then by all their columns.
  */
 #include "postgres.h"
@@ -13,7 +13,10 @@
 #include "parser/parser.h"
 #include "utils/lsyscache.h"
 
-#include "bind/binder.h"
+#include "bind/natural.h"
+
+/* Each column is sorted by all, so the work grows with the square of their number. */
+#define MAX_NUMBERED_COLUMNS 400
 
 static bool
 find_rownum(Node *raw, void *context)
@@ -28,16 +31,6 @@ calls_rownum(Node *raw)
 	return find_rownum(raw, NULL);
 }
 
-static Node *
-reference_to(int position, int location)
-{
-	ColumnRef *ref = makeNode(ColumnRef);
-
-	ref->fields = list_make1(makeInteger(position + 1));
-	ref->location = location;
-	return (Node *) ref;
-}
-
 static FuncCall *
 call_of(char *name, List *arguments, int location)
 {
@@ -50,13 +43,16 @@ total_order(const Operand *input, int location)
 {
 	List *order = NIL;
 	int nkeys = list_length(input->order);
+	List *columns = list_concat_unique_int(
+		visible_positions(input), position_range(0, list_length(input->fields)));
 
 	for (int i = 0; i < nkeys + list_length(input->fields); i++)
 	{
 		const SortKey *key = i < nkeys ? list_nth(input->order, i) : NULL;
 		SortBy *by = makeNode(SortBy);
 
-		by->node = reference_to(key ? key->column : i - nkeys, location);
+		by->node = position_reference(
+			(key ? key->column : list_nth_int(columns, i - nkeys)) + 1, location);
 		by->location = location;
 		if (key)
 		{
@@ -86,6 +82,8 @@ static Operand
 gather_columns(Binder *binder, const Operand *input, int location)
 {
 	Operand gathered = {make_rel(REL_GROUP, input->rel, NULL, NIL)};
+	Operand all = {input->rel, named_columns(input->rel->columns).fields};
+	List *order = total_order(input, location);
 	FuncCall *call;
 
 	for (int i = 0; i < list_length(input->fields); i++)
@@ -96,13 +94,14 @@ gather_columns(Binder *binder, const Operand *input, int location)
 				errmsg("rownum() cannot number rows that have the array column \"%s\"",
 					   column_label(input, i)),
 				binder_errposition(binder, location));
-		call = call_of("array_agg", list_make1(reference_to(i, location)), location);
-		call->agg_order = total_order(input, location);
-		add_aggregate(binder, input, call, &gathered);
+		call = call_of("array_agg", list_make1(position_reference(i + 1, location)),
+					   location);
+		call->agg_order = order;
+		add_aggregate(binder, &all, call, &gathered);
 	}
 	call = call_of("count", NIL, location);
 	call->agg_star = true;
-	add_aggregate(binder, input, call, &gathered);
+	add_aggregate(binder, &all, call, &gathered);
 	gathered.rel->spelling = "rownum()";
 	gathered.rel->location = location;
 	return gathered;
@@ -112,13 +111,21 @@ gather_columns(Binder *binder, const Operand *input, int location)
 Operand
 number_rows(Binder *binder, Operand input, int location)
 {
-	Operand gathered = gather_columns(binder, &input, location);
 	int width = list_length(input.fields);
-	Rel *numbered = make_project(gathered.rel, NIL, NIL);
+	Operand gathered;
+	Rel *numbered;
 
+	if (width > MAX_NUMBERED_COLUMNS)
+		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+				errmsg("rownum() can number rows of at most %d columns",
+					   MAX_NUMBERED_COLUMNS),
+				errhint("Project the input to the columns that are needed."),
+				binder_errposition(binder, location));
+	gathered = gather_columns(binder, &input, location);
+	numbered = make_project(gathered.rel, NIL, NIL);
 	for (int i = 0; i <= width; i++)
 	{
-		Node *all = reference_to(i, location);
+		Node *all = position_reference(i + 1, location);
 		FuncCall *call =
 			i < width
 				? call_of("unnest", list_make1(all), location)

@@ -4,15 +4,22 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_collation.h"
 #include "common/string.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "utils/formatting.h"
+#include "utils/hsearch.h"
 
-#include "bind/binder.h"
+#include "bind/natural.h"
 #include "syntax/suggest.h"
 
 /* An error lists no more columns than this. */
 #define MAX_LISTED 40
+
+/* Each has a position, which must fit an AttrNumber. */
+#define MAX_AGGREGATES 10000
 
 Field *
 make_field(List *qualifiers, bool anonymous)
@@ -39,29 +46,96 @@ field_at(const Operand *operand, int position)
 	return list_nth(operand->fields, position);
 }
 
-/* The qualifier may be NULL. */
+void
+check_width(Binder *binder, int ncolumns, int location)
+{
+	if (ncolumns > MaxHeapAttributeNumber)
+		ereport(
+			ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+			errmsg("a relation can have at most %d columns", MaxHeapAttributeNumber),
+			binder_errposition(binder, location));
+}
+
+void
+check_aggregates(Binder *binder, int naggregates, int location)
+{
+	if (naggregates > MAX_AGGREGATES)
+		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+				errmsg("a grouping can have at most %d aggregates", MAX_AGGREGATES),
+				binder_errposition(binder, location));
+}
+
+/* The qualifier may be NULL.  It never reaches a hidden column. */
 List *
 requalified(const List *fields, const char *qualifier, bool keep_old)
 {
 	List *changed = NIL;
+	const Field *before = NULL;
+	List *qualifiers = NIL;
 	ListCell *lc;
 
 	foreach(lc, fields)
 	{
 		const Field *field = lfirst(lc);
-		List *qualifiers = keep_old ? list_copy(field->qualifiers) : NIL;
+		Field *copy = memcpy(palloc(sizeof(Field)), field, sizeof(Field));
 
-		if (qualifier)
-			qualifiers = lcons(pstrdup(qualifier), qualifiers);
-		changed = lappend(changed, make_field(qualifiers, field->anonymous));
+		/* Neighbours mostly have the same list, which grows with each assignment. */
+		if (before == NULL || before->qualifiers != field->qualifiers ||
+			before->hidden != field->hidden)
+		{
+			qualifiers = keep_old ? field->qualifiers : NIL;
+			if (qualifier && !field->hidden)
+				qualifiers = lcons(pstrdup(qualifier), list_copy(qualifiers));
+		}
+		copy->qualifiers = qualifiers;
+		changed = lappend(changed, copy);
+		before = field;
 	}
 	return changed;
+}
+
+static bool
+is_among(const char *qualifier, const List *qualifiers)
+{
+	ListCell *lc;
+
+	foreach(lc, qualifiers)
+		if (strcmp(qualifier, lfirst(lc)) == 0)
+			return true;
+	return false;
+}
+
+List *
+qualifiers_except(const List *qualifiers, const List *others)
+{
+	List *rest = NIL;
+	ListCell *lc;
+
+	foreach(lc, qualifiers)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!is_among(lfirst(lc), others))
+			rest = lappend(rest, lfirst(lc));
+	}
+	return rest;
 }
 
 static char *
 folded(const char *name)
 {
 	return str_tolower(name, strlen(name), DEFAULT_COLLATION_OID);
+}
+
+static bool
+fold_alike(const char *a, const char *b)
+{
+	char *first = folded(a);
+	char *second = folded(b);
+	bool alike = strcmp(first, second) == 0;
+
+	pfree(first);
+	pfree(second);
+	return alike;
 }
 
 bool
@@ -71,8 +145,74 @@ name_matches(const Identifier *name, const char *stored, bool exactly)
 		return strcmp(name->text, stored) == 0;
 	if (pg_strcasecmp(name->text, stored) == 0)
 		return true;
-	return !pg_is_ascii(name->text) && strcmp(folded(name->text), folded(stored)) == 0;
+	return !pg_is_ascii(name->text) && fold_alike(name->text, stored);
 }
+
+/* ----------------------------------------- the names that follow a qualifier */
+
+#define ANY_NAME "*"
+
+static bool
+search_name(HTAB *names, const char *name, HASHACTION action)
+{
+	char *key = pnstrdup(name, pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN - 1));
+
+	return hash_search(names, folded(key), action, NULL) != NULL;
+}
+
+/* The token after the dot of a qualified reference, if this is that dot. */
+static const char *
+name_after_dot(const List *tokens, int i)
+{
+	const Token *next = list_nth(tokens, i + 1);
+
+	if (!token_is(list_nth(tokens, i), "."))
+		return NULL;
+	return token_is_name(next) ? next->text : token_in(next, "* [") ? ANY_NAME : NULL;
+}
+
+/* The name that an arrow gives, if this token and the next are the two. */
+static const char *
+name_at_arrow(const List *tokens, int i)
+{
+	const Token *token = list_nth(tokens, i);
+	const Token *next = list_nth(tokens, i + 1);
+
+	return token_is(token, "->")  ? next->text
+		   : token_is(next, "<-") ? token->text
+								  : NULL;
+}
+
+/* If one of them is given by an arrow, it may once have been any other name. */
+static HTAB *
+find_qualified_names(const List *tokens)
+{
+	HASHCTL control = {
+		.keysize = NAMEDATALEN, .entrysize = NAMEDATALEN, .hcxt = CurrentMemoryContext};
+	HTAB *names = hash_create("dsquery qualified names", 16, &control,
+							  HASH_ELEM | HASH_STRINGS | HASH_CONTEXT);
+	const char *name;
+
+	for (int i = 0; i < list_length(tokens) - 1; i++)
+		if ((name = name_after_dot(tokens, i)) != NULL)
+			search_name(names, name, HASH_ENTER);
+	for (int i = 0; i < list_length(tokens) - 1; i++)
+		if ((name = name_at_arrow(tokens, i)) != NULL &&
+			search_name(names, name, HASH_FIND))
+			search_name(names, ANY_NAME, HASH_ENTER);
+	return names;
+}
+
+bool
+may_be_qualified(Binder *binder, const char *name)
+{
+	if (binder->qualified == NULL)
+		binder->qualified = find_qualified_names(binder->lexer->tokens);
+	return search_name(binder->qualified, ANY_NAME, HASH_FIND) ||
+		   search_name(binder->qualified, name, HASH_FIND);
+}
+
+/* -------------------------------------------------------------- references */
 
 static bool
 has_qualifier(const Field *field, const Identifier *qualifier, bool exactly)
@@ -85,16 +225,43 @@ has_qualifier(const Field *field, const Identifier *qualifier, bool exactly)
 	return false;
 }
 
-/* The positions that bear the qualifier; all, if that is NULL. */
+/*
+ * The positions that bear the qualifier; all visible ones, if that is NULL.  A hidden
+ * column that bears it takes its host's place.
+ */
 static List *
 qualified_by(const Operand *input, const Identifier *qualifier)
 {
 	List *found = NIL;
 
+	CHECK_FOR_INTERRUPTS();
+	if (qualifier == NULL)
+		return visible_positions(input);
 	for (int exactly = 1; exactly >= 0 && found == NIL; exactly--)
 		for (int i = 0; i < list_length(input->fields); i++)
-			if (!qualifier || has_qualifier(field_at(input, i), qualifier, exactly))
-				found = lappend_int(found, i);
+		{
+			if (!has_qualifier(field_at(input, i), qualifier, exactly))
+				continue;
+			if (found != NIL && llast_int(found) == host_of(input, i))
+				found = list_delete_last(found);
+			found = lappend_int(found, i);
+		}
+	return found;
+}
+
+/* Those of the positions that are in the place of the nth visible column. */
+static List *
+numbered(const Operand *input, const List *positions, int n)
+{
+	List *visible = visible_positions(input);
+	int host = n <= list_length(visible) ? list_nth_int(visible, n - 1) : -1;
+	List *found = NIL;
+	ListCell *lc;
+
+	foreach(lc, positions)
+		if (host_of(input, lfirst_int(lc)) == host)
+			found = lappend_int(found, lfirst_int(lc));
+	list_free(visible);
 	return found;
 }
 
@@ -123,12 +290,14 @@ column_label(const Operand *operand, int position)
 char *
 column_listing(const Operand *operand)
 {
-	int count = list_length(operand->fields);
+	List *visible = visible_positions(operand);
+	int count = list_length(visible);
 	StringInfoData text;
 
 	initStringInfo(&text);
 	for (int i = 0; i < Min(count, MAX_LISTED); i++)
-		appendStringInfo(&text, "%s%s", i > 0 ? ", " : "", column_label(operand, i));
+		appendStringInfo(&text, "%s%s", i > 0 ? ", " : "",
+						 column_label(operand, list_nth_int(visible, i)));
 	return psprintf("(%s%s)", text.data, count > MAX_LISTED ? ", ..." : "");
 }
 
@@ -232,8 +401,8 @@ resolve_column(Binder *binder, const Operand *input, Reference reference)
 		if (!exactly)
 			found = named(input, positions, reference.name, false);
 	}
-	else if (list_member_int(positions, reference.position - 1))
-		found = list_make1_int(reference.position - 1);
+	else
+		found = numbered(input, positions, reference.position);
 	if (found == NIL)
 		refuse_unknown(binder, input, reference);
 	if (list_length(found) > 1)

@@ -5,13 +5,14 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_oper.h"
 #include "parser/parse_target.h"
 #include "utils/lsyscache.h"
 
-#include "bind/binder.h"
+#include "bind/natural.h"
 
 /* -------------------------------------------------------- inline relations */
 
@@ -50,21 +51,36 @@ heading_column(const Heading *heading)
 	return make_column(heading->name->text, type, -1, get_typcollation(type));
 }
 
-static Expr *
-bind_cell(Binder *binder, const Cell *cell, const Column *column)
+/* As the analyser reads a quoted literal, but without a ParseState for each. */
+static Const *
+bind_cell(ParseState *pstate, const Cell *cell, const Column *column)
 {
+	Const *value = makeNullConst(column->type, -1, column->collation);
+	ParseCallbackState callback;
+	Oid input;
+	Oid parameter;
+
+	CHECK_FOR_INTERRUPTS();
 	if (cell->kind == CELL_NULL)
-		return (Expr *) makeNullConst(column->type, -1, column->collation);
-	return bind_constant(binder, string_constant(cell->text, cell->location),
-						 column->type);
+		return value;
+	getTypeInputInfo(column->type, &input, &parameter);
+	setup_parser_errposition_callback(&callback, pstate, cell->location);
+	value->constvalue = OidInputFunctionCall(input, cell->text, parameter, -1);
+	cancel_parser_errposition_callback(&callback);
+	value->constisnull = false;
+	value->location = cell->location;
+	return value;
 }
 
 Operand
 bind_inline(Binder *binder, const Algebra *algebra)
 {
 	Operand result = {make_rel(REL_VALUES, NULL, NULL, NIL)};
+	ParseState *pstate = make_parsestate(NULL);
 	ListCell *lc, *row, *cell;
 
+	check_width(binder, list_length(algebra->headings), algebra->location);
+	pstate->p_sourcetext = binder->lexer->source;
 	for (int i = 0; i < algebra->number; i++)
 		result.rel->rows = lappend(result.rel->rows, NIL);
 	foreach(lc, algebra->headings)
@@ -77,7 +93,7 @@ bind_inline(Binder *binder, const Algebra *algebra)
 		result.rel->columns = lappend(result.rel->columns, column);
 		result.fields = lappend(result.fields, make_field(qualifiers, false));
 		forboth(row, result.rel->rows, cell, heading->cells)
-			lfirst(row) = lappend(lfirst(row), bind_cell(binder, lfirst(cell), column));
+			lfirst(row) = lappend(lfirst(row), bind_cell(pstate, lfirst(cell), column));
 	}
 	return result;
 }
@@ -119,11 +135,12 @@ add_item(Binder *binder, const Operand *input, const Element *item, Expr *value,
 			resolve_column(binder, input, column_reference((ColumnRef *) item->value));
 
 		name = column_at(input->rel->columns, position)->name;
-		field = field_at(input, position);
+		field = shown_field(input, position);
 	}
 	else if (name == NULL)
 		name = IsA(item->value, ParamRef) ? "rownum" : FigureColname(item->value);
 	add_column(output, name, value, field);
+	check_width(binder, list_length(output->fields), exprLocation(item->value));
 }
 
 static void
@@ -135,7 +152,8 @@ add_star(Binder *binder, const Operand *input, const ColumnRef *star, Operand *o
 	foreach(lc, resolve_star(binder, input, column_reference(star)))
 		add_column(output, column_at(columns, lfirst_int(lc))->name,
 				   (Expr *) column_var(columns, lfirst_int(lc)),
-				   field_at(input, lfirst_int(lc)));
+				   shown_field(input, lfirst_int(lc)));
+	check_width(binder, list_length(output->fields), star->location);
 }
 
 static Operand
@@ -165,14 +183,19 @@ bind_projection(Binder *binder, const Algebra *algebra, Operand input)
 
 /* ----------------------------------------------------- renaming and sorting */
 
+/* The hidden columns that follow it get the name too. */
 static void
 rename_column(Operand *output, int position, const char *name)
 {
-	const Column *old = column_at(output->rel->columns, position);
+	do
+	{
+		const Column *old = column_at(output->rel->columns, position);
 
-	lfirst(list_nth_cell(output->rel->columns, position)) =
-		make_column(name, old->type, old->typmod, old->collation);
-	field_at(output, position)->anonymous = false;
+		lfirst(list_nth_cell(output->rel->columns, position)) =
+			make_column(name, old->type, old->typmod, old->collation);
+		field_at(output, position++)->anonymous = false;
+	} while (position < list_length(output->fields) &&
+			 field_at(output, position)->hidden);
 }
 
 static void
@@ -185,8 +208,10 @@ rename_some(Binder *binder, const List *items, const Operand *input, Operand *ou
 	{
 		const Element *item = lfirst(lc);
 		Reference reference = column_reference((ColumnRef *) item->value);
-		int position = resolve_column(binder, input, reference);
+		int position = equal_column(input, resolve_column(binder, input, reference));
 
+		if (field_at(input, position)->hidden)
+			refuse_hidden(binder, input, position, reference.location);
 		if (bms_is_member(position, renamed))
 			ereport(
 				ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
@@ -202,18 +227,19 @@ static void
 rename_all(Binder *binder, const Algebra *algebra, const Operand *input,
 		   Operand *output)
 {
-	ListCell *lc;
+	List *positions = visible_positions(input);
+	ListCell *lc, *position;
 
-	if (list_length(algebra->items) != list_length(input->fields))
+	if (list_length(algebra->items) != list_length(positions))
 		ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
 				errmsg("%s gives %d column names, but its input has %d columns",
 					   algebra->spelling, list_length(algebra->items),
-					   list_length(input->fields)),
+					   list_length(positions)),
 				errdetail("The input has the columns %s.", column_listing(input)),
 				errhint("To rename only some, write: rho new <- old (r)."),
 				binder_errposition(binder, algebra->location));
-	foreach(lc, algebra->items)
-		rename_column(output, foreach_current_index(lc),
+	forboth(lc, algebra->items, position, positions)
+		rename_column(output, lfirst_int(position),
 					  ((Element *) lfirst(lc))->name->text);
 }
 
@@ -253,9 +279,11 @@ make_sort_key(Binder *binder, const List *columns, int position, bool descending
 	return key;
 }
 
+/* A column that is a key already has nothing more to decide. */
 static Operand
 bind_sorting(Binder *binder, const Algebra *algebra, Operand input)
 {
+	Bitmapset *keys = NULL;
 	ListCell *lc;
 
 	input.order = NIL;
@@ -263,15 +291,18 @@ bind_sorting(Binder *binder, const Algebra *algebra, Operand input)
 	{
 		const Element *item = lfirst(lc);
 		Reference reference = column_reference((ColumnRef *) item->value);
+		int position = equal_column(&input, resolve_column(binder, &input, reference));
 		bool descending = item->direction == SORTBY_DESC;
 		bool nulls_first = item->nulls == SORTBY_NULLS_DEFAULT
 							   ? descending
 							   : item->nulls == SORTBY_NULLS_FIRST;
 
+		if (bms_is_member(position, keys))
+			continue;
+		keys = bms_add_member(keys, position);
 		input.order = lappend(
-			input.order, make_sort_key(binder, input.rel->columns,
-									   resolve_column(binder, &input, reference),
-									   descending, nulls_first, reference.location));
+			input.order, make_sort_key(binder, input.rel->columns, position, descending,
+									   nulls_first, reference.location));
 	}
 	return input;
 }
@@ -292,6 +323,7 @@ bind_unary(Binder *binder, const Algebra *algebra, Operand input)
 		case ALGEBRA_SORT:
 			return bind_sorting(binder, algebra, input);
 		default:
+			input = drop_hidden(binder, input, true);
 			input.rel = make_distinct(input.rel);
 			return input;
 	}

@@ -7,7 +7,10 @@
 #include "access/htup_details.h"
 #include "miscadmin.h"
 
-#include "bind/binder.h"
+#include "bind/natural.h"
+
+/* Enough for both sides of the widest full join. */
+#define MAX_HIDDEN (2 * MaxHeapAttributeNumber)
 
 typedef struct View
 {
@@ -115,6 +118,21 @@ bind_operator(Binder *binder, const Algebra *algebra)
 	return bind_unary(binder, algebra, left);
 }
 
+static void
+check_operand(Binder *binder, const Operand *operand, int location)
+{
+	List *visible = visible_positions(operand);
+
+	check_width(binder, list_length(visible), location);
+	if (list_length(operand->fields) - list_length(visible) > MAX_HIDDEN)
+		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+				errmsg("natural joins can keep at most %d columns of their sides apart",
+					   MAX_HIDDEN),
+				errhint("Put a projection between the joins."),
+				binder_errposition(binder, location));
+	list_free(visible);
+}
+
 static Operand
 bind_algebra(Binder *binder, const Algebra *algebra)
 {
@@ -123,11 +141,7 @@ bind_algebra(Binder *binder, const Algebra *algebra)
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	result = bind_operator(binder, algebra);
-	if (list_length(result.rel->columns) > MaxHeapAttributeNumber)
-		ereport(
-			ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
-			errmsg("a relation can have at most %d columns", MaxHeapAttributeNumber),
-			binder_errposition(binder, algebra->location));
+	check_operand(binder, &result, algebra->location);
 	if (result.rel->location < 0)
 	{
 		result.rel->spelling = algebra->spelling;
@@ -190,6 +204,7 @@ bind_statements(Binder *binder, List *statements, BoundQuery *query)
 	foreach(lc, binder->views)
 		bind_view(binder, lfirst(lc), -1);
 	result = bind_algebra(binder, ((Statement *) list_nth(statements, last))->term);
+	result = drop_hidden(binder, result, false);
 	query->root = sets ? read_as_sets(result.rel) : make_distinct(result.rel);
 	query->order = result.order;
 }
