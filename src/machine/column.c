@@ -6,9 +6,11 @@
 
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/plannodes.h"
+#include "utils/hsearch.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
@@ -163,37 +165,62 @@ numbered_name(const char *name, int number)
 					suffix);
 }
 
-/* No name is made up that one of the columns has already. */
-static char *
-unused_name(const char *name, const List *columns, const List *named)
+typedef struct NameUse
 {
-	int number = 1;
-	char *candidate;
+	char name[NAMEDATALEN];
+	int count; /* the last number that was tried for it, or 0 */
+} NameUse;
 
-	for (int i = 0; i < list_length(named); i++)
-		number += strcmp(column_at(columns, i)->name, name) == 0;
-	if (number == 1)
-		return pstrdup(name);
-	do
-		candidate = numbered_name(name, number++);
-	while (find_column(columns, candidate) >= 0 || find_column(named, candidate) >= 0);
+/* Enters the name if need be. */
+static NameUse *
+name_use(HTAB *uses, const char *name, bool *found)
+{
+	NameUse *use = hash_search(uses, name, HASH_ENTER, found);
+
+	if (!*found)
+		use->count = 0;
+	return use;
+}
+
+/* No name is made up that one of the columns has already. */
+static const char *
+unused_name(HTAB *uses, const char *name)
+{
+	bool taken;
+	NameUse *use = name_use(uses, name, &taken);
+	const char *candidate = name;
+
+	while (taken && ++use->count > 1)
+	{
+		candidate = numbered_name(name, use->count);
+		name_use(uses, candidate, &taken);
+	}
 	return candidate;
 }
 
 List *
 columns_named_apart(const List *columns)
 {
+	HASHCTL control = {.keysize = NAMEDATALEN,
+					   .entrysize = sizeof(NameUse),
+					   .hcxt = CurrentMemoryContext};
+	HTAB *uses = hash_create("dsquery names", list_length(columns) + 1, &control,
+							 HASH_ELEM | HASH_STRINGS | HASH_CONTEXT);
 	List *named = NIL;
+	bool found;
 	ListCell *lc;
 
+	foreach(lc, columns)
+		name_use(uses, ((Column *) lfirst(lc))->name, &found);
 	foreach(lc, columns)
 	{
 		const Column *column = lfirst(lc);
 
-		named = lappend(named,
-						make_column(unused_name(column->name, columns, named),
-									column->type, column->typmod, column->collation));
+		named =
+			lappend(named, make_column(unused_name(uses, column->name), column->type,
+									   column->typmod, column->collation));
 	}
+	hash_destroy(uses);
 	return named;
 }
 
@@ -210,6 +237,7 @@ substitute(Node *node, List *exprs)
 void *
 substitute_columns(const void *expr, const List *exprs)
 {
+	CHECK_FOR_INTERRUPTS();
 	return substitute((Node *) expr, (List *) exprs);
 }
 
@@ -245,23 +273,76 @@ position_in(const List *positions, int wanted)
 }
 
 static Node *
-renumber(Node *node, List *origins)
+var_moved_to(const Var *var, int position)
 {
-	Var *var;
+	Var *copy = copyObjectImpl(var);
+
+	copy->varattno = (AttrNumber) (position + 1);
+	return (Node *) copy;
+}
+
+/* For each old position, the first new one plus 1, or 0. */
+typedef struct Places
+{
+	int count;
+	int *places;
+} Places;
+
+static Node *
+renumber(Node *node, Places *places)
+{
+	int position;
 
 	if (node == NULL || !IsA(node, Var))
-		return expression_tree_mutator(node, renumber, origins);
-	var = copyObject((Var *) node);
-	var->varattno = (AttrNumber) (position_in(origins, var_position(var)) + 1);
-	if (var->varattno == 0)
-		elog(ERROR, "column %d is not available", var_position((Var *) node));
-	return (Node *) var;
+		return expression_tree_mutator(node, renumber, places);
+	position = var_position((Var *) node);
+	if (position >= places->count || places->places[position] == 0)
+		elog(ERROR, "column %d is not available", position);
+	return var_moved_to((Var *) node, places->places[position] - 1);
 }
 
 void *
 renumber_columns(const void *expr, const List *origins)
 {
-	return renumber((Node *) expr, (List *) origins);
+	Places places = {0};
+	Node *renumbered;
+
+	CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < list_length(origins); i++)
+		places.count = Max(places.count, list_nth_int(origins, i) + 1);
+	places.places = palloc0(sizeof(int) * places.count);
+	for (int i = list_length(origins) - 1; i >= 0; i--)
+		if (list_nth_int(origins, i) >= 0)
+			places.places[list_nth_int(origins, i)] = i + 1;
+	renumbered = renumber((Node *) expr, &places);
+	pfree(places.places);
+	return renumbered;
+}
+
+typedef struct Shift
+{
+	int first;
+	int offset;
+} Shift;
+
+static Node *
+shift_vars(Node *node, Shift *shift)
+{
+	int position;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, shift_vars, shift);
+	position = var_position((Var *) node);
+	return var_moved_to((Var *) node,
+						position + (position >= shift->first ? shift->offset : 0));
+}
+
+void *
+shift_columns(const void *expr, int first, int offset)
+{
+	CHECK_FOR_INTERRUPTS();
+	return offset == 0 ? (Node *) expr
+					   : shift_vars((Node *) expr, &(Shift){first, offset});
 }
 
 static bool
@@ -282,8 +363,24 @@ expr_positions(const void *expr)
 {
 	Bitmapset *positions = NULL;
 
+	CHECK_FOR_INTERRUPTS();
 	collect_positions((Node *) expr, &positions);
 	return positions;
+}
+
+static bool
+refers_beyond(Node *node, Bitmapset *positions)
+{
+	if (node != NULL && IsA(node, Var))
+		return !bms_is_member(var_position((Var *) node), positions);
+	return expression_tree_walker(node, refers_beyond, positions);
+}
+
+bool
+refers_within(const void *expr, const Bitmapset *positions)
+{
+	CHECK_FOR_INTERRUPTS();
+	return !refers_beyond((Node *) expr, (Bitmapset *) positions);
 }
 
 /*

@@ -51,12 +51,17 @@ extern List *columns_named_apart(const List *columns);
 
 /* The positions that an expression, or a list of them, refers to. */
 extern Bitmapset *expr_positions(const void *expr);
+extern bool refers_within(const void *expr, const Bitmapset *positions);
 
 /* A copy of either in which each Var is replaced by the expression at its position. */
 extern void *substitute_columns(const void *expr, const List *exprs);
 
 /* A copy of either for a row that has the old column origins[i] at position i. */
 extern void *renumber_columns(const void *expr, const List *origins);
+
+/* Either with offset added to the positions from first on.  A copy, unless that is 0.
+ */
+extern void *shift_columns(const void *expr, int first, int offset);
 
 /*
  * An expression in SQL.  Column i is written with its name and, if there is a

@@ -313,6 +313,12 @@ struct Reducer
 	List *mappers; /* of Mapper; any number for a label */
 	List *outputs; /* of Stream; exactly one for a joiner or fold */
 
+	/*
+	 * OIDs of the operators that comparing keys stands in for, where InvalidOid needs
+	 * no privilege.  NIL if those are the equalities of the key's types.
+	 */
+	List *key_operators;
+
 	/* With an empty key: reduce its bag even if that is empty. */
 	bool total;
 

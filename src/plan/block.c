@@ -9,6 +9,7 @@
 #include "nodes/nodeFuncs.h"
 
 #include "bind/equality.h"
+#include "bind/fallible.h"
 #include "bind/keys.h"
 #include "plan/block.h"
 
@@ -38,7 +39,7 @@ is_inner_join(const Dag *dag, const Rel *rel)
 	return rel->kind == REL_JOIN && !rel_is_volatile(rel) &&
 		   (rel->jointype == JOIN_INNER ||
 			(rel->jointype == JOIN_SEMI && !demand_on(dag, rel)->multiplicities &&
-			 split_condition(rel).residue == NIL));
+			 split_unguarded(rel).residue == NIL));
 }
 
 /* Does the block above go on through this node? */
@@ -61,9 +62,24 @@ add_factor(Block *block, Dag *dag, Rel *rel)
 	factor->rel = reorder(block->planner, dag, rel);
 	factor->variables =
 		position_range(list_length(block->columns), list_length(rel->columns));
+	factor->inputs = bms_make_singleton(list_length(block->factors));
 	block->columns = list_concat(block->columns, rel->columns);
 	block->factors = lappend(block->factors, factor);
 	return vars_at(block->columns, factor->variables);
+}
+
+static void
+add_conditions(Block *block, const List *tests)
+{
+	ListCell *lc;
+
+	foreach(lc, tests)
+	{
+		Condition *condition = palloc(sizeof(Condition));
+
+		*condition = (Condition){lfirst(lc), expr_positions(lfirst(lc))};
+		block->conditions = lappend(block->conditions, condition);
+	}
 }
 
 /* Adds all that lies within rel, and returns its columns over the block's variables. */
@@ -83,10 +99,52 @@ flatten(Block *block, Dag *dag, Rel *rel, int *njoins)
 										 ? flatten(block, dag, input, njoins)
 										 : add_factor(block, dag, input));
 	}
-	block->conditions =
-		list_concat(block->conditions,
-					substitute_columns(make_ands_implicit(rel->condition), inputs));
+	add_conditions(block,
+				   substitute_columns(make_ands_implicit(rel->condition), inputs));
 	return rel->kind == REL_RENAME ? inputs : substitute_columns(rel->targets, inputs);
+}
+
+/* Links the inputs that have these variables, and returns all that are linked to them.
+ */
+static Bitmapset *
+link_inputs(const Block *block, Bitmapset **linked, const Bitmapset *variables)
+{
+	Bitmapset *group = NULL;
+	ListCell *lc;
+
+	foreach(lc, block->factors)
+	{
+		const List *own = ((Factor *) lfirst(lc))->variables;
+		int next = own ? bms_next_member(variables, linitial_int(own) - 1) : -1;
+
+		if (next >= 0 && next <= llast_int(own))
+			group = bms_add_members(group, linked[foreach_current_index(lc)]);
+	}
+	for (int i = -1; (i = bms_next_member(group, i)) >= 0;)
+		linked[i] = group;
+	return group;
+}
+
+/*
+ * A risky condition is only for rows that have partners in all the inputs to which
+ * earlier conditions link its own.  No variable may have been unified yet.
+ */
+static void
+find_awaited(Block *block)
+{
+	Bitmapset **linked = palloc(sizeof(Bitmapset *) * list_length(block->factors));
+	ListCell *lc;
+
+	foreach(lc, block->factors)
+		linked[foreach_current_index(lc)] = ((Factor *) lfirst(lc))->inputs;
+	foreach(lc, block->conditions)
+	{
+		Condition *condition = lfirst(lc);
+		Bitmapset *group = link_inputs(block, linked, condition->variables);
+
+		if (can_fail(condition->test))
+			condition->awaited = group;
+	}
 }
 
 static bool
@@ -126,31 +184,48 @@ replace_variable(Block *block, List *vars, int old, int new)
 			lfirst(lc) = column_var(block->columns, new);
 }
 
+/* Makes one variable of two, if that says all that the test does. */
+static bool
+unify_by(Block *block, List *vars, const Expr *test)
+{
+	Expr *sides[2];
+	int a;
+	int b;
+
+	if (!is_own_equality(test, &sides[0], &sides[1]) || !IsA(sides[0], Var) ||
+		!IsA(sides[1], Var))
+		return false;
+	a = var_position(list_nth(vars, var_position((Var *) sides[0])));
+	b = var_position(list_nth(vars, var_position((Var *) sides[1])));
+	if (!are_alike(column_at(block->columns, a), column_at(block->columns, b)) ||
+		meet_in_a_factor(block, a, b))
+		return false;
+	replace_variable(block, vars, Max(a, b), Min(a, b));
+	return true;
+}
+
 /* Turns equalities into shared variables.  Returns what became of each variable. */
 static List *
 unify(Block *block)
 {
 	List *vars = all_vars(block->columns);
+	List *others = NIL;
 	ListCell *lc;
 
 	foreach(lc, block->conditions)
 	{
-		Expr *sides[2];
-		int a;
-		int b;
-
-		if (!is_own_equality(lfirst(lc), &sides[0], &sides[1]) || !IsA(sides[0], Var) ||
-			!IsA(sides[1], Var))
-			continue;
-		a = var_position(list_nth(vars, var_position((Var *) sides[0])));
-		b = var_position(list_nth(vars, var_position((Var *) sides[1])));
-		if (!are_alike(column_at(block->columns, a), column_at(block->columns, b)) ||
-			meet_in_a_factor(block, a, b))
-			continue;
-		replace_variable(block, vars, Max(a, b), Min(a, b));
-		block->conditions = foreach_delete_current(block->conditions, lc);
+		CHECK_FOR_INTERRUPTS();
+		if (!unify_by(block, vars, ((Condition *) lfirst(lc))->test))
+			others = lappend(others, lfirst(lc));
 	}
-	block->conditions = substitute_columns(block->conditions, vars);
+	foreach(lc, others)
+	{
+		Condition *condition = lfirst(lc);
+
+		condition->test = substitute_columns(condition->test, vars);
+		condition->variables = expr_positions(condition->test);
+	}
+	block->conditions = others;
 	return vars;
 }
 
@@ -163,10 +238,13 @@ order_block(const Planner *planner, Dag *dag, Rel *top)
 	int njoins = 0;
 	List *all = flatten(&block, dag, top, &njoins);
 	List *targets = null_values(top->columns);
-	List *vars = unify(&block);
+	List *vars;
 	Factor *joined;
 	Rel *result;
 
+	if (heeds_guards(planner))
+		find_awaited(&block);
+	vars = unify(&block);
 	for (int i = -1; (i = bms_next_member(demand->columns, i)) >= 0;)
 		lfirst(list_nth_cell(targets, i)) = substitute_columns(list_nth(all, i), vars);
 	block.output = expr_positions(targets);
@@ -188,7 +266,7 @@ outer_join_input(const Planner *planner, Dag *dag, Rel *input)
 		bms_num_members(demand->columns) < list_length(input->columns) ||
 		!has_many_duplicates(result))
 		return result;
-	return make_rel(REL_DISTINCT, result, NULL, result->columns);
+	return make_distinct(result);
 }
 
 static Rel *

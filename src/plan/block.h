@@ -14,10 +14,18 @@
 typedef struct Factor
 {
 	Rel *rel;
-	List *variables; /* one for each column */
-	int depth;		 /* the rounds that it takes */
-	int nbags;		 /* inputs whose duplicates it has multiplied */
+	List *variables;   /* one for each column */
+	int depth;		   /* the rounds that it takes */
+	int nbags;		   /* inputs whose duplicates it has multiplied */
+	Bitmapset *inputs; /* of the block, by number, that it is made of */
 } Factor;
+
+typedef struct Condition
+{
+	Expr *test;
+	Bitmapset *variables;
+	Bitmapset *awaited; /* the inputs that its guards are about, if it can fail */
+} Condition;
 
 typedef struct Block
 {
@@ -25,7 +33,7 @@ typedef struct Block
 	const Rel *origin; /* its topmost join */
 	List *columns;	   /* one for each variable */
 	List *factors;
-	List *conditions;
+	List *conditions;  /* of Condition, each after its guards */
 	Bitmapset *output; /* the variables that are needed above */
 	bool multiplicities;
 } Block;

@@ -4,131 +4,156 @@
  */
 #include "postgres.h"
 
-#include "access/stratnum.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_coerce.h"
-#include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "bind/equality.h"
+#include "bind/fallible.h"
 #include "bind/keys.h"
+#include "plan/joinkey.h"
 #include "plan/planner.h"
 
-/* 0 or 1 if it refers to that side alone, else -1. */
-static int
-side_of(const Node *expr, int nleft)
-{
-	Bitmapset *positions = expr_positions(expr);
-
-	if (bms_is_empty(positions))
-		return -1;
-	if (bms_prev_member(positions, -1) < nleft)
-		return 0;
-	return bms_next_member(positions, -1) >= nleft ? 1 : -1;
-}
-
-/* The type whose own equality says what the operator says, or InvalidOid. */
-static Oid
-key_type(const OpExpr *op)
-{
-	Oid type = select_common_type(NULL, op->args, NULL, NULL);
-	TypeCacheEntry *entry;
-
-	/* Text converts to a name implicitly, but may be cut short by that. */
-	if (type == NAMEOID && exprType(linitial(op->args)) != exprType(lsecond(op->args)))
-		type = TEXTOID;
-	if (!OidIsValid(type) || !verify_common_type(type, op->args))
-		return InvalidOid;
-	entry = lookup_type_cache(getBaseType(type),
-							  TYPECACHE_EQ_OPR | TYPECACHE_BTREE_OPFAMILY);
-	if (op->opno == entry->eq_opr ||
-		(OidIsValid(entry->btree_opf) &&
-		 get_op_opfamily_strategy(op->opno, entry->btree_opf) == BTEqualStrategyNumber))
-		return type;
-	return InvalidOid;
-}
-
-/* A column that is merely relabelled can be the key as it is. */
-static Expr *
-key_expr(Node *operand, const Column *key)
-{
-	Expr *converted = (Expr *) coerce_to_common_type(NULL, operand, key->type, "join");
-	Expr *bare = strip_relabels(converted);
-
-	if (IsA(bare, Var) && exprCollation((Node *) bare) == key->collation &&
-		type_equality_operator(exprType((Node *) bare)) ==
-			type_equality_operator(key->type))
-		return bare;
-	return (Expr *) applyRelabelType((Node *) converted, key->type, -1, key->collation,
-									 COERCE_IMPLICIT_CAST, -1, false);
-}
-
-static bool
-add_key(Equijoin *equijoin, const Rel *join, const OpExpr *op)
+/* Those of a side's columns among the input_columns(). */
+Bitmapset *
+side_positions(const Rel *join, int side)
 {
 	int nleft = list_length(join->left->columns);
-	int first = list_length(op->args) == 2 ? side_of(linitial(op->args), nleft) : -1;
-	Column *key;
-	Expr *sides[2];
 
-	if (first < 0 || side_of(lsecond(op->args), nleft) != 1 - first ||
-		contain_volatile_functions((Node *) op) || !OidIsValid(key_type(op)))
-		return false;
-	key = make_column("key", key_type(op), -1, op->inputcollid);
-	sides[0] = key_expr(list_nth(op->args, first), key);
-	sides[1] = key_expr(list_nth(op->args, 1 - first), key);
-	if (IsA(sides[0], Var))
-		key->name =
-			column_at(join->left->columns, var_position((Var *) sides[0]))->name;
-	if (exprType((Node *) sides[0]) == exprType((Node *) sides[1]))
-		key->type = exprType((Node *) sides[0]);
-	if (exprTypmod((Node *) sides[0]) == exprTypmod((Node *) sides[1]))
-		key->typmod = exprTypmod((Node *) sides[0]);
-	equijoin->key = lappend(equijoin->key, key);
-	equijoin->sides[0] = lappend(equijoin->sides[0], sides[0]);
-	equijoin->sides[1] = lappend(
-		equijoin->sides[1],
-		renumber_columns(sides[1],
-						 position_range(nleft, list_length(join->right->columns))));
-	return true;
+	return side == 0 ? bms_add_range(NULL, 0, nleft - 1)
+					 : bms_add_range(NULL, nleft,
+									 nleft + list_length(join->right->columns) - 1);
 }
 
-/* The operator of a = b or, where NULLs match, of a IS NOT DISTINCT FROM b. */
-static const OpExpr *
-comparison_in(const Expr *conjunct, bool nulls_match)
+/* 0 or 1 if it refers to that side alone, else -1. */
+int
+side_of(const Rel *join, const void *expr)
 {
-	if (!nulls_match)
-		return IsA(conjunct, OpExpr) ? (const OpExpr *) conjunct : NULL;
-	if (is_notclause(conjunct) && IsA(get_notclausearg(conjunct), DistinctExpr))
-		return (const OpExpr *) get_notclausearg(conjunct);
-	return NULL;
+	int nleft = list_length(join->left->columns);
+	Bitmapset *positions = expr_positions(expr);
+	int lowest = bms_next_member(positions, -1);
+	bool has_right = bms_next_member(positions, nleft - 1) >= 0;
+
+	bms_free(positions);
+	if (lowest < 0 || (lowest < nleft && has_right))
+		return -1;
+	return has_right ? 1 : 0;
 }
 
+bool
+keeps_unmatched(JoinType type, int side)
+{
+	return type == JOIN_FULL ||
+		   (side == 0 ? type == JOIN_LEFT || type == JOIN_ANTI : type == JOIN_RIGHT);
+}
+
+/* The operator of a = b, or of a IS NOT DISTINCT FROM b, if it could be in the key. */
+OpExpr *
+key_comparison(const Rel *join, Expr *conjunct)
+{
+	OpExpr *op = (OpExpr *) conjunct;
+	int first;
+
+	if (is_notclause(conjunct) && IsA(get_notclausearg(conjunct), DistinctExpr))
+		op = (OpExpr *) get_notclausearg(conjunct);
+	else if (!IsA(conjunct, OpExpr) || list_length(op->args) != 2)
+		return NULL;
+	first = side_of(join, linitial(op->args));
+	if (first < 0 || side_of(join, lsecond(op->args)) != 1 - first ||
+		contain_volatile_functions((Node *) op) || !OidIsValid(key_type(op)))
+		return NULL;
+	return op;
+}
+
+static void
+add_key_part(Equijoin *equijoin, const Rel *join, Column *key, Expr *left, Expr *right)
+{
+	if (IsA(left, Var))
+		key->name = column_at(join->left->columns, var_position((Var *) left))->name;
+	if (exprType((Node *) left) == exprType((Node *) right))
+		key->type = exprType((Node *) left);
+	if (exprTypmod((Node *) left) == exprTypmod((Node *) right))
+		key->typmod = exprTypmod((Node *) left);
+	equijoin->key = lappend(equijoin->key, key);
+	equijoin->sides[0] = lappend(equijoin->sides[0], left);
+	equijoin->sides[1] = lappend(
+		equijoin->sides[1], shift_columns(right, 0, -list_length(join->left->columns)));
+}
+
+static Expr *
+null_test(Expr *value)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = value;
+	test->nulltesttype = IS_NULL;
+	test->location = -1;
+	return (Expr *) test;
+}
+
+/* Where NULLs match, an operand that is NULL must be told from one that has no key. */
+static void
+add_key(Equijoin *equijoin, const Rel *join, const OpExpr *op)
+{
+	int first = side_of(join, linitial(op->args));
+	Expr *left = list_nth(op->args, first);
+	Expr *right = list_nth(op->args, 1 - first);
+	Column *key = make_column("key", key_type(op), -1, op->inputcollid);
+
+	add_key_part(equijoin, join, key, key_expr(left, key), key_expr(right, key));
+	if (equijoin->nulls_match && key_may_be_missing(op))
+		add_key_part(equijoin, join, make_column("unknown", BOOLOID, -1, InvalidOid),
+					 null_test(left), null_test(right));
+}
+
+/* A key is computed for every row, so a risky one must have no guard. */
 static Equijoin
-split_with(const Rel *join, bool nulls_match)
+split_with(const Rel *join, bool nulls_match, bool guarded)
 {
 	Equijoin equijoin = {.nulls_match = nulls_match};
 	ListCell *lc;
 
 	foreach(lc, make_ands_implicit(join->condition))
 	{
-		const OpExpr *op = comparison_in(lfirst(lc), nulls_match);
+		Expr *conjunct = lfirst(lc);
+		const OpExpr *op = is_notclause(conjunct) == nulls_match
+							   ? key_comparison(join, conjunct)
+							   : NULL;
 
-		if (op == NULL || !add_key(&equijoin, join, op))
-			equijoin.residue = lappend(equijoin.residue, lfirst(lc));
+		CHECK_FOR_INTERRUPTS();
+		if (op && guarded && foreach_current_index(lc) > 0 && can_fail(op->args))
+			op = NULL;
+		if (op == NULL || !key_is_faithful(op))
+			equijoin.residue = lappend(equijoin.residue, conjunct);
+		if (op == NULL)
+			continue;
+		add_key(&equijoin, join, op);
+		equijoin.tests = lappend(equijoin.tests, conjunct);
 	}
 	return equijoin;
+}
+
+static Equijoin
+split(const Rel *join, bool guarded)
+{
+	Equijoin strict = split_with(join, false, guarded);
+
+	return strict.key != NIL ? strict : split_with(join, true, guarded);
 }
 
 Equijoin
 split_condition(const Rel *join)
 {
-	Equijoin strict = split_with(join, false);
+	return split(join, true);
+}
 
-	return strict.key != NIL ? strict : split_with(join, true);
+/* With all the keys that guard_joins() could make of the risky conjuncts. */
+Equijoin
+split_unguarded(const Rel *join)
+{
+	return split(join, false);
 }
 
 /* Is that part of the key the side's column at position, under its own equality? */

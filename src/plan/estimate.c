@@ -9,12 +9,19 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "access/relation.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/selfuncs.h"
 #include "utils/syscache.h"
 
@@ -24,22 +31,48 @@
 
 #define SET_RETURNING_FACTOR 10
 
+/* One that was never analysed is judged by its pages, as PostgreSQL does. */
 static double
 table_rows(Oid relid)
 {
-	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
-	double rows = ((Form_pg_class) GETSTRUCT(tuple))->reltuples;
+	Relation relation = relation_open(relid, AccessShareLock);
+	double rows = relation->rd_rel->reltuples;
+	BlockNumber pages;
+	double visible;
 
-	ReleaseSysCache(tuple);
+	if (rows <= 0)
+		estimate_rel_size(relation, NULL, &pages, &rows, &visible);
+	relation_close(relation, NoLock);
 	return rows;
 }
 
-/* Without statistics, all values are taken to differ. */
-static double
-distinct_values(Oid relid, int attnum, double rows)
+/* The column that a view merely passes on, unless it is there to hide rows. */
+static const TargetEntry *
+view_origin(Oid relid, int attnum)
 {
+	Relation view;
+	const TargetEntry *target = NULL;
+
+	if (get_rel_relkind(relid) != RELKIND_VIEW)
+		return NULL;
+	view = relation_open(relid, AccessShareLock);
+	if (!RelationIsSecurityView(view))
+		target = copyObjectImpl(
+			get_tle_by_resno(get_view_query(view)->targetList, (AttrNumber) attnum));
+	relation_close(view, NoLock);
+	return target && OidIsValid(target->resorigtbl) ? target : NULL;
+}
+
+/* As in pg_statistic: a number, a negative share of the rows, or 0 if unknown. */
+static double
+recorded_distinct(Oid relid, int attnum)
+{
+	const TargetEntry *origin = view_origin(relid, attnum);
 	double values = 0;
 
+	check_stack_depth();
+	if (origin)
+		return recorded_distinct(origin->resorigtbl, origin->resorigcol);
 	for (int inherited = 1; inherited >= 0 && values == 0; inherited--)
 	{
 		HeapTuple tuple =
@@ -51,7 +84,29 @@ distinct_values(Oid relid, int attnum, double rows)
 		values = ((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct;
 		ReleaseSysCache(tuple);
 	}
-	return values > 0 ? values : values < 0 ? -values * rows : rows;
+	return values;
+}
+
+/*
+ * Without statistics we fear the worst: that a grouping finds as many values as rows,
+ * and that a join finds as few as PostgreSQL assumes, unless the column is a key.
+ */
+static Domain
+table_domain(Rel *table, int position, double rows)
+{
+	double values =
+		recorded_distinct(table->relid, list_nth_int(table->attnums, position));
+
+	if (values < 0)
+		values *= -rows;
+	if (values == 0 &&
+		getBaseType(column_at(table->columns, position)->type) == BOOLOID)
+		values = 2;
+	if (values > 0)
+		return (Domain){values, rows, values};
+	if (rel_is_unique_on(table, bms_make_singleton(position)))
+		return (Domain){rows, rows, rows};
+	return (Domain){rows, rows, Min(rows, DEFAULT_NUM_DISTINCT)};
 }
 
 static double
@@ -61,11 +116,11 @@ estimate_table(Rel *rel)
 	double all = rel->quals ? Max(rows, table_rows(rel->relid)) : rows;
 
 	for (int i = 0; i < list_length(rel->attnums); i++)
-		rel->domains[i] = (Domain){
-			distinct_values(rel->relid, list_nth_int(rel->attnums, i), all), all};
+		rel->domains[i] = table_domain(rel, i, Max(all, 1));
 	if (rel->sample == NULL)
 		return rows;
-	rel->domains[list_length(rel->attnums) - 1].values = NREPLICATES;
+	rel->domains[list_length(rel->attnums) - 1] =
+		(Domain){NREPLICATES, all, NREPLICATES};
 	return rows / rel->sample->nparts;
 }
 
@@ -75,7 +130,7 @@ expr_domain(const Rel *rel, const void *expr)
 {
 	Bitmapset *positions = expr_positions(expr);
 	int nleft = list_length(rel->left->columns);
-	Domain domain = {1, 1};
+	Domain domain = {1, 1, 1};
 
 	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
 	{
@@ -83,7 +138,9 @@ expr_domain(const Rel *rel, const void *expr)
 
 		domain.rows = Max(domain.rows, own.rows);
 		domain.values = Min(domain.values * own.values, domain.rows);
+		domain.keys = Min(domain.keys * own.keys, domain.rows);
 	}
+	bms_free(positions);
 	return domain;
 }
 
@@ -99,7 +156,7 @@ guess_selectivity(const Rel *rel, const List *conjuncts)
 		Expr *b;
 
 		if (is_own_equality(lfirst(lc), &a, &b))
-			share /= Max(expr_domain(rel, a).values, expr_domain(rel, b).values);
+			share /= Max(expr_domain(rel, a).keys, expr_domain(rel, b).keys);
 		else
 			share *= DEFAULT_INEQ_SEL;
 	}
@@ -113,9 +170,9 @@ guess_selectivity(const Rel *rel, const List *conjuncts)
 static double
 possible_keys(const Rel *rel, const Equijoin *equijoin)
 {
-	List *right = position_range(-list_length(rel->left->columns),
-								 list_length(input_columns(rel)));
-	List *sides[2] = {equijoin->sides[0], renumber_columns(equijoin->sides[1], right)};
+	List *sides[2] = {
+		equijoin->sides[0],
+		shift_columns(equijoin->sides[1], 0, list_length(rel->left->columns))};
 	double most = Min(expr_domain(rel, sides[0]).rows, expr_domain(rel, sides[1]).rows);
 	double keys = 1;
 	ListCell *a, *b;
@@ -123,10 +180,18 @@ possible_keys(const Rel *rel, const Equijoin *equijoin)
 	forboth(a, sides[0], b, sides[1])
 	{
 		double values =
-			Max(expr_domain(rel, lfirst(a)).values, expr_domain(rel, lfirst(b)).values);
+			Max(expr_domain(rel, lfirst(a)).keys, expr_domain(rel, lfirst(b)).keys);
 
 		most = Max(most, values);
 		keys = Min(keys * values, most);
+	}
+	for (int side = 0; side < 2 && equijoin->key != NIL; side++)
+	{
+		Rel *input = side == 0 ? rel->left : rel->right;
+
+		if (input->estimate > keys &&
+			rel_is_unique_on(input, key_positions(equijoin, side)))
+			keys = input->estimate;
 	}
 	return keys;
 }
@@ -134,7 +199,7 @@ possible_keys(const Rel *rel, const Equijoin *equijoin)
 static double
 estimate_join(const Rel *rel)
 {
-	Equijoin equijoin = split_condition(rel);
+	Equijoin equijoin = split_unguarded(rel);
 	double left = rel->left->estimate;
 	double right = rel->right->estimate;
 	double partners = right / possible_keys(rel, &equijoin) *
@@ -205,7 +270,7 @@ column_domain(const Rel *rel, int position)
 	if (position < list_length(rel->groups))
 		return expr_domain(rel, list_nth(rel->groups, position));
 	if (rel->kind == REL_GROUP || rel->left == NULL)
-		return (Domain){rel->estimate, rel->estimate};
+		return (Domain){rel->estimate, rel->estimate, rel->estimate};
 	return rel->left->domains[position];
 }
 
@@ -216,6 +281,7 @@ estimate_rows(Rel *rel)
 	if (rel->domains)
 		return rel->estimate;
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	rel->domains = palloc(sizeof(Domain) * list_length(rel->columns));
 	if (rel->kind == REL_TABLE)
 		return rel->estimate = clamp_row_est(estimate_table(rel));

@@ -77,50 +77,29 @@ add_plain_label(Folding *folding, const Rel *rel, const List *calls)
 		values = list_concat(
 			values, flow_positions(folding->input, folding->nkeys + lfirst_int(lc), 1));
 	}
-	reducer_add_label(
-		folding->reducer, label_name(rel->left, "fact"),
-		columns_at(rel->left->columns, list_copy_tail(origins, folding->nkeys)));
+	reducer_add_label(folding->reducer, label_name(rel->left, "fact"),
+					  columns_at(list_copy_tail(folding->columns, folding->nkeys),
+								 list_copy_tail(origins, folding->nkeys)));
 	reducer_add_mapper(folding->reducer, 0, folding->input.stream,
 					   flow_positions(folding->input, 0, folding->nkeys), values);
 	return origins;
 }
 
-/* An argument is not evaluated for a row that fails the filter. */
-static Expr *
-only_if(Expr *filter, Expr *value)
-{
-	CaseExpr *choice = makeNode(CaseExpr);
-	CaseWhen *when = makeNode(CaseWhen);
-	Column *column = column_of_expr("value", value);
-
-	if (filter == NULL || IsA(value, Var) || IsA(value, Const))
-		return value;
-	when->expr = filter;
-	when->result = value;
-	choice->casetype = column->type;
-	choice->casecollid = column->collation;
-	choice->args = list_make1(when);
-	choice->defresult =
-		(Expr *) makeNullConst(column->type, column->typmod, column->collation);
-	when->location = choice->location = -1;
-	return (Expr *) choice;
-}
-
-/* In SQL, DISTINCT also sorts.  That shows in a list, but not in a sum or an extreme.
- */
+/* In SQL, DISTINCT also sorts.  That shows in a list, but not in an exact sum. */
 static bool
 shows_order(const Aggref *call)
 {
 	char category = TypeCategory(call->aggtype);
 
-	return call->aggfnoid >= FirstGenbkiObjectId ||
+	return call->aggfnoid >= FirstGenbkiObjectId || call->aggtype == FLOAT4OID ||
+		   call->aggtype == FLOAT8OID ||
 		   (category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_DATETIME &&
 			category != TYPCATEGORY_TIMESPAN && category != TYPCATEGORY_BOOLEAN);
 }
 
-/* Moves an expression into the set's columns, and returns a Var for it there. */
+/* Makes an expression a further column, and returns a Var for that. */
 static Expr *
-move_to_set(Expr *expr, const char *name, List **exprs, List **columns)
+move_to_column(Expr *expr, const char *name, List **exprs, List **columns)
 {
 	*exprs = lappend(*exprs, expr);
 	*columns = lappend(*columns, column_of_expr(name, expr));
@@ -137,7 +116,7 @@ evaluate_filter(const Folding *folding, Aggref *call)
 	Bitmapset *needed =
 		bms_add_range(expr_positions(call->args), 0, folding->nkeys - 1);
 
-	call->aggfilter = llast(all_vars(columns));
+	call->aggfilter = (Expr *) column_var(columns, list_length(columns) - 1);
 	return flow_through(folding->input, exprs, columns,
 						bms_add_member(needed, list_length(columns) - 1));
 }
@@ -160,11 +139,12 @@ add_distinct_label(Folding *folding, const Aggref *written)
 	{
 		TargetEntry *argument = lfirst(lc);
 
-		argument->expr = move_to_set(only_if(call->aggfilter, argument->expr), "value",
-									 &exprs, &columns);
+		argument->expr = move_to_column(
+			only_if_all(make_ands_implicit(call->aggfilter), argument->expr), "value",
+			&exprs, &columns);
 	}
 	if (call->aggfilter)
-		call->aggfilter = move_to_set(call->aggfilter, "wanted", &exprs, &columns);
+		call->aggfilter = move_to_column(call->aggfilter, "wanted", &exprs, &columns);
 	call->aggorder = shows_order(call) ? call->aggdistinct : NIL;
 	call->aggdistinct = NIL;
 
@@ -174,6 +154,10 @@ add_distinct_label(Folding *folding, const Aggref *written)
 				   list_make1(flow_positions(rows, 0, list_length(exprs))), "once",
 				   columns);
 	set->reducer->purpose = "distinct arguments";
+
+	/* For a single argument SQL asks no privilege, and the fold checks the groups'. */
+	if (list_length(call->args) == 1)
+		set->reducer->key_operators = list_make1_oid(InvalidOid);
 	label = reducer_add_label(folding->reducer, "distinct_value",
 							  list_copy_tail(columns, nkeys));
 	reducer_add_mapper(folding->reducer, label, set, position_range(0, nkeys),
@@ -202,6 +186,62 @@ add_aggregates(Folding *folding, const Rel *rel, const List *calls)
 									 ? add_distinct_label(folding, call)
 									 : make_aggregate(renumber_call(call, origins), 0));
 	}
+}
+
+/* Moves expressions, given by their addresses, into further columns of the input. */
+static void
+evaluate_first(Folding *folding, const List *places)
+{
+	List *exprs = all_vars(folding->columns);
+	Bitmapset *needed = NULL;
+	ListCell *lc;
+
+	if (places == NIL)
+		return;
+	foreach(lc, folding->input.vars)
+		if (lfirst(lc) != NULL)
+			needed = bms_add_member(needed, foreach_current_index(lc));
+	foreach(lc, places)
+	{
+		Expr **place = lfirst(lc);
+
+		needed = bms_add_member(needed, list_length(exprs));
+		*place = shift_columns(move_to_column(shift_columns(*place, 0, folding->nkeys),
+											  "value", &exprs, &folding->columns),
+							   0, -folding->nkeys);
+	}
+	folding->input = flow_through(folding->input, exprs, folding->columns, needed);
+}
+
+/* A fold that runs out of memory reads its pairs again, so it gets no volatile call. */
+static List *
+evaluate_volatile(Folding *folding, const List *calls)
+{
+	List *copies = copyObjectImpl(calls);
+	List *filters = NIL;
+	List *arguments = NIL;
+	ListCell *lc, *arg;
+
+	foreach(lc, copies)
+		if (contain_volatile_functions((Node *) lfirst_node(Aggref, lc)->aggfilter))
+			filters = lappend(filters, &lfirst_node(Aggref, lc)->aggfilter);
+	evaluate_first(folding, filters);
+	foreach(lc, copies)
+	{
+		Aggref *call = lfirst(lc);
+
+		foreach(arg, call->args)
+		{
+			Expr **place = &lfirst_node(TargetEntry, arg)->expr;
+
+			if (!contain_volatile_functions((Node *) *place))
+				continue;
+			*place = only_if_all(make_ands_implicit(call->aggfilter), *place);
+			arguments = lappend(arguments, place);
+		}
+	}
+	evaluate_first(folding, arguments);
+	return copies;
 }
 
 /* The groups are evaluated once for each row, whatever the number of labels. */
@@ -242,7 +282,7 @@ compile_group(Compiler *compiler, Rel *rel)
 	folding.input = evaluate_groups(compiler, rel, calls, folding.columns);
 	folding.reducer->total = nkeys == 0;
 	folding.reducer->purpose = "grouping";
-	add_aggregates(&folding, rel, calls);
+	add_aggregates(&folding, rel, evaluate_volatile(&folding, calls));
 	return make_flow(reducer_add_output(folding.reducer, folding.reducer->name,
 										columns_at(rel->columns, origins),
 										estimate_rows(rel)),

@@ -31,13 +31,6 @@ typedef struct Joining
 	List *values[2];
 } Joining;
 
-static bool
-keeps_unmatched(JoinType type, int side)
-{
-	return type == JOIN_FULL ||
-		   (side == 0 ? type == JOIN_LEFT || type == JOIN_ANTI : type == JOIN_RIGHT);
-}
-
 /*
  * An automaton has only one copy of the key, which may not be how this side wrote
  * it.  A joiner's conditions insist on a column's very type, such as a domain.
@@ -81,10 +74,9 @@ add_side(Joining *join, int side)
 	int first = side == 0 ? 0 : list_length(join->rel->left->columns);
 	int nkeys = list_length(join->equijoin.key);
 	List *columns = columns_at(both, join->values[side]);
-	List *exprs = list_concat_copy(
-		join->equijoin.sides[side],
-		renumber_columns(vars_at(both, join->values[side]),
-						 position_range(first, list_length(input->columns))));
+	List *exprs =
+		list_concat_copy(join->equijoin.sides[side],
+						 shift_columns(vars_at(both, join->values[side]), 0, -first));
 	bool as_set = !demand_on(join->compiler->demands, input)->multiplicities &&
 				  join->method != JOIN_BY_JOINER;
 	Flow whole;
@@ -206,6 +198,7 @@ make_join_reducer(Joining *join)
 									 [JOIN_ANTI] = "antijoin"};
 	const Rel *rel = join->rel;
 	const char *name = emits_pairs(rel) ? "joined" : "kept";
+	ListCell *lc;
 
 	require_model(join->compiler, rel, method_model(join->method),
 				  reducer_kind_name(kinds[join->method]));
@@ -214,6 +207,9 @@ make_join_reducer(Joining *join)
 	join->reducer->purpose = rel->jointype == JOIN_INNER && !rel->condition
 								 ? "product"
 								 : purposes[rel->jointype];
+	foreach(lc, join->equijoin.tests)
+		join->reducer->key_operators = lappend_oid(
+			join->reducer->key_operators, key_comparison(rel, lfirst(lc))->opno);
 }
 
 Flow

@@ -43,15 +43,17 @@ static Factor *
 keep_variables(const Factor *factor, const Bitmapset *variables)
 {
 	Factor *kept = palloc(sizeof(Factor));
+	Bitmapset *missing = bms_copy(variables);
 	List *positions = NIL;
 	ListCell *lc;
 
-	*kept = (Factor){NULL, NIL, factor->depth, factor->nbags};
+	*kept = *factor;
+	kept->variables = NIL;
 	foreach(lc, factor->variables)
 	{
-		if (!bms_is_member(lfirst_int(lc), variables) ||
-			list_member_int(kept->variables, lfirst_int(lc)))
+		if (!bms_is_member(lfirst_int(lc), missing))
 			continue;
+		missing = bms_del_member(missing, lfirst_int(lc));
 		kept->variables = lappend_int(kept->variables, lfirst_int(lc));
 		positions = lappend_int(positions, foreach_current_index(lc));
 	}
@@ -59,17 +61,36 @@ keep_variables(const Factor *factor, const Bitmapset *variables)
 	return kept;
 }
 
-/* The conditions that use these variables alone, or with within false the others. */
+/* The conditions that can be tested once a and b are joined, or else the others. */
 static List *
-conditions_on(const Block *block, const Bitmapset *variables, bool within)
+conditions_on(const Block *block, const Factor *a, const Factor *b, bool testable)
 {
+	Bitmapset *variables = bms_join(variables_of(a), variables_of(b));
+	Bitmapset *inputs = bms_union(a->inputs, b->inputs);
 	List *found = NIL;
 	ListCell *lc;
 
+	CHECK_FOR_INTERRUPTS();
 	foreach(lc, block->conditions)
-		if (bms_is_subset(expr_positions(lfirst(lc)), variables) == within)
-			found = lappend(found, lfirst(lc));
+	{
+		Condition *condition = lfirst(lc);
+
+		if ((bms_is_subset(condition->variables, variables) &&
+			 bms_is_subset(condition->awaited, inputs)) == testable)
+			found = lappend(found, condition);
+	}
 	return found;
+}
+
+static List *
+tests_of(const List *conditions)
+{
+	List *tests = NIL;
+	ListCell *lc;
+
+	foreach(lc, conditions)
+		tests = lappend(tests, ((Condition *) lfirst(lc))->test);
+	return tests;
 }
 
 /* The variables that are still needed once a and b have been joined. */
@@ -77,10 +98,11 @@ static Bitmapset *
 needed_after(const Block *block, const Factor *a, const Factor *b)
 {
 	Bitmapset *own = bms_join(variables_of(a), variables_of(b));
-	Bitmapset *needed = bms_add_members(
-		expr_positions(conditions_on(block, own, false)), block->output);
+	Bitmapset *needed = bms_copy(block->output);
 	ListCell *lc;
 
+	foreach(lc, conditions_on(block, a, b, false))
+		needed = bms_add_members(needed, ((Condition *) lfirst(lc))->variables);
 	foreach(lc, block->factors)
 		if (lfirst(lc) != a && lfirst(lc) != b)
 			needed = bms_join(needed, variables_of(lfirst(lc)));
@@ -110,17 +132,15 @@ join_condition(const Block *block, const Factor *a, const Factor *b)
 	}
 	conjuncts = list_concat(
 		conjuncts,
-		renumber_columns(
-			conditions_on(block, bms_join(variables_of(a), variables_of(b)), true),
-			variables));
-	return conjuncts ? make_ands_explicit(conjuncts) : NULL;
+		renumber_columns(tests_of(conditions_on(block, a, b, true)), variables));
+	return conjunction_of(conjuncts);
 }
 
 /* Does the join only filter one side, and would a semijoin do as well? */
 static bool
 only_filters(const Block *block, Rel *join, const Factor *kept, const Bitmapset *needed)
 {
-	Equijoin equijoin = split_condition(join);
+	Equijoin equijoin = split_unguarded(join);
 
 	if (!bms_is_subset(needed, variables_of(kept)) ||
 		(equijoin.residue != NIL && block->planner->settings.goal != PLAN_FAST) ||
@@ -152,6 +172,7 @@ join_pair(const Block *block, const Factor *a, const Factor *b, Rel **join)
 		joined = (Factor){*join, list_concat_copy(a->variables, b->variables),
 						  joined.depth, a->nbags + b->nbags};
 	}
+	joined.inputs = bms_union(a->inputs, b->inputs);
 	blame(*join, block->origin);
 	return keep_variables(&joined, needed);
 }
@@ -174,11 +195,8 @@ is_forbidden(const Block *block, Rel *join, const Equijoin *equijoin,
 static bool
 are_linked(const Block *block, const Factor *a, const Factor *b)
 {
-	Bitmapset *first = variables_of(a);
-	Bitmapset *second = variables_of(b);
-
-	return bms_overlap(first, second) ||
-		   conditions_on(block, bms_union(first, second), true) != NIL;
+	return bms_overlap(variables_of(a), variables_of(b)) ||
+		   conditions_on(block, a, b, true) != NIL;
 }
 
 static int
@@ -202,7 +220,7 @@ judge(const Block *block, const Factor *a, const Factor *b)
 {
 	Rel *join;
 	Factor *result = join_pair(block, a, b, &join);
-	Equijoin equijoin = split_condition(join);
+	Equijoin equijoin = split_unguarded(join);
 	Merit merit = {is_forbidden(block, join, &equijoin, result),
 				   equijoin.key == NIL && a->variables != NIL && b->variables != NIL};
 
@@ -307,12 +325,12 @@ thin_out(const Block *block, Factor *factor)
 	}
 	factor->nbags = Max(factor->nbags, 1);
 	if (!columns_have_equality(rel->columns) ||
-		!respects_equality((Node *) block->conditions) ||
+		!respects_equality((Node *) tests_of(block->conditions)) ||
 		(block->planner->settings.goal != PLAN_FAST && !rel_is_set_in_theory(rel)))
 		return;
 	if (factor->nbags < MAX_BAGS && !has_many_duplicates(rel))
 		return;
-	factor->rel = make_rel(REL_DISTINCT, rel, NULL, rel->columns);
+	factor->rel = make_distinct(rel);
 	factor->nbags = 0;
 }
 
@@ -340,12 +358,10 @@ rounds_below(Rel *rel)
 static Factor *
 prepare_factor(Block *block, Factor *factor)
 {
-	List *own = conditions_on(block, variables_of(factor), true);
+	List *own = tests_of(conditions_on(block, factor, factor, true));
 
-	if (own != NIL)
-		factor->rel = make_select(
-			factor->rel, make_ands_explicit(renumber_columns(own, factor->variables)));
-	block->conditions = list_difference_ptr(block->conditions, own);
+	factor->rel = select_all_of(factor->rel, renumber_columns(own, factor->variables));
+	block->conditions = conditions_on(block, factor, factor, false);
 	if (block->planner->settings.goal == PLAN_ROUNDS)
 		factor->depth = rounds_below(factor->rel);
 	return keep_variables(factor, needed_after(block, factor, factor));
@@ -375,8 +391,7 @@ join_best_pair(Block *block)
 		thin_out(block, b);
 		joined = join_pair(block, a, b, &join);
 	}
-	block->conditions =
-		conditions_on(block, bms_join(variables_of(a), variables_of(b)), false);
+	block->conditions = conditions_on(block, a, b, false);
 	lfirst(list_nth_cell(block->factors, first)) = joined;
 	block->factors = list_delete_nth_cell(block->factors, second);
 }

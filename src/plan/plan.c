@@ -62,17 +62,18 @@ rewrite(const Planner *planner, Rel *root)
 		root = give_rounds(root);
 	root = lower_to_rounds(root);
 	if (!literal)
-		root =
-			push_selections(unshare_scans(share_subexpressions(drop_distinct(root))));
+		root = push_selections(
+			planner, unshare_scans(share_subexpressions(drop_distinct(root))));
 	root = place_distinct(root);
 
 	/* The aggregator will do that. */
 	if (planner->boolean && root->kind == REL_DISTINCT && !root->pinned)
 		root = root->left;
 	plan_leaves(planner, root);
-	if (literal)
-		return root;
-	return rewrite_upwards(order_joins(planner, root), drop_needless_distinct, NULL);
+	if (!literal)
+		root =
+			rewrite_upwards(order_joins(planner, root), drop_needless_distinct, NULL);
+	return guard_joins(planner, root);
 }
 
 static Program *

@@ -21,11 +21,43 @@ typedef struct Planner
 /* share.c */
 extern Rel *share_subexpressions(Rel *root);
 extern Rel *unshare_scans(Rel *root);
-extern bool only_compares(const void *expr);
+
+/*
+ * conjuncts.c: the parts of a condition, in the order in which they are tested.  Any
+ * conjunct may be the guard that keeps a later one from failing.
+ */
+typedef struct Conjuncts
+{
+	List *safe;	 /* they cannot fail, and so come first */
+	List *risky; /* as they were written */
+} Conjuncts;
+
+extern Conjuncts sort_conjuncts(const Expr *condition);
+extern List *conjuncts_in_order(Conjuncts conjuncts);
+extern List *conjuncts_of(const Expr *condition);
+extern List *take_first(List **list, int count);
+extern Expr *only_if_all(const List *conjuncts, Expr *value);
+extern Expr *conjunction_of(List *conjuncts);
+extern Rel *select_all_of(Rel *rel, List *conjuncts);
+
+/*
+ * Does a risky conjunct wait until a row has a partner?  Only a joiner can test it
+ * then, so in the weaker models it goes ahead, as it does in SQL.
+ */
+static inline bool
+heeds_guards(const Planner *planner)
+{
+	return planner->settings.model == MODEL_DSTJ;
+}
+
+/* infer.c */
+extern List *implied_within(const List *conjuncts, const Bitmapset *positions);
+extern List *known_of_inputs(const Rel *join);
+extern List *infer_across(const List *condition, const List *known,
+						  const List *columns);
 
 /* select.c */
-extern List *conjuncts_of(const Expr *condition);
-extern Rel *push_selections(Rel *root);
+extern Rel *push_selections(const Planner *planner, Rel *root);
 
 /* demand.c: what a node's parents want of it */
 typedef struct Demand
@@ -41,11 +73,15 @@ extern Demand *demand_on(const Dag *dag, const Rel *rel);
 /* block.c */
 extern Rel *order_joins(const Planner *planner, Rel *root);
 
+/* guard.c */
+extern Rel *guard_joins(const Planner *planner, Rel *root);
+
 /* estimate.c */
 typedef struct Domain
 {
 	double values; /* distinct ones in the column */
 	double rows;   /* of the table that it comes from */
+	double keys;   /* as values, but few where that is many for want of statistics */
 } Domain;
 
 extern double estimate_rows(Rel *rel);
@@ -58,10 +94,16 @@ typedef struct Equijoin
 	List *key;		/* of Column */
 	List *sides[2]; /* the key's expressions, each over its own side */
 	bool nulls_match;
-	List *residue; /* over both sides */
+	List *tests;   /* the conjuncts that the key stands for */
+	List *residue; /* the others; both are over both sides */
 } Equijoin;
 
+extern Bitmapset *side_positions(const Rel *join, int side);
+extern int side_of(const Rel *join, const void *expr);
+extern bool keeps_unmatched(JoinType type, int side);
+extern OpExpr *key_comparison(const Rel *join, Expr *conjunct);
 extern Equijoin split_condition(const Rel *join);
+extern Equijoin split_unguarded(const Rel *join);
 extern Bitmapset *key_positions(const Equijoin *equijoin, int side);
 
 /* What a join needs, weakest first. */

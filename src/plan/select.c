@@ -2,315 +2,394 @@
  * select.c
  *	  Moves selections toward the leaves.
  *
+ * A conjunct that cannot fail moves as far as it can.  A risky one stays behind all
+ * that may be its guard: the conjuncts before it, and the operators that drop rows.
+ *
  * Nothing moves into a node that has other parents, and nothing volatile moves
  * or is passed, so that each call is made as often as it was written.
  */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 
 #include "bind/equality.h"
 #include "bind/keys.h"
+#include "plan/exprset.h"
 #include "plan/planner.h"
 
-static Rel *push_into(Dag *dag, Rel *rel, List *conjuncts);
+/* PostgreSQL's planner takes quadratic time over more, and no interrupts. */
+#define MAX_LEAF_QUALS 500
 
-/* Simplified, and with what all alternatives share taken out of an OR. */
-List *
-conjuncts_of(const Expr *condition)
+#define NO_CONJUNCTS ((Conjuncts){NIL, NIL})
+
+typedef struct Pushing
 {
-	Node *simple = fold_expr(condition);
+	const Planner *planner;
+	Dag *dag;
+} Pushing;
 
-	return make_ands_implicit(canonicalize_qual((Expr *) simple, false));
+/* Which conjuncts can go below a node. */
+typedef struct Passage
+{
+	Bitmapset *positions; /* that they may refer to */
+	bool merges_equals;	  /* must they give equal results for equal rows? */
+	bool drops_rows;	  /* would they meet more rows there? */
+} Passage;
+
+static Rel *push_into(const Pushing *pushing, Rel *rel, Conjuncts conjuncts);
+
+static Conjuncts
+concat_conjuncts(Conjuncts first, Conjuncts second)
+{
+	return (Conjuncts){list_concat_copy(first.safe, second.safe),
+					   list_concat_copy(first.risky, second.risky)};
 }
 
-static Rel *
-select_all_of(Rel *rel, List *conjuncts)
+static Conjuncts
+substitute_in(Conjuncts conjuncts, const List *exprs)
 {
-	return conjuncts ? make_select(rel, make_ands_explicit(conjuncts)) : rel;
+	return (Conjuncts){substitute_columns(conjuncts.safe, exprs),
+					   substitute_columns(conjuncts.risky, exprs)};
+}
+
+static Bitmapset *
+all_positions(const List *list)
+{
+	return bms_add_range(NULL, 0, list_length(list) - 1);
 }
 
 static bool
-refers_within(const void *expr, int first, int count)
+can_pass(const Passage *passage, Node *conjunct)
 {
-	Bitmapset *positions = expr_positions(expr);
-	int lowest = bms_next_member(positions, -1);
+	return refers_within(conjunct, passage->positions) &&
+		   (!passage->merges_equals || respects_equality(conjunct));
+}
 
-	return lowest < 0 ||
-		   (lowest >= first && bms_prev_member(positions, -1) < first + count);
+/* Moves those conjuncts that can pass from *staying to the result. */
+static List *
+take_any(List **staying, const Passage *passage)
+{
+	List *parts[2] = {NIL, NIL};
+	ListCell *lc;
+
+	foreach(lc, *staying)
+	{
+		bool passes = can_pass(passage, lfirst(lc));
+
+		parts[passes] = lappend(parts[passes], lfirst(lc));
+	}
+	*staying = parts[false];
+	return parts[true];
+}
+
+/* The same, but that no risky conjunct overtakes any other. */
+static Conjuncts
+take(Conjuncts *staying, Passage passage)
+{
+	List *safe = take_any(&staying->safe, &passage);
+	int count = 0;
+
+	while (!passage.drops_rows && staying->safe == NIL &&
+		   count < list_length(staying->risky) &&
+		   can_pass(&passage, list_nth(staying->risky, count)))
+		count++;
+	return (Conjuncts){safe, take_first(&staying->risky, count)};
 }
 
 /*
- * Moves those conjuncts from *staying to the result that use only targets which
- * are columns of the input.  A computed one would be evaluated a second time.
+ * Takes conjuncts that use only targets which are columns of the input.  A computed
+ * one would be evaluated a second time.  A call that returns a set may return no row.
  */
-static List *
-take_through(List **staying, const List *targets)
+static Conjuncts
+take_through(Conjuncts *staying, const List *targets, Passage passage)
 {
-	Bitmapset *plain = NULL;
-	List *moving = NIL;
+	bool in_place = true;
+	Conjuncts taken;
 	ListCell *lc;
 
 	foreach(lc, targets)
-		if (IsA(strip_relabels(lfirst(lc)), Var))
-			plain = bms_add_member(plain, foreach_current_index(lc));
-	foreach(lc, *staying)
 	{
-		if (!bms_is_subset(expr_positions(lfirst(lc)), plain))
+		int position = foreach_current_index(lc);
+
+		if (!IsA(strip_relabels(lfirst(lc)), Var))
 			continue;
-		moving = lappend(moving, substitute_columns(lfirst(lc), targets));
-		*staying = foreach_delete_current(*staying, lc);
+		passage.positions = bms_add_member(passage.positions, position);
+		in_place &= IsA(lfirst(lc), Var) && var_position(lfirst(lc)) == position;
 	}
-	return moving;
+	passage.drops_rows |= expression_returns_set((Node *) targets);
+	taken = take(staying, passage);
+	return in_place ? taken : substitute_in(taken, targets);
 }
 
-/* Moves those conjuncts from *all to the result that use these columns alone. */
-static List *
-take_within(List **all, int first, int count)
+/* ------------------------------------------------------------------- joins */
+
+/* What is on its way into a join, all over its input_columns(). */
+typedef struct Descent
 {
-	List *taken = NIL;
-	ListCell *lc;
-
-	foreach(lc, *all)
-	{
-		if (!refers_within(lfirst(lc), first, count))
-			continue;
-		taken = lappend(taken, lfirst(lc));
-		*all = foreach_delete_current(*all, lc);
-	}
-	return taken;
-}
-
-/* (a and x) or (b and y) implies a or b.  Returns NULL if nothing follows. */
-static Expr *
-implied_within(const Expr *conjunct, int first, int count)
-{
-	List *alternatives = NIL;
-	ListCell *lc;
-
-	if (!is_orclause(conjunct))
-		return NULL;
-	foreach(lc, ((const BoolExpr *) conjunct)->args)
-	{
-		List *parts = list_copy(make_ands_implicit(lfirst(lc)));
-		List *within = take_within(&parts, first, count);
-
-		if (within == NIL || contain_leaked_vars((Node *) within))
-			return NULL;
-		alternatives = lappend(alternatives, make_ands_explicit(within));
-	}
-	return make_orclause(alternatives);
-}
-
-/* What the conjuncts say of one side of a join, in that side's own positions. */
-static List *
-take_for_side(List **conjuncts, const Rel *join, int side)
-{
-	int first = side == 0 ? 0 : list_length(join->left->columns);
-	int count = list_length((side == 0 ? join->left : join->right)->columns);
-	List *taken = take_within(conjuncts, first, count);
-	ListCell *lc;
-
-	foreach(lc, *conjuncts)
-	{
-		Expr *implied = implied_within(lfirst(lc), first, count);
-
-		if (implied)
-			taken = list_append_unique(taken, implied);
-	}
-	return renumber_columns(taken, position_range(first, count));
-}
+	const Rel *join;
+	bool heeds_guards;
+	Conjuncts condition;
+	Conjuncts above; /* to be tested on its result */
+	List *inferred;
+	Conjuncts below[2];
+} Descent;
 
 static bool
-is_constant_comparison(const Expr *conjunct, const Expr *column)
+is_never_padded(JoinType type, int side)
 {
-	return is_own_comparison(conjunct) && IsA(column, Var) &&
-		   bms_equal(expr_positions(conjunct), expr_positions(column));
-}
-
-/* From a = b and a < 5 it follows that b < 5, which an index may serve. */
-static List *
-infer_across(const List *condition, const List *known, const List *columns)
-{
-	List *inferred = NIL;
-	ListCell *lc, *fact;
-
-	foreach(lc, condition)
-	{
-		Expr *sides[2];
-
-		if (!is_own_equality(lfirst(lc), &sides[0], &sides[1]) || !IsA(sides[0], Var) ||
-			!IsA(sides[1], Var) ||
-			exprType((Node *) sides[0]) != exprType((Node *) sides[1]) ||
-			exprCollation((Node *) sides[0]) != exprCollation((Node *) sides[1]))
-			continue;
-		for (int from = 0; from < 2; from++)
-			foreach(fact, known)
-			{
-				List *vars;
-
-				if (!is_constant_comparison(lfirst(fact), sides[from]) ||
-					!respects_equality(lfirst(fact)) ||
-					contain_leaked_vars(lfirst(fact)))
-					continue;
-				vars = all_vars(columns);
-				lfirst(list_nth_cell(vars, var_position((Var *) sides[from]))) =
-					sides[1 - from];
-				inferred = lappend(inferred, substitute_columns(lfirst(fact), vars));
-			}
-	}
-	return inferred;
-}
-
-/* Conjuncts that a node's rows are known to satisfy, as far as is plain to see. */
-static List *
-known_of(const Rel *rel, int first)
-{
-	List *known = NIL;
-	List *shifted = position_range(-first, first + list_length(rel->columns));
-
-	for (; rel->kind == REL_SELECT || rel->kind == REL_RENAME; rel = rel->left)
-		if (!rel_is_volatile(rel))
-			known = list_concat(known, conjuncts_of(rel->condition));
-	return renumber_columns(known, shifted);
+	return side == 0 ? type != JOIN_RIGHT && type != JOIN_FULL
+					 : type == JOIN_INNER || type == JOIN_RIGHT;
 }
 
 /*
  * A selection above a join may move to a side that is never padded with NULLs.
  * A part of the condition may move to a side whose unmatched rows are dropped.
  */
-static Rel *
-push_into_join(Dag *dag, Rel *rel, List **staying)
+static void
+take_safe_for_side(Descent *descent, int side, ExprSet *known)
 {
-	JoinType type = rel->jointype;
-	bool drops[2] = {type == JOIN_INNER || type == JOIN_SEMI || type == JOIN_RIGHT,
-					 type != JOIN_RIGHT && type != JOIN_FULL};
-	bool whole[2] = {type != JOIN_RIGHT && type != JOIN_FULL,
-					 type == JOIN_INNER || type == JOIN_RIGHT};
-	List *above = take_through(staying, rel->targets);
-	List *condition = conjuncts_of(rel->condition);
-	List *known = list_concat(known_of(rel->left, 0),
-							  known_of(rel->right, list_length(rel->left->columns)));
-	List *below[2] = {NIL, NIL};
-	List *inferred;
+	Passage passage = {side_positions(descent->join, side)};
+	List **below = &descent->below[side].safe;
+	List *sources = NIL;
+	List *further = NIL;
+	ListCell *lc;
+
+	if (is_never_padded(descent->join->jointype, side))
+	{
+		*below = take_any(&descent->above.safe, &passage);
+		sources = conjuncts_in_order(descent->above);
+	}
+	if (!keeps_unmatched(descent->join->jointype, side))
+	{
+		*below = list_concat(*below, take_any(&descent->condition.safe, &passage));
+		sources = list_concat(sources, conjuncts_in_order(descent->condition));
+		further = take_any(&descent->inferred, &passage);
+	}
+	further = list_concat(implied_within(sources, passage.positions), further);
+	if (further == NIL)
+		return;
+	foreach(lc, *below)
+		exprset_add(known, lfirst(lc));
+	foreach(lc, further)
+		if (exprset_add(known, lfirst(lc)))
+			*below = lappend(*below, lfirst(lc));
+}
+
+/* Takes the risky conjuncts of one side, up to the first that may have a guard left. */
+static List *
+take_unguarded(Conjuncts *staying, const Bitmapset *side, const Bitmapset *guarded)
+{
+	bool open = !bms_overlap(expr_positions(staying->safe), guarded);
+	List *parts[2] = {NIL, NIL};
+	ListCell *lc;
+
+	foreach(lc, staying->risky)
+	{
+		bool moves = open && refers_within(lfirst(lc), side);
+
+		parts[moves] = lappend(parts[moves], lfirst(lc));
+		open = moves || (open && !bms_overlap(expr_positions(lfirst(lc)), guarded));
+	}
+	staying->risky = parts[false];
+	return parts[true];
+}
+
+/* A row of the result is one of pairs, so there a conjunct on either side may guard. */
+static void
+take_risky_for_side(Descent *descent, int side)
+{
+	const Rel *join = descent->join;
+	bool heeds = descent->heeds_guards;
+	Bitmapset *own = side_positions(join, side);
+	List **below = &descent->below[side].risky;
+
+	if (!keeps_unmatched(join->jointype, side))
+		*below = take_unguarded(&descent->condition, own, heeds ? own : NULL);
+	if (is_never_padded(join->jointype, side))
+		*below = list_concat(
+			*below, take_unguarded(&descent->above, own,
+								   heeds ? all_positions(input_columns(join)) : NULL));
+}
+
+static Descent
+begin_descent(const Planner *planner, const Rel *join, Conjuncts *staying)
+{
+	Descent descent = {join, heeds_guards(planner), sort_conjuncts(join->condition)};
+
+	descent.above = take_through(
+		staying, join->targets,
+		(Passage){.drops_rows = descent.heeds_guards && !emits_pairs(join)});
+	if (join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI)
+	{
+		descent.condition = concat_conjuncts(descent.condition, descent.above);
+		descent.above = NO_CONJUNCTS;
+	}
+	return descent;
+}
+
+static Rel *
+push_into_join(const Pushing *pushing, Rel *rel, Conjuncts *staying)
+{
+	Descent descent = begin_descent(pushing->planner, rel, staying);
+	List *known = known_of_inputs(rel);
+	Conjuncts *right = &descent.below[1];
+	int nleft = list_length(rel->left->columns);
+	List *above;
 	Rel *join;
 
-	if (type == JOIN_INNER || type == JOIN_SEMI)
-	{
-		condition = list_concat(condition, above);
-		above = NIL;
-	}
-	inferred =
-		infer_across(condition, list_concat_copy(known, condition), input_columns(rel));
-	inferred = list_difference(inferred, known);
+	descent.inferred = infer_across(descent.condition.safe, known, input_columns(rel));
 	for (int side = 0; side < 2; side++)
-	{
-		if (whole[side])
-			below[side] = take_for_side(&above, rel, side);
-		if (!drops[side])
-			continue;
-		below[side] = list_concat(below[side], take_for_side(&condition, rel, side));
-		below[side] =
-			list_concat_unique(below[side], take_for_side(&inferred, rel, side));
-	}
-	join = copy_rel(rel, push_into(dag, rel->left, below[0]),
-					push_into(dag, rel->right, below[1]));
-	join->condition = condition ? make_ands_explicit(condition) : NULL;
+		take_safe_for_side(&descent, side, make_exprset(known));
+	for (int side = 0; side < 2; side++)
+		take_risky_for_side(&descent, side);
+	right->safe = shift_columns(right->safe, 0, -nleft);
+	right->risky = shift_columns(right->risky, 0, -nleft);
+	join = copy_rel(rel, push_into(pushing, rel->left, descent.below[0]),
+					push_into(pushing, rel->right, *right));
+	join->condition = conjunction_of(conjuncts_in_order(descent.condition));
+	above = conjuncts_in_order(descent.above);
 	if (above == NIL)
 		return join;
-	rel = select_all_of(
-		blame(make_join(join->left, type, join->right, join->condition), rel), above);
-	return make_project(rel, join->targets, join->columns);
+	rel =
+		blame(make_join(join->left, rel->jointype, join->right, join->condition), rel);
+	return make_project(select_all_of(rel, above), join->targets, join->columns);
 }
 
-static Rel *
-push_into_table(const Rel *rel, List **staying)
-{
-	Rel *table = copy_rel(rel, NULL, NULL);
+/* ------------------------------------------------------------------ tables */
 
-	table->quals = table_quals(rel, *staying);
-	table->leaf = NULL;
-	*staying = NIL;
-	return table;
-}
-
-/* The sides of a set operator may differ in their typmods. */
-static List *
-for_operand(const List *conjuncts, const Rel *operand)
+static Cost
+cost_per_row(Node *conjunct)
 {
-	return substitute_columns(conjuncts, all_vars(operand->columns));
-}
+	QualCost cost;
 
-static bool
-reads_one_table(const Rel *rel)
-{
-	while (rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-		   rel->kind == REL_RENAME)
-		rel = rel->left;
-	return rel->kind == REL_TABLE;
+	cost_qual_eval_node(&cost, prepare_expr(conjunct), NULL);
+	return cost.per_tuple;
 }
 
 /*
- * What may fail stays above a difference, an intersection, and a selection that
- * PostgreSQL might put after it: any of those may be what guards it.
+ * How many of the risky conjuncts PostgreSQL would test after their guards.  It sorts
+ * a scan's quals by cost, and factors an OR without regard to order.
  */
-static List *
-take_unguarded(List **staying, const Rel *rel)
+static int
+count_kept_in_order(Conjuncts conjuncts)
 {
-	bool guards = rel->kind == REL_DIFFERENCE || rel->kind == REL_INTERSECT ||
-				  (rel->kind == REL_SELECT && reads_one_table(rel));
-	List *moving = NIL;
+	Cost dearest = 0;
+	int count = 0;
 	ListCell *lc;
 
-	foreach(lc, *staying)
+	foreach(lc, conjuncts.safe)
+		dearest = Max(dearest, cost_per_row(lfirst(lc)));
+	foreach(lc, conjuncts.risky)
 	{
-		if (guards && !only_compares(lfirst(lc)))
-			continue;
-		moving = lappend(moving, lfirst(lc));
-		*staying = foreach_delete_current(*staying, lc);
+		Cost cost = cost_per_row(lfirst(lc));
+
+		if (cost <= dearest ||
+			!equal(canonicalize_qual(copyObjectImpl(lfirst(lc)), false), lfirst(lc)))
+			break;
+		dearest = cost;
+		count++;
 	}
-	return moving;
+	return count;
+}
+
+/* In a view, PostgreSQL would move a risky conjunct below the view's own guards. */
+static Rel *
+push_into_table(const Rel *rel, Conjuncts *staying)
+{
+	Rel *table = copy_rel(rel, NULL, NULL);
+	List *quals = take_first(&staying->safe, MAX_LEAF_QUALS);
+
+	if (staying->safe == NIL && staying->risky != NIL &&
+		get_rel_relkind(rel->relid) != RELKIND_VIEW)
+	{
+		int count = count_kept_in_order((Conjuncts){quals, staying->risky});
+
+		quals = list_concat(quals, take_first(&staying->risky, count));
+	}
+	table->quals = table_quals(rel, quals);
+	table->leaf = NULL;
+	return table;
+}
+
+/* -------------------------------------------------------------- other nodes */
+
+/* The sides of a set operator may differ in their typmods. */
+static Rel *
+push_into_operands(const Pushing *pushing, Rel *rel, Conjuncts *staying)
+{
+	Conjuncts moving = take(staying, (Passage){.positions = all_positions(rel->columns),
+											   .merges_equals = true,
+											   .drops_rows = rel->kind != REL_UNION});
+	Conjuncts left = substitute_in(moving, all_vars(rel->left->columns));
+	Conjuncts right = substitute_in(moving, all_vars(rel->right->columns));
+
+	return copy_rel(rel, push_into(pushing, rel->left, left),
+					push_into(pushing, rel->right, right));
+}
+
+static Conjuncts
+take_all(Conjuncts *staying)
+{
+	Conjuncts all = *staying;
+
+	*staying = NO_CONJUNCTS;
+	return all;
 }
 
 /* Takes from *staying what can go below the node, and returns a copy of that. */
 static Rel *
-push_below(Dag *dag, Rel *rel, List **staying)
+push_below(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 {
-	List *left = NIL;
-	List *right = NIL;
+	Conjuncts moving = NO_CONJUNCTS;
 
-	if (rel->kind == REL_TABLE)
-		return push_into_table(rel, staying);
-	if (rel->kind == REL_JOIN)
-		return push_into_join(dag, rel, staying);
-	if (rel->kind == REL_PROJECT)
-		left = take_through(staying, rel->targets);
-	else if (rel->groups != NIL && respects_equality((Node *) *staying))
-		left = take_through(staying, rel->groups);
-	else if (rel->kind == REL_SELECT || rel->kind == REL_RENAME)
-		left = list_concat(conjuncts_of(rel->condition), take_unguarded(staying, rel));
-	else if (rel->right && respects_equality((Node *) *staying))
+	switch (rel->kind)
 	{
-		left = take_unguarded(staying, rel);
-		right = for_operand(left, rel->right);
-		left = for_operand(left, rel->left);
+		case REL_TABLE:
+			return push_into_table(rel, staying);
+		case REL_JOIN:
+			return push_into_join(pushing, rel, staying);
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			return push_into_operands(pushing, rel, staying);
+		case REL_SELECT:
+			return push_into(
+				pushing, rel->left,
+				concat_conjuncts(sort_conjuncts(rel->condition), take_all(staying)));
+		case REL_RENAME:
+		case REL_DISTINCT: /* which of equal rows it keeps is open */
+			moving = take_all(staying);
+			break;
+		case REL_PROJECT:
+			moving = take_through(staying, rel->targets, (Passage){0});
+			break;
+		case REL_GROUP:
+		case REL_COUNT:
+			if (rel->groups != NIL)
+				moving = take_through(staying, rel->groups,
+									  (Passage){.merges_equals = true,
+												.drops_rows = rel->kind == REL_COUNT});
+			break;
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_DIVIDE:
+			break;
 	}
-	if (rel->kind == REL_SELECT)
-		return push_into(dag, rel->left, left);
-	return copy_rel(rel, push_into(dag, rel->left, left),
-					push_into(dag, rel->right, right));
+	return copy_rel(rel, push_into(pushing, rel->left, moving),
+					push_into(pushing, rel->right, NO_CONJUNCTS));
 }
 
 /* A copy of rel that has only the rows which satisfy the conjuncts. */
 static Rel *
-push_into(Dag *dag, Rel *rel, List *conjuncts)
+push_into(const Pushing *pushing, Rel *rel, Conjuncts conjuncts)
 {
-	Visit *visit = rel ? dag_visit(dag, rel) : NULL;
-	List *none = NIL;
+	Visit *visit = rel ? dag_visit(pushing->dag, rel) : NULL;
 	Rel *result;
 
 	check_stack_depth();
@@ -318,17 +397,16 @@ push_into(Dag *dag, Rel *rel, List *conjuncts)
 	if (rel == NULL)
 		return NULL;
 	if (visit->result == NULL && rel_is_volatile(rel))
-		visit->result = copy_rel(rel, push_into(dag, rel->left, NIL),
-								 push_into(dag, rel->right, NIL));
+		visit->result = copy_rel(rel, push_into(pushing, rel->left, NO_CONJUNCTS),
+								 push_into(pushing, rel->right, NO_CONJUNCTS));
 	else if (visit->result == NULL && visit->nparents > 1)
-		visit->result = push_below(dag, rel, &none);
-	conjuncts = list_copy(conjuncts);
-	result = visit->result ? visit->result : push_below(dag, rel, &conjuncts);
-	return select_all_of(result, conjuncts);
+		visit->result = push_below(pushing, rel, &NO_CONJUNCTS);
+	result = visit->result ? visit->result : push_below(pushing, rel, &conjuncts);
+	return select_all_of(result, conjuncts_in_order(conjuncts));
 }
 
 Rel *
-push_selections(Rel *root)
+push_selections(const Planner *planner, Rel *root)
 {
-	return push_into(make_dag(root), root, NIL);
+	return push_into(&(Pushing){planner, make_dag(root)}, root, NO_CONJUNCTS);
 }

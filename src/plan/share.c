@@ -5,11 +5,13 @@
 #include "postgres.h"
 
 #include "catalog/pg_class.h"
+#include "common/hashfn.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
 #include "bind/equality.h"
 #include "bind/keys.h"
+#include "plan/exprset.h"
 #include "plan/planner.h"
 
 /* A scan is copied only if its chain of operators is no longer than this. */
@@ -39,18 +41,43 @@ same_operator(const Rel *a, const Rel *b)
 		   same_columns(a->columns, b->columns);
 }
 
-static Rel *
-merge_with_twin(Rel *rel, void *context)
+/* The nodes seen so far whose operators have one hash. */
+typedef struct Bucket
 {
-	List **seen = context;
+	uint32 hash;
+	List *rels;
+} Bucket;
+
+static uint32
+operator_hash(const Rel *rel)
+{
+	const Rel *inputs[2] = {rel->left, rel->right};
+	uint32 hash = hash_bytes((const unsigned char *) inputs, sizeof(inputs));
+
+	return hash_combine(hash_combine(hash, rel->relid),
+						expr_hash(list_make4(rel->condition, rel->targets, rel->groups,
+											 rel->aggregates)));
+}
+
+static Rel *
+merge_with_same(Rel *rel, void *seen)
+{
+	uint32 hash;
+	bool found;
+	Bucket *bucket;
 	ListCell *lc;
 
-	foreach(lc, *seen)
+	if ((rel->left == NULL && (rel->kind != REL_TABLE || rel->sample)) ||
+		rel_is_volatile(rel))
+		return rel;
+	hash = operator_hash(rel);
+	bucket = hash_search(seen, &hash, HASH_ENTER, &found);
+	if (!found)
+		bucket->rels = NIL;
+	foreach(lc, bucket->rels)
 		if (same_operator(rel, lfirst(lc)))
 			return lfirst(lc);
-	if ((rel->left || (rel->kind == REL_TABLE && !rel->sample)) &&
-		!rel_is_volatile(rel))
-		*seen = lappend(*seen, rel);
+	bucket->rels = lappend(bucket->rels, rel);
 	return rel;
 }
 
@@ -58,9 +85,15 @@ merge_with_twin(Rel *rel, void *context)
 Rel *
 share_subexpressions(Rel *root)
 {
-	List *seen = NIL;
+	HASHCTL control = {.keysize = sizeof(uint32),
+					   .entrysize = sizeof(Bucket),
+					   .hcxt = CurrentMemoryContext};
+	HTAB *seen = hash_create("dsquery operators", 16, &control,
+							 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 
-	return rewrite_upwards(root, merge_with_twin, &seen);
+	root = rewrite_upwards(root, merge_with_same, seen);
+	hash_destroy(seen);
+	return root;
 }
 
 static bool
@@ -76,7 +109,7 @@ calls_more_than_comparisons(Node *node, void *context)
 }
 
 /* Anything else may be dear, or may fail. */
-bool
+static bool
 only_compares(const void *expr)
 {
 	return !calls_more_than_comparisons((Node *) expr, NULL);
@@ -96,7 +129,7 @@ is_cheap_scan(const Rel *rel)
 	{
 		if (++length > MAX_COPIED ||
 			(rel->kind != REL_SELECT && rel->kind != REL_PROJECT &&
-			 rel->kind != REL_RENAME) ||
+			 rel->kind != REL_RENAME && rel->kind != REL_DISTINCT) ||
 			!only_compares(list_make2(rel->condition, rel->targets)))
 			return false;
 	}

@@ -1,0 +1,21 @@
+/*
+ * exprset.h
+ *	  Sets of expressions, under equal().
+ */
+#ifndef DSQUERY_EXPRSET_H
+#define DSQUERY_EXPRSET_H
+
+#include "nodes/pg_list.h"
+
+typedef struct exprs_hash ExprSet;
+
+extern ExprSet *make_exprset(const List *members);
+extern bool exprset_contains(ExprSet *set, const void *expr);
+
+/* Was it new? */
+extern bool exprset_add(ExprSet *set, const void *expr);
+
+/* The same for equal expressions.  Also takes a List. */
+extern uint32 expr_hash(const void *expr);
+
+#endif /* DSQUERY_EXPRSET_H */

@@ -1,0 +1,330 @@
+/*
+ * guard.c
+ *	  Keeps a join fast where a risky conjunct must wait for its guards.
+ *
+ * In a join on a = b and t::int = c, the cast is only for rows that have a partner by
+ * a = b.  So split_condition() leaves it to be tested on each such pair, and mostly
+ * that is as well.  Where those pairs are too many, the cast is made beforehand
+ * instead, as a column, for the rows that a semijoin has found to have a partner.
+ * A risky conjunct of one side then filters that side in the same way.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "bind/equality.h"
+#include "bind/fallible.h"
+#include "plan/planner.h"
+
+/* Testing so many pairs costs no more than another round: in all, or for each row. */
+#define FEW_PAIRS 100000
+#define PAIRS_PER_ROW 4
+
+/*
+ * No round finds the partners by a guard that is no equality.  Beyond so many pairs
+ * the key is computed without that guard, as it is for SQL's hash join.
+ */
+#define MAX_UNKEYED_PAIRS 1e7
+
+/* Later risky conjuncts are tested on pairs in any case. */
+#define MAX_STEPS 8
+
+typedef struct Guarding
+{
+	const Planner *planner;
+	Rel *join;	  /* its inputs and targets change; its condition is passed */
+	List *passed; /* conjuncts that have been dealt with */
+	List *rest;
+} Guarding;
+
+/* The conjuncts that have been passed, by what they refer to. */
+typedef struct Guards
+{
+	Equijoin equijoin;
+	List *own[2]; /* each over its own side */
+	bool unkeyed; /* is there one on both sides that is no part of the key? */
+	double pairs; /* that have the same key */
+} Guards;
+
+static Rel **
+input_of(Rel *join, int side)
+{
+	return side == 0 ? &join->left : &join->right;
+}
+
+static void *
+over_side(const Rel *join, const void *expr, int side)
+{
+	return shift_columns(expr, 0, side == 0 ? 0 : -list_length(join->left->columns));
+}
+
+static Guards
+find_guards(const Guarding *guarding)
+{
+	Rel *join = guarding->join;
+	Rel *trial = make_join(join->left, JOIN_INNER, join->right,
+						   conjunction_of(guarding->passed));
+	Guards guards = {split_condition(trial)};
+	ListCell *lc;
+
+	foreach(lc, guards.equijoin.residue)
+	{
+		int side = side_of(join, lfirst(lc));
+
+		if (side < 0 || contain_volatile_functions(lfirst(lc)))
+			guards.unkeyed = true;
+		else
+			guards.own[side] =
+				lappend(guards.own[side], over_side(join, lfirst(lc), side));
+	}
+	trial->condition = conjunction_of(guards.equijoin.tests);
+	guards.pairs = estimate_rows(trial);
+	return guards;
+}
+
+/* Is it best to test the next conjunct on the pairs that pass the guards? */
+static bool
+pairs_will_do(const Guarding *guarding, const Guards *guards)
+{
+	Rel *join = guarding->join;
+	double rows = estimate_rows(join->left) + estimate_rows(join->right);
+
+	if (!heeds_guards(guarding->planner) ||
+		(guards->equijoin.key == NIL && !guards->unkeyed))
+		return false;
+	return guards->pairs <=
+		   Max(guards->unkeyed ? MAX_UNKEYED_PAIRS : FEW_PAIRS, PAIRS_PER_ROW * rows);
+}
+
+/* ---------------------------------------------------------------- partners */
+
+static bool
+may_add_rounds(const Planner *planner)
+{
+	return heeds_guards(planner) && planner->settings.goal == PLAN_FAST;
+}
+
+static List *
+key_columns(const List *exprs)
+{
+	List *columns = NIL;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		columns = lappend(columns, column_of_expr("key", lfirst(lc)));
+	return columns;
+}
+
+/* The keys of those rows of a side that may be partners. */
+static Rel *
+keys_of_side(Rel *join, const Guards *guards, int side)
+{
+	List *exprs = guards->equijoin.sides[side];
+	List *safe = sort_conjuncts(conjunction_of(guards->own[side])).safe;
+
+	return make_project(select_all_of(*input_of(join, side), safe), exprs,
+						key_columns(exprs));
+}
+
+/* A side joined with the other's keys, which are the first columns of keys. */
+static Rel *
+join_with_keys(Rel *join, const Guards *guards, int side, JoinType type, Rel *keys)
+{
+	Rel *input = *input_of(join, side);
+	List *both = list_concat_copy(input->columns, keys->columns);
+	List *tests = NIL;
+	ListCell *lc;
+
+	foreach(lc, guards->equijoin.sides[side])
+	{
+		List *operands =
+			list_make2(lfirst(lc), column_var(both, list_length(input->columns) +
+														foreach_current_index(lc)));
+		List *vars = all_vars(key_columns(operands));
+		Expr *test =
+			substitute_columns(make_equality(linitial(vars), lsecond(vars)), operands);
+
+		if (guards->equijoin.nulls_match)
+		{
+			NodeSetTag(test, T_DistinctExpr);
+			test = make_notclause(test);
+		}
+		tests = lappend(tests, test);
+	}
+	return blame(make_join(input, type, keys, conjunction_of(tests)), join);
+}
+
+/* The rows of a side that have a partner by the key. */
+static Rel *
+matched_rows(Rel *join, const Guards *guards, int side)
+{
+	return join_with_keys(join, guards, side, JOIN_SEMI,
+						  keys_of_side(join, guards, 1 - side));
+}
+
+static Rel *
+add_column(Rel *input, int width, const char *name, Expr *value)
+{
+	List *columns = list_truncate(list_copy(input->columns), width);
+	List *targets = lappend(all_vars(columns), value);
+
+	return make_project(input, targets, lappend(columns, column_of_expr(name, value)));
+}
+
+/* All rows of a side, with a last column that is true if there is such a partner. */
+static Rel *
+marked_rows(Rel *join, const Guards *guards, int side)
+{
+	Rel *keys = keys_of_side(join, guards, 1 - side);
+
+	keys = add_column(make_distinct(keys), list_length(keys->columns), "found",
+					  (Expr *) makeBoolConst(true, false));
+	return join_with_keys(join, guards, side, JOIN_LEFT, keys);
+}
+
+/* ------------------------------------------------------------------- steps */
+
+/* A side with one more column: the operand's value, for rows that pass its guards. */
+static Rel *
+with_operand(const Guarding *guarding, const Guards *guards, int side, Expr *operand)
+{
+	Rel *join = guarding->join;
+	Rel *rows = *input_of(join, side);
+	int width = list_length(rows->columns);
+	List *tests = list_copy(guards->own[side]);
+
+	if (guards->equijoin.key != NIL && may_add_rounds(guarding->planner))
+	{
+		bool keep_all = keeps_unmatched(join->jointype, side);
+
+		rows = (keep_all ? marked_rows : matched_rows)(join, guards, side);
+		if (keep_all)
+			tests = lcons(llast(all_vars(rows->columns)), tests);
+	}
+	return add_column(rows, width, "key", only_if_all(tests, operand));
+}
+
+/* Makes the next conjunct, an equality, safe: its risky operands become columns. */
+static void
+compute_key(Guarding *guarding, const Guards *guards)
+{
+	Rel *join = guarding->join;
+	int nleft = list_length(join->left->columns);
+	Rel *inputs[2] = {join->left, join->right};
+	int sides[2] = {-1, -1};
+	int added;
+	OpExpr *op = key_comparison(join, linitial(guarding->rest));
+
+	for (int i = 0; i < 2; i++)
+	{
+		Expr *operand = list_nth(op->args, i);
+
+		if (!can_fail(operand))
+			continue;
+		sides[i] = side_of(join, operand);
+		inputs[sides[i]] = with_operand(guarding, guards, sides[i],
+										over_side(join, operand, sides[i]));
+	}
+	join->left = inputs[0];
+	join->right = inputs[1];
+	added = list_length(join->left->columns) - nleft;
+	join->targets = shift_columns(join->targets, nleft, added);
+	guarding->passed = shift_columns(guarding->passed, nleft, added);
+	guarding->rest = shift_columns(guarding->rest, nleft, added);
+	op = key_comparison(join, linitial(guarding->rest));
+	for (int i = 0; i < 2; i++)
+		if (sides[i] >= 0)
+			lfirst(list_nth_cell(op->args, i)) =
+				column_var(input_columns(join),
+						   bms_prev_member(side_positions(join, sides[i]), -1));
+}
+
+/* The side that the conjunct could filter before the join, or -1. */
+static int
+filtered_side(const Guarding *guarding, Node *conjunct)
+{
+	int side = side_of(guarding->join, conjunct);
+
+	return side >= 0 && may_add_rounds(guarding->planner) &&
+				   !keeps_unmatched(guarding->join->jointype, side) &&
+				   !contain_volatile_functions(conjunct)
+			   ? side
+			   : -1;
+}
+
+/* Takes the next conjuncts, as long as they are of that side. */
+static void
+filter_side(Guarding *guarding, const Guards *guards, int side)
+{
+	Rel *join = guarding->join;
+	List *tests = list_copy(guards->own[side]);
+	int count = 0;
+
+	while (count < list_length(guarding->rest) &&
+		   filtered_side(guarding, list_nth(guarding->rest, count)) == side)
+		tests =
+			lappend(tests, over_side(join, list_nth(guarding->rest, count++), side));
+	guarding->rest = list_copy_tail(guarding->rest, count);
+	*input_of(join, side) = select_all_of(
+		guards->equijoin.key ? matched_rows(join, guards, side) : *input_of(join, side),
+		tests);
+}
+
+/* Can the conjunct be tested earlier than on pairs, and is it not already? */
+static bool
+needs_step(const Guarding *guarding, Expr *conjunct)
+{
+	const OpExpr *op = key_comparison(guarding->join, conjunct);
+
+	return guarding->passed != NIL &&
+		   (op ? can_fail(op->args)
+			   : can_fail(conjunct) && filtered_side(guarding, (Node *) conjunct) >= 0);
+}
+
+/* Passes conjuncts until one needs a step.  False if none does. */
+static bool
+advance(Guarding *guarding)
+{
+	int count = 0;
+
+	while (count < list_length(guarding->rest) &&
+		   !needs_step(guarding, list_nth(guarding->rest, count)))
+		guarding->passed = lappend(guarding->passed, list_nth(guarding->rest, count++));
+	guarding->rest = list_copy_tail(guarding->rest, count);
+	return guarding->rest != NIL;
+}
+
+static Rel *
+guard_join(Rel *join, void *planner)
+{
+	Guarding guarding = {planner, join};
+
+	if (join->kind != REL_JOIN || !can_fail(join->condition))
+		return join;
+	guarding.rest = conjuncts_of(join->condition);
+	for (int step = 0; step < MAX_STEPS && advance(&guarding); step++)
+	{
+		Guards guards = find_guards(&guarding);
+		int side = filtered_side(&guarding, linitial(guarding.rest));
+
+		if (pairs_will_do(&guarding, &guards))
+			break;
+		if (side < 0)
+			compute_key(&guarding, &guards);
+		else if (!guards.unkeyed)
+			filter_side(&guarding, &guards, side);
+		else
+			guarding.passed =
+				list_concat(guarding.passed, take_first(&guarding.rest, 1));
+	}
+	join->condition = conjunction_of(list_concat(guarding.passed, guarding.rest));
+	return join;
+}
+
+Rel *
+guard_joins(const Planner *planner, Rel *root)
+{
+	return rewrite_upwards(root, guard_join, (void *) planner);
+}
