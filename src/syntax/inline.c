@@ -62,6 +62,7 @@ static char *
 parse_bare(Lexer *lexer)
 {
 	StringInfoData text;
+	char *copy;
 
 	if (!is_bare_part(lex_peek(lexer, 0)))
 		lex_unexpected(lexer, "a value or \"}\"");
@@ -69,7 +70,11 @@ parse_bare(Lexer *lexer)
 	do
 		appendStringInfoString(&text, lex_next(lexer)->text);
 	while (lex_touches(lexer, 0) && is_bare_part(lex_peek(lexer, 0)));
-	return repalloc(text.data, text.len + 1);
+
+	/* repalloc() would leave each cell the buffer's whole kilobyte. */
+	copy = pstrdup(text.data);
+	pfree(text.data);
+	return copy;
 }
 
 /* cell = string | quoted | bare */
