@@ -64,6 +64,9 @@ SELECT agree($$ π date '2025-02-01' + span (term) $$, $$ SELECT date '2025-02-0
 SELECT agree('π span::text (σ k = 1 (term) ⋈ label)', 'SELECT span::text FROM term');
 SELECT agree('π span::text (term ⋉ label)', 'SELECT span::text FROM term');
 SELECT agree('π words (label ⋉ words = span::text term)', 'SELECT words FROM label');
+SELECT agree('π term.span::text, t.span::text (term ⋈ ρ t term)',
+             'SELECT term.span::text, t.span::text FROM term NATURAL JOIN term t');
+SELECT agree('π span::text (term ⋉ π span (term))', 'SELECT span::text FROM term');
 SELECT agree('γ span::text; max(k) (term)', 'SELECT span::text, k FROM term');
 SELECT agree('γ count(distinct span::text) (term)', 'SELECT 2');
 SELECT agree('γ count(*) δ π words (label ⋉ words = span::text δ term)', 'SELECT 1');

@@ -53,20 +53,6 @@ drop_distinct(Rel *root)
 	return dag_result(dag, root);
 }
 
-/* Is it a join, perhaps filtered, that is a set if its inputs are? */
-static bool
-is_join_of_sets(const Dag *dag, const Rel *rel)
-{
-	for (; rel->left != NULL && !dag_shares(dag, rel); rel = rel->left)
-	{
-		if (!rel_preserves_sets(dag_result(dag, rel)))
-			return false;
-		if (emits_pairs(rel))
-			return true;
-	}
-	return false;
-}
-
 /* What the walk made of rel, without duplicates.  All parents get the same node. */
 static Rel *
 distinct_above(const Dag *dag, const Rel *rel)
@@ -78,30 +64,9 @@ distinct_above(const Dag *dag, const Rel *rel)
 	return visit->note;
 }
 
-static Rel *distinct_input(const Dag *dag, const Rel *rel, Heed heed, int side);
+static Rel *distinct_below(const Dag *dag, const Rel *rel, Heed heed);
 
-/*
- * The same by removals below a join, or NULL.  That spares the inputs that have
- * keys, whose columns then need neither be read nor have an equality.
- */
-static Rel *
-distinct_below(const Dag *dag, const Rel *rel, Heed heed)
-{
-	Rel *left;
-	Rel *right = dag_result(dag, rel->right);
-	Rel *copy;
-
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (!is_join_of_sets(dag, rel) ||
-		(left = distinct_input(dag, rel, heed, 0)) == NULL ||
-		(emits_pairs(rel) && (right = distinct_input(dag, rel, heed, 1)) == NULL))
-		return NULL;
-	copy = copy_rel(rel, left, right);
-	return rel_is_set(copy) ? copy : NULL;
-}
-
-/* An input of rel as a set, or NULL if the operators passed would notice that. */
+/* An input of rel as a set, or NULL.  Only a join's inputs get removals of their own. */
 static Rel *
 distinct_input(const Dag *dag, const Rel *rel, Heed heed, int side)
 {
@@ -112,7 +77,35 @@ distinct_input(const Dag *dag, const Rel *rel, Heed heed, int side)
 		return dag_result(dag, input);
 	heed = input_heed(rel, heed, side);
 	set = distinct_below(dag, input, heed);
-	return set || heeds_duplicates(heed) ? set : distinct_above(dag, input);
+	if (set == NULL && emits_pairs(rel) && !heeds_duplicates(heed))
+		return distinct_above(dag, input);
+	return set;
+}
+
+/*
+ * rel as a set, by removals below a join that it is or filters; NULL if that will not
+ * do, or if the operators passed would notice.  It spares the inputs that have keys,
+ * whose columns then need neither be read nor have an equality.
+ */
+static Rel *
+distinct_below(const Dag *dag, const Rel *rel, Heed heed)
+{
+	Rel *left;
+	Rel *right = dag_result(dag, rel->right);
+	Rel *copy;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (rel->left == NULL || dag_shares(dag, rel) ||
+		!rel_preserves_sets(dag_result(dag, rel)))
+		return NULL;
+	left = distinct_input(dag, rel, heed, 0);
+	if (left && emits_pairs(rel))
+		right = distinct_input(dag, rel, heed, 1);
+	if (left == NULL || (rel->right && right == NULL))
+		return NULL;
+	copy = copy_rel(rel, left, right);
+	return rel_is_set(copy) ? copy : NULL;
 }
 
 /* The result has all its columns anyway, so one removal there is the cheapest. */

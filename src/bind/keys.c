@@ -189,6 +189,7 @@ assume(Facts *facts, const List *conjuncts)
 		Expr *a;
 		Expr *b;
 
+		CHECK_FOR_INTERRUPTS();
 		if (is_andclause(lfirst(lc)))
 			assume(facts, ((BoolExpr *) lfirst(lc))->args);
 		if (!says_same(lfirst(lc), &a, &b))
@@ -356,12 +357,13 @@ full_join_facts(const Facts *left, const Facts *right)
 static int
 find_coalesce(const List *targets, Expr *a, Expr *b)
 {
+	List *args = list_make2(a, b);
 	ListCell *lc;
 
 	foreach(lc, targets)
 	{
 		if (IsA(lfirst(lc), CoalesceExpr) &&
-			equal(((CoalesceExpr *) lfirst(lc))->args, list_make2(a, b)))
+			equal(((CoalesceExpr *) lfirst(lc))->args, args))
 			return foreach_current_index(lc);
 	}
 	return -1;
@@ -384,6 +386,7 @@ merged_places(const Rel *join, const Facts *row, const Bitmapset *not_null)
 		Expr *sides[2];
 		int to;
 
+		CHECK_FOR_INTERRUPTS();
 		if (!is_own_equality(lfirst(lc), &sides[0], &sides[1]) || !IsA(sides[0], Var) ||
 			!IsA(sides[1], Var) ||
 			(to = find_coalesce(join->targets, sides[0], sides[1])) < 0)
@@ -503,6 +506,7 @@ facts_of(Rel *rel, World world)
 	if (rel == NULL)
 		return NULL;
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (rel->facts[world] == NULL)
 		rel->facts[world] =
 			derive(rel, facts_of(rel->left, world), facts_of(rel->right, world), world);

@@ -106,6 +106,7 @@ divisor_match(const Rel *rel)
 	{
 		int namesake = list_nth_int(rel->divisor, i);
 
+		CHECK_FOR_INTERRUPTS();
 		if (!is_never_null(rel->left, namesake) && !is_never_null(rel->right, i))
 			return NULL;
 		equalities = lappend(

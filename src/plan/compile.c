@@ -33,11 +33,12 @@ make_flow(Stream *stream, const List *columns, const List *origins)
 	Flow flow = {stream, NIL};
 
 	for (int i = 0; i < list_length(columns); i++)
+		flow.vars = lappend(flow.vars, NULL);
+	for (int i = list_length(origins) - 1; i >= 0; i--)
 	{
-		int position = position_in(origins, i);
+		int origin = list_nth_int(origins, i);
 
-		flow.vars = lappend(
-			flow.vars, position < 0 ? NULL : var_at(column_at(columns, i), position));
+		lfirst(list_nth_cell(flow.vars, origin)) = var_at(column_at(columns, origin), i);
 	}
 	return flow;
 }

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
 #include "bind/equality.h"
@@ -114,6 +115,7 @@ find_demands(const Planner *planner, Rel *root)
 	{
 		const Rel *rel = ((Visit *) list_nth(dag->visits, i))->rel;
 
+		CHECK_FOR_INTERRUPTS();
 		demand_on(dag, rel)->multiplicities = heeds_duplicates(heed_of(heeds, rel));
 		if (rel->left)
 			pass_on(planner, dag, rel, demand_on(dag, rel));
