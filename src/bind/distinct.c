@@ -66,7 +66,8 @@ distinct_above(const Dag *dag, const Rel *rel)
 
 static Rel *distinct_below(const Dag *dag, const Rel *rel, Heed heed);
 
-/* An input of rel as a set, or NULL.  Only a join's inputs get removals of their own. */
+/* An input of rel as a set, or NULL.  Only a join's inputs get removals of their own.
+ */
 static Rel *
 distinct_input(const Dag *dag, const Rel *rel, Heed heed, int side)
 {

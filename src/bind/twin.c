@@ -12,7 +12,6 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -20,6 +19,7 @@
 
 #include "bind/bind.h"
 #include "bind/dag.h"
+#include "bind/fallible.h"
 #include "bind/keys.h"
 #include "bind/lower.h"
 #include "bind/print.h"
@@ -417,8 +417,8 @@ build_guarded(Builder *builder, Rel *rel, const char *alias)
 	bool may_fail = builder->may_fail;
 	Select *select;
 
-	builder->may_fail |= contain_leaked_vars(
-		(Node *) list_make3(rel->condition, rel->targets, rel->groups));
+	builder->may_fail |=
+		can_fail(list_make3(rel->condition, rel->targets, rel->groups));
 	select = build_operator(builder, rel, alias);
 	builder->may_fail = may_fail;
 	if (!may_fail || !(rel->guards || rel->kind == REL_INTERSECT))

@@ -272,8 +272,8 @@ make_sort_key(Binder *binder, const List *columns, int position, bool descending
 
 	pstate->p_sourcetext = binder->lexer->source;
 	setup_parser_errposition_callback(&callback, pstate, location);
-	get_sort_group_operators(column_at(columns, position)->type, true, false, true,
-							 &less, NULL, &greater, NULL);
+	get_sort_group_operators(column_at(columns, position)->type, !descending, false,
+							 descending, &less, NULL, &greater, NULL);
 	cancel_parser_errposition_callback(&callback);
 	*key = (SortKey){position, descending ? greater : less, nulls_first};
 	return key;

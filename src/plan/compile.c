@@ -38,7 +38,8 @@ make_flow(Stream *stream, const List *columns, const List *origins)
 	{
 		int origin = list_nth_int(origins, i);
 
-		lfirst(list_nth_cell(flow.vars, origin)) = var_at(column_at(columns, origin), i);
+		lfirst(list_nth_cell(flow.vars, origin)) =
+			var_at(column_at(columns, origin), i);
 	}
 	return flow;
 }
