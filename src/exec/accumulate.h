@@ -7,27 +7,34 @@
 #ifndef DSQUERY_ACCUMULATE_H
 #define DSQUERY_ACCUMULATE_H
 
-#include "exec/batch.h"
+#include "exec/transition.h"
 
 typedef struct Accumulator Accumulator;
 struct Accumulator
 {
-	/* Takes pairs that passed the aggregate's filter, each with its key's number last.
+	/*
+	 * Pairs come in one of two ways.  input takes batches of those that passed
+	 * the filter, each with its key's number last.  Where a single pair may add any
+	 * amount to a state, advance takes them one by one, and applies the filter.
 	 */
 	Sink *input;
+	void (*advance)(Accumulator *accumulator, ExprContext *pair, int id);
 
-	/* What a state is sent as; NIL if it cannot be. */
+	/* What a state is sent as; NIL if it is not. */
 	List *state_columns;
 
-	/* Forgets all keys. */
+	/* The bytes for each key, besides what goes to the StateMemory. */
+	Size state_size;
+
+	/* Forgets all keys.  Their StateMemory is for the caller to reset. */
 	void (*reset)(Accumulator *accumulator);
 
-	/* Gives initial states to new keys, and returns the bytes held. */
-	Size (*extend)(Accumulator *accumulator, int nkeys);
+	/* Gives initial states to new keys. */
+	void (*extend)(Accumulator *accumulator, int nkeys);
 
-	/* Merges sent states into those of the keys numbered ids. */
+	/* Merges the sent states from row first to end into those numbered ids[row]. */
 	void (*merge)(Accumulator *accumulator, const Vector *state, const int *ids,
-				  int count);
+				  int first, int end);
 
 	/*
 	 * Each sets a row of vectors, allocating in the current memory context.  They
@@ -39,11 +46,17 @@ struct Accumulator
 };
 
 /* columns are those of the input.  make_tally() returns NULL if it has no loop. */
-extern Accumulator *make_tally(const Aggref *call, const List *columns);
-extern Accumulator *make_caller(const Aggref *call, const List *columns,
-								const List *key, Size sort_memory);
+extern Accumulator *make_tally(const Aggref *call, const List *columns,
+							   StateMemory *memory);
+extern Accumulator *make_caller(const Aggref *call, Merging merging,
+								StateMemory *memory);
 
-/* fold.c.  Makes a sink that passes on the call's arguments and the key's number. */
+/* It resets its memory after each key. */
+extern Accumulator *make_ordered_caller(const Aggref *call, const List *columns,
+										const List *key, StateMemory *memory,
+										Size sort_memory);
+
+/* folder.c.  Makes a sink that passes on the call's arguments and the key's number. */
 extern Sink *project_arguments(const Aggref *call, const List *columns, Sink *next);
 
 #endif /* DSQUERY_ACCUMULATE_H */

@@ -1,47 +1,26 @@
 /*
  * caller.c
- *	  Accumulates any aggregate, by calling its own functions.
- *
- * If its values must come in order, or it sorts them itself with memory of its
- * own, they wait in a sorter, and the keys are folded one after another.
+ *	  Accumulates any aggregate whose values may come in any order, by calling its
+ *	  own functions.
  */
 #include "postgres.h"
 
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
-#include "optimizer/optimizer.h"
-#include "utils/lsyscache.h"
-#include "utils/memutils.h"
+#include "nodes/makefuncs.h"
 
 #include "exec/accumulate.h"
-#include "exec/eval.h"
-#include "exec/sorter.h"
 #include "exec/store.h"
-#include "exec/transition.h"
 #include "machine/machine.h"
-
-#define MIN_SORT_MEMORY 64 /* kilobytes */
 
 typedef struct Caller
 {
 	Accumulator base;
-	Sink from_arguments;
 	AggFunctions *functions;
-	RowContext *key;
-	List *direct_arguments; /* of ExprState, over key */
+	ExprState *filter; /* or NULL */
+	List *arguments;   /* of ExprState */
+	bool resumes;	   /* a sent state is taken as it is, and not combined */
 	Array states;
 	int nkeys;
-
-	/* For values that wait.  A row is the arguments, and then the key's number. */
-	List *columns;
-	List *order;
-	int sort_memory;
-	MemoryContext sorting;
-	Sorter *sorter;
-	bool has_row;
-	Datum *values;
-	bool *nulls;
 } Caller;
 
 static Transition *
@@ -51,210 +30,116 @@ state_of(const Caller *caller, int id)
 }
 
 static void
-advance_at_once(Sink *sink, const Batch *batch)
+advance_state(Accumulator *accumulator, ExprContext *pair, int id)
 {
-	Caller *caller = sink_owner(Caller, from_arguments, sink);
-	NullableDatum *inputs = caller->functions->advance->args + 1;
-	const Datum *ids = batch->columns[batch->ncolumns - 1].values;
+	Caller *caller = (Caller *) accumulator;
+	NullableDatum *input = caller->functions->advance->args + 1;
+	ListCell *lc;
 
-	for (int row = 0; row < batch->nrows; row++)
+	if (!ExecQual(caller->filter, pair))
+		return;
+	foreach(lc, caller->arguments)
 	{
-		for (int i = 0; i < caller->functions->ninputs; i++)
-			inputs[i] = vector_get(&batch->columns[i], row);
-		transition_advance(caller->functions,
-						   state_of(caller, DatumGetInt32(ids[row])));
+		input->value = ExecEvalExprSwitchContext(lfirst(lc), pair, &input->isnull);
+		input++;
 	}
-}
-
-static void
-put_aside(Sink *sink, const Batch *batch)
-{
-	Caller *caller = sink_owner(Caller, from_arguments, sink);
-	MemoryContext old = MemoryContextSwitchTo(caller->sorting);
-
-	if (caller->sorter == NULL)
-		caller->sorter =
-			make_sorter(caller->columns, caller->order, caller->sort_memory, false);
-	MemoryContextSwitchTo(old);
-	sink_put(&caller->sorter->sink, batch);
+	transition_advance(caller->functions, state_of(caller, id));
 }
 
 static void
 reset_caller(Accumulator *accumulator)
 {
-	Caller *caller = (Caller *) accumulator;
-
-	transitions_reset(caller->functions);
-	caller->nkeys = 0;
-	if (caller->sorter)
-	{
-		sorter_end(caller->sorter);
-		MemoryContextReset(caller->sorting);
-	}
-	caller->sorter = NULL;
-	caller->has_row = false;
+	((Caller *) accumulator)->nkeys = 0;
 }
 
-static Size
+static void
 extend_caller(Accumulator *accumulator, int nkeys)
 {
 	Caller *caller = (Caller *) accumulator;
 
-	if (caller->order != NIL)
-		return 0;
 	array_reserve(&caller->states, sizeof(Transition) * nkeys);
-	while (caller->nkeys < nkeys)
-		transition_begin(caller->functions, state_of(caller, caller->nkeys++));
-	return sizeof(Transition) * nkeys +
-		   MemoryContextMemAllocated(transition_memory(caller->functions), true);
+	memset(state_of(caller, caller->nkeys), 0,
+		   sizeof(Transition) * (nkeys - caller->nkeys));
+	caller->nkeys = nkeys;
 }
 
 static void
-merge_states(Accumulator *accumulator, const Vector *state, const int *ids, int count)
+merge_states(Accumulator *accumulator, const Vector *state, const int *ids, int first,
+			 int end)
 {
 	Caller *caller = (Caller *) accumulator;
 
-	for (int row = 0; row < count; row++)
-		transition_merge(caller->functions, state_of(caller, ids[row]),
-						 vector_get(state, row));
+	for (int row = first; row < end; row++)
+	{
+		Transition *own = state_of(caller, ids[row]);
+
+		if (caller->resumes)
+			transition_resume(caller->functions, own, vector_get(state, row),
+							  DatumGetBool(state[1].values[row]));
+		else
+			transition_merge(caller->functions, own, vector_get(state, row));
+	}
 }
 
 static void
 send_state(Accumulator *accumulator, int id, Vector *state, int row)
 {
 	Caller *caller = (Caller *) accumulator;
-	NullableDatum sent = transition_send(caller->functions, state_of(caller, id));
+	Transition *own = state_of(caller, id);
+	NullableDatum sent = transition_send(caller->functions, own);
 
 	vector_set(state, row, sent.value, sent.isnull);
+	if (caller->resumes)
+		vector_set(&state[1], row,
+				   BoolGetDatum(own->is_begun ? own->awaits_value : sent.isnull),
+				   false);
 }
 
 static void
-finish_state(Caller *caller, Transition *state, const Batch *keys, Vector *result,
+finish_state(Accumulator *accumulator, int id, const Batch *keys, Vector *result,
 			 int row)
 {
-	NullableDatum value;
-	ListCell *lc;
+	Caller *caller = (Caller *) accumulator;
+	NullableDatum value = transition_finish(caller->functions, state_of(caller, id));
 
-	row_context_load(caller->key, keys, row);
-	foreach(lc, caller->direct_arguments)
-	{
-		NullableDatum *argument =
-			&caller->functions->final->args[1 + foreach_current_index(lc)];
-
-		argument->value = ExecEvalExprSwitchContext(lfirst(lc), caller->key->econtext,
-													&argument->isnull);
-	}
-	value = transition_finish(caller->functions, state);
 	vector_set(result, row, value.value, value.isnull);
 }
 
-static void
-finish_at_once(Accumulator *accumulator, int id, const Batch *keys, Vector *result,
-			   int row)
-{
-	Caller *caller = (Caller *) accumulator;
-
-	finish_state(caller, state_of(caller, id), keys, result, row);
-}
-
-static void
-advance_in_order(Caller *caller, int id, Transition *state)
-{
-	NullableDatum *inputs = caller->functions->advance->args + 1;
-	const Datum *row_id = &caller->values[list_length(caller->columns) - 1];
-
-	if (id == 0 && caller->sorter)
-	{
-		sorter_sort(caller->sorter);
-		caller->has_row = sorter_next(caller->sorter, caller->values, caller->nulls);
-	}
-	while (caller->has_row && DatumGetInt32(*row_id) == id)
-	{
-		for (int i = 0; i < caller->functions->ninputs; i++)
-			inputs[i] = (NullableDatum){caller->values[i], caller->nulls[i]};
-		transition_advance(caller->functions, state);
-		caller->has_row = sorter_next(caller->sorter, caller->values, caller->nulls);
-	}
-}
-
-static void
-finish_in_order(Accumulator *accumulator, int id, const Batch *keys, Vector *result,
-				int row)
-{
-	Caller *caller = (Caller *) accumulator;
-	Transition state;
-
-	transition_begin(caller->functions, &state);
-	advance_in_order(caller, id, &state);
-	finish_state(caller, &state, keys, result, row);
-	transitions_reset(caller->functions);
-}
-
-static void
-add_sort_key(Caller *caller, int column, Oid sortop, bool nulls_first)
-{
-	SortKey *key = palloc(sizeof(SortKey));
-
-	*key = (SortKey){column, sortop, nulls_first};
-	caller->order = lappend(caller->order, key);
-}
-
-static void
-prepare_sorting(Caller *caller, const Aggref *call, Size memory)
-{
-	ListCell *lc;
-
-	foreach(lc, call->args)
-		caller->columns = lappend(
-			caller->columns, column_of_expr("", lfirst_node(TargetEntry, lc)->expr));
-	caller->columns =
-		lappend(caller->columns, make_column("", INT4OID, -1, InvalidOid));
-	add_sort_key(caller, list_length(call->args), Int4LessOperator, false);
-	foreach(lc, AGGKIND_IS_ORDERED_SET(call->aggkind) ? NIL : call->aggorder)
-	{
-		SortGroupClause *clause = lfirst(lc);
-
-		add_sort_key(caller, get_sortgroupclause_tle(clause, call->args)->resno - 1,
-					 clause->sortop, clause->nulls_first);
-	}
-	caller->sort_memory = (int) Min(Max(memory / 1024, MIN_SORT_MEMORY), PG_INT32_MAX);
-	caller->sorting = AllocSetContextCreate(
-		CurrentMemoryContext, "dsquery ordered values", ALLOCSET_SMALL_SIZES);
-	caller->values = palloc(sizeof(Datum) * list_length(caller->columns));
-	caller->nulls = palloc(sizeof(bool) * list_length(caller->columns));
-	caller->from_arguments.put = put_aside;
-	caller->base.finish = finish_in_order;
-}
-
 static List *
-caller_state_columns(const AggFunctions *functions)
+caller_state_columns(const Caller *caller)
 {
+	const AggFunctions *functions = caller->functions;
 	Oid type = functions->serialize ? BYTEAOID : functions->state_type;
+	Column *state = make_column("state", type, -1, InvalidOid);
 
-	return functions->combine ? list_make1(make_column("state", type, -1, InvalidOid))
-							  : NIL;
+	if (caller->resumes)
+		return list_make2(state, make_column("awaits_value", BOOLOID, -1, InvalidOid));
+	return functions->combine ? list_make1(state) : NIL;
 }
 
 Accumulator *
-make_caller(const Aggref *call, const List *columns, const List *key, Size sort_memory)
+make_caller(const Aggref *call, Merging merging, StateMemory *memory)
 {
 	Caller *caller = palloc0(sizeof(Caller));
+	ListCell *lc;
 
-	caller->functions = find_agg_functions(call);
-	caller->key = make_row_context(key, (Node *) call->aggdirectargs);
-	if (caller->functions->final)
-		caller->direct_arguments = ExecInitExprList(call->aggdirectargs, NULL);
+	/* Only its combine function can make an internal state usable again. */
+	caller->resumes =
+		merging == MERGE_PREFIX && aggregate_state_type(call) != INTERNALOID;
+	caller->functions =
+		find_agg_functions(call, merging != MERGE_NOTHING && !caller->resumes, memory);
+	caller->filter = ExecInitQual(make_ands_implicit(call->aggfilter), NULL);
+	foreach(lc, call->args)
+		caller->arguments = lappend(
+			caller->arguments, ExecInitExpr(lfirst_node(TargetEntry, lc)->expr, NULL));
 	caller->states = make_array();
-	caller->from_arguments.put = advance_at_once;
-	caller->base =
-		(Accumulator){project_arguments(call, columns, &caller->from_arguments),
-					  caller_state_columns(caller->functions),
-					  reset_caller,
-					  extend_caller,
-					  merge_states,
-					  send_state,
-					  finish_at_once};
-	if (call->aggorder != NIL)
-		prepare_sorting(caller, call, sort_memory);
+	caller->base = (Accumulator){.advance = advance_state,
+								 .state_columns = caller_state_columns(caller),
+								 .state_size = sizeof(Transition),
+								 .reset = reset_caller,
+								 .extend = extend_caller,
+								 .merge = merge_states,
+								 .send = send_state,
+								 .finish = finish_state};
 	return &caller->base;
 }

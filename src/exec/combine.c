@@ -19,28 +19,38 @@ typedef struct RepeatDropper
 } RepeatDropper;
 
 static void
+drain_if_full(Combiner *combiner)
+{
+	int nkeys = table_size(combiner->table);
+
+	if (combiner->bytes <= combiner->limit && nkeys + BATCH_ROWS <= MAX_COMBINER_KEYS)
+		return;
+	note_memory(combiner->reduction->process);
+	combiner->quit = (double) combiner->absorbed < MIN_GAIN * nkeys;
+	combiner->drain(combiner);
+	combiner->absorbed = 0;
+	if (combiner->quit)
+		combiner->reduction->counters->shortcuts |= SHORTCUT_COMBINER_QUIT;
+}
+
+static void
 combiner_put(Sink *sink, const Batch *batch)
 {
 	Combiner *combiner = (Combiner *) sink;
-	Size bytes;
+	int done = 0;
 
-	if (combiner->quit)
+	while (done < batch->nrows && !combiner->quit)
 	{
-		sink_put(combiner->pairs, batch);
-		return;
+		int count = combiner->absorb(combiner, batch, done);
+
+		done += count;
+		combiner->absorbed += count;
+		combiner->reduction->counters->shortcuts |= SHORTCUT_COMBINED;
+		drain_if_full(combiner);
 	}
-	bytes = combiner->absorb(combiner, batch);
-	combiner->absorbed += batch->nrows;
-	combiner->counters->shortcuts |= SHORTCUT_COMBINED;
-	if (bytes <= combiner->limit &&
-		table_size(combiner->table) + BATCH_ROWS <= MAX_COMBINER_KEYS)
-		return;
-	combiner->quit =
-		(double) combiner->absorbed < MIN_GAIN * table_size(combiner->table);
-	if (combiner->quit)
-		combiner->counters->shortcuts |= SHORTCUT_COMBINER_QUIT;
-	combiner->absorbed = 0;
-	combiner->drain(combiner);
+	if (done < batch->nrows)
+		sink_put(combiner->pairs,
+				 batch_slice(&combiner->rest, batch, done, batch->nrows - done));
 }
 
 /* The caller supplies absorb and drain. */
@@ -50,26 +60,36 @@ init_combiner(Combiner *combiner, Reduction *reduction, KeyTable *table, Sink *p
 	*combiner = (Combiner){.sink = {combiner_put},
 						   .table = table,
 						   .pairs = pairs,
-						   .counters = reduction->counters,
+						   .rest = make_array(),
+						   .reduction = reduction,
 						   .limit = reduction->process->allowance.table_limit / 2};
 }
 
-static Size
-pass_firsts(Combiner *combiner, const Batch *batch)
+static int
+pass_firsts(Combiner *combiner, const Batch *batch, int first)
 {
 	KeyTable *table = combiner->table;
 
+	Assert(first == 0);
 	table_insert(table, batch);
 	combiner->dropped += batch->nrows - table->nadded;
+	combiner->bytes = table_bytes(table);
 	sink_put(combiner->pairs, batch_gather(((RepeatDropper *) combiner)->firsts, batch,
 										   table->added, table->nadded));
-	return table_bytes(table);
+	return batch->nrows;
 }
 
 static void
 forget_keys(Combiner *combiner)
 {
 	table_reset(combiner->table, table_size(combiner->table));
+}
+
+bool
+may_drop_repeats(const Reduction *reduction, int label)
+{
+	return may_take(reduction->process, SHORTCUT_COMBINED) &&
+		   label_is_idempotent(reduction->reducer, label);
 }
 
 /*
@@ -83,9 +103,10 @@ make_repeat_dropper(Reduction *reduction, int label, Sink *pairs)
 	const List *columns = list_nth(reduction->lanes, label);
 	RepeatDropper *dropper;
 
-	if (!may_take(reduction->process, SHORTCUT_COMBINED) ||
-		!label_is_idempotent(reducer, label))
+	if (!may_drop_repeats(reduction, label))
 		return NULL;
+	if (reduction->multiplies)
+		return make_repeat_filter(reduction, label, pairs);
 	dropper = palloc(sizeof(RepeatDropper));
 	init_combiner(&dropper->combiner, reduction,
 				  reducer->kind == REDUCER_JOINER ? make_image_table(columns)

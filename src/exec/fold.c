@@ -4,35 +4,25 @@
  *
  * A combiner sends states in a lane of their own, until it quits and lets the
  * pairs travel.  The reducer merges the one and folds the other.
+ *
+ * Several processes merge partial states, as SQL's parallel plans do.  In one process
+ * SQL merges nothing, and merging can show: an initial value counts again, or a sum
+ * rounds otherwise.  Unless it cannot, a combiner there sends its states just once,
+ * and the reducer goes on from them.
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
-#include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "utils/memutils.h"
-
-#include "exec/accumulate.h"
-#include "exec/eval.h"
+#include "exec/folder.h"
 #include "exec/reduce.h"
+#include "machine/shape.h"
 
-/* All the aggregates, over one table of keys. */
-typedef struct Folder
-{
-	const Reducer *reducer;
-	KeyTable *table;
-	List *accumulators;
-	List **inputs;	  /* by label: the sinks of its aggregates */
-	Batch **numbered; /* by label: a view of pairs and their keys' numbers */
-	Vector numbers;
-	List *state_columns; /* of all accumulators together */
-	Batch *keys;
-	MemoryContext results;
-} Folder;
+/* States that point to more than this for each pair are no better than the pairs. */
+#define MAX_BYTES_PER_PAIR 1024
 
 typedef struct FoldReduction
 {
 	Reduction base;
+	Merging merging;
 	Folder *folder;
 	Batch *output;
 } FoldReduction;
@@ -40,210 +30,76 @@ typedef struct FoldReduction
 typedef struct FoldCombiner
 {
 	Combiner base;
+	Merging merging;
 	Folder *folder;
 	int label;
 	Batch *output;
 	Sink *states;
 } FoldCombiner;
 
-Sink *
-project_arguments(const Aggref *call, const List *columns, Sink *next)
+static Merging
+choose_merging(const Process *process, const Fold *fold)
 {
-	List *exprs = NIL;
+	Merging merging = MERGE_PARTIALS;
 	ListCell *lc;
 
-	foreach(lc, call->args)
-		exprs = lappend(exprs, lfirst_node(TargetEntry, lc)->expr);
-	exprs = lappend(exprs, column_var(columns, list_length(columns) - 1));
-	return make_projector(columns, exprs, next);
-}
-
-static void
-add_accumulator(Folder *folder, const Aggregate *aggregate, Size sort_memory)
-{
-	const Aggref *call = aggregate->call;
-	List *columns = lappend(pair_columns(folder->reducer, aggregate->label),
-							make_column("key", INT4OID, -1, InvalidOid));
-	Accumulator *accumulator = make_tally(call, columns);
-
-	if (accumulator == NULL)
-		accumulator = make_caller(call, columns, folder->reducer->key, sort_memory);
-	folder->accumulators = lappend(folder->accumulators, accumulator);
-	folder->state_columns =
-		list_concat(folder->state_columns, accumulator->state_columns);
-	folder->inputs[aggregate->label] =
-		lappend(folder->inputs[aggregate->label],
-				make_filter_sink(columns, make_ands_implicit(call->aggfilter),
-								 accumulator->input));
-}
-
-static Folder *
-make_folder(const Reduction *reduction, KeyTable *table)
-{
-	const Reducer *reducer = reduction->reducer;
-	const List *aggregates = reducer->fold.aggregates;
-	int nlabels = list_length(reducer->labels);
-	Folder *folder = palloc0(sizeof(Folder));
-	ListCell *lc;
-
-	folder->reducer = reducer;
-	folder->table = table;
-	folder->inputs = palloc0(sizeof(List *) * nlabels);
-	folder->numbered = palloc(sizeof(Batch *) * nlabels);
-	for (int label = 0; label < nlabels; label++)
-		folder->numbered[label] =
-			make_view(list_length(pair_columns(reducer, label)) + 1);
-	folder->numbers = make_vector();
-	folder->keys = make_view(list_length(reducer->key));
-	folder->results = AllocSetContextCreate(
-		CurrentMemoryContext, "dsquery fold results", PARTITION_CONTEXT_SIZES);
-	foreach(lc, aggregates)
-		add_accumulator(folder, lfirst(lc),
-						reduction->process->allowance.table_limit /
-							list_length(aggregates));
-	return folder;
-}
-
-static void
-reset_states(Folder *folder)
-{
-	ListCell *lc;
-
-	foreach(lc, folder->accumulators)
-		((Accumulator *) lfirst(lc))->reset(lfirst(lc));
-}
-
-/* Returns the bytes that the states take. */
-static Size
-extend_states(Folder *folder)
-{
-	Size bytes = 0;
-	ListCell *lc;
-
-	foreach(lc, folder->accumulators)
-		bytes +=
-			((Accumulator *) lfirst(lc))->extend(lfirst(lc), table_size(folder->table));
-	return bytes;
-}
-
-static void
-fold_pairs(Folder *folder, int label, const Batch *batch, const int *ids)
-{
-	Batch *numbered = folder->numbered[label];
-	ListCell *lc;
-
-	for (int i = 0; i < batch->nrows; i++)
-		folder->numbers.values[i] = Int32GetDatum(ids[i]);
-	memcpy(numbered->columns, batch->columns, sizeof(Vector) * batch->ncolumns);
-	numbered->columns[batch->ncolumns] = folder->numbers;
-	numbered->nrows = batch->nrows;
-	foreach(lc, folder->inputs[label])
-		sink_put(lfirst(lc), numbered);
-}
-
-static void
-merge_states(Folder *folder, const Batch *batch, const int *ids)
-{
-	const Vector *state = &batch->columns[folder->keys->ncolumns];
-	ListCell *lc;
-
-	foreach(lc, folder->accumulators)
+	if (!may_take(process, SHORTCUT_COMBINED) || !fold_can_merge(fold))
+		return MERGE_NOTHING;
+	foreach(lc, process->team.size > 1 ? NIL : fold->aggregates)
 	{
-		Accumulator *accumulator = lfirst(lc);
+		const Aggref *call = ((Aggregate *) lfirst(lc))->call;
 
-		accumulator->merge(accumulator, state, ids, batch->nrows);
-		state += list_length(accumulator->state_columns);
+		if (!aggregate_can_resume(call))
+			return MERGE_NOTHING;
+		if (!aggregate_merges_exactly(call))
+			merging = MERGE_PREFIX;
 	}
+	return merging;
 }
 
-/* Takes in a batch of any lane, and returns the bytes that the states take. */
-static Size
-absorb(Folder *folder, int lane, const Batch *batch)
+static bool
+fold_lane(FoldReduction *fold, const Part *part, int lane, bool may_refuse)
 {
-	const int *ids = table_insert(folder->table, batch);
+	Reader *reader;
+	const Batch *batch;
 
-	extend_states(folder);
-	if (lane < list_length(folder->reducer->labels))
-		fold_pairs(folder, lane, batch, ids);
-	else
-		merge_states(folder, batch, ids);
-	return extend_states(folder);
-}
-
-static void
-write_row(Folder *folder, int id, bool finished, Vector *vectors, int row)
-{
-	ListCell *lc;
-
-	foreach(lc, folder->accumulators)
+	if (part_volume(part, lane).rows == 0)
+		return true;
+	reader = open_reader(part, lane);
+	while ((batch = reader_next(reader)) != NULL)
 	{
-		Accumulator *accumulator = lfirst(lc);
-
-		if (finished)
-			accumulator->finish(accumulator, id, folder->keys, vectors, row);
-		else
-			accumulator->send(accumulator, id, vectors, row);
-		vectors += finished ? 1 : list_length(accumulator->state_columns);
+		for (int done = 0; done < batch->nrows;)
+		{
+			done += folder_absorb(fold->folder, lane, batch, done, may_refuse);
+			if (may_refuse &&
+				reduction_overflows(&fold->base, folder_bytes(fold->folder)))
+				return false;
+		}
 	}
+	return true;
 }
 
-/* Fills the batch from the first key on, and stops early if results are large. */
-static void
-write_batch(Folder *folder, int first, bool finished, Batch *output)
-{
-	const Store *keys = folder->table->keys;
-	MemoryContext old = MemoryContextSwitchTo(folder->results);
-	int row = 0;
-
-	CHECK_FOR_INTERRUPTS();
-	store_view(keys, first, Min(keys->nrows - first, BATCH_ROWS), folder->keys);
-	memcpy(output->columns, folder->keys->columns, sizeof(Vector) * keys->ncolumns);
-	for (int i = keys->ncolumns; i < output->ncolumns; i++)
-		output->columns[i].has_nulls = false;
-	for (; row < folder->keys->nrows && folder->results->mem_allocated < BATCH_BYTES;
-		 row++)
-		write_row(folder, first + row, finished, output->columns + keys->ncolumns, row);
-	output->nrows = row;
-	MemoryContextSwitchTo(old);
-}
-
-/* Puts out each key with its results or its states, and forgets the states. */
-static void
-write_all(Folder *folder, bool finished, Batch *output, Sink *sink)
-{
-	extend_states(folder);
-	for (int first = 0; first < table_size(folder->table); first += output->nrows)
-	{
-		write_batch(folder, first, finished, output);
-		sink_put(sink, output);
-		MemoryContextReset(folder->results);
-	}
-	reset_states(folder);
-}
-
+/* In one process, the states are of the values that came before the pairs. */
 static bool
 fold_part(Reduction *reduction, const Part *part, bool may_refuse)
 {
 	FoldReduction *fold = (FoldReduction *) reduction;
+	int nlanes = list_length(reduction->lanes);
+	int first =
+		reduction->process->team.size > 1 ? 0 : list_length(reduction->reducer->labels);
 
 	reduction_begin(reduction, part_total(part).rows);
-	for (int lane = 0; lane < list_length(reduction->lanes); lane++)
+	for (int i = 0; i < nlanes; i++)
 	{
-		Reader *reader = open_reader(part, lane);
-		const Batch *batch;
-
-		while ((batch = reader_next(reader)) != NULL)
+		if (!fold_lane(fold, part, (first + i) % nlanes, may_refuse))
 		{
-			if (reduction_overflows(reduction, absorb(fold->folder, lane, batch)) &&
-				may_refuse)
-			{
-				reset_states(fold->folder);
-				return false;
-			}
+			note_memory(reduction->process);
+			folder_reset(fold->folder);
+			return false;
 		}
 	}
 	note_memory(reduction->process);
-	write_all(fold->folder, true, fold->output, reduction->outputs[0]);
+	folder_write(fold->folder, true, fold->output, reduction->outputs[0]);
 	return true;
 }
 
@@ -255,22 +111,27 @@ make_fold(const Reduction *base)
 
 	fold->base = *base;
 	fold->base.reduce = fold_part;
-	fold->folder = make_folder(base, base->table);
+	fold->merging = choose_merging(base->process, &reducer->fold);
+	fold->folder = make_folder(reducer, reducer->fold.aggregates, base->table,
+							   fold->merging, base->process->allowance.table_limit);
 	fold->output =
 		make_batch(list_length(reducer->key) + list_length(reducer->fold.aggregates));
-	if (may_take(base->process, SHORTCUT_COMBINED) && fold_can_merge(&reducer->fold))
-		fold->base.lanes = lappend(
-			base->lanes, list_concat_copy(reducer->key, fold->folder->state_columns));
+	for (int label = 0;
+		 fold->merging != MERGE_NOTHING && label < list_length(reducer->labels);
+		 label++)
+		fold->base.lanes =
+			lappend(fold->base.lanes, folder_state_columns(fold->folder, label));
 	return &fold->base;
 }
 
-static Size
-combiner_absorb(Combiner *base, const Batch *batch)
+static int
+combiner_absorb(Combiner *base, const Batch *batch, int first)
 {
 	FoldCombiner *combiner = (FoldCombiner *) base;
-	Size bytes = absorb(combiner->folder, combiner->label, batch);
+	int count = folder_absorb(combiner->folder, combiner->label, batch, first, true);
 
-	return bytes + table_bytes(base->table);
+	base->bytes = table_bytes(base->table) + folder_bytes(combiner->folder);
+	return count;
 }
 
 static void
@@ -278,22 +139,44 @@ combiner_drain(Combiner *base)
 {
 	FoldCombiner *combiner = (FoldCombiner *) base;
 
-	write_all(combiner->folder, false, combiner->output, combiner->states);
+	base->quit |= combiner->merging == MERGE_PREFIX ||
+				  folder_referenced_bytes(combiner->folder) >
+					  (Size) base->absorbed * MAX_BYTES_PER_PAIR;
+	folder_write(combiner->folder, false, combiner->output, combiner->states);
 	table_reset(base->table, table_size(base->table));
+}
+
+static List *
+aggregates_over(const Fold *fold, int label)
+{
+	List *aggregates = NIL;
+	ListCell *lc;
+
+	foreach(lc, fold->aggregates)
+	{
+		if (((Aggregate *) lfirst(lc))->label == label)
+			aggregates = lappend(aggregates, lfirst(lc));
+	}
+	return aggregates;
 }
 
 Combiner *
 make_fold_combiner(Reduction *reduction, int label, Sink *pairs, Sink *states)
 {
+	const Reducer *reducer = reduction->reducer;
 	FoldCombiner *combiner = palloc(sizeof(FoldCombiner));
 
-	init_combiner(&combiner->base, reduction,
-				  make_key_table(reduction->reducer->key, false), pairs);
+	init_combiner(&combiner->base, reduction, make_key_table(reducer->key, false),
+				  pairs);
 	combiner->base.absorb = combiner_absorb;
 	combiner->base.drain = combiner_drain;
-	combiner->folder = make_folder(reduction, combiner->base.table);
+	combiner->merging = ((FoldReduction *) reduction)->merging;
+	combiner->folder =
+		make_folder(reducer, aggregates_over(&reducer->fold, label),
+					combiner->base.table, combiner->merging, combiner->base.limit);
 	combiner->label = label;
-	combiner->output = make_batch(list_length(llast(reduction->lanes)));
+	combiner->output =
+		make_batch(list_length(folder_state_columns(combiner->folder, label)));
 	combiner->states = states;
 	return &combiner->base;
 }

@@ -121,7 +121,7 @@ shuffle_label(Reduction *reduction, int label, List *sieves, Shuffle *shuffle)
 
 	if (list_length(reduction->lanes) > nlabels)
 	{
-		states = open_writer(shuffle, nlabels, key);
+		states = open_writer(shuffle, nlabels + label, key);
 		combiner = make_fold_combiner(reduction, label, pairs, states);
 	}
 	else

@@ -107,13 +107,12 @@ release_unless_shared(const Part *part)
 		part_release(part);
 }
 
-/* If the codes do not tell a part's keys apart, splitting it again is no use. */
+/* A few keys often fall together by chance, so only a lack of bits ends the splitting.
+ */
 static void
 reduce_in_smaller_parts(Reduction *reduction, const Part *part)
 {
 	Shuffle *shuffle = split_part(reduction, part);
-	Part whole = shuffle_whole(shuffle);
-	int64 npairs = part_total(&whole).rows;
 	bool has_bits =
 		shuffle->spec.used_bits + shuffle->spec.partition_bits < MAX_USED_BITS;
 
@@ -123,8 +122,7 @@ reduce_in_smaller_parts(Reduction *reduction, const Part *part)
 	{
 		Part smaller = shuffle_part(shuffle, i);
 
-		reduce_part(reduction, &smaller,
-					has_bits && part_total(&smaller).rows < npairs);
+		reduce_part(reduction, &smaller, has_bits);
 	}
 	shuffle_destroy(shuffle, true);
 }

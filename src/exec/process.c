@@ -27,7 +27,7 @@ reducer_shuffle_id(const Program *program, const Reducer *reducer, ShuffleRole r
 	return list_length(program->streams) + SHUFFLES_PER_REDUCER * reducer->id + role;
 }
 
-/* One more element gives the lanes of all shuffles.  A fold has a lane for states. */
+/* One more element gives the lanes of all shuffles.  A fold has two for each label. */
 static int *
 number_lanes(const Program *program)
 {
@@ -39,7 +39,7 @@ number_lanes(const Program *program)
 		first[id + 1] = first[id] + 1;
 	foreach(lc, program->reducers)
 	{
-		int nlanes = list_length(((Reducer *) lfirst(lc))->labels) + 1;
+		int nlanes = 2 * list_length(((Reducer *) lfirst(lc))->labels);
 
 		for (int role = 0; role < SHUFFLES_PER_REDUCER; role++, id++)
 			first[id + 1] = first[id] + (role == SHUFFLE_CENSUS ? 1 : nlanes);

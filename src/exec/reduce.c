@@ -63,7 +63,7 @@ make_reduction(Process *process, const Reducer *reducer, Sink **outputs)
 {
 	Reduction base = {process, reducer, &process->counters.reducers[reducer->id],
 					  make_emitters(process, reducer, outputs),
-					  make_key_table(reducer->key, process->options.measure)};
+					  make_key_table(reducer->key, false)};
 
 	for (int label = 0; label < list_length(reducer->labels); label++)
 		base.lanes = lappend(base.lanes, pair_columns(reducer, label));
@@ -88,6 +88,26 @@ label_can_stream(const Reducer *reducer, int label)
 	return transducer_streamed_label(reducer) == label && machine_is_finite(reducer);
 }
 
+/* Some consecutive rows, without a copy.  If that is all, the batch itself. */
+const Batch *
+batch_slice(Array *view, const Batch *batch, int first, int count)
+{
+	Size size = offsetof(Batch, columns) + sizeof(Vector) * batch->ncolumns;
+	Batch *slice;
+
+	if (count == batch->nrows)
+		return batch;
+	slice = memcpy(array_reserve(view, size), batch, size);
+	slice->nrows = count;
+	for (int i = 0; i < slice->ncolumns; i++)
+	{
+		slice->columns[i].values += first;
+		if (slice->columns[i].has_nulls)
+			slice->columns[i].nulls += first;
+	}
+	return slice;
+}
+
 /* Empties the table for a part.  A total reducer has its key even with no pairs. */
 void
 reduction_begin(Reduction *reduction, int64 npairs)
@@ -107,15 +127,4 @@ reduction_overflows(const Reduction *reduction, Size other_bytes)
 	return table_size(reduction->table) > 1 &&
 		   table_bytes(reduction->table) + other_bytes >
 			   reduction->process->allowance.table_limit;
-}
-
-/* Where several processes hold the same keys, one has the first copy. */
-void
-reduction_count_keys(Reduction *reduction, bool first_copy)
-{
-	ReducerCounters *counters = reduction->counters;
-
-	if (first_copy)
-		counters->keys += table_size(reduction->table);
-	counters->load = Max(counters->load, table_largest_load(reduction->table));
 }

@@ -18,7 +18,7 @@ struct Reduction
 	ReducerCounters *counters;
 	Sink **outputs;
 	KeyTable *table;
-	List *lanes; /* the pairs of each label, and then a fold's states */
+	List *lanes; /* the pairs of each label, and then a fold's states for each */
 
 	/*
 	 * Reduces the bags of a part.  If it may refuse, and its keys do not fit in
@@ -31,6 +31,7 @@ struct Reduction
 	 * the pairs of that one.  It needs label_can_stream().
 	 */
 	Sink *(*hold)(Reduction *reduction, const Part *part, int streamed);
+	bool multiplies; /* set by hold: one pair for that sink may make much work */
 };
 
 /* Reduces a mapper's pairs before the shuffle, for as long as that pays. */
@@ -41,14 +42,16 @@ struct Combiner
 	KeyTable *table;
 	Sink *pairs; /* the way to the shuffle for pairs as they are */
 
-	/* Takes pairs in, and returns the bytes that it now holds. */
-	Size (*absorb)(Combiner *combiner, const Batch *batch);
+	/* Takes in pairs from row first on, sets bytes, and returns how many. */
+	int (*absorb)(Combiner *combiner, const Batch *batch, int first);
 
-	/* Sends on what it holds, and forgets it. */
+	/* Sends on what it holds, and forgets it.  It may decide to quit. */
 	void (*drain)(Combiner *combiner);
 
-	ReducerCounters *counters;
+	Array rest; /* for batch_slice() */
+	Reduction *reduction;
 	Size limit;
+	Size bytes;
 	int64 absorbed; /* since the last draining */
 	int64 dropped;	/* repeats, in all */
 	bool quit;
@@ -58,9 +61,9 @@ struct Combiner
 extern Reduction *make_reduction(Process *process, const Reducer *reducer,
 								 Sink **outputs);
 extern bool label_can_stream(const Reducer *reducer, int label);
+extern const Batch *batch_slice(Array *view, const Batch *batch, int first, int count);
 extern void reduction_begin(Reduction *reduction, int64 npairs);
 extern bool reduction_overflows(const Reduction *reduction, Size other_bytes);
-extern void reduction_count_keys(Reduction *reduction, bool first_copy);
 
 /* partitions.c */
 extern int choose_partition_bits(const Reduction *reduction, double nkeys);
@@ -75,7 +78,12 @@ extern void shuffle_label(Reduction *reduction, int label, List *sieves,
 /* combine.c */
 extern void init_combiner(Combiner *combiner, Reduction *reduction, KeyTable *table,
 						  Sink *pairs);
+extern bool may_drop_repeats(const Reduction *reduction, int label);
 extern Combiner *make_repeat_dropper(Reduction *reduction, int label, Sink *pairs);
+
+/* repeats.c */
+extern Combiner *make_repeat_filter(Reduction *reduction, int label, Sink *pairs);
+extern Shuffle *copy_without_repeats(Reduction *reduction, const Part *part, int label);
 
 /* Each of these starts from the fields that all reductions have. */
 extern bool machine_is_finite(const Reducer *reducer);

@@ -313,6 +313,7 @@ initial_configuration(const Interpreter *machine)
 	return configuration;
 }
 
+/* Indexed by key.  A configuration is NULL until it is needed. */
 static Configuration **
 current_configurations(Interpreter *machine)
 {
@@ -321,23 +322,36 @@ current_configurations(Interpreter *machine)
 		array_reserve(&machine->configurations, sizeof(Configuration *) * nkeys);
 
 	while (machine->nconfigurations < nkeys)
-		all[machine->nconfigurations++] = initial_configuration(machine);
+		all[machine->nconfigurations++] = NULL;
 	return all;
 }
 
 static void
-read_batch(Interpreter *machine, const Pass *pass, const Batch *batch)
+select_configuration(Interpreter *machine, Configuration **configuration)
 {
-	KeyTable *table = machine->base.table;
-	const int *ids = table_insert(table, batch);
+	if (*configuration == NULL)
+		*configuration = initial_configuration(machine);
+	machine->configuration = *configuration;
+}
+
+/* A single step may fill registers with large values, so each is followed by a check.
+ */
+static bool
+read_batch(Interpreter *machine, const Pass *pass, const Batch *batch, bool may_refuse)
+{
+	const int *ids = table_insert(machine->base.table, batch);
 	Configuration **configurations = current_configurations(machine);
 
 	for (int row = 0; row < batch->nrows; row++)
 	{
 		batch_get_row(batch, row, machine->pair, machine->pair_nulls);
-		machine->configuration = configurations[ids[row]];
+		select_configuration(machine, &configurations[ids[row]]);
 		step(machine, pass);
+		if (may_refuse &&
+			reduction_overflows(&machine->base, machine->memory->mem_allocated))
+			return false;
 	}
+	return true;
 }
 
 static bool
@@ -351,10 +365,7 @@ run_pass(Interpreter *machine, const Pass *pass, const Part *part, bool may_refu
 		machine->label = label;
 		while ((batch = reader_next(reader)) != NULL)
 		{
-			read_batch(machine, pass, batch);
-			if (may_refuse &&
-				reduction_overflows(&machine->base,
-									MemoryContextMemAllocated(machine->memory, false)))
+			if (!read_batch(machine, pass, batch, may_refuse))
 				return false;
 		}
 	}
@@ -375,7 +386,7 @@ emit_finals(Interpreter *machine)
 			machine->pair[i] = keys->columns[i].values[id];
 			machine->pair_nulls[i] = vector_is_null(&keys->columns[i], id);
 		}
-		machine->configuration = configurations[id];
+		select_configuration(machine, &configurations[id]);
 		foreach(lc, machine->base.reducer->automaton.finals)
 		{
 			const Final *final = lfirst(lc);
@@ -387,15 +398,24 @@ emit_finals(Interpreter *machine)
 	}
 }
 
-static void
-run_second_pass(Interpreter *machine, const Part *part)
+/*
+ * A transducer fills its registers while it emits, when it is too late to refuse.  At
+ * the most, each register and each family comes to hold a copy of every pair.
+ */
+static bool
+second_pass_may_overflow(const Interpreter *machine, const Part *part)
 {
-	KeyTable *table = machine->base.table;
-	bool counts_loads = table->counts_loads;
+	Size bytes = machine->memory->mem_allocated;
+	ListCell *lc;
 
-	table->counts_loads = false;
-	run_pass(machine, &machine->passes[1], part, false);
-	table->counts_loads = counts_loads;
+	for (int i = 0; i < list_length(machine->system->registers); i++)
+	{
+		if (!machine->register_storage[i].by_value)
+			bytes += part_total(part).bytes;
+	}
+	foreach(lc, machine->system->families)
+		bytes += bytes_to_hold(&machine->base, part, ((Family *) lfirst(lc))->label);
+	return reduction_overflows(&machine->base, bytes);
 }
 
 static bool
@@ -410,8 +430,10 @@ interpret(Reduction *reduction, const Part *part, bool may_refuse)
 		return false;
 	if (reduction->reducer->kind == REDUCER_AUTOMATON)
 		emit_finals(machine);
+	else if (may_refuse && second_pass_may_overflow(machine, part))
+		return false;
 	else
-		run_second_pass(machine, part);
+		run_pass(machine, &machine->passes[1], part, false);
 	for (int i = 0; i < list_length(reduction->reducer->outputs); i++)
 		row_buffer_flush(machine->outputs[i]);
 	return true;

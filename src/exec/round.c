@@ -201,7 +201,10 @@ replicate(Job *job)
 	map_label(reduction, job->second, label_sieves(job, job->second),
 			  dropper ? &dropper->sink : probe);
 	if (dropper)
+	{
+		dropper->drain(dropper);
 		counters->reduced -= dropper->dropped;
+	}
 	counters->shortcuts |= SHORTCUT_REPLICATED;
 	counters->reduced += (int64) job->npairs[job->first] + counters->mapped - mapped;
 }

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
@@ -15,7 +17,6 @@
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/numeric.h"
 
 #include "exec/accumulate.h"
@@ -32,6 +33,7 @@ typedef enum Operation
 	TALLY_AND,
 	TALLY_SUM_FLOAT4,
 	TALLY_SUM_FLOAT8,
+	TALLY_AVG_FLOAT,
 	TALLY_MIN_FLOAT,
 	TALLY_MAX_FLOAT
 } Operation;
@@ -56,8 +58,8 @@ static const Recipe recipes[] = {
 	{F_AVG_INT4, TALLY_SUM, true},
 	{F_AVG_INT8, TALLY_SUM, true},
 	{F_AVG_NUMERIC, TALLY_SUM, true},
-	{F_AVG_FLOAT4, TALLY_SUM_FLOAT8, true},
-	{F_AVG_FLOAT8, TALLY_SUM_FLOAT8, true},
+	{F_AVG_FLOAT4, TALLY_AVG_FLOAT, true},
+	{F_AVG_FLOAT8, TALLY_AVG_FLOAT, true},
 	{F_MIN_INT2, TALLY_MIN},
 	{F_MIN_INT4, TALLY_MIN},
 	{F_MIN_INT8, TALLY_MIN},
@@ -86,7 +88,11 @@ typedef union Total
 {
 	int128 sum;
 	int64 word;
-	float8 real;
+	struct
+	{
+		float8 real;
+		float8 squares; /* of an average's deviations */
+	};
 	int64 halves[2];
 } Total;
 
@@ -140,6 +146,44 @@ add_total(Operation operation, Total *total, Total other)
 		total->real = float8_max(total->real, other.real);
 }
 
+/*
+ * An average needs no squares.  But PostgreSQL's shares its state with the variance,
+ * and fails if finite values make that overflow, so we keep them by the same formulas.
+ */
+static inline void
+add_to_average(State *state, float8 value)
+{
+	float8 count = (float8) state->count;
+	float8 before = state->total.real;
+	float8 deviation;
+
+	state->total.real += value;
+	deviation = value * count - state->total.real;
+	if (state->count > 1)
+		state->total.squares += deviation * deviation / (count * (count - 1));
+	if (unlikely(isinf(state->total.real) || isinf(state->total.squares)))
+	{
+		if (!isinf(before) && !isinf(value))
+			float_overflow_error();
+		state->total.squares = get_float8_nan();
+	}
+}
+
+/* Neither is empty. */
+static void
+merge_averages(State *own, const State *other)
+{
+	float8 m = (float8) own->count;
+	float8 n = (float8) other->count;
+	float8 gap = own->total.real / m - other->total.real / n;
+
+	own->total.real = float8_pl(own->total.real, other->total.real);
+	own->total.squares =
+		own->total.squares + other->total.squares + m * n * gap * gap / (m + n);
+	if (isinf(own->total.squares))
+		float_overflow_error();
+}
+
 /* values[i] belongs to the key in rows[i], and is a word or the bits of a float8. */
 static pg_attribute_always_inline void
 add_values_by(Operation operation, State *states, const Datum *ids, const int *rows,
@@ -152,6 +196,8 @@ add_values_by(Operation operation, State *states, const Datum *ids, const int *r
 		state->count++;
 		if (operation == TALLY_SUM)
 			state->total.sum += values[i];
+		else if (operation == TALLY_AVG_FLOAT)
+			add_to_average(state, DatumGetFloat8((Datum) values[i]));
 		else if (operation != TALLY_COUNT)
 			add_total(operation, &state->total, (Total){.word = values[i]});
 	}
@@ -178,6 +224,7 @@ add_values(Tally *tally, const Batch *batch, const int *rows, const int64 *value
 		ADD_VALUES_BY(TALLY_AND);
 		ADD_VALUES_BY(TALLY_SUM_FLOAT4);
 		ADD_VALUES_BY(TALLY_SUM_FLOAT8);
+		ADD_VALUES_BY(TALLY_AVG_FLOAT);
 		ADD_VALUES_BY(TALLY_MIN_FLOAT);
 		ADD_VALUES_BY(TALLY_MAX_FLOAT);
 	}
@@ -261,13 +308,12 @@ put_pairs(Sink *sink, const Batch *batch)
 {
 	Tally *tally = sink_owner(Tally, from_pairs, sink);
 	int rows[BATCH_ROWS];
-	const int64 *values;
+	int64 values[BATCH_ROWS];
 	int count;
 
 	select_all(rows, batch->nrows);
 	count = decimal_select_not_null(tally->decimal, batch, rows, batch->nrows);
-	values = decimal_evaluate(tally->decimal, batch, rows, count);
-	if (values)
+	if (decimal_compute(tally->decimal, batch, rows, count, values))
 		add_values(tally, batch, rows, values, count);
 	else
 		sink_put(tally->projector, batch);
@@ -279,10 +325,9 @@ reset_tally(Accumulator *accumulator)
 	Tally *tally = (Tally *) accumulator;
 
 	tally->nkeys = tally->nrests = 0;
-	MemoryContextReset(tally->memory);
 }
 
-static Size
+static void
 extend_tally(Accumulator *accumulator, int nkeys)
 {
 	Tally *tally = (Tally *) accumulator;
@@ -291,8 +336,6 @@ extend_tally(Accumulator *accumulator, int nkeys)
 	for (int id = tally->nkeys; id < nkeys; id++)
 		states[id] = (State){tally->identity, 0};
 	tally->nkeys = nkeys;
-	return sizeof(State) * nkeys +
-		   (tally->nrests > 0 ? tally->memory->mem_allocated : 0);
 }
 
 /* A state is sent as its count, the total's two halves and the rest, as needed. */
@@ -301,7 +344,9 @@ count_halves(const Tally *tally)
 {
 	Operation operation = tally->recipe->operation;
 
-	return operation == TALLY_COUNT ? 0 : operation == TALLY_SUM ? 2 : 1;
+	if (operation == TALLY_SUM || operation == TALLY_AVG_FLOAT)
+		return 2;
+	return operation == TALLY_COUNT ? 0 : 1;
 }
 
 static void
@@ -318,21 +363,35 @@ send_tally(Accumulator *accumulator, int id, Vector *state, int row)
 		vector_set(&state[1 + nhalves], row, rest_of(tally, id), !rest_of(tally, id));
 }
 
+static inline void
+merge_tally(Operation operation, State *own, const State *other)
+{
+	if (other->count == 0)
+		return;
+	if (own->count == 0)
+		own->total = other->total;
+	else if (operation == TALLY_AVG_FLOAT)
+		merge_averages(own, other);
+	else
+		add_total(operation, &own->total, other->total);
+	own->count += other->count;
+}
+
 static void
-merge_tallies(Accumulator *accumulator, const Vector *state, const int *ids, int count)
+merge_tallies(Accumulator *accumulator, const Vector *state, const int *ids, int first,
+			  int end)
 {
 	Tally *tally = (Tally *) accumulator;
 	int nhalves = count_halves(tally);
 
-	for (int row = 0; row < count; row++)
+	for (int row = first; row < end; row++)
 	{
-		State *own = (State *) tally->states.data + ids[row];
-		Total other = {0};
+		State other = {.count = DatumGetInt64(state[0].values[row])};
 
 		for (int i = 0; i < nhalves; i++)
-			other.halves[i] = DatumGetInt64(state[1 + i].values[row]);
-		own->count += DatumGetInt64(state[0].values[row]);
-		add_total(tally->recipe->operation, &own->total, other);
+			other.total.halves[i] = DatumGetInt64(state[1 + i].values[row]);
+		merge_tally(tally->recipe->operation, (State *) tally->states.data + ids[row],
+					&other);
 		if (tally->decimal && !vector_is_null(&state[1 + nhalves], row))
 			add_to_rest(tally, ids[row], state[1 + nhalves].values[row]);
 	}
@@ -404,7 +463,7 @@ identity_of(const Recipe *recipe)
 			return (Total){.word = -1};
 		case TALLY_SUM_FLOAT4:
 		case TALLY_SUM_FLOAT8:
-			return (Total){.real = recipe->averages ? 0.0 : -0.0};
+			return (Total){.real = -0.0};
 		case TALLY_MIN_FLOAT:
 			return (Total){.real = get_float8_nan()};
 		case TALLY_MAX_FLOAT:
@@ -417,7 +476,7 @@ identity_of(const Recipe *recipe)
 static const Recipe *
 find_recipe(const Aggref *call)
 {
-	for (int i = 0; i < lengthof(recipes) && call->aggorder == NIL; i++)
+	for (int i = 0; i < lengthof(recipes); i++)
 	{
 		if (recipes[i].aggregate == call->aggfnoid)
 			return &recipes[i];
@@ -447,7 +506,7 @@ tally_state_columns(const Tally *tally)
 }
 
 Accumulator *
-make_tally(const Aggref *call, const List *columns)
+make_tally(const Aggref *call, const List *columns, StateMemory *memory)
 {
 	const Recipe *recipe = find_recipe(call);
 	Expr *argument = call->args ? linitial_node(TargetEntry, call->args)->expr : NULL;
@@ -456,8 +515,12 @@ make_tally(const Aggref *call, const List *columns)
 	if (recipe == NULL)
 		return NULL;
 	tally = palloc(sizeof(Tally));
-	*tally = (Tally){.base = {NULL, NIL, reset_tally, extend_tally, merge_tallies,
-							  send_tally, finish_tally},
+	*tally = (Tally){.base = {.state_size = sizeof(State),
+							  .reset = reset_tally,
+							  .extend = extend_tally,
+							  .merge = merge_tallies,
+							  .send = send_tally,
+							  .finish = finish_tally},
 					 .recipe = recipe,
 					 .input_type =
 						 getBaseType(argument ? exprType((Node *) argument) : INT4OID),
@@ -466,13 +529,12 @@ make_tally(const Aggref *call, const List *columns)
 					 .states = make_array(),
 					 .from_arguments = {put_arguments},
 					 .from_pairs = {put_pairs},
-					 .rests = make_array()};
+					 .rests = make_array(),
+					 .memory = state_context(memory)};
 	if (argument && tally->input_type == NUMERICOID &&
 		recipe->operation != TALLY_COUNT &&
 		(tally->decimal = compile_argument(recipe, argument)) == NULL)
 		return NULL;
-	tally->memory = AllocSetContextCreate(CurrentMemoryContext, "dsquery tally",
-										  ALLOCSET_SMALL_SIZES);
 	tally->projector = project_arguments(call, columns, &tally->from_arguments);
 	tally->base.input = tally->decimal ? &tally->from_pairs : tally->projector;
 	tally->base.state_columns = tally_state_columns(tally);

@@ -14,39 +14,52 @@
 #include "executor/execExpr.h"
 #include "miscadmin.h"
 #include "parser/parse_agg.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/expandeddatum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/regproc.h"
 #include "utils/syscache.h"
 
 #include "exec/transition.h"
 #include "machine/machine.h"
 
-static ExprContext *
-make_state_context(void)
+StateMemory *
+make_state_memory(void)
 {
-	ExprContext *econtext = CreateStandaloneExprContext();
+	StateMemory *memory = palloc(sizeof(StateMemory));
+
+	memory->states = CreateStandaloneExprContext();
+	memory->temporary = CreateStandaloneExprContext();
 
 	/* Blocks stay small, so that the memory allocated is close to that in use. */
-	MemoryContextDelete(econtext->ecxt_per_tuple_memory);
-	econtext->ecxt_per_tuple_memory = AllocSetContextCreate(
+	MemoryContextDelete(state_context(memory));
+	memory->states->ecxt_per_tuple_memory = AllocSetContextCreate(
 		CurrentMemoryContext, "dsquery aggregate states", PARTITION_CONTEXT_SIZES);
-	return econtext;
+	return memory;
+}
+
+/* Ends all states, and runs the callbacks that they registered. */
+void
+reset_state_memory(StateMemory *memory)
+{
+	ReScanExprContext(memory->states);
 }
 
 static AggState *
-make_call_context(const Aggref *call, Oid state_type)
+make_call_context(const Aggref *call, Oid state_type, const StateMemory *memory)
 {
 	AggState *context = makeNode(AggState);
 	AggStatePerTrans transition = palloc0(sizeof(AggStatePerTransData));
 
-	transition->aggref = (Aggref *) call;
+	transition->aggref = memcpy(palloc(sizeof(Aggref)), call, sizeof(Aggref));
+	transition->aggref->aggtranstype = state_type;
 	get_typlenbyval(state_type, &transition->transtypeLen, &transition->transtypeByVal);
 	context->curpertrans = transition;
-	context->curaggcontext = make_state_context();
-	context->tmpcontext = CreateStandaloneExprContext();
+	context->curaggcontext = memory->states;
+	context->tmpcontext = memory->temporary;
 	return context;
 }
 
@@ -87,6 +100,24 @@ prepare_call(const AggFunctions *functions, Expr *expr)
 	return call;
 }
 
+/*
+ * With no initial state, a strict function's first input becomes the state.  The
+ * function may have been made strict since CREATE AGGREGATE checked that.
+ */
+static void
+check_first_input(const AggFunctions *functions, const Aggref *call, const Oid *types)
+{
+	if (functions->advance->flinfo->fn_strict && functions->initial.isnull &&
+		(functions->ninputs == 0 ||
+		 !IsBinaryCoercible(types[0], functions->state_type)))
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
+				 errmsg("aggregate %s cannot take its first input as its state",
+						format_procedure(call->aggfnoid)),
+				 errdetail("Its transition function is strict, it has no initial "
+						   "condition, and its input is not of the state's type.")));
+}
+
 static void
 prepare_folding(AggFunctions *functions, const Aggref *call, Form_pg_aggregate form)
 {
@@ -100,6 +131,7 @@ prepare_folding(AggFunctions *functions, const Aggref *call, Form_pg_aggregate f
 								 functions->state_type, call->inputcollid,
 								 form->aggtransfn, InvalidOid, &expr, NULL);
 	functions->advance = prepare_call(functions, expr);
+	check_first_input(functions, call, types + ndirect);
 	if (!OidIsValid(form->aggfinalfn))
 		return;
 	build_aggregate_finalfn_expr(types, 1 + (form->aggfinalextra ? nargs : ndirect),
@@ -119,6 +151,12 @@ prepare_merging(AggFunctions *functions, const Aggref *call, Form_pg_aggregate f
 	functions->combine = prepare_call(functions, expr);
 	if (functions->state_type != INTERNALOID)
 		return;
+	if (functions->combine->flinfo->fn_strict)
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
+			 errmsg("aggregate %s cannot combine internal states by a strict function",
+					format_procedure(call->aggfnoid))));
 	build_aggregate_serialfn_expr(form->aggserialfn, &expr);
 	functions->serialize = prepare_call(functions, expr);
 	build_aggregate_deserialfn_expr(form->aggdeserialfn, &expr);
@@ -144,7 +182,7 @@ initial_state(HeapTuple tuple, Oid type)
 }
 
 AggFunctions *
-find_agg_functions(const Aggref *call)
+find_agg_functions(const Aggref *call, bool combines, StateMemory *memory)
 {
 	AggFunctions *functions = palloc0(sizeof(AggFunctions));
 	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(call->aggfnoid));
@@ -152,28 +190,15 @@ find_agg_functions(const Aggref *call)
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for aggregate %u", call->aggfnoid);
 	functions->state_type = aggregate_state_type(call);
-	functions->context = make_call_context(call, functions->state_type);
+	functions->context = make_call_context(call, functions->state_type, memory);
 	functions->initial = initial_state(tuple, functions->state_type);
 	get_typlenbyval(call->aggtype, &functions->result.length,
 					&functions->result.by_value);
 	prepare_folding(functions, call, (Form_pg_aggregate) GETSTRUCT(tuple));
-	if (aggregate_can_merge(call))
+	if (combines)
 		prepare_merging(functions, call, (Form_pg_aggregate) GETSTRUCT(tuple));
 	ReleaseSysCache(tuple);
 	return functions;
-}
-
-MemoryContext
-transition_memory(const AggFunctions *functions)
-{
-	return functions->context->curaggcontext->ecxt_per_tuple_memory;
-}
-
-/* Ends all states, and runs the callbacks that they registered. */
-void
-transitions_reset(AggFunctions *functions)
-{
-	ReScanExprContext(functions->context->curaggcontext);
 }
 
 static Storage
@@ -184,22 +209,26 @@ state_storage(const AggFunctions *functions)
 	return (Storage){transition->transtypeLen, transition->transtypeByVal};
 }
 
+static NullableDatum
+copy_state(const AggFunctions *functions, NullableDatum value)
+{
+	Storage storage = state_storage(functions);
+
+	value.value =
+		value.isnull ? 0 : datumCopy(value.value, storage.by_value, storage.length);
+	return value;
+}
+
 static void
 set_state(AggFunctions *functions, Transition *state, NullableDatum value)
 {
-	MemoryContext old = MemoryContextSwitchTo(transition_memory(functions));
-	Storage storage = state_storage(functions);
+	MemoryContext old =
+		MemoryContextSwitchTo(functions->context->curaggcontext->ecxt_per_tuple_memory);
 
-	state->transValue =
-		value.isnull ? 0 : datumCopy(value.value, storage.by_value, storage.length);
-	state->transValueIsNull = state->noTransValue = value.isnull;
+	state->value = copy_state(functions, value).value;
+	state->is_null = state->awaits_value = value.isnull;
+	state->is_begun = true;
 	MemoryContextSwitchTo(old);
-}
-
-void
-transition_begin(AggFunctions *functions, Transition *state)
-{
-	set_state(functions, state, functions->initial);
 }
 
 /* Deals with a row for which a strict function is not to be called. */
@@ -213,8 +242,8 @@ skips_call(AggFunctions *functions, FunctionCallInfo call, Transition *state)
 		if (call->args[i].isnull)
 			return true;
 	}
-	if (!state->noTransValue)
-		return state->transValueIsNull;
+	if (!state->awaits_value)
+		return state->is_null;
 	set_state(functions, state, call->args[1]);
 	return true;
 }
@@ -236,16 +265,18 @@ update(AggFunctions *functions, FunctionCallInfo call, Transition *state)
 	AggState *context = functions->context;
 	NullableDatum next;
 
+	if (!state->is_begun)
+		set_state(functions, state, functions->initial);
 	if (skips_call(functions, call, state))
 		return;
-	call->args[0] = (NullableDatum){state->transValue, state->transValueIsNull};
+	call->args[0] = (NullableDatum){state->value, state->is_null};
 	next = invoke(call);
-	if (!context->curpertrans->transtypeByVal && next.value != state->transValue)
+	if (!context->curpertrans->transtypeByVal && next.value != state->value)
 		next.value = ExecAggCopyTransValue(context, context->curpertrans, next.value,
-										   next.isnull, state->transValue,
-										   state->transValueIsNull);
-	state->transValue = next.value;
-	state->transValueIsNull = next.isnull;
+										   next.isnull, state->value, state->is_null);
+	state->value = next.value;
+	state->is_null = next.isnull;
+	state->awaits_value &= next.isnull;
 }
 
 static MemoryContext
@@ -262,6 +293,7 @@ transition_advance(AggFunctions *functions, Transition *state)
 	MemoryContext old = begin_row(functions);
 
 	update(functions, functions->advance, state);
+	state->has_inputs = true;
 	MemoryContextSwitchTo(old);
 }
 
@@ -277,31 +309,62 @@ convert(FunctionCallInfo call, NullableDatum value)
 	return invoke(call);
 }
 
+static void
+combine(AggFunctions *functions, Transition *state, NullableDatum sent)
+{
+	functions->combine->args[1] = convert(functions->deserialize, sent);
+	update(functions, functions->combine, state);
+}
+
+/*
+ * SQL combines partial states into a fresh one, never into one that has had inputs.
+ * So such a state becomes one more partial state.
+ */
 void
 transition_merge(AggFunctions *functions, Transition *state, NullableDatum sent)
 {
 	MemoryContext old = begin_row(functions);
 
-	functions->combine->args[1] = convert(functions->deserialize, sent);
-	update(functions, functions->combine, state);
+	if (state->has_inputs)
+	{
+		NullableDatum own = transition_send(functions, state);
+
+		*state = (Transition){0};
+		combine(functions, state, own);
+	}
+	combine(functions, state, sent);
 	MemoryContextSwitchTo(old);
 }
 
+/* Takes up a state where it was sent, as if it had never left. */
+void
+transition_resume(AggFunctions *functions, Transition *state, NullableDatum sent,
+				  bool awaits_value)
+{
+	Assert(!state->is_begun);
+	set_state(functions, state, sent);
+	state->awaits_value = awaits_value;
+}
+
+/* A final function may change its argument, so it never gets the initial state itself.
+ */
 static NullableDatum
 read_only(const AggFunctions *functions, const Transition *state)
 {
-	return (NullableDatum){MakeExpandedObjectReadOnly(state->transValue,
-													  state->transValueIsNull,
+	if (!state->is_begun)
+		return copy_state(functions, functions->initial);
+	return (NullableDatum){MakeExpandedObjectReadOnly(state->value, state->is_null,
 													  state_storage(functions).length),
-						   state->transValueIsNull};
+						   state->is_null};
 }
 
 /* As a Vector must have it, and no longer part of any state. */
 static NullableDatum
 detach(NullableDatum field, Storage storage)
 {
-	if (!field.isnull && !storage.by_value)
-		field.value = copy_flat(field.value, storage.length);
+	if (!field.isnull)
+		field.value = storage.by_value ? canonical_word(field.value, storage.length)
+									   : copy_flat(field.value, storage.length);
 	return field;
 }
 

@@ -9,12 +9,16 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "parser/parse_agg.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "machine/machine.h"
+#include "machine/shape.h"
 
 /* Is it a plain finite automaton, which looks at nothing but labels? */
 bool
@@ -32,13 +36,14 @@ system_is_finite(const TransitionSystem *system)
 	return true;
 }
 
-/* Rules without tests, as an array of next states: [label * nstates + state]. */
-uint16 *
-transition_table(List *rules, int nstates, int nlabels)
+/* Fills in the next states for count labels from first on. */
+static uint16 *
+tabulate(const List *rules, int nstates, int first, int count)
 {
-	uint16 *next = palloc(sizeof(uint16) * nstates * nlabels);
+	Size size = (Size) nstates * count;
+	uint16 *next = palloc(sizeof(uint16) * size);
 
-	for (int i = 0; i < nstates * nlabels; i++)
+	for (Size i = 0; i < size; i++)
 		next[i] = (uint16) (i % nstates);
 
 	/* Backwards, so that the first rule that fits has the last word. */
@@ -46,20 +51,24 @@ transition_table(List *rules, int nstates, int nlabels)
 	{
 		const Rule *rule = list_nth(rules, i);
 
-		next[rule->label * nstates + rule->from] = (uint16) rule->to;
+		if (rule->label >= first && rule->label < first + count)
+			next[(rule->label - first) * nstates + rule->from] = (uint16) rule->to;
 	}
 	return next;
 }
 
+/* Rules without tests, as an array of next states: [label * nstates + state]. */
+uint16 *
+transition_table(List *rules, int nstates, int nlabels)
+{
+	return tabulate(rules, nstates, 0, nlabels);
+}
+
 /* The state that each state goes to on the label. */
 static const uint16 *
-label_transitions(const Reducer *reducer, const TransitionSystem *system, List *rules,
-				  int label)
+label_transitions(const TransitionSystem *system, List *rules, int label)
 {
-	int nstates = list_length(system->states);
-
-	return transition_table(rules, nstates, list_length(reducer->labels)) +
-		   (Size) label * nstates;
+	return tabulate(rules, list_length(system->states), label, 1);
 }
 
 static bool
@@ -132,7 +141,7 @@ label_is_idempotent(const Reducer *reducer, int label)
 	else
 		return reducer->kind == REDUCER_JOINER && reducer->joiner.drops_repeats[label];
 	return system_is_finite(system) &&
-		   twice_is_once(system, label_transitions(reducer, system, rules, label));
+		   twice_is_once(system, label_transitions(system, rules, label));
 }
 
 /*
@@ -167,7 +176,7 @@ static bool
 emits_alone(const Reducer *reducer, int label)
 {
 	const TransitionSystem *system = &reducer->automaton.system;
-	const uint16 *next = label_transitions(reducer, system, system->rules, label);
+	const uint16 *next = label_transitions(system, system->rules, label);
 	Bitmapset *reached = NULL;
 	ListCell *lc;
 
@@ -233,7 +242,7 @@ reducer_only_deduplicates(const Reducer *reducer)
 		!system_is_finite(&automaton->system))
 		return false;
 	final = linitial(automaton->finals);
-	next = label_transitions(reducer, &automaton->system, automaton->system.rules,
+	next = label_transitions(&automaton->system, automaton->system.rules,
 							 ((Mapper *) linitial(reducer->mappers))->label);
 	return next[0] == final->state && next[final->state] == final->state &&
 		   final->tests == NIL && emits_key(reducer, &final->emit);
@@ -262,6 +271,12 @@ aggregate_state_type(const Aggref *call)
 									   aggregate_form(call).aggtranstype, types, nargs);
 }
 
+static bool
+is_built_in(const Aggref *call)
+{
+	return call->aggfnoid < FirstGenbkiObjectId;
+}
+
 /*
  * Can states of the aggregate travel between processes and be merged?  The
  * state of array_agg and its like is as large as the values, so that sending
@@ -273,7 +288,8 @@ aggregate_can_merge(const Aggref *call)
 	FormData_pg_aggregate form = aggregate_form(call);
 
 	if (call->aggorder != NIL || AGGKIND_IS_ORDERED_SET(call->aggkind) ||
-		!OidIsValid(form.aggcombinefn))
+		!OidIsValid(form.aggcombinefn) ||
+		func_parallel(call->aggfnoid) != PROPARALLEL_SAFE)
 		return false;
 	if (form.aggtranstype != INTERNALOID)
 		return true;
@@ -281,16 +297,49 @@ aggregate_can_merge(const Aggref *call)
 		   !form.aggfinalextra;
 }
 
-/* May mappers fold before the shuffle?  If not, the values travel. */
+/*
+ * Given that it can merge, can a state that was sent take further values?  SQL never
+ * asks that of an internal state, so we know it only of PostgreSQL's own.
+ */
+bool
+aggregate_can_resume(const Aggref *call)
+{
+	return is_built_in(call) || aggregate_form(call).aggtranstype != INTERNALOID;
+}
+
+/*
+ * Given that it can merge, are the states of consecutive values, merged in order, just
+ * the state of them all?  Not if sums round, or may overflow on the way.
+ */
+bool
+aggregate_merges_exactly(const Aggref *call)
+{
+	return is_built_in(call) && call->aggtype != FLOAT4OID &&
+		   call->aggtype != FLOAT8OID && call->aggtype != MONEYOID &&
+		   call->aggtype != INTERVALOID;
+}
+
+/*
+ * May mappers fold before the shuffle?  If not, the values travel.  SQL merges
+ * nothing beside a DISTINCT aggregate, which here has a label of its own, so a
+ * user's combine function is not relied on there.
+ */
 bool
 fold_can_merge(const Fold *fold)
 {
+	bool has_users = false;
+	bool has_labels = false;
 	ListCell *lc;
 
 	foreach(lc, fold->aggregates)
 	{
-		if (!aggregate_can_merge(((Aggregate *) lfirst(lc))->call))
+		const Aggregate *aggregate = lfirst(lc);
+
+		if (!aggregate_can_merge(aggregate->call))
 			return false;
+		has_users |= !is_built_in(aggregate->call);
+		has_labels |=
+			aggregate->label != ((Aggregate *) linitial(fold->aggregates))->label;
 	}
-	return true;
+	return !(has_users && has_labels);
 }
