@@ -180,14 +180,15 @@ make_row_buffer(const List *columns, Sink *next)
 	return buffer;
 }
 
-/* A copy as a Vector must have it: in line and not compressed. */
+/* A copy as a Vector must have it, which points to no other memory. */
 Datum
 copy_flat(Datum value, int length)
 {
 	struct varlena *varlena = (struct varlena *) DatumGetPointer(value);
 
-	if (length == -1 && (VARATT_IS_EXTERNAL(varlena) || VARATT_IS_COMPRESSED(varlena)))
-		return PointerGetDatum(detoast_attr(varlena));
+	if (length == -1 && VARATT_IS_EXTERNAL(varlena) &&
+		!VARATT_IS_EXTERNAL_ONDISK(varlena))
+		return PointerGetDatum(detoast_external_attr(varlena));
 	return datumCopy(value, false, length);
 }
 

@@ -37,7 +37,6 @@ struct Deformer
 	char *cursors[BATCH_ROWS];
 	int next; /* the attribute that is to be read */
 	bool regular;
-	bool saw_toast;
 };
 
 static int
@@ -100,7 +99,6 @@ deformer_begin(Deformer *deformer, HeapTupleHeader *tuples, int count)
 	deformer->tuples = tuples;
 	deformer->next = 0;
 	deformer->regular = !irregular;
-	deformer->saw_toast = false;
 	deformer->batch->nrows = count;
 	return deformer->batch;
 }
@@ -151,7 +149,6 @@ step_over(Deformer *deformer, Storage storage, bool regular, const int *rows, in
 	Datum *values = vector->values;
 	int skipped = regular && index == deformer->nfixed ? deformer->fixed_size : 0;
 	uintptr_t padding = attribute->alignment - 1;
-	bool toasted = false;
 
 	vector->has_nulls = false;
 	for (int i = 0; i < count; i++)
@@ -170,13 +167,9 @@ step_over(Deformer *deformer, Storage storage, bool regular, const int *rows, in
 		if (likely(is_short))
 			data += VARSIZE_1B(data);
 		else
-		{
-			toasted |= storage.length == -1 && VARATT_IS_EXTENDED(data);
 			data = att_addlength_pointer(data, storage.length, data);
-		}
 		deformer->cursors[row] = data;
 	}
-	deformer->saw_toast |= toasted && attribute->vector;
 }
 
 static void
@@ -211,11 +204,4 @@ deform(Deformer *deformer, int ncolumns, const int *rows, int count)
 
 	for (; deformer->next < end; deformer->next++)
 		read_next(deformer, rows, count);
-}
-
-/* May a value of the batch be compressed or out of line? */
-bool
-deformer_saw_toast(const Deformer *deformer)
-{
-	return deformer->saw_toast;
 }

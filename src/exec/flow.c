@@ -14,6 +14,7 @@
 #include "exec/eval.h"
 #include "exec/leaf.h"
 #include "exec/sieve.h"
+#include "exec/toast.h"
 
 /* So many tasks for each process even out their ends. */
 #define TASKS_PER_PROCESS 8
@@ -201,8 +202,12 @@ fill_spool(Process *process, Stream *stream)
 	else
 	{
 		Sink *writer = open_writer(open_spool(process, stream), 0, NULL);
+		Sink *sink = writer;
 
-		compute(process, stream, writer, NIL);
+		if (process->sources[stream->id].by_leader)
+			sink =
+				watch_for_local_toast(stream->columns, &process->has_local_toast, sink);
+		compute(process, stream, sink, NIL);
 		close_writer(writer);
 	}
 	end_pipeline(old);

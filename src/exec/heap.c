@@ -56,9 +56,7 @@ typedef struct Scanner
 	Deformer *deformer;
 	int reach; /* how far into a tuple the deformer will probably read */
 	List *checks;
-	Batch *chosen;
 	Sink *next;
-	RowBuffer *detoaster; /* another way to next */
 
 	/* For a sample: a last step, which adds the replicate. */
 	int replicate;
@@ -146,8 +144,9 @@ add_sieve(Scanner *scanner, const HeapScan *scan, Sieve *sieve, Sink *sink)
 	foreach(lc, keys)
 	{
 		const Var *var = expr_as_column(lfirst(lc));
+		const Column *key = column_at(sieve->bloom->key, foreach_current_index(lc));
 
-		if (var == NULL || type_equality(var->vartype, var->varcollid) != EQUALITY_WORD)
+		if (var == NULL || type_equality(key->type, key->collation) != EQUALITY_WORD)
 			return apply_sieves(list_length(scan->targets), list_make1(sieve), sink);
 		positions = lappend_int(positions, var_position(var));
 	}
@@ -177,9 +176,7 @@ build_pipeline(Scanner *scanner, const HeapScan *scan, List *sieves, Sink *sink)
 		last = list_nth_int(scan->attnums,
 							((Check *) linitial(scanner->checks))->ncolumns - 1);
 	scanner->reach = Min((int) SizeofHeapTupleHeader + 6 * last, FIRST_BYTE_READ + 64);
-	scanner->chosen = make_batch(list_length(columns));
 	scanner->next = make_projector(columns, scan->targets, sink);
-	scanner->detoaster = make_row_buffer(columns, scanner->next);
 }
 
 static void
@@ -230,27 +227,10 @@ open_scanner(Process *process, const Source *source, int number, List *sieves,
 	return scanner;
 }
 
-/* A row at a time, since there is no telling how large the values are. */
-static void
-put_detoasted(Scanner *scanner, const Batch *batch)
-{
-	Datum values[MaxHeapAttributeNumber];
-	bool nulls[MaxHeapAttributeNumber];
-
-	for (int row = 0; row < batch->nrows; row++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		batch_get_row(batch, row, values, nulls);
-		row_buffer_add(scanner->detoaster, values, nulls);
-	}
-	row_buffer_flush(scanner->detoaster);
-}
-
 static void
 flush_tuples(Scanner *scanner)
 {
 	Batch *batch = deformer_begin(scanner->deformer, scanner->tuples, scanner->ntuples);
-	const Batch *chosen;
 	int rows[BATCH_ROWS];
 	int count = batch->nrows;
 	ListCell *lc;
@@ -264,11 +244,7 @@ flush_tuples(Scanner *scanner)
 		count = check->predicate->select(check->predicate, batch, rows, count);
 	}
 	deform(scanner->deformer, batch->ncolumns, rows, count);
-	chosen = batch_gather(scanner->chosen, batch, rows, count);
-	if (deformer_saw_toast(scanner->deformer))
-		put_detoasted(scanner, chosen);
-	else
-		sink_put(scanner->next, chosen);
+	sink_put_rows(scanner->next, batch, rows, count, scanner->context);
 
 	while (scanner->npins > 0)
 		ReleaseBuffer(scanner->pins[--scanner->npins]);

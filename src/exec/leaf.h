@@ -55,6 +55,5 @@ typedef struct Deformer Deformer;
 extern Deformer *make_deformer(TupleDesc descriptor, const List *attnums);
 extern Batch *deformer_begin(Deformer *deformer, HeapTupleHeader *tuples, int count);
 extern void deform(Deformer *deformer, int ncolumns, const int *rows, int count);
-extern bool deformer_saw_toast(const Deformer *deformer);
 
 #endif /* DSQUERY_LEAF_H */

@@ -10,6 +10,7 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
+#include "exec/bounds.h"
 #include "exec/partitions.h"
 
 /* What a reducer holds of a partition should fit the processor's own cache. */
@@ -81,6 +82,7 @@ split_part(Reduction *reduction, const Part *part)
 	const ShuffleSpec *parent = &part->shuffle->spec;
 	double bytes = 0;
 	Shuffle *shuffle;
+	Bounds *bounds;
 
 	for (int lane = 0; lane < parent->nlanes; lane++)
 		bytes += (double) bytes_to_hold(reduction, part, lane);
@@ -88,6 +90,9 @@ split_part(Reduction *reduction, const Part *part)
 								 bits_for_bytes(reduction, bytes, MIN_SPLIT),
 								 parent->used_bits + parent->partition_bits);
 	shuffle->in_order = part->shuffle->in_order;
+	shuffle->bounds = bounds =
+		choose_bounds(reduction->table, part, shuffle->npartitions,
+					  reduction->process->allowance.table_limit);
 	for (int lane = 0; lane < parent->nlanes; lane++)
 	{
 		MemoryContext old = begin_pipeline();
@@ -97,6 +102,9 @@ split_part(Reduction *reduction, const Part *part)
 		close_writer(writer);
 		end_pipeline(old);
 	}
+	if (bounds)
+		free_bounds(bounds);
+	shuffle->bounds = NULL;
 	return shuffle;
 }
 

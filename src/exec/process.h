@@ -74,6 +74,7 @@ typedef struct Process
 	Progress progress;
 	ProcessCounters counters;
 	double ms_in_rounds;
+	bool has_local_toast; /* a spool points into a temporary table */
 	MemoryContext context;
 
 	/*

@@ -43,7 +43,8 @@ choose_kept_source(const List *runs, Source *source)
 {
 	const Run *run = list_length(runs) == 1 ? linitial(runs) : NULL;
 
-	source->by_leader = run == NULL || run->segment == NULL;
+	source->by_leader =
+		run == NULL || run->segment == NULL || run->leader->has_local_toast;
 	if (source->by_leader)
 		return;
 	source->segment = dsm_segment_handle(run->segment);

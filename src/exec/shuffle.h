@@ -52,7 +52,8 @@ typedef struct Shuffle
 	ChunkList *lists;
 	File *files; /* by writer; 0 until opened */
 	off_t file_size;
-	Reader **readers; /* by lane */
+	Reader **readers;			 /* by lane */
+	const struct Bounds *bounds; /* if not NULL, these choose a key's partition */
 	MemoryContext context;
 } Shuffle;
 

@@ -311,16 +311,21 @@ prefetch_keys(const KeyTable *table, const int *rows, int count)
 	}
 }
 
+/* A row that has just brought its key needs no check. */
 static void
 verify(KeyTable *table, const Batch *batch, const uint64 *codes, bool insert)
 {
 	int rows[BATCH_ROWS];
 	int count = 0;
+	int next_new = table_size(table) - (insert ? table->nadded : 0);
 
 	for (int i = 0; i < batch->nrows; i++)
 	{
+		bool is_new = table->ids[i] == next_new;
+
 		rows[count] = i;
-		count += table->ids[i] != NO_KEY;
+		count += (table->ids[i] != NO_KEY) & !is_new;
+		next_new += is_new;
 	}
 	if (table->mask >= SMALL_TABLE_SLOTS)
 		prefetch_keys(table, rows, count);

@@ -406,7 +406,11 @@ run_with_workers(Process *leader, RunCounters *counters)
 	if (segment == NULL)
 		return NULL;
 	spool_own_leaves(leader);
-	counters->workers_launched = work_in_parallel(leader, segment, counters->processes);
+
+	/* Workers cannot read a temporary table. */
+	if (!leader->has_local_toast)
+		counters->workers_launched =
+			work_in_parallel(leader, segment, counters->processes);
 	if (counters->workers_launched == 0)
 		process_work(leader);
 	result = open_spool(leader, leader->program->result);

@@ -9,6 +9,7 @@
 
 #include "utils/memutils.h"
 
+#include "exec/bounds.h"
 #include "exec/shuffle.h"
 
 /* The free space in the middle of a partition's open chunk. */
@@ -223,13 +224,15 @@ choose_partitions(const Writer *writer, const Batch *batch, uint64 *partitions)
 	uint64 mask = writer->nopen - 1;
 
 	if (writer->nopen == 1)
-	{
 		memset(partitions, 0, sizeof(uint64) * batch->nrows);
-		return;
+	else if (writer->shuffle->bounds)
+		bounds_partitions(writer->shuffle->bounds, batch, partitions);
+	else
+	{
+		key_codes(writer->key, batch->columns, batch->nrows, partitions);
+		for (int i = 0; i < batch->nrows; i++)
+			partitions[i] = (partitions[i] >> shift) & mask;
 	}
-	key_codes(writer->key, batch->columns, batch->nrows, partitions);
-	for (int i = 0; i < batch->nrows; i++)
-		partitions[i] = (partitions[i] >> shift) & mask;
 }
 
 static void
