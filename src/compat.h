@@ -9,6 +9,7 @@
 #include "commands/explain.h"
 #include "executor/executor.h"
 #include "utils/acl.h"
+#include "utils/guc_tables.h"
 
 #if PG_VERSION_NUM < 150000
 #error "dsquery needs PostgreSQL 15 or later"
@@ -43,7 +44,10 @@
 #if PG_VERSION_NUM >= 180000
 #define attribute_is_not_null(desc, i) \
 	(TupleDescCompactAttr(desc, i)->attnullability == ATTNULLABLE_VALID)
+#define NOT_NULL_IS_CONSTRAINT true
 #else
+#define NOT_NULL_IS_CONSTRAINT false
+#define CONSTRAINT_NOTNULL 'n'
 #define attribute_is_not_null(desc, i) (TupleDescAttr(desc, i)->attnotnull)
 #endif
 
@@ -51,8 +55,70 @@
 #if PG_VERSION_NUM >= 160000
 #define query_take_permissions(query, pstate) \
 	((query)->rteperminfos = (pstate)->p_rteperminfos)
+#define waive_permissions(entry) ((entry)->perminfoindex = 0)
 #else
 #define query_take_permissions(query, pstate) ((void) 0)
+#define waive_permissions(entry) ((entry)->requiredPerms = 0)
+#endif
+
+/* Before 16, the rewriter moves a view's entry into the view's own query. */
+#if PG_VERSION_NUM >= 160000
+#define entry_before_rewriting(entry) (entry)
+#else
+#define entry_before_rewriting(entry) \
+	((entry)->rtekind == RTE_SUBQUERY && (entry)->subquery->rtable != NIL \
+		 ? linitial_node(RangeTblEntry, (entry)->subquery->rtable) \
+		 : (entry))
+#endif
+
+/* From 18 on, a grouped column is a Var of a range table entry of its own. */
+#if PG_VERSION_NUM >= 180000
+#define without_group_vars(query, expr) \
+	((query)->hasGroupRTE ? flatten_group_exprs(NULL, query, expr) : (expr))
+#else
+#define without_group_vars(query, expr) (expr)
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#define item_vars(pstate, item, levels_up) \
+	expandNSItemVars(pstate, item, levels_up, -1, NULL)
+#else
+#define item_vars(pstate, item, levels_up) expandNSItemVars(item, levels_up, -1, NULL)
+#endif
+
+/*
+ * Sets what RESET transaction_read_only goes back to, and returns what that was. Before
+ * 16 any query can reset it, and no check stops that.
+ */
+static inline bool
+swap_read_only_reset(bool value)
+{
+#if PG_VERSION_NUM < 160000
+	for (int i = 0; i < GetNumConfigOptions(); i++)
+	{
+		struct config_bool *setting = (struct config_bool *) get_guc_variables()[i];
+
+		if (strcmp(setting->gen.name, "transaction_read_only") == 0)
+		{
+			bool before = setting->reset_val;
+
+			setting->reset_val = value;
+			return before;
+		}
+	}
+#endif
+	return value;
+}
+
+#if PG_VERSION_NUM >= 180000
+#define count_io_hit(strategy) \
+	pgstat_count_io_op(IOOBJECT_RELATION, IOContextForStrategy(strategy), IOOP_HIT, 1, \
+					   0)
+#elif PG_VERSION_NUM >= 160000
+#define count_io_hit(strategy) \
+	pgstat_count_io_op(IOOBJECT_RELATION, IOContextForStrategy(strategy), IOOP_HIT)
+#else
+#define count_io_hit(strategy) ((void) 0)
 #endif
 
 #if PG_VERSION_NUM >= 160000

@@ -2,9 +2,9 @@
  * api.h
  *	  The SQL functions, the hooks and the scan node: thin calls of the rest.
  *
- * A query is bound and planned anew for each execution.  So whatever PostgreSQL
- * keeps (a view, a prepared statement, a cached plan) holds text and OIDs only,
- * and follows the tables, the settings and the role of the moment.
+ * A call of ds_rows in FROM with a constant query is planned with its statement
+ * (planned.h).  Any other call binds and plans its query when it is made.  What goes
+ * into the catalog is bound as it is stored (store.c).
  */
 #ifndef DSQUERY_API_H
 #define DSQUERY_API_H
@@ -20,15 +20,28 @@
 extern PlanSettings current_plan_settings(void);
 extern RunOptions current_run_options(void);
 
+/* argument.c */
+extern QueryText *text_of_call(const FuncExpr *call, Datum value);
+extern QueryText *text_of_arguments(FunctionCallInfo fcinfo);
+extern FuncExpr *pack_call(PlannerInfo *root, const FuncExpr *call, bool located);
+extern bool is_variadic_call(const FuncExpr *call);
+extern bool has_parts_as_arguments(const FuncExpr *call);
+extern bool number_tables(const List *objects, QueryText *query);
+extern void check_schema_usage(const List *relids);
+extern char *lasting_search_path(void);
+
 /* query.c */
-extern BoundQuery *bind_arguments(int nargs, const NullableDatum *args,
-								  const Oid *types);
 extern BoundQuery *bind_first_argument(FunctionCallInfo fcinfo);
 extern Program *compile_query(const BoundQuery *query);
 extern Program *compile_verdict(const BoundQuery *query);
 extern Run *start_run(Program *program);
+extern List *program_plans(const Program *program);
+extern bool is_c_function(Oid function);
 extern bool function_is(Oid function, const char *name, PGFunction address);
 extern void check_execute_privilege(Oid function);
+
+/* snapshot.c.  plans are PlannedStmts, whose tables have just been locked. */
+extern void push_snapshot_for(const List *plans);
 
 /* result.c: a run's rows in slots, under a column list that the caller chose */
 typedef struct RowReader RowReader;
@@ -43,9 +56,13 @@ typedef struct RowEncoder RowEncoder;
 extern RowEncoder *make_row_encoder(const List *columns);
 extern Datum encode_row(RowEncoder *encoder, Datum *values, bool *nulls);
 
-/* functions.c */
+/* The SQL functions that function_is() is asked about. */
+extern PGDLLEXPORT Datum ds_bound(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum ds_compare(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum ds_estimate_steps(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_eval(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_rows(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum ds_rows_support(PG_FUNCTION_ARGS);
 
 /* What _PG_init() calls. */
 extern void install_second_analysis(void);

@@ -1,148 +1,170 @@
 /*
  * calls.c
- *	  Finds the calls that literal.h is about, and keeps them out of the catalog.
+ *	  Finds the calls of the functions that take a query.
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "catalog/objectaccess.h"
-#include "catalog/objectaddress.h"
-#include "catalog/pg_policy.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_rewrite.h"
-#include "catalog/pg_type.h"
+#include "access/transam.h"
 #include "nodes/nodeFuncs.h"
+#include "tcop/utility.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
-#include "utils/rel.h"
-#include "utils/snapmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "api/api.h"
-#include "api/literal.h"
+#include "api/calls.h"
 
-static object_access_hook_type next_access_hook;
+/* Where a walk is. */
+typedef struct Search
+{
+	List **calls;
+	Query *query;
+	RangeTblEntry *entry; /* the last one entered */
+	List *ctes;			  /* those in sight */
+} Search;
 
-/* NULL if the argument is anything else. */
+static bool collect_calls(Node *node, Search *search);
+
+/* Another of the extension's functions, or InvalidOid.  No overload can hide it. */
+Oid
+find_sibling(Oid function, const char *name, int nargs, const Oid *types)
+{
+	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+						   PointerGetDatum(buildoidvector(types, nargs)),
+						   ObjectIdGetDatum(get_func_namespace(function)));
+}
+
+/* The query is each function's first parameter, but may be given by name. */
+Node **
+query_argument_of(const FuncExpr *call)
+{
+	ListCell *lc;
+
+	foreach(lc, call->args)
+		if (IsA(lfirst(lc), NamedArgExpr) &&
+			lfirst_node(NamedArgExpr, lc)->argnumber == 0)
+			return (Node **) &lfirst_node(NamedArgExpr, lc)->arg;
+	return (Node **) &linitial(call->args);
+}
+
+/* NULL if the query is anything else. */
 const Const *
 call_literal(const FuncExpr *call)
 {
-	Node *arg = list_length(call->args) == 1 ? linitial(call->args) : NULL;
+	const Const *query = (const Const *) *query_argument_of(call);
 
-	if (arg && IsA(arg, NamedArgExpr))
-		arg = (Node *) ((NamedArgExpr *) arg)->arg;
-	return arg && IsA(arg, Const) && !((Const *) arg)->constisnull ? (Const *) arg
-																   : NULL;
-}
-
-static bool
-is_literal_call(const Node *node, const char *name, PGFunction address)
-{
-	const FuncExpr *call = (const FuncExpr *) node;
-
-	return IsA(node, FuncExpr) && call_literal(call) &&
-		   function_is(call->funcid, name, address);
+	return IsA(query, Const) && !query->constisnull ? query : NULL;
 }
 
 bool
-is_literal_eval(const Node *call)
+is_literal_eval(const Node *node)
 {
-	return is_literal_call(call, "ds_eval", ds_eval);
+	const FuncExpr *call = (const FuncExpr *) node;
+
+	return IsA(node, FuncExpr) && function_is(call->funcid, "ds_eval", ds_eval) &&
+		   call_literal(call);
+}
+
+/* Is it one that literal.h is about? */
+bool
+has_own_columns(const Call *call)
+{
+	return call->item != NULL && is_literal_eval((Node *) call->expr);
+}
+
+/* That of EXPLAIN, DECLARE or CREATE TABLE AS; NULL for another command. */
+Node *
+innermost_query(const Query *query)
+{
+	return (Node *) (query->utilityStmt && query->commandType == CMD_UTILITY
+						 ? UtilityContainsQuery(query->utilityStmt)
+						 : query);
+}
+
+bool
+is_bound_call(const Node *node)
+{
+	return IsA(node, FuncExpr) &&
+		   function_is(((const FuncExpr *) node)->funcid, "ds_bound", ds_bound);
+}
+
+/* Until the extension is updated, ds_eval lacks the support function. */
+bool
+takes_query(Oid function)
+{
+	return function >= FirstNormalObjectId &&
+		   (function_is(get_func_support(function), "ds_rows_support",
+						ds_rows_support) ||
+			function_is(function, "ds_eval", ds_eval));
+}
+
+/*
+ * What was read from the catalog has no location.  A view sees none of the WITH
+ * queries of the statement that it has been put into.
+ */
+static void
+add_call(const Search *search, FuncExpr *expr)
+{
+	Call *call = palloc(sizeof(Call));
+	ListCell *lc;
+
+	*call = (Call){expr, search->query};
+	foreach(lc, search->entry ? search->entry->functions : NIL)
+		if (lfirst_node(RangeTblFunction, lc)->funcexpr == (Node *) expr)
+			call->item = search->entry;
+	foreach(lc, search->ctes)
+	{
+		const CommonTableExpr *cte = lfirst(lc);
+
+		if ((cte->location < 0) == (expr->location < 0))
+			call->with_names = lappend(call->with_names, makeString(cte->ctename));
+	}
+	*search->calls = lappend(*search->calls, call);
+}
+
+/* A WITH query sees those before it or, with RECURSIVE, all. */
+static void
+collect_in_query(Query *query, const Search *outer)
+{
+	Search search = {
+		outer->calls, query, NULL,
+		list_concat_copy(outer->ctes, query->hasRecursive ? query->cteList : NIL)};
+	ListCell *lc;
+
+	foreach(lc, query->cteList)
+	{
+		collect_calls(lfirst_node(CommonTableExpr, lc)->ctequery, &search);
+		if (!query->hasRecursive)
+			search.ctes = lappend(search.ctes, lfirst(lc));
+	}
+	query_tree_walker(query, collect_calls, &search,
+					  QTW_IGNORE_CTE_SUBQUERIES | QTW_EXAMINE_RTES_BEFORE);
 }
 
 static bool
-collect_calls(Node *node, List **calls)
+collect_calls(Node *node, Search *search)
 {
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, collect_calls, calls, 0);
-	if (IsA(node, RangeTblFunction))
+		collect_in_query((Query *) node, search);
+	else if (IsA(node, RangeTblEntry))
+		search->entry = (RangeTblEntry *) node;
+	else
 	{
-		Node *call = ((RangeTblFunction *) node)->funcexpr;
-
-		if (is_literal_eval(call) || is_literal_call(call, "ds_rows", ds_rows))
-			*calls = lappend(*calls, call);
+		if (IsA(node, FuncExpr) && takes_query(((FuncExpr *) node)->funcid))
+			add_call(search, (FuncExpr *) node);
+		expression_tree_walker(node, collect_calls, search);
 	}
-	return expression_tree_walker(node, collect_calls, calls);
+	return false;
 }
 
+/* Of Call.  Those in a query's WITH come before its others. */
 List *
-find_literal_calls(Node *tree)
+find_calls(Node *tree)
 {
 	List *calls = NIL;
 
-	collect_calls(tree, &calls);
+	collect_calls(tree, &(Search){&calls});
 	return calls;
-}
-
-/* For a tree that will get no further analysis: an error is better than jsonb. */
-void
-refuse_literal_evals(Node *tree)
-{
-	ListCell *lc;
-
-	foreach(lc, find_literal_calls(tree))
-		if (is_literal_eval(lfirst(lc)))
-			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("ds_eval cannot have the query's own columns here"),
-					errdetail("It cannot in a rule, a policy or a function body in "
-							  "standard SQL."),
-					errhint("Read a view over ds_eval, or call ds_rows with a column "
-							"list."));
-}
-
-static void
-check_catalog_row(HeapTuple row, TupleDesc desc)
-{
-	for (int i = 0; i < desc->natts; i++)
-	{
-		bool isnull;
-		Datum tree;
-
-		if (TupleDescAttr(desc, i)->atttypid != PG_NODE_TREEOID)
-			continue;
-		tree = heap_getattr(row, i + 1, desc, &isnull);
-		if (!isnull)
-			refuse_literal_evals(stringToNode(TextDatumGetCString(tree)));
-	}
-}
-
-/* The command that wrote the row is still running, hence SnapshotSelf. */
-static void
-check_object(Oid class, Oid object)
-{
-	Relation catalog = table_open(class, AccessShareLock);
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple row;
-
-	ScanKeyInit(&key, get_object_attnum_oid(class), BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(object));
-	scan = systable_beginscan(catalog, get_object_oid_index(class), true, SnapshotSelf,
-							  1, &key);
-	row = systable_getnext(scan);
-	if (row)
-		check_catalog_row(row, RelationGetDescr(catalog));
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-}
-
-static void
-guard_catalog(ObjectAccessType access, Oid class, Oid object, int part, void *arg)
-{
-	if ((access == OAT_POST_CREATE || access == OAT_POST_ALTER) &&
-		(class == RewriteRelationId || class == PolicyRelationId ||
-		 class == ProcedureRelationId))
-		check_object(class, object);
-	if (next_access_hook)
-		next_access_hook(access, class, object, part, arg);
-}
-
-void
-install_catalog_guard(void)
-{
-	next_access_hook = object_access_hook;
-	object_access_hook = guard_catalog;
 }

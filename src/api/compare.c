@@ -30,7 +30,7 @@ SQL_FUNCTION(ds_compare);
 
 typedef struct Comparison
 {
-	char *source;
+	const QueryText *query;
 	char *native; /* NULL until the twin is known */
 	int runs;
 
@@ -41,14 +41,14 @@ typedef struct Comparison
 } Comparison;
 
 /* Runs one side from its text.  Returns its columns; keeps its rows unless NULL. */
-typedef List *(*Side)(const char *source, Tuplestorestate *rows);
+typedef List *(*Side)(const Comparison *comparison, Tuplestorestate *rows);
 
 /* ------------------------------------------------------------ the two sides */
 
 static List *
-run_ours(const char *source, Tuplestorestate *rows)
+run_ours(const Comparison *comparison, Tuplestorestate *rows)
 {
-	BoundQuery *query = bind_query(source, NIL);
+	BoundQuery *query = bind_query(comparison->query);
 	TupleDesc desc = columns_tupdesc(query->columns);
 	TupleTableSlot *row = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
 	Run *run = start_run(compile_query(query));
@@ -132,8 +132,9 @@ locate_native_error(void *source)
 }
 
 static List *
-run_native(const char *source, Tuplestorestate *rows)
+run_native(const Comparison *comparison, Tuplestorestate *rows)
 {
+	const char *source = comparison->native;
 	ErrorContextCallback callback = {error_context_stack, locate_native_error,
 									 (void *) source};
 	QueryDesc *query;
@@ -153,19 +154,19 @@ run_native(const char *source, Tuplestorestate *rows)
 }
 
 static Answer
-collect(Side side, const char *source)
+collect(Side side, const Comparison *comparison)
 {
 	Answer answer = {NIL, tuplestore_begin_heap(false, false, work_mem)};
 	int level = NewGUCNestLevel();
 
-	answer.columns = side(source, answer.rows);
+	answer.columns = side(comparison, answer.rows);
 	AtEOXact_GUC(false, level);
 	return answer;
 }
 
 /* From the text to the last row, which is made but goes nowhere. */
 static double
-milliseconds(Side side, const char *source)
+milliseconds(Side side, const Comparison *comparison)
 {
 	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "timed run",
 												  ALLOCSET_DEFAULT_SIZES);
@@ -175,7 +176,7 @@ milliseconds(Side side, const char *source)
 	instr_time elapsed;
 
 	INSTR_TIME_SET_CURRENT(start);
-	side(source, NULL);
+	side(comparison, NULL);
 	INSTR_TIME_SET_CURRENT(elapsed);
 	INSTR_TIME_SUBTRACT(elapsed, start);
 	AtEOXact_GUC(false, level);
@@ -186,17 +187,30 @@ milliseconds(Side side, const char *source)
 
 /* ---------------------------------------------------------- the comparison */
 
+/* Both sides' tables are locked by planning them. */
 static void
-compare_rows(Comparison *comparison)
+push_common_snapshot(const Comparison *comparison, const BoundQuery *query)
 {
-	BoundQuery *query = bind_query(comparison->source, NIL);
-	Answer ours;
-	Answer native;
+	ErrorContextCallback callback = {error_context_stack, locate_native_error,
+									 comparison->native};
+	int level = NewGUCNestLevel();
+	PlannedStmt *native;
 
-	if (comparison->native == NULL)
-		comparison->native = twin_sql(query);
-	native = collect(run_native, comparison->native);
-	ours = collect(run_ours, comparison->source);
+	error_context_stack = &callback;
+	native = plan_native(comparison->native);
+	error_context_stack = callback.previous;
+	AtEOXact_GUC(false, level);
+	level = NewGUCNestLevel();
+	push_snapshot_for(lappend(program_plans(compile_query(query)), native));
+	AtEOXact_GUC(false, level);
+}
+
+static void
+compare_rows(Comparison *comparison, const BoundQuery *query)
+{
+	Answer native = collect(run_native, comparison);
+	Answer ours = collect(run_ours, comparison);
+
 	comparison->rows = tuplestore_tuple_count(ours.rows);
 	comparison->difference = compare_answers(query, &ours, &native);
 	tuplestore_end(ours.rows);
@@ -209,11 +223,27 @@ compare_times(Comparison *comparison)
 	comparison->ds_ms = comparison->native_ms = get_float8_infinity();
 	for (int i = 0; i < comparison->runs; i++)
 	{
-		comparison->ds_ms =
-			fmin(comparison->ds_ms, milliseconds(run_ours, comparison->source));
+		comparison->ds_ms = fmin(comparison->ds_ms, milliseconds(run_ours, comparison));
 		comparison->native_ms =
-			fmin(comparison->native_ms, milliseconds(run_native, comparison->native));
+			fmin(comparison->native_ms, milliseconds(run_native, comparison));
 	}
+}
+
+static void
+compare(Comparison *comparison)
+{
+	BoundQuery *query;
+
+	if (comparison->query->search_path)
+		set_config_option("search_path", comparison->query->search_path, PGC_USERSET,
+						  PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
+	query = bind_query(comparison->query);
+	if (comparison->native == NULL)
+		comparison->native = twin_sql(query);
+	push_common_snapshot(comparison, query);
+	compare_rows(comparison, query);
+	compare_times(comparison);
+	PopActiveSnapshot();
 }
 
 /* The subtransaction's end lifts both restrictions. */
@@ -233,15 +263,20 @@ compare_and_roll_back(Comparison *comparison)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
+	const char *statement = debug_query_string;
 	ErrorData *volatile error = NULL;
+	bool read_only;
 
 	BeginInternalSubTransaction(NULL);
 	MemoryContextSwitchTo(context);
+
+	/* current_query() must not show the one side to the other. */
+	debug_query_string = comparison->query->text;
+	read_only = swap_read_only_reset(true);
 	PG_TRY();
 	{
 		restrict_subtransaction();
-		compare_rows(comparison);
-		compare_times(comparison);
+		compare(comparison);
 	}
 	PG_CATCH();
 	{
@@ -250,6 +285,8 @@ compare_and_roll_back(Comparison *comparison)
 		FlushErrorState();
 	}
 	PG_END_TRY();
+	swap_read_only_reset(read_only);
+	debug_query_string = statement;
 	RollbackAndReleaseCurrentSubTransaction();
 	MemoryContextSwitchTo(context);
 	CurrentResourceOwner = owner;
@@ -299,7 +336,7 @@ ds_compare(PG_FUNCTION_ARGS)
 	if (comparison.runs < 1)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("runs must be at least 1"));
-	comparison.source = text_to_cstring(PG_GETARG_TEXT_PP(0));
+	comparison.query = text_of_arguments(fcinfo);
 	if (!PG_ARGISNULL(1))
 		comparison.native = text_to_cstring(PG_GETARG_TEXT_PP(1));
 	get_call_result_type(fcinfo, NULL, &desc);

@@ -11,6 +11,7 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
@@ -20,6 +21,7 @@
 #include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/jsonb.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/ruleutils.h"
@@ -38,7 +40,8 @@
 /* How one column is compared. */
 typedef struct Criterion
 {
-	char *cast;		  /* what brings either side to the common type */
+	char *our_cast; /* these two bring the sides to one type */
+	char *native_cast;
 	double tolerance; /* 0 for exactly */
 } Criterion;
 
@@ -216,8 +219,13 @@ append_side(StringInfo sql, const Sweep *sweep, const char *name, int sign)
 
 	appendStringInfoString(sql, "SELECT ");
 	foreach(lc, sweep->criteria)
+	{
+		const Criterion *criterion = lfirst(lc);
+
 		appendStringInfo(sql, "c%d%s AS c%d, ", foreach_current_index(lc),
-						 ((Criterion *) lfirst(lc))->cast, foreach_current_index(lc));
+						 sign > 0 ? criterion->our_cast : criterion->native_cast,
+						 foreach_current_index(lc));
+	}
 	appendStringInfo(sql, "%d AS side FROM %s", sign, name);
 }
 
@@ -275,8 +283,11 @@ register_answer(const Answer *answer, char *name)
 static void
 sweep_surpluses(Sweep *sweep)
 {
+	int level = NewGUCNestLevel();
 	Portal cursor;
 
+	set_config_option("extra_float_digits", "1", PGC_USERSET, PGC_S_SESSION,
+					  GUC_ACTION_SAVE, true, 0, false);
 	SPI_connect();
 	register_answer(sweep->ours, "ours");
 	register_answer(sweep->native, "native");
@@ -293,6 +304,7 @@ sweep_surpluses(Sweep *sweep)
 	settle_pending(sweep, NULL);
 	SPI_cursor_close(cursor);
 	SPI_finish();
+	AtEOXact_GUC(true, level);
 }
 
 /* ---------------------------------------------------------------- criteria */
@@ -317,23 +329,69 @@ tolerance_of(Oid type)
 							   : 0;
 }
 
-/* A type that cannot be sorted, such as json, is compared by its text. */
+static Oid
+element_type(Oid type)
+{
+	Oid element = get_base_element_type(type);
+
+	return getBaseType(OidIsValid(element) ? element : type);
+}
+
+static bool
+is_float(Oid type)
+{
+	return element_type(type) == FLOAT4OID || element_type(type) == FLOAT8OID;
+}
+
+/*
+ * A float and an exact number have the float's type in common, which would round.  So
+ * they meet as decimals: the shortest that reads back as the float.  Against an integer
+ * that is taken as a double, which has more of a large number's digits.
+ */
+static char *
+decimal_cast(Oid own, Oid other)
+{
+	const char *array = OidIsValid(get_base_element_type(own)) ? "[]" : "";
+
+	if (!is_float(own))
+		return psprintf("::numeric%s", array);
+	return psprintf("%s::pg_catalog.text%s::numeric%s",
+					element_type(other) == NUMERICOID
+						? ""
+						: psprintf("::double precision%s", array),
+					array, array);
+}
+
+/* A collation may call different strings equal only if both sides have it. */
+static char *
+exact_cast(const Column *own, const Column *other, Oid common)
+{
+	Oid collation = own->collation == other->collation && OidIsValid(own->collation)
+						? own->collation
+						: C_COLLATION_OID;
+
+	if (is_float(own->type) != is_float(other->type))
+		return decimal_cast(own->type, other->type);
+
+	/* A type that cannot be sorted, such as json, is compared by its text. */
+	if (!OidIsValid(lookup_type_cache(common, TYPECACHE_LT_OPR)->lt_opr))
+		return "::pg_catalog.text COLLATE pg_catalog.\"C\"";
+	if (type_is_collatable(common))
+		return psprintf("::%s COLLATE %s", format_type_with_typemod(common, -1),
+						generate_collation_name(collation));
+	return psprintf("::%s", format_type_with_typemod(common, -1));
+}
+
 static Criterion *
-make_criterion(const Column *ours, Oid type, double tolerance)
+make_criterion(const Column *ours, const Column *native, Oid type, double tolerance)
 {
 	Criterion *criterion = palloc(sizeof(Criterion));
 
-	criterion->tolerance = tolerance;
 	if (tolerance > 0)
-		criterion->cast = "::double precision";
-	else if (!OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr))
-		criterion->cast = "::pg_catalog.text COLLATE pg_catalog.\"C\"";
-	else if (type_is_collatable(type) && OidIsValid(ours->collation))
-		criterion->cast =
-			psprintf("::%s COLLATE %s", format_type_with_typemod(type, -1),
-					 generate_collation_name(ours->collation));
+		*criterion = (Criterion){"::double precision", "::double precision", tolerance};
 	else
-		criterion->cast = psprintf("::%s", format_type_with_typemod(type, -1));
+		*criterion = (Criterion){exact_cast(ours, native, type),
+								 exact_cast(native, ours, type), 0};
 	return criterion;
 }
 
@@ -357,7 +415,8 @@ add_criterion(Sweep *sweep, int position, bool rounded)
 		tolerance = 0;
 	if (tolerance > 0)
 		sweep->inexact = lappend_int(sweep->inexact, position);
-	sweep->criteria = lappend(sweep->criteria, make_criterion(ours, type, tolerance));
+	sweep->criteria =
+		lappend(sweep->criteria, make_criterion(ours, native, type, tolerance));
 	return true;
 }
 

@@ -6,6 +6,8 @@
 
 #include "funcapi.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/snapmgr.h"
 
 #include "api/api.h"
 #include "show/show.h"
@@ -45,6 +47,20 @@ find_format(const char *name)
 			errhint("The formats are: %s.", known.data));
 }
 
+/* In our notations a backslash in a string is just that. */
+static char *
+show_program(const Program *program, const Format *format, const RunCounters *counters)
+{
+	int level = NewGUCNestLevel();
+	char *shown;
+
+	set_config_option("standard_conforming_strings", "on", PGC_USERSET, PGC_S_SESSION,
+					  GUC_ACTION_SAVE, true, 0, false);
+	shown = format->show(program, counters);
+	AtEOXact_GUC(true, level);
+	return shown;
+}
+
 static char *
 show_run(Program *program, const Format *format)
 {
@@ -54,11 +70,20 @@ show_run(Program *program, const Format *format)
 
 	options.measure = true;
 	options.tracer = format->show ? NULL : make_trace(program);
+	push_snapshot_for(program_plans(program));
 	run = run_program(program, &options);
-	shown = format->show ? format->show(program, run_counters(run))
+	shown = format->show ? show_program(program, format, run_counters(run))
 						 : show_trace(options.tracer);
 	run_end(run);
+	PopActiveSnapshot();
 	return shown;
+}
+
+static char *
+show_without_run(Program *program, const Format *format)
+{
+	check_program(program);
+	return show_program(program, format, NULL);
 }
 
 static void
@@ -89,16 +114,13 @@ ds_explain(PG_FUNCTION_ARGS)
 	BoundQuery *query = bind_first_argument(fcinfo);
 	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
 	Program *program;
-	List *opened;
 	char *shown;
 
 	/* A query without columns is Boolean, and is shown as ds_holds runs it. */
 	program = query->columns == NIL ? compile_verdict(query) : compile_query(query);
-	opened = open_program(program);
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	shown = PG_GETARG_BOOL(1) || !format->show ? show_run(program, format)
-											   : format->show(program, NULL);
-	close_leaves(opened);
+											   : show_without_run(program, format);
 	if (format->one_row)
 		return_text(set, shown, strlen(shown));
 	else

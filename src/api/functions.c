@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "api/api.h"
 
@@ -18,6 +19,21 @@ SQL_FUNCTION(ds_eval);
 SQL_FUNCTION(ds_rows);
 SQL_FUNCTION(ds_holds);
 SQL_FUNCTION(ds_sql);
+
+/* Its rows may point into toast, so the snapshot stays until they are read. */
+static Run *
+start_late_run(Program *program)
+{
+	push_snapshot_for(program_plans(program));
+	return start_run(program);
+}
+
+static void
+end_late_run(Run *run)
+{
+	run_end(run);
+	PopActiveSnapshot();
+}
 
 static TupleTableSlot *
 make_result_slot(const Program *program)
@@ -53,21 +69,11 @@ ds_eval(PG_FUNCTION_ARGS)
 	Run *run;
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
-	run = start_run(program);
+	run = start_late_run(program);
 	store_objects(run, make_result_slot(program), make_row_encoder(query->columns),
 				  (ReturnSetInfo *) fcinfo->resultinfo);
-	run_end(run);
+	end_late_run(run);
 	return (Datum) 0;
-}
-
-static BoundQuery *
-bind_all_arguments(FunctionCallInfo fcinfo)
-{
-	Oid types[FUNC_MAX_ARGS];
-
-	for (int i = 0; i < PG_NARGS(); i++)
-		types[i] = get_fn_expr_argtype(fcinfo->flinfo, i);
-	return bind_arguments(PG_NARGS(), fcinfo->args, types);
 }
 
 static void
@@ -84,14 +90,14 @@ store_rows(BoundQuery *query, ReturnSetInfo *set)
 {
 	RowReader *reader = make_row_reader(query->columns, set->setDesc);
 	TupleTableSlot *row = MakeSingleTupleTableSlot(set->setDesc, &TTSOpsVirtual);
-	Run *run = start_run(compile_query(query));
+	Run *run = start_late_run(compile_query(query));
 
 	while (read_row(reader, run, row))
 	{
 		CHECK_FOR_INTERRUPTS();
 		tuplestore_puttupleslot(set->setResult, row);
 	}
-	run_end(run);
+	end_late_run(run);
 }
 
 Datum
@@ -100,7 +106,7 @@ ds_rows(PG_FUNCTION_ARGS)
 	require_column_list(fcinfo);
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	if (!PG_ARGISNULL(0))
-		store_rows(bind_all_arguments(fcinfo), (ReturnSetInfo *) fcinfo->resultinfo);
+		store_rows(bind_first_argument(fcinfo), (ReturnSetInfo *) fcinfo->resultinfo);
 	return (Datum) 0;
 }
 
@@ -109,10 +115,10 @@ ds_holds(PG_FUNCTION_ARGS)
 {
 	Program *program = compile_verdict(bind_first_argument(fcinfo));
 	TupleTableSlot *row = make_result_slot(program);
-	Run *run = start_run(program);
+	Run *run = start_late_run(program);
 	bool holds = run_next_row(run, row->tts_values, row->tts_isnull);
 
-	run_end(run);
+	end_late_run(run);
 	PG_RETURN_BOOL(holds);
 }
 

@@ -14,6 +14,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
 
 #include "api/api.h"
 
@@ -72,19 +73,17 @@ named_tables(ArrayType *array)
 		if (isnull)
 			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 					errmsg("the array of tables must not contain nulls"));
-		if (get_rel_name(DatumGetObjectId(relid)) == NULL)
-			ereport(
-				ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("relation with OID %u does not exist", DatumGetObjectId(relid)));
 		relids = list_append_unique_oid(relids, DatumGetObjectId(relid));
 	}
+	check_schema_usage(relids);
 	return relids;
 }
 
 static Stream *
 add_table(List **attributes, Oid relid)
 {
-	const Rel *table = bind_stored_query("$1", list_make1_oid(relid))->root;
+	QueryText text = {"$1", TEXT_NUMBERED, list_make1_oid(relid)};
+	const Rel *table = bind_query(&text)->root;
 	char *name =
 		DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relid)));
 	ListCell *lc;
@@ -111,8 +110,10 @@ find_inclusions(const List *leaves, const List *attributes)
 	int width = list_length(program->result->columns);
 	Datum *values = palloc(sizeof(Datum) * width);
 	bool *nulls = palloc(sizeof(bool) * width);
-	Run *run = start_run(program);
+	Run *run;
 
+	push_snapshot_for(program_plans(program));
+	run = start_run(program);
 	while (run_next_row(run, values, nulls))
 	{
 		Attribute *attribute = list_nth(attributes, DatumGetInt32(values[0]));
@@ -124,6 +125,7 @@ find_inclusions(const List *leaves, const List *attributes)
 			attribute->included_in[i - 3] = DatumGetUInt64(values[i]);
 	}
 	run_end(run);
+	PopActiveSnapshot();
 }
 
 static int

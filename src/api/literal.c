@@ -12,14 +12,24 @@
 #include "catalog/pg_type.h"
 #include "lib/ilist.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
 
 #include "api/api.h"
+#include "api/calls.h"
 #include "api/literal.h"
 
 SQL_FUNCTION(ds_expr_in);
+
+/* One that the input function has been given. */
+typedef struct Literal
+{
+	int location;
+	List *with_names; /* of String */
+} Literal;
 
 /*
  * What our hook keeps for one statement.  A ParseState has room for the state
@@ -30,7 +40,9 @@ typedef struct Analysis
 	dlist_node link;
 	ParseState *root;
 	PreParseColumnRefHook callers_hook;
-	List *queries; /* of BoundQuery, so that a text is bound once */
+	List *literals;
+	List *queries;	  /* of BoundQuery, so that a text is bound once */
+	List *with_names; /* for each, those that it was bound under */
 	MemoryContextCallback forget;
 } Analysis;
 
@@ -81,19 +93,34 @@ callers_columnref_hook(ParseState *pstate)
 }
 
 BoundQuery *
-bind_literal(ParseState *pstate, const FuncExpr *call)
+bind_literal(ParseState *pstate, const FuncExpr *call, List *with_names)
 {
 	Analysis *analysis = find_analysis(pstate);
-	char *source = TextDatumGetCString(call_literal(call)->constvalue);
-	ListCell *lc;
+	QueryText source = {TextDatumGetCString(call_literal(call)->constvalue),
+					  .with_names = with_names};
+	ListCell *query, *names;
 
 	if (analysis == NULL)
-		return bind_query(source, NIL);
-	foreach(lc, analysis->queries)
-		if (strcmp(((BoundQuery *) lfirst(lc))->text, source) == 0)
-			return lfirst(lc);
-	analysis->queries = lappend(analysis->queries, bind_query(source, NIL));
+		return bind_query(&source);
+	forboth(query, analysis->queries, names, analysis->with_names)
+		if (strcmp(((BoundQuery *) lfirst(query))->text, source.text) == 0 &&
+			list_difference(with_names, lfirst(names)) == NIL)
+			return lfirst(query);
+	analysis->queries = lappend(analysis->queries, bind_query(&source));
+	analysis->with_names = lappend(analysis->with_names, with_names);
 	return llast(analysis->queries);
+}
+
+/* What the parser could see when it read the call's literal. */
+static List *
+with_names_at(ParseState *pstate, const FuncExpr *call)
+{
+	ListCell *lc;
+
+	foreach(lc, find_analysis(pstate)->literals)
+		if (((Literal *) lfirst(lc))->location == call_literal(call)->location)
+			return ((Literal *) lfirst(lc))->with_names;
+	return NIL;
 }
 
 /* ---------------------- from a column to the call whose columns it stands for */
@@ -184,68 +211,202 @@ scope_of(const ParseState *pstate)
 	return scope;
 }
 
-/* The executor has no way to evaluate a Param of this kind, should one get there. */
-static Node *
-make_placeholder(const List *columns, int position)
+/* A FROM item, as a name at some depth of subqueries below it sees it. */
+typedef struct Sight
 {
-	Column *column = column_at(columns, position);
-	Param *param = makeNode(Param);
+	ParseState *pstate; /* of the name */
+	ParseState *level;	/* of the item */
+	int levels_up;
+	ParseNamespaceItem *item;
+} Sight;
 
-	param->paramkind = PARAM_SUBLINK;
-	param->paramid = position + 1;
-	param->paramtype = column->type;
-	param->paramtypmod = column->typmod;
-	param->paramcollid = column->collation;
-	param->location = -1;
-	return (Node *) param;
+static Sight
+make_sight(ParseState *pstate, ParseNamespaceItem *item, int levels_up)
+{
+	Sight sight = {pstate, pstate, levels_up, item};
+
+	while (levels_up-- > 0)
+		sight.level = sight.level->parentParseState;
+	return sight;
 }
 
-static Node *
-placeholder_among(const List *columns, const char *first_alias, const char *name)
+static FuncExpr *
+call_at(Sight sight, int position)
 {
-	for (int i = 0; i < list_length(columns); i++)
-		if (strcmp(name, i == 0 && first_alias ? first_alias
-											   : column_at(columns, i)->name) == 0)
-			return make_placeholder(columns, i);
+	return call_behind(scope_of(sight.level), sight.item->p_rte, position + 1);
+}
+
+/* An entry that no FROM clause lists, with the columns that the call will have. */
+static int
+placeholder_entry(Sight sight, const FuncExpr *call, const List *columns)
+{
+	List *mark = list_make1(list_make1((void *) call_literal(call)));
+	RangeTblEntry *entry;
+	ListCell *lc;
+
+	foreach(lc, sight.level->p_rtable)
+		if (lfirst_node(RangeTblEntry, lc)->rtekind == RTE_VALUES &&
+			linitial(linitial(lfirst_node(RangeTblEntry, lc)->values_lists)) ==
+				call_literal(call))
+			return foreach_current_index(lc) + 1;
+	entry = makeNode(RangeTblEntry);
+	entry->rtekind = RTE_VALUES;
+	entry->values_lists = mark;
+	entry->eref = makeAlias(sight.item->p_names->aliasname, NIL);
+	foreach(lc, columns)
+		entry->eref->colnames =
+			lappend(entry->eref->colnames, makeString(((Column *) lfirst(lc))->name));
+	sight.level->p_rtable = lappend(sight.level->p_rtable, entry);
+	return list_length(sight.level->p_rtable);
+}
+
+/*
+ * Adds the placeholders for one column of the item, and their names, if it stands for a
+ * call's.  They are Vars, since an aggregate belongs to the level of its Vars.
+ */
+static bool
+add_placeholders(Sight sight, int position, RowExpr *row)
+{
+	const FuncExpr *call = call_at(sight, position);
+	const Alias *alias = sight.item->p_rte->alias;
+	List *columns;
+	ListCell *lc;
+
+	if (call == NULL)
+		return false;
+	columns =
+		bind_literal(sight.level, call, with_names_at(sight.level, call))->columns;
+	foreach(lc, all_vars(columns))
+	{
+		Var *var = lfirst(lc);
+		bool renamed =
+			var_position(var) == 0 && alias && position < list_length(alias->colnames);
+
+		row->colnames =
+			lappend(row->colnames,
+					renamed ? list_nth(alias->colnames, position)
+							: makeString(column_at(columns, var_position(var))->name));
+		var->varno = placeholder_entry(sight, call, columns);
+		var->varnosyn = var->varno;
+		var->varlevelsup = sight.levels_up;
+		row->args = lappend(row->args, var);
+	}
+	return true;
+}
+
+static bool
+selects_star(const SelectStmt *select)
+{
+	ListCell *lc;
+
+	foreach(lc, select->targetList)
+	{
+		const ColumnRef *ref = (const ColumnRef *) lfirst_node(ResTarget, lc)->val;
+
+		if (IsA(ref, ColumnRef) && IsA(linitial(ref->fields), A_Star))
+			return true;
+	}
+	return false;
+}
+
+/* Is the name a whole item of the ORDER BY of a SELECT DISTINCT *, or of a set
+ * operation? */
+static bool
+sorts_the_star(Node *node, const ColumnRef *ref)
+{
+	const SelectStmt *select = (const SelectStmt *) node;
+	ListCell *lc;
+
+	if (node == NULL)
+		return false;
+	foreach(lc, IsA(node, SelectStmt) ? select->sortClause : NIL)
+	{
+		const Node *item = lfirst_node(SortBy, lc)->node;
+
+		if (IsA(item, ColumnRef) &&
+			((const ColumnRef *) item)->location == ref->location)
+			return select->op != SETOP_NONE ||
+				   (select->distinctClause &&
+					linitial(select->distinctClause) == NULL && selects_star(select));
+	}
+	return raw_expression_tree_walker(node, sorts_the_star, (void *) ref);
+}
+
+/* Such an item must be in the select list, which has the one jsonb column instead. */
+static bool
+must_be_selected(Sight sight, int position, const ColumnRef *ref)
+{
+	return sight.pstate->p_expr_kind == EXPR_KIND_ORDER_BY && sight.levels_up == 0 &&
+		   sorts_the_star(parse_statement_again(sight.pstate, NULL,
+												call_at(sight, position)->location)
+							  .query,
+						  ref);
+}
+
+/* The placeholder for a column of the item, or NULL. */
+static Node *
+answer_column(Sight sight, const ColumnRef *ref)
+{
+	for (int i = 0; i < list_length(sight.item->p_names->colnames); i++)
+	{
+		RowExpr row = {.args = NIL};
+		ListCell *name, *placeholder;
+
+		add_placeholders(sight, i, &row);
+		forboth(name, row.colnames, placeholder, row.args)
+			if (equal(lfirst(name), llast(ref->fields)))
+				return must_be_selected(sight, i, ref)
+						   ? list_nth(item_vars(sight.pstate, sight.item, 0), i)
+						   : lfirst(placeholder);
+	}
 	return NULL;
 }
 
+/* The item's whole row, if it has a call's columns.  Otherwise NULL. */
 static Node *
-placeholder_in_item(ParseState *level, const RangeTblEntry *rte, const char *name)
+answer_row(Sight sight)
 {
-	List *aliases = rte->alias ? rte->alias->colnames : NIL;
-	Scope scope = scope_of(level);
-	Node *found = NULL;
+	RowExpr *row = makeNode(RowExpr);
+	bool any = false;
 
-	for (int i = 0; i < list_length(rte->eref->colnames) && found == NULL; i++)
-	{
-		FuncExpr *call = call_behind(scope, rte, i + 1);
-		char *alias = i < list_length(aliases) ? strVal(list_nth(aliases, i)) : NULL;
-
-		if (call)
-			found = placeholder_among(bind_literal(level, call)->columns, alias, name);
-	}
-	return found;
+	for (int i = 0; i < list_length(sight.item->p_names->colnames); i++)
+		any |= call_at(sight, i) != NULL;
+	if (!any)
+		return NULL;
+	for (int i = 0; i < list_length(sight.item->p_names->colnames); i++)
+		if (!add_placeholders(sight, i, row))
+		{
+			row->args = lappend(
+				row->args,
+				list_nth(item_vars(sight.pstate, sight.item, sight.levels_up), i));
+			row->colnames =
+				lappend(row->colnames, list_nth(sight.item->p_names->colnames, i));
+		}
+	row->row_typeid = RECORDOID;
+	row->row_format = COERCE_IMPLICIT_CAST;
+	row->location = -1;
+	return (Node *) row;
 }
 
+/* t.name, t.* or just t */
 static Node *
-answer_qualified(ParseState *pstate, const char *qualifier, const char *name,
-				 int location)
+answer_qualified(ParseState *pstate, const ColumnRef *ref)
 {
 	int levels_up;
-	ParseNamespaceItem *item =
-		refnameNamespaceItem(pstate, NULL, qualifier, location, &levels_up);
+	ParseNamespaceItem *item = refnameNamespaceItem(
+		pstate, NULL, strVal(linitial(ref->fields)), ref->location, &levels_up);
 
 	if (item == NULL)
 		return NULL;
-	while (levels_up-- > 0)
-		pstate = pstate->parentParseState;
-	return placeholder_in_item(pstate, item->p_rte, name);
+	if (list_length(ref->fields) == 2 && IsA(lsecond(ref->fields), String))
+		return answer_column(make_sight(pstate, item, levels_up), ref);
+	return answer_row(make_sight(pstate, item, levels_up));
 }
 
 static Node *
-placeholder_in_level(ParseState *level, const char *name)
+answer_in_level(ParseState *pstate, int levels_up, const ColumnRef *ref)
 {
+	ParseState *level = make_sight(pstate, NULL, levels_up).level;
 	Node *found = NULL;
 	ListCell *lc;
 
@@ -255,22 +416,28 @@ placeholder_in_level(ParseState *level, const char *name)
 
 		if (found == NULL && item->p_cols_visible &&
 			(!item->p_lateral_only || level->p_lateral_active))
-			found = placeholder_in_item(level, item->p_rte, name);
+			found = answer_column(make_sight(pstate, item, levels_up), ref);
 	}
 	return found;
 }
 
+/* The one jsonb column has its item's name, but that is to mean the whole row. */
 static Node *
-answer_unqualified(ParseState *pstate, const char *name, int location)
+answer_unqualified(ParseState *pstate, const ColumnRef *ref)
 {
+	int levels_up = 0;
+
 	for (ParseState *level = pstate; level; level = level->parentParseState)
 	{
-		Node *found = placeholder_in_level(level, name);
+		Node *found = answer_in_level(pstate, levels_up++, ref);
+		Node *own = found ? NULL
+						  : colNameToVar(level, strVal(linitial(ref->fields)), true,
+										 ref->location);
 
-		if (found || colNameToVar(level, name, true, location))
+		if (found || (own && !call_behind_expr(scope_of(level), own)))
 			return found;
 	}
-	return NULL;
+	return answer_qualified(pstate, ref);
 }
 
 /* It must come before the parser, which would read t.count as count(t). */
@@ -279,20 +446,17 @@ answer_name(ParseState *pstate, ColumnRef *ref)
 {
 	PreParseColumnRefHook callers_hook = callers_columnref_hook(pstate);
 	Node *answer = callers_hook ? callers_hook(pstate, ref) : NULL;
-	Node *name = llast(ref->fields);
 
-	if (answer || !IsA(name, String) || list_length(ref->fields) > 2)
+	if (answer || !IsA(linitial(ref->fields), String) || list_length(ref->fields) > 2)
 		return answer;
-	if (list_length(ref->fields) == 1)
-		return answer_unqualified(pstate, strVal(name), ref->location);
-	return answer_qualified(pstate, strVal(linitial(ref->fields)), strVal(name),
-							ref->location);
+	return list_length(ref->fields) == 1 ? answer_unqualified(pstate, ref)
+										 : answer_qualified(pstate, ref);
 }
 
 /* ------------------------------------------------------ the input function */
 
 /* The parser sets up an error callback around the input of a literal. */
-static ParseState *
+static const ParseCallbackState *
 calling_parser(void)
 {
 	ErrorContextCallback *top = error_context_stack;
@@ -302,7 +466,7 @@ calling_parser(void)
 	cancel_parser_errposition_callback(&sample);
 	if (top == NULL || top->callback != sample.errcallback.callback)
 		return NULL;
-	return ((ParseCallbackState *) top->arg)->pstate;
+	return top->arg;
 }
 
 static void
@@ -311,7 +475,7 @@ forget_analysis(void *analysis)
 	dlist_delete(&((Analysis *) analysis)->link);
 }
 
-static void
+static Analysis *
 join_analysis(ParseState *pstate)
 {
 	Analysis *analysis = palloc0(sizeof(Analysis));
@@ -324,15 +488,31 @@ join_analysis(ParseState *pstate)
 	dlist_push_head(&analyses, &analysis->link);
 	for (; pstate; pstate = pstate->parentParseState)
 		pstate->p_pre_columnref_hook = answer_name;
+	return analysis;
+}
+
+static void
+note_literal(ParseState *pstate, int location)
+{
+	Analysis *analysis =
+		find_analysis(pstate) ? find_analysis(pstate) : join_analysis(pstate);
+	Literal *literal = palloc0(sizeof(Literal));
+	ListCell *lc;
+
+	literal->location = location;
+	foreach(lc, scope_of(pstate).ctes)
+		literal->with_names = lappend(
+			literal->with_names, makeString(lfirst_node(CommonTableExpr, lc)->ctename));
+	analysis->literals = lappend(analysis->literals, literal);
 }
 
 Datum
 ds_expr_in(PG_FUNCTION_ARGS)
 {
-	ParseState *pstate = calling_parser();
+	const ParseCallbackState *parser = calling_parser();
 
-	if (pstate && pstate->p_expr_kind == EXPR_KIND_FROM_FUNCTION &&
-		find_analysis(pstate) == NULL)
-		join_analysis(pstate);
+	if (parser && parser->pstate &&
+		parser->pstate->p_expr_kind == EXPR_KIND_FROM_FUNCTION)
+		note_literal(parser->pstate, parser->location);
 	PG_RETURN_TEXT_P(cstring_to_text(PG_GETARG_CSTRING(0)));
 }

@@ -12,7 +12,7 @@
  *    ds_rows with a column list, and analyses that instead (reanalyze.c).
  *
  * A rule, a policy and a BEGIN ATOMIC body never reach the hook.  They are
- * refused when they reach the catalog with such a call (calls.c).
+ * refused when they reach the catalog with such a call (guard.c).
  */
 #ifndef DSQUERY_LITERAL_H
 #define DSQUERY_LITERAL_H
@@ -21,14 +21,9 @@
 
 #include "bind/bind.h"
 
-/* calls.c: calls in FROM, of ds_eval or ds_rows, whose one argument is a literal */
-extern bool is_literal_eval(const Node *call);
-extern List *find_literal_calls(Node *tree);
-extern const Const *call_literal(const FuncExpr *call);
-extern void refuse_literal_evals(Node *tree);
-
-/* literal.c */
-extern BoundQuery *bind_literal(ParseState *pstate, const FuncExpr *call);
+/* literal.c.  with_names are those of the WITH queries around the call. */
+extern BoundQuery *bind_literal(ParseState *pstate, const FuncExpr *call,
+								List *with_names);
 extern PreParseColumnRefHook callers_columnref_hook(ParseState *pstate);
 
 #endif /* DSQUERY_LITERAL_H */

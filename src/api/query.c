@@ -5,36 +5,16 @@
 #include "postgres.h"
 
 #include "catalog/pg_language.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "api/api.h"
 
-/*
- * Binds the arguments of either ds_rows.  After a stored query come its tables.
- * Any other argument is there only for the view to depend on.
- */
-BoundQuery *
-bind_arguments(int nargs, const NullableDatum *args, const Oid *types)
-{
-	char *source = TextDatumGetCString(args[0].value);
-	List *tables = NIL;
-
-	if (nargs == 1)
-		return bind_query(source, NIL);
-	for (int i = 1; i < nargs; i++)
-		if (types[i] == REGCLASSOID && !args[i].isnull)
-			tables = lappend_oid(tables, DatumGetObjectId(args[i].value));
-	return bind_stored_query(source, tables);
-}
-
 BoundQuery *
 bind_first_argument(FunctionCallInfo fcinfo)
 {
-	return bind_arguments(1, fcinfo->args, NULL);
+	return bind_query(text_of_arguments(fcinfo));
 }
 
 Program *
@@ -61,21 +41,33 @@ start_run(Program *program)
 	return run_program(program, &options);
 }
 
+/* The PlannedStmts of its leaves. */
+List *
+program_plans(const Program *program)
+{
+	List *plans = NIL;
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+		if (((Stream *) lfirst(lc))->leaf)
+			plans = lappend(plans, ((Stream *) lfirst(lc))->leaf->plan);
+	return plans;
+}
+
+bool
+is_c_function(Oid function)
+{
+	return GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang, ObjectIdGetDatum(function)) ==
+		   ClanguageId;
+}
+
 /* Is this our function of that name, in whichever schema the extension lives? */
 bool
 function_is(Oid function, const char *name, PGFunction address)
 {
-	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	Form_pg_proc form;
 	FmgrInfo info;
-	bool candidate;
 
-	if (!HeapTupleIsValid(tuple))
-		return false;
-	form = (Form_pg_proc) GETSTRUCT(tuple);
-	candidate = form->prolang == ClanguageId && namestrcmp(&form->proname, name) == 0;
-	ReleaseSysCache(tuple);
-	if (!candidate)
+	if (!is_c_function(function) || strcmp(get_func_name(function), name) != 0)
 		return false;
 	fmgr_info(function, &info);
 	return info.fn_addr == address;

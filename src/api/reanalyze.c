@@ -2,8 +2,7 @@
  * reanalyze.c
  *	  The second analysis (see literal.h): edits the calls in the raw statement.
  *
- * ds_eval('q') becomes ds_rows('q') AS (columns).  In a view, either function
- * becomes ds_rows('q, bound', tables) AS (columns), which is what dumps hold.
+ * ds_eval('q') becomes ds_rows('q') AS (columns).
  */
 #include "postgres.h"
 
@@ -11,219 +10,36 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/analyze.h"
-#include "parser/parser.h"
-#include "plpgsql.h"
-#include "tcop/utility.h"
 #include "utils/lsyscache.h"
 
 #include "api/api.h"
+#include "api/calls.h"
 #include "api/literal.h"
-#include "bind/print.h"
-#include "show/show.h"
 
 typedef struct Edit
 {
 	ParseState *pstate; /* of the first analysis */
-	List *calls;		/* of FuncExpr: what that found */
-	bool stored;		/* is the statement a view's definition? */
+	List *calls;		/* of Call: those in it that are to have their own columns */
 } Edit;
 
 static post_parse_analyze_hook_type next_analyze_hook;
 
-/* ------------------------------------------------------ the raw statement */
-
-/* PL/pgSQL's expressions and assignments have grammars of their own. */
-static RawParseMode
-parse_mode(ParseState *pstate)
-{
-	PreParseColumnRefHook hook = callers_columnref_hook(pstate);
-	ParseState sample = {0};
-	void (*setup)(ParseState *, PLpgSQL_expr *);
-
-	if (hook == NULL)
-		return RAW_PARSE_DEFAULT;
-	setup =
-		load_external_function("$libdir/plpgsql", "plpgsql_parser_setup", true, NULL);
-	setup(&sample, NULL);
-	return hook == sample.p_pre_columnref_hook
-			   ? ((PLpgSQL_expr *) pstate->p_ref_hook_state)->parseMode
-			   : RAW_PARSE_DEFAULT;
-}
-
-static Node *
-statement_around(ParseState *pstate, int location)
-{
-	Node *statement = NULL;
-	ListCell *lc;
-
-	foreach(lc, raw_parser(pstate->p_sourcetext, parse_mode(pstate)))
-		if (lfirst_node(RawStmt, lc)->stmt_location <= location)
-			statement = lfirst_node(RawStmt, lc)->stmt;
-	return statement;
-}
-
-static bool
-has_call_at(Node *node, int *location)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, FuncCall) && ((FuncCall *) node)->location == *location)
-		return true;
-	return raw_expression_tree_walker(node, has_call_at, location);
-}
-
-static Node *
-view_around(const List *elements, int location)
-{
-	ListCell *lc;
-
-	foreach(lc, elements)
-		if (IsA(lfirst(lc), ViewStmt) &&
-			has_call_at(lfirst_node(ViewStmt, lc)->query, &location))
-			return lfirst(lc);
-	return NULL;
-}
-
-/* These commands have their query analysed on its own, when they run. */
-static Node *
-analysed_part(Node *statement, int location, bool *stored)
-{
-	if (statement && IsA(statement, CreateSchemaStmt))
-		statement = view_around(((CreateSchemaStmt *) statement)->schemaElts, location);
-	switch (statement ? nodeTag(statement) : T_Invalid)
-	{
-		case T_ViewStmt:
-			*stored = true;
-			return ((ViewStmt *) statement)->query;
-		case T_CopyStmt:
-			return ((CopyStmt *) statement)->query;
-		case T_PrepareStmt:
-			return ((PrepareStmt *) statement)->query;
-		default:
-			return statement;
-	}
-}
-
-/* These are analysed with their query.  NULL for a statement that we do not know. */
-static Node *
-query_part(Node *statement, bool *stored)
-{
-	switch (statement ? nodeTag(statement) : T_Invalid)
-	{
-		case T_ExplainStmt:
-			return query_part(((ExplainStmt *) statement)->query, stored);
-		case T_DeclareCursorStmt:
-			return ((DeclareCursorStmt *) statement)->query;
-		case T_CreateTableAsStmt:
-			*stored = ((CreateTableAsStmt *) statement)->objtype == OBJECT_MATVIEW;
-			return query_part(((CreateTableAsStmt *) statement)->query, stored);
-		case T_SelectStmt:
-		case T_InsertStmt:
-		case T_UpdateStmt:
-		case T_DeleteStmt:
-		case T_MergeStmt:
-		case T_PLAssignStmt:
-			return statement;
-		default:
-			return NULL;
-	}
-}
-
 /* ------------------------------------------------------------ one call */
 
-static Node *
-raw_cast(Node *value, Oid type)
-{
-	TypeCast *cast = makeNode(TypeCast);
-
-	cast->arg = value;
-	cast->typeName = makeTypeNameFromOid(type, -1);
-	cast->location = -1;
-	return (Node *) cast;
-}
-
-/* A NULL if there is no text. */
-static Node *
-raw_constant(const char *input, Oid type)
-{
-	A_Const *constant = makeNode(A_Const);
-
-	if (input)
-		constant->val.sval = *makeString(pstrdup(input));
-	constant->isnull = input == NULL;
-	constant->location = -1;
-	return raw_cast((Node *) constant, type);
-}
-
-static Node *
-raw_object(Oid object, Oid type)
-{
-	return raw_constant(psprintf("%u", object), type);
-}
-
-/*
- * COALESCE(query, table, ...) is the query, once the planner has folded it.  But
- * it makes a prepared statement depend on the tables, and so follow their columns.
- */
-static List *
-transient_arguments(const BoundQuery *query, Oid query_type)
-{
-	CoalesceExpr *first = makeNode(CoalesceExpr);
-	ListCell *lc;
-
-	first->args = list_make1(raw_constant(query->text, TEXTOID));
-	first->location = -1;
-	foreach(lc, query->relids)
-		first->args = lappend(
-			first->args, raw_cast(raw_object(lfirst_oid(lc), REGCLASSOID), TEXTOID));
-	return list_make1(raw_cast((Node *) first, query_type));
-}
-
-static char *
-stored_form(const BoundQuery *query)
-{
-	int level = fix_stored_settings();
-	char *stored = query->written ? show_numbered_machine(query->written, query->relids)
-								  : stored_text(query);
-
-	AtEOXact_GUC(true, level);
-	return stored;
-}
-
-static List *
-stored_arguments(const BoundQuery *query, Oid query_type)
-{
-	char *stored = stored_form(query);
-	List *args = list_make1(raw_constant(stored, query_type));
-	ListCell *lc;
-
-	/* If it does not read back, say so now. */
-	bind_stored_query(stored, query->relids);
-	foreach(lc, query->relids)
-		args = lappend(args, raw_object(lfirst_oid(lc), REGCLASSOID));
-	foreach(lc, stored_objects(query))
-		args = lappend(args,
-					   raw_object(DatumGetObjectId(lfirst_node(Const, lc)->constvalue),
-								  lfirst_node(Const, lc)->consttype));
-	if (list_length(args) == 1)
-		args = lappend(args, raw_constant(NULL, REGCLASSOID));
-	if (list_length(args) > FUNC_MAX_ARGS)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("a query in a view can name at most %d tables and other objects",
-					   FUNC_MAX_ARGS - 1),
-				errhint("Make views of its parts."));
-	return args;
-}
-
+/* With an argument of just that type, no function of another signature is chosen. */
 static void
-call_ds_rows(FuncCall *raw, const FuncExpr *call, const BoundQuery *query, bool stored)
+call_ds_rows(FuncCall *raw, const FuncExpr *call, const BoundQuery *query)
 {
 	char *schema = get_namespace_name(get_func_namespace(call->funcid));
-	Oid type = call_literal(call)->consttype;
+	A_Const *text = makeNode(A_Const);
+	TypeCast *cast = makeNode(TypeCast);
 
+	text->val.sval = *makeString(pstrdup(query->text));
+	text->location = cast->location = -1;
+	cast->arg = (Node *) text;
+	cast->typeName = makeTypeNameFromOid(call_literal(call)->consttype, -1);
 	raw->funcname = list_make2(makeString(schema), makeString("ds_rows"));
-	raw->args =
-		stored ? stored_arguments(query, type) : transient_arguments(query, type);
+	raw->args = list_make1(cast);
 }
 
 static List *
@@ -277,14 +93,13 @@ without_columns(RangeFunction *range)
 	return (Node *) subquery;
 }
 
-static const FuncExpr *
-analysed_call(const Edit *edit, const Node *raw)
+static const Call *
+first_call_at(const Edit *edit, int location)
 {
 	ListCell *lc;
 
 	foreach(lc, edit->calls)
-		if (IsA(raw, FuncCall) &&
-			lfirst_node(FuncExpr, lc)->location == ((const FuncCall *) raw)->location)
+		if (((Call *) lfirst(lc))->expr->location == location)
 			return lfirst(lc);
 	return NULL;
 }
@@ -293,17 +108,15 @@ analysed_call(const Edit *edit, const Node *raw)
 static Node *
 edit_call(const Edit *edit, RangeFunction *range, List *function)
 {
-	const FuncExpr *call = analysed_call(edit, linitial(function));
-	bool is_eval = call && is_literal_eval((const Node *) call);
+	FuncCall *raw = linitial(function);
+	const Call *call = IsA(raw, FuncCall) ? first_call_at(edit, raw->location) : NULL;
 	BoundQuery *query;
 
-	if (call == NULL || !(is_eval || edit->stored))
+	if (call == NULL)
 		return (Node *) range;
-	check_execute_privilege(call->funcid);
-	query = bind_literal(edit->pstate, call);
-	call_ds_rows(linitial(function), call, query, edit->stored);
-	if (!is_eval)
-		return (Node *) range;
+	check_execute_privilege(call->expr->funcid);
+	query = bind_literal(edit->pstate, call->expr, call->with_names);
+	call_ds_rows(raw, call->expr, query);
 	lsecond(function) = column_definitions(query->columns);
 	name_columns(range, query->columns);
 	return query->columns == NIL ? without_columns(range) : (Node *) range;
@@ -344,15 +157,66 @@ edit_tree(Node *node, Edit *edit)
 	return false;
 }
 
-/* ---------------------------------------------------------------- the hook */
+/* ------------------------------------------------- what the columns rest on */
 
 static Node *
-innermost_query(Query *query)
+cast_by_text(void *value, Oid type)
 {
-	return (Node *) (query->utilityStmt && query->commandType == CMD_UTILITY
-						 ? UtilityContainsQuery(query->utilityStmt)
-						 : query);
+	CoerceViaIO *cast = makeNode(CoerceViaIO);
+
+	cast->arg = value;
+	cast->resulttype = type;
+	cast->coerceformat = COERCE_EXPLICIT_CAST;
+	cast->location = -1;
+	return (Node *) cast;
 }
+
+/*
+ * COALESCE(query, table, ..., function(), ...) is the query, once the planner has
+ * folded it.  But it has a prepared statement analysed again when one of those changes,
+ * and so follow the columns.
+ */
+static Node *
+with_dependencies(Node *literal, const BoundQuery *query)
+{
+	CoalesceExpr *first = makeNode(CoalesceExpr);
+	Oid type = exprType(literal);
+	ListCell *lc;
+
+	first->coalescetype = type;
+	first->args = list_make1(literal);
+	first->location = -1;
+	foreach(lc, query->relids)
+		first->args = lappend(
+			first->args,
+			cast_by_text(makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid),
+								   ObjectIdGetDatum(lfirst_oid(lc)), false, true),
+						 type));
+	foreach(lc, user_functions(query))
+		first->args =
+			lappend(first->args, makeFuncExpr(lfirst_oid(lc), type, NIL, InvalidOid,
+											  InvalidOid, COERCE_EXPLICIT_CALL));
+	return (Node *) first;
+}
+
+static void
+add_dependencies(const Edit *edit, Node *second)
+{
+	ListCell *lc;
+
+	foreach(lc, find_calls(second))
+	{
+		FuncExpr *call = ((Call *) lfirst(lc))->expr;
+		const Call *first = first_call_at(edit, call->location);
+
+		if (first != NULL)
+			linitial(call->args) = with_dependencies(
+				linitial(call->args),
+				bind_literal(edit->pstate, first->expr, first->with_names));
+	}
+}
+
+/* ---------------------------------------------------------------- the hook */
 
 /* Overwrites query, since the hook's caller holds that very node. */
 static void
@@ -375,38 +239,51 @@ analyse_again(ParseState *first, Node *statement, Query *query)
 	*query = *second;
 }
 
-static bool
-any_is_eval(const List *calls)
+/* CREATE MATERIALIZED VIEW has a second copy of its query, for the rule. */
+static Node *
+copy_for_rule(const Query *query)
 {
-	ListCell *lc;
+	const Node *command = query->utilityStmt;
 
-	foreach(lc, calls)
-		if (is_literal_eval(lfirst(lc)))
-			return true;
-	return false;
+	if (command && IsA(command, ExplainStmt))
+		return copy_for_rule(castNode(Query, ((const ExplainStmt *) command)->query));
+	if (command && IsA(command, CreateTableAsStmt))
+		return (Node *) ((const CreateTableAsStmt *) command)->into->viewQuery;
+	return NULL;
 }
 
 static void
-rewrite_calls(ParseState *pstate, Query *query, List *calls)
+rewrite_calls(ParseState *pstate, Query *query, const List *calls)
 {
-	Edit edit = {pstate, calls, false};
-	int location = linitial_node(FuncExpr, calls)->location;
-	Node *statement =
-		analysed_part(statement_around(pstate, location), location, &edit.stored);
-	Node *part = query_part(statement, &edit.stored);
+	Edit edit = {pstate};
+	RawStatement raw = parse_statement_again(
+		pstate, query, ((Call *) linitial(calls))->expr->location);
+	ListCell *lc;
 
-	if (part && (edit.stored || any_is_eval(calls)))
+	foreach(lc, calls)
+		if (has_own_columns(lfirst(lc)))
+			edit.calls = lappend(edit.calls, lfirst(lc));
+	if (edit.calls != NIL && raw.query != NULL)
 	{
-		edit_tree(part, &edit);
-		analyse_again(pstate, statement, query);
+		edit_tree(raw.query, &edit);
+		analyse_again(pstate, raw.analysed, query);
+		add_dependencies(&edit, innermost_query(query));
+		add_dependencies(&edit, copy_for_rule(query));
 	}
-	refuse_literal_evals(innermost_query(query));
+
+	/* Now, so that PostgreSQL sees a temporary table before it makes the view. */
+	if (raw.is_view)
+	{
+		bind_stored_calls(innermost_query(query));
+		bind_stored_calls(copy_for_rule(query));
+	}
+	refuse_literal_evals(find_calls(innermost_query(query)));
 }
 
 static void
 after_analysis(ParseState *pstate, Query *query, JumbleState *jumble)
 {
-	List *calls = find_literal_calls(innermost_query(query));
+	List *calls = find_calls(innermost_query(query));
 
 	if (calls != NIL)
 		rewrite_calls(pstate, query, calls);

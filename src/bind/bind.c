@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "mb/pg_wchar.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/guc.h"
 
 #include "bind/binder.h"
@@ -75,44 +77,100 @@ bind_notation(Binder *binder, BoundQuery *query)
 	query->relids = tables_of(query->root);
 }
 
-static BoundQuery *
-bind_text(const char *text, List *tables, List *given, bool stored)
+/* No search_path changes what a text of our own making means. */
+static int
+enter_settings(const QueryText *text)
 {
+	int level = text->form == TEXT_TYPED ? NewGUCNestLevel() : fix_stored_settings();
+
+	if (text->form == TEXT_TYPED && text->search_path)
+		set_config_option("search_path", text->search_path, PGC_USERSET, PGC_S_SESSION,
+						  GUC_ACTION_SAVE, true, 0, false);
+	return level;
+}
+
+static BoundQuery *
+bind_text(Binder *binder)
+{
+	const QueryText *text = binder->origin;
 	BoundQuery *query = palloc0(sizeof(BoundQuery));
-	Binder binder = {make_lexer(text, stored), tables, given};
-	ErrorContextCallback callback = {error_context_stack, adjust_error, &binder};
+	int level = enter_settings(text);
+	ErrorContextCallback callback = {error_context_stack, adjust_error, binder};
 
-	query->text = text;
+	binder->lexer = make_lexer(text->text, text->form != TEXT_TYPED);
+	binder->bags = text->form == TEXT_BOUND;
+	query->text = text->text;
 	error_context_stack = &callback;
-	bind_notation(&binder, query);
+	bind_notation(binder, query);
 	error_context_stack = callback.previous;
-	return query;
-}
-
-BoundQuery *
-bind_query(const char *text, List *tables)
-{
-	return bind_text(text, tables, NIL, false);
-}
-
-static BoundQuery *
-bind_own_text(const char *text, List *tables, List *given)
-{
-	int level = fix_stored_settings();
-	BoundQuery *query = bind_text(text, tables, given, true);
-
 	AtEOXact_GUC(true, level);
 	return query;
 }
 
 BoundQuery *
-bind_stored_query(const char *text, List *tables)
+bind_query(const QueryText *text)
 {
-	return bind_own_text(text, tables, NIL);
+	return bind_text(&(Binder){.origin = text});
+}
+
+BoundQuery *
+bind_for_storing(const QueryText *text)
+{
+	bool was_folding = set_folding(false);
+	BoundQuery *query;
+
+	PG_TRY();
+	{
+		query = bind_text(&(Binder){.origin = text, .storing = true});
+	}
+	PG_FINALLY();
+	{
+		set_folding(was_folding);
+	}
+	PG_END_TRY();
+	return query;
 }
 
 BoundQuery *
 bind_template(const char *text, List *given)
 {
-	return bind_own_text(text, NIL, given);
+	return bind_text(
+		&(Binder){.origin = &(QueryText){text, TEXT_NUMBERED}, .given = given});
+}
+
+static bool
+note_function(Oid function, void *functions)
+{
+	if (function >= FirstNormalObjectId)
+		*(List **) functions = list_append_unique_oid(*(List **) functions, function);
+	return false;
+}
+
+static bool
+collect_functions(Node *node, List **functions)
+{
+	if (node == NULL)
+		return false;
+	check_functions_in_node(node, note_function, functions);
+	return expression_tree_walker(node, collect_functions, functions);
+}
+
+List *
+user_functions(const BoundQuery *query)
+{
+	List *functions = NIL;
+	ListCell *lc;
+
+	if (query->written)
+		collect_functions((Node *) program_expressions(query->written, true),
+						  &functions);
+	foreach(lc, query->root ? make_dag(query->root)->visits : NIL)
+	{
+		Rel *rel = ((Visit *) lfirst(lc))->rel;
+
+		collect_functions(
+			(Node *) list_make3(rel->targets, rel->groups, rel->aggregates),
+			&functions);
+	}
+	return functions;
 }

@@ -21,30 +21,39 @@ typedef struct BoundQuery
 	List *relids;	  /* every relation that it reads, once */
 } BoundQuery;
 
-/*
- * bind.c.  tables is NIL for what a user typed.  For a text from stored_text()
- * it is the OIDs that $1, $2, ... stand for.
- */
-extern BoundQuery *bind_query(const char *text, List *tables);
+typedef enum TextForm
+{
+	TEXT_TYPED,	   /* by a user */
+	TEXT_NUMBERED, /* $n is a table, and any other name is qualified */
+	TEXT_BOUND	   /* see parts.h */
+} TextForm;
 
-/* bind.c.  The same for a stored text, whose meaning no search_path may change. */
-extern BoundQuery *bind_stored_query(const char *text, List *tables);
+/* A text, and what it takes to understand it. */
+typedef struct QueryText
+{
+	const char *text;
+	TextForm form;
+	List *relids;	   /* of $1, $2, ... */
+	List *columns;	   /* if bound: for each of those, a target list of its columns */
+	List *expressions; /* if bound */
+	char *search_path; /* if typed: NULL for the session's */
+	List *with_names;  /* if typed, of String: the WITH queries around it */
+} QueryText;
+
+/* bind.c */
+extern BoundQuery *bind_query(const QueryText *text);
+
+/* bind.c.  The same, but nothing in it rests on a key or on a function's body. */
+extern BoundQuery *bind_for_storing(const QueryText *text);
+
+/* bind.c.  The OIDs of the functions that it calls, but for the built-in ones. */
+extern List *user_functions(const BoundQuery *query);
 
 /*
  * bind.c.  A text of our own making.  In algebra, $n is the nth Rel given.  A machine
  * is given Streams, and knows them by their names.
  */
 extern BoundQuery *bind_template(const char *text, List *given);
-
-/*
- * stored.c.  The tree in the algebra, with $n for its nth relid.  It must be called
- * under fix_stored_settings().
- */
-extern char *stored_text(const BoundQuery *query);
-
-/* stored.c.  The functions, types and so on that it names, as regprocedure etc. Consts.
- */
-extern List *stored_objects(const BoundQuery *query);
 
 /* twin.c.  The query in SQL. */
 extern char *twin_sql(const BoundQuery *query);

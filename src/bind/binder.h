@@ -13,12 +13,12 @@
 typedef struct Binder
 {
 	Lexer *lexer;
-	List *tables;  /* the OIDs of $1, $2, ... */
-	List *given;   /* in a template, Rels or Streams that stand in for those */
+	const QueryText *origin;
+	List *given;   /* in a template, Rels or Streams that stand in for $1, $2, ... */
 	List *visible; /* see catalog.c */
 	List *views;   /* see views.c */
-	const struct QueryText *origin; /* where the text comes from */
-	bool bags;						/* does a projection keep duplicates? */
+	bool bags;	   /* does a projection keep duplicates? */
+	bool storing;  /* see bind_for_storing() */
 
 	/* For an error that PostgreSQL's analyser raises in a scalar. */
 	bool in_grouping;

@@ -113,11 +113,30 @@ spellings(Binder *binder, const Identifier *schema, const Identifier *name)
 	return found;
 }
 
+/* A query is planned by itself, so it has no way to the WITH queries around it. */
+static const char *
+with_query_called(Binder *binder, const Identifier *schema, const Identifier *name)
+{
+	ListCell *lc;
+
+	foreach(lc, schema ? NIL : binder->origin->with_names)
+	{
+		const char *defined = strVal(lfirst(lc));
+
+		if (strcmp(defined, sql_spelling(name)) == 0 ||
+			(name_matches(name, defined, false) &&
+			 !OidIsValid(find_table_exactly(NULL, &(Identifier){sql_spelling(name)}))))
+			return defined;
+	}
+	return NULL;
+}
+
 /* The parser's RelationTest. */
 bool
 table_exists(void *catalog, const Identifier *schema, const Identifier *name)
 {
-	return spellings(catalog, schema, name) != NIL;
+	return with_query_called(catalog, schema, name) ||
+		   spellings(catalog, schema, name) != NIL;
 }
 
 static void
@@ -137,13 +156,13 @@ refuse_unknown_table(Binder *binder, const Algebra *table, List *other_names)
 static Oid
 resolve_parameter(Binder *binder, const Algebra *table)
 {
-	if (table->number < 1 || table->number > list_length(binder->tables))
+	if (table->number < 1 || table->number > list_length(binder->origin->relids))
 		ereport(
 			ERROR, errcode(ERRCODE_UNDEFINED_PARAMETER),
 			errmsg("there is no table $%d", table->number),
 			errhint("Only a query that a view has stored refers to tables by number."),
 			binder_errposition(binder, table->location));
-	return list_nth_oid(binder->tables, table->number - 1);
+	return list_nth_oid(binder->origin->relids, table->number - 1);
 }
 
 /* other_names are what else the user could have meant. */
@@ -155,6 +174,16 @@ resolve_table(Binder *binder, const Algebra *table, List *other_names)
 
 	if (table->kind == ALGEBRA_PARAMETER)
 		return resolve_parameter(binder, table);
+	if (with_query_called(binder, table->schema, table->name))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot read WITH query \"%s\"",
+				   with_query_called(binder, NULL, table->name)),
+			errdetail("A query of dsquery's reads only tables and views."),
+			errhint(
+				"Make it a view, or an assignment within the query. To mean a table "
+				"of that name, write its schema."),
+			binder_errposition(binder, table->location));
 	found = spellings(binder, table->schema, table->name);
 	if (list_length(found) > 1)
 		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
@@ -201,10 +230,44 @@ bind_table(Oid relid)
 	return table;
 }
 
+/* Only the columns that a stored query uses, under the names that they had then. */
+static Operand
+stored_columns(Operand table, const List *targets)
+{
+	Operand stored = {make_rel(REL_TABLE, NULL, NULL, NIL)};
+	ListCell *lc;
+
+	stored.rel->relid = table.rel->relid;
+	foreach(lc, targets)
+	{
+		const TargetEntry *target = lfirst(lc);
+		int attnum = ((const Var *) target->expr)->varattno;
+		int position = position_in(table.rel->attnums, attnum);
+		const Column *column;
+
+		if (position < 0)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+					errmsg("column \"%s\" does not exist", target->resname));
+		column = column_at(table.rel->columns, position);
+		stored.rel->attnums = lappend_int(stored.rel->attnums, attnum);
+		stored.rel->columns = lappend(stored.rel->columns,
+									  make_column(target->resname, column->type,
+												  column->typmod, column->collation));
+		stored.fields = lappend(stored.fields, field_at(&table, position));
+	}
+	return stored;
+}
+
 Operand
 bind_named_table(Binder *binder, const Algebra *table, List *other_names)
 {
-	return bind_table(resolve_table(binder, table, other_names));
+	Operand whole = bind_table(resolve_table(binder, table, other_names));
+
+	if (binder->origin->form != TEXT_BOUND)
+		return whole;
+	if (table->kind != ALGEBRA_PARAMETER)
+		refuse_unknown_table(binder, table, NIL);
+	return stored_columns(whole, list_nth(binder->origin->columns, table->number - 1));
 }
 
 static List *

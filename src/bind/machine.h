@@ -23,6 +23,7 @@ typedef struct Reading
 	Operand names;	  /* its columns, as the pattern calls them */
 	List *conditions; /* over those */
 	Stream *stream;	  /* or else names.rel is the table */
+	bool trusts_keys; /* may a table's key spare the removal of duplicates? */
 	bool all;		  /* are a table's duplicates wanted? */
 } Reading;
 

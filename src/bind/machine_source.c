@@ -42,14 +42,14 @@ static Operand
 bind_source_table(Assembly *assembly, const SourceText *source)
 {
 	List *names = NIL;
-	Oid relid;
+	Operand table;
 	ListCell *lc;
 
 	foreach(lc, assembly->streams)
 		names = lappend(names, ((Stream *) lfirst(lc))->name);
-	relid = resolve_table(assembly->binder, source->table, names);
-	assembly->relids = list_append_unique_oid(assembly->relids, relid);
-	return bind_table(relid);
+	table = bind_named_table(assembly->binder, source->table, names);
+	assembly->relids = list_append_unique_oid(assembly->relids, table.rel->relid);
+	return table;
 }
 
 static Expr *
@@ -75,9 +75,8 @@ same_value(Assembly *assembly, const List *columns, int first, int second, int l
 			errmsg("variable \"%s\" stands in columns whose types cannot be matched",
 				   column_at(columns, first)->name),
 			binder_errposition(assembly->binder, location));
-	return apply_operator(type_equality_name(common->type),
-						  convert_to((Expr *) column_var(columns, first), common),
-						  convert_to((Expr *) column_var(columns, second), common));
+	return make_equality(convert_to((Expr *) column_var(columns, first), common),
+						 convert_to((Expr *) column_var(columns, second), common));
 }
 
 /* A pattern is an equality type: a variable that repeats, or #, is a condition. */
@@ -118,6 +117,7 @@ bind_source(Assembly *assembly, const SourceText *source)
 
 	reading->stream = source->all ? NULL : find_stream(assembly, source->stream);
 	reading->all = source->all;
+	reading->trusts_keys = !assembly->binder->storing;
 	reading->names = reading->stream ? named_columns(reading->stream->columns)
 									 : bind_source_table(assembly, source);
 	if (source->has_pattern)
@@ -157,8 +157,8 @@ Stream *
 read_source(const Reading *reading, List *exprs, List *columns, bool repeats_matter)
 {
 	Rel *table = reading->names.rel;
-	bool deduplicate =
-		!reading->stream && repeats_matter && !reading->all && !rel_is_set(table);
+	bool deduplicate = !reading->stream && repeats_matter && !reading->all &&
+					   !(reading->trusts_keys && rel_is_set(table));
 	List *positions = deduplicate ? position_range(0, list_length(table->columns))
 								  : position_list(expr_positions(exprs));
 	Stream *rows;
@@ -215,16 +215,17 @@ bind_row(Assembly *assembly, const StreamText *text, const List *items)
 	return row;
 }
 
-static Const *
+/* One that is being stored is not folded until it is read back. */
+static Expr *
 constant_value(Assembly *assembly, Expr *value, const Column *column)
 {
 	Expr *folded = prepare_expr(convert_to(value, column));
 
-	if (!IsA(folded, Const))
+	if (!IsA(folded, Const) && !assembly->binder->storing)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("the values of a stream must be constants"),
 				binder_errposition(assembly->binder, exprLocation((Node *) value)));
-	return (Const *) folded;
+	return folded;
 }
 
 static Stream *
@@ -278,6 +279,18 @@ bind_items(Assembly *assembly, const StreamText *text, const Operand *input)
 	return output;
 }
 
+/* Have the items no duplicates, as they are read? */
+static bool
+items_are_set(const Assembly *assembly, const StreamText *text, const Reading *reading,
+			  const Rel *items)
+{
+	if (reading->stream)
+		return list_member_ptr(assembly->sets, reading->stream) &&
+			   equal(items->targets, all_vars(reading->names.rel->columns));
+	return text->distinct && reading->all && reading->trusts_keys &&
+		   rel_is_set(make_project(reading->names.rel, items->targets, items->columns));
+}
+
 Stream *
 bind_stream(Assembly *assembly, const StreamText *text)
 {
@@ -292,8 +305,7 @@ bind_stream(Assembly *assembly, const StreamText *text)
 		Reading *reading = bind_source(assembly, text->source);
 		Rel *items = bind_items(assembly, text, &reading->names).rel;
 
-		is_set = list_member_ptr(assembly->sets, reading->stream) &&
-				 equal(items->targets, all_vars(reading->names.rel->columns));
+		is_set = items_are_set(assembly, text, reading, items);
 		stream = read_source(reading, items->targets, items->columns, !text->distinct);
 	}
 	if (text->distinct && !is_set)

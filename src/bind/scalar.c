@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_expr.h"
@@ -17,6 +18,7 @@
 
 #include "bind/binder.h"
 #include "bind/equality.h"
+#include "bind/parts.h"
 
 typedef struct Analysis
 {
@@ -52,6 +54,17 @@ transform_rownum(ParseState *pstate, ParamRef *ref)
 	return (Node *) column_var(input->rel->columns, list_length(input->fields));
 }
 
+/* The analyser follows a Var of type record to its entry, to look for its fields. */
+static RangeTblEntry *
+entry_without_origin(void)
+{
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+
+	entry->rtekind = RTE_VALUES;
+	entry->eref = makeAlias("input", NIL);
+	return entry;
+}
+
 static ParseState *
 make_analyser(Binder *binder, const Operand *input)
 {
@@ -60,20 +73,71 @@ make_analyser(Binder *binder, const Operand *input)
 
 	*analysis = (Analysis){binder, input};
 	pstate->p_sourcetext = binder->lexer->source;
+	pstate->p_rtable = list_make1(entry_without_origin());
 	pstate->p_pre_columnref_hook = transform_column;
 	pstate->p_paramref_hook = transform_rownum;
 	pstate->p_ref_hook_state = analysis;
 	return pstate;
 }
 
+static void
+check_field(const Analysis *analysis, const ColumnRef *ref)
+{
+	const Column *column = column_at(
+		analysis->input->rel->columns,
+		resolve_column(analysis->binder, analysis->input, column_reference(ref)));
+
+	if (column->type == RECORDOID)
+		ereport(
+			ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			errmsg("the fields of column \"%s\" are not known", column->name),
+			errdetail("It has type record."),
+			errhint("Take the field where the record is made, or cast the record to a "
+					"composite type there."),
+			binder_errposition(analysis->binder, ref->location));
+}
+
 static bool
-check_names(Node *raw, Binder *binder)
+check_names(Node *raw, Analysis *analysis)
 {
 	if (raw == NULL)
 		return false;
 	if (IsA(raw, FuncCall))
-		check_function_name(binder, (FuncCall *) raw);
-	return raw_expression_tree_walker(raw, check_names, binder);
+		check_function_name(analysis->binder, (FuncCall *) raw);
+	if (IsA(raw, A_Indirection) && IsA(((A_Indirection *) raw)->arg, ColumnRef))
+		check_field(analysis, (ColumnRef *) ((A_Indirection *) raw)->arg);
+	return raw_expression_tree_walker(raw, check_names, analysis);
+}
+
+/* In a bound text a call stands for an expression that has been analysed already. */
+static Node *
+transform_bound(ParseState *pstate, Node *raw)
+{
+	const Analysis *analysis = pstate->p_ref_hook_state;
+	List *arguments = NIL;
+	Node *expr;
+	ListCell *lc;
+
+	check_stack_depth();
+	if (is_andclause(raw))
+	{
+		foreach(lc, ((BoolExpr *) raw)->args)
+			arguments = lappend(
+				arguments,
+				coerce_to_boolean(pstate, transform_bound(pstate, lfirst(lc)), "AND"));
+		return (Node *) make_andclause(arguments);
+	}
+	if (!IsA(raw, FuncCall))
+		return transformExpr(pstate, raw, EXPR_KIND_SELECT_TARGET);
+	foreach(lc, ((FuncCall *) raw)->args)
+		arguments =
+			lappend(arguments, transformExpr(pstate, lfirst(lc), EXPR_KIND_WHERE));
+	expr =
+		apply_expression_part(analysis->binder->origin,
+							  strVal(llast(((FuncCall *) raw)->funcname)), arguments);
+	pstate->p_hasAggs |= contain_agg_clause(expr);
+	pstate->p_hasTargetSRFs |= expression_returns_set(expr);
+	return expr;
 }
 
 static void
@@ -99,8 +163,13 @@ analyse(ParseState *pstate, Binder *binder, Node *raw, Place place)
 	Node *expr;
 
 	binder->in_grouping = place == PLACE_AGGREGATE;
-	check_names(raw, binder);
-	expr = transformExpr(pstate, raw, EXPR_KIND_SELECT_TARGET);
+	if (binder->origin->form == TEXT_BOUND)
+		expr = transform_bound(pstate, raw);
+	else
+	{
+		check_names(raw, pstate->p_ref_hook_state);
+		expr = transformExpr(pstate, raw, EXPR_KIND_SELECT_TARGET);
+	}
 	binder->in_grouping = false;
 	check_place(binder, pstate, expr, place);
 	return expr;

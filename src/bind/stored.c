@@ -2,34 +2,37 @@
  * stored.c
  *	  A bound query as the text that a view keeps, and that its dumps hold.
  *
- * The text is algebra in which nothing is left to look up: tables are $n, their
- * columns and the conditions of natural joins are spelled out, and whatever is
- * not in pg_catalog is qualified.  It is ASCII but for the user's own words, and
- * every name is quoted, so that no present or future keyword can capture one.
+ * The text is algebra on bags in which nothing is left to look up: tables and
+ * expressions are parts (see parts.h), and the conditions of natural joins are spelled
+ * out.  It is ASCII but for the user's own words, and every name is quoted, so that no
+ * present or future keyword can capture one.
  *
  * The text of each node has the columns that names_of() gives.
  */
 #include "postgres.h"
 
-#include "access/transam.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "bind/bind.h"
+#include "bind/binder.h"
 #include "bind/dag.h"
 #include "bind/lower.h"
+#include "bind/parts.h"
 #include "bind/print.h"
 
 typedef struct Printer
 {
 	StringInfo text;
-	const List *relids;
-	Dag *dag; /* a shared node's note is its name, once it has been assigned */
+	Parts *parts;
+	Dag *dag;  /* a shared node's note is its name, once it has been assigned */
+	Dag *uses; /* see find_uses() */
 } Printer;
 
 static void print_operator(Printer *printer, const Rel *rel);
@@ -72,7 +75,7 @@ print_items(Printer *printer, const Rel *rel, const List *exprs, int first, int 
 
 	for (int i = first; i < last; i++)
 	{
-		char *value = value_text(list_nth(exprs, i), input, NIL);
+		char *value = add_expression_part(printer->parts, list_nth(exprs, i), input);
 
 		appendStringInfo(printer->text, "%s%s", i > first ? ", " : "", value);
 		if (strcmp(value, name_at(names, i)) != 0)
@@ -88,19 +91,29 @@ print_projection(Printer *printer, const Rel *rel, const List *exprs, const List
 	appendStringInfoChar(printer->text, '}');
 }
 
+/* A column that is not used keeps its place, but is no longer the table's. */
 static void
 print_table(Printer *printer, const Rel *rel)
 {
-	List *attributes = names_of(rel);
-	int number = 1;
+	const Bitmapset *used = dag_visit(printer->uses, rel)->note;
+	List *names = names_of(rel);
 
-	for (int i = 0; i < list_length(attributes); i++)
-		column_at(attributes, i)->name =
-			get_attname(rel->relid, (AttrNumber) list_nth_int(rel->attnums, i), false);
-	while (list_nth_oid(printer->relids, number - 1) != rel->relid)
-		number++;
-	print_projection(printer, rel, all_vars(attributes), attributes);
-	appendStringInfo(printer->text, "($%d)", number);
+	appendStringInfoString(printer->text, "\\pi_{");
+	for (int i = 0; i < list_length(names); i++)
+	{
+		AttrNumber attnum = (AttrNumber) list_nth_int(rel->attnums, i);
+		const char *value =
+			bms_is_member(i, used)
+				? quote_identifier(get_attname(rel->relid, attnum, false))
+				: "null";
+
+		appendStringInfo(printer->text, "%s%s", i > 0 ? ", " : "", value);
+		if (strcmp(value, name_at(names, i)) != 0)
+			appendStringInfo(printer->text, " -> %s", name_at(names, i));
+	}
+	appendStringInfo(printer->text, "}(%s)",
+					 add_table_part(printer->parts, rel->relid,
+									table_attnums(rel, position_list(used))));
 }
 
 static char *
@@ -129,27 +142,44 @@ print_row(Printer *printer, const List *row)
 						 cell_text(lfirst(lc)));
 }
 
+static Expr *
+cast_from_string(Var *string, const Column *column)
+{
+	Node *cast = coerce_to_target_type(NULL, (Node *) string, TEXTOID, column->type,
+									   column->typmod, COERCION_EXPLICIT,
+									   COERCE_EXPLICIT_CAST, -1);
+
+	assign_expr_collations(NULL, cast);
+	return convert_to((Expr *) cast, column);
+}
+
 /* As strings with casts, since an inline relation can declare few types. */
 static void
 print_values(Printer *printer, const Rel *rel)
 {
-	List *names = names_of(rel);
+	List *strings = NIL;
+	List *casts = NIL;
 	ListCell *lc;
 
-	if (names == NIL)
+	if (rel->columns == NIL)
 	{
 		appendStringInfoString(printer->text, rel->rows == NIL ? "{}" : "{()}");
 		return;
 	}
-	for (int i = 0; i < list_length(names); i++)
-		appendStringInfo(printer->text, "%s%s::%s -> %s", i > 0 ? ", " : "\\pi_{",
-						 name_at(names, i),
-						 format_type_with_typemod(column_at(names, i)->type,
-												  column_at(names, i)->typmod),
-						 name_at(names, i));
-	for (int i = 0; i < list_length(names); i++)
-		appendStringInfo(printer->text, "%s%s:string", i > 0 ? ", " : "}({",
-						 name_at(names, i));
+	foreach(lc, names_of(rel))
+	{
+		const Column *column = lfirst(lc);
+
+		strings = lappend(
+			strings, make_column(column->name, TEXTOID, -1, DEFAULT_COLLATION_OID));
+		casts = lappend(
+			casts,
+			cast_from_string(column_var(strings, foreach_current_index(lc)), column));
+	}
+	print_projection(printer, rel, casts, strings);
+	for (int i = 0; i < list_length(strings); i++)
+		appendStringInfo(printer->text, "%s%s:string", i > 0 ? ", " : "({",
+						 name_at(strings, i));
 	foreach(lc, rel->rows)
 		print_row(printer, lfirst(lc));
 	appendStringInfoString(printer->text, "\n})");
@@ -193,7 +223,8 @@ print_join(Printer *printer, const Rel *rel)
 	print_projection(printer, rel, pairs ? rel->targets : all_vars(left), both);
 	print_binary(printer, rel, left,
 				 psprintf("_{%s}", rel->condition
-									   ? value_text(rel->condition, both, NIL)
+									   ? add_expression_part(printer->parts,
+															 rel->condition, both)
 									   : "true"),
 				 list_copy_tail(both, nleft));
 }
@@ -236,16 +267,20 @@ print_operator(Printer *printer, const Rel *rel)
 			print_values(printer, rel);
 			break;
 		case REL_SELECT:
-			appendStringInfo(printer->text, "\\sigma_{%s}",
-							 value_text(rel->condition, names_of(rel), NIL));
+			appendStringInfo(
+				printer->text, "\\sigma_{%s}",
+				add_expression_part(printer->parts, rel->condition, names_of(rel)));
 			print_renamed(printer, rel->left, names_of(rel));
 			break;
 		case REL_PROJECT:
 			print_projection(printer, rel, rel->targets, names_of(rel->left));
 			print_operand(printer, rel->left);
 			break;
-		case REL_RENAME:
 		case REL_DISTINCT:
+			appendStringInfoString(printer->text, "\\delta");
+			print_renamed(printer, rel->left, names_of(rel));
+			break;
+		case REL_RENAME:
 			print_renamed(printer, rel->left, names_of(rel));
 			break;
 		case REL_JOIN:
@@ -306,64 +341,67 @@ print_assignments(Printer *printer)
 	}
 }
 
+/* The input_columns() that it mentions, or that become those which are wanted of it. */
+static Bitmapset *
+inputs_used(const Rel *rel, const Bitmapset *wanted)
+{
+	Bitmapset *used = expr_positions(list_make2(rel->condition, rel->groups));
+	ListCell *lc;
+
+	switch (rel->kind)
+	{
+		case REL_SELECT:
+		case REL_RENAME:
+			return bms_add_members(used, wanted);
+		case REL_PROJECT:
+		case REL_JOIN:
+			foreach(lc, rel->targets)
+				if (!IsA(lfirst(lc), Var) ||
+					bms_is_member(foreach_current_index(lc), wanted))
+					used = bms_join(used, expr_positions(lfirst(lc)));
+			return used;
+		case REL_GROUP:
+			return expr_positions(group_outputs(rel));
+		default:
+			return bms_add_range(NULL, 0, list_length(input_columns(rel)) - 1);
+	}
+}
+
+/*
+ * The notes are the columns that a view in SQL would depend on.  That is more than a
+ * plan reads, since an expression counts even if nobody wants its value.
+ */
+static Dag *
+find_uses(Rel *root)
+{
+	Dag *dag = make_dag(root);
+
+	dag_visit(dag, root)->note = bms_add_range(NULL, 0, list_length(root->columns) - 1);
+	for (int n = list_length(dag->visits) - 1; n >= 0; n--)
+	{
+		const Visit *visit = list_nth(dag->visits, n);
+		const Rel *rel = visit->rel;
+		Bitmapset *used = rel->left ? inputs_used(rel, visit->note) : NULL;
+
+		for (int i = -1; (i = bms_next_member(used, i)) >= 0;)
+		{
+			int nleft = list_length(rel->left->columns);
+			Visit *input = dag_visit(dag, i < nleft ? rel->left : rel->right);
+
+			input->note = bms_add_member(input->note, i < nleft ? i : i - nleft);
+		}
+	}
+	return dag;
+}
+
 char *
-stored_text(const BoundQuery *query)
+stored_text(const BoundQuery *query, Parts *parts)
 {
 	Rel *root = lower_to_algebra(query->root);
-	Printer printer = {makeStringInfo(), query->relids, make_dag(root)};
+	Printer printer = {makeStringInfo(), parts, make_dag(root), find_uses(root)};
 
 	print_assignments(&printer);
 	print_order(&printer, query);
 	print_operand(&printer, root);
 	return printer.text->data;
-}
-
-/* ------------------------------------------------ what else a view depends on */
-
-static void
-add_object(List **objects, Oid object, Oid type)
-{
-	if (object >= FirstNormalObjectId)
-		*objects = list_append_unique(*objects,
-									  makeConst(type, -1, InvalidOid, sizeof(Oid),
-												ObjectIdGetDatum(object), false, true));
-}
-
-static bool
-collect_objects(Node *node, List **objects)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, FuncExpr))
-		add_object(objects, ((FuncExpr *) node)->funcid, REGPROCEDUREOID);
-	else if (IsA(node, Aggref))
-		add_object(objects, ((Aggref *) node)->aggfnoid, REGPROCEDUREOID);
-	else if (IsA(node, OpExpr))
-		add_object(objects, ((OpExpr *) node)->opno, REGOPERATOROID);
-	else if (IsA(node, ScalarArrayOpExpr))
-		add_object(objects, ((ScalarArrayOpExpr *) node)->opno, REGOPERATOROID);
-	else if (IsA(node, CollateExpr))
-		add_object(objects, ((CollateExpr *) node)->collOid, REGCOLLATIONOID);
-	else if (IsA(node, Const) || IsA(node, CoerceToDomain) || IsA(node, CoerceViaIO))
-		add_object(objects, exprType(node), REGTYPEOID);
-	return expression_tree_walker(node, collect_objects, objects);
-}
-
-List *
-stored_objects(const BoundQuery *query)
-{
-	List *objects = NIL;
-	ListCell *lc;
-
-	if (query->written)
-		collect_objects((Node *) program_expressions(query->written, true), &objects);
-	foreach(lc, query->root ? make_dag(query->root)->visits : NIL)
-	{
-		Rel *rel = ((Visit *) lfirst(lc))->rel;
-
-		collect_objects((Node *) list_make5(rel->rows, rel->condition, rel->targets,
-											rel->groups, rel->aggregates),
-						&objects);
-	}
-	return objects;
 }

@@ -32,6 +32,9 @@ typedef struct Run Run;
 extern List *open_program(Program *program);
 extern void close_leaves(const List *leaves);
 
+/* For a program that is only shown: raises the errors that opening it would. */
+extern void check_program(const Program *program);
+
 /*
  * Runs all rounds.  On return the workers are gone, parallel mode is over, and
  * the result waits to be read.  The Run lives in a child of the current memory

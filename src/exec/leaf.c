@@ -4,11 +4,10 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
 #include "access/tableam.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parsetree.h"
+#include "optimizer/optimizer.h"
 #include "storage/bufmgr.h"
 #include "storage/predicate.h"
 #include "utils/lsyscache.h"
@@ -17,6 +16,34 @@
 #include "utils/snapmgr.h"
 
 #include "exec/leaf.h"
+
+static QueryDesc *
+start_plan(const Leaf *leaf, int flags)
+{
+	QueryDesc *query = CreateQueryDesc(leaf->plan, "", GetActiveSnapshot(),
+									   InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+
+	ExecutorStart(query, flags);
+	return query;
+}
+
+void
+check_program(const Program *program)
+{
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
+		QueryDesc *query = leaf ? start_plan(leaf, EXEC_FLAG_EXPLAIN_ONLY) : NULL;
+
+		if (query == NULL)
+			continue;
+		ExecutorEnd(query);
+		FreeQueryDesc(query);
+	}
+	program_check_functions(program);
+}
 
 List *
 open_program(Program *program)
@@ -30,9 +57,7 @@ open_program(Program *program)
 
 		if (leaf == NULL || leaf->started != NULL)
 			continue;
-		leaf->started = CreateQueryDesc(leaf->plan, "", GetActiveSnapshot(),
-										InvalidSnapshot, None_Receiver, NULL, NULL, 0);
-		ExecutorStart(leaf->started, 0);
+		leaf->started = start_plan(leaf, 0);
 		opened = lappend(opened, leaf);
 	}
 	if (!program->checked)
@@ -130,13 +155,34 @@ refer_by_position(Node *node, List *attnums)
 	return (Node *) var;
 }
 
-static bool
-measure_heap(HeapScan *scan, Source *source)
+/* The executor would check this, and a function in SQL keeps its plan across DDL. */
+static void
+check_types(Relation relation, Node *exprs)
 {
-	Relation relation = relation_open(scan->relid, AccessShareLock);
+	ListCell *lc;
+
+	foreach(lc, pull_var_clause(exprs, 0))
+	{
+		const Var *var = lfirst(lc);
+		Form_pg_attribute attribute =
+			TupleDescAttr(RelationGetDescr(relation), var->varattno - 1);
+
+		if (attribute->attisdropped || attribute->atttypid != var->vartype ||
+			(attribute->atttypmod != var->vartypmod && var->vartypmod >= 0))
+			ereport(
+				ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg(
+					"attribute %d of relation \"%s\" has changed since the statement "
+					"was planned",
+					var->varattno, RelationGetRelationName(relation)));
+	}
+}
+
+static bool
+measure_heap(Relation relation, HeapScan *scan, Source *source)
+{
 	bool is_heap = relation->rd_tableam == GetHeapamTableAmRoutine() &&
-				   relation->rd_rel->relkind != RELKIND_SEQUENCE &&
-				   RelationIsScannable(relation);
+				   relation->rd_rel->relkind != RELKIND_SEQUENCE;
 
 	/* A row on a page that is added after this count must meet the predicate lock. */
 	if (is_heap)
@@ -145,13 +191,14 @@ measure_heap(HeapScan *scan, Source *source)
 		scan->nblocks = RelationGetNumberOfBlocks(relation);
 	}
 	source->by_leader |= RelationUsesLocalBuffers(relation);
-	relation_close(relation, NoLock);
 	return is_heap;
 }
 
 static bool
-add_scan(const Stream *stream, const Scan *plan, Source *source)
+add_scan(const Stream *stream, const ScanState *state, Source *source)
 {
+	const Scan *plan = (const Scan *) state->ps.plan;
+	Relation relation = state->ss_currentRelation;
 	HeapScan *scan = palloc0(sizeof(HeapScan));
 	Node *exprs;
 	ListCell *lc;
@@ -161,9 +208,10 @@ add_scan(const Stream *stream, const Scan *plan, Source *source)
 			scan->targets,
 			list_nth_node(TargetEntry, plan->plan.targetlist, lfirst_int(lc))->expr);
 	exprs = (Node *) list_make2(plan->plan.qual, scan->targets);
-	scan->relid = rt_fetch(plan->scanrelid, stream->leaf->plan->rtable)->relid;
-	if (collect_attnums(exprs, &scan->attnums) || !measure_heap(scan, source))
+	scan->relid = RelationGetRelid(relation);
+	if (collect_attnums(exprs, &scan->attnums) || !measure_heap(relation, scan, source))
 		return false;
+	check_types(relation, exprs);
 	list_sort(scan->attnums, list_int_cmp);
 	scan->quals = (List *) refer_by_position((Node *) plan->plan.qual, scan->attnums);
 	scan->targets = (List *) refer_by_position((Node *) scan->targets, scan->attnums);
@@ -172,29 +220,32 @@ add_scan(const Stream *stream, const Scan *plan, Source *source)
 	return true;
 }
 
+/* When it was started, an Append dropped the partitions that stable conditions rule
+ * out. */
 static bool
-add_scans(const Stream *stream, const Plan *plan, Source *source)
+add_scans(const Stream *stream, const PlanState *state, Source *source)
 {
-	ListCell *lc;
+	const AppendState *append = (const AppendState *) state;
 
 	check_stack_depth();
-	if (IsA(plan, SeqScan))
-		return add_scan(stream, (const Scan *) plan, source);
-	if (!IsA(plan, Append))
+	if (IsA(state, SeqScanState))
+		return add_scan(stream, (const ScanState *) state, source);
+	if (!IsA(state, AppendState))
 		return false;
-	foreach(lc, ((const Append *) plan)->appendplans)
-	{
-		if (!add_scans(stream, lfirst(lc), source))
+	for (int i = 0; i < append->as_nplans; i++)
+		if (!add_scans(stream, append->appendplans[i], source))
 			return false;
-	}
 	return true;
 }
 
 /* As for a selection that is never true, or a table without partitions. */
 static bool
-is_empty_plan(const Plan *plan)
+is_empty_plan(const PlanState *state)
 {
-	return IsA(plan, Result) && plan->lefttree == NULL && plan->plan_rows == 0;
+	if (IsA(state, AppendState))
+		return ((const AppendState *) state)->as_nplans == 0;
+	return IsA(state, ResultState) && state->lefttree == NULL &&
+		   state->plan->plan_rows == 0;
 }
 
 /* A table may grow between two parts, but only by rows that the snapshot does not see.
@@ -206,7 +257,7 @@ choose_sample(const Leaf *leaf, Source *source)
 	MemoryContext old = MemoryContextSwitchTo(GetMemoryChunkContext(sample));
 	ListCell *lc;
 
-	if (source->scans == NIL && !is_empty_plan(leaf->plan->planTree))
+	if (source->scans == NIL && !is_empty_plan(leaf->started->planstate))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("cannot draw a sample of the pages of \"%s\"",
@@ -228,12 +279,13 @@ choose_sample(const Leaf *leaf, Source *source)
 void
 leaf_choose_source(const Stream *stream, Source *source)
 {
-	const PlannedStmt *plan = stream->leaf->plan;
+	const Leaf *leaf = stream->leaf;
 
-	if (plan->subplans != NIL || !add_scans(stream, plan->planTree, source))
+	if (leaf->plan->subplans != NIL ||
+		!add_scans(stream, leaf->started->planstate, source))
 		*source = (Source){.scans = NIL, .by_leader = true};
-	if (stream->leaf->sample)
-		choose_sample(stream->leaf, source);
+	if (leaf->sample)
+		choose_sample(leaf, source);
 }
 
 double

@@ -1,15 +1,19 @@
 /*
  * codec.c
- *	  A Program as bytes, for the workers.
+ *	  A Program as bytes, for the workers, or as nodes, for a plan.
  *
  * One set of functions both writes and reads, so the two cannot drift apart.
  * Each copies a struct whole, and then deals with the pointers in it.  The
- * bytes never leave the server, or outlive the query.
+ * bytes never leave the server, or outlive the session.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "libpq/pqformat.h"
+#include "nodes/makefuncs.h"
 
+#include "compat.h"
+#include "machine/codec.h"
 #include "machine/machine.h"
 
 typedef struct Codec
@@ -17,6 +21,11 @@ typedef struct Codec
 	StringInfo bytes;
 	bool reading;
 	Program *program;
+
+	/* For a plan: nodes stay as they are, in a list beside the bytes. */
+	bool for_plan;
+	List *nodes;
+	int nodes_read;
 } Codec;
 
 /* Returns its argument when writing, and the copy when reading. */
@@ -60,8 +69,12 @@ static void *
 code_node(Codec *codec, void *node)
 {
 	if (codec->reading)
-		return stringToNode(code_string(codec, NULL));
-	code_string(codec, nodeToString(node));
+		return codec->for_plan ? list_nth(codec->nodes, codec->nodes_read++)
+							   : stringToNode(code_string(codec, NULL));
+	if (codec->for_plan)
+		codec->nodes = lappend(codec->nodes, node);
+	else
+		code_string(codec, nodeToString(node));
 	return node;
 }
 
@@ -93,6 +106,24 @@ code_stream_reference(Codec *codec, void *object)
 	return list_nth(codec->program->streams, id);
 }
 
+static Leaf *
+code_leaf(Codec *codec, Leaf *leaf)
+{
+	leaf = code_struct(codec, leaf, sizeof(Leaf));
+	Assert(leaf->sample == NULL && leaf->started == NULL);
+	leaf->attnums = code_node(codec, leaf->attnums);
+	leaf->quals = code_node(codec, leaf->quals);
+	leaf->plan = code_node(codec, leaf->plan);
+	leaf->outputs = code_node(codec, leaf->outputs);
+	return leaf;
+}
+
+static void *
+code_sort_key(Codec *codec, void *object)
+{
+	return code_struct(codec, object, sizeof(SortKey));
+}
+
 /* Its input and reducer are left to link_streams() and code_reducer(). */
 static void *
 code_stream(Codec *codec, void *object)
@@ -102,7 +133,9 @@ code_stream(Codec *codec, void *object)
 	stream->name = code_string(codec, stream->name);
 	stream->columns = code_list(codec, stream->columns, code_column);
 	stream->exprs = code_node(codec, stream->exprs);
-	if (codec->reading)
+	if (stream->leaf && codec->for_plan)
+		stream->leaf = code_leaf(codec, stream->leaf);
+	else if (codec->reading)
 		stream->leaf = NULL;
 	return stream;
 }
@@ -261,7 +294,6 @@ code_reducer(Codec *codec, void *object)
 	return reducer;
 }
 
-/* The order of the result is the leader's business. */
 static void
 code_program(Codec *codec, Program *program)
 {
@@ -270,6 +302,7 @@ code_program(Codec *codec, Program *program)
 
 	codec->program = program;
 	program->literal = code_int(codec, program->literal);
+	program->order = code_list(codec, program->order, code_sort_key);
 	program->streams = code_list(codec, program->streams, code_stream);
 	link_streams(codec);
 	program->reducers = code_list(codec, program->reducers, code_reducer);
@@ -286,13 +319,41 @@ program_encode(Program *program, StringInfo bytes)
 	code_program(&codec, program);
 }
 
+static Program *
+read_program(Codec *codec)
+{
+	Program *program = palloc0(sizeof(Program));
+
+	code_program(codec, program);
+	program_finish(program);
+	return program;
+}
+
 Program *
 program_decode(StringInfo bytes)
 {
-	Codec codec = {.bytes = bytes, .reading = true};
-	Program *program = palloc0(sizeof(Program));
+	return read_program(&(Codec){.bytes = bytes, .reading = true});
+}
 
+List *
+program_to_nodes(Program *program)
+{
+	StringInfoData bytes;
+	Codec codec = {.bytes = &bytes, .for_plan = true};
+
+	pq_begintypsend(&bytes);
 	code_program(&codec, program);
-	program_finish(program);
-	return program;
+	return list_make2(makeConst(BYTEAOID, -1, InvalidOid, -1,
+								PointerGetDatum(pq_endtypsend(&bytes)), false, false),
+					  codec.nodes);
+}
+
+Program *
+program_from_nodes(const List *nodes)
+{
+	bytea *packed = DatumGetByteaP(linitial_node(Const, nodes)->constvalue);
+	StringInfoData bytes = {VARDATA(packed), VARSIZE(packed) - VARHDRSZ};
+
+	return read_program(&(Codec){
+		.bytes = &bytes, .reading = true, .for_plan = true, .nodes = lsecond(nodes)});
 }

@@ -12,6 +12,16 @@
 #include "machine/prepare.h"
 
 static PlannerGlobal *dependent;
+static bool folding = true;
+
+bool
+set_folding(bool on)
+{
+	bool previous = folding;
+
+	folding = on;
+	return previous;
+}
 
 PlannerGlobal *
 record_dependencies_in(PlannerGlobal *statement)
@@ -39,8 +49,11 @@ fold_expr(const void *expr)
 {
 	PlannerGlobal found = {T_PlannerGlobal};
 	PlannerInfo root = {.type = T_PlannerInfo, .glob = &found};
-	Node *folded = eval_const_expressions(&root, (Node *) expr);
+	Node *folded;
 
+	if (!folding)
+		return copyObjectImpl(expr);
+	folded = eval_const_expressions(&root, (Node *) expr);
 	if (dependent != NULL)
 	{
 		extract_query_dependencies_walker((Node *) expr, &root);
@@ -56,6 +69,7 @@ prepare_expr(const void *expr)
 	Node *prepared = fold_expr(expr);
 
 	fix_opfuncids(prepared);
-	convert_saop_to_hashed_saop(prepared);
+	if (folding)
+		convert_saop_to_hashed_saop(prepared);
 	return prepared;
 }

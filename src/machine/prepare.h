@@ -22,4 +22,7 @@ extern void *prepare_expr(const void *expr);
  */
 extern PlannerGlobal *record_dependencies_in(PlannerGlobal *statement);
 
+/* While this is off, the gate only copies.  The same holds for its result. */
+extern bool set_folding(bool on);
+
 #endif /* DSQUERY_PREPARE_H */

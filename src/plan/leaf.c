@@ -73,6 +73,23 @@ set_switch(const char *setting, const char *value)
 					  0, false);
 }
 
+/* With what the plan cache would note of the query too, as no cache is shown that. */
+static PlannedStmt *
+plan_with_dependencies(Query *query)
+{
+	List *relations;
+	List *others;
+	bool has_row_security;
+	PlannedStmt *plan;
+
+	extract_query_dependencies((Node *) query, &relations, &others, &has_row_security);
+	plan = pg_plan_query(query, NULL, 0, NULL);
+	plan->relationOids = list_concat(plan->relationOids, relations);
+	plan->invalItems = list_concat(plan->invalItems, others);
+	plan->dependsOnRole |= has_row_security;
+	return plan;
+}
+
 static PlannedStmt *
 plan_reading(const Stream *stream, Relation relation, bool use_indexes)
 {
@@ -85,7 +102,7 @@ plan_reading(const Stream *stream, Relation relation, bool use_indexes)
 		set_switch("enable_indexscan", "off");
 		set_switch("enable_bitmapscan", "off");
 	}
-	plan = pg_plan_query(leaf_query(stream, relation), NULL, 0, NULL);
+	plan = plan_with_dependencies(leaf_query(stream, relation));
 	AtEOXact_GUC(true, level);
 	plan->jitFlags = 0;
 	return plan;

@@ -77,13 +77,13 @@ append_round(StringInfo out, const Names *names, const Round *round)
 }
 
 char *
-show_numbered_machine(const Program *program, const List *tables)
+show_stored_machine(const Program *program, const Speller *speller)
 {
 	Names *names = make_names(program, true);
 	StringInfoData out;
 	ListCell *lc;
 
-	names->numbered = tables;
+	names->speller = speller;
 	initStringInfo(&out);
 	append_line(&out, 0, "machine {");
 	foreach(lc, program->rounds)
@@ -101,5 +101,5 @@ show_numbered_machine(const Program *program, const List *tables)
 char *
 show_machine(const Program *program, const RunCounters *counters)
 {
-	return show_numbered_machine(program, NIL);
+	return show_stored_machine(program, NULL);
 }

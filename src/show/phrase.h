@@ -9,7 +9,7 @@
 #ifndef DSQUERY_PHRASE_H
 #define DSQUERY_PHRASE_H
 
-#include "machine/machine.h"
+#include "show/show.h"
 
 /* ---------------------------------------------------------------- names.c */
 
@@ -18,7 +18,7 @@ typedef struct Names
 {
 	const Program *program;
 	bool runnable;			/* spell out what only the notation needs? */
-	const List *numbered;	/* the OIDs of the tables to call $1, $2, ... */
+	const Speller *speller; /* or NULL for SQL's own words */
 	const char **streams;	/* by Stream.id; NULL if its reader spells it out */
 	const char **reducers;	/* by Reducer.id */
 	List **definitions;		/* by Reducer.id: the "let" streams that it reads first */
@@ -79,6 +79,7 @@ typedef struct Source
 	List *columns;	  /* of Column: the stream's, under those names */
 } Source;
 
+extern List *spell_scalars(const Names *names, const List *exprs, const List *columns);
 extern List *table_columns(Oid relid);
 extern char *table_text(Oid relid);
 extern Source read_stream(const Names *names, const Stream *stream);

@@ -298,9 +298,9 @@ joiner_texts(const Scope *scope)
 	List *row =
 		list_concat(list_concat_copy(scope->key, linitial(scope->values)),
 					list_concat_copy(scope->second_key, lsecond(scope->values)));
-	List *texts =
-		list_make1(psprintf("join %s%s", partners_text(scope),
-							where_text(scalar_texts(joiner->conditions, row))));
+	List *texts = list_make1(
+		psprintf("join %s%s", partners_text(scope),
+				 where_text(spell_scalars(scope->names, joiner->conditions, row))));
 	List *emitted = column_names(columns_at(row, joiner->output));
 
 	if (joiner->keep[0] != KEEP_NONE || joiner->keep[1] != KEEP_NONE)
@@ -324,11 +324,12 @@ fold_texts(const Scope *scope)
 		const Aggregate *aggregate = lfirst(lc);
 		List *pair =
 			list_concat_copy(scope->key, list_nth(scope->values, aggregate->label));
+		List *call = spell_scalars(scope->names, list_make1(aggregate->call), pair);
 
 		texts =
 			lappend(texts, psprintf("on %s compute %s as %s",
 									label_text(scope, aggregate->label),
-									scalar_text((Expr *) aggregate->call, pair),
+									(char *) linitial(call),
 									name_at(row, nkeys + foreach_current_index(lc))));
 	}
 	return lappend(texts, psprintf("emit %s", call_text(output_name(scope, 0),

@@ -26,8 +26,15 @@ extern void show_properties(const Program *program, const RunCounters *counters,
 /* The machine { } notation: a text that runs.  It leaves the counters out. */
 extern char *show_machine(const Program *program, const RunCounters *counters);
 
-/* The same with $n for the nth of the tables, as a view stores it. */
-extern char *show_numbered_machine(const Program *program, const List *tables);
+/* Gives the words for the tables and the expressions of a machine that is stored. */
+typedef struct Speller
+{
+	char *(*table)(void *state, Oid relid, const List *attnums);
+	char *(*scalar)(void *state, const Expr *expr, const List *columns);
+	void *state;
+} Speller;
+
+extern char *show_stored_machine(const Program *program, const Speller *speller);
 
 /* A graph for Graphviz. */
 extern char *show_dot(const Program *program, const RunCounters *counters);

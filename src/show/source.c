@@ -42,14 +42,30 @@ table_text(Oid relid)
 }
 
 static char *
-table_reference(const Names *names, Oid relid)
+spell_table(const Names *names, const Leaf *leaf)
 {
+	List *attnums = list_copy(leaf->attnums);
 	ListCell *lc;
 
-	foreach(lc, names->numbered)
-		if (lfirst_oid(lc) == relid)
-			return psprintf("$%d", foreach_current_index(lc) + 1);
-	return table_text(relid);
+	if (names->speller == NULL)
+		return table_text(leaf->relid);
+	foreach(lc, position_list(expr_positions(leaf->quals)))
+		attnums = lappend_int(attnums, lfirst_int(lc) + 1);
+	return names->speller->table(names->speller->state, leaf->relid, attnums);
+}
+
+List *
+spell_scalars(const Names *names, const List *exprs, const List *columns)
+{
+	List *texts = NIL;
+	ListCell *lc;
+
+	if (names->speller == NULL)
+		return scalar_texts(exprs, columns);
+	foreach(lc, exprs)
+		texts = lappend(
+			texts, names->speller->scalar(names->speller->state, lfirst(lc), columns));
+	return texts;
 }
 
 /* A leaf yields a table's rows as they are stored, which the notation calls "all". */
@@ -58,9 +74,9 @@ read_table(const Names *names, const Stream *stream)
 {
 	const Leaf *leaf = stream->leaf;
 	List *columns = table_columns(leaf->relid);
-	char *name = table_reference(names, leaf->relid);
+	char *name = spell_table(names, leaf);
 	Source source = {stream, names->runnable ? psprintf("all %s", name) : name,
-					 scalar_texts(leaf->quals, columns), NIL};
+					 spell_scalars(names, leaf->quals, columns), NIL};
 	ListCell *lc;
 
 	foreach(lc, leaf->attnums)
@@ -91,8 +107,8 @@ spell_stream(const Names *names, const Stream *stream)
 		return read_table(names, stream);
 	source = read_stream(names, stream->input);
 	if (stream->kind == STREAM_FILTER)
-		source.conditions =
-			list_concat(source.conditions, scalar_texts(stream->exprs, source.columns));
+		source.conditions = list_concat(
+			source.conditions, spell_scalars(names, stream->exprs, source.columns));
 	else
 		source.columns = reordered(source.columns, stream->exprs);
 	return source;
@@ -130,7 +146,7 @@ items_text(const List *texts, const List *columns)
 
 /* With no rows, a row of NULLs that is filtered out carries the types. */
 static char *
-values_text(const Stream *stream)
+values_text(const Names *names, const Stream *stream)
 {
 	List *rows = NIL;
 	List *nulls = NIL;
@@ -138,7 +154,8 @@ values_text(const Stream *stream)
 
 	foreach(lc, stream->exprs)
 		rows = lappend(
-			rows, psprintf("(%s)", join_words(scalar_texts(lfirst(lc), NIL), ", ")));
+			rows,
+			psprintf("(%s)", join_words(spell_scalars(names, lfirst(lc), NIL), ", ")));
 	if (rows != NIL)
 		return join_words(rows, ", ");
 	foreach(lc, stream->columns)
@@ -148,7 +165,8 @@ values_text(const Stream *stream)
 		nulls = lappend(nulls,
 						makeNullConst(column->type, column->typmod, column->collation));
 	}
-	return psprintf("(%s) where false", join_words(scalar_texts(nulls, NIL), ", "));
+	return psprintf("(%s) where false",
+					join_words(spell_scalars(names, nulls, NIL), ", "));
 }
 
 static char *
@@ -161,11 +179,11 @@ definition_text(const Names *names, const Stream *stream)
 
 	if (stream->kind == STREAM_VALUES)
 		return psprintf("let %s values %s", call_text(name, column_names(columns)),
-						values_text(stream));
+						values_text(names, stream));
 	if (stream->kind == STREAM_PROJECT)
 	{
 		source = read_stream(names, stream->input);
-		texts = scalar_texts(stream->exprs, source.columns);
+		texts = spell_scalars(names, stream->exprs, source.columns);
 	}
 	else
 	{

@@ -160,7 +160,7 @@ Datum
 redirected(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-	BoundQuery *query = bind_query(text_to_cstring(PG_GETARG_TEXT_PP(0)), NIL);
+	BoundQuery *query = bind_query(&(QueryText){text_to_cstring(PG_GETARG_TEXT_PP(0))});
 	Program *program = plan_query(query, &(PlanSettings){.model = MODEL_DSA});
 	Reducer *reducer = llast(program->reducers);
 	Datum *values = palloc(sizeof(Datum) * list_length(query->columns));

@@ -1,0 +1,40 @@
+\echo Use "ALTER EXTENSION dsquery UPDATE TO '0.2.0'" to load this file. \quit
+
+-- A database's owner may run this script with a superuser's rights, in a schema that
+-- others can write to.  So it runs no function and no operator, replaces nothing, and
+-- names only its own objects, by their exact signatures, and those of pg_catalog.
+
+-- Every function that takes a query learns from the planner where that stands.
+
+ALTER FUNCTION ds_eval(ds_expr) SUPPORT ds_rows_support;
+ALTER FUNCTION ds_holds(ds_expr) SUPPORT ds_rows_support;
+ALTER FUNCTION ds_sql(ds_expr) SUPPORT ds_rows_support;
+ALTER FUNCTION ds_compare(ds_expr, text, int) SUPPORT ds_rows_support;
+ALTER FUNCTION ds_explain(ds_expr, boolean, text) SUPPORT ds_rows_support;
+ALTER FUNCTION ds_estimate_steps(ds_expr, int, float8) SUPPORT ds_rows_support;
+ALTER FUNCTION ds_estimate(ds_expr, int, float8) SUPPORT ds_rows_support;
+COMMENT ON FUNCTION ds_rows_support(internal) IS
+    'planner support for the functions that take a query';
+
+-- These mark a query argument in a view, rule, policy or function body, and are never
+-- run.  They are STABLE so that ds_estimate is still inlined.
+
+CREATE FUNCTION ds_bound(query ds_expr, tables boolean[], expressions boolean[])
+    RETURNS ds_expr AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_bound(ds_expr, boolean[], boolean[]) IS
+    'a constant query as it is stored, with its tables and expressions as subqueries';
+
+CREATE FUNCTION ds_bound(query ds_expr, search_path text)
+    RETURNS ds_expr AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_bound(ds_expr, text) IS
+    'a computed query as it is stored, with the schemas in which to look its names up';
+
+CREATE FUNCTION ds_load() RETURNS event_trigger AS 'MODULE_PATHNAME' LANGUAGE c;
+COMMENT ON FUNCTION ds_load() IS 'implementation of event trigger ds_load';
+
+CREATE EVENT TRIGGER ds_load ON ddl_command_start
+    WHEN TAG IN ('CREATE VIEW', 'CREATE MATERIALIZED VIEW', 'CREATE RULE', 'CREATE POLICY',
+                 'ALTER POLICY', 'CREATE FUNCTION', 'CREATE PROCEDURE', 'CREATE SCHEMA')
+    EXECUTE FUNCTION ds_load();
+ALTER EVENT TRIGGER ds_load ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER ds_load IS 'loads dsquery, so that it binds a query that is being stored';

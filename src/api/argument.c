@@ -1,0 +1,323 @@
+/*
+ * argument.c
+ *	  From a call's query argument to a QueryText.
+ *
+ * A function sees only the text.  All else that is needed to bind it is known to the
+ * planner: the parts of a stored query, its search_path, the WITH queries around it.
+ * So the planner packs that into a further argument, which no user can write, since
+ * the function does not declare it.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/supportnodes.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "api/api.h"
+#include "api/calls.h"
+#include "bind/parts.h"
+
+SQL_FUNCTION(ds_bound);
+SQL_FUNCTION(ds_rows_support);
+
+/* -------------------------------------------------------------- the packing */
+
+static Const *
+pack(const QueryText *query)
+{
+	List *parts = list_make3(query->relids, query->columns, query->expressions);
+	List *all = list_make4(makeInteger(query->form), parts, query->with_names,
+						   query->search_path ? makeString(query->search_path) : NULL);
+
+	return makeConst(PG_NODE_TREEOID, -1, InvalidOid, -1,
+					 CStringGetTextDatum(nodeToString(all)), false, false);
+}
+
+static void
+unpack(const Const *packed, QueryText *query)
+{
+	List *all = stringToNode(TextDatumGetCString(packed->constvalue));
+	List *parts = lsecond(all);
+
+	query->form = intVal(linitial(all));
+	query->relids = linitial(parts);
+	query->columns = lsecond(parts);
+	query->expressions = lthird(parts);
+	query->with_names = lthird(all);
+	query->search_path = lfourth(all) ? strVal(lfourth(all)) : NULL;
+}
+
+/* Is it the ds_rows that takes more than a query? */
+bool
+is_variadic_call(const FuncExpr *call)
+{
+	return OidIsValid(get_func_variadictype(call->funcid));
+}
+
+static bool
+is_packed(const FuncExpr *call)
+{
+	return list_length(call->args) > get_func_nargs(call->funcid) &&
+		   !is_variadic_call(call);
+}
+
+bool
+has_parts_as_arguments(const FuncExpr *call)
+{
+	return is_variadic_call(call) && list_length(call->args) == 3 &&
+		   exprType(lsecond(call->args)) == BOOLARRAYOID &&
+		   exprType(lthird(call->args)) == BOOLARRAYOID;
+}
+
+/* What ds_estimate's body calls is from the catalog, but its query is the caller's. */
+static bool
+is_inlined_call(const FuncExpr *call)
+{
+	return function_is(call->funcid, "ds_estimate_steps", ds_estimate_steps);
+}
+
+/* Returns the call's declared arguments. */
+static List *
+take_pack(const FuncExpr *call, QueryText *query)
+{
+	if (!is_packed(call))
+		return list_copy(call->args);
+	unpack(llast(call->args), query);
+	return list_delete_last(list_copy(call->args));
+}
+
+/* Returns what is left of a query argument: an expression that gives the text. */
+static Node *
+take_bound_calls(Node *argument, QueryText *query)
+{
+	while (is_bound_call(argument))
+	{
+		const FuncExpr *bound = (FuncExpr *) argument;
+		const Const *path = lsecond(bound->args);
+
+		if (is_packed(bound))
+			take_pack(bound, query);
+		else if (list_length(bound->args) == 3)
+			read_parts(lsecond(bound->args), lthird(bound->args), query);
+		else if (IsA(path, Const) && !path->constisnull)
+			query->search_path = TextDatumGetCString(path->constvalue);
+		else
+			break;
+		argument = linitial(bound->args);
+	}
+	return argument;
+}
+
+/* A function in SQL passes no further argument on, so there ds_bound carries it. */
+static void
+give_pack(FuncExpr *call, const QueryText *query)
+{
+	if (!is_c_function(call->funcid))
+	{
+		fix_search_path(call);
+		call = linitial(call->args);
+	}
+	call->args = lappend(call->args, pack(query));
+}
+
+/* ------------------------------------------------------------------ lookups */
+
+/*
+ * The schemas that the search_path has now.  The temporary one comes last, so that a
+ * reader's own table cannot take the place of another.
+ */
+char *
+lasting_search_path(void)
+{
+	StringInfoData path;
+	ListCell *lc;
+
+	initStringInfo(&path);
+	foreach(lc, fetch_search_path(false))
+		if (!isTempNamespace(lfirst_oid(lc)))
+			appendStringInfo(&path, "%s, ",
+							 quote_identifier(get_namespace_name(lfirst_oid(lc))));
+	appendStringInfoString(&path, "pg_temp");
+	return path.data;
+}
+
+/* To give a table by its OID must take the privilege that its name would. */
+void
+check_schema_usage(const List *relids)
+{
+	ListCell *lc;
+
+	foreach(lc, relids)
+	{
+		Oid schema = get_rel_namespace(lfirst_oid(lc));
+
+		if (!OidIsValid(schema))
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+					errmsg("relation with OID %u does not exist", lfirst_oid(lc)));
+		LookupExplicitNamespace(get_namespace_name(schema), false);
+	}
+}
+
+/* Objects other than tables are only there to be depended on.  All must be Consts. */
+bool
+number_tables(const List *objects, QueryText *query)
+{
+	ListCell *lc;
+
+	query->form = TEXT_NUMBERED;
+	foreach(lc, objects)
+	{
+		const Const *object = lfirst(lc);
+
+		if (!IsA(object, Const))
+			return false;
+		if (object->consttype == REGCLASSOID && !object->constisnull)
+			query->relids =
+				lappend_oid(query->relids, DatumGetObjectId(object->constvalue));
+	}
+	return true;
+}
+
+/*
+ * A call from the catalog has no location.  Its tables' schemas were checked when it
+ * was stored.  If its text was never bound, it is at least safe from temporary tables.
+ */
+QueryText *
+text_of_call(const FuncExpr *call, Datum value)
+{
+	QueryText *query = palloc0(sizeof(QueryText));
+
+	query->text = TextDatumGetCString(value);
+	if (is_packed(call))
+		take_pack(call, query);
+	else if (is_variadic_call(call))
+	{
+		number_tables(list_copy_tail(call->args, 1), query);
+		if (call->location >= 0)
+			check_schema_usage(query->relids);
+	}
+	else if (call->location < 0 && !is_inlined_call(call))
+		query->search_path = lasting_search_path();
+	return query;
+}
+
+/* Of a function whose first argument is the query, and is not NULL. */
+QueryText *
+text_of_arguments(FunctionCallInfo fcinfo)
+{
+	const FuncExpr *planned = (FuncExpr *) fcinfo->flinfo->fn_expr;
+	FuncExpr *call = makeFuncExpr(fcinfo->flinfo->fn_oid, InvalidOid, NIL, InvalidOid,
+								  InvalidOid, COERCE_EXPLICIT_CALL);
+
+	call->location = planned && IsA(planned, FuncExpr) ? planned->location : 0;
+	for (int i = 0; i < PG_NARGS(); i++)
+		call->args =
+			lappend(call->args, makeConst(get_fn_expr_argtype(fcinfo->flinfo, i), -1,
+										  InvalidOid, sizeof(Datum), PG_GETARG_DATUM(i),
+										  PG_ARGISNULL(i), true));
+	return text_of_call(call, PG_GETARG_DATUM(0));
+}
+
+/* ----------------------------------------------------------------- planning */
+
+static bool
+may_be_same_call(const FuncExpr *call, const FuncExpr *other, bool located)
+{
+	if (call->funcid != other->funcid)
+		return false;
+	if (located)
+		return call->location == other->location;
+	return !call_literal(call) || !call_literal(other) ||
+		   equal(call_literal(call), call_literal(other));
+}
+
+/*
+ * The call as the statement has it, if there is any WITH around it.  Of several that
+ * it may be, that is one from the catalog, or else the one that sees the most.
+ */
+static const Call *
+find_under_with(PlannerInfo *root, const FuncExpr *call, bool located)
+{
+	const Call *best = NULL;
+	Query *outermost = NULL;
+	ListCell *lc;
+
+	for (; root != NULL; root = root->parent_root)
+		if (root->parse && root->parse->cteList != NIL)
+			outermost = root->parse;
+	foreach(lc, find_calls((Node *) outermost))
+	{
+		const Call *other = lfirst(lc);
+
+		if (may_be_same_call(call, other->expr, located) &&
+			(best == NULL ||
+			 (uint32) other->expr->location > (uint32) best->expr->location))
+			best = other;
+	}
+	return best;
+}
+
+/*
+ * A copy of the call that has all the planner knows, or NULL if it knows nothing.
+ * located says whether the call still has its location.
+ */
+FuncExpr *
+pack_call(PlannerInfo *root, const FuncExpr *call, bool located)
+{
+	FuncExpr *packed = palloc(sizeof(FuncExpr));
+	QueryText query = {NULL};
+	const Call *original = NULL;
+
+	*packed = *call;
+	packed->args = take_pack(call, &query);
+	if (has_parts_as_arguments(call))
+	{
+		read_parts(lsecond(call->args), lthird(call->args), &query);
+		packed->args = list_truncate(packed->args, 1);
+		packed->funcid = find_sibling(call->funcid, "ds_rows", 1,
+									  &(Oid){exprType(linitial(call->args))});
+	}
+	if (is_variadic_call(packed))
+		return NULL;
+	linitial(packed->args) = take_bound_calls(linitial(packed->args), &query);
+	if (query.form == TEXT_TYPED && !is_inlined_call(call))
+		original = find_under_with(root, call, located);
+	if (original && original->with_names != NIL)
+	{
+		query.with_names = original->with_names;
+		packed->location = original->expr->location;
+		if (packed->location < 0 && query.search_path == NULL)
+			query.search_path = lasting_search_path();
+	}
+	if (query.form == TEXT_TYPED && query.with_names == NIL &&
+		query.search_path == NULL)
+		return NULL;
+	give_pack(packed, &query);
+	return packed;
+}
+
+/* To ask this, the planner must load the library, in time for the scan's hook. */
+Datum
+ds_rows_support(PG_FUNCTION_ARGS)
+{
+	SupportRequestSimplify *request = (SupportRequestSimplify *) PG_GETARG_POINTER(0);
+
+	if (!IsA(request, SupportRequestSimplify))
+		PG_RETURN_POINTER(NULL);
+	PG_RETURN_POINTER(pack_call(request->root, request->fcall, false));
+}
+
+/* pack_call() has taken every call that is in its right place. */
+Datum
+ds_bound(PG_FUNCTION_ARGS)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		errmsg(
+			"ds_bound can only be the query argument of one of dsquery's functions"));
+}

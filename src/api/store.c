@@ -1,0 +1,231 @@
+/*
+ * store.c
+ *	  Binds the query of a call that is about to be stored, so that no reader's
+ *	  search_path, and no later DDL, can change what it means.
+ *
+ * A constant query becomes ds_bound(text, tables, expressions): see bind/parts.h.  One
+ * that is computed cannot be bound yet, and becomes ds_bound(query, search_path).
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "api/api.h"
+#include "api/calls.h"
+#include "bind/parts.h"
+#include "bind/print.h"
+#include "show/show.h"
+
+static Node *
+text_constant(const char *text, Oid type)
+{
+	return (Node *) makeConst(type, -1, get_typcollation(type), -1,
+							  CStringGetTextDatum(text), false, false);
+}
+
+/* NULL until the extension is updated. */
+static FuncExpr *
+make_bound_call(const FuncExpr *call, List *args)
+{
+	Oid types[3];
+	Oid function;
+	ListCell *lc;
+
+	foreach(lc, args)
+		types[foreach_current_index(lc)] = exprType(lfirst(lc));
+	function = find_sibling(call->funcid, "ds_bound", list_length(args), types);
+	if (!function_is(function, "ds_bound", ds_bound))
+		return NULL;
+	return makeFuncExpr(function, exprType(linitial(args)), args, InvalidOid,
+						InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+/* The call's query, to be looked up along the search_path of now. */
+void
+fix_search_path(FuncExpr *call)
+{
+	Node **query = query_argument_of(call);
+	FuncExpr *bound = make_bound_call(
+		call, list_make2(*query, text_constant(lasting_search_path(), TEXTOID)));
+
+	if (bound != NULL)
+		*query = (Node *) bound;
+}
+
+/* Where there is no ds_bound yet, ds_rows takes its arguments. */
+static void
+give_arguments(FuncExpr *call, List *args)
+{
+	FuncExpr *bound = make_bound_call(call, args);
+	Oid types[] = {exprType(linitial(args)), ANYOID};
+
+	if (function_is(call->funcid, "ds_rows", ds_rows))
+	{
+		call->funcid = find_sibling(call->funcid, "ds_rows", bound ? 1 : 2, types);
+		call->args = bound ? list_make1(bound) : args;
+	}
+	else if (bound != NULL)
+		*query_argument_of(call) = (Node *) bound;
+}
+
+static char *
+spell_table(void *parts, Oid relid, const List *attnums)
+{
+	return add_table_part(parts, relid, attnums);
+}
+
+static char *
+spell_scalar(void *parts, const Expr *expr, const List *columns)
+{
+	return add_expression_part(parts, expr, columns);
+}
+
+/* ds_bound's three arguments. */
+static List *
+bound_arguments(const QueryText *source, Oid type)
+{
+	BoundQuery *query = bind_for_storing(source);
+	Parts parts = {NIL};
+	Speller speller = {spell_table, spell_scalar, &parts};
+	int level = fix_stored_settings();
+	QueryText stored = {query->written ? show_stored_machine(query->written, &speller)
+									   : stored_text(query, &parts)};
+	List *arrays = parts_as_arrays(&parts);
+	ListCell *lc;
+
+	AtEOXact_GUC(true, level);
+
+	/* A part can hold no subquery, so a call within it is bound no further than this.
+	 */
+	foreach(lc, find_calls((Node *) arrays))
+		fix_search_path(((Call *) lfirst(lc))->expr);
+
+	/* If it does not read back, say so now. */
+	read_parts(linitial(arrays), lsecond(arrays), &stored);
+	bind_query(&stored);
+	return lcons(text_constant(stored.text, type), arrays);
+}
+
+/*
+ * pg_dump's settings.  A dump of version 0.1.0 has texts that were never bound, whose
+ * tables cannot be found now, or do not exist yet.  They must be stored as they are.
+ */
+static bool
+is_restoring(void)
+{
+	return !check_function_bodies && fetch_search_path(false) == NIL;
+}
+
+/* For a tree that will get no further analysis: an error is better than jsonb. */
+void
+refuse_literal_evals(const List *calls)
+{
+	ListCell *lc;
+
+	foreach(lc, calls)
+		if (has_own_columns(lfirst(lc)))
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("ds_eval cannot have the query's own columns here"),
+				errdetail(
+					"It cannot in a rule, a policy or a function body in standard SQL."),
+				errhint(
+					"Read a view over ds_eval, or call ds_rows with a column list."));
+}
+
+/* Only inlining takes ds_bound through a function in SQL. */
+static void
+require_inlining(const Call *call)
+{
+	if (!is_c_function(call->expr->funcid) &&
+		(!call->item || call->item->funcordinality ||
+		 list_length(call->item->functions) > 1))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a stored call of %s must be a FROM item of its own",
+					   get_func_name(call->expr->funcid)),
+				errhint("Put it in a subquery."));
+}
+
+/* The tables after the query, of ds_rows in the form that version 0.1.0 stored. */
+static void
+take_numbered_tables(const FuncExpr *call, QueryText *source)
+{
+	List *objects =
+		(List *) eval_const_expressions(NULL, (Node *) list_copy_tail(call->args, 1));
+
+	if (source->text == NULL || !number_tables(objects, source))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg(
+				"a stored call of ds_rows with tables must have constant arguments"));
+	check_schema_usage(source->relids);
+}
+
+static void
+bind_call(const Call *call)
+{
+	FuncExpr *expr = call->expr;
+	Node *argument = *query_argument_of(expr);
+	Const *query = (Const *) eval_const_expressions(NULL, argument);
+	QueryText source = {.with_names = call->with_names};
+
+	if (IsA(query, Const) && !query->constisnull)
+		source.text = TextDatumGetCString(query->constvalue);
+	if (is_variadic_call(expr))
+		take_numbered_tables(expr, &source);
+	if (is_restoring() && !IsA(argument, CoalesceExpr))
+	{
+		if (source.form == TEXT_TYPED)
+			ereport(
+				WARNING,
+				errmsg("a query of %s is stored unbound", get_func_name(expr->funcid)),
+				errhint(
+					"Create the object again, with its tables in the search_path."));
+		return;
+	}
+	require_inlining(call);
+	if (source.text != NULL)
+		give_arguments(expr, bound_arguments(&source, exprType(argument)));
+
+	/* The SQL that ds_compare is given is text too. */
+	if (source.text == NULL || function_is(expr->funcid, "ds_compare", ds_compare))
+		fix_search_path(expr);
+}
+
+/* Changes the tree in place.  Returns the calls that it changed. */
+List *
+bind_stored_calls(Node *tree)
+{
+	List *calls = find_calls(tree);
+	List *changed = NIL;
+	ListCell *lc;
+
+	refuse_literal_evals(calls);
+	foreach(lc, calls)
+	{
+		const Call *call = lfirst(lc);
+		FuncExpr *before;
+
+		if (is_bound_call(*query_argument_of(call->expr)))
+			continue;
+		before = copyObject(call->expr);
+		if (has_parts_as_arguments(call->expr))
+			give_arguments(call->expr, call->expr->args);
+		else
+			bind_call(call);
+		if (equal(before, call->expr))
+			continue;
+		if (call->query && checkExprHasSubLink((Node *) call->expr))
+			call->query->hasSubLinks = true;
+		changed = lappend(changed, call->expr);
+	}
+	return changed;
+}

@@ -1,0 +1,48 @@
+/*
+ * parts.h
+ *	  The tables and expressions of a stored query, as subqueries beside its text.
+ *
+ * PostgreSQL cannot look into a text.  So a stored one has only the query's shape, and
+ * all that it takes from the catalog stands beside it in two arrays of subqueries:
+ *
+ *		\sigma_{"e1"("b")}(\pi_{"a", "b"}($1))
+ *		ARRAY[EXISTS (SELECT r.a, r.b FROM r)]
+ *		ARRAY[EXISTS (SELECT f(t.b) > 1 FROM (SELECT NULL::integer AS b) t)]
+ *
+ * $n is the nth table, with the columns that its subquery lists.  "en"(...) is the nth
+ * expression, with these columns in place of those of its subquery's row.
+ *
+ * The subqueries are never planned, so they ask for nobody's privileges.  But
+ * PostgreSQL records their dependencies, follows renamings in them, locks their tables
+ * and dumps them, as it does for any view.  Dumps hold this format, so it must stay.
+ */
+#ifndef DSQUERY_PARTS_H
+#define DSQUERY_PARTS_H
+
+#include "bind/bind.h"
+
+typedef struct Parts
+{
+	List *relids;
+	List *attnums;	   /* for each table, a Bitmapset */
+	List *expressions; /* of Query */
+} Parts;
+
+/* Each adds a part, and returns what stands for it in the text. */
+extern char *add_table_part(Parts *parts, Oid relid, const List *attnums);
+extern char *add_expression_part(Parts *parts, const Expr *expr, const List *columns);
+
+/* The two arrays. */
+extern List *parts_as_arrays(const Parts *parts);
+
+/* From those, or from whatever a user wrote in their place. */
+extern void read_parts(Node *tables, Node *expressions, QueryText *query);
+
+/* The expression that a call in the text stands for. */
+extern Node *apply_expression_part(const QueryText *query, const char *name,
+								   const List *arguments);
+
+/* stored.c.  The text of a query in the algebra or the calculus. */
+extern char *stored_text(const BoundQuery *query, Parts *parts);
+
+#endif /* DSQUERY_PARTS_H */
