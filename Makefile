@@ -7,6 +7,7 @@ EXTENSION = dsquery
 MODULE_big = dsquery
 OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c)))
 DATA = $(wildcard sql/dsquery--*.sql)
+SCRIPTS = bin/dsquery-spark
 
 # Only what is marked PGDLLEXPORT leaves the library, as from PostgreSQL 16 on.
 PG_CPPFLAGS = -Isrc

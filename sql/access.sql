@@ -68,7 +68,7 @@ SELECT verdict('secret', 'TABLE secret');
 SELECT verdict($$ π a σ b = 'hidden' (secret) $$, $$ SELECT a FROM secret WHERE b = 'hidden' $$);
 
 -- Counting a set of rows compares all their columns.
-SELECT verdict('γ count(*) (bag)', 'SELECT count(*) FROM (SELECT DISTINCT * FROM bag) t');
+SELECT verdict('γ count(*) (δ bag)', 'SELECT count(*) FROM (SELECT DISTINCT * FROM bag) t');
 
 SELECT verdict('σ leak(b) (barrier)', 'SELECT * FROM barrier WHERE leak(b)');
 SELECT verdict('π leak(b) (barrier)', 'SELECT leak(b) FROM barrier');

@@ -9,7 +9,7 @@ SELECT format(e'%s(%s)\n  %s\n  %s', proname, pg_get_function_arguments(p.oid),
               pg_get_function_result(p.oid), obj_description(p.oid))
 FROM pg_proc p JOIN pg_depend d ON d.classid = p.tableoid AND d.objid = p.oid
 JOIN pg_extension e ON e.oid = d.refobjid AND extname = 'dsquery'
-ORDER BY proname, pronargs;
+ORDER BY proname, pronargs, proargtypes;
 SELECT castsource::regtype, castcontext FROM pg_cast
 WHERE casttarget = 'ds_expr'::regtype ORDER BY 1;
 SELECT ' no  such ⋈ '::ds_expr;
@@ -107,8 +107,8 @@ SELECT judged('r ⋈ s', NULL);
 SELECT judged('π a (r)', 'VALUES (2), (3), (4)');
 SELECT judged('s', 'TABLE s');
 SELECT judged('π c (s)', 'VALUES (1.50), (2.5), (3.500)');
-SELECT judged('γ sum(c::float8) (s)', 'SELECT 7.5::float8 + 1e-14');
-SELECT judged('γ sum(c::float8) (s)', 'SELECT 7.501::float8');
+SELECT judged('γ sum(c::float8) (δ s)', 'SELECT 7.5::float8 + 1e-14');
+SELECT judged('γ sum(c::float8) (δ s)', 'SELECT 7.501::float8');
 SELECT judged('π 7.5::float8 (s)', 'SELECT 7.5::float8 + 1e-14');
 SELECT missing, jsonb_array_length(differences)
 FROM ds_compare('π a (r)', 'SELECT generate_series(1, 100)');

@@ -19,7 +19,7 @@ from tools import conda
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ["Makefile", "dsquery.control", "src", "sql", "expected", "test", "demo",
-           "bench"]
+           "bench", "bin"]
 PRODUCTS = {".o", ".so", ".dylib", ".bc", ".pyc"}
 SANITIZE = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
             "-fno-omit-frame-pointer"]

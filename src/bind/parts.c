@@ -97,6 +97,9 @@ expression_query(Expr *expr, const List *columns)
 	Query *query;
 	ListCell *value, *column;
 
+	/* A definition is printed by these. */
+	foreach(value, pull_var_clause((Node *) expr, PVC_RECURSE_AGGREGATES))
+		lfirst_node(Var, value)->varattnosyn = lfirst_node(Var, value)->varattno;
 	forboth(value, null_values(columns), column, columns)
 		row = add_target(row, lfirst(value), ((Column *) lfirst(column))->name);
 	if (row != NIL)

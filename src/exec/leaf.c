@@ -215,6 +215,7 @@ add_scan(const Stream *stream, const ScanState *state, Source *source)
 	list_sort(scan->attnums, list_int_cmp);
 	scan->quals = (List *) refer_by_position((Node *) plan->plan.qual, scan->attnums);
 	scan->targets = (List *) refer_by_position((Node *) scan->targets, scan->attnums);
+	scan->hides_nothing = !plan_hides_rows(stream->leaf->plan);
 	source->by_leader |= !is_parallel_safe_expr(exprs);
 	source->scans = lappend(source->scans, scan);
 	return true;
@@ -309,8 +310,9 @@ scans_to_nodes(const List *scans)
 	{
 		const HeapScan *scan = lfirst(lc);
 
-		nodes = lappend(nodes, list_make4(list_make2_oid(scan->relid, scan->nblocks),
-										  scan->attnums, scan->quals, scan->targets));
+		nodes = lappend(nodes, list_make5(list_make2_oid(scan->relid, scan->nblocks),
+										  scan->attnums, scan->quals, scan->targets,
+										  makeBoolean(scan->hides_nothing)));
 	}
 	return nodes;
 }
@@ -326,9 +328,12 @@ scans_from_nodes(const List *nodes)
 		const List *fields = lfirst(lc);
 		HeapScan *scan = palloc(sizeof(HeapScan));
 
-		*scan =
-			(HeapScan){linitial_oid(linitial(fields)), lsecond_oid(linitial(fields)),
-					   lsecond(fields), lthird(fields), lfourth(fields)};
+		*scan = (HeapScan){linitial_oid(linitial(fields)),
+						   lsecond_oid(linitial(fields)),
+						   lsecond(fields),
+						   lthird(fields),
+						   lfourth(fields),
+						   boolVal(llast(fields))};
 		scans = lappend(scans, scan);
 	}
 	return scans;

@@ -56,7 +56,7 @@ sub check_views
 			SET search_path = app, "odd schema";
 			SELECT query, ds_eval FROM saved, ds_eval(query)}),
 		join("\n",
-			'2|5|one', '1|8', '2|6', '2|6', 'π b (r) − π b ("S") -- as written|{"b": 2}'),
+			'2|5|one', '1|16', '2|6', '2|6', 'π b (r) − π b ("S") -- as written|{"b": 2}'),
 		"$name: answers");
 	my (undef, undef, $error) = $node->psql($database, 'DROP TABLE app."S"');
 	like($error, qr/view app.plain depends on table/, "$name: dependencies");
