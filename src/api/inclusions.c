@@ -88,6 +88,8 @@ add_table(List **attributes, Oid relid)
 		DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relid)));
 	ListCell *lc;
 
+	while (table->kind != REL_TABLE)
+		table = table->left;
 	foreach(lc, table->columns)
 	{
 		Attribute *attribute = palloc(sizeof(Attribute));

@@ -285,6 +285,7 @@ code_reducer(Codec *codec, void *object)
 	reducer->name = code_string(codec, reducer->name);
 	reducer->purpose = code_string(codec, reducer->purpose);
 	reducer->key = code_list(codec, reducer->key, code_column);
+	reducer->key_operators = code_node(codec, reducer->key_operators);
 	reducer->labels = code_list(codec, reducer->labels, code_label);
 	reducer->mappers = code_list(codec, reducer->mappers, code_mapper);
 	reducer->outputs = code_list(codec, reducer->outputs, code_stream_reference);
