@@ -26,6 +26,9 @@
 /* PostgreSQL's planner takes quadratic time over more, and no interrupts. */
 #define MAX_LEAF_QUALS 500
 
+/* Each operand of a set operator gets its own copies. */
+#define MAX_COPIED 50
+
 #define NO_CONJUNCTS ((Conjuncts){NIL, NIL})
 
 typedef struct Pushing
@@ -40,6 +43,7 @@ typedef struct Passage
 	Bitmapset *positions; /* that they may refer to */
 	bool merges_equals;	  /* must they give equal results for equal rows? */
 	bool drops_rows;	  /* would they meet more rows there? */
+	int limit;			  /* on the number of each kind, unless 0 */
 } Passage;
 
 static Rel *push_into(const Pushing *pushing, Rel *rel, Conjuncts conjuncts);
@@ -65,9 +69,10 @@ all_positions(const List *list)
 }
 
 static bool
-can_pass(const Passage *passage, Node *conjunct)
+can_pass(const Passage *passage, Node *conjunct, int npassed)
 {
-	return refers_within(conjunct, passage->positions) &&
+	return (passage->limit == 0 || npassed < passage->limit) &&
+		   refers_within(conjunct, passage->positions) &&
 		   (!passage->merges_equals || respects_equality(conjunct));
 }
 
@@ -80,7 +85,7 @@ take_any(List **staying, const Passage *passage)
 
 	foreach(lc, *staying)
 	{
-		bool passes = can_pass(passage, lfirst(lc));
+		bool passes = can_pass(passage, lfirst(lc), list_length(parts[true]));
 
 		parts[passes] = lappend(parts[passes], lfirst(lc));
 	}
@@ -97,7 +102,7 @@ take(Conjuncts *staying, Passage passage)
 
 	while (!passage.drops_rows && staying->safe == NIL &&
 		   count < list_length(staying->risky) &&
-		   can_pass(&passage, list_nth(staying->risky, count)))
+		   can_pass(&passage, list_nth(staying->risky, count), count))
 		count++;
 	return (Conjuncts){safe, take_first(&staying->risky, count)};
 }
@@ -272,6 +277,32 @@ cost_per_row(Node *conjunct)
 	return cost.per_tuple;
 }
 
+/* PostgreSQL compares the conjuncts of an OR's alternatives with each other. */
+static bool
+is_too_long(Node *node, void *context)
+{
+	if (is_andclause(node) && list_length(((BoolExpr *) node)->args) > MAX_LEAF_QUALS)
+		return true;
+	return expression_tree_walker(node, is_too_long, context);
+}
+
+static List *
+take_safe_quals(List **staying)
+{
+	List *parts[2] = {NIL, NIL};
+	ListCell *lc;
+
+	foreach(lc, *staying)
+	{
+		bool fits =
+			list_length(parts[true]) < MAX_LEAF_QUALS && !is_too_long(lfirst(lc), NULL);
+
+		parts[fits] = lappend(parts[fits], lfirst(lc));
+	}
+	*staying = parts[false];
+	return parts[true];
+}
+
 /*
  * How many of the risky conjuncts PostgreSQL would test after their guards.  It sorts
  * a scan's quals by cost, and factors an OR without regard to order.
@@ -289,7 +320,7 @@ count_kept_in_order(Conjuncts conjuncts)
 	{
 		Cost cost = cost_per_row(lfirst(lc));
 
-		if (cost <= dearest ||
+		if (cost <= dearest || is_too_long(lfirst(lc), NULL) ||
 			!equal(canonicalize_qual(copyObjectImpl(lfirst(lc)), false), lfirst(lc)))
 			break;
 		dearest = cost;
@@ -303,7 +334,7 @@ static Rel *
 push_into_table(const Rel *rel, Conjuncts *staying)
 {
 	Rel *table = copy_rel(rel, NULL, NULL);
-	List *quals = take_first(&staying->safe, MAX_LEAF_QUALS);
+	List *quals = take_safe_quals(&staying->safe);
 
 	if (staying->safe == NIL && staying->risky != NIL &&
 		get_rel_relkind(rel->relid) != RELKIND_VIEW)
@@ -325,7 +356,8 @@ push_into_operands(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 {
 	Conjuncts moving = take(staying, (Passage){.positions = all_positions(rel->columns),
 											   .merges_equals = true,
-											   .drops_rows = rel->kind != REL_UNION});
+											   .drops_rows = rel->kind != REL_UNION,
+											   .limit = MAX_COPIED});
 	Conjuncts left = substitute_in(moving, all_vars(rel->left->columns));
 	Conjuncts right = substitute_in(moving, all_vars(rel->right->columns));
 
