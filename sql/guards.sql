@@ -50,6 +50,17 @@ SELECT verdict('(r ⋉ a = c s) ⋈ t::int = e u', 'SELECT * FROM r, u WHERE a =
 SELECT verdict('r ⋈ a = c s ⋈ t::int = e u',
     'SELECT * FROM r, s, u WHERE a = 1 AND c = 1 AND e = 1');
 
+-- No row has a partner in an empty relation.
+CREATE TABLE nobody (n int);
+SELECT verdict('r ⋈ t::int = n nobody', 'SELECT * FROM r, nobody');
+SELECT verdict('σ t::int > 0 (r × nobody)', 'SELECT * FROM r, nobody');
+SELECT verdict('σ 10 / z > 0 (u × r × σ d > 9 (s))', 'SELECT * FROM u, r, s WHERE false');
+SELECT verdict('r ⟕ t::int = 1 / d σ d > 9 (s)', 'SELECT * FROM r LEFT JOIN s ON false');
+SELECT verdict('r ▷ t::int = n nobody', 'TABLE r');
+SELECT verdict('nobody ⟕ 10 / z > 0 r', 'SELECT * FROM nobody, r');
+SELECT verdict('r ⟕ a + 1 = d σ d < 9 (s) ⋉ a - 1 = e σ e > 1 (u)',
+    'SELECT * FROM r LEFT JOIN s ON a + 1 = d WHERE a = 3');
+
 -- Division, set operators, groupings, counting and calls that return sets
 CREATE TABLE shop (shop int);
 CREATE TABLE sells (pack int, shop int);
@@ -113,6 +124,15 @@ SELECT verdict('σ t::int = 2 (big ⋈ g = h other)',
     $$SELECT * FROM big, other WHERE t = '2'$$, 'text');
 SELECT verdict('other ⋉ h < n and n + 2 = n2 ρ h2 ← h, n2 ← n (other)',
     'SELECT * FROM other WHERE n < 40000', 'text');
+
+-- A dear condition on a small table is tested once for a row, not for each pair.
+CREATE TABLE kind (k int PRIMARY KEY);
+INSERT INTO kind VALUES (0), (1), (2);
+ANALYZE kind;
+CREATE SEQUENCE calls;
+CREATE FUNCTION dear(int) RETURNS boolean LANGUAGE plpgsql STABLE
+AS $$ BEGIN RETURN nextval('calls') > 0 AND 2 / (2 - $1) = 1; END $$;
+SELECT count(*), currval('calls') FROM ds_eval('σ dear(k) (big ⋈ g = k kind)');
 
 -- Keys of two types are compared as the operator does it, where no cast could.
 CREATE TABLE days (d date);

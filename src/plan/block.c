@@ -142,8 +142,10 @@ find_awaited(Block *block)
 		Condition *condition = lfirst(lc);
 		Bitmapset *group = link_inputs(block, linked, condition->variables);
 
-		if (can_fail(condition->test))
-			condition->awaited = group;
+		if (!can_fail(condition->test))
+			continue;
+		condition->awaited = group;
+		condition->awaits_join = may_add_rounds(block->planner);
 	}
 }
 

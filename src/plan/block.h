@@ -24,6 +24,7 @@ typedef struct Condition
 {
 	Expr *test;
 	Bitmapset *variables;
+	bool awaits_join;	/* can it fail, for a row of one input that has no partner? */
 	Bitmapset *awaited; /* the inputs that its guards are about, if it can fail */
 } Condition;
 

@@ -20,6 +20,7 @@
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
+#include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/selfuncs.h"
@@ -295,6 +296,58 @@ estimate_rows(Rel *rel)
 	for (int i = 0; i < list_length(rel->columns); i++)
 		rel->domains[i] = column_domain(rel, i);
 	return rel->estimate;
+}
+
+/* For a choice that would be dear if selections kept more rows than they seem to. */
+double
+estimate_unselected(Rel *rel)
+{
+	double rows = estimate_rows(rel);
+
+	for (int i = 0; i < list_length(rel->columns); i++)
+		rows = Max(rows, rel->domains[i].rows);
+	return rows;
+}
+
+double
+estimate_join_keys(Rel *join)
+{
+	Equijoin equijoin = split_unguarded(join);
+
+	estimate_rows(join->left);
+	estimate_rows(join->right);
+	return possible_keys(join, &equijoin);
+}
+
+static bool
+table_had_rows(Oid relid)
+{
+	Relation table = relation_open(relid, AccessShareLock);
+	Form_pg_class form = table->rd_rel;
+	bool had_rows = !form->relrowsecurity &&
+					(form->reltuples > 0 ||
+					 (form->reltuples < 0 && RELKIND_HAS_STORAGE(form->relkind) &&
+					  RelationGetNumberOfBlocks(table) > 0));
+
+	relation_close(table, NoLock);
+	return had_rows;
+}
+
+/* True only if it has, or if it is made of a table that was emptied since ANALYZE. */
+bool
+is_taken_to_have_rows(const Rel *rel)
+{
+	while (rel->kind == REL_RENAME || rel->kind == REL_DISTINCT ||
+		   rel->kind == REL_UNION || rel->kind == REL_PROJECT ||
+		   (rel->kind == REL_GROUP && rel->groups != NIL))
+	{
+		if (expression_returns_set((Node *) list_make2(rel->targets, rel->groups)))
+			return false;
+		rel = rel->left;
+	}
+	if (rel->kind == REL_TABLE)
+		return rel->quals == NIL && table_had_rows(rel->relid);
+	return rel->kind == REL_GROUP || rel->rows != NIL;
 }
 
 /*

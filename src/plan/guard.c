@@ -7,20 +7,27 @@
  * that is as well.  Where those pairs are too many, the cast is made beforehand
  * instead, as a column, for the rows that a semijoin has found to have a partner.
  * A risky conjunct of one side then filters that side in the same way.
+ *
+ * Without any guard, a row has a partner unless the other side is empty.
  */
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
 #include "bind/equality.h"
 #include "bind/fallible.h"
+#include "bind/keys.h"
 #include "plan/planner.h"
 
 /* Testing so many pairs costs no more than another round: in all, or for each row. */
 #define FEW_PAIRS 100000
 #define PAIRS_PER_ROW 4
+
+/* Making a pair costs as much as so many operators. */
+#define OPERATORS_PER_PAIR 10
 
 /*
  * No round finds the partners by a guard that is no equality.  Beyond so many pairs
@@ -37,6 +44,7 @@ typedef struct Guarding
 	Rel *join;	  /* its inputs and targets change; its condition is passed */
 	List *passed; /* conjuncts that have been dealt with */
 	List *rest;
+	bool matched[2]; /* is the side known to be empty if the other is? */
 } Guarding;
 
 /* The conjuncts that have been passed, by what they refer to. */
@@ -45,7 +53,7 @@ typedef struct Guards
 	Equijoin equijoin;
 	List *own[2]; /* each over its own side */
 	bool unkeyed; /* is there one on both sides that is no part of the key? */
-	double pairs; /* that have the same key */
+	double pairs; /* that have the same key, at the worst */
 } Guards;
 
 static Rel **
@@ -58,6 +66,19 @@ static void *
 over_side(const Rel *join, const void *expr, int side)
 {
 	return shift_columns(expr, 0, side == 0 ? 0 : -list_length(join->left->columns));
+}
+
+static double
+count_pairs(Rel *join, const Equijoin *equijoin)
+{
+	double rows[2] = {estimate_unselected(join->left),
+					  estimate_unselected(join->right)};
+	double pairs = rows[0] * rows[1] / estimate_join_keys(join);
+
+	for (int side = 0; side < 2; side++)
+		if (rel_is_unique_on(*input_of(join, side), key_positions(equijoin, side)))
+			pairs = Min(pairs, rows[1 - side]);
+	return pairs;
 }
 
 static Guards
@@ -80,31 +101,48 @@ find_guards(const Guarding *guarding)
 				lappend(guards.own[side], over_side(join, lfirst(lc), side));
 	}
 	trial->condition = conjunction_of(guards.equijoin.tests);
-	guards.pairs = estimate_rows(trial);
+	guards.pairs = count_pairs(trial, &guards.equijoin);
 	return guards;
 }
 
-/* Is it best to test the next conjunct on the pairs that pass the guards? */
+/*
+ * Is it best to test the next conjunct on the pairs that pass the guards?  side is the
+ * one that it could filter, or -1.
+ */
 static bool
-pairs_will_do(const Guarding *guarding, const Guards *guards)
+pairs_will_do(const Guarding *guarding, const Guards *guards, int side)
 {
-	Rel *join = guarding->join;
-	double rows = estimate_rows(join->left) + estimate_rows(join->right);
+	double rows[2] = {estimate_unselected(guarding->join->left),
+					  estimate_unselected(guarding->join->right)};
+	double operators =
+		cost_per_row(linitial(guarding->rest)) / DEFAULT_CPU_OPERATOR_COST;
+	double work = guards->pairs * (1 + operators / OPERATORS_PER_PAIR);
 
 	if (!heeds_guards(guarding->planner) ||
 		(guards->equijoin.key == NIL && !guards->unkeyed))
 		return false;
-	return guards->pairs <=
-		   Max(guards->unkeyed ? MAX_UNKEYED_PAIRS : FEW_PAIRS, PAIRS_PER_ROW * rows);
+	if ((side >= 0 && guards->pairs <= rows[side]) ||
+		(guards->unkeyed && guards->pairs <= MAX_UNKEYED_PAIRS))
+		return true;
+	return work <= Max(FEW_PAIRS, PAIRS_PER_ROW * (rows[0] + rows[1]));
+}
+
+static bool
+other_may_be_empty(const Guarding *guarding, int side)
+{
+	return may_add_rounds(guarding->planner) && !guarding->matched[side] &&
+		   !is_taken_to_have_rows(*input_of(guarding->join, 1 - side));
+}
+
+/* Must the side's rows that have a partner be found first? */
+static bool
+needs_matching(const Guarding *guarding, const Guards *guards, int side)
+{
+	return guards->equijoin.key != NIL ? may_add_rounds(guarding->planner)
+									   : other_may_be_empty(guarding, side);
 }
 
 /* ---------------------------------------------------------------- partners */
-
-static bool
-may_add_rounds(const Planner *planner)
-{
-	return heeds_guards(planner) && planner->settings.goal == PLAN_FAST;
-}
 
 static List *
 key_columns(const List *exprs)
@@ -195,7 +233,7 @@ with_operand(const Guarding *guarding, const Guards *guards, int side, Expr *ope
 	int width = list_length(rows->columns);
 	List *tests = list_copy(guards->own[side]);
 
-	if (guards->equijoin.key != NIL && may_add_rounds(guarding->planner))
+	if (needs_matching(guarding, guards, side))
 	{
 		bool keep_all = keeps_unmatched(join->jointype, side);
 
@@ -267,9 +305,12 @@ filter_side(Guarding *guarding, const Guards *guards, int side)
 		tests =
 			lappend(tests, over_side(join, list_nth(guarding->rest, count++), side));
 	guarding->rest = list_copy_tail(guarding->rest, count);
-	*input_of(join, side) = select_all_of(
-		guards->equijoin.key ? matched_rows(join, guards, side) : *input_of(join, side),
-		tests);
+	*input_of(join, side) = select_all_of(needs_matching(guarding, guards, side)
+											  ? matched_rows(join, guards, side)
+											  : *input_of(join, side),
+										  tests);
+	guarding->matched[side] = true;
+	guarding->matched[1 - side] = false;
 }
 
 /* Can the conjunct be tested earlier than on pairs, and is it not already? */
@@ -277,10 +318,16 @@ static bool
 needs_step(const Guarding *guarding, Expr *conjunct)
 {
 	const OpExpr *op = key_comparison(guarding->join, conjunct);
+	ListCell *lc;
 
-	return guarding->passed != NIL &&
-		   (op ? can_fail(op->args)
-			   : can_fail(conjunct) && filtered_side(guarding, (Node *) conjunct) >= 0);
+	if (op == NULL)
+		return can_fail(conjunct) && filtered_side(guarding, (Node *) conjunct) >= 0;
+	foreach(lc, op->args)
+		if (can_fail(lfirst(lc)) &&
+			(guarding->passed != NIL ||
+			 other_may_be_empty(guarding, side_of(guarding->join, lfirst(lc)))))
+			return true;
+	return false;
 }
 
 /* Passes conjuncts until one needs a step.  False if none does. */
@@ -309,7 +356,7 @@ guard_join(Rel *join, void *planner)
 		Guards guards = find_guards(&guarding);
 		int side = filtered_side(&guarding, linitial(guarding.rest));
 
-		if (pairs_will_do(&guarding, &guards))
+		if (pairs_will_do(&guarding, &guards, side))
 			break;
 		if (side < 0)
 			compute_key(&guarding, &guards);

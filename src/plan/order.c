@@ -76,7 +76,8 @@ conditions_on(const Block *block, const Factor *a, const Factor *b, bool testabl
 		Condition *condition = lfirst(lc);
 
 		if ((bms_is_subset(condition->variables, variables) &&
-			 bms_is_subset(condition->awaited, inputs)) == testable)
+			 bms_is_subset(condition->awaited, inputs) &&
+			 (a != b || !condition->awaits_join)) == testable)
 			found = lappend(found, condition);
 	}
 	return found;

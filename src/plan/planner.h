@@ -35,6 +35,7 @@ typedef struct Conjuncts
 extern Conjuncts sort_conjuncts(const Expr *condition);
 extern List *conjuncts_in_order(Conjuncts conjuncts);
 extern List *conjuncts_of(const Expr *condition);
+extern Cost cost_per_row(const void *conjunct);
 extern List *take_first(List **list, int count);
 extern Expr *only_if_all(const List *conjuncts, Expr *value);
 extern Expr *conjunction_of(List *conjuncts);
@@ -48,6 +49,13 @@ static inline bool
 heeds_guards(const Planner *planner)
 {
 	return planner->settings.model == MODEL_DSTJ;
+}
+
+/* May it even take a round to find the rows that have one? */
+static inline bool
+may_add_rounds(const Planner *planner)
+{
+	return heeds_guards(planner) && planner->settings.goal == PLAN_FAST;
 }
 
 /* infer.c */
@@ -86,6 +94,9 @@ typedef struct Domain
 
 extern double estimate_rows(Rel *rel);
 extern double estimate_groups(Rel *rel, const Bitmapset *positions);
+extern double estimate_unselected(Rel *rel);
+extern double estimate_join_keys(Rel *join);
+extern bool is_taken_to_have_rows(const Rel *rel);
 extern int degree_bound(Rel *rel, int max_degree);
 
 /* equijoin.c: a join's condition, taken apart */

@@ -14,7 +14,6 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
@@ -138,7 +137,7 @@ take_through(Conjuncts *staying, const List *targets, Passage passage)
 typedef struct Descent
 {
 	const Rel *join;
-	bool heeds_guards;
+	const Planner *planner;
 	Conjuncts condition;
 	Conjuncts above; /* to be tested on its result */
 	List *inferred;
@@ -205,16 +204,31 @@ take_unguarded(Conjuncts *staying, const Bitmapset *side, const Bitmapset *guard
 	return parts[true];
 }
 
-/* A row of the result is one of pairs, so there a conjunct on either side may guard. */
+static bool
+is_join(const Rel *rel)
+{
+	while (rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
+		   rel->kind == REL_RENAME)
+		rel = rel->left;
+	return rel->kind == REL_JOIN;
+}
+
+/*
+ * Even with no guard, the other side may be empty.  That is for guard_joins() to see
+ * to, but a join below cannot do without what may be its key.  Above an outer join, a
+ * conjunct on either side may be a guard.
+ */
 static void
 take_risky_for_side(Descent *descent, int side)
 {
 	const Rel *join = descent->join;
-	bool heeds = descent->heeds_guards;
+	bool heeds = heeds_guards(descent->planner);
 	Bitmapset *own = side_positions(join, side);
 	List **below = &descent->below[side].risky;
 
-	if (!keeps_unmatched(join->jointype, side))
+	if (!keeps_unmatched(join->jointype, side) &&
+		(!may_add_rounds(descent->planner) ||
+		 is_join(side == 0 ? join->left : join->right)))
 		*below = take_unguarded(&descent->condition, own, heeds ? own : NULL);
 	if (is_never_padded(join->jointype, side))
 		*below = list_concat(
@@ -225,11 +239,11 @@ take_risky_for_side(Descent *descent, int side)
 static Descent
 begin_descent(const Planner *planner, const Rel *join, Conjuncts *staying)
 {
-	Descent descent = {join, heeds_guards(planner), sort_conjuncts(join->condition)};
+	Descent descent = {join, planner, sort_conjuncts(join->condition)};
 
 	descent.above = take_through(
 		staying, join->targets,
-		(Passage){.drops_rows = descent.heeds_guards && !emits_pairs(join)});
+		(Passage){.drops_rows = heeds_guards(planner) && !emits_pairs(join)});
 	if (join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI)
 	{
 		descent.condition = concat_conjuncts(descent.condition, descent.above);
@@ -267,15 +281,6 @@ push_into_join(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 }
 
 /* ------------------------------------------------------------------ tables */
-
-static Cost
-cost_per_row(Node *conjunct)
-{
-	QualCost cost;
-
-	cost_qual_eval_node(&cost, prepare_expr(conjunct), NULL);
-	return cost.per_tuple;
-}
 
 /* PostgreSQL compares the conjuncts of an OR's alternatives with each other. */
 static bool
