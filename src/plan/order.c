@@ -110,11 +110,70 @@ needed_after(const Block *block, const Factor *a, const Factor *b)
 	return bms_int_members(needed, own);
 }
 
+/* For writing a test on the block's variables as one on the columns of two factors. */
+typedef struct Placement
+{
+	Bitmapset *variables[2];
+	List *
+		vars[2]; /* for each variable, a column that has it, if possible of that side */
+	int smaller;
+} Placement;
+
+static Placement
+make_placement(const Block *block, const Factor *a, const Factor *b)
+{
+	List *variables = list_concat_copy(a->variables, b->variables);
+	List *columns = all_vars(list_concat_copy(a->rel->columns, b->rel->columns));
+	Placement placement = {{variables_of(a), variables_of(b)},
+						   {NIL, NIL},
+						   estimate_rows(b->rel) < estimate_rows(a->rel)};
+
+	for (int i = 0; i < list_length(block->columns); i++)
+		placement.vars[0] = lappend(placement.vars[0], NULL);
+	placement.vars[1] = list_copy(placement.vars[0]);
+	for (int i = 0, j = list_length(variables) - 1; j >= 0; i++, j--)
+	{
+		lfirst(list_nth_cell(placement.vars[0], list_nth_int(variables, j))) =
+			list_nth(columns, j);
+		lfirst(list_nth_cell(placement.vars[1], list_nth_int(variables, i))) =
+			list_nth(columns, i);
+	}
+	return placement;
+}
+
+/* The side that has all its variables, the smaller if both do, or -1. */
+static int
+home_of(const Placement *placement, const void *expr)
+{
+	if (refers_within(expr, placement->variables[placement->smaller]))
+		return placement->smaller;
+	return refers_within(expr, placement->variables[1 - placement->smaller])
+			   ? 1 - placement->smaller
+			   : -1;
+}
+
+/* On one side if it can be, so that it may filter; or each operand, to make a key. */
+static Expr *
+place_test(const Placement *placement, const Expr *test)
+{
+	int home = home_of(placement, test);
+	OpExpr *op;
+	ListCell *lc;
+
+	if (home >= 0 || !IsA(test, OpExpr))
+		return substitute_columns(test, placement->vars[Max(home, 0)]);
+	op = copyObjectImpl(test);
+	foreach(lc, op->args)
+		lfirst(lc) = substitute_columns(
+			lfirst(lc), placement->vars[Max(home_of(placement, lfirst(lc)), 0)]);
+	return (Expr *) op;
+}
+
 static Expr *
 join_condition(const Block *block, const Factor *a, const Factor *b)
 {
-	List *variables = list_concat_copy(a->variables, b->variables);
 	List *both = list_concat_copy(a->rel->columns, b->rel->columns);
+	Placement placement = make_placement(block, a, b);
 	List *conjuncts = NIL;
 	ListCell *lc;
 
@@ -131,9 +190,9 @@ join_condition(const Block *block, const Factor *a, const Factor *b)
 									 (Expr *) column_var(
 										 both, list_length(a->variables) + position)));
 	}
-	conjuncts = list_concat(
-		conjuncts,
-		renumber_columns(tests_of(conditions_on(block, a, b, true)), variables));
+	foreach(lc, conditions_on(block, a, b, true))
+		conjuncts = lappend(conjuncts,
+							place_test(&placement, ((Condition *) lfirst(lc))->test));
 	return conjunction_of(conjuncts);
 }
 
