@@ -162,6 +162,20 @@ CREATE TABLE many_stamps AS
 SELECT timestamp '2000-01-01' + i * interval '6 hours' AS t FROM generate_series(0, 49999) i;
 SELECT count(*) FROM ds_eval('many_days ⋈ d = t many_stamps');
 
+-- Keys with a NULL are no partners, also in a full join by registers.
+CREATE TABLE p (k int, j int, n int);
+CREATE TABLE q (k2 int, j2 int, s text);
+INSERT INTO p VALUES (NULL, 1, 3), (1, NULL, 4), (NULL, NULL, 5), (1, 1, 6), (2, 2, 7);
+INSERT INTO q VALUES (NULL, 1, 'x'), (1, NULL, 'y'), (NULL, NULL, 'z'), (1, 1, 'w');
+SET dsquery.model = dsa;
+SET dsquery.max_degree = 5;
+SELECT verdict('p ⟗ k = k2 q', 'SELECT * FROM p FULL JOIN q ON k = k2');
+SELECT verdict('p ⟗ k = k2 and j = j2 q', 'SELECT * FROM p FULL JOIN q ON k = k2 AND j = j2');
+SELECT verdict('π k, j (p) ⟗ k = k2 and j = j2 π k2, j2 (q)',
+    'SELECT DISTINCT k, j, k2, j2 FROM p FULL JOIN q ON k = k2 AND j = j2');
+RESET dsquery.model;
+RESET dsquery.max_degree;
+
 -- A domain over an enum has no = by name.
 CREATE TYPE mood AS ENUM ('a', 'b');
 CREATE DOMAIN some_mood AS mood;

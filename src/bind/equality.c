@@ -8,7 +8,6 @@
 #include "access/stratnum.h"
 #include "access/transam.h"
 #include "catalog/pg_amop.h"
-#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -37,21 +36,6 @@ Oid
 type_equality_operator(Oid type)
 {
 	return lookup_type_cache(getBaseType(type), TYPECACHE_EQ_OPR)->eq_opr;
-}
-
-List *
-type_equality_name(Oid type)
-{
-	Oid opno = type_equality_operator(type);
-
-	if (!OidIsValid(opno))
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-				errmsg("could not identify an equality operator for type %s",
-					   format_type_be(type)));
-	return list_make2(
-		makeString(get_namespace_name(GetSysCacheOid1(
-			OPEROID, Anum_pg_operator_oprnamespace, ObjectIdGetDatum(opno)))),
-		makeString(get_opname(opno)));
 }
 
 static FuncCandidateList

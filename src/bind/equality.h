@@ -23,8 +23,6 @@ extern bool columns_have_equality(const List *columns);
  */
 extern Expr *make_equality(Expr *left, Expr *right);
 
-/* That operator's qualified name, which no search_path can make mean another. */
-extern List *type_equality_name(Oid type);
 extern Expr *apply_operator(List *name, void *left, void *right);
 
 /* Are equal values of the column alike in every way? */

@@ -131,6 +131,43 @@ emitted_terms(const Joining *join, Seen seen)
 	return terms;
 }
 
+static Test *
+test_key_part(TestKind kind, int index)
+{
+	Test *test = palloc(sizeof(Test));
+
+	*test =
+		(Test){kind, *make_term(TERM_KEY, index), *make_term(TERM_EMPTY, 0), NO_FAMILY};
+	return test;
+}
+
+static void
+add_final(const Joining *join, Seen state, List *tests, Seen emitted)
+{
+	List **finals = &join->reducer->automaton.finals;
+	Final *final = make_final(state, 0, emitted_terms(join, emitted));
+
+	final->tests = tests;
+	*finals = lappend(*finals, final);
+}
+
+/* In a full join both labels meet at keys with a NULL, where they are no partners. */
+static void
+add_full_join_finals(const Joining *join)
+{
+	List *not_null = NIL;
+
+	for (int i = 0; i < list_length(join->equijoin.key); i++)
+	{
+		List *first_null = lappend(list_copy(not_null), test_key_part(TEST_EQUAL, i));
+
+		add_final(join, SEEN_BOTH, first_null, SEEN_LEFT);
+		add_final(join, SEEN_BOTH, first_null, SEEN_RIGHT);
+		not_null = lappend(not_null, test_key_part(TEST_DIFFER, i));
+	}
+	add_final(join, SEEN_BOTH, not_null, SEEN_BOTH);
+}
+
 static void
 define_automaton(const Joining *join)
 {
@@ -138,13 +175,19 @@ define_automaton(const Joining *join)
 	int bound = join->compiler->planner->settings.max_degree;
 	int capacities[2] = {bound > 0 ? degree_bound(rel->left, bound) : 0,
 						 bound > 0 ? degree_bound(rel->right, bound) : 0};
-	List **finals = &join->reducer->automaton.finals;
 
 	track_two_labels(join->reducer, capacities);
-	for (int seen = SEEN_LEFT; seen <= SEEN_BOTH; seen++)
-		if (seen == SEEN_BOTH ? rel->jointype != JOIN_ANTI
-							  : keeps_unmatched(rel->jointype, seen == SEEN_RIGHT))
-			*finals = lappend(*finals, make_final(seen, 0, emitted_terms(join, seen)));
+	for (int side = 0; side < 2; side++)
+	{
+		Seen alone = side == 0 ? SEEN_LEFT : SEEN_RIGHT;
+
+		if (keeps_unmatched(rel->jointype, side))
+			add_final(join, alone, NIL, alone);
+	}
+	if (rel->jointype == JOIN_FULL && !join->equijoin.nulls_match)
+		add_full_join_finals(join);
+	else if (rel->jointype != JOIN_ANTI)
+		add_final(join, SEEN_BOTH, NIL, SEEN_BOTH);
 }
 
 /* Can the side's pairs repeat, where it does not matter how often a row occurs? */
