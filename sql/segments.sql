@@ -18,13 +18,9 @@ SET max_parallel_workers_per_gather = 2;
 SET max_parallel_workers = 8;
 SET dsquery.enable_replication = off;
 
--- From its first workers on, a session keeps segments for the types of its records.
-SELECT launched('one', 2), verdict('one', 'TABLE one');
-SELECT free_segments() AS at_first \gset
-
 --
--- Segments run out at each point: the run's own, that of the parallel context, the
--- first for pairs, and later ones.
+-- Segments run out at each point: the run's own, the first for pairs, and later ones.
+-- PostgreSQL needs some meanwhile, for the session's record types.
 --
 CREATE FUNCTION with_segments(spared int, algebra text, native text,
                               OUT is_right boolean, OUT workers int) LANGUAGE plpgsql AS $$
@@ -39,12 +35,14 @@ BEGIN
     RAISE sqlstate 'P0002';
 EXCEPTION WHEN no_data_found THEN
 END $$;
-SELECT spared, t.* FROM generate_series(0, 4) spared, with_segments(spared,
+SELECT bool_and(is_right), min(workers), max(workers)
+FROM generate_series(0, 8) spared, with_segments(spared,
+    'π a, row(a, b)::text → ab, repeat(w, 1000) → w σ a % 1000 = 0 (r)',
+    'SELECT a, row(a, b)::text, repeat(w, 1000) FROM r WHERE a % 1000 = 0');
+SELECT free_segments() AS at_first \gset
+SELECT spared, t.* FROM generate_series(3, 7) spared, with_segments(spared,
     'γ w; count(*) (r ⋈ s ⋉ local)',
     'SELECT w, count(*) FROM r JOIN s USING (b) GROUP BY w') t;
-SELECT spared, t.* FROM generate_series(1, 3) spared, with_segments(spared,
-    'τ a (π a, repeat(w, 1000) → w σ a < 50 (r))',
-    'SELECT a, repeat(w, 1000) FROM r WHERE a < 50') t;
 SELECT free_segments() = :at_first;
 
 --

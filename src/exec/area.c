@@ -22,6 +22,12 @@ typedef struct Header
 
 #define HEADER_PAGES fpm_size_to_pages(sizeof(Header))
 
+/*
+ * PostgreSQL needs segments of its own to launch workers and to tell them of record
+ * types, and raises an error if it finds none.  So we never take the last few.
+ */
+#define SEGMENTS_SPARED 3
+
 struct Area
 {
 	AreaShared *shared;
@@ -114,6 +120,24 @@ area_detach(Area *area)
 {
 	for (int i = 1; i < AREA_MAX_SEGMENTS; i++)
 		unmap(area, i);
+}
+
+/* NULL if the server is short of segments.  Only asking for them can tell. */
+dsm_segment *
+try_create_segment(Size size)
+{
+	dsm_segment *spared[SEGMENTS_SPARED];
+	dsm_segment *segment = NULL;
+	int count = 0;
+
+	while (count < SEGMENTS_SPARED &&
+		   (spared[count] = dsm_create(1, DSM_CREATE_NULL_IF_MAXSEGMENTS)) != NULL)
+		count++;
+	if (count == SEGMENTS_SPARED)
+		segment = dsm_create(size, DSM_CREATE_NULL_IF_MAXSEGMENTS);
+	while (count > 0)
+		dsm_detach(spared[--count]);
+	return segment;
 }
 
 dsm_segment *
@@ -223,7 +247,7 @@ create_segment(const Area *area, Size npages, Size taken)
 	Header *header;
 
 	CurrentResourceOwner = area->owner;
-	segment = dsm_create(npages * FPM_PAGE_SIZE, DSM_CREATE_NULL_IF_MAXSEGMENTS);
+	segment = try_create_segment(npages * FPM_PAGE_SIZE);
 	CurrentResourceOwner = old;
 	if (segment == NULL)
 		return NULL;

@@ -55,6 +55,8 @@ extern void area_free(Area *area, AreaPointer pointer, Size size);
 extern void *area_address(Area *area, AreaPointer pointer);
 extern AreaPointer area_home_pointer(const Area *area, const void *address);
 extern Size area_size(const Area *area);
+
+extern dsm_segment *try_create_segment(Size size);
 extern dsm_segment *attach_segment(dsm_handle handle);
 
 #endif /* DSQUERY_AREA_H */

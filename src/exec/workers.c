@@ -243,7 +243,7 @@ create_segment(const char *const *contents, const Size *sizes)
 	shm_toc_estimate_keys(&estimator, NUMBER_OF_KEYS);
 	for (int key = KEY_SHARED; key < NUMBER_OF_KEYS; key++)
 		shm_toc_estimate_chunk(&estimator, sizes[key]);
-	segment = dsm_create(shm_toc_estimate(&estimator), DSM_CREATE_NULL_IF_MAXSEGMENTS);
+	segment = try_create_segment(shm_toc_estimate(&estimator));
 	if (segment == NULL)
 		return NULL;
 	toc = shm_toc_create(SEGMENT_MAGIC, dsm_segment_address(segment),

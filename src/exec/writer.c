@@ -151,7 +151,7 @@ renew(Writer *writer, int open)
  * A row that no ordinary chunk would hold gets one of its own size, which is
  * never left open: that could keep one such row in memory for each partition.
  */
-static void
+static pg_noinline void
 add_large_row(Writer *writer, int open, const Batch *batch, int row, Size references)
 {
 	Size stride = layout_stride(writer->layout, writer->has_nulls);

@@ -57,11 +57,14 @@ value_text(Oid type, Datum value)
 	bool varlena;
 	char category;
 	bool preferred;
+	char *whole;
 	char *text;
 
 	getTypeOutputInfo(type, &function, &varlena);
 	get_type_category_preferred(type, &category, &preferred);
-	text = abridged(OidOutputFunctionCall(function, value), MAX_VALUE_BYTES);
+	whole = OidOutputFunctionCall(function, value);
+	text = abridged(whole, MAX_VALUE_BYTES);
+	pfree(whole);
 	return category == TYPCATEGORY_NUMERIC ? text : quote_literal_cstr(text);
 }
 
