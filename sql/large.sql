@@ -31,6 +31,10 @@ SELECT name, string_agg(DISTINCT report ->> 'rows', ', '),
 FROM query, unnest('{0, 2}'::int[]) workers, run(algebra, workers) report
 GROUP BY id, name ORDER BY id;
 
+-- Nor is one side of a join read again for every few rows of the other.
+SELECT (report -> 'blocks_read')::int < 2 * (report -> 'blocks_written')::int
+FROM query, run(algebra, 0) report WHERE name = 'both sides';
+
 -- Rows of every size around a chunk's, with and without NULLs, in memory and on file.
 CREATE VIEW mixed AS
 SELECT id, nullif(id % 9, 4) AS m, nullif(repeat(chr(64 + id % 20), id * 83 % 9000), '') AS b
