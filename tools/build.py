@@ -83,21 +83,51 @@ def make_variables(postgres: Postgres, tree: Path, extra_flags: list[str]) -> li
     return [*variables, f"CFLAGS={shlex.join(cflags + extra_flags)}"]
 
 
+def build_directory(postgres: Postgres, variant: list[str]) -> Path:
+    recipe = repr((output(postgres.pg_config), variant)).encode()
+    return ROOT / "build" / f"{postgres.major}-{hashlib.sha1(recipe).hexdigest()[:8]}"
+
+
+@contextmanager
+def locked(tree: Path) -> Iterator[None]:
+    tree.mkdir(parents=True, exist_ok=True)
+    with open(tree / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def make(postgres: Postgres, tree: Path, flags: list[str], *arguments: str) -> None:
+    command = ["make", "--silent", "--keep-going", f"--jobs={os.cpu_count()}",
+               *make_variables(postgres, tree, flags), *arguments]
+    if subprocess.run(command, cwd=tree, env=clean_environment()).returncode:
+        sys.exit("The build failed.")
+
+
 @contextmanager
 def build(postgres: Postgres, sanitize: bool, destdir: Path) -> Iterator[Path]:
     """Builds, installs under destdir, and lends the built tree to the caller alone."""
     flags = ["-Werror"] if os.environ.get("CI") else []
     flags += SANITIZE if sanitize else []
-    recipe = repr((output(postgres.pg_config), flags)).encode()
-    tree = ROOT / "build" / f"{postgres.major}-{hashlib.sha1(recipe).hexdigest()[:8]}"
-    tree.mkdir(parents=True, exist_ok=True)
-    with open(tree / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    tree = build_directory(postgres, flags)
+    with locked(tree):
         mirror(tree)
         print(f"Building for PostgreSQL {postgres.version}", file=sys.stderr)
-        make = ["make", "--silent", "--keep-going", f"--jobs={os.cpu_count()}",
-                *make_variables(postgres, tree, flags), f"DESTDIR={destdir}",
-                "install", "test-module"]
-        if subprocess.run(make, cwd=tree, env=clean_environment()).returncode:
-            sys.exit("The build failed.")
+        make(postgres, tree, flags, f"DESTDIR={destdir}", "install", "test-module")
         yield tree
+
+
+def has_commit(commit: str) -> bool:
+    """Whether this checkout has that part of the history. An archive has none."""
+    return bool(shutil.which("git")) and not subprocess.run(
+        ["git", "-C", ROOT, "cat-file", "-e", f"{commit}^{{commit}}"],
+        stderr=subprocess.DEVNULL).returncode
+
+
+def build_release(postgres: Postgres, commit: str, destdir: Path) -> None:
+    """Builds an earlier release from its commit, and installs it under destdir."""
+    tree = build_directory(postgres, [commit])
+    with locked(tree):
+        if not (tree / "Makefile").exists():
+            archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit])
+            subprocess.run(["tar", "-x", "-C", tree], input=archive, check=True)
+        make(postgres, tree, ["-O0"], f"DESTDIR={destdir}", "install")

@@ -1,8 +1,8 @@
 """Runs the tests on a throwaway server, and ends with the line "N passed, N failed".
 
 Name suites or single tests to run only those: regress, regress/join, isolation, tap,
-docs, docs/README, differential, fuzz. What pg_regress and the isolation tester
-printed is left in results/, and the logs of a failed run in log/.
+docs, docs/README, differential, fuzz, upgrade. What pg_regress and the isolation
+tester printed is left in results/, and the logs of a failed run in log/.
 """
 
 import argparse
@@ -15,8 +15,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools import examples
-from tools.build import ROOT, Postgres
+from tools import examples, upgrade
+from tools.build import ROOT, Postgres, has_commit
 from tools.sandbox import Sandbox, argument_parser, sandbox
 
 REPORT_LINES = 80
@@ -94,6 +94,13 @@ def client(arguments: list[str], program: Path, box: Sandbox) -> str:
                            stderr=subprocess.STDOUT))
 
 
+def release(directory: Path, box: Sandbox) -> str:
+    commit = upgrade.RELEASES[directory.name]
+    if not has_commit(commit):
+        raise Skip(f"this checkout lacks commit {commit}")
+    return upgrade.check(box, commit, directory)
+
+
 def all_tests(options: argparse.Namespace) -> dict[str, Test]:
     differential = partial(client, ["--queries", str(options.queries)])
     fuzz = partial(client, ["--seconds", str(options.fuzz_seconds)])
@@ -106,9 +113,12 @@ def all_tests(options: argparse.Namespace) -> dict[str, Test]:
         ("differential", differential, "test/differential/run.py"),
         ("fuzz", fuzz, "test/fuzz/fuzz.py"),
     ]
-    return {f"{suite}/{path.stem}": partial(run, path)
-            for suite, run, pattern in suites
-            for path in sorted(ROOT.glob(pattern)) if not path.match("dsquery--*")}
+    tests: dict[str, Test] = {
+        f"{suite}/{path.stem}": partial(run, path) for suite, run, pattern in suites
+        for path in sorted(ROOT.glob(pattern)) if not path.match("dsquery--*")}
+    for version in upgrade.RELEASES:
+        tests[f"upgrade/{version}"] = partial(release, ROOT / "test/upgrade" / version)
+    return tests
 
 
 def choose(tests: dict[str, Test], wanted: list[str]) -> dict[str, Test]:

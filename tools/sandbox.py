@@ -88,12 +88,13 @@ class Sandbox:
 
     def __init__(self, postgres: Postgres, root: Path, sanitize: bool) -> None:
         self.postgres = postgres
-        self.bindir = relocate(postgres, root / "install")
+        self.installation = root / "install"
+        self.bindir = relocate(postgres, self.installation)
         self.home = root / "home"  # the server account's: socket, log and tree
         self.tree = self.home / "tree"
         self.log = self.home / "server.log"
         self.home.mkdir(mode=0o700)
-        with build(postgres, sanitize, root / "install") as built:
+        with build(postgres, sanitize, self.installation) as built:
             shutil.copytree(built, self.tree)
         hand_over(self.home)
         self.environment = clean_environment() | {

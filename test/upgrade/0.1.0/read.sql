@@ -1,0 +1,21 @@
+\pset null NULL
+TABLE joined;
+TABLE whole;
+TABLE as_sets;
+TABLE padded;
+TABLE with_null;
+TABLE constants;
+TABLE divided ORDER BY a;
+TABLE counting;
+TABLE machine ORDER BY k;
+TABLE listed;
+TABLE numbered;
+REFRESH MATERIALIZED VIEW kept;
+TABLE kept ORDER BY b;
+TABLE stacked;
+TABLE unbound;
+SELECT lonely();
+SELECT query, ds_eval FROM saved, ds_eval(query);
+SET ROLE regress_ds_old_reader;
+TABLE remote;
+TABLE doc;
