@@ -57,7 +57,10 @@ def dump(box: Sandbox, database: str) -> Path:
 
 def restore(box: Sandbox, database: str, script: Path) -> str:
     box.psql("postgres", "-c", f"CREATE DATABASE {database}")
-    box.psql(database, "-f", script)
+    done = box.run("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", script, database,
+                   capture_output=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
     return database
 
 

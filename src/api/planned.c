@@ -111,8 +111,9 @@ add_leaf(PlannerInfo *root, const PlannedStmt *plan)
 		if (entry->rtekind == RTE_NAMEDTUPLESTORE || !OidIsValid(entry->relid))
 			continue;
 
-		/* The leaf checks its own privileges. */
+		/* Only to be locked, as a view's is too: the leaf checks the privileges. */
 		entry = copyObject(entry);
+		entry->rtekind = RTE_RELATION;
 		waive_permissions(entry);
 		root->parse->rtable = lappend(root->parse->rtable, entry);
 	}
