@@ -41,11 +41,6 @@
 /* A group that fewer replicates have seen is thin. */
 #define MIN_REPLICATES 5
 
-/* Student's t for 95%, from MIN_REPLICATES - 1 degrees of freedom on. */
-static const double student[NREPLICATES - MIN_REPLICATES + 1] = {
-	2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201,
-	2.179, 2.160, 2.145, 2.131, 2.120, 2.110, 2.101, 2.093};
-
 #define IDEMPOTENT " min max bool_and bool_or every bit_and bit_or "
 
 /* Is it built in, and one of the names, each of which has a blank on both sides? */
@@ -132,9 +127,8 @@ set_weights(Rel *weights, int nread, int nunits)
 	double missed = whole ? 0 : log(0.05) / log1p(-(double) nread / nunits) / nunits;
 	double factor = 0;
 
-	if (nreplicates >= MIN_REPLICATES)
-		factor = student[nreplicates - MIN_REPLICATES] * nunits *
-				 sqrt((1 - (double) nread / nunits) / nread / (nreplicates - 1));
+	if (!whole)
+		factor = nunits * sqrt((1 - (double) nread / nunits) / nread / nreplicates);
 	for (int replicate = 0; replicate <= CERTAIN; replicate++)
 	{
 		List *row = list_nth(weights->rows, replicate);
@@ -227,20 +221,25 @@ squared(const char *number)
 	return psprintf("(%1$s::numeric * %1$s::numeric)", number);
 }
 
-/* It is NULL unless enough replicates have a witness other than 0, and is never 0. */
+/*
+ * Only the k replicates that have a witness other than 0 tell of the spread, so they
+ * give the degrees of freedom.  From k = 5 on, the fraction is within 1% of t^2 * k /
+ * (k - 1), for Student's t at 95%.  The margin is NULL below that, and is never 0.
+ */
 static void
 add_margin(Texts *texts, const char *estimate, const char *witness,
 		   const char *variation, const char *divisor)
 {
-	char *sampled = psprintf("%s * greatest(%s, 0) / %s", squared("max(factor)"),
-							 variation, squared(divisor));
+	char *k = psprintf("count(*) filter (where drawn > 0 and %s <> 0)", witness);
+	char *sampled =
+		psprintf("3.84 * (%s + 0.8) / (%s - 2.7) * %s * greatest(%s, 0) / %s", k, k,
+				 squared("max(factor)"), variation, squared(divisor));
 	char *missed = psprintf("%s * %s", squared("max(missed)"), squared(estimate));
 
-	appendStringInfo(
-		texts->margins,
-		", case when count(*) filter (where drawn > 0 and %s <> 0) >= %d then "
-		"nullif(nullif(sqrt(%s + %s), 0), 'NaN')::float8 end",
-		witness, MIN_REPLICATES, sampled, missed);
+	appendStringInfo(texts->margins,
+					 ", case when %s >= %d then "
+					 "nullif(nullif(sqrt(%s + %s), 0), 'NaN')::float8 end",
+					 k, MIN_REPLICATES, sampled, missed);
 }
 
 static void

@@ -32,6 +32,7 @@ PRINT = (f"SELECT '@row ' || to_json(struct(*), map('ignoreNullFields', 'false',
 UNFIT = re.compile("cannot subtract infinite dates|cannot convert infinity to bigint"
                    "|Bad value for type BigDecimal")
 SPARK_ERROR = re.compile(r"^\[[A-Z_.]+\].*|^[\w.]+(Exception|Error)\b.*", re.MULTILINE)
+SPARK_CHATTER = re.compile(r"^(\s+at |Time taken|spark\.|dsquery\.).*\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ class Checker:
 
     def run_snapshots(self) -> None:
         for claim, holds, evidence in snapshots.findings(self.box, self.spark):
-            told = re.sub(r"(?m)^(\s+at |Time taken|spark\.|dsquery\.).*\n", "", evidence)
+            told = SPARK_CHATTER.sub("", evidence)
             self.record("snapshots", Query(claim, "", ""),
                         "passed" if holds else "failed", told[-1500:])
 

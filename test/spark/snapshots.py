@@ -30,7 +30,8 @@ INSERT INTO saved VALUES
     (gen_random_uuid(), '1500-01-01 01:00', '1500-01-01 01:00+00', '1500-01-01',
      NULL, 'NaN', NULL, NULL);
 CREATE TABLE staging (LIKE saved INCLUDING INDEXES);
-GRANT INSERT ON staging TO spark;
+CREATE TABLE days (day date);
+GRANT INSERT ON staging, days TO spark;
 """
 TOTALS = "γ count(*) → n, sum(id) → s (moving) × γ count(*) → m (front)"
 PRINT_TOTALS = "SELECT concat_ws(' ', '@totals', n, s, m) FROM result;\n"
@@ -68,7 +69,9 @@ def under_writers(box: Sandbox, spark: Spark) -> Iterator[Finding]:
               + export(box, "altered") + "TABLE result;\n"
               + export(box, "saved") + recipe("save it as Parquet")
               + "SELECT '@parquet ' || count(*) FROM parquet.`answer`;\n"
-              + write_back + write_back.splitlines()[-1] + "\n")
+              + write_back + write_back.splitlines()[-1] + "\n"
+              + export(box, "π '1582-10-10'::date → day (front)") + "DROP VIEW target;\n"
+              + write_back.replace("'staging'", "'days', customSchema 'day STRING'"))
     box.psql(DATABASE, rows="ALTER TABLE altered ALTER n TYPE numeric(8, 4)")
     rewrites = []
     with held(box, spark, script, *Spark.PAST_ERRORS) as job:
@@ -90,6 +93,8 @@ def under_writers(box: Sandbox, spark: Spark) -> Iterator[Finding]:
     written, original = (box.psql(DATABASE, rows=f"TABLE {table} ORDER BY id")
                          for table in ("staging", "saved"))
     yield "values are written back as they are", written == original, written
+    day = box.psql(DATABASE, rows="TABLE days")
+    yield "so is a day that Java lacks", day == "1582-10-10", output
     yield "a second write is refused", "duplicate key value" in output, output
 
 
