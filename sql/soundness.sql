@@ -116,4 +116,14 @@ SELECT estimate, margin
 FROM ds_estimate('v = parted; γ count(*) → m σ a < 1000 (v) × γ count(*) → n σ a >= 1000 (v)', 3)
 WHERE step = 3;
 
+-- The rows so far are a fair sample, also if many lie on the last page of a partition.
+CREATE TABLE days (day int) PARTITION BY LIST (day);
+DO $$ BEGIN
+    FOR i IN 0..30 LOOP
+        EXECUTE format('CREATE TABLE day%1$s PARTITION OF days FOR VALUES IN (%1$s)', i);
+    END LOOP;
+END $$;
+INSERT INTO days SELECT greatest(i, 0) / 200 FROM generate_series(-15000, 6199) i;
+SELECT judge('γ percentile_disc(0.4) within group (order by day + 1) → x (days)', 'SELECT 1');
+
 DROP SCHEMA soundness CASCADE;

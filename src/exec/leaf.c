@@ -349,12 +349,12 @@ sources_to_string(const Source *sources, int count)
 	{
 		const Sample *sample = &sources[id].sample;
 
-		nodes = lappend(
-			nodes,
-			list_make5(makeBoolean(sources[id].by_leader),
-					   scans_to_nodes(sources[id].scans),
-					   list_make3_int(sample->seed, sample->nparts, sample->part),
-					   sample->nblocks, list_make1_oid(sources[id].segment)));
+		nodes = lappend(nodes, list_make5(makeBoolean(sources[id].by_leader),
+										  scans_to_nodes(sources[id].scans),
+										  list_make4_int(sample->seed, sample->nparts,
+														 sample->part, sample->uniform),
+										  sample->nblocks,
+										  list_make1_oid(sources[id].segment)));
 	}
 	return nodeToString(nodes);
 }
@@ -373,7 +373,8 @@ sources_from_string(const char *string, Source *sources)
 		source->by_leader = boolVal(linitial(lfirst(lc)));
 		source->scans = scans_from_nodes(lsecond(lfirst(lc)));
 		source->segment = linitial_oid(llast((List *) lfirst(lc)));
-		source->sample = (Sample){linitial_int(sample), lsecond_int(sample),
-								  lthird_int(sample), lfourth(lfirst(lc))};
+		source->sample =
+			(Sample){linitial_int(sample), lsecond_int(sample), lthird_int(sample),
+					 lfourth(lfirst(lc)), lfourth_int(sample)};
 	}
 }

@@ -55,7 +55,7 @@ unit_size(const Sample *sample)
 	return (BlockNumber) (nblocks / MAX_RANGES + 1);
 }
 
-/* Those that are drawn at random: all but the last of each heap. */
+/* Those that are drawn at random: all, or all but the last of each heap. */
 int
 sample_units(const Sample *sample)
 {
@@ -63,7 +63,7 @@ sample_units(const Sample *sample)
 	ListCell *lc;
 
 	foreach(lc, sample->nblocks)
-		count += count_ranges(lfirst_oid(lc), unit_size(sample)) - 1;
+		count += count_ranges(lfirst_oid(lc), unit_size(sample)) - !sample->uniform;
 	return count;
 }
 
@@ -111,11 +111,12 @@ keep_part(const Sample *sample, Range *units, int count)
 	for (int i = 0; i < count; i++)
 	{
 		bool is_last = i + 1 == count || units[i + 1].scan != units[i].scan;
-		int place = is_last ? 0 : order[drawn++];
+		bool certain = is_last && !sample->uniform;
+		int place = certain ? 0 : order[drawn++];
 
-		if (!is_last)
+		if (!certain)
 			units[i].replicate = place % NREPLICATES;
-		if (is_last ? sample->part == 0 : place >= first && place < end)
+		if (certain ? sample->part == 0 : place >= first && place < end)
 			units[kept++] = units[i];
 	}
 	pfree(order);

@@ -38,6 +38,7 @@ typedef struct Sample
 	int nparts;
 	int part;	   /* the one to read, from 0 */
 	List *nblocks; /* of each heap, as OIDs; set by the first run */
+	bool uniform;  /* draw the last units like the others, as rows get no weights? */
 } Sample;
 
 #define NREPLICATES 20

@@ -179,6 +179,7 @@ pile_up(const Cutter *cutter, Rel *rel, const Rel *culprit)
 	if (stage == NULL || stage->kind != NODE_APPEND)
 		return;
 	merge = add_merge(cutter);
+	merge->sample->uniform = true;
 	part = own_columns(stage, rel);
 	if (!heeds_duplicates(heed_of(cutter->heeds, rel)) &&
 		columns_have_equality(rel->columns))

@@ -70,7 +70,8 @@ def under_writers(box: Sandbox, spark: Spark) -> Iterator[Finding]:
               + export(box, "saved") + recipe("save it as Parquet")
               + "SELECT '@parquet ' || count(*) FROM parquet.`answer`;\n"
               + write_back + write_back.splitlines()[-1] + "\n"
-              + export(box, "π '1582-10-10'::date → day (front)") + "DROP VIEW target;\n"
+              + export(box, "π '1582-10-10'::date → day (front)")
+              + "DROP VIEW target;\n"
               + write_back.replace("'staging'", "'days', customSchema 'day STRING'"))
     box.psql(DATABASE, rows="ALTER TABLE altered ALTER n TYPE numeric(8, 4)")
     rewrites = []
