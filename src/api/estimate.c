@@ -13,6 +13,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgrprotos.h"
 #include "utils/fmgroids.h"
+#include "utils/snapmgr.h"
 
 #include "api/api.h"
 #include "plan/online.h"
@@ -31,8 +32,9 @@ typedef struct Estimation
 	int nsteps;
 	double within;
 	instr_time start;
-	List *opened;	/* of Leaf */
-	List *complete; /* of Run: what does not depend on the sample */
+	Snapshot snapshot; /* of all steps */
+	List *opened;	   /* of Leaf */
+	List *complete;	   /* of Run: what does not depend on the sample */
 
 	List *aggregated; /* the result's columns that have a key in "margin" */
 	RowEncoder *estimates;
@@ -221,6 +223,7 @@ end_estimation(Datum argument)
 		end_runs(&((Merge *) lfirst(lc))->state);
 	end_runs(&estimation->complete);
 	close_leaves(estimation->opened);
+	UnregisterSnapshot(estimation->snapshot);
 }
 
 /* --------------------------------------------------------------------- rows */
@@ -335,6 +338,25 @@ prepare_encoders(Estimation *estimation)
 	estimation->nulls = palloc(sizeof(bool) * width);
 }
 
+static void
+open_inputs(Estimation *estimation)
+{
+	List *programs = NIL;
+	List *plans = NIL;
+	ListCell *lc;
+
+	foreach(lc, estimation->plan->merges)
+		programs = lappend(programs, ((Merge *) lfirst(lc))->part);
+	programs = lappend(programs, estimation->plan->answer);
+	foreach(lc, programs)
+		plans = list_concat(plans, program_plans(lfirst(lc)));
+	push_snapshot_for(plans);
+	estimation->snapshot = RegisterSnapshot(GetActiveSnapshot());
+	foreach(lc, programs)
+		run_complete_inputs(estimation, lfirst(lc));
+	PopActiveSnapshot();
+}
+
 /* The seed comes from random(), so that setseed() repeats the order of the pages. */
 static Estimation *
 begin_estimation(FunctionCallInfo fcinfo)
@@ -343,7 +365,6 @@ begin_estimation(FunctionCallInfo fcinfo)
 	PlanSettings settings = current_plan_settings();
 	Sample *sample = palloc(sizeof(Sample));
 	double random = DatumGetFloat8(OidFunctionCall0(F_RANDOM_));
-	ListCell *lc;
 
 	INSTR_TIME_SET_CURRENT(estimation->start);
 	estimation->query = bind_first_argument(fcinfo);
@@ -353,23 +374,27 @@ begin_estimation(FunctionCallInfo fcinfo)
 	*sample = (Sample){(int) (random * PG_INT32_MAX), estimation->nsteps, -1};
 	estimation->plan = plan_online(estimation->query, &settings, sample);
 	prepare_encoders(estimation);
-	foreach(lc, estimation->plan->merges)
-		run_complete_inputs(estimation, ((Merge *) lfirst(lc))->part);
-	run_complete_inputs(estimation, estimation->plan->answer);
+	open_inputs(estimation);
 	return estimation;
+}
+
+static bool
+next_in_step(Estimation *estimation)
+{
+	return estimation->answer &&
+		   run_next_row(estimation->answer, estimation->values, estimation->nulls);
 }
 
 static bool
 next_answer(Estimation *estimation)
 {
-	while (!estimation->answer ||
-		   !run_next_row(estimation->answer, estimation->values, estimation->nulls))
-	{
-		if (is_finished(estimation))
-			return false;
+	bool found;
+
+	PushActiveSnapshot(estimation->snapshot);
+	while (!(found = next_in_step(estimation)) && !is_finished(estimation))
 		take_step(estimation);
-	}
-	return true;
+	PopActiveSnapshot();
+	return found;
 }
 
 Datum
