@@ -10,6 +10,7 @@ CREATE VIEW executed AS SELECT id, hashtext(s) AS g FROM t OFFSET 0;
 CREATE FUNCTION hashes(text) RETURNS SETOF int LANGUAGE internal IMMUTABLE STRICT AS 'hashtext';
 CREATE FUNCTION short(text) RETURNS int2 LANGUAGE internal IMMUTABLE STRICT AS 'hashtext';
 CREATE FUNCTION day(int, int) RETURNS date LANGUAGE internal IMMUTABLE STRICT AS 'oidlarger';
+CREATE AGGREGATE hash_of_last(int) (sfunc = int4larger, stype = int, finalfunc = hashint4);
 ALTER TABLE t ADD late int DEFAULT hashtext('v1');
 
 SELECT * FROM ds_eval('γ sum(hashtext(s)), min(hashtext(s)), max(hashtext(s)) (t)');
@@ -28,6 +29,7 @@ SELECT algebra, verdict(algebra, native) FROM (VALUES
     ('γ sum(g) (π id, hashes(s) → g (t))', 'SELECT sum(g) FROM hashed'),
     ('γ sum(short(s)), min(short(s)) (t)', 'SELECT sum(short(s)), min(short(s)) FROM t'),
     ('γ max(day(id - 5, 0)) (t)', 'SELECT max(day(id - 5, 0)) FROM t'),
+    ('γ sum(g) (γ s; hash_of_last(id) → g (t))', 'SELECT sum(hashint4(id)) FROM t'),
     ('γ sum(h::oid::int) (t)', 'SELECT sum(h) FROM t'),
     ($$γ sum(('x' || substr(md5(s), 1, 8))::bit(32)::int) (t)$$,
      $$SELECT sum(('x' || substr(md5(s), 1, 8))::bit(32)::int) FROM t$$),

@@ -61,7 +61,11 @@ SELECT key, a.* FROM unnest(ARRAY[
     'row((v % 2)::text::xid, v::text::words)::mixed',
     'row(array[row(v::text::tsvector)], v % 5)']) key, agrees(key) a;
 
--- They spill like any others, even if they come in order.
+-- The argument of a DISTINCT aggregate is a key too.
+SELECT verdict('γ count(distinct (id, v)), count(distinct v::text::tsvector) (n)',
+               'SELECT count(DISTINCT (id, v)), count(DISTINCT v) FROM n');
+
+-- Such keys spill like any others, even if they come in order.
 CREATE TABLE many AS SELECT (100000 + i)::text::tsvector AS k FROM generate_series(1, 40000) i;
 ANALYZE many;
 SELECT algebra, r -> 'rows', (r -> 'peak_memory')::bigint < 2e6

@@ -117,7 +117,7 @@ make_census(Process *process, const Reducer *reducer)
 	census->base = (Reduction){.process = process,
 							   .reducer = reducer,
 							   .counters = &census->counters,
-							   .table = make_key_table(reducer->key, false),
+							   .table = make_key_table(reducer->key),
 							   .lanes = list_make1(columns),
 							   .reduce = count_part};
 	census->sink.put = census_put;

@@ -110,7 +110,7 @@ make_repeat_dropper(Reduction *reduction, int label, Sink *pairs)
 	dropper = palloc(sizeof(RepeatDropper));
 	init_combiner(&dropper->combiner, reduction,
 				  reducer->kind == REDUCER_JOINER ? make_image_table(columns)
-												  : make_key_table(reducer->key, false),
+												  : make_key_table(reducer->key),
 				  pairs);
 	dropper->combiner.absorb = pass_firsts;
 	dropper->combiner.drain = forget_keys;

@@ -15,7 +15,6 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
-#include "utils/memutils.h"
 #include "utils/numeric.h"
 
 #include "exec/decimal.h"
@@ -51,7 +50,6 @@ struct Decimal
 	Decimal *left;
 	Decimal *right;
 	int temporaries; /* the vectors that computing it holds at once */
-	int64 *values;
 };
 
 static const int64 powers_of_ten[MAX_DIGITS + 1] = {1,
@@ -402,15 +400,4 @@ decimal_compute(const Decimal *decimal, const Batch *batch, const int *rows, int
 		default:
 			return compute_arithmetic(decimal, batch, rows, count, values);
 	}
-}
-
-const int64 *
-decimal_evaluate(Decimal *decimal, const Batch *batch, const int *rows, int count)
-{
-	if (decimal->values == NULL)
-		decimal->values = MemoryContextAlloc(GetMemoryChunkContext(decimal),
-											 sizeof(int64) * BATCH_ROWS);
-	return decimal_compute(decimal, batch, rows, count, decimal->values)
-			   ? decimal->values
-			   : NULL;
 }

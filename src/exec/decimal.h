@@ -28,7 +28,5 @@ extern int decimal_select_not_null(const Decimal *decimal, const Batch *batch,
 /* Fills in the values for such rows, in their order; false if any is declined. */
 extern bool decimal_compute(const Decimal *decimal, const Batch *batch, const int *rows,
 							int count, int64 *values);
-extern const int64 *decimal_evaluate(Decimal *decimal, const Batch *batch,
-									 const int *rows, int count);
 
 #endif /* DSQUERY_DECIMAL_H */

@@ -40,7 +40,7 @@ extern Sink *make_cell_splitter(const Stream *stream, Size memory, Sink *next);
 /* filter.c */
 extern Predicate *make_interpreted(ExprContext *econtext, Expr *condition);
 extern Predicate *compile_conditions(const List *columns, List *conditions);
-extern Sink *make_selector(int ncolumns, Predicate *predicate, Sink *next);
+extern Sink *make_selector(Predicate *predicate, Sink *next);
 extern Sink *make_filter_sink(const List *columns, List *conditions, Sink *next);
 
 /* compare.c.  NULL if the expression has no loop of its own. */

@@ -300,7 +300,7 @@ selector_put(Sink *sink, const Batch *batch)
 
 /* A sink that passes on the rows for which the predicate is true. */
 Sink *
-make_selector(int ncolumns, Predicate *predicate, Sink *next)
+make_selector(Predicate *predicate, Sink *next)
 {
 	Selector *selector = palloc(sizeof(Selector));
 
@@ -313,6 +313,5 @@ make_filter_sink(const List *columns, List *conditions, Sink *next)
 {
 	if (conditions == NIL)
 		return next;
-	return make_selector(list_length(columns), compile_conditions(columns, conditions),
-						 next);
+	return make_selector(compile_conditions(columns, conditions), next);
 }

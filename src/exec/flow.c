@@ -101,8 +101,7 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 	const Source *source = &process->sources[stream->id];
 
 	if (source->scans == NIL)
-		sink = apply_sieves(list_length(stream->columns),
-							sieves_that_stay(stream, sieves), sink);
+		sink = apply_sieves(sieves_that_stay(stream, sieves), sink);
 	sink = count_rows(process, stream, sink);
 	switch (stream->kind)
 	{
@@ -263,8 +262,7 @@ produce(Process *process, Stream *stream, Sink *sink, List *sieves)
 	check_stack_depth();
 	if (stream->nreaders > 1 || has_siblings(stream) ||
 		process->sources[stream->id].by_leader)
-		read_spool(process, stream,
-				   apply_sieves(list_length(stream->columns), sieves, sink));
+		read_spool(process, stream, apply_sieves(sieves, sink));
 	else
 		compute(process, stream, sink, sieves);
 }

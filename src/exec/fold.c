@@ -166,8 +166,7 @@ make_fold_combiner(Reduction *reduction, int label, Sink *pairs, Sink *states)
 	const Reducer *reducer = reduction->reducer;
 	FoldCombiner *combiner = palloc(sizeof(FoldCombiner));
 
-	init_combiner(&combiner->base, reduction, make_key_table(reducer->key, false),
-				  pairs);
+	init_combiner(&combiner->base, reduction, make_key_table(reducer->key), pairs);
 	combiner->base.absorb = combiner_absorb;
 	combiner->base.drain = combiner_drain;
 	combiner->merging = ((FoldReduction *) reduction)->merging;

@@ -147,7 +147,7 @@ add_sieve(Scanner *scanner, const HeapScan *scan, Sieve *sieve, Sink *sink)
 		const Column *key = column_at(sieve->bloom->key, foreach_current_index(lc));
 
 		if (var == NULL || type_equality(key->type, key->collation) != EQUALITY_WORD)
-			return apply_sieves(list_length(scan->targets), list_make1(sieve), sink);
+			return apply_sieves(list_make1(sieve), sink);
 		positions = lappend_int(positions, var_position(var));
 	}
 	add_check(

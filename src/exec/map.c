@@ -69,7 +69,7 @@ make_mapper(const Mapper *mapper, Sink *next)
 		KeyCheck *check = palloc(sizeof(KeyCheck));
 
 		*check = (KeyCheck){{select_whole_keys}, list_length(mapper->key)};
-		next = make_selector(list_length(positions), &check->predicate, next);
+		next = make_selector(&check->predicate, next);
 	}
 	return make_picker(positions, next);
 }

@@ -63,7 +63,7 @@ make_reduction(Process *process, const Reducer *reducer, Sink **outputs)
 {
 	Reduction base = {process, reducer, &process->counters.reducers[reducer->id],
 					  make_emitters(process, reducer, outputs),
-					  make_key_table(reducer->key, false)};
+					  make_key_table(reducer->key)};
 
 	for (int label = 0; label < list_length(reducer->labels); label++)
 		base.lanes = lappend(base.lanes, pair_columns(reducer, label));

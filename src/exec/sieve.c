@@ -164,11 +164,11 @@ sieve_predicate(const Sieve *sieve)
 
 /* A sink which passes on the rows that no sieve stops. */
 Sink *
-apply_sieves(int ncolumns, const List *sieves, Sink *next)
+apply_sieves(const List *sieves, Sink *next)
 {
 	ListCell *lc;
 
 	foreach(lc, sieves)
-		next = make_selector(ncolumns, sieve_predicate(lfirst(lc)), next);
+		next = make_selector(sieve_predicate(lfirst(lc)), next);
 	return next;
 }

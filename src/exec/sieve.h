@@ -33,7 +33,7 @@ extern Bloom *build_bloom(Process *process, const Reducer *reducer, Shuffle *shu
 						  int lane);
 extern void free_bloom(Process *process, Bloom *bloom);
 extern Predicate *sieve_predicate(const Sieve *sieve);
-extern Sink *apply_sieves(int ncolumns, const List *sieves, Sink *next);
+extern Sink *apply_sieves(const List *sieves, Sink *next);
 
 /* upstream.c */
 extern Sieve *make_sieve(const Bloom *bloom, List *positions);

@@ -70,7 +70,7 @@ resize(KeyTable *table, uint32 nslots)
 }
 
 static KeyTable *
-make_table(const List *key, const KeyShape *shape, bool counts_loads)
+make_table(const List *key, const KeyShape *shape)
 {
 	KeyTable *table = palloc(sizeof(KeyTable));
 
@@ -80,23 +80,21 @@ make_table(const List *key, const KeyShape *shape, bool counts_loads)
 	table->tree_size = 0;
 	table->slots = make_array();
 	table->codes = make_array();
-	table->counts_loads = counts_loads;
-	table->loads = make_array();
 	*(uint64 *) array_reserve(&table->codes, sizeof(uint64)) = 0;
 	resize(table, slots_for(0));
 	return table;
 }
 
 KeyTable *
-make_key_table(const List *key, bool counts_loads)
+make_key_table(const List *key)
 {
-	return make_table(key, make_key_shape(key), counts_loads);
+	return make_table(key, make_key_shape(key));
 }
 
 KeyTable *
 make_image_table(const List *columns)
 {
-	return make_table(columns, make_image_shape(columns), false);
+	return make_table(columns, make_image_shape(columns));
 }
 
 void
@@ -116,10 +114,6 @@ make_room(KeyTable *table, int count)
 	array_reserve(&table->codes, sizeof(uint64) * (nkeys + 2));
 	if (slots_for((int64) nkeys) > table->mask + 1)
 		resize(table, slots_for((int64) nkeys));
-	if (table->counts_loads)
-		memset((int64 *) array_reserve(&table->loads, sizeof(int64) * nkeys) +
-				   table_size(table),
-			   0, sizeof(int64) * count);
 }
 
 static void
@@ -344,11 +338,6 @@ finish_lookup(KeyTable *table, const Batch *batch, const uint64 *codes, bool ins
 {
 	if (!codes_are_proof(table, batch))
 		verify(table, batch, codes, insert);
-	for (int i = 0; table->counts_loads && i < batch->nrows; i++)
-	{
-		if (table->ids[i] != NO_KEY)
-			((int64 *) table->loads.data)[table->ids[i]]++;
-	}
 	return table->ids;
 }
 
@@ -380,15 +369,4 @@ table_bytes(const KeyTable *table)
 {
 	return (Size) table_size(table) * TABLE_BYTES_PER_KEY + store_bytes(table->keys) +
 		   sizeof(TreeKey) * table->tree_size;
-}
-
-/* The most rows that were inserted or found under one key, if those are counted. */
-int64
-table_largest_load(const KeyTable *table)
-{
-	int64 largest = 0;
-
-	for (int id = 0; table->counts_loads && id < table_size(table); id++)
-		largest = Max(largest, ((int64 *) table->loads.data)[id]);
-	return largest;
 }

@@ -35,9 +35,6 @@ typedef struct KeyTable
 	/* If the shape needs order, only a code's first key has a slot.  The others: */
 	RBTree *tree;
 	int tree_size;
-
-	bool counts_loads;
-	Array loads;
 } KeyTable;
 
 static inline int
@@ -46,7 +43,7 @@ table_size(const KeyTable *table)
 	return table->keys->nrows;
 }
 
-extern KeyTable *make_key_table(const List *key, bool counts_loads);
+extern KeyTable *make_key_table(const List *key);
 extern KeyTable *make_image_table(const List *columns);
 extern void table_reset(KeyTable *table, int64 expected_keys);
 
@@ -55,6 +52,5 @@ extern int *table_insert(KeyTable *table, const Batch *batch);
 extern int *table_find(KeyTable *table, const Batch *batch);
 
 extern Size table_bytes(const KeyTable *table);
-extern int64 table_largest_load(const KeyTable *table);
 
 #endif /* DSQUERY_TABLE_H */
