@@ -8,7 +8,6 @@
 #ifndef DSQUERY_BATCH_H
 #define DSQUERY_BATCH_H
 
-#include "access/tupmacs.h"
 #include "miscadmin.h"
 
 #include "compat.h"
@@ -122,10 +121,11 @@ sink_put(Sink *sink, const Batch *batch)
 static inline Datum
 canonical_word(Datum value, int length)
 {
-	Datum stored;
-
-	store_att_byval(&stored, value, length);
-	return fetch_att(&stored, true, length);
+	if (length == sizeof(int32))
+		return Int32GetDatum(DatumGetInt32(value));
+	if (length == sizeof(int16))
+		return Int16GetDatum(DatumGetInt16(value));
+	return length == sizeof(char) ? CharGetDatum(DatumGetChar(value)) : value;
 }
 
 /* Must a value that is passed by reference be expanded before its bytes are read? */

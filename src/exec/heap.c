@@ -338,6 +338,7 @@ pin_block(Scanner *scanner, BlockNumber block)
 	{
 		pgstat_count_buffer_read(relation);
 		pgstat_count_buffer_hit(relation);
+		count_io_hit(scanner->strategy);
 		for (int offset = 0; offset < 4 * PG_CACHE_LINE_SIZE; offset += 64)
 			__builtin_prefetch((char *) BufferGetBlock(guess + 1) + offset);
 		return scanner->last_buffer = guess;
