@@ -12,6 +12,7 @@
 #include "parser/parser.h"
 #include "parser/scansup.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 
 #include "syntax/parser.h"
 
@@ -67,17 +68,24 @@ point_at_piece(void *arg)
 	query_errposition(piece->lexer->source, piece->first->location);
 }
 
+/* The parser leaves kilobytes of buffers behind, which would add up over many casts. */
 static Node *
 parse_as_sql(const Lexer *lexer, const char *sql, RawParseMode mode, const Token *first)
 {
 	Piece piece = {lexer, first};
 	ErrorContextCallback callback = {error_context_stack, point_at_piece, &piece};
-	List *result;
+	MemoryContext scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery SQL parser", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	Node *result;
 
 	error_context_stack = &callback;
-	result = raw_parser(sql, mode);
+	result = linitial(raw_parser(sql, mode));
 	error_context_stack = callback.previous;
-	return linitial(result);
+	MemoryContextSwitchTo(caller);
+	result = copyObject(result);
+	MemoryContextDelete(scratch);
+	return result;
 }
 
 /* modifiers = "(" ... ")", unless that may be the subscript's operand */
@@ -182,6 +190,7 @@ parse_type(Parser *parser)
 	const Token *first = lex_peek(lexer, 0);
 	int length = type_length(parser);
 	StringInfoData sql;
+	TypeName *type;
 
 	if (!token_is_name(first))
 		lex_unexpected(lexer, "a type");
@@ -189,7 +198,9 @@ parse_type(Parser *parser)
 		return SystemTypeName(token_is(lex_next(lexer), "string") ? "text" : "numeric");
 	initStringInfo(&sql);
 	take_as_sql(lexer, length + bounds_length(lexer, length), &sql);
-	return type_from_sql(lexer, sql.data, first);
+	type = type_from_sql(lexer, sql.data, first);
+	pfree(sql.data);
+	return type;
 }
 
 Node *
@@ -223,6 +234,7 @@ parse_typed_literal(Parser *parser)
 	/* Alone, char and bit have length 1 in a cast, but any length in a literal. */
 	if (token_in(first, "character char bit") && !strchr(sql.data, '('))
 		type->typmods = NIL;
+	pfree(sql.data);
 	return make_cast(string_constant(string->text, string->location), type, -1);
 }
 
