@@ -32,6 +32,8 @@ SELECT outcome(format('γ %s; count(*) (r)', each('a', 40000)));
 SELECT outcome(format('{%s}', each('c#:number', 40000)));
 SELECT outcome(format('calculus { %s | wide(%s) and x0 = 1 }', 'x0, ' || each('x#', 1600), each('x#', 1600)));
 SELECT outcome('π rownum() (wide)');
+CREATE VIEW stored AS SELECT * FROM ds_eval('π c1, b.c1600 (wide ⟕ ρ b wide)');
+TABLE stored;
 SELECT outcome(format('π c1600 τ %s (wide)', each('c1', 2000)));
 SELECT outcome(format('machine { automaton m { map r(a) -> v(a); registers %s; in q emit o() } result o }',
                       each('x#', 40000)));

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
+#include "utils/hsearch.h"
 
 #include "bind/equality.h"
 #include "bind/natural.h"
@@ -18,7 +19,15 @@ typedef struct Pair
 	const Algebra *algebra;
 	Operand left;
 	Operand right;
+	HTAB *names; /* of Namesakes */
 } Pair;
+
+/* The positions of each side's columns that have exactly this name. */
+typedef struct Namesakes
+{
+	char name[NAMEDATALEN];
+	List *positions[2];
+} Namesakes;
 
 /* A column that holds those of both sides, whose values will be compared. */
 static Column *
@@ -84,15 +93,52 @@ bind_set_operator(const Pair *pair, RelKind kind)
 					 pair->left.fields};
 }
 
+static bool
+is_matched_by_name(const Operand *operand, int position)
+{
+	return !field_at(operand, position)->anonymous &&
+		   !field_at(operand, position)->hidden;
+}
+
+static HTAB *
+index_names(const Pair *pair)
+{
+	HASHCTL control = {.keysize = NAMEDATALEN,
+					   .entrysize = sizeof(Namesakes),
+					   .hcxt = CurrentMemoryContext};
+	HTAB *names = hash_create("dsquery namesakes", 16, &control,
+							  HASH_ELEM | HASH_STRINGS | HASH_CONTEXT);
+
+	for (int side = 0; side < 2; side++)
+	{
+		const Operand *operand = side == 0 ? &pair->left : &pair->right;
+
+		for (int i = 0; i < list_length(operand->fields); i++)
+		{
+			bool found;
+			Namesakes *entry = hash_search(
+				names, column_at(operand->rel->columns, i)->name, HASH_ENTER, &found);
+
+			if (!found)
+				entry->positions[0] = entry->positions[1] = NIL;
+			if (is_matched_by_name(operand, i))
+				entry->positions[side] = lappend_int(entry->positions[side], i);
+		}
+	}
+	return names;
+}
+
+/* Regardless of letter case. */
 static List *
-columns_called(const Operand *operand, const char *text, bool exactly)
+columns_called(const Operand *operand, const char *text)
 {
 	Identifier name = {(char *) text};
 	List *found = NIL;
 
+	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < list_length(operand->fields); i++)
-		if (!field_at(operand, i)->anonymous && !field_at(operand, i)->hidden &&
-			name_matches(&name, column_at(operand->rel->columns, i)->name, exactly))
+		if (is_matched_by_name(operand, i) &&
+			name_matches(&name, column_at(operand->rel->columns, i)->name, false))
 			found = lappend_int(found, i);
 	return found;
 }
@@ -105,16 +151,15 @@ static int
 namesake(const Pair *pair, int position)
 {
 	const char *name = column_at(pair->right.rel->columns, position)->name;
-	List *found = columns_called(&pair->left, name, true);
-	bool twice = list_length(columns_called(&pair->right, name, true)) > 1;
+	const Namesakes *exact = hash_search(pair->names, name, HASH_FIND, NULL);
+	List *found = exact->positions[0];
+	bool twice = list_length(exact->positions[1]) > 1;
 
-	CHECK_FOR_INTERRUPTS();
-	if (field_at(&pair->right, position)->anonymous ||
-		field_at(&pair->right, position)->hidden)
+	if (!is_matched_by_name(&pair->right, position))
 		return -1;
 	if (found == NIL && !pair->binder->lexer->stored &&
-		list_length(columns_called(&pair->right, name, false)) == 1)
-		found = columns_called(&pair->left, name, false);
+		list_length(columns_called(&pair->right, name)) == 1)
+		found = columns_called(&pair->left, name);
 	if (list_length(found) > 1 || (found != NIL && twice))
 		ereport(
 			ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
@@ -128,13 +173,14 @@ namesake(const Pair *pair, int position)
 }
 
 static Operand
-bind_division(const Pair *pair)
+bind_division(Pair *pair)
 {
 	List *left = list_copy(pair->left.rel->columns);
 	Operand result = {make_rel(REL_DIVIDE, NULL, NULL, NIL)};
 	Rel *rel = result.rel;
 	ListCell *lc;
 
+	pair->names = index_names(pair);
 	for (int i = 0; i < list_length(pair->right.fields); i++)
 	{
 		int position = namesake(pair, i);
@@ -151,6 +197,7 @@ bind_division(const Pair *pair)
 		rel->divisor = lappend_int(rel->divisor, position);
 		lfirst(list_nth_cell(left, position)) = match_columns(pair, position, i);
 	}
+	hash_destroy(pair->names);
 	rel->left = convert_columns(pair->left.rel, left);
 	rel->right = convert_columns(pair->right.rel, columns_at(left, rel->divisor));
 	foreach(lc, quotient_positions(rel))
@@ -166,12 +213,13 @@ bind_division(const Pair *pair)
 
 /* Sets the condition, and makes one column of each two namesakes. */
 static void
-join_naturally(const Pair *pair, Operand *join)
+join_naturally(Pair *pair, Operand *join)
 {
 	List *both = input_columns(join->rel);
 	List *equalities = NIL;
 	List *matches = NIL;
 
+	pair->names = index_names(pair);
 	for (int i = 0; i < list_length(pair->right.fields); i++)
 	{
 		int left = namesake(pair, i);
@@ -187,6 +235,7 @@ join_naturally(const Pair *pair, Operand *join)
 			lappend(equalities, make_equality((Expr *) column_var(both, left),
 											  (Expr *) column_var(both, right)));
 	}
+	hash_destroy(pair->names);
 	join->rel->condition = equalities ? make_ands_explicit(equalities) : NULL;
 	if (emits_pairs(join->rel))
 		share_columns(pair->binder, join, matches);

@@ -523,7 +523,7 @@ bind_calculus(Binder *binder, const Formula *formula, List *head, BoundQuery *qu
 	Table answer = cover(&calculus, satisfy(&calculus, logic, no_context),
 						 bms_add_range(NULL, 0, list_length(head) - 1), logic);
 
-	check_width(binder, list_length(head), formula->location);
+	check_result_width(binder, list_length(head), formula->location);
 	query->root =
 		read_as_sets(restrict_to(answer, position_range(0, list_length(head))).rel);
 }

@@ -46,14 +46,29 @@ field_at(const Operand *operand, int position)
 	return list_nth(operand->fields, position);
 }
 
+static void
+limit_width(Binder *binder, int ncolumns, int limit, int location)
+{
+	if (ncolumns > limit)
+		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+				errmsg("a relation can have at most %d columns", limit),
+				binder_errposition(binder, location));
+}
+
+/* A stored text spells a natural join with all columns of both sides, hidden or not. */
 void
 check_width(Binder *binder, int ncolumns, int location)
 {
-	if (ncolumns > MaxHeapAttributeNumber)
-		ereport(
-			ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
-			errmsg("a relation can have at most %d columns", MaxHeapAttributeNumber),
-			binder_errposition(binder, location));
+	limit_width(binder, ncolumns,
+				binder->lexer->stored ? 2 * (MaxHeapAttributeNumber + MAX_HIDDEN)
+									  : MaxHeapAttributeNumber,
+				location);
+}
+
+void
+check_result_width(Binder *binder, int ncolumns, int location)
+{
+	limit_width(binder, ncolumns, MaxHeapAttributeNumber, location);
 }
 
 void
@@ -157,7 +172,8 @@ search_name(HTAB *names, const char *name, HASHACTION action)
 {
 	char *key = pnstrdup(name, pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN - 1));
 
-	return hash_search(names, folded(key), action, NULL) != NULL;
+	return hash_search(names, folded(asc_tolower(key, strlen(key))), action, NULL) !=
+		   NULL;
 }
 
 /* The token after the dot of a qualified reference, if this is that dot. */

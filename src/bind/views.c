@@ -9,9 +9,6 @@
 
 #include "bind/natural.h"
 
-/* Enough for both sides of the widest full join. */
-#define MAX_HIDDEN (2 * MaxHeapAttributeNumber)
-
 typedef struct View
 {
 	const Statement *definition;
@@ -205,6 +202,7 @@ bind_statements(Binder *binder, List *statements, BoundQuery *query)
 		bind_view(binder, lfirst(lc), -1);
 	result = bind_algebra(binder, ((Statement *) list_nth(statements, last))->term);
 	result = drop_hidden(binder, result, false);
+	check_result_width(binder, list_length(result.fields), result.rel->location);
 	query->root = sets ? read_as_sets(result.rel) : make_distinct(result.rel);
 	query->order = result.order;
 }
