@@ -34,9 +34,9 @@ RETURN (SELECT (round -> 'shuffled')::bigint < (round -> 'pairs')::bigint
 -- near, it pays all along, and a key has several states.
 CREATE TABLE t (id int PRIMARY KEY, few int, far int, near int, v int, f float8, n numeric);
 INSERT INTO t
-SELECT i, i % 5, i % 33000, i / 3 % 3000, nullif(pick(i, 1, 9), 0),
+SELECT i, i % 5, i % 9000, i / 3 % 1000, nullif(pick(i, 1, 9), 0),
        pick(i, 2, 1000000) / 7.0::float8, round(1, pick(i, 3, 4))
-FROM generate_series(1, 45000) i;
+FROM generate_series(1, 12000) i;
 ANALYZE t;
 
 CREATE FUNCTION null_at_7(int, int) RETURNS int LANGUAGE sql STRICT PARALLEL SAFE
@@ -69,8 +69,8 @@ CREATE AGGREGATE own_array(anynonarray) (
 
 -- One process gives just what SQL's does, to the last digit.
 SELECT groups, alone(groups, 'lax_sum(v), from_100(v), until_7(v), never_combined(v),
-                              from_100(v) filter (where id > 40000),
-                              until_7(v) filter (where id > 40000)'),
+                              from_100(v) filter (where id > 10000),
+                              until_7(v) filter (where id > 10000)'),
        alone(groups, 'sum(f), avg(f), sum(f::float4), var_pop(f), corr(f, v), sum(n)'),
        alone(groups, 'min(n), max(n), avg(n), min((v - 4) * 0::float8), max(-f * 0)')
 FROM unnest('{NULL, few, far, near}'::text[]) groups;
@@ -79,8 +79,8 @@ SELECT groups, alone(groups, 'listed(v)'), alone(groups, 'string_agg(n::text, ''
 FROM unnest('{few, near}'::text[]) groups;
 
 -- Several processes merge.
-SELECT together('far', 'lax_sum(v), own_avg(n), cardinality(listed(v)), sum(n), count(v)');
 SET work_mem = '64kB';
+SELECT together('far', 'lax_sum(v), own_avg(n), cardinality(listed(v)), sum(n), count(v)');
 SELECT together('near', 'lax_sum(v), own_avg(n), cardinality(listed(v)), max(v::text)');
 RESET work_mem;
 SELECT workers, combines('γ few; lax_sum(v), avg(f) (t)', workers),

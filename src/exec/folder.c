@@ -20,6 +20,9 @@
 /* Counting the states' own contexts may visit this many keys for each row. */
 #define KEYS_COUNTED_PER_ROW 32
 
+/* A sorter has this much from the start, so it is not held against the limit. */
+#define EMPTY_SORTER_ROOM ((Size) 16 * 1024)
+
 /* The aggregates over one label. */
 typedef struct Intake
 {
@@ -45,9 +48,11 @@ struct Folder
 
 	Size limit;
 	Size state_size; /* for each key */
+	int nsorted;	 /* aggregates */
 	int max_rows;	 /* to take at once */
 	StateMemory *memory;
 	StateMemory *one_key; /* for ordered aggregates */
+	Size waiting;		  /* in their sorters */
 	Size in_children;	  /* of memory, as last counted */
 	int rows_uncounted;
 };
@@ -87,8 +92,9 @@ add_batch_accumulator(Folder *folder, Intake *intake, const Aggref *call,
 	narrow->args = renumber_columns(call->args, used);
 	narrow->aggfilter = renumber_columns(call->aggfilter, used);
 	if (call->aggorder != NIL)
-		accumulator = make_ordered_caller(narrow, columns, folder->reducer->key,
-										  folder->one_key, sort_memory);
+		accumulator =
+			make_ordered_caller(narrow, columns, folder->reducer->key, folder->one_key,
+								sort_memory, &folder->waiting);
 	else if ((accumulator = make_tally(narrow, columns, folder->memory)) == NULL)
 		return NULL;
 	filter = make_filter_sink(columns, make_ands_implicit(narrow->aggfilter),
@@ -125,15 +131,15 @@ add_accumulator(Folder *folder, const Aggregate *aggregate, Merging merging,
 static void
 add_accumulators(Folder *folder, const List *aggregates, Merging merging)
 {
-	int nsorted = 0;
 	ListCell *lc;
 
 	foreach(lc, aggregates)
-		nsorted += ((Aggregate *) lfirst(lc))->call->aggorder != NIL;
-	if (nsorted > 0)
+		folder->nsorted += ((Aggregate *) lfirst(lc))->call->aggorder != NIL;
+	if (folder->nsorted > 0)
 		folder->one_key = make_state_memory();
 	foreach(lc, aggregates)
-		add_accumulator(folder, lfirst(lc), merging, folder->limit / Max(nsorted, 1));
+		add_accumulator(folder, lfirst(lc), merging,
+						folder->limit / Max(folder->nsorted, 1));
 	for (int label = 0; label < list_length(folder->reducer->labels); label++)
 	{
 		Intake *intake = &folder->intakes[label];
@@ -144,12 +150,25 @@ add_accumulators(Folder *folder, const List *aggregates, Merging merging)
 	}
 }
 
+/* As many rows as would fill half the limit, if each had a new key. */
+static int
+rows_at_once(const Folder *folder)
+{
+	Size half = folder->limit / 2;
+	Size nrows =
+		folder->reducer->key == NIL ? BATCH_ROWS : half / Max(folder->state_size, 1);
+
+	if (folder->nsorted > 0)
+		nrows =
+			Min(nrows, (half / folder->nsorted + EMPTY_SORTER_ROOM) / SORTED_ROW_SIZE);
+	return (int) Max(Min(nrows, BATCH_ROWS), 1);
+}
+
 Folder *
 make_folder(const Reducer *reducer, const List *aggregates, KeyTable *table,
 			Merging merging, Size limit)
 {
 	Folder *folder = palloc0(sizeof(Folder));
-	Size room;
 
 	folder->reducer = reducer;
 	folder->table = table;
@@ -162,8 +181,7 @@ make_folder(const Reducer *reducer, const List *aggregates, KeyTable *table,
 	folder->limit = limit;
 	folder->memory = make_state_memory();
 	add_accumulators(folder, aggregates, merging);
-	room = limit / 2 / Max(folder->state_size, 1);
-	folder->max_rows = reducer->key == NIL ? BATCH_ROWS : Max(Min(room, BATCH_ROWS), 1);
+	folder->max_rows = rows_at_once(folder);
 	return folder;
 }
 
@@ -189,8 +207,10 @@ folder_referenced_bytes(const Folder *folder)
 Size
 folder_bytes(const Folder *folder)
 {
+	Size free_of_charge = Min(folder->waiting, EMPTY_SORTER_ROOM * folder->nsorted);
+
 	return folder->state_size * table_size(folder->table) +
-		   folder_referenced_bytes(folder);
+		   folder_referenced_bytes(folder) + folder->waiting - free_of_charge;
 }
 
 /* A state may have a context of its own, as an expanded array does. */
@@ -226,7 +246,7 @@ folder_reset(Folder *folder)
 		((Accumulator *) lfirst(lc))->reset(lfirst(lc));
 	reset_state_memory(folder->memory);
 	folder->nkeys = folder->rows_uncounted = 0;
-	folder->in_children = 0;
+	folder->in_children = folder->waiting = 0;
 }
 
 /* ------------------------------------------------------------------- input */

@@ -3,7 +3,8 @@
  *	  Accumulates an aggregate whose values must come in order, or that sorts them
  *	  itself with memory of its own.
  *
- * The values wait in a sorter, and the keys are folded one after another.
+ * The values wait in a sorter, and the keys are folded one after another.  They
+ * count against the budget, so only the values of a single key need be sorted on disk.
  */
 #include "postgres.h"
 
@@ -30,7 +31,9 @@ typedef struct OrderedCaller
 
 	/* A row of the sorter is the arguments, and then the key's number. */
 	List *columns;
+	Storage *storage;
 	List *order;
+	Size *waiting;
 	int sort_memory;
 	MemoryContext sorting;
 	Sorter *sorter;
@@ -38,6 +41,22 @@ typedef struct OrderedCaller
 	Datum *values;
 	bool *nulls;
 } OrderedCaller;
+
+static Size
+sorted_size(const Batch *batch, const Storage *storage)
+{
+	Size size = (Size) SORTED_ROW_SIZE * batch->nrows;
+
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		for (int row = 0; !storage[i].by_value && row < batch->nrows; row++)
+		{
+			if (!vector_is_null(&batch->columns[i], row))
+				size += value_size(batch->columns[i].values[row], storage[i].length);
+		}
+	}
+	return size;
+}
 
 static void
 put_aside(Sink *sink, const Batch *batch)
@@ -49,6 +68,7 @@ put_aside(Sink *sink, const Batch *batch)
 		caller->sorter =
 			make_sorter(caller->columns, caller->order, caller->sort_memory, false);
 	MemoryContextSwitchTo(old);
+	*caller->waiting += sorted_size(batch, caller->storage);
 	sink_put(&caller->sorter->sink, batch);
 }
 
@@ -145,6 +165,7 @@ prepare_sorting(OrderedCaller *caller, const Aggref *call, Size memory)
 			caller->columns, column_of_expr("", lfirst_node(TargetEntry, lc)->expr));
 	caller->columns =
 		lappend(caller->columns, make_column("", INT4OID, -1, InvalidOid));
+	caller->storage = columns_storage(caller->columns);
 	add_sort_key(caller, list_length(call->args), Int4LessOperator, false);
 	foreach(lc, AGGKIND_IS_ORDERED_SET(call->aggkind) ? NIL : call->aggorder)
 	{
@@ -162,12 +183,13 @@ prepare_sorting(OrderedCaller *caller, const Aggref *call, Size memory)
 
 Accumulator *
 make_ordered_caller(const Aggref *call, const List *columns, const List *key,
-					StateMemory *memory, Size sort_memory)
+					StateMemory *memory, Size sort_memory, Size *waiting)
 {
 	OrderedCaller *caller = palloc0(sizeof(OrderedCaller));
 
 	caller->functions = find_agg_functions(call, false, memory);
 	caller->memory = memory;
+	caller->waiting = waiting;
 	caller->direct_arguments = ExecInitExprList(call->aggdirectargs, NULL);
 	if (caller->direct_arguments != NIL)
 		caller->key = make_row_context(key, (Node *) call->aggdirectargs);
