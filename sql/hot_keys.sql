@@ -111,4 +111,15 @@ FROM (VALUES ('π k, v (many) ⟗ π k, v → w (many)',
               'SELECT * FROM (SELECT DISTINCT k, v FROM many) m LEFT JOIN few ON k = k2')
      ) t(algebra, native);
 
+--
+-- Registers have room for a large degree, and know each value again.
+--
+RESET work_mem;
+TRUNCATE many;
+INSERT INTO many SELECT i, i % 2, nullif(i % 30000, 77) FROM generate_series(1, 40000) i;
+SET dsquery.model = dsa;
+SET dsquery.max_degree = 15000;
+SELECT verdict('π k, v (many) ⋈_{k = k2} σ w % 20 = 0 (few)',
+               'SELECT DISTINCT k, v, few.* FROM many JOIN few ON k = k2 AND w % 20 = 0', 'text');
+
 DROP SCHEMA hot_keys CASCADE;

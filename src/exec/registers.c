@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "exec/families.h"
 #include "exec/reduce.h"
 
 typedef struct Configuration
@@ -34,7 +35,7 @@ typedef struct Interpreter
 	KeyShape *register_types;
 	Storage *register_storage;
 	KeyShape **value_types; /* by label */
-	Storage **value_storage;
+	FamilyValues **families;
 	RowBuffer **outputs;
 
 	Array configurations; /* a pointer for each key */
@@ -105,32 +106,13 @@ terms_equal(const Interpreter *machine, const Term *left, const Term *right)
 }
 
 static bool
-is_value_being_read(const Interpreter *machine, const NullableDatum *held)
-{
-	const KeyShape *types = machine->value_types[machine->label];
-
-	for (int i = 0; i < types->ncolumns; i++)
-	{
-		NullableDatum field = value_field(machine, i);
-
-		if (!values_equal(&types->columns[i], field.value, field.isnull, held[i].value,
-						  held[i].isnull))
-			return false;
-	}
-	return true;
-}
-
-static bool
 is_held(const Interpreter *machine, int family)
 {
-	ListCell *lc;
+	int first = list_length(machine->base.reducer->key);
 
-	foreach(lc, machine->configuration->families[family])
-	{
-		if (is_value_being_read(machine, lfirst(lc)))
-			return true;
-	}
-	return false;
+	return family_has(machine->families[family],
+					  machine->configuration->families[family], machine->pair + first,
+					  machine->pair_nulls + first);
 }
 
 static bool
@@ -239,8 +221,7 @@ hold(Interpreter *machine, int number)
 {
 	const Family *family = list_nth(machine->system->families, number);
 	List **held = &machine->configuration->families[number];
-	int ncolumns = machine->value_types[machine->label]->ncolumns;
-	NullableDatum *value = palloc(sizeof(NullableDatum) * ncolumns);
+	int first = list_length(machine->base.reducer->key);
 
 	if (list_length(*held) >= family->capacity)
 		ereport(
@@ -254,10 +235,8 @@ hold(Interpreter *machine, int number)
 							  family->name, family->capacity),
 			 errhint("Raise dsquery.max_degree, or in a written machine the number "
 					 "of registers.")));
-	for (int i = 0; i < ncolumns; i++)
-		value[i] = copy_field(value_field(machine, i),
-							  machine->value_storage[machine->label][i]);
-	*held = lappend(*held, value);
+	*held = family_add(machine->families[number], *held, machine->pair + first,
+					   machine->pair_nulls + first);
 }
 
 static void
@@ -334,6 +313,16 @@ select_configuration(Interpreter *machine, Configuration **configuration)
 	machine->configuration = *configuration;
 }
 
+static Size
+configuration_bytes(const Interpreter *machine)
+{
+	Size bytes = machine->memory->mem_allocated;
+
+	for (int i = 0; i < list_length(machine->system->families); i++)
+		bytes += family_bytes(machine->families[i]);
+	return bytes;
+}
+
 /* A single step may fill registers with large values, so each is followed by a check.
  */
 static bool
@@ -348,7 +337,7 @@ read_batch(Interpreter *machine, const Pass *pass, const Batch *batch, bool may_
 		select_configuration(machine, &configurations[ids[row]]);
 		step(machine, pass);
 		if (may_refuse &&
-			reduction_overflows(&machine->base, machine->memory->mem_allocated))
+			reduction_overflows(&machine->base, configuration_bytes(machine)))
 			return false;
 	}
 	return true;
@@ -426,6 +415,8 @@ interpret(Reduction *reduction, const Part *part, bool may_refuse)
 	reduction_begin(reduction, part_total(part).rows);
 	MemoryContextReset(machine->memory);
 	machine->nconfigurations = 0;
+	for (int i = 0; i < list_length(machine->system->families); i++)
+		family_reset(machine->families[i]);
 	if (!run_pass(machine, &machine->passes[0], part, may_refuse))
 		return false;
 	if (reduction->reducer->kind == REDUCER_AUTOMATON)
@@ -464,13 +455,11 @@ prepare_labels(Interpreter *machine, const Reducer *reducer)
 	int width = list_length(reducer->key);
 
 	machine->value_types = palloc(sizeof(KeyShape *) * nlabels);
-	machine->value_storage = palloc(sizeof(Storage *) * nlabels);
 	for (int i = 0; i < nlabels; i++)
 	{
 		const List *columns = ((Label *) list_nth(reducer->labels, i))->columns;
 
 		machine->value_types[i] = make_key_shape(columns);
-		machine->value_storage[i] = columns_storage(columns);
 		width = Max(width, list_length(reducer->key) + list_length(columns));
 	}
 	machine->pair = palloc(sizeof(Datum) * width);
@@ -494,6 +483,44 @@ prepare_outputs(Interpreter *machine, const Reducer *reducer)
 	machine->row_nulls = palloc(sizeof(bool) * width);
 }
 
+/* The families that a rule asks whether they hold the value being read. */
+static Bitmapset *
+searched_families(const TransitionSystem *system)
+{
+	Bitmapset *searched = NULL;
+	ListCell *rule;
+	ListCell *lc;
+
+	foreach(rule, system->rules)
+	{
+		foreach(lc, ((Rule *) lfirst(rule))->tests)
+		{
+			const Test *test = lfirst(lc);
+
+			if (test->kind == TEST_HELD || test->kind == TEST_NOT_HELD)
+				searched = bms_add_member(searched, test->family);
+		}
+	}
+	return searched;
+}
+
+static void
+prepare_families(Interpreter *machine, const List *families)
+{
+	Bitmapset *searched = searched_families(machine->system);
+
+	machine->families = palloc(sizeof(FamilyValues *) * list_length(families));
+	machine->chosen = palloc0(sizeof(NullableDatum *) * list_length(families));
+	for (int i = 0; i < list_length(families); i++)
+	{
+		const Family *family = list_nth(families, i);
+		const Label *label = list_nth(machine->base.reducer->labels, family->label);
+
+		machine->families[i] =
+			make_family_values(label->columns, bms_is_member(i, searched));
+	}
+}
+
 static void
 prepare_registers(Interpreter *machine, const TransitionSystem *system)
 {
@@ -501,7 +528,7 @@ prepare_registers(Interpreter *machine, const TransitionSystem *system)
 	machine->register_types = make_key_shape(system->registers);
 	machine->register_storage = columns_storage(system->registers);
 	machine->sources = palloc(sizeof(NullableDatum) * list_length(system->registers));
-	machine->chosen = palloc0(sizeof(NullableDatum *) * list_length(system->families));
+	prepare_families(machine, system->families);
 	machine->configurations = make_array();
 	machine->memory = AllocSetContextCreate(CurrentMemoryContext, "dsquery registers",
 											PARTITION_CONTEXT_SIZES);
