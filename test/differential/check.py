@@ -1,82 +1,32 @@
-"""Runs one case on the server and compares its answer with native SQL's."""
+"""Runs one case on the server and compares its answers with native SQL's."""
 
+import json
 from collections import Counter
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass
-from random import Random
+from itertools import count
 
-from datatypes import canonical, quote
-from native import native_sql
+from case import FUNCTION_ROUTES, MAX_ROWS, Case, set_all
+from census import SWITCHES, run_traits
+from datatypes import canonical
+from hazards import allowed_errors_sql, can_fail, temptation_sql
 from psql import CONNECTION_FAILURE, Connection, Result, SqlError
 from schema import Schema
-from spell import query_text
-from tree import Rel, Sort
+from tree import FIELD, Rel, Sort
 
 FEATURE_NOT_SUPPORTED = "0A000"
+WRONG_OBJECT_TYPE = "42809"
 
-# A case that the estimates misjudged is skipped.
-MAX_ROWS = 100_000
+# A session never forgets a dropped type, and all DDL slows down as they add up.
+SCHEMAS_PER_SESSION = 10
 
 DEFAULT_SETTINGS = {
     "max_parallel_workers_per_gather": "0",
     "min_parallel_table_scan_size": "0",
     "parallel_leader_participation": "on",
     "work_mem": "4MB",
-    "dsquery.plan": "fast",
-    "dsquery.model": "dstj",
-    "dsquery.max_degree": "0",
 }
-
-
-@dataclass(frozen=True)
-class Case:
-    """A query, and all that its run depends on."""
-
-    schema: Schema
-    query: Rel
-    settings: dict[str, str]  # those that differ from DEFAULT_SETTINGS
-    route: str = "eval"  # how the answer is asked for; see statements()
-    spelling: int | None = None  # a seed
-
-    def text(self) -> str:
-        """Return the query as a string constant."""
-        rng = None if self.spelling is None else Random(self.spelling)
-        return f"$q${query_text(self.query, rng)}$q$"
-
-    def statements(self) -> str:
-        """Return what gives the answer under test."""
-        select = f"SELECT * FROM ds_eval({self.text()})"
-        return {
-            "eval": f"{select};",
-            "holds": f"SELECT ds_holds({self.text()});",
-            "machine": "SELECT format('SELECT * FROM ds_eval(%L)', "
-            "string_agg(line, E'\\n')) "
-            f"FROM ds_explain({self.text()}, format => 'machine') line \\gexec",
-            "types": f"{select} \\gdesc",
-            "twin": f"SELECT ds_sql({self.text()}) \\gexec",
-            "view": "DROP VIEW IF EXISTS stored; "
-            f"CREATE VIEW stored AS {select}; TABLE stored;",
-        }[self.route]
-
-    def native(self) -> str:
-        """Return what gives the right answer."""
-        if self.route == "holds":
-            return f"SELECT EXISTS ({native_sql(self.query)});"
-        ending = " \\gdesc" if self.route == "types" else ";"
-        return (
-            f"SELECT * FROM ({native_sql(self.query)}) answer LIMIT {MAX_ROWS}{ending}"
-        )
-
-    def script(self) -> str:
-        """Return a psql script that shows both answers."""
-        return "\n".join(
-            (
-                self.schema.script(),
-                self.native(),
-                _set(self.settings),
-                self.statements(),
-            )
-        )
 
 
 @dataclass(frozen=True)
@@ -87,19 +37,24 @@ class Failure:
     detail: str
 
 
-def _set(settings: dict[str, str]) -> str:
-    return " ".join(f"SET {name} = {quote(value)};" for name, value in settings.items())
+@dataclass(frozen=True)
+class Expectation:
+    """The right answer, and the SQLSTATEs that may come in its place."""
+
+    result: Result
+    errors: set[str | None]
 
 
 class Checker:
-    """Keeps a connection with a schema loaded, and a tally of how cases ended."""
+    """Keeps a connection with a schema loaded, and the traits of the last run."""
 
-    def __init__(self) -> None:
+    def __init__(self, database: str | None = None) -> None:
         """Connect, and create the extension if need be."""
-        self.connection = Connection()
+        self.connection = Connection(database)
         self.connection.query("CREATE EXTENSION IF NOT EXISTS dsquery;")
         self.loaded: Schema | None = None
-        self.tally: Counter[str] = Counter()
+        self.loads = count(1)
+        self.traits: set[str] = set()
 
     def has_icu(self) -> bool:
         """Tell whether this database can use ICU's collations."""
@@ -111,40 +66,107 @@ class Checker:
 
     def check(self, case: Case) -> Failure | None:
         """Return how the case fails, if it does."""
-        if self.loaded is not case.schema:
-            self.connection.query(_set(DEFAULT_SETTINGS) + case.schema.script())
-            self.loaded = case.schema
-        expected = self.connection.query(case.native())
-        if len(expected.rows) == MAX_ROWS:
-            self.tally["too large"] += 1
-            return None
+        self.traits = set()
         try:
-            restore = {name: DEFAULT_SETTINGS[name] for name in case.settings}
-            actual = self.connection.query(
-                "\n".join((_set(case.settings), case.statements(), _set(restore)))
-            )
+            expectations = self._expect(case)
         except SqlError as error:
-            return self._judge_error(case, error)
-        empty = not expected.rows or (
-            case.route == "holds" and expected.rows == [("f",)]
-        )
-        self.tally["empty" if empty else "with rows"] += 1
+            self._recover(error)
+            return Failure(f"native error {error.sqlstate}", str(error))
+        if any(len(e.result.rows) == MAX_ROWS for e in expectations):
+            self.traits.add("too large")
+            return None
+        return self._ask(case, expectations)
+
+    def _expect(self, case: Case) -> list[Expectation]:
+        """Return what is right at first, and after each change."""
+        if self.loaded is not case.schema:
+            self.loaded = None
+            if next(self.loads) % SCHEMAS_PER_SESSION == 0:
+                self.connection.reconnect()
+            self.connection.query(set_all(DEFAULT_SETTINGS) + case.schema.script())
+            self.loaded = case.schema
+        expectations = [self._expect_now(case)]
+        if case.changes:
+            self.connection.query("BEGIN;")
+            for change in case.changes:
+                self.connection.query(change.sql)
+                expectations.append(self._expect_now(case))
+            self.connection.query("ROLLBACK;")
+        return expectations
+
+    def _expect_now(self, case: Case) -> Expectation:
+        def query(statement: str) -> Result:
+            # A nested loop that PostgreSQL has misjudged would outlast all the rest.
+            return self.connection.query(
+                f"SET enable_nestloop = off; {statement}\nRESET enable_nestloop;"
+            )
+
+        errors: set[str | None] = set()
+        if can_fail(case.query):
+            allowed = query(f"{allowed_errors_sql(case.query)};")
+            errors = {sqlstate for sqlstate, in allowed.rows}
+            if not errors and query(f"{temptation_sql(case.query)};").rows:
+                self.traits.add("failing row excluded")
+        return Expectation(query(case.native()), errors)
+
+    def _ask(self, case: Case, expectations: list[Expectation]) -> Failure | None:
+        steps = [case.opening(), *(change.sql for change in case.changes)]
+        failure = None
+        try:
+            for step, expected in zip(steps, expectations, strict=True):
+                actual = self.connection.query(f"{step}\n{case.question()}")
+                if failure := self._compare(case, actual, expected.result):
+                    break
+            if case.explained and not failure:
+                failure = self._explain(case, expected.result)
+            self.connection.query("ROLLBACK;")
+        except SqlError as error:
+            self._recover(error)
+            return self._judge_error(case, error, expected)
+        return failure
+
+    def _compare(self, case: Case, actual: Result, expected: Result) -> Failure | None:
+        empty = expected.rows == ([("f",)] if case.route == "holds" else [])
+        self.traits.add("empty" if empty else "with rows")
         comparisons = {"types": _compare_types, "holds": _compare_verdicts}
         return comparisons.get(case.route, _compare_rows)(case, actual, expected)
 
-    def _judge_error(self, case: Case, error: SqlError) -> Failure | None:
-        if error.sqlstate == FEATURE_NOT_SUPPORTED and "dsquery.model" in case.settings:
-            self.tally["refused by the model"] += 1
-            return None
+    def _explain(self, case: Case, expected: Result) -> Failure | None:
+        run = json.loads(str(self.connection.query(case.explanation()).rows[0][0]))
+        traits = run_traits(run)
+        self.traits |= traits
+        if run["rows"] != len(expected.rows):
+            return Failure(
+                "wrong count", f"{run['rows']} should be {len(expected.rows)}"
+            )
+        for shortcut, switch in SWITCHES.items():
+            if shortcut in traits and switch in case.settings:
+                return Failure("switch ignored", switch)
+        return None
+
+    def _judge_error(
+        self, case: Case, error: SqlError, expected: Expectation
+    ) -> Failure | None:
+        unsupported = error.sqlstate == FEATURE_NOT_SUPPORTED
+        if error.sqlstate in expected.errors:
+            self.traits.add("allowed error")
+        elif unsupported and "dsquery.model" in case.settings:
+            self.traits.add("refused by the model")
+        elif error.sqlstate == WRONG_OBJECT_TYPE and any(
+            call.template == FIELD for call in case.query.calls
+        ):
+            self.traits.add("field of a record refused")
+        else:
+            return Failure(f"error {error.sqlstate}", str(error))
+        return None
+
+    def _recover(self, error: SqlError) -> None:
         if error.sqlstate == CONNECTION_FAILURE:
             self.connection.reconnect()
             self.loaded = None
-        return Failure(f"error {error.sqlstate}", str(error))
-
-    def close(self) -> None:
-        """Drop the tables and disconnect."""
-        self.connection.query("DROP SCHEMA IF EXISTS differential CASCADE;")
-        self.connection.close()
+        else:
+            with suppress(SqlError):  # there may be no transaction
+                self.connection.query("ROLLBACK;")
 
 
 def _compare_types(_case: Case, actual: Result, expected: Result) -> Failure | None:
@@ -173,13 +195,16 @@ def _canonical_rows(query: Rel, result: Result) -> list[tuple[Hashable, ...]]:
 
 def _compare_rows(case: Case, actual: Result, expected: Result) -> Failure | None:
     query = case.query
-    if actual.names != query.names():
+    if case.route not in FUNCTION_ROUTES and actual.names != query.names():
         return Failure("wrong names", f"{actual.names} should be {query.names()}")
+    if not isinstance(query, Sort) and Counter(actual.rows) == Counter(expected.rows):
+        return None
     ours, theirs = _canonical_rows(query, actual), _canonical_rows(query, expected)
     missing, extra = Counter(theirs) - Counter(ours), Counter(ours) - Counter(theirs)
     if missing or extra:
         return Failure(
-            "wrong rows", f"missing {list(missing)[:5]}, extra {list(extra)[:5]}"
+            "wrong rows",
+            f"missing {list(missing)[:5]!s:.300}, extra {list(extra)[:5]!s:.300}",
         )
     if isinstance(query, Sort):
         for mine, other in zip(ours, theirs, strict=True):

@@ -1,12 +1,15 @@
 """A query tree in SQL, written as plainly as can be: the independent answer.
 
-Every operator is a subquery that yields a set, with the columns c0, c1, ...
+Every operator is a subquery that yields a bag, with the columns c0, c1, ... and
+its hidden columns after those.  Nothing fails: what would gives NULL.
 """
 
 from collections.abc import Iterable, Sequence
 
 from datatypes import Kind, quote
 from tree import (
+    SEMIJOINS,
+    Distinct,
     Divide,
     Formula,
     Group,
@@ -20,6 +23,7 @@ from tree import (
     Select,
     SetOperation,
     Sort,
+    View,
     shared_columns,
 )
 
@@ -32,16 +36,24 @@ _INLINE_TYPES = {
 
 
 def native_sql(rel: Rel) -> str:
-    """Return a SELECT with the query's rows and, for a sort, their order."""
+    """Return a SELECT with the query's set of rows and, for a sort, their order."""
     if isinstance(rel, Formula):
         return rel.sql
+    if isinstance(rel, Sort):
+        keys = ", ".join(f"c{i}" + (" DESC" if desc else "") for i, desc in rel.keys)
+        return f"{native_sql(rel.inputs[0])} ORDER BY {keys}"
+    return f"SELECT DISTINCT {_visible(rel)}"
+
+
+def bag_sql(rel: Rel) -> str:
+    """Return a SELECT with each of the operator's rows as often as it occurs."""
     if isinstance(rel, Scan):
-        return f"SELECT DISTINCT {_targets(rel.names())} FROM {rel.table}"
+        return f"SELECT {_targets(rel.names())} FROM {rel.table}"
     if isinstance(rel, Inline):
         return _inline(rel)
     if isinstance(rel, SetOperation):
         return f" {rel.operator.upper()} ".join(
-            f"SELECT * FROM {_from(i, 't')}" for i in rel.inputs
+            f"SELECT {_visible(side)}" for side in rel.inputs
         )
     if isinstance(rel, Join):
         return _join(rel)
@@ -51,36 +63,57 @@ def native_sql(rel: Rel) -> str:
 
 
 def _unary(rel: Rel) -> str:
-    source, refs = _from(rel.inputs[0], "t"), _refs(rel.inputs[0], "t")
+    child = rel.inputs[0]
+    if isinstance(rel, Distinct):
+        return native_sql(child)
+    if isinstance(rel, View):
+        rows = native_sql(child) if rel.over_eval else bag_sql(child)
+        return f"SELECT {_targets(f'c{i}' for i in rel.positions)} FROM ({rows}) t"
+    if not rel.scalars():  # only names change
+        return f"SELECT {_visible(child)}"
+    (source,), refs = sources(rel)
     if isinstance(rel, Select):
-        return f"SELECT * FROM {source} WHERE {_scalar(rel.condition, refs)}"
+        return f"SELECT * FROM {source} WHERE {scalar_sql(rel.condition, refs)}"
     if isinstance(rel, Project):
-        targets = _targets(_scalar(item, refs) for item in rel.items)
+        targets = _targets(scalar_sql(item, refs) for item in rel.items)
         return f"SELECT DISTINCT {targets} FROM {source}"
-    if isinstance(rel, Group):
-        return _group(rel, source, refs)
-    if isinstance(rel, Sort):
-        keys = ", ".join(refs[i] + (" DESC" if desc else "") for i, desc in rel.keys)
-        return f"SELECT * FROM {source} ORDER BY {keys}"
-    return native_sql(rel.inputs[0])  # only names change
+    assert isinstance(rel, Group)
+    return _group(rel, source, refs)
+
+
+def sources(rel: Rel) -> tuple[list[str], list[str]]:
+    """Return a FROM item for each input, and a reference for each column in scope."""
+    aliases = "t" if len(rel.inputs) == 1 else "lr"
+    items: list[str] = []
+    visible: list[str] = []
+    hidden: list[str] = []
+    for child, alias in zip(rel.inputs, aliases, strict=True):
+        width = len(child.columns)
+        items.append(_from(child, alias))
+        visible += (f"{alias}.c{i}" for i in range(width))
+        hidden += (f"{alias}.c{width + i}" for i in range(len(child.hidden)))
+    return items, visible + hidden
+
+
+def scalar_sql(scalar: Scalar, refs: Sequence[str]) -> str:
+    """Return an expression over these references."""
+    if isinstance(scalar, Ref):
+        return refs[scalar.position]
+    template = scalar.hazard.total if scalar.hazard else scalar.template
+    return template.format(*(scalar_sql(arg, refs) for arg in scalar.args))
 
 
 def _from(rel: Rel, alias: str) -> str:
-    return f"({native_sql(rel)}) {alias}"
+    return f"({bag_sql(rel)}) {alias}"
 
 
-def _refs(rel: Rel, alias: str) -> list[str]:
-    return [f"{alias}.c{i}" for i in range(len(rel.columns))]
+def _visible(rel: Rel) -> str:
+    names = ", ".join(f"c{i}" for i in range(len(rel.columns)))
+    return f"{names} FROM {_from(rel, 't')}"
 
 
 def _targets(values: Iterable[str]) -> str:
     return ", ".join(f"{value} AS c{i}" for i, value in enumerate(values))
-
-
-def _scalar(scalar: Scalar, refs: Sequence[str]) -> str:
-    if isinstance(scalar, Ref):
-        return refs[scalar.position]
-    return scalar.template.format(*(_scalar(arg, refs) for arg in scalar.args))
 
 
 def _inline(rel: Inline) -> str:
@@ -95,8 +128,10 @@ def _inline(rel: Inline) -> str:
 
 def _group(rel: Group, source: str, refs: list[str]) -> str:
     names = [f"g{i}" for i in range(len(rel.groups))]
-    extra = "".join(f", {_scalar(g, refs)} AS g{i}" for i, g in enumerate(rel.groups))
-    targets = _targets(names + [_scalar(a, refs) for a in rel.aggregates])
+    extra = "".join(
+        f", {scalar_sql(group, refs)} AS g{i}" for i, group in enumerate(rel.groups)
+    )
+    targets = _targets(names + [scalar_sql(a, refs) for a in rel.aggregates])
     grouping = ", ".join(names) or "()"
     return (
         f"SELECT {targets} FROM (SELECT *{extra} FROM {source}) t GROUP BY {grouping}"
@@ -104,34 +139,36 @@ def _group(rel: Group, source: str, refs: list[str]) -> str:
 
 
 def _join(rel: Join) -> str:
-    left, right = _from(rel.inputs[0], "l"), _from(rel.inputs[1], "r")
-    lrefs, rrefs = _refs(rel.inputs[0], "l"), _refs(rel.inputs[1], "r")
-    shared = (
-        {} if rel.condition or rel.operator == "cross" else shared_columns(*rel.inputs)
-    )
-    on = " AND ".join(f"{lrefs[i]} = {rrefs[j]}" for i, j in shared.items()) or "true"
+    (left, right), refs = sources(rel)
+    width = len(rel.inputs[0].columns)
+    shared = {i: width + j for i, j in rel.shared().items()}
+    on = " AND ".join(f"{refs[i]} = {refs[j]}" for i, j in shared.items()) or "true"
     if rel.condition:
-        on = _scalar(rel.condition, lrefs + rrefs)
+        on = scalar_sql(rel.condition, refs)
 
     if rel.operator == "rightsemi":
         left, right = right, left
-    if rel.operator in {"semi", "rightsemi", "anti"}:
+    if rel.operator in SEMIJOINS:
         test = "NOT EXISTS" if rel.operator == "anti" else "EXISTS"
         return f"SELECT * FROM {left} WHERE {test} (SELECT FROM {right} WHERE {on})"
 
-    values = [
-        f"coalesce({v}, {rrefs[shared[i]]})" if i in shared else v
-        for i, v in enumerate(lrefs)
-    ]
-    values += [v for j, v in enumerate(rrefs) if j not in shared.values()]
+    values = refs + [refs[p] for p in rel.own_values()]
+    for i, j in shared.items():
+        # Both have the type that NATURAL JOIN chooses.
+        values[i] = (
+            f"CASE WHEN true THEN {refs[j]} ELSE {refs[i]} END"
+            if rel.operator == "right"
+            else f"coalesce({refs[i]}, {refs[j]})"
+        )
+    targets = _targets(v for p, v in enumerate(values) if p not in shared.values())
+    if rel.operator != "full":
+        kind = "INNER" if rel.operator == "cross" else rel.operator.upper()
+        return f"SELECT {targets} FROM {left} {kind} JOIN {right} ON {on}"
     # PostgreSQL's FULL JOIN takes only equalities, so it is written as a union.
-    kinds = {"full": ("LEFT", "RIGHT"), "cross": ("INNER",)}.get(
-        rel.operator, (rel.operator,)
-    )
-    return " UNION ".join(
-        f"SELECT DISTINCT {_targets(values)} "
-        f"FROM {left} {kind.upper()} JOIN {right} ON {on}"
-        for kind in kinds
+    return (
+        f"SELECT {targets} FROM {left} LEFT JOIN {right} ON {on} UNION ALL "
+        f"SELECT {targets} FROM (SELECT *, true AS present FROM {left}) l "
+        f"RIGHT JOIN {right} ON {on} WHERE present IS NULL"
     )
 
 
@@ -148,7 +185,7 @@ def _divide(rel: Divide) -> str:
     )
     lacking = (
         f"SELECT {wanted} FROM ({candidates}) l, {_from(divisor, 'r')} "
-        f"EXCEPT SELECT * FROM {_from(dividend, 't')}"
+        f"EXCEPT SELECT {_visible(dividend)}"
     )
     result = _targets(f"c{i}" for i in kept)
     return " EXCEPT ".join(

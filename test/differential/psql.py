@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from schema import Row
 
-_FIELD, _NULL, _END = "\x1f", "\x1e", "\x1d"
+FIELD_SEPARATOR, NULL_MARK, _END = "\x1f", "\x1e", "\x1d"
 _OPTIONS = (
     *("--no-psqlrc", "--quiet", "--no-align", "--pset=footer=off"),
-    *(f"--field-separator={_FIELD}", f"--pset=null={_NULL}", "--set=VERBOSITY=terse"),
+    *(f"--field-separator={FIELD_SEPARATOR}", f"--pset=null={NULL_MARK}"),
+    "--set=VERBOSITY=verbose",
 )
 _SETTINGS = """\
 SET client_min_messages = warning;
@@ -44,13 +45,14 @@ class Result:
 class Connection:
     """One psql process.  Values must hold no control characters."""
 
-    def __init__(self) -> None:
-        """Connect."""
+    def __init__(self, database: str | None = None) -> None:
+        """Connect, to another database if one is named."""
+        self._target = [f"--dbname={database}"] if database else []
         self._connect()
 
     def _connect(self) -> None:
         self._process = subprocess.Popen(
-            ["psql", *_OPTIONS],
+            ["psql", *_OPTIONS, *self._target],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -66,9 +68,7 @@ class Connection:
         assert self._process.stdout is not None
         lines: list[str] = []
         try:
-            self._process.stdin.write(
-                f"{script}\n\\echo '{_END}':LAST_ERROR_SQLSTATE\n"
-            )
+            self._process.stdin.write(f"{script}\n\\echo '{_END}'\n")
             self._process.stdin.flush()
         except BrokenPipeError:
             pass  # psql's last words follow
@@ -77,13 +77,15 @@ class Connection:
                 raise SqlError(CONNECTION_FAILURE, " ".join(lines[-4:]))
             lines.append(line[:-1])
         for text in lines:
-            if text.startswith(("ERROR:  ", "WARNING:  ")):
-                raise SqlError(line[1:-1] if text[0] == "E" else "01000", text)
+            if text.startswith("WARNING:  "):
+                raise SqlError("01000", text)
+            if text.startswith("ERROR:  "):
+                raise SqlError(*text.removeprefix("ERROR:  ").split(": ", 1))
         rows = [
-            tuple(None if v == _NULL else v for v in text.split(_FIELD))
+            tuple(None if v == NULL_MARK else v for v in text.split(FIELD_SEPARATOR))
             for text in lines[1:]
         ]
-        return Result(lines[0].split(_FIELD) if lines else [], rows)
+        return Result(lines[0].split(FIELD_SEPARATOR) if lines else [], rows)
 
     def reconnect(self) -> None:
         """Connect again, giving a crashed server a minute to recover."""

@@ -1,136 +1,144 @@
 #!/usr/bin/env python3
 """Checks random queries against native SQL, on the server that PG* names.
 
-The tables go in a schema called "differential", which is dropped first.  Each
-seed gives one set of tables and 50 queries.  A failure is shrunk and printed as
-a psql script.
+Each job works in a database of its own, differential_N, which is dropped first.
+Each seed gives one set of tables and 50 queries.  A failure is shrunk and printed
+as a psql script.  A run of 2,000 or more from the first seed also fails if some
+kind of case, or some shortcut, never occurred.
 """
 
 import argparse
+import multiprocessing
 import sys
+from collections import Counter
 from collections.abc import Iterator
-from itertools import count, islice
-from random import Random
+from ctypes import c_int
+from itertools import islice
+from multiprocessing.connection import Connection as Pipe
+from multiprocessing.sharedctypes import RawValue
 
-from calculus import random_formula, random_graphs
-from check import Case, Checker
-from generate import random_query
-from schema import SMALL, Schema, random_schema
+from case import Case
+from cases import QUERIES_PER_SEED, seed_cases
+from census import FULL_RUN, case_traits, lacking, report
+from check import Checker
+from hazards import can_fail
+from psql import Connection
 from shrink import shrink
-
-QUERIES_PER_SEED = 50
-ROUTES = {"eval": 70, "twin": 12, "view": 8, "types": 5, "holds": 5}
-
-
-def random_settings(
-    rng: Random, schema: Schema, *, generic: bool, large: bool
-) -> dict[str, str]:
-    """Choose the workers, the memory, the plan and the model."""
-    settings = {}
-    if rng.random() < (0.6 if large else 0.2):
-        settings["max_parallel_workers_per_gather"] = str(
-            rng.choice((1, 1, 2, 2, 3, 4))
-        )
-        if rng.random() < 0.4:
-            settings["parallel_leader_participation"] = "off"
-    if rng.random() < (0.7 if large else 0.05):
-        settings["work_mem"] = "64kB"
-    if rng.random() < 0.3:
-        settings["dsquery.plan"] = rng.choice(("rounds", "literal"))
-    if rng.random() < (0.5 if generic else 0.02):
-        settings["dsquery.model"] = rng.choice(("dst", "dsa"))
-        if not large and rng.random() < 0.7:
-            settings["dsquery.max_degree"] = str(schema.size() + 20)
-    return settings
-
-
-def largest_table(seed: int) -> int:
-    """Now and then, more rows than fit a batch, or than are ever replicated."""
-    return 50_000 if seed % 200 == 100 else 5000 if seed % 10 == 0 else SMALL
-
-
-def algebra_cases(rng: Random, schema: Schema, *, large: bool) -> Iterator[Case]:
-    """Yield queries in the algebra, some of which go through the machine notation."""
-    while True:
-        generic = rng.random() < 0.25
-        query = random_query(rng, schema, generic=generic)
-        settings = random_settings(rng, schema, generic=generic, large=large)
-        route = rng.choices(list(ROUTES), list(ROUTES.values()))[0]
-        if generic and rng.random() < 0.3:
-            route = "machine"
-        if route == "view" and len(set(query.names())) < len(query.columns):
-            route = "eval"
-        if route == "twin":
-            settings = {}
-        yield Case(schema, query, settings, route, rng.getrandbits(32))
-
-
-def calculus_cases(rng: Random, schema: Schema) -> Iterator[Case]:
-    """Yield queries and sentences in the calculus."""
-    while True:
-        query = random_formula(rng, schema)
-        settings = random_settings(rng, schema, generic=True, large=False)
-        route = rng.choices(("eval", "twin", "view", "machine"), (7, 1, 1, 1))[0]
-        yield Case(schema, query, settings, route if query.columns else "holds")
 
 
 def random_cases(seed: int, *, icu: bool) -> Iterator[Case]:
-    """Return the cases of one seed."""
-    rng = Random(seed)
-    if seed % 10 == 5:
-        cases = calculus_cases(rng, random_graphs(rng))
-    else:
-        largest = largest_table(seed)
-        schema = random_schema(rng, largest, icu=icu)
-        cases = algebra_cases(rng, schema, large=largest > SMALL)
-    return islice(cases, QUERIES_PER_SEED)
+    """Yield those cases of a seed that need only their schema, and cannot fail."""
+    for case in seed_cases(seed, icu=icu):
+        if not case.views() and not can_fail(case.query):
+            yield case
+
+
+class Progress:
+    """What the jobs share: the queries handed out, and the failures so far."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        """Begin with none of either."""
+        self.options = options
+        self.lock = multiprocessing.Lock()
+        self.claimed = RawValue(c_int, 0)
+        self.failed = RawValue(c_int, 0)
+
+    def claim_cases(self, *, icu: bool) -> Iterator[tuple[int, Case]]:
+        """Yield seeds and cases that no other job gets, until the run is over."""
+        while True:
+            with self.lock:
+                done = self.claimed.value
+                self.claimed.value += QUERIES_PER_SEED
+            if done >= self.options.queries:
+                return
+            seed = self.options.seed + done // QUERIES_PER_SEED
+            for case in islice(seed_cases(seed, icu=icu), self.options.queries - done):
+                if self.failed.value >= self.options.max_failures:
+                    return
+                if not self.options.only or self.options.only in case_traits(case):
+                    yield seed, case
+
+    def fail(self, text: str) -> None:
+        """Print a failure in one piece, and count it."""
+        with self.lock:
+            print(text, flush=True)
+            self.failed.value += 1
+
+
+def work(database: str, progress: Progress, results: Pipe) -> None:
+    """Check cases, and send back the census of those that passed."""
+    checker = Checker(database)
+    census: Counter[str] = Counter()
+    passed = 0
+    for seed, case in progress.claim_cases(icu=checker.has_icu()):
+        if failure := checker.check(case):
+            small, failure = shrink(checker, case, failure, progress.options.shrink)
+            heading = f"-- seed {seed}: {failure.symptom}: {failure.detail}"
+            progress.fail(f"{heading}\n{small.script()}\n")
+            continue
+        passed += 1
+        census.update(checker.traits)
+        if checker.traits & {"with rows", "empty"}:
+            census.update(case_traits(case))
+    checker.connection.close()
+    results.send((passed, census))
+
+
+def run_jobs(progress: Progress) -> tuple[int, Counter[str]]:
+    """Return the number of cases that passed, and their census."""
+    databases = [f"differential_{n}" for n in range(progress.options.jobs)]
+    drop = "".join(f"DROP DATABASE IF EXISTS {name};" for name in databases)
+    administer(drop + "".join(f"CREATE DATABASE {name};" for name in databases))
+    pipes = []
+    for database in databases:
+        receiver, sender = multiprocessing.Pipe(duplex=False)
+        multiprocessing.Process(
+            target=work, args=(database, progress, sender), daemon=True
+        ).start()
+        sender.close()  # so that a job that dies ends the run
+        pipes.append(receiver)
+    results = [pipe.recv() for pipe in pipes]
+    administer(drop)
+    return sum(n for n, _ in results), sum((c for _, c in results), Counter())
+
+
+def administer(statements: str) -> None:
+    """Run statements in a connection that no crash has ended."""
+    connection = Connection()
+    connection.query(statements)
+    connection.close()
+
+
+def parse_options() -> argparse.Namespace:
+    """Read the command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default, meaning in (
+        ("--queries", FULL_RUN, "how many"),
+        ("--seed", 1, "the first seed"),
+        ("--jobs", 2, "how many connections"),
+        ("--max-failures", 5, "when to stop"),
+        ("--shrink", 20, "seconds a failure"),
+    ):
+        parser.add_argument(
+            name, type=int, default=default, help=f"{meaning} (%(default)s)"
+        )
+    parser.add_argument(
+        "--only", metavar="TRAIT", help='skip the cases without one, like "prepared"'
+    )
+    return parser.parse_args()
 
 
 def main() -> int:
     """Run the cases, and end with the line "N passed, N failed"."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--queries", type=int, default=2000, help="how many (%(default)s)"
-    )
-    parser.add_argument(
-        "--seed", type=int, default=1, help="the first seed (%(default)s)"
-    )
-    parser.add_argument(
-        "--max-failures", type=int, default=5, help="when to stop (%(default)s)"
-    )
-    parser.add_argument(
-        "--shrink", type=float, default=20, help="seconds a failure (%(default)s)"
-    )
-    options = parser.parse_args()
-
-    checker = Checker()
-    icu = checker.has_icu()
-    cases = (
-        (seed, case)
-        for seed in count(options.seed)
-        for case in random_cases(seed, icu=icu)
-    )
-    passed = failed = 0
-    for seed, case in islice(cases, options.queries):
-        failure = checker.check(case)
-        if failure is None:
-            passed += 1
-            continue
-        tally = checker.tally.copy()
-        small, failure = shrink(checker, case, failure, options.shrink)
-        checker.tally = tally
-        print(
-            f"-- seed {seed}: {failure.symptom}: {failure.detail}\n{small.script()}\n",
-            flush=True,
-        )
-        failed += 1
-        if failed == options.max_failures:
-            break
-    checker.close()
-    print(
-        "answers:",
-        ", ".join(f"{n} {outcome}" for outcome, n in checker.tally.most_common()),
-    )
+    options = parse_options()
+    progress = Progress(options)
+    passed, census = run_jobs(progress)
+    failed = progress.failed.value
+    print(report(census))
+    is_full = passed >= FULL_RUN and options.seed == 1 and not options.only
+    if is_full and (traits := lacking(census)):
+        print("never occurred:", ", ".join(traits))
+        failed += len(traits)
     print(f"{passed} passed, {failed} failed")
     return 1 if failed else 0
 

@@ -1,23 +1,32 @@
 """Random tables: their columns, keys and rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
 from datatypes import (
-    ICU_DEFINITIONS,
+    ENUM_DEFINITION,
     ICU_TYPES,
-    TYPE_DEFINITIONS,
+    TOASTED_TYPES,
     TYPES,
     Kind,
     Type,
     quote,
 )
+from routines import ROUTINES
 
 Row = tuple[str | None, ...]
 
 SMALL = 40
 COLUMN_NAMES = "abcdef"
 TABLE_NAMES = ("r", "s", "t", "u")
+
+# Kinds that join with each other, and would seldom meet by chance.
+_MIXED_KEYS = (
+    (Kind.DISTANT_DATE, Kind.TIMESTAMP),
+    (Kind.DATE, Kind.TIMESTAMP),
+    (Kind.NUMERIC, Kind.FLOAT),
+)
 
 
 @dataclass(frozen=True)
@@ -31,19 +40,28 @@ class Attribute:
 
 @dataclass(frozen=True)
 class Table:
-    """A table and its contents.  Rows that break the constraint are left out."""
+    """A table and its contents.  Rows that break the key are left out."""
 
     name: str
     attributes: tuple[Attribute, ...]
-    constraint: str | None
+    key: str | None
     rows: tuple[Row, ...]
     analyzed: bool
+
+    def key_name(self) -> str:
+        """Return the name of the key's constraint."""
+        return f"{self.name}_key"
 
     def script(self) -> str:
         """Return the SQL that makes the table."""
         parts = [f"{a.name} {a.type.declaration()}" for a in self.attributes]
-        parts += [self.constraint] if self.constraint else []
+        parts += [f"CONSTRAINT {self.key_name()} {self.key}"] if self.key else []
         lines = [f"CREATE TABLE {self.name} ({', '.join(parts)});"]
+        lines += [
+            f"ALTER TABLE {self.name} ALTER {a.name} SET STORAGE {a.type.storage};"
+            for a in self.attributes
+            if a.type.storage
+        ]
         if self.rows:
             values = ", ".join(f"({', '.join(map(quote, row))})" for row in self.rows)
             lines.append(
@@ -59,6 +77,7 @@ class Schema:
     """Tables in which columns of one name are of one kind, so that they join."""
 
     tables: tuple[Table, ...]
+    routines: tuple[str, ...] = ()
 
     def types(self) -> list[Type]:
         """Return the type of each column of each table."""
@@ -74,42 +93,58 @@ class Schema:
             "DROP SCHEMA IF EXISTS differential CASCADE;",
             "CREATE SCHEMA differential;",
             "SET search_path = differential, public;",
-            TYPE_DEFINITIONS,
+            ENUM_DEFINITION,
+            *dict.fromkeys(t.definition for t in self.types() if t.definition),
+            *(ROUTINES[name] for name in self.routines),
         ]
-        if any(type_ in ICU_TYPES for type_ in self.types()):
-            lines.append(ICU_DEFINITIONS)
         return "\n".join(lines + [table.script() for table in self.tables])
 
 
 def random_schema(rng: Random, largest: int, *, icu: bool) -> Schema:
     """Make a few tables of up to about this many rows."""
     if largest <= SMALL:
-        sizes, spreads = [0, 1, 3, 8, 8, 15, 15, 25, SMALL], [2, 3, 5, 10, 20]
+        sizes = rng.choices((0, 1, 3, 8, 8, 15, 15, 25, SMALL), k=len(TABLE_NAMES))
+        spreads = [2, 3, 5, 10, 20]
     else:
-        sizes = [5, 200, largest // 2, largest, largest]
+        sizes = [rng.choice((5, 200)), rng.choice((200, largest // 2)), *[largest] * 2]
         spreads = [3, 300, largest // 2, largest * 2]
     types = TYPES + ICU_TYPES if icu else TYPES
+    if largest <= SMALL and rng.random() < 0.15:
+        types += TOASTED_TYPES * 2
+    kinds = [
+        Kind.INT if name == "a" or rng.random() < 0.25 else rng.choice(types).kind
+        for name in COLUMN_NAMES
+    ]
+    if rng.random() < 0.3:
+        kinds[-2:] = rng.choice(_MIXED_KEYS)
     choices = {}
-    for name in COLUMN_NAMES:
-        kind = (
-            Kind.INT if name == "a" or rng.random() < 0.25 else rng.choice(types).kind
-        )
+    for name, kind in zip(COLUMN_NAMES, kinds, strict=True):
         spread = rng.choice(spreads)
         choices[name] = [Attribute(name, t, spread) for t in types if t.kind == kind]
 
     tables = []
-    for name in TABLE_NAMES:
+    for name, size in zip(TABLE_NAMES, sizes, strict=True):
         names = rng.sample(COLUMN_NAMES, rng.randint(1, 4))
         attributes = [rng.choice(choices[n]) for n in names]
-        tables.append(_random_table(rng, name, attributes, rng.choice(sizes)))
-    return Schema(tuple(tables))
+        tables.append(_random_table(rng, name, attributes, size))
+    return Schema(tuple(tables), tuple(ROUTINES))
+
+
+def random_key(rng: Random, attributes: Sequence[Attribute]) -> list[Attribute]:
+    """Choose one or two columns whose values fit in an index, if there are any."""
+    short = [a for a in attributes if not a.type.storage]
+    return rng.sample(short, min(rng.randint(1, 2), len(short)))
 
 
 def _random_table(
     rng: Random, name: str, attributes: list[Attribute], size: int
 ) -> Table:
-    key = rng.sample(attributes, rng.randint(1, min(2, len(attributes))))
-    constraint = rng.choice((None, None, "PRIMARY KEY", "PRIMARY KEY", "UNIQUE"))
+    key = random_key(rng, attributes)
+    constraint = (
+        rng.choice((None, None, "PRIMARY KEY", "PRIMARY KEY", "UNIQUE"))
+        if key
+        else None
+    )
     columns = [
         _random_values(
             rng, a, size, nullable=constraint != "PRIMARY KEY" or a not in key
@@ -127,7 +162,7 @@ def _random_table(
 def _random_values(
     rng: Random, attribute: Attribute, size: int, *, nullable: bool
 ) -> list[str | None]:
-    nulls = rng.choice((0, 0, 0.1, 0.4)) if nullable else 0
+    nulls = rng.choice((0, 0, 0.1, 0.4)) if nullable and attribute.type.nullable else 0
     skew = rng.choice((1, 1, 2))
     return [
         None

@@ -1,17 +1,19 @@
 """Reduces a failing case to a small one with the same symptom."""
 
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from check import Case, Checker, Failure
+from case import Case
+from cases import can_take
+from check import Checker, Failure
 from schema import Schema, Table
 from tree import (
     AND,
     NOT,
     OR,
-    Assigned,
     Call,
     Group,
     Join,
@@ -50,6 +52,10 @@ def _splice(items: tuple[T, ...], start: int, count: int, *new: T) -> tuple[T, .
 def _simpler_cases(case: Case) -> Iterator[Case]:
     if case.route != "eval" and case.query.columns:
         yield replace(case, route="eval")
+    if case.explained:
+        yield replace(case, explained=False)
+    for i in range(len(case.changes)):
+        yield replace(case, changes=_splice(case.changes, i, 1))
     if case.spelling is not None:
         yield replace(case, spelling=None)
     for name in case.settings:
@@ -57,15 +63,25 @@ def _simpler_cases(case: Case) -> Iterator[Case]:
             case, settings={k: v for k, v in case.settings.items() if k != name}
         )
     for query in _simpler_queries(case.query):
-        yield replace(case, query=query)
+        if can_take(case.route, query):
+            yield replace(case, query=query)
+    for schema in _simpler_schemas(case):
+        yield replace(case, schema=schema)
 
-    read = {rel.table for rel in case.query.walk() if isinstance(rel, Scan)}
-    tables = tuple(table for table in case.schema.tables if table.name in read)
-    if tables != case.schema.tables:
-        yield replace(case, schema=Schema(tables))
-    for i, table in enumerate(tables):
+
+def _simpler_schemas(case: Case) -> Iterator[Schema]:
+    needed = {rel.table for rel in case.query.walk() if isinstance(rel, Scan)}
+    needed.update(change.subject for change in case.changes)
+    for call in case.query.calls:
+        needed.update(re.findall(r"(\w+)\(", call.template))
+    tables = tuple(table for table in case.schema.tables if table.name in needed)
+    routines = tuple(name for name in case.schema.routines if name in needed)
+    if Schema(tables, routines) != case.schema:
+        yield Schema(tables, routines)
+    for i, table in enumerate(case.schema.tables):
         for simpler in _simpler_tables(table):
-            yield replace(case, schema=Schema(_splice(tables, i, 1, simpler)))
+            tables = _splice(case.schema.tables, i, 1, simpler)
+            yield replace(case.schema, tables=tables)
 
 
 def _simpler_tables(table: Table) -> Iterator[Table]:
@@ -74,15 +90,15 @@ def _simpler_tables(table: Table) -> Iterator[Table]:
         for start in range(0, len(table.rows), size):
             yield replace(table, rows=_splice(table.rows, start, size))
         size //= 2
-    if table.constraint:
-        yield replace(table, constraint=None)
+    if table.key:
+        yield replace(table, key=None)
     if table.analyzed:
         yield replace(table, analyzed=False)
 
 
 def _simpler_queries(root: Rel) -> Iterator[Rel]:
     """Nothing reads the root, so its columns are free to change."""
-    yield from list(root.walk())[:-1]
+    yield from root.walk()[:-1]
     first = len(root.groups) if isinstance(root, Group) else 0
     for i in range(first, len(root.columns)) if len(root.columns) > first + 1 else ():
         columns = _splice(root.columns, i, 1)
@@ -91,19 +107,27 @@ def _simpler_queries(root: Rel) -> Iterator[Rel]:
         elif isinstance(root, Group):
             aggregates = _splice(root.aggregates, i - first, 1)
             yield replace(root, columns=columns, aggregates=aggregates)
-    yield from _stand_ins(root)
+    for rel in {id(rel): rel for rel in root.walk()}.values():
+        for simpler in _stand_ins(rel):
+            yield _substitute(root, {id(rel): simpler})
+
+
+def _substitute(rel: Rel, done: dict[int, Rel]) -> Rel:
+    """Replace an operator in all its uses, so that a name keeps one meaning."""
+    if id(rel) not in done:
+        inputs = tuple(_substitute(child, done) for child in rel.inputs)
+        done[id(rel)] = replace(rel, inputs=inputs)
+    return done[id(rel)]
 
 
 def _stand_ins(rel: Rel) -> Iterator[Rel]:
     """Yield simpler trees with the same columns."""
-    yield from (child for child in rel.inputs if child.columns == rel.columns)
+    for child in rel.inputs:
+        if (child.columns, child.hidden) == (rel.columns, rel.hidden):
+            yield child
     if isinstance(rel, Select | Join) and rel.condition:
         for condition in _simpler_conditions(rel.condition):
             yield replace(rel, condition=condition)
-    if not isinstance(rel, Assigned):  # its other uses would have to change too
-        for i, child in enumerate(rel.inputs):
-            for simpler in _stand_ins(child):
-                yield replace(rel, inputs=_splice(rel.inputs, i, 1, simpler))
 
 
 def _simpler_conditions(condition: Scalar) -> tuple[Scalar, ...]:

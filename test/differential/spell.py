@@ -1,15 +1,17 @@
 """A query tree in the algebra, mixing the spellings of radb, RelaX and LaTeX."""
 
-from collections.abc import Sequence
 from random import Random
 
 from datatypes import Kind, quote
 from tree import (
     AND,
+    DIFFERS,
+    EQUALS,
     NOT,
     OR,
     Assigned,
-    Column,
+    Call,
+    Distinct,
     Divide,
     Formula,
     Group,
@@ -25,6 +27,7 @@ from tree import (
     Select,
     SetOperation,
     Sort,
+    View,
 )
 
 _OPERATORS = {
@@ -33,6 +36,7 @@ _OPERATORS = {
     "rename": ("ρ", "rho", "\\rho"),
     "group": ("γ", "gamma", "\\gamma"),
     "sort": ("τ", "tau", "\\tau"),
+    "distinct": ("δ", "∂", "delta", "\\delta"),
     "union": ("∪", "union", "\\cup", "\\union"),
     "intersect": ("∩", "intersect", "\\cap", "\\intersect"),
     "except": ("-", "−", "∖", "\\", "except", "\\setminus", "\\diff"),
@@ -46,11 +50,23 @@ _OPERATORS = {
     "anti": ("▷", "anti join", "anti semi join"),
     "divide": ("÷", "/", "\\div"),
 }
+# In braces after these, bare integers are positions.
+_PAPER_OPERATORS = {
+    "select": ("σ", "\\sigma"),
+    "project": ("π", "Π", "\\pi"),
+    "inner": ("⋈", "\\bowtie"),
+    "left": ("⟕",),
+    "right": ("⟖",),
+    "full": ("⟗",),
+    "semi": ("⋉", "\\ltimes"),
+    "rightsemi": ("⋊", "\\rtimes"),
+    "anti": ("▷",),
+}
 _SCALARS = {
     AND: ("({0} ∧ {1})", "({0} \\wedge {1})", "({0} AND {1})"),
     OR: ("({0} ∨ {1})", "({0} \\lor {1})"),
     NOT: ("(¬ {0})", "(\\neg {0})", "!({0})"),
-    "{0} <> {1}": ("{0} != {1}", "{0} ≠ {1}", "{0} \\neq {1}"),
+    DIFFERS: ("{0} != {1}", "{0} ≠ {1}", "{0} \\neq {1}"),
     "{0} <= {1}": ("{0} ≤ {1}", "{0} \\leq {1}"),
     "{0} >= {1}": ("{0} ≥ {1}",),
     "{0} is null": ("{0} = null",),
@@ -73,6 +89,25 @@ def query_text(rel: Rel, rng: Random | None = None) -> str:
     return "".join(speller.definitions.values()) + query
 
 
+def _positions(rel: Rel) -> str | None:
+    """Return the operator's subscript in bare positions, if it has such a form."""
+    scalars = rel.scalars()
+    if not isinstance(rel, Project):
+        if not isinstance(scalars[0], Call) or scalars[0].template != EQUALS:
+            return None
+        scalars = scalars[0].args
+    widths = [len(child.columns) for child in rel.inputs]
+    numbers = [s.position + 1 for s in scalars if isinstance(s, Ref)]
+    if len(numbers) < len(scalars) or max(numbers) > sum(widths):
+        return None
+    if isinstance(rel, Project):
+        return ",".join(map(str, numbers))
+    if isinstance(rel, Join):  # each number counts within its own side
+        left, right = sorted(numbers)
+        return f"{left}={right - widths[0]}" if left <= widths[0] < right else None
+    return "=".join(map(str, numbers))
+
+
 class _Speller:
     def __init__(self, rng: Random | None) -> None:
         self.rng = rng
@@ -86,6 +121,8 @@ class _Speller:
             return self.pick(
                 rel.table, rel.table, rel.table.upper(), f"differential.{rel.table}"
             )
+        if isinstance(rel, View):
+            return rel.name
         if isinstance(rel, Inline):
             return self.inline(rel)
         if isinstance(rel, Assigned):
@@ -103,7 +140,7 @@ class _Speller:
         text = self.relation(rel)
         return (
             self.pick(text, f"({text})")
-            if isinstance(rel, Scan | Assigned)
+            if isinstance(rel, Scan | View | Assigned)
             else f"({text})"
         )
 
@@ -118,25 +155,38 @@ class _Speller:
     def infix(self, rel: SetOperation | Join | Divide) -> str:
         operator = "divide" if isinstance(rel, Divide) else rel.operator
         if isinstance(rel, Join) and rel.condition:
-            columns = rel.inputs[0].columns + rel.inputs[1].columns
-            return self.subscripted(operator, self.scalar(rel.condition, columns))
+            return self.by_position(operator, rel) or self.subscripted(
+                operator, self.scalar(rel.condition, rel)
+            )
         return self.pick(*_OPERATORS[operator])
 
+    def by_position(self, operator: str, rel: Rel) -> str | None:
+        """Now and then, return the operator as the paper writes it, if it can."""
+        subscript = _positions(rel)
+        if subscript is None or self.pick("name", "name", "position") == "name":
+            return None
+        return f"{self.pick(*_PAPER_OPERATORS[operator])}_{{{subscript}}}"
+
     def prefix(self, rel: Rel) -> str:
-        columns = rel.inputs[0].columns
         if isinstance(rel, Select):
-            return self.subscripted("select", self.scalar(rel.condition, columns))
+            return self.by_position("select", rel) or self.subscripted(
+                "select", self.scalar(rel.condition, rel)
+            )
         if isinstance(rel, Project):
-            return self.subscripted("project", ", ".join(self.items(rel, rel.items)))
+            return self.by_position("project", rel) or self.subscripted(
+                "project", ", ".join(self.items(rel))
+            )
+        if isinstance(rel, Distinct):
+            return self.pick(*_OPERATORS["distinct"])
         if isinstance(rel, Group):
-            items = self.items(rel, rel.groups + rel.aggregates)
+            items = self.items(rel)
             count = len(rel.groups)
             return self.subscripted(
                 "group", f"{', '.join(items[:count])}; {', '.join(items[count:])}"
             )
         if isinstance(rel, Sort):
             keys = (
-                self.column(columns, i) + (" desc" if desc else " asc")
+                self.column(rel, i) + (" desc" if desc else " asc")
                 for i, desc in rel.keys
             )
             return self.subscripted("sort", ", ".join(keys))
@@ -149,33 +199,35 @@ class _Speller:
         return self.pick(f"\\rename_{{{', '.join(rel.names())}}}", self.renaming(rel))
 
     def renaming(self, rel: Rename) -> str:
-        old = rel.inputs[0].columns
         pairs = (
-            self.named(self.column(old, i), name) for i, name in enumerate(rel.names())
+            self.named(self.column(rel, i), name) for i, name in enumerate(rel.names())
         )
         return self.subscripted("rename", ", ".join(pairs))
 
     def named(self, value: str, name: str) -> str:
         return self.pick(f"{value} → {name}", f"{value} -> {name}", f"{name} ← {value}")
 
-    def items(self, rel: Rel, scalars: Sequence[Scalar]) -> list[str]:
-        columns = rel.inputs[0].columns
+    def items(self, rel: Rel) -> list[str]:
+        scope = rel.scope
         return [
-            self.scalar(scalar, columns)
-            if isinstance(scalar, Ref) and columns[scalar.position].name == name
-            else self.named(self.scalar(scalar, columns), name)
-            for scalar, name in zip(scalars, rel.names(), strict=True)
+            self.scalar(scalar, rel)
+            if isinstance(scalar, Ref) and scope[scalar.position].name == name
+            else self.named(self.scalar(scalar, rel), name)
+            for scalar, name in zip(rel.scalars(), rel.names(), strict=True)
         ]
 
-    def scalar(self, scalar: Scalar, columns: Sequence[Column]) -> str:
+    def scalar(self, scalar: Scalar, rel: Rel) -> str:
         if isinstance(scalar, Ref):
-            return self.column(columns, scalar.position)
+            return self.column(rel, scalar.position)
         template = self.pick(scalar.template, *_SCALARS.get(scalar.template, ()))
-        return template.format(*(self.scalar(arg, columns) for arg in scalar.args))
+        return template.format(*(self.scalar(arg, rel) for arg in scalar.args))
 
-    def column(self, columns: Sequence[Column], position: int) -> str:
+    def column(self, rel: Rel, position: int) -> str:
         """Return one of the references that are sure to mean this column alone."""
-        column = columns[position]
+        column = rel.scope[position]
+        columns = [other for child in rel.inputs for other in child.columns]
+        if position >= len(columns):
+            return f"{column.qualifier}.{column.name}"
         namesakes = [other.qualifier for other in columns if other.name == column.name]
         ways = [column.name] * 4 if len(namesakes) == 1 else []
         if (
