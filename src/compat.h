@@ -86,6 +86,14 @@
 #define item_vars(pstate, item, levels_up) expandNSItemVars(item, levels_up, -1, NULL)
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#define expand_entry(entry, index, names, vars) \
+	expandRTE(entry, index, 0, VAR_RETURNING_DEFAULT, -1, false, names, vars)
+#else
+#define expand_entry(entry, index, names, vars) \
+	expandRTE(entry, index, 0, -1, false, names, vars)
+#endif
+
 /*
  * Sets what RESET transaction_read_only goes back to, and returns what that was. Before
  * 16 any query can reset it, and no check stops that.

@@ -251,7 +251,7 @@ scan_target_list(RangeTblEntry *rte, int relid, bool with_whole_row)
 	List *vars;
 	ListCell *lc;
 
-	expandRTE(rte, relid, 0, -1, false, &names, &vars);
+	expand_entry(rte, relid, &names, &vars);
 	if (with_whole_row)
 	{
 		vars = lappend(vars, makeWholeRowVar(rte, relid, 0, false));

@@ -120,7 +120,7 @@ distinct_words(const List *words)
 }
 
 /* Does it only drop, repeat and reorder columns? */
-bool
+static bool
 stream_is_reordering(const Stream *stream)
 {
 	ListCell *lc;

@@ -45,7 +45,6 @@ extern Scope *make_scope(const Names *names, const Reducer *reducer);
 extern List *round_reducers(const Round *round);
 extern List *reducers_in_order(const Program *program);
 extern List *distinct_columns(const List *columns);
-extern bool stream_is_reordering(const Stream *stream);
 
 /* ---------------------------------------------------------------- words.c */
 
