@@ -5,9 +5,13 @@
 
 -- It stays read-only.
 CREATE SEQUENCE ticket;
-SELECT equal FROM ds_compare(
-    $$ π setval('ticket', 42), x (π set_config('transaction_read_only', null, true) → x {()}) $$,
-    $$ SELECT 1, 'x' $$) \g /dev/null
+DO $do$
+BEGIN
+    PERFORM ds_compare(
+        $$ π setval('ticket', 42), x (π set_config('transaction_read_only', null, true) → x {()}) $$,
+        $$ SELECT 1, 'x' $$);
+EXCEPTION WHEN read_only_sql_transaction OR feature_not_supported THEN
+END $do$;
 SELECT last_value FROM ticket;
 SHOW transaction_read_only;
 
