@@ -57,6 +57,7 @@ SELECT verdict('σ t::int > 0 (r × nobody)', 'SELECT * FROM r, nobody');
 SELECT verdict('σ 10 / z > 0 (u × r × σ d > 9 (s))', 'SELECT * FROM u, r, s WHERE false');
 SELECT verdict('r ⟕ t::int = 1 / d σ d > 9 (s)', 'SELECT * FROM r LEFT JOIN s ON false');
 SELECT verdict('r ▷ t::int = n nobody', 'TABLE r');
+SELECT verdict('s ▷ d = 9 and 10 / z = c r', 'TABLE s');
 SELECT verdict('nobody ⟕ 10 / z > 0 r', 'SELECT * FROM nobody, r');
 SELECT verdict('r ⟕ a + 1 = d σ d < 9 (s) ⋉ a - 1 = e σ e > 1 (u)',
     'SELECT * FROM r LEFT JOIN s ON a + 1 = d WHERE a = 3');
@@ -81,6 +82,7 @@ CREATE VIEW numbers AS SELECT * FROM r WHERE is_number(t);
 SELECT verdict('σ is_number(t) and t::int > 1 (r)', 'SELECT * FROM r WHERE a = 3');
 SELECT verdict('σ t::int > 1 σ is_number(t) (r)', 'SELECT * FROM r WHERE a = 3');
 SELECT verdict('σ t::int > 1 and a <> 2 (r)', 'SELECT * FROM r WHERE a = 3');
+SELECT verdict('σ z = 2 and 1 / z = 1 / z (r)', 'SELECT * FROM r WHERE a = 3');
 SELECT verdict('σ t::int > 1 (numbers)', 'SELECT * FROM r WHERE a = 3');
 SELECT verdict($$σ upper(lower(t)) in ('1', '3', '5', '7', '9') and 10 / z > 2 (r)$$,
     'SELECT * FROM r WHERE a = 3');

@@ -138,8 +138,9 @@ other_may_be_empty(const Guarding *guarding, int side)
 static bool
 needs_matching(const Guarding *guarding, const Guards *guards, int side)
 {
-	return guards->equijoin.key != NIL ? may_add_rounds(guarding->planner)
-									   : other_may_be_empty(guarding, side);
+	return guards->equijoin.key != NIL || guards->own[1 - side] != NIL
+			   ? may_add_rounds(guarding->planner)
+			   : other_may_be_empty(guarding, side);
 }
 
 /* ---------------------------------------------------------------- partners */

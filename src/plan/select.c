@@ -308,9 +308,17 @@ take_safe_quals(List **staying)
 	return parts[true];
 }
 
-/*
- * How many of the risky conjuncts PostgreSQL would test after their guards.  It sorts
- * a scan's quals by cost, and factors an OR without regard to order.
+/* PostgreSQL factors an OR without regard to order, and makes x = x a cheaper test. */
+static bool
+is_left_as_written(Expr *conjunct)
+{
+	return !is_too_long((Node *) conjunct, NULL) &&
+		   !(is_opclause(conjunct) &&
+			 equal(get_leftop(conjunct), get_rightop(conjunct))) &&
+		   equal(canonicalize_qual(copyObjectImpl(conjunct), false), conjunct);
+}
+
+/* How many risky conjuncts a scan, which sorts by cost, would test after their guards.
  */
 static int
 count_kept_in_order(Conjuncts conjuncts)
@@ -325,8 +333,7 @@ count_kept_in_order(Conjuncts conjuncts)
 	{
 		Cost cost = cost_per_row(lfirst(lc));
 
-		if (cost <= dearest || is_too_long(lfirst(lc), NULL) ||
-			!equal(canonicalize_qual(copyObjectImpl(lfirst(lc)), false), lfirst(lc)))
+		if (cost <= dearest || !is_left_as_written(lfirst(lc)))
 			break;
 		dearest = cost;
 		count++;
