@@ -64,6 +64,8 @@ typedef struct Pairing
 	Sink probe;
 	const Batch *batch;
 	bool matched[BATCH_ROWS];
+	int hit_rows[BATCH_ROWS];
+	int hit_keys[BATCH_ROWS];
 
 	/* Rows with equal keys, which may be partners. */
 	int ncandidates;

@@ -400,9 +400,7 @@ prepare_undecided(Pairing *join)
 static void
 probe_chains(Pairing *join, const int *ids)
 {
-	int rows[BATCH_ROWS];
-	int keys[BATCH_ROWS];
-	Hits hits = list_hits(ids, join->batch->nrows, rows, keys);
+	Hits hits = list_hits(ids, join->batch->nrows, join->hit_rows, join->hit_keys);
 
 	if (join->joiner->emit_pairs)
 	{
