@@ -25,7 +25,7 @@ ANALYZE r, two;
 SET work_mem = '64kB';
 
 -- Many small states, each of which takes a kilobyte.
-SELECT grouped('k', calls('string_agg(id::text, ''%s'')', 50), 'r', 3);
+SELECT grouped('k', calls('string_agg(id::text, ''%s'')', 50), 'r', 10);
 
 -- Large states: from the start, after many small ones, and before any input.
 CREATE FUNCTION grow(text, int) RETURNS text LANGUAGE sql PARALLEL SAFE
