@@ -87,6 +87,9 @@ SELECT script(:'constants') = :'usual';
 RESET standard_conforming_strings;
 RESET quote_all_identifiers;
 
+-- A selection that can fail runs in PostgreSQL too, but behind the view's own.
+CREATE VIEW guarded AS SELECT a, array[a] AS list FROM t WHERE upper(a::text) <> '1';
+SELECT replay(script('π a σ 2 / (list[1] - 1) = 1 (guarded)'));
 -- Casts to text follow the exporter's settings, and floats still travel whole.
 SET extra_float_digits = 0;
 SET bytea_output = escape;

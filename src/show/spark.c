@@ -182,7 +182,11 @@ spark_stream(Script *script, const Stream *stream)
 			break;
 		case STREAM_FILTER:
 		case STREAM_PROJECT:
-			spark_define(script, stream, list_make1(derived_select(script, stream)));
+			if (stream->kind == STREAM_FILTER && stream->input->kind == STREAM_LEAF)
+				spark_leaf(script, stream);
+			else
+				spark_define(script, stream,
+							 list_make1(derived_select(script, stream)));
 			break;
 		case STREAM_OUTPUT:
 			spark_reducer(script, stream->reducer);
@@ -261,7 +265,7 @@ use_portable_output(void)
 char *
 show_spark(const Program *program, const RunCounters *counters)
 {
-	Script script;
+	Script script = {.program = program};
 	const char *result;
 	int level = NewGUCNestLevel();
 	ListCell *round;

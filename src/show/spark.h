@@ -39,6 +39,7 @@ typedef struct View
 
 typedef struct Script
 {
+	const Program *program;
 	StringInfoData sources; /* a statement for each leaf */
 	StringInfoData views;
 	const char *heading; /* of the next view, or NULL */
@@ -102,7 +103,7 @@ extern Scalar *spark_aggregate(const Aggref *call, const List *row, List *filter
 extern void spark_leaf(Script *script, const Stream *stream);
 
 /* spark_repeatable.c */
-extern void spark_check_repeatable(const Script *script, const Leaf *leaf);
+extern void spark_check_repeatable(const Script *script, Oid relid, List *conditions);
 
 /* spark_connection.c */
 extern void spark_note_settings(Script *script);

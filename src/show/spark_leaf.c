@@ -285,31 +285,104 @@ leaf_conditions(const Leaf *leaf, int nranges)
 	return lappend(conditions, table_is_unchanged(leaf->relid, used_columns(leaf)));
 }
 
+/* The stream's columns that anything reads. */
+static Bitmapset *
+columns_read(const Program *program, const Stream *stream)
+{
+	Bitmapset *all = position_set(position_range(0, list_length(stream->columns)));
+	Bitmapset *read = program->result == stream ? all : NULL;
+	ListCell *lc, *item;
+
+	foreach(lc, program->streams)
+	{
+		const Stream *reader = lfirst(lc);
+
+		if (reader->input == stream)
+			read = bms_union(read, reader->kind == STREAM_PROJECT
+									   ? expr_positions(reader->exprs)
+									   : all);
+	}
+	foreach(lc, program->reducers)
+		foreach(item, ((Reducer *) lfirst(lc))->mappers)
+		{
+			const Mapper *mapper = lfirst(item);
+
+			if (mapper->input == stream)
+				read = bms_union(
+					read, position_set(list_concat_copy(mapper->key, mapper->value)));
+		}
+	return read;
+}
+
+/* Under the names that the table gives them. */
+static List *
+leaf_columns(const Leaf *leaf)
+{
+	List *all = table_columns(leaf->relid);
+	List *columns = NIL;
+	ListCell *lc;
+
+	foreach(lc, leaf->attnums)
+		columns = lappend(columns, column_at(all, lfirst_int(lc) - 1));
+	return columns;
+}
+
+/*
+ * What follows FROM.  The filters may fail on rows that the leaf or an earlier one
+ * excludes, so OFFSET and CASE keep PostgreSQL from trying them sooner.
+ */
+static char *
+from_text(const Leaf *leaf, const List *filters, int nranges)
+{
+	List *columns = leaf_columns(leaf);
+	char *from = psprintf("%s t%s", table_text(leaf->relid),
+						  where_text(leaf_conditions(leaf, nranges)));
+
+	if (filters == NIL)
+		return from;
+	return psprintf(
+		"(SELECT %s FROM %s OFFSET 0) t "
+		"where CASE WHEN (%s) IS NOT TRUE THEN false ELSE true END",
+		join_words(column_names(columns), ", "), from,
+		join_words(scalar_texts(filters, columns), ") IS NOT TRUE THEN false WHEN ("));
+}
+
+/* Of a leaf, or of a filter right above one, which PostgreSQL then runs too. */
 void
 spark_leaf(Script *script, const Stream *stream)
 {
-	const Leaf *leaf = stream->leaf;
+	const Stream *base = stream->kind == STREAM_FILTER ? stream->input : stream;
+	const Leaf *leaf = base->leaf;
+	List *filters = base == stream ? NIL : stream->exprs;
+	Bitmapset *read = columns_read(script->program, stream);
 	BlockNumber pages = count_pages(leaf->relid);
 	int nranges = (int) Min(pages / Max(min_parallel_table_scan_size, 1), MAX_RANGES);
-	char *name = psprintf("%s_source", spark_name(stream->name, stream->id));
+	char *name = psprintf("%s_source", spark_name(base->name, stream->id));
 	List *items = NIL;
 	List *row = NIL;
 	char *query;
+	ListCell *lc;
 
-	spark_check_repeatable(script, leaf);
-	for (int i = 0; i < list_length(stream->columns); i++)
+	spark_check_repeatable(script, leaf->relid, list_concat_copy(leaf->quals, filters));
+	foreach(lc, leaf_columns(leaf))
 	{
-		const Column *column = column_at(stream->columns, i);
-		char *attname = get_attname(leaf->relid,
-									(AttrNumber) list_nth_int(leaf->attnums, i), false);
+		const Column *column = lfirst(lc);
+		int i = foreach_current_index(lc);
 
+		/* One that only the filters use may be of any type, and stays behind. */
+		if (!bms_is_member(i, read))
+		{
+			row = lappend(row, spark_null(BOOLOID));
+			continue;
+		}
 		row = lappend(row, spark_declared(spark_name(column->name, i), column->type,
 										  column->typmod));
-		items = lappend(items, transfer(script, quote_identifier(attname), llast(row)));
+		items = lappend(items,
+						transfer(script, quote_identifier(column->name), llast(row)));
 	}
-	query = psprintf(
-		"SELECT %s FROM %s t%s", items ? join_words(items, ", ") : "true AS present",
-		table_text(leaf->relid), where_text(leaf_conditions(leaf, nranges)));
+	query = psprintf("SELECT %s FROM %s",
+					 items ? join_words(items, ", ") : "true AS present",
+					 from_text(leaf, filters, nranges));
 	write_lock(script, leaf->relid, used_columns(leaf));
 	spark_source(script, name,
 				 nranges > 1 ? ranged_query(query, pages, nranges) : query, nranges);

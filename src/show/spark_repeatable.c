@@ -203,10 +203,10 @@ check_relation(Oid relid, bool with_inheritors, Reading *reading)
 }
 
 void
-spark_check_repeatable(const Script *script, const Leaf *leaf)
+spark_check_repeatable(const Script *script, Oid relid, List *conditions)
 {
 	Reading reading = {.script = script, .place = ""};
 
-	check_node((Node *) leaf->quals, &reading);
-	check_relation(leaf->relid, true, &reading);
+	check_node((Node *) conditions, &reading);
+	check_relation(relid, true, &reading);
 }
