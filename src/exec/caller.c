@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 
+#include "exec/eval.h"
 #include "exec/accumulate.h"
 #include "exec/store.h"
 #include "machine/machine.h"
@@ -128,10 +129,10 @@ make_caller(const Aggref *call, Merging merging, StateMemory *memory)
 		merging == MERGE_PREFIX && aggregate_state_type(call) != INTERNALOID;
 	caller->functions =
 		find_agg_functions(call, merging != MERGE_NOTHING && !caller->resumes, memory);
-	caller->filter = ExecInitQual(make_ands_implicit(call->aggfilter), NULL);
+	caller->filter = ready_qual(make_ands_implicit(call->aggfilter));
 	foreach(lc, call->args)
-		caller->arguments = lappend(
-			caller->arguments, ExecInitExpr(lfirst_node(TargetEntry, lc)->expr, NULL));
+		caller->arguments =
+			lappend(caller->arguments, ready_expr(lfirst_node(TargetEntry, lc)->expr));
 	caller->states = make_array();
 	caller->base = (Accumulator){.advance = advance_state,
 								 .state_columns = caller_state_columns(caller),

@@ -178,7 +178,7 @@ make_cell_splitter(const Stream *stream, Size memory, Sink *next)
 
 		cells->context = palloc(sizeof(RowContext));
 		*cells->context = (RowContext){shared->econtext, list_make1_int(i)};
-		cells->text = expr_as_column(text) ? NULL : ExecInitExpr(text, NULL);
+		cells->text = expr_as_column(text) ? NULL : ready_expr(text);
 		cells->is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
 		cells->seen = splitter->memory >= MIN_MEMORY
 						  ? make_image_table(list_make1(column_at(columns, i)))

@@ -27,6 +27,13 @@ struct Predicate
 	int (*select)(Predicate *predicate, const Batch *batch, int *rows, int count);
 };
 
+/* opener.c.  The caller of set_opener() must put its result back, also after an error.
+ */
+extern Oid set_opener(Oid user);
+extern ExprState *ready_expr(Expr *expr);
+extern ExprState *ready_qual(List *conjuncts);
+extern SetExprState *ready_set_call(Expr *call, ExprContext *econtext);
+
 /* project.c */
 extern RowContext *make_row_context(const List *columns, Node *exprs);
 extern void row_context_load(RowContext *context, const Batch *batch, int row);

@@ -81,7 +81,7 @@ make_interpreted(ExprContext *econtext, Expr *condition)
 
 	*interpreted = (Interpreted){{select_interpreted},
 								 {econtext, position_list(expr_positions(condition))},
-								 ExecInitQual(list_make1(condition), NULL)};
+								 ready_qual(list_make1(condition))};
 	return &interpreted->predicate;
 }
 
@@ -228,7 +228,7 @@ check_privileges(ExprContext *econtext, Expr *condition)
 {
 	MemoryContext old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 
-	ExecInitExpr(condition, NULL);
+	ready_expr(condition);
 	MemoryContextSwitchTo(old);
 	ResetExprContext(econtext);
 }

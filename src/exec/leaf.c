@@ -60,9 +60,11 @@ open_program(Program *program)
 		leaf->started = start_plan(leaf, 0);
 		opened = lappend(opened, leaf);
 	}
-	if (!program->checked)
+	if (!OidIsValid(program->opener))
+	{
 		program_check_functions(program);
-	program->checked = true;
+		program->opener = GetUserId();
+	}
 	return opened;
 }
 

@@ -186,11 +186,14 @@ make_ordered_caller(const Aggref *call, const List *columns, const List *key,
 					StateMemory *memory, Size sort_memory, Size *waiting)
 {
 	OrderedCaller *caller = palloc0(sizeof(OrderedCaller));
+	ListCell *lc;
 
 	caller->functions = find_agg_functions(call, false, memory);
 	caller->memory = memory;
 	caller->waiting = waiting;
-	caller->direct_arguments = ExecInitExprList(call->aggdirectargs, NULL);
+	foreach(lc, call->aggdirectargs)
+		caller->direct_arguments =
+			lappend(caller->direct_arguments, ready_expr(lfirst(lc)));
 	if (caller->direct_arguments != NIL)
 		caller->key = make_row_context(key, (Node *) call->aggdirectargs);
 	prepare_sorting(caller, call, sort_memory);

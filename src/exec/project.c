@@ -203,8 +203,8 @@ prepare_column(Expr *expr, ExprContext *econtext)
 	if (IsA(expr, Var))
 		return (Node *) expr;
 	if (expression_returns_set((Node *) expr))
-		return (Node *) ExecInitFunctionResultSet(expr, econtext, NULL);
-	return (Node *) ExecInitExpr(expr, NULL);
+		return (Node *) ready_set_call(expr, econtext);
+	return (Node *) ready_expr(expr);
 }
 
 static Sink *

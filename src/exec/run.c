@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
+#include "exec/eval.h"
 #include "exec/leaf.h"
 #include "exec/sorter.h"
 
@@ -124,6 +125,23 @@ run_rounds(Run *run)
 	counters->rows = part_total(&run->result).rows;
 }
 
+/* A function that the rounds call may run a program of its own. */
+static void
+run_rounds_for_opener(Run *run)
+{
+	Oid previous = set_opener(run->leader->program->opener);
+
+	PG_TRY();
+	{
+		run_rounds(run);
+	}
+	PG_FINALLY();
+	{
+		set_opener(previous);
+	}
+	PG_END_TRY();
+}
+
 /* Gives up the memory, files and segments of the leader's pool. */
 static void
 release_pool(Run *run)
@@ -198,7 +216,7 @@ run_program(Program *program, const RunOptions *options)
 	run->context = context;
 	run->owner = CurrentResourceOwner;
 	run->leader = make_leader(program, options);
-	run_rounds(run);
+	run_rounds_for_opener(run);
 	close_leaves(opened);
 	if (program->order != NIL)
 		sort_result(run);

@@ -25,6 +25,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 
+#include "exec/eval.h"
 #include "exec/leaf.h"
 
 /* Keys in the table of contents of our segment.  The ParallelContext's has its handle.
@@ -222,6 +223,7 @@ dsquery_worker_main(dsm_segment *segment, shm_toc *toc)
 	MemoryContextSwitchTo(AllocSetContextCreate(CurrentMemoryContext, "dsquery run",
 												ALLOCSET_DEFAULT_SIZES));
 	process = make_worker(ours);
+	set_opener(process->program->opener);
 	process_work(process);
 	write_report(find_report(toc, process->program, ParallelWorkerNumber), process);
 	process_release(process);

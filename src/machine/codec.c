@@ -303,6 +303,7 @@ code_program(Codec *codec, Program *program)
 
 	codec->program = program;
 	program->literal = code_int(codec, program->literal);
+	code_bytes(codec, &program->opener, sizeof(Oid));
 	program->order = code_list(codec, program->order, code_sort_key);
 	program->streams = code_list(codec, program->streams, code_stream);
 	link_streams(codec);

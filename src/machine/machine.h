@@ -373,7 +373,7 @@ typedef struct Program
 	/* One reducer to a round, and no shortcut in running it. */
 	bool literal;
 
-	bool checked; /* by open_program() */
+	Oid opener; /* the user whose privileges open_program() checked, if it has */
 
 	/* set by program_finish(); whatever is read comes before its readers */
 	List *streams;
