@@ -3,7 +3,8 @@
 An operator's scalars are evaluated on the rows of its input, and on no others.
 CASE and FILTER keep rows from what they guard, and so does each conjunct of a
 condition from those after it.  A join's conjuncts that come before its first
-key may meet any row of the inputs that they refer to.
+key may meet any row of the inputs that they refer to.  Nor does a join without a
+key guard a condition by being empty: the manual states that limit.
 
 An error is never demanded, since a plan may do without the value.  The answer
 must then be the one with NULL in its place.
@@ -12,7 +13,7 @@ must then be the one with NULL in its place.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from native import scalar_sql, sources
+from native import bag_sql, scalar_sql, sources
 from tree import (
     AND,
     DIFFERS,
@@ -20,6 +21,7 @@ from tree import (
     FILTER,
     NOT,
     OR,
+    OUTER_JOINS,
     WHEN,
     Call,
     Hazard,
@@ -119,6 +121,13 @@ def _is_key(join: Join, term: Scalar) -> bool:
     return {type(arg) for arg in _equated(term)} == {Ref} and _sides(join, term) == "lr"
 
 
+def _is_product(rel: Rel) -> bool:
+    if not isinstance(rel, Join) or rel.operator in OUTER_JOINS | {"anti"}:
+        return False
+    terms = _conjuncts(rel.condition) if rel.condition else []
+    return not rel.shared() and not any(_is_key(rel, term) for term in terms)
+
+
 def _occasions(rel: Rel) -> Iterator[tuple[_Site, str]]:
     """Yield the operator's sites, each with a test of whether it may fail."""
     if not any(site for scalar in rel.scalars() for site in _sites(scalar)):
@@ -127,6 +136,9 @@ def _occasions(rel: Rel) -> Iterator[tuple[_Site, str]]:
     for aliases, site in _evaluations(rel):
         rows = ", ".join(item for item in items if item[-1] in aliases)
         yield site, f"EXISTS (SELECT FROM {rows} WHERE {site.fails(refs)})"
+        for below in rel.walk()[:-1] if isinstance(rel, Select | Join) else ():
+            if _is_product(below):
+                yield site, f"NOT EXISTS ({bag_sql(below)})"
 
 
 def _evaluations(rel: Rel) -> Iterator[tuple[str, _Site]]:
