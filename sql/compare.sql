@@ -28,6 +28,6 @@ FROM (VALUES ('16777216::real', '16777217'), ('16777216::real', '16777216'),
              ('0.1::float8', '0.1'), ('0.1::float8', '0.10000000000000000001'),
              ('0.5::real', '0.5::float8'), ('''NaN''::float8', '''NaN''::numeric'),
              ('array[16777216::real]', 'ARRAY[16777217]'), ('array[2::real]', 'ARRAY[2]'),
-             ('1.0', '1')) t(ours, native);
+             ('repeat(''x'', 70)::varchar', 'repeat(''x'', 63)::name'), ('1.0', '1')) t(ours, native);
 
 DROP SCHEMA compare CASCADE;

@@ -24,10 +24,10 @@ CREATE FUNCTION ds_bound(query ds_expr, tables boolean[], expressions boolean[])
 COMMENT ON FUNCTION ds_bound(ds_expr, boolean[], boolean[]) IS
     'a constant query as it is stored, with its tables and expressions as subqueries';
 
-CREATE FUNCTION ds_bound(query ds_expr, search_path text)
+CREATE FUNCTION ds_bound(query ds_expr, search_path text, hidden text[])
     RETURNS ds_expr AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE;
-COMMENT ON FUNCTION ds_bound(ds_expr, text) IS
-    'a computed query as it is stored, with the schemas in which to look its names up';
+COMMENT ON FUNCTION ds_bound(ds_expr, text, text[]) IS
+    'a computed query, with the schemas of its names, and the names that WITH hides';
 
 CREATE FUNCTION ds_load() RETURNS event_trigger AS 'MODULE_PATHNAME' LANGUAGE c;
 COMMENT ON FUNCTION ds_load() IS 'implementation of event trigger ds_load';

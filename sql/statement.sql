@@ -178,8 +178,16 @@ SELECT DISTINCT * FROM ds_eval('s') ORDER BY c DESC, b;
 SELECT DISTINCT e.* FROM ds_eval('s') e ORDER BY c;
 SELECT * FROM ds_eval('s') UNION SELECT * FROM ds_eval('σ c = 1 (s)') ORDER BY c;
 SELECT z.c FROM ds_eval('s') e, LATERAL (SELECT e.*) z ORDER BY 1;
+SELECT DISTINCT e.* FROM ds_eval('s') e ORDER BY e.c DESC;
+SELECT e.*, count(*) FROM ds_eval('s') e GROUP BY 1, 2 ORDER BY e.c;
 SELECT e.* FROM ds_eval('s') e ORDER BY 2 DESC;
 SELECT e.* FROM ds_eval('s') e EXCEPT VALUES (10, 1);
+
+WITH z AS (SELECT * FROM ds_eval($$ π ds_holds('s') (s) $$)) SELECT ds_holds('r') FROM z;
+SELECT current_setting('server_version_num')::int >= 160000 AS has_generic \gset
+\if :has_generic
+EXPLAIN (GENERIC_PLAN) SELECT c FROM ds_eval('s') WHERE b = $1 \g /dev/null
+\endif
 
 -- The statement is parsed again, but its strings stay as they were first read.
 SET escape_string_warning = off;
@@ -206,6 +214,28 @@ WITH s AS (SELECT 1) SELECT equal FROM ds_compare('s');
 WITH s AS (SELECT 1), t AS (SELECT ds_sql('s')) TABLE t;
 WITH RECURSIVE t AS (SELECT ds_holds('s')), s AS (SELECT 1) TABLE t;
 CREATE VIEW shadowed AS WITH s AS (SELECT 1) SELECT ds_holds('s');
+CREATE VIEW holds AS SELECT ds_holds('a');
+WITH s AS (SELECT 1) SELECT ds_holds('s') FROM holds;
+WITH z AS (SELECT 1) SELECT (WITH s AS (SELECT 1) SELECT ds_holds('s')), ds_holds('s');
+CREATE VIEW computed AS WITH s AS (SELECT 's' AS q) SELECT ds_holds(q) FROM s;
+TABLE computed;
+
+-- Nor does a transition table's.
+CREATE FUNCTION reads_s() RETURNS trigger LANGUAGE plpgsql
+AS $$ BEGIN PERFORM FROM ds_eval('s'); RETURN NULL; END $$;
+CREATE TRIGGER reads_s AFTER INSERT ON a REFERENCING NEW TABLE AS s EXECUTE FUNCTION reads_s();
+INSERT INTO a VALUES ('b');
+
+-- Nor in a statement that was analysed before the library was loaded.
+\set afresh '\\c \\\\ SET search_path = statement, public;'
+:afresh
+WITH s AS (SELECT 1) SELECT * FROM (SELECT * FROM ds_eval('s'::text)) t;
+:afresh
+WITH s AS (SELECT 's' AS q) SELECT ds_holds(q) FROM s;
+:afresh
+WITH s AS (SELECT 1) SELECT step FROM ds_estimate('γ count(*) (s)'::text);
+:afresh
+WITH s AS (SELECT * FROM ds_eval('γ count(*) (s)'::text)) SELECT * FROM s, ds_eval('a'::text) a;
 
 -- As in SQL, a schema, the query's own body and a view all get past it.
 WITH s AS (SELECT 1) SELECT * FROM ds_eval('γ count(*) (statement.s)');
@@ -214,6 +244,11 @@ WITH s AS (SELECT * FROM ds_eval('γ count(*) (s)' || '')) TABLE s;
 WITH t AS MATERIALIZED (SELECT ds_holds('s')), s AS (SELECT 1) TABLE t;
 WITH s AS (SELECT step FROM ds_estimate('γ count(*) (s)', 1)) TABLE s;
 WITH r AS (SELECT 1) SELECT count(*) FROM v;
+WITH s AS (SELECT * FROM ds_eval('σ c = 1 (s)')) SELECT * FROM s, ds_eval('a') e;
+CREATE FUNCTION inlined() RETURNS TABLE (b int, c int) LANGUAGE sql STABLE
+AS $$ SELECT * FROM ds_eval('σ c = 1 (s)') $$;
+WITH s AS (SELECT * FROM inlined()) TABLE s;
+WITH z AS (SELECT 1) SELECT step, ordinality FROM z, ds_estimate('γ count(*) (s)', 1) WITH ORDINALITY;
 WITH x AS (SELECT 1) SELECT * FROM ds_eval('x = s; γ count(*) (x)');
 
 --
@@ -224,5 +259,6 @@ SELECT * FROM ds_eval('π f1(e) (π row(b, c) → e (s))');
 SELECT * FROM ds_eval('π (coalesce(e, e)).f1 (π row(b, c) → e (s))');
 SELECT * FROM ds_eval('τ f2 π (row(b, c)).f2 (s)');
 
+SET client_min_messages = warning;
 DROP SCHEMA statement CASCADE;
 DROP ROLE regress_ds_fetcher;

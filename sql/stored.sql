@@ -67,6 +67,20 @@ ALTER TABLE keyed DROP CONSTRAINT keyed_pkey;
 INSERT INTO keyed VALUES (1);
 TABLE counts;
 
+-- It has the rounds of the query that was written, and its functions the caller's settings.
+CREATE FUNCTION inner_one(int) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT $1 + 1';
+CREATE FUNCTION outer_one(int) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT inner_one($1)';
+CREATE VIEW folded AS SELECT * FROM ds_eval('machine { let k(outer_one(a) as k) from keyed; result k; }');
+TABLE folded;
+\set query 'π a (σ a > 0 (y) ⋉ {a, n, d, t, s\n1, 1000., 2020-01-31, true, ''x''})'
+CREATE VIEW explained AS SELECT line FROM ds_explain(:'query') line LIMIT 1;
+SET dsquery.plan = literal;
+SELECT * FROM explained, (SELECT * FROM ds_explain(:'query') LIMIT 1) direct;
+RESET dsquery.plan;
+CREATE VIEW cells AS SELECT * FROM ds_eval($$ { n, m, big, d, t, s
+    1000., -0.50, 3000000000, 2020-01-31, false, 'it''s \ x' } $$);
+SELECT pg_typeof(n), pg_typeof(big), * FROM cells;
+
 -- An aggregate's direct arguments, an inline relation, a view and a sequence.
 CREATE VIEW assorted AS SELECT * FROM ds_eval($$
     ks = { k
@@ -180,7 +194,23 @@ WHERE refobjid = 'allowed'::regclass AND refobjsubid = 1 AND deptype = 'n' ORDER
 
 CREATE POLICY own_columns ON doc USING (id IN (SELECT id FROM ds_eval('allowed')));
 CREATE POLICY misspelled ON doc USING (ds_holds('alowed'));
-CREATE VIEW numbered AS SELECT * FROM ds_estimate('γ count(*) (doc)') WITH ORDINALITY;
+
+-- A query that a function gives follows that function, and a function's own path counts.
+CREATE FUNCTION which() RETURNS text LANGUAGE sql RETURN 'π id (doc)';
+CREATE VIEW given AS SELECT count(*) FROM ds_rows(which()) t(id int);
+CREATE OR REPLACE FUNCTION which() RETURNS text LANGUAGE sql RETURN 'allowed';
+TABLE given;
+CREATE FUNCTION on_own_path(query text) RETURNS bool SET search_path = stored_closed, public
+RETURN ds_holds(query);
+SELECT on_own_path('t');
+
+-- ds_estimate where it is not inlined, and a call within a query.
+CREATE VIEW not_inlined AS
+SELECT a.estimate, b.estimate AS again, c.*
+FROM ds_estimate('γ count(*) (doc)', 1) WITH ORDINALITY a, ds_estimate('γ count(*) (doc)', (SELECT 1)) b,
+     ds_eval($$ π ds_holds('doc') (allowed) $$) c;
+SELECT restore('not_inlined');
+TABLE not_inlined;
 
 --
 -- Anybody can write what a view holds.
@@ -199,7 +229,7 @@ SELECT bound('$1', tables, '')
 FROM unnest(ARRAY['EXISTS (SELECT 1)', 'EXISTS (SELECT id + 1 FROM allowed)',
                   'EXISTS (SELECT ctid FROM allowed)', 'EXISTS (SELECT FROM generate_series(1, 2))',
                   'EXISTS (TABLE allowed), EXISTS (TABLE allowed)', '']) tables \gexec
-SELECT ds_bound('allowed', 'stored');
+SELECT ds_bound('allowed', 'stored', '{}');
 
 SET client_min_messages = warning;
 DROP SCHEMA stored, stored_closed CASCADE;

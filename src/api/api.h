@@ -28,7 +28,6 @@ extern bool is_variadic_call(const FuncExpr *call);
 extern bool has_parts_as_arguments(const FuncExpr *call);
 extern bool number_tables(const List *objects, QueryText *query);
 extern void check_schema_usage(const List *relids);
-extern char *lasting_search_path(void);
 
 /* query.c */
 extern BoundQuery *bind_first_argument(FunctionCallInfo fcinfo);

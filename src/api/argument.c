@@ -98,53 +98,36 @@ take_bound_calls(Node *argument, QueryText *query)
 	while (is_bound_call(argument))
 	{
 		const FuncExpr *bound = (FuncExpr *) argument;
-		const Const *path = lsecond(bound->args);
 
 		if (is_packed(bound))
 			take_pack(bound, query);
-		else if (list_length(bound->args) == 3)
+		else if (exprType(lsecond(bound->args)) == BOOLARRAYOID)
 			read_parts(lsecond(bound->args), lthird(bound->args), query);
-		else if (IsA(path, Const) && !path->constisnull)
-			query->search_path = TextDatumGetCString(path->constvalue);
-		else
+		else if (!read_scope(bound, query))
 			break;
 		argument = linitial(bound->args);
 	}
 	return argument;
 }
 
-/* A function in SQL passes no further argument on, so there ds_bound carries it. */
+/*
+ * A function in SQL passes no further argument on.  If it had ds_bound, it is going to
+ * be inlined, and ds_bound carries the pack.
+ */
 static void
-give_pack(FuncExpr *call, const QueryText *query)
+give_pack(FuncExpr *call, const QueryText *query, bool had_bound_call)
 {
-	if (!is_c_function(call->funcid))
+	if (!is_c_function(call->funcid) && had_bound_call)
 	{
-		fix_search_path(call);
+		give_scope(call, NULL, NIL);
 		call = linitial(call->args);
 	}
+	else if (!is_c_function(call->funcid))
+		call_steps_directly(call);
 	call->args = lappend(call->args, pack(query));
 }
 
 /* ------------------------------------------------------------------ lookups */
-
-/*
- * The schemas that the search_path has now.  The temporary one comes last, so that a
- * reader's own table cannot take the place of another.
- */
-char *
-lasting_search_path(void)
-{
-	StringInfoData path;
-	ListCell *lc;
-
-	initStringInfo(&path);
-	foreach(lc, fetch_search_path(false))
-		if (!isTempNamespace(lfirst_oid(lc)))
-			appendStringInfo(&path, "%s, ",
-							 quote_identifier(get_namespace_name(lfirst_oid(lc))));
-	appendStringInfoString(&path, "pg_temp");
-	return path.data;
-}
 
 /* To give a table by its OID must take the privilege that its name would. */
 void
@@ -225,43 +208,6 @@ text_of_arguments(FunctionCallInfo fcinfo)
 
 /* ----------------------------------------------------------------- planning */
 
-static bool
-may_be_same_call(const FuncExpr *call, const FuncExpr *other, bool located)
-{
-	if (call->funcid != other->funcid)
-		return false;
-	if (located)
-		return call->location == other->location;
-	return !call_literal(call) || !call_literal(other) ||
-		   equal(call_literal(call), call_literal(other));
-}
-
-/*
- * The call as the statement has it, if there is any WITH around it.  Of several that
- * it may be, that is one from the catalog, or else the one that sees the most.
- */
-static const Call *
-find_under_with(PlannerInfo *root, const FuncExpr *call, bool located)
-{
-	const Call *best = NULL;
-	Query *outermost = NULL;
-	ListCell *lc;
-
-	for (; root != NULL; root = root->parent_root)
-		if (root->parse && root->parse->cteList != NIL)
-			outermost = root->parse;
-	foreach(lc, find_calls((Node *) outermost))
-	{
-		const Call *other = lfirst(lc);
-
-		if (may_be_same_call(call, other->expr, located) &&
-			(best == NULL ||
-			 (uint32) other->expr->location > (uint32) best->expr->location))
-			best = other;
-	}
-	return best;
-}
-
 /*
  * A copy of the call that has all the planner knows, or NULL if it knows nothing.
  * located says whether the call still has its location.
@@ -271,7 +217,7 @@ pack_call(PlannerInfo *root, const FuncExpr *call, bool located)
 {
 	FuncExpr *packed = palloc(sizeof(FuncExpr));
 	QueryText query = {NULL};
-	const Call *original = NULL;
+	bool was_bound = is_bound_call(linitial(call->args));
 
 	*packed = *call;
 	packed->args = take_pack(call, &query);
@@ -285,19 +231,12 @@ pack_call(PlannerInfo *root, const FuncExpr *call, bool located)
 	if (is_variadic_call(packed))
 		return NULL;
 	linitial(packed->args) = take_bound_calls(linitial(packed->args), &query);
-	if (query.form == TEXT_TYPED && !is_inlined_call(call))
-		original = find_under_with(root, call, located);
-	if (original && original->with_names != NIL)
-	{
-		query.with_names = original->with_names;
-		packed->location = original->expr->location;
-		if (packed->location < 0 && query.search_path == NULL)
-			query.search_path = lasting_search_path();
-	}
-	if (query.form == TEXT_TYPED && query.with_names == NIL &&
+	if (query.form == TEXT_TYPED && !was_bound && !is_inlined_call(call))
+		find_scope(root, call, located, &query);
+	if (query.form == TEXT_TYPED && !was_bound && query.with_names == NIL &&
 		query.search_path == NULL)
 		return NULL;
-	give_pack(packed, &query);
+	give_pack(packed, &query, was_bound);
 	return packed;
 }
 

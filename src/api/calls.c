@@ -152,7 +152,9 @@ collect_calls(Node *node, Search *search)
 		search->entry = (RangeTblEntry *) node;
 	else
 	{
-		if (IsA(node, FuncExpr) && takes_query(((FuncExpr *) node)->funcid))
+		/* One without arguments only stands for a dependency: see reanalyze.c. */
+		if (IsA(node, FuncExpr) && ((FuncExpr *) node)->args != NIL &&
+			takes_query(((FuncExpr *) node)->funcid))
 			add_call(search, (FuncExpr *) node);
 		expression_tree_walker(node, collect_calls, search);
 	}

@@ -5,7 +5,10 @@
 #ifndef DSQUERY_CALLS_H
 #define DSQUERY_CALLS_H
 
+#include "nodes/pathnodes.h"
 #include "parser/parse_node.h"
+
+#include "bind/bind.h"
 
 typedef struct Call
 {
@@ -37,9 +40,20 @@ typedef struct RawStatement
 extern RawStatement parse_statement_again(ParseState *pstate, const Query *first,
 										  int location);
 
+/* scope.c */
+extern char *lasting_search_path(void);
+extern FuncExpr *make_bound_call(const FuncExpr *call, List *args);
+extern void give_scope(FuncExpr *call, const char *search_path, const List *hidden);
+extern bool read_scope(const FuncExpr *bound, QueryText *query);
+extern void call_steps_directly(FuncExpr *call);
+extern void prepare_for_bound_argument(const Call *call);
+extern void give_scopes(const List *calls, QueryEnvironment *environment);
+extern bool settle_with_queries(Node *node, void *context);
+extern void find_scope(const PlannerInfo *root, const FuncExpr *call, bool located,
+					   QueryText *query);
+
 /* store.c */
-extern List *bind_stored_calls(Node *tree);
-extern void fix_search_path(FuncExpr *call);
+extern List *bind_stored_calls(Node *tree, bool fixes_search_path);
 extern void refuse_literal_evals(const List *calls);
 
 #endif /* DSQUERY_CALLS_H */

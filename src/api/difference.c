@@ -376,6 +376,12 @@ exact_cast(const Column *own, const Column *other, Oid common)
 	/* A type that cannot be sorted, such as json, is compared by its text. */
 	if (!OidIsValid(lookup_type_cache(common, TYPECACHE_LT_OPR)->lt_opr))
 		return "::pg_catalog.text COLLATE pg_catalog.\"C\"";
+	if (own->type == other->type && own->collation == other->collation)
+		return "";
+
+	/* A name would cut a longer string short. */
+	if (common == NAMEOID)
+		common = TEXTOID;
 	if (type_is_collatable(common))
 		return psprintf("::%s COLLATE %s", format_type_with_typemod(common, -1),
 						generate_collation_name(collation));

@@ -99,7 +99,7 @@ bind_column(const ObjectAddress *object, int attnum)
 	bool isnull = true;
 	Datum value = row ? heap_getattr(row, attnum, desc, &isnull) : 0;
 	Node *tree = isnull ? NULL : stringToNode(TextDatumGetCString(value));
-	List *changed = bind_stored_calls(tree);
+	List *changed = bind_stored_calls(tree, object->classId != ProcedureRelationId);
 	ListCell *lc;
 
 	if (tree && object->classId == RewriteRelationId &&

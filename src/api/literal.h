@@ -24,6 +24,10 @@
 /* literal.c.  with_names are those of the WITH queries around the call. */
 extern BoundQuery *bind_literal(ParseState *pstate, const FuncExpr *call,
 								List *with_names);
+extern BoundQuery *bind_seen_literal(ParseState *pstate, const FuncExpr *call);
 extern PreParseColumnRefHook callers_columnref_hook(ParseState *pstate);
+
+/* placeholder.c */
+extern Node *placeholder_for(ParseState *pstate, const ColumnRef *ref);
 
 #endif /* DSQUERY_LITERAL_H */

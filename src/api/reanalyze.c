@@ -7,9 +7,11 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/analyze.h"
+#include "parser/parse_param.h"
 #include "utils/lsyscache.h"
 
 #include "api/api.h"
@@ -35,7 +37,8 @@ call_ds_rows(FuncCall *raw, const FuncExpr *call, const BoundQuery *query)
 	TypeCast *cast = makeNode(TypeCast);
 
 	text->val.sval = *makeString(pstrdup(query->text));
-	text->location = cast->location = -1;
+	text->location = call_literal(call)->location;
+	cast->location = -1;
 	cast->arg = (Node *) text;
 	cast->typeName = makeTypeNameFromOid(call_literal(call)->consttype, -1);
 	raw->funcname = list_make2(makeString(schema), makeString("ds_rows"));
@@ -218,6 +221,26 @@ add_dependencies(const Edit *edit, Node *second)
 
 /* ---------------------------------------------------------------- the hook */
 
+/* EXPLAIN (GENERIC_PLAN) has left hooks behind whose state was on its stack. */
+static bool
+makes_own_parameters(const ParseState *first, const Node *statement)
+{
+	ParseState sample = {0};
+	Oid *types = NULL;
+	int ntypes = 0;
+	ListCell *lc;
+
+	setup_parse_variable_parameters(&sample, &types, &ntypes);
+	if (!IsA(statement, ExplainStmt) ||
+		first->p_paramref_hook != sample.p_paramref_hook)
+		return false;
+	foreach(lc, ((const ExplainStmt *) statement)->options)
+		if (strcmp(lfirst_node(DefElem, lc)->defname, "generic_plan") == 0 &&
+			defGetBoolean(lfirst(lc)))
+			return true;
+	return false;
+}
+
 /* Overwrites query, since the hook's caller holds that very node. */
 static void
 analyse_again(ParseState *first, Node *statement, Query *query)
@@ -229,10 +252,13 @@ analyse_again(ParseState *first, Node *statement, Query *query)
 	pstate->p_sourcetext = first->p_sourcetext;
 	pstate->p_queryEnv = first->p_queryEnv;
 	pstate->p_pre_columnref_hook = callers_columnref_hook(first);
-	pstate->p_post_columnref_hook = first->p_post_columnref_hook;
-	pstate->p_paramref_hook = first->p_paramref_hook;
-	pstate->p_coerce_param_hook = first->p_coerce_param_hook;
-	pstate->p_ref_hook_state = first->p_ref_hook_state;
+	if (!makes_own_parameters(first, statement))
+	{
+		pstate->p_post_columnref_hook = first->p_post_columnref_hook;
+		pstate->p_paramref_hook = first->p_paramref_hook;
+		pstate->p_coerce_param_hook = first->p_coerce_param_hook;
+		pstate->p_ref_hook_state = first->p_ref_hook_state;
+	}
 	second = transformTopLevelStmt(pstate, &raw);
 	free_parsestate(pstate);
 	second->queryId = query->queryId;
@@ -274,10 +300,13 @@ rewrite_calls(ParseState *pstate, Query *query, const List *calls)
 	/* Now, so that PostgreSQL sees a temporary table before it makes the view. */
 	if (raw.is_view)
 	{
-		bind_stored_calls(innermost_query(query));
-		bind_stored_calls(copy_for_rule(query));
+		bind_stored_calls(innermost_query(query), true);
+		bind_stored_calls(copy_for_rule(query), true);
 	}
-	refuse_literal_evals(find_calls(innermost_query(query)));
+	calls = find_calls(innermost_query(query));
+	refuse_literal_evals(calls);
+	if (!raw.is_view)
+		give_scopes(calls, pstate->p_queryEnv);
 }
 
 static void
@@ -287,6 +316,7 @@ after_analysis(ParseState *pstate, Query *query, JumbleState *jumble)
 
 	if (calls != NIL)
 		rewrite_calls(pstate, query, calls);
+	settle_with_queries(innermost_query(query), NULL);
 	if (next_analyze_hook)
 		next_analyze_hook(pstate, query, jumble);
 }

@@ -208,6 +208,20 @@ restore_strings(const List *strings, const List *other_readings, const Query *fi
 			restore_value(lfirst(string), constants);
 }
 
+/* A message may have thousands of statements.  Blanks keep this one's locations. */
+static const char *
+own_text(const char *source, const Query *query)
+{
+	int start = query ? query->stmt_location : -1;
+	char *text;
+
+	if (start < 0)
+		return source;
+	text = query->stmt_len > 0 ? pnstrdup(source, start + query->stmt_len)
+							   : pstrdup(source);
+	return memset(text, ' ', start);
+}
+
 /*
  * standard_conforming_strings may have changed since the text was first parsed, which
  * matters if it has a backslash.  first is what became of it then, or NULL if no
@@ -216,7 +230,7 @@ restore_strings(const List *strings, const List *other_readings, const Query *fi
 RawStatement
 parse_statement_again(ParseState *pstate, const Query *first, int location)
 {
-	const char *source = pstate->p_sourcetext;
+	const char *source = own_text(pstate->p_sourcetext, first);
 	RawParseMode mode = parse_mode(pstate);
 	RawStatement now = statement_around(
 		parse_with(source, mode, standard_conforming_strings), location);

@@ -4,7 +4,7 @@
  *	  search_path, and no later DDL, can change what it means.
  *
  * A constant query becomes ds_bound(text, tables, expressions): see bind/parts.h.  One
- * that is computed cannot be bound yet, and becomes ds_bound(query, search_path).
+ * that is computed cannot be bound yet, and is only given its scope (scope.c).
  */
 #include "postgres.h"
 
@@ -23,42 +23,6 @@
 #include "bind/parts.h"
 #include "bind/print.h"
 #include "show/show.h"
-
-static Node *
-text_constant(const char *text, Oid type)
-{
-	return (Node *) makeConst(type, -1, get_typcollation(type), -1,
-							  CStringGetTextDatum(text), false, false);
-}
-
-/* NULL until the extension is updated. */
-static FuncExpr *
-make_bound_call(const FuncExpr *call, List *args)
-{
-	Oid types[3];
-	Oid function;
-	ListCell *lc;
-
-	foreach(lc, args)
-		types[foreach_current_index(lc)] = exprType(lfirst(lc));
-	function = find_sibling(call->funcid, "ds_bound", list_length(args), types);
-	if (!function_is(function, "ds_bound", ds_bound))
-		return NULL;
-	return makeFuncExpr(function, exprType(linitial(args)), args, InvalidOid,
-						InvalidOid, COERCE_EXPLICIT_CALL);
-}
-
-/* The call's query, to be looked up along the search_path of now. */
-void
-fix_search_path(FuncExpr *call)
-{
-	Node **query = query_argument_of(call);
-	FuncExpr *bound = make_bound_call(
-		call, list_make2(*query, text_constant(lasting_search_path(), TEXTOID)));
-
-	if (bound != NULL)
-		*query = (Node *) bound;
-}
 
 /* Where there is no ds_bound yet, ds_rows takes its arguments. */
 static void
@@ -103,15 +67,20 @@ bound_arguments(const QueryText *source, Oid type)
 
 	AtEOXact_GUC(true, level);
 
-	/* A part can hold no subquery, so a call within it is bound no further than this.
-	 */
+	/* A part can hold no subquery, so a call within it counts as computed. */
 	foreach(lc, find_calls((Node *) arrays))
-		fix_search_path(((Call *) lfirst(lc))->expr);
+	{
+		prepare_for_bound_argument(lfirst(lc));
+		give_scope(((Call *) lfirst(lc))->expr, lasting_search_path(),
+				   source->with_names);
+	}
 
 	/* If it does not read back, say so now. */
 	read_parts(linitial(arrays), lsecond(arrays), &stored);
 	bind_query(&stored);
-	return lcons(text_constant(stored.text, type), arrays);
+	return lcons(makeConst(type, -1, InvalidOid, -1, CStringGetTextDatum(stored.text),
+						   false, false),
+				 arrays);
 }
 
 /*
@@ -141,17 +110,21 @@ refuse_literal_evals(const List *calls)
 					"Read a view over ds_eval, or call ds_rows with a column list."));
 }
 
-/* Only inlining takes ds_bound through a function in SQL. */
-static void
-require_inlining(const Call *call)
+/* NULL if it is computed, or could change with a user's function. */
+static char *
+constant_text(Node *argument)
 {
-	if (!is_c_function(call->expr->funcid) &&
-		(!call->item || call->item->funcordinality ||
-		 list_length(call->item->functions) > 1))
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a stored call of %s must be a FROM item of its own",
-					   get_func_name(call->expr->funcid)),
-				errhint("Put it in a subquery."));
+	const Const *query;
+
+	if (IsA(argument, CoalesceExpr) &&
+		IsA(linitial(((CoalesceExpr *) argument)->args), Const))
+		argument = eval_const_expressions(NULL, argument);
+	if (functions_of_users(argument) != NIL)
+		return NULL;
+	query = (Const *) eval_const_expressions(NULL, argument);
+	return IsA(query, Const) && !query->constisnull
+			   ? TextDatumGetCString(query->constvalue)
+			   : NULL;
 }
 
 /* The tables after the query, of ds_rows in the form that version 0.1.0 stored. */
@@ -170,15 +143,12 @@ take_numbered_tables(const FuncExpr *call, QueryText *source)
 }
 
 static void
-bind_call(const Call *call)
+bind_call(const Call *call, bool fixes_search_path)
 {
 	FuncExpr *expr = call->expr;
 	Node *argument = *query_argument_of(expr);
-	Const *query = (Const *) eval_const_expressions(NULL, argument);
-	QueryText source = {.with_names = call->with_names};
+	QueryText source = {constant_text(argument), .with_names = call->with_names};
 
-	if (IsA(query, Const) && !query->constisnull)
-		source.text = TextDatumGetCString(query->constvalue);
 	if (is_variadic_call(expr))
 		take_numbered_tables(expr, &source);
 	if (is_restoring() && !IsA(argument, CoalesceExpr))
@@ -191,18 +161,22 @@ bind_call(const Call *call)
 					"Create the object again, with its tables in the search_path."));
 		return;
 	}
-	require_inlining(call);
+	prepare_for_bound_argument(call);
 	if (source.text != NULL)
 		give_arguments(expr, bound_arguments(&source, exprType(argument)));
 
 	/* The SQL that ds_compare is given is text too. */
 	if (source.text == NULL || function_is(expr->funcid, "ds_compare", ds_compare))
-		fix_search_path(expr);
+		give_scope(expr, fixes_search_path ? lasting_search_path() : NULL,
+				   call->with_names);
 }
 
-/* Changes the tree in place.  Returns the calls that it changed. */
+/*
+ * Changes the tree in place, and returns the calls that it changed.  A function has no
+ * search_path fixed for it, since it can set its own.
+ */
 List *
-bind_stored_calls(Node *tree)
+bind_stored_calls(Node *tree, bool fixes_search_path)
 {
 	List *calls = find_calls(tree);
 	List *changed = NIL;
@@ -220,7 +194,7 @@ bind_stored_calls(Node *tree)
 		if (has_parts_as_arguments(call->expr))
 			give_arguments(call->expr, call->expr->args);
 		else
-			bind_call(call);
+			bind_call(call, fixes_search_path);
 		if (equal(before, call->expr))
 			continue;
 		if (call->query && checkExprHasSubLink((Node *) call->expr))

@@ -77,11 +77,12 @@ bind_notation(Binder *binder, BoundQuery *query)
 	query->relids = tables_of(query->root);
 }
 
-/* No search_path changes what a text of our own making means. */
+/* A bound text has no names left, and a machine's functions are folded as it is bound.
+ */
 static int
 enter_settings(const QueryText *text)
 {
-	int level = text->form == TEXT_TYPED ? NewGUCNestLevel() : fix_stored_settings();
+	int level = text->form == TEXT_NUMBERED ? fix_stored_settings() : NewGUCNestLevel();
 
 	if (text->form == TEXT_TYPED && text->search_path)
 		set_config_option("search_path", text->search_path, PGC_USERSET, PGC_S_SESSION,
@@ -153,6 +154,15 @@ collect_functions(Node *node, List **functions)
 		return false;
 	check_functions_in_node(node, note_function, functions);
 	return expression_tree_walker(node, collect_functions, functions);
+}
+
+List *
+functions_of_users(Node *expr)
+{
+	List *functions = NIL;
+
+	collect_functions(expr, &functions);
+	return functions;
 }
 
 List *

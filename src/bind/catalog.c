@@ -177,9 +177,10 @@ resolve_table(Binder *binder, const Algebra *table, List *other_names)
 	if (with_query_called(binder, table->schema, table->name))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("cannot read WITH query \"%s\"",
+			errmsg("cannot read \"%s\", which the statement defines",
 				   with_query_called(binder, NULL, table->name)),
-			errdetail("A query of dsquery's reads only tables and views."),
+			errdetail(
+				"A query reads tables and views, and no WITH query or transition table."),
 			errhint(
 				"Make it a view, or an assignment within the query. To mean a table "
 				"of that name, write its schema."),

@@ -7,21 +7,20 @@
  * out.  It is ASCII but for the user's own words, and every name is quoted, so that no
  * present or future keyword can capture one.
  *
- * The text of each node has the columns that names_of() gives.
+ * The user's own selections and projections, which have rounds under plan = literal,
+ * are told from ours by radb's spelling.  The text of each node has the columns that
+ *names_of() gives.
  */
 #include "postgres.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parse_coerce.h"
-#include "parser/parse_collate.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "bind/binder.h"
+#include "bind/bind.h"
 #include "bind/dag.h"
 #include "bind/lower.h"
 #include "bind/parts.h"
@@ -86,7 +85,7 @@ print_items(Printer *printer, const Rel *rel, const List *exprs, int first, int 
 static void
 print_projection(Printer *printer, const Rel *rel, const List *exprs, const List *input)
 {
-	appendStringInfoString(printer->text, "\\pi_{");
+	appendStringInfoString(printer->text, rel->written ? "\\project_{" : "\\pi_{");
 	print_items(printer, rel, exprs, 0, list_length(exprs), input);
 	appendStringInfoChar(printer->text, '}');
 }
@@ -116,20 +115,26 @@ print_table(Printer *printer, const Rel *rel)
 									table_attnums(rel, position_list(used))));
 }
 
+/* Without a point, a number would be read as an integer. */
 static char *
 cell_text(const Const *cell)
 {
 	Oid output;
 	bool is_varlena;
-	Const *string;
+	char *value;
 
 	if (cell->constisnull)
 		return "null";
+	if (cell->consttype == BOOLOID)
+		return DatumGetBool(cell->constvalue) ? "true" : "false";
 	getTypeOutputInfo(cell->consttype, &output, &is_varlena);
-	string = makeConst(UNKNOWNOID, -1, InvalidOid, -2,
-					   CStringGetDatum(OidOutputFunctionCall(output, cell->constvalue)),
-					   false, false);
-	return expr_text((Expr *) string, NIL, NIL);
+	value = OidOutputFunctionCall(output, cell->constvalue);
+	if (cell->consttype == TEXTOID)
+		return expr_text((Expr *) makeConst(UNKNOWNOID, -1, InvalidOid, -2,
+											CStringGetDatum(value), false, false),
+						 NIL, NIL);
+	return cell->consttype == NUMERICOID && !strchr(value, '.') ? psprintf("%s.", value)
+																: value;
 }
 
 static void
@@ -142,47 +147,35 @@ print_row(Printer *printer, const List *row)
 						 cell_text(lfirst(lc)));
 }
 
-static Expr *
-cast_from_string(Var *string, const Column *column)
+static const char *
+heading_type(const Column *column)
 {
-	Node *cast = coerce_to_target_type(NULL, (Node *) string, TEXTOID, column->type,
-									   column->typmod, COERCION_EXPLICIT,
-									   COERCE_EXPLICIT_CAST, -1);
-
-	assign_expr_collations(NULL, cast);
-	return convert_to((Expr *) cast, column);
+	return column->type == TEXTOID	 ? "string"
+		   : column->type == DATEOID ? "date"
+		   : column->type == BOOLOID ? "boolean"
+									 : "number";
 }
 
-/* As strings with casts, since an inline relation can declare few types. */
+/* One with rows was an inline relation.  An empty one may have any type. */
 static void
 print_values(Printer *printer, const Rel *rel)
 {
-	List *strings = NIL;
-	List *casts = NIL;
+	List *names = names_of(rel);
 	ListCell *lc;
 
-	if (rel->columns == NIL)
+	if (rel->rows == NIL && names != NIL)
+		print_projection(printer, rel, null_values(names), NIL);
+	if (rel->rows == NIL || names == NIL)
 	{
-		appendStringInfoString(printer->text, rel->rows == NIL ? "{}" : "{()}");
+		appendStringInfoString(printer->text, rel->rows == NIL ? "({})" : "{()}");
 		return;
 	}
-	foreach(lc, names_of(rel))
-	{
-		const Column *column = lfirst(lc);
-
-		strings = lappend(
-			strings, make_column(column->name, TEXTOID, -1, DEFAULT_COLLATION_OID));
-		casts = lappend(
-			casts,
-			cast_from_string(column_var(strings, foreach_current_index(lc)), column));
-	}
-	print_projection(printer, rel, casts, strings);
-	for (int i = 0; i < list_length(strings); i++)
-		appendStringInfo(printer->text, "%s%s:string", i > 0 ? ", " : "({",
-						 name_at(strings, i));
+	for (int i = 0; i < list_length(names); i++)
+		appendStringInfo(printer->text, "%s%s:%s", i > 0 ? ", " : "{",
+						 name_at(names, i), heading_type(column_at(names, i)));
 	foreach(lc, rel->rows)
 		print_row(printer, lfirst(lc));
-	appendStringInfoString(printer->text, "\n})");
+	appendStringInfoString(printer->text, "\n}");
 }
 
 static const char *
@@ -268,7 +261,7 @@ print_operator(Printer *printer, const Rel *rel)
 			break;
 		case REL_SELECT:
 			appendStringInfo(
-				printer->text, "\\sigma_{%s}",
+				printer->text, "\\%s_{%s}", rel->written ? "select" : "sigma",
 				add_expression_part(printer->parts, rel->condition, names_of(rel)));
 			print_renamed(printer, rel->left, names_of(rel));
 			break;

@@ -13,6 +13,7 @@
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -205,6 +206,35 @@ ages_are_irrelevant(Relation table)
 		   GetActiveSnapshot()->curcid == GetCurrentCommandId(false);
 }
 
+/*
+ * A transaction's snapshot goes on seeing a row that another has deleted, beside the
+ * one with the same key that this transaction has put in its place.
+ */
+static bool
+may_see_replaced_rows(Relation table)
+{
+	return IsolationUsesXactSnapshot() &&
+		   TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
+		   (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ||
+			CheckRelationLockedByMe(table, RowExclusiveLock, true));
+}
+
+/* Rows with a column that has no equality cannot be compared, and must do with the key.
+ */
+static List *
+keys_for_lack_of_equality(Relation table, const TableKeys *found)
+{
+	List *keys = NIL;
+	ListCell *lc;
+
+	for (int i = -1; (i = bms_next_member(found->columns, i)) >= 0;)
+		if (!OidIsValid(
+				type_equality_operator(TupleDescAttr(table->rd_att, i)->atttypid)))
+			foreach(lc, found->keys)
+				keys = lappend(keys, bms_add_member(bms_copy(lfirst(lc)), i));
+	return keys;
+}
+
 TableKeys
 table_keys(Oid relid)
 {
@@ -227,6 +257,8 @@ table_keys(Oid relid)
 	}
 	if (enforced)
 		found.keys = index_keys(table, found.not_null, ageless);
+	if (!ageless && may_see_replaced_rows(table))
+		found.keys = keys_for_lack_of_equality(table, &found);
 	table_close(table, NoLock);
 	return found;
 }

@@ -130,6 +130,17 @@ check_operand(Binder *binder, const Operand *operand, int location)
 	list_free(visible);
 }
 
+/* Is it a selection or a projection that the user wrote?  See stored.c. */
+static bool
+is_users_own(const Binder *binder, const Algebra *algebra)
+{
+	if (algebra->kind != ALGEBRA_SELECT && algebra->kind != ALGEBRA_PROJECT)
+		return false;
+	return binder->origin->form != TEXT_BOUND ||
+		   strcmp(algebra->spelling, "\\select") == 0 ||
+		   strcmp(algebra->spelling, "\\project") == 0;
+}
+
 static Operand
 bind_algebra(Binder *binder, const Algebra *algebra)
 {
@@ -143,8 +154,7 @@ bind_algebra(Binder *binder, const Algebra *algebra)
 	{
 		result.rel->spelling = algebra->spelling;
 		result.rel->location = algebra->location;
-		result.rel->written =
-			algebra->kind == ALGEBRA_SELECT || algebra->kind == ALGEBRA_PROJECT;
+		result.rel->written = is_users_own(binder, algebra);
 	}
 	if (!binder->bags &&
 		(algebra->kind == ALGEBRA_PROJECT || algebra->kind == ALGEBRA_INLINE))
