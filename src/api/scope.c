@@ -214,41 +214,48 @@ outermost_unsettled(const PlannerInfo *root)
 	return outermost;
 }
 
-static bool
-may_be_same_call(const FuncExpr *call, const FuncExpr *other, bool located)
+/* The locations that the call may have had: those of its function's calls at this
+ * level. */
+static List *
+possible_locations(const PlannerInfo *root, const FuncExpr *call)
 {
-	if (call->funcid != other->funcid)
-		return false;
-	if (located)
-		return call->location == other->location;
-	return !call_literal(call) || !call_literal(other) ||
-		   equal(call_literal(call), call_literal(other));
+	List *locations = NIL;
+	ListCell *lc;
+
+	foreach(lc, find_calls((Node *) root->parse))
+		if (((Call *) lfirst(lc))->expr->funcid == call->funcid)
+			locations = list_append_unique_int(locations,
+											   ((Call *) lfirst(lc))->expr->location);
+	return locations;
 }
 
 /*
  * A statement with no literal query may have been analysed before this library was
- * loaded.  Then we look for the call in the planner's copy.  If the call has lost its
- * location, it gets what any call there that it may be would.
+ * loaded.  Then we look for the call in the planner's copy.  One that has lost its
+ * location gets what any call that it may be would.
  */
 void
 find_scope(const PlannerInfo *root, const FuncExpr *call, bool located,
 		   QueryText *query)
 {
-	List *seen = NIL;
+	Query *statement = outermost_unsettled(root);
+	List *locations;
 	ListCell *lc;
 
-	foreach(lc, find_calls((Node *) outermost_unsettled(root)))
+	if (statement == NULL)
+		return;
+	locations =
+		located ? list_make1_int(call->location) : possible_locations(root, call);
+	foreach(lc, find_calls((Node *) statement))
 	{
 		const Call *other = lfirst(lc);
 		int location = other->expr->location;
 
-		if (!may_be_same_call(call, other->expr, located) ||
-			list_member_int(seen, location))
+		if (location < 0 || !list_member_int(locations, location))
 			continue;
-		seen = lappend_int(seen, location);
-		if (location >= 0)
-			query->with_names = list_union(query->with_names, other->with_names);
+		locations = list_delete_int(locations, location);
+		query->with_names = list_union(query->with_names, other->with_names);
 	}
-	if (query->with_names != NIL && list_member_int(seen, -1))
+	if (query->with_names != NIL && list_member_int(locations, -1))
 		query->search_path = lasting_search_path();
 }
