@@ -127,6 +127,18 @@ SELECT verdict('σ t::int = 2 (big ⋈ g = h other)',
 SELECT verdict('other ⋉ h < n and n + 2 = n2 ρ h2 ← h, n2 ← n (other)',
     'SELECT * FROM other WHERE n < 40000', 'text');
 
+-- A risky guard on a preserved side excludes that side's partners too.
+CREATE TABLE flag AS SELECT i % 2 AS f, 2 * i AS v FROM generate_series(1, 1000) i;
+CREATE TABLE few AS SELECT * FROM big WHERE length(t) <= 3 + g;
+ANALYZE flag, few;
+SELECT verdict('flag ⟕ f = g and f + 1 = 1 and v = t::int few',
+    'SELECT * FROM flag LEFT JOIN few ON f = g AND f = 0 AND v = ' || :'safely');
+SELECT verdict('flag ▷ f = g and f + 1 = 1 and t::int > 0 few', 'SELECT * FROM flag WHERE f = 1');
+SELECT verdict('flag ⟗ f = g and f + 1 = 1 and t::int > 8 and v = t::int few',
+    'SELECT * FROM flag FULL JOIN few ON f = g AND f = 0 AND v > 8 AND v = ' || :'safely');
+SELECT verdict('big ▷ g = h and t::int > 2 and n / 2 * 2 = t::int other',
+    $$SELECT * FROM big WHERE g = 1 OR t = '2'$$, 'text');
+
 -- A dear condition on a small table is tested once for a row, not for each pair.
 CREATE TABLE kind (k int PRIMARY KEY);
 INSERT INTO kind VALUES (0), (1), (2);

@@ -52,7 +52,7 @@ typedef struct Guards
 {
 	Equijoin equijoin;
 	List *own[2]; /* each over its own side */
-	bool unkeyed; /* is there one on both sides that is no part of the key? */
+	bool unkeyed; /* is there one that only pairs can be tested by? */
 	double pairs; /* that have the same key, at the worst */
 } Guards;
 
@@ -100,6 +100,9 @@ find_guards(const Guarding *guarding)
 			guards.own[side] =
 				lappend(guards.own[side], over_side(join, lfirst(lc), side));
 	}
+
+	/* Neither side's could go first, since each may wait for the other's. */
+	guards.unkeyed |= can_fail(guards.own[0]) && can_fail(guards.own[1]);
 	trial->condition = conjunction_of(guards.equijoin.tests);
 	guards.pairs = count_pairs(trial, &guards.equijoin);
 	return guards;
@@ -156,15 +159,13 @@ key_columns(const List *exprs)
 	return columns;
 }
 
-/* The keys of those rows of a side that may be partners. */
+/* The keys of those of a side's rows that pass the tests. */
 static Rel *
-keys_of_side(Rel *join, const Guards *guards, int side)
+keys_of_rows(Rel *rows, const Guards *guards, int side, List *tests)
 {
 	List *exprs = guards->equijoin.sides[side];
-	List *safe = sort_conjuncts(conjunction_of(guards->own[side])).safe;
 
-	return make_project(select_all_of(*input_of(join, side), safe), exprs,
-						key_columns(exprs));
+	return make_project(select_all_of(rows, tests), exprs, key_columns(exprs));
 }
 
 /* A side joined with the other's keys, which are the first columns of keys. */
@@ -193,6 +194,21 @@ join_with_keys(Rel *join, const Guards *guards, int side, JoinType type, Rel *ke
 		tests = lappend(tests, test);
 	}
 	return blame(make_join(input, type, keys, conjunction_of(tests)), join);
+}
+
+static Rel *matched_rows(Rel *join, const Guards *guards, int side);
+
+/* The keys of those rows of a side that may be partners. */
+static Rel *
+keys_of_side(Rel *join, const Guards *guards, int side)
+{
+	List *own = guards->own[side];
+
+	/* A risky guard is itself only for rows that have a partner. */
+	if (can_fail(own) && !can_fail(guards->own[1 - side]))
+		return keys_of_rows(matched_rows(join, guards, side), guards, side, own);
+	return keys_of_rows(*input_of(join, side), guards, side,
+						sort_conjuncts(conjunction_of(own)).safe);
 }
 
 /* The rows of a side that have a partner by the key. */
