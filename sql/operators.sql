@@ -195,6 +195,10 @@ TABLE unlike;
 ANALYZE many, spelled;
 TABLE unlike;
 
+-- All uses of a removal see the same one of such values.
+SELECT verdict('V = π n (many); γ count(*) (π 1 σ scale(n) = 1 (V) ∪ π 2 σ scale(n) = 2 (V))',
+    'SELECT 1::bigint');
+
 -- With statistics, they are removed before an outer join.
 SELECT verdict(algebra, 'VALUES (0, 0), (1, 1), (2, 2), (NULL, 3), (NULL, 4)'),
        run(algebra, 2) #> '{rounds, 1, pairs}'

@@ -115,6 +115,18 @@ only_compares(const void *expr)
 	return !calls_more_than_comparisons((Node *) expr, NULL);
 }
 
+/* Each copy of such a removal could keep another of the rows that are equal. */
+static bool
+chooses_among_equals(const Rel *rel)
+{
+	ListCell *lc;
+
+	foreach(lc, rel->kind == REL_DISTINCT ? rel->columns : NIL)
+		if (!column_is_exact(lfirst(lc)))
+			return true;
+	return false;
+}
+
 /*
  * Reading a table again costs less than keeping its rows, and lets each reader
  * bring its own selections.  A view or a foreign table may be dear, or answer
@@ -130,6 +142,7 @@ is_cheap_scan(const Rel *rel)
 		if (++length > MAX_COPIED ||
 			(rel->kind != REL_SELECT && rel->kind != REL_PROJECT &&
 			 rel->kind != REL_RENAME && rel->kind != REL_DISTINCT) ||
+			chooses_among_equals(rel) ||
 			!only_compares(list_make2(rel->condition, rel->targets)))
 			return false;
 	}
