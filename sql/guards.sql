@@ -199,4 +199,17 @@ INSERT INTO d1 VALUES ('a', 1), ('b', 2);
 INSERT INTO d2 VALUES ('a');
 SELECT verdict('d1 ⋈ m::mood = m2::mood d2', 'SELECT * FROM d1, d2 WHERE k = 1');
 
+-- A risky condition does not wait for a join of billions of pairs, yet meets only the
+-- rows that have partners all along the chain: group 1 has none at its far end.
+CREATE TABLE near AS
+SELECT i % 2 AS g, CASE WHEN i % 2 = 0 THEN i::text ELSE 'x' END AS t
+FROM generate_series(1, 100000) i;
+CREATE TABLE middle AS SELECT i AS id, i % 2 AS g2, i % 2 AS h FROM generate_series(1, 100000) i;
+CREATE TABLE far AS SELECT i AS id3, 0 AS h3 FROM generate_series(1, 100000) i;
+ANALYZE near, middle, far;
+SELECT * FROM ds_eval(
+    'γ count(*) (σ t::int + 10 = id and id + 10 = id3 (near ⋈ g = g2 middle ⋈ h = h3 far))');
+SELECT * FROM ds_eval(
+    'γ count(*) (σ t::int = 2 and id + 10 = id3 (near ⋈ g = g2 middle ⋈ h = h3 far))');
+
 DROP SCHEMA guards CASCADE;

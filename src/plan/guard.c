@@ -22,18 +22,11 @@
 #include "bind/keys.h"
 #include "plan/planner.h"
 
-/* Testing so many pairs costs no more than another round: in all, or for each row. */
+/* Testing so many pairs costs no more than another round. */
 #define FEW_PAIRS 100000
-#define PAIRS_PER_ROW 4
 
 /* Making a pair costs as much as so many operators. */
 #define OPERATORS_PER_PAIR 10
-
-/*
- * No round finds the partners by a guard that is no equality.  Beyond so many pairs
- * the key is computed without that guard, as it is for SQL's hash join.
- */
-#define MAX_UNKEYED_PAIRS 1e7
 
 /* Later risky conjuncts are tested on pairs in any case. */
 #define MAX_STEPS 8
@@ -125,7 +118,7 @@ pairs_will_do(const Guarding *guarding, const Guards *guards, int side)
 		(guards->equijoin.key == NIL && !guards->unkeyed))
 		return false;
 	if ((side >= 0 && guards->pairs <= rows[side]) ||
-		(guards->unkeyed && guards->pairs <= MAX_UNKEYED_PAIRS))
+		(guards->unkeyed && guards->pairs <= MAX_WAITING_PAIRS))
 		return true;
 	return work <= Max(FEW_PAIRS, PAIRS_PER_ROW * (rows[0] + rows[1]));
 }

@@ -427,6 +427,74 @@ prepare_factor(Block *block, Factor *factor)
 	return keep_variables(factor, needed_after(block, factor, factor));
 }
 
+/* Takes from a the rows without a partner in b.  False if no key links the two. */
+static bool
+reduce_by(const Block *block, Factor *a, const Factor *b)
+{
+	Rel *join = make_join(a->rel, JOIN_SEMI, b->rel, join_condition(block, a, b));
+
+	if (split_unguarded(join).key == NIL)
+		return false;
+	a->rel = blame(join, block->origin);
+	return true;
+}
+
+/* Yannakakis's full reducer, along a spanning tree of the keys that link the factors.
+ */
+static void
+reduce_factors(const Block *block)
+{
+	List *tree = NIL;	 /* each factor after its parent */
+	List *parents = NIL; /* NULL for a root */
+
+	for (int next = 0; next < list_length(block->factors); next++)
+	{
+		ListCell *lc;
+
+		foreach(lc, block->factors)
+		{
+			/* Past the tree's end, the first factor left becomes a new root. */
+			Factor *parent = next < list_length(tree) ? list_nth(tree, next) : NULL;
+			Factor trial = *(Factor *) lfirst(lc);
+
+			if (list_member_ptr(tree, lfirst(lc)) ||
+				(parent && !reduce_by(block, &trial, parent)))
+				continue;
+			tree = lappend(tree, lfirst(lc));
+			parents = lappend(parents, parent);
+		}
+	}
+	for (int i = list_length(tree) - 1; i >= 0; i--)
+		if (list_nth(parents, i))
+			reduce_by(block, list_nth(parents, i), list_nth(tree, i));
+	for (int i = 0; i < list_length(tree); i++)
+		if (list_nth(parents, i))
+			reduce_by(block, list_nth(tree, i), list_nth(parents, i));
+}
+
+/*
+ * Risky conditions cannot wait for a join that makes far more rows than it takes.
+ * Then semijoins find the rows that have partners, and the conditions go ahead.
+ */
+static bool
+end_waiting(const Block *block, const Factor *a, const Factor *b)
+{
+	bool waiting = false;
+	ListCell *lc;
+
+	foreach(lc, conditions_on(block, a, b, false))
+		waiting |= ((Condition *) lfirst(lc))->awaited != NULL;
+	if (!waiting || !may_add_rounds(block->planner) ||
+		judge(block, a, b).rows <=
+			Max(MAX_WAITING_PAIRS,
+				PAIRS_PER_ROW * (estimate_rows(a->rel) + estimate_rows(b->rel))))
+		return false;
+	reduce_factors(block);
+	foreach(lc, block->conditions)
+		((Condition *) lfirst(lc))->awaited = NULL;
+	return true;
+}
+
 static void
 join_best_pair(Block *block)
 {
@@ -444,6 +512,8 @@ join_best_pair(Block *block)
 	}
 	a = list_nth(block->factors, first);
 	b = list_nth(block->factors, second);
+	if (end_waiting(block, a, b))
+		return; /* another pair may be best now */
 	joined = join_pair(block, a, b, &join);
 	if (emits_pairs(join))
 	{

@@ -51,6 +51,15 @@ heeds_guards(const Planner *planner)
 	return planner->settings.model == MODEL_DSTJ;
 }
 
+/*
+ * It waits for no more pairs than so many.  Beyond, it is guarded only by what
+ * semijoins can find, which excludes the guards that are no equalities.
+ */
+#define MAX_WAITING_PAIRS 1e7
+
+/* So many pairs for each row of a join's inputs cost no more than another round. */
+#define PAIRS_PER_ROW 4
+
 /* May it even take a round to find the rows that have one? */
 static inline bool
 may_add_rounds(const Planner *planner)
