@@ -23,7 +23,7 @@ extern bool takes_query(Oid function);
 extern List *find_calls(Node *tree);
 extern Node **query_argument_of(const FuncExpr *call);
 extern const Const *call_literal(const FuncExpr *call);
-extern bool is_literal_eval(const Node *call);
+extern bool is_literal_eval(const Node *node);
 extern bool has_own_columns(const Call *call);
 extern Node *innermost_query(const Query *query);
 extern bool is_bound_call(const Node *node);
