@@ -61,6 +61,22 @@ SELECT verdict('s ▷ d = 9 and 10 / z = c r', 'TABLE s');
 SELECT verdict('nobody ⟕ 10 / z > 0 r', 'SELECT * FROM nobody, r');
 SELECT verdict('r ⟕ a + 1 = d σ d < 9 (s) ⋉ a - 1 = e σ e > 1 (u)',
     'SELECT * FROM r LEFT JOIN s ON a + 1 = d WHERE a = 3');
+SELECT verdict('σ 10 / z > 0 ((r ⟕ a = e u) × nobody)',
+    'SELECT * FROM r, u, nobody');
+SELECT verdict('σ 10 / z > 0 (r ⋈ a = e u × nobody)', 'SELECT * FROM r, u, nobody');
+SELECT verdict('σ 10 / z > 0 (r × u × (s ⋈ d = e2 + 9 ρ e2 ← e (u)))',
+    'SELECT * FROM r, u, s, u u2 WHERE false');
+SELECT verdict('σ t::int = e (r × u × (σ c > 3 (s) ⋈ c = e2 ρ e2 ← e (u)))',
+    'SELECT * FROM r, u, s, u u2 WHERE false');
+SELECT verdict('σ d + 1 = 0 and t::int = e (r × u × s)', 'SELECT * FROM r, u, s WHERE false');
+SELECT verdict('nobody ⟕ t::int = e (r × u)', 'SELECT * FROM nobody, r, u');
+
+-- The other inputs lose no row by that, and nothing volatile is called twice.
+SELECT verdict('σ d + 1 > 1 and a + 1 = e (r × u × σ c > 1 (s))',
+    'SELECT * FROM r, u, s WHERE a = 1 AND e = 2 AND c = 5');
+CREATE SEQUENCE draws;
+SELECT count(*), currval('draws')
+FROM ds_eval($$σ a + 1 = e (r × u × σ nextval('draws') > 0 (s))$$);
 
 -- Division, set operators, groupings, counting and calls that return sets
 CREATE TABLE shop (shop int);

@@ -9,7 +9,6 @@
 #include "nodes/nodeFuncs.h"
 
 #include "bind/equality.h"
-#include "bind/fallible.h"
 #include "bind/keys.h"
 #include "plan/block.h"
 
@@ -68,16 +67,18 @@ add_factor(Block *block, Dag *dag, Rel *rel)
 	return vars_at(block->columns, factor->variables);
 }
 
+/* The tests stand above the inputs from the first on. */
 static void
-add_conditions(Block *block, const List *tests)
+add_conditions(Block *block, const List *tests, int first)
 {
+	Bitmapset *scope = bms_add_range(NULL, first, list_length(block->factors) - 1);
 	ListCell *lc;
 
 	foreach(lc, tests)
 	{
 		Condition *condition = palloc(sizeof(Condition));
 
-		*condition = (Condition){lfirst(lc), expr_positions(lfirst(lc))};
+		*condition = (Condition){lfirst(lc), expr_positions(lfirst(lc)), scope};
 		block->conditions = lappend(block->conditions, condition);
 	}
 }
@@ -86,6 +87,7 @@ add_conditions(Block *block, const List *tests)
 static List *
 flatten(Block *block, Dag *dag, Rel *rel, int *njoins)
 {
+	int first = list_length(block->factors);
 	List *inputs = NIL;
 
 	check_stack_depth();
@@ -99,54 +101,9 @@ flatten(Block *block, Dag *dag, Rel *rel, int *njoins)
 										 ? flatten(block, dag, input, njoins)
 										 : add_factor(block, dag, input));
 	}
-	add_conditions(block,
-				   substitute_columns(make_ands_implicit(rel->condition), inputs));
+	add_conditions(
+		block, substitute_columns(make_ands_implicit(rel->condition), inputs), first);
 	return rel->kind == REL_RENAME ? inputs : substitute_columns(rel->targets, inputs);
-}
-
-/* Links the inputs that have these variables, and returns all that are linked to them.
- */
-static Bitmapset *
-link_inputs(const Block *block, Bitmapset **linked, const Bitmapset *variables)
-{
-	Bitmapset *group = NULL;
-	ListCell *lc;
-
-	foreach(lc, block->factors)
-	{
-		const List *own = ((Factor *) lfirst(lc))->variables;
-		int next = own ? bms_next_member(variables, linitial_int(own) - 1) : -1;
-
-		if (next >= 0 && next <= llast_int(own))
-			group = bms_add_members(group, linked[foreach_current_index(lc)]);
-	}
-	for (int i = -1; (i = bms_next_member(group, i)) >= 0;)
-		linked[i] = group;
-	return group;
-}
-
-/*
- * A risky condition is only for rows that have partners in all the inputs to which
- * earlier conditions link its own.  No variable may have been unified yet.
- */
-static void
-find_awaited(Block *block)
-{
-	Bitmapset **linked = palloc(sizeof(Bitmapset *) * list_length(block->factors));
-	ListCell *lc;
-
-	foreach(lc, block->factors)
-		linked[foreach_current_index(lc)] = ((Factor *) lfirst(lc))->inputs;
-	foreach(lc, block->conditions)
-	{
-		Condition *condition = lfirst(lc);
-		Bitmapset *group = link_inputs(block, linked, condition->variables);
-
-		if (!can_fail(condition->test))
-			continue;
-		condition->awaited = group;
-		condition->awaits_join = may_add_rounds(block->planner);
-	}
 }
 
 static bool

@@ -24,6 +24,7 @@ typedef struct Condition
 {
 	Expr *test;
 	Bitmapset *variables;
+	Bitmapset *scope;	/* the inputs of the join at which it stands */
 	bool awaits_join;	/* can it fail, for a row of one input that has no partner? */
 	Bitmapset *awaited; /* the inputs that its guards are about, if it can fail */
 } Condition;
@@ -38,6 +39,9 @@ typedef struct Block
 	Bitmapset *output; /* the variables that are needed above */
 	bool multiplicities;
 } Block;
+
+/* await.c.  No variable may have been unified yet. */
+extern void find_awaited(Block *block);
 
 /* order.c.  Joins all the factors. */
 extern Factor *join_factors(Block *block);

@@ -214,26 +214,36 @@ is_join(const Rel *rel)
 }
 
 /*
- * Even with no guard, the other side may be empty.  That is for guard_joins() to see
- * to, but a join below cannot do without what may be its key.  Above an outer join, a
- * conjunct on either side may be a guard.
+ * Even with no guard, the other side may be empty, which is for later passes to see
+ * to.  If it is not, a join below gets what may be its key.
  */
+static bool
+may_go_ahead(const Descent *descent, int side)
+{
+	const Rel *inputs[2] = {descent->join->left, descent->join->right};
+
+	return is_join(inputs[side]) && is_taken_to_have_rows(inputs[1 - side]) &&
+		   descent->below[1 - side].safe == NIL;
+}
+
+/* Above an outer join, a conjunct on either side may be a guard. */
 static void
 take_risky_for_side(Descent *descent, int side)
 {
 	const Rel *join = descent->join;
 	bool heeds = heeds_guards(descent->planner);
+	bool careful = may_add_rounds(descent->planner);
 	Bitmapset *own = side_positions(join, side);
+	Bitmapset *all = all_positions(input_columns(join));
 	List **below = &descent->below[side].risky;
 
-	if (!keeps_unmatched(join->jointype, side) &&
-		(!may_add_rounds(descent->planner) ||
-		 is_join(side == 0 ? join->left : join->right)))
+	if (!keeps_unmatched(join->jointype, side) && !careful)
 		*below = take_unguarded(&descent->condition, own, heeds ? own : NULL);
+	else if (!keeps_unmatched(join->jointype, side) && may_go_ahead(descent, side))
+		*below = take_unguarded(&descent->condition, own, all);
 	if (is_never_padded(join->jointype, side))
-		*below = list_concat(
-			*below, take_unguarded(&descent->above, own,
-								   heeds ? all_positions(input_columns(join)) : NULL));
+		*below = list_concat(*below,
+							 take_unguarded(&descent->above, own, heeds ? all : NULL));
 }
 
 static Descent

@@ -103,7 +103,8 @@ class Checker:
 
         errors: set[str | None] = set()
         if can_fail(case.query):
-            allowed = query(f"{allowed_errors_sql(case.query)};")
+            fast = "dsquery.plan" not in case.settings
+            allowed = query(f"{allowed_errors_sql(case.query, adds_rounds=fast)};")
             errors = {sqlstate for sqlstate, in allowed.rows}
             if not errors and query(f"{temptation_sql(case.query)};").rows:
                 self.traits.add("failing row excluded")

@@ -3,8 +3,8 @@
 An operator's scalars are evaluated on the rows of its input, and on no others.
 CASE and FILTER keep rows from what they guard, and so does each conjunct of a
 condition from those after it.  A join's conjuncts that come before its first
-key may meet any row of the inputs that they refer to.  Nor does a join without a
-key guard a condition by being empty: the manual states that limit.
+key may meet any row of the inputs that they refer to.  Where the plan may not
+spend a round on it, a join without a key does not guard a condition by being empty.
 
 An error is never demanded, since a plan may do without the value.  The answer
 must then be the one with NULL in its place.
@@ -54,12 +54,12 @@ def can_fail(query: Rel) -> bool:
     return any(call.hazard for call in query.calls)
 
 
-def allowed_errors_sql(query: Rel) -> str:
+def allowed_errors_sql(query: Rel, *, adds_rounds: bool) -> str:
     """Return a SELECT of the SQLSTATEs that the query may raise."""
     return " UNION ".join(
         f"SELECT string_to_table('{site.hazard.sqlstates}', ' ') WHERE {test}"
         for rel in query.walk()
-        for site, test in _occasions(rel)
+        for site, test in _occasions(rel, adds_rounds=adds_rounds)
     )
 
 
@@ -128,7 +128,7 @@ def _is_product(rel: Rel) -> bool:
     return not rel.shared() and not any(_is_key(rel, term) for term in terms)
 
 
-def _occasions(rel: Rel) -> Iterator[tuple[_Site, str]]:
+def _occasions(rel: Rel, *, adds_rounds: bool) -> Iterator[tuple[_Site, str]]:
     """Yield the operator's sites, each with a test of whether it may fail."""
     if not any(site for scalar in rel.scalars() for site in _sites(scalar)):
         return
@@ -137,7 +137,7 @@ def _occasions(rel: Rel) -> Iterator[tuple[_Site, str]]:
         rows = ", ".join(item for item in items if item[-1] in aliases)
         yield site, f"EXISTS (SELECT FROM {rows} WHERE {site.fails(refs)})"
         for below in rel.walk()[:-1] if isinstance(rel, Select | Join) else ():
-            if _is_product(below):
+            if not adds_rounds and _is_product(below):
                 yield site, f"NOT EXISTS ({bag_sql(below)})"
 
 
