@@ -24,6 +24,18 @@ SELECT query, under_cursor(query, 'ALTER TABLE r ADD c int'), under_cursor(query
 FROM unnest(ARRAY['TABLE r', eval('r'), eval('v'), 'TABLE v', $$ SELECT e FROM ds_eval('r') e $$,
                   $$ SELECT * FROM ds_eval('r') WITH ORDINALITY $$]) query;
 
+-- A computed query has ended by the first fetch, and its rows need the table no more.
+CREATE TABLE toasted (n int PRIMARY KEY, t text);
+ALTER TABLE toasted ALTER t SET STORAGE EXTERNAL;
+INSERT INTO toasted SELECT n, repeat(n::text, 5000) FROM generate_series(1, 2) n;
+BEGIN;
+DECLARE late CURSOR FOR SELECT t = repeat(n::text, 5000) AS intact
+FROM ds_rows((SELECT 'toasted')) AS (n int, t text);
+FETCH late;
+TRUNCATE toasted;
+FETCH late;
+COMMIT;
+
 CREATE TABLE a (x text PRIMARY KEY);
 CREATE TABLE z (x text PRIMARY KEY);
 INSERT INTO a VALUES ('a');

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "access/heaptoast.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
@@ -85,6 +86,7 @@ require_column_list(FunctionCallInfo fcinfo)
 				errhint("Elsewhere, ds_eval gives each row as a jsonb object."));
 }
 
+/* The rows outlive the run's hold on its tables, and so must not point into them. */
 static void
 store_rows(BoundQuery *query, ReturnSetInfo *set)
 {
@@ -94,8 +96,12 @@ store_rows(BoundQuery *query, ReturnSetInfo *set)
 
 	while (read_row(reader, run, row))
 	{
+		HeapTuple tuple =
+			toast_build_flattened_tuple(set->setDesc, row->tts_values, row->tts_isnull);
+
 		CHECK_FOR_INTERRUPTS();
-		tuplestore_puttupleslot(set->setResult, row);
+		tuplestore_puttuple(set->setResult, tuple);
+		heap_freetuple(tuple);
 	}
 	end_late_run(run);
 }
