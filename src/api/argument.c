@@ -117,12 +117,14 @@ take_bound_calls(Node *argument, QueryText *query)
 static void
 give_pack(FuncExpr *call, const QueryText *query, bool had_bound_call)
 {
-	if (!is_c_function(call->funcid) && had_bound_call)
+	bool is_sql = !is_c_function(call->funcid);
+
+	if (is_sql && had_bound_call)
 	{
 		give_scope(call, NULL, NIL);
 		call = linitial(call->args);
 	}
-	else if (!is_c_function(call->funcid))
+	else if (is_sql)
 		call_steps_directly(call);
 	call->args = lappend(call->args, pack(query));
 }

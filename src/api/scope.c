@@ -84,8 +84,7 @@ give_scope(FuncExpr *call, const char *search_path, const List *hidden)
 		*query = (Node *) bound;
 }
 
-/* Returns false if the call of ds_bound is not one that give_scope() could have made.
- */
+/* False if give_scope() could not have made this call of ds_bound. */
 bool
 read_scope(const FuncExpr *bound, QueryText *query)
 {
@@ -108,8 +107,7 @@ read_scope(const FuncExpr *bound, QueryText *query)
 	return true;
 }
 
-/* ds_estimate's body does nothing but call ds_estimate_steps, whose result is the same.
- */
+/* ds_estimate's body only calls ds_estimate_steps, whose result is the same. */
 void
 call_steps_directly(FuncExpr *call)
 {
@@ -214,8 +212,7 @@ outermost_unsettled(const PlannerInfo *root)
 	return outermost;
 }
 
-/* The locations that the call may have had: those of its function's calls at this
- * level. */
+/* Where the call may have stood: at any call of its function at this level. */
 static List *
 possible_locations(const PlannerInfo *root, const FuncExpr *call)
 {

@@ -119,7 +119,7 @@ constant_text(Node *argument)
 	if (IsA(argument, CoalesceExpr) &&
 		IsA(linitial(((CoalesceExpr *) argument)->args), Const))
 		argument = eval_const_expressions(NULL, argument);
-	if (functions_of_users(argument) != NIL)
+	if (calls_user_function(argument))
 		return NULL;
 	query = (Const *) eval_const_expressions(NULL, argument);
 	return IsA(query, Const) && !query->constisnull

@@ -77,8 +77,7 @@ bind_notation(Binder *binder, BoundQuery *query)
 	query->relids = tables_of(query->root);
 }
 
-/* A bound text has no names left, and a machine's functions are folded as it is bound.
- */
+/* A bound text has no names left, and binding folds a machine's functions. */
 static int
 enter_settings(const QueryText *text)
 {
@@ -156,13 +155,13 @@ collect_functions(Node *node, List **functions)
 	return expression_tree_walker(node, collect_functions, functions);
 }
 
-List *
-functions_of_users(Node *expr)
+bool
+calls_user_function(Node *expr)
 {
 	List *functions = NIL;
 
 	collect_functions(expr, &functions);
-	return functions;
+	return functions != NIL;
 }
 
 List *

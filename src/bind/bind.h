@@ -46,9 +46,11 @@ extern BoundQuery *bind_query(const QueryText *text);
 /* bind.c.  The same, but nothing in it rests on a key or on a function's body. */
 extern BoundQuery *bind_for_storing(const QueryText *text);
 
-/* bind.c.  The OIDs of the functions that either calls, but for the built-in ones. */
+/* bind.c.  The OIDs of the functions that it calls, but for the built-in ones. */
 extern List *user_functions(const BoundQuery *query);
-extern List *functions_of_users(Node *expr);
+
+/* bind.c.  Does it call any function that is not built in? */
+extern bool calls_user_function(Node *expr);
 
 /*
  * bind.c.  A text of our own making.  In algebra, $n is the nth Rel given.  A machine

@@ -9,7 +9,7 @@
  *
  * The user's own selections and projections, which have rounds under plan = literal,
  * are told from ours by radb's spelling.  The text of each node has the columns that
- *names_of() gives.
+ * names_of() gives.
  */
 #include "postgres.h"
 

@@ -219,8 +219,7 @@ may_see_replaced_rows(Relation table)
 			CheckRelationLockedByMe(table, RowExclusiveLock, true));
 }
 
-/* Rows with a column that has no equality cannot be compared, and must do with the key.
- */
+/* Rows with a column without equality cannot be compared, so the key must do. */
 static List *
 keys_for_lack_of_equality(Relation table, const TableKeys *found)
 {

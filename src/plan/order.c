@@ -439,8 +439,7 @@ reduce_by(const Block *block, Factor *a, const Factor *b)
 	return true;
 }
 
-/* Yannakakis's full reducer, along a spanning tree of the keys that link the factors.
- */
+/* Yannakakis's full reducer, along a spanning tree of the factors' keys. */
 static void
 reduce_factors(const Block *block)
 {

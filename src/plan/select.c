@@ -232,15 +232,17 @@ take_risky_for_side(Descent *descent, int side)
 {
 	const Rel *join = descent->join;
 	bool heeds = heeds_guards(descent->planner);
-	bool careful = may_add_rounds(descent->planner);
 	Bitmapset *own = side_positions(join, side);
 	Bitmapset *all = all_positions(input_columns(join));
 	List **below = &descent->below[side].risky;
 
-	if (!keeps_unmatched(join->jointype, side) && !careful)
-		*below = take_unguarded(&descent->condition, own, heeds ? own : NULL);
-	else if (!keeps_unmatched(join->jointype, side) && may_go_ahead(descent, side))
-		*below = take_unguarded(&descent->condition, own, all);
+	if (!keeps_unmatched(join->jointype, side))
+	{
+		if (!may_add_rounds(descent->planner))
+			*below = take_unguarded(&descent->condition, own, heeds ? own : NULL);
+		else if (may_go_ahead(descent, side))
+			*below = take_unguarded(&descent->condition, own, all);
+	}
 	if (is_never_padded(join->jointype, side))
 		*below = list_concat(*below,
 							 take_unguarded(&descent->above, own, heeds ? all : NULL));

@@ -133,12 +133,14 @@ def _occasions(rel: Rel, *, adds_rounds: bool) -> Iterator[tuple[_Site, str]]:
     if not any(site for scalar in rel.scalars() for site in _sites(scalar)):
         return
     items, refs = sources(rel)
+    empties = []
+    if not adds_rounds and isinstance(rel, Select | Join):
+        products = filter(_is_product, rel.walk()[:-1])
+        empties = [f"NOT EXISTS ({bag_sql(product)})" for product in products]
     for aliases, site in _evaluations(rel):
         rows = ", ".join(item for item in items if item[-1] in aliases)
         yield site, f"EXISTS (SELECT FROM {rows} WHERE {site.fails(refs)})"
-        for below in rel.walk()[:-1] if isinstance(rel, Select | Join) else ():
-            if not adds_rounds and _is_product(below):
-                yield site, f"NOT EXISTS ({bag_sql(below)})"
+        yield from ((site, empty) for empty in empties)
 
 
 def _evaluations(rel: Rel) -> Iterator[tuple[str, _Site]]:
