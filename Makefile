@@ -5,7 +5,7 @@ PG_CONFIG ?= pg_config
 
 EXTENSION = dsquery
 MODULE_big = dsquery
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
 DATA = $(wildcard sql/dsquery--*.sql)
 SCRIPTS = bin/dsquery-spark
 
@@ -49,7 +49,7 @@ ifeq ($(MAJORVERSION),15)
 override CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 endif
 
-$(OBJS) $(TEST_OBJS): $(wildcard src/*.h src/*/*.h test/module/*.h)
+$(OBJS) $(TEST_OBJS): $(wildcard src/*.h src/*/*.h src/*/*/*.h test/module/*.h)
 
 $(TEST_MODULE): $(TEST_OBJS) $(filter-out src/api/%,$(OBJS))
 	$(LINK.shared) -o $@ $^ $(LDFLAGS) $(LDFLAGS_SL) $(SHLIB_LINK)

@@ -15,8 +15,8 @@
 
 #include "api/api.h"
 #include "api/planned.h"
-#include "bind/keys.h"
 #include "machine/codec.h"
+#include "rel/keys.h"
 
 /* The members of what plan_call() makes. */
 enum

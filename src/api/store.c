@@ -21,7 +21,7 @@
 #include "api/api.h"
 #include "api/calls.h"
 #include "bind/parts.h"
-#include "bind/print.h"
+#include "deparse/print.h"
 #include "show/show.h"
 
 /* Where there is no ds_bound yet, ds_rows takes its arguments. */

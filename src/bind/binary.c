@@ -10,8 +10,8 @@
 #include "utils/builtins.h"
 #include "utils/hsearch.h"
 
-#include "bind/equality.h"
 #include "bind/natural.h"
+#include "rel/equality.h"
 
 typedef struct Pair
 {

@@ -10,8 +10,8 @@
 #include "utils/guc.h"
 
 #include "bind/binder.h"
-#include "bind/dag.h"
-#include "bind/print.h"
+#include "deparse/print.h"
+#include "rel/dag.h"
 #include "syntax/written.h"
 
 /* PostgreSQL's analyser points into our text as if it were the statement's. */

@@ -8,8 +8,8 @@
 #ifndef DSQUERY_BIND_H
 #define DSQUERY_BIND_H
 
-#include "bind/rel.h"
 #include "machine/machine.h"
+#include "rel/rel.h"
 
 typedef struct BoundQuery
 {

@@ -20,10 +20,10 @@
 #include "parser/parse_oper.h"
 #include "utils/lsyscache.h"
 
-#include "bind/dag.h"
-#include "bind/equality.h"
 #include "bind/logic.h"
 #include "bind/scope.h"
+#include "rel/dag.h"
+#include "rel/equality.h"
 
 /* Of the columns and constants that all domains of a formula are made of. */
 #define MAX_SOURCES 10000

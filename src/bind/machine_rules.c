@@ -13,9 +13,9 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "bind/equality.h"
 #include "bind/machine.h"
 #include "machine/commute.h"
+#include "rel/equality.h"
 
 typedef struct Rules
 {

@@ -9,9 +9,9 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-#include "bind/equality.h"
-#include "bind/keys.h"
 #include "bind/machine.h"
+#include "rel/equality.h"
+#include "rel/keys.h"
 
 static Stream *
 find_stream(const Assembly *assembly, const Identifier *name)

@@ -7,8 +7,8 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 
-#include "bind/equality.h"
 #include "bind/natural.h"
+#include "rel/equality.h"
 
 typedef struct Sharing
 {

@@ -17,8 +17,8 @@
 #include "utils/lsyscache.h"
 
 #include "bind/parts.h"
-#include "bind/print.h"
 #include "compat.h"
+#include "deparse/print.h"
 
 /* ----------------------------------------------------------------- writing */
 

@@ -17,8 +17,8 @@
 #include "utils/lsyscache.h"
 
 #include "bind/binder.h"
-#include "bind/equality.h"
 #include "bind/parts.h"
+#include "rel/equality.h"
 
 typedef struct Analysis
 {

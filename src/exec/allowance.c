@@ -10,7 +10,7 @@
 #include "optimizer/paths.h"
 #include "port/pg_bitutils.h"
 
-#include "exec/leaf.h"
+#include "exec/scan/leaf.h"
 
 #define MIN_BUDGET ((Size) 256 * 1024)
 #define MIN_CHUNK_SIZE ((Size) 4 * 1024)

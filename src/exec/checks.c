@@ -23,7 +23,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "exec/leaf.h"
+#include "exec/scan/leaf.h"
 
 /* --------------------------------------------------------- parallel safety */
 

@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "exec/eval.h"
-#include "exec/reduce.h"
-#include "exec/sieve.h"
+#include "exec/reduce/reduce.h"
+#include "exec/shuffle/sieve.h"
+#include "exec/vector/eval.h"
 
 typedef struct PairCounter
 {

@@ -12,9 +12,9 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
-#include "exec/eval.h"
-#include "exec/leaf.h"
-#include "exec/sorter.h"
+#include "exec/scan/leaf.h"
+#include "exec/vector/eval.h"
+#include "exec/vector/sorter.h"
 
 /* Copying so much costs less than starting the workers did. */
 #define SMALL_RESULT ((int64) 256 * 1024)

@@ -7,8 +7,8 @@
  */
 #include "postgres.h"
 
-#include "exec/eval.h"
-#include "exec/sieve.h"
+#include "exec/shuffle/sieve.h"
+#include "exec/vector/eval.h"
 
 #define UNTRACED (-1)
 

@@ -25,8 +25,8 @@
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 
-#include "exec/eval.h"
-#include "exec/leaf.h"
+#include "exec/scan/leaf.h"
+#include "exec/vector/eval.h"
 
 /* Keys in the table of contents of our segment.  The ParallelContext's has its handle.
  */

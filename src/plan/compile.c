@@ -10,11 +10,11 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "bind/equality.h"
-#include "bind/heed.h"
-#include "bind/keys.h"
 #include "plan/compile.h"
 #include "plan/machines.h"
+#include "rel/equality.h"
+#include "rel/heed.h"
+#include "rel/keys.h"
 #include "syntax/lexer.h"
 
 /* ------------------------------------------------------------------- flows */

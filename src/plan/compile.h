@@ -5,7 +5,7 @@
 #ifndef DSQUERY_COMPILE_H
 #define DSQUERY_COMPILE_H
 
-#include "plan/planner.h"
+#include "optimize/planner.h"
 
 typedef struct Compiler
 {

@@ -15,8 +15,8 @@
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
 
-#include "bind/equality.h"
 #include "plan/compile.h"
+#include "rel/equality.h"
 
 typedef struct Folding
 {

@@ -10,10 +10,10 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-#include "bind/equality.h"
-#include "bind/keys.h"
 #include "plan/compile.h"
 #include "plan/machines.h"
+#include "rel/equality.h"
+#include "rel/keys.h"
 
 #define COMPUTED (-1)
 

@@ -7,8 +7,8 @@
 #ifndef DSQUERY_MACHINES_H
 #define DSQUERY_MACHINES_H
 
-#include "bind/rel.h"
 #include "machine/machine.h"
+#include "rel/rel.h"
 
 /* The states of an automaton with two labels: which of them it has seen. */
 typedef enum Seen

@@ -8,11 +8,11 @@
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 
-#include "bind/equality.h"
-#include "bind/heed.h"
-#include "bind/keys.h"
+#include "optimize/planner.h"
 #include "plan/online.h"
-#include "plan/planner.h"
+#include "rel/equality.h"
+#include "rel/heed.h"
+#include "rel/keys.h"
 #include "syntax/lexer.h"
 
 typedef enum NodeKind

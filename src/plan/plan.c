@@ -4,12 +4,12 @@
  */
 #include "postgres.h"
 
-#include "bind/equality.h"
-#include "bind/heed.h"
-#include "bind/keys.h"
-#include "bind/lower.h"
+#include "optimize/planner.h"
 #include "plan/machines.h"
-#include "plan/planner.h"
+#include "rel/equality.h"
+#include "rel/heed.h"
+#include "rel/keys.h"
+#include "rel/lower.h"
 
 /*
  * In Theorem 20, even a selection or a projection has a round.  Its reducer emits

@@ -35,8 +35,8 @@
 #include "utils/numeric.h"
 #include "utils/syscache.h"
 
+#include "optimize/planner.h"
 #include "plan/online.h"
-#include "plan/planner.h"
 
 /* A group that fewer replicates have seen is thin. */
 #define MIN_REPLICATES 5

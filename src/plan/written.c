@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "plan/planner.h"
+#include "optimize/planner.h"
 
 static void
 check_model(const Reducer *reducer, Model allowed)

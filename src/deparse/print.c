@@ -1,0 +1,98 @@
+/*
+ * print.c
+ *	  What the two printers of the typed tree have in common.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/typcache.h"
+
+#include "deparse/print.h"
+
+List *
+group_outputs(const Rel *rel)
+{
+	List *outputs = list_copy(rel->groups);
+	ListCell *lc;
+
+	foreach(lc, rel->aggregates)
+	{
+		Aggref *call = copyObject(lfirst_node(Aggref, lc));
+
+		call->aggdirectargs = substitute_columns(call->aggdirectargs, rel->groups);
+		outputs = lappend(outputs, call);
+	}
+	return outputs;
+}
+
+const char *
+name_at(const List *columns, int position)
+{
+	return quote_identifier(column_at(columns, position)->name);
+}
+
+char *
+name_list(const List *columns)
+{
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (int i = 0; i < list_length(columns); i++)
+		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "", name_at(columns, i));
+	return list.data;
+}
+
+char *
+value_text(const Expr *expr, const List *columns, const List *qualifiers)
+{
+	Node *node = (Node *) expr;
+	char *text = expr_text(expr, columns, qualifiers);
+
+	if (strip_implicit_coercions(node) == node)
+		return text;
+	return psprintf("(%s)::%s", text,
+					format_type_with_typemod(exprType(node), exprTypmod(node)));
+}
+
+char *
+direction_text(const SortKey *key, const List *columns)
+{
+	Oid type = column_at(columns, key->column)->type;
+	bool descending = key->sortop == lookup_type_cache(type, TYPECACHE_GT_OPR)->gt_opr;
+	const char *nulls = key->nulls_first ? " NULLS FIRST" : " NULLS LAST";
+
+	return psprintf("%s%s", descending ? " DESC" : "",
+					key->nulls_first == descending ? "" : nulls);
+}
+
+static void
+fix_setting(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+					  false);
+}
+
+int
+fix_output_settings(void)
+{
+	int level = NewGUCNestLevel();
+
+	fix_setting("DateStyle", "ISO");
+	fix_setting("IntervalStyle", "postgres");
+	fix_setting("extra_float_digits", "3");
+	return level;
+}
+
+int
+fix_stored_settings(void)
+{
+	int level = fix_output_settings();
+
+	fix_setting("search_path", "pg_catalog, pg_temp");
+	fix_setting("standard_conforming_strings", "on");
+	fix_setting("quote_all_identifiers", "on");
+	return level;
+}

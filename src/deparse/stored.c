@@ -1,0 +1,400 @@
+/*
+ * stored.c
+ *	  A bound query as the text that a view keeps, and that its dumps hold.
+ *
+ * The text is algebra on bags in which nothing is left to look up: tables and
+ * expressions are parts (see parts.h), and the conditions of natural joins are spelled
+ * out.  It is ASCII but for the user's own words, and every name is quoted, so that no
+ * present or future keyword can capture one.
+ *
+ * The user's own selections and projections, which have rounds under plan = literal,
+ * are told from ours by radb's spelling.  The text of each node has the columns that
+ * names_of() gives.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "bind/bind.h"
+#include "bind/parts.h"
+#include "deparse/print.h"
+#include "rel/dag.h"
+#include "rel/lower.h"
+
+typedef struct Printer
+{
+	StringInfo text;
+	Parts *parts;
+	Dag *dag;  /* a shared node's note is its name, once it has been assigned */
+	Dag *uses; /* see find_uses() */
+} Printer;
+
+static void print_operator(Printer *printer, const Rel *rel);
+
+static List *
+names_of(const Rel *rel)
+{
+	return columns_named_apart(rel->columns);
+}
+
+static void
+print_operand(Printer *printer, const Rel *rel)
+{
+	const char *name = dag_visit(printer->dag, rel)->note;
+
+	appendStringInfoChar(printer->text, '(');
+	if (name)
+		appendStringInfoString(printer->text, name);
+	else
+		print_operator(printer, rel);
+	appendStringInfoChar(printer->text, ')');
+}
+
+static void
+print_renamed(Printer *printer, const Rel *rel, const List *names)
+{
+	char *wanted = name_list(names);
+
+	if (strcmp(wanted, name_list(names_of(rel))) != 0)
+		appendStringInfo(printer->text, "\\rename_{%s}", wanted);
+	print_operand(printer, rel);
+}
+
+/* Items first to last - 1 of a projection or a grouping. */
+static void
+print_items(Printer *printer, const Rel *rel, const List *exprs, int first, int last,
+			const List *input)
+{
+	List *names = names_of(rel);
+
+	for (int i = first; i < last; i++)
+	{
+		char *value = add_expression_part(printer->parts, list_nth(exprs, i), input);
+
+		appendStringInfo(printer->text, "%s%s", i > first ? ", " : "", value);
+		if (strcmp(value, name_at(names, i)) != 0)
+			appendStringInfo(printer->text, " -> %s", name_at(names, i));
+	}
+}
+
+static void
+print_projection(Printer *printer, const Rel *rel, const List *exprs, const List *input)
+{
+	appendStringInfoString(printer->text, rel->written ? "\\project_{" : "\\pi_{");
+	print_items(printer, rel, exprs, 0, list_length(exprs), input);
+	appendStringInfoChar(printer->text, '}');
+}
+
+/* A column that is not used keeps its place, but is no longer the table's. */
+static void
+print_table(Printer *printer, const Rel *rel)
+{
+	const Bitmapset *used = dag_visit(printer->uses, rel)->note;
+	List *names = names_of(rel);
+
+	appendStringInfoString(printer->text, "\\pi_{");
+	for (int i = 0; i < list_length(names); i++)
+	{
+		AttrNumber attnum = (AttrNumber) list_nth_int(rel->attnums, i);
+		const char *value =
+			bms_is_member(i, used)
+				? quote_identifier(get_attname(rel->relid, attnum, false))
+				: "null";
+
+		appendStringInfo(printer->text, "%s%s", i > 0 ? ", " : "", value);
+		if (strcmp(value, name_at(names, i)) != 0)
+			appendStringInfo(printer->text, " -> %s", name_at(names, i));
+	}
+	appendStringInfo(printer->text, "}(%s)",
+					 add_table_part(printer->parts, rel->relid,
+									table_attnums(rel, position_list(used))));
+}
+
+/* Without a point, a number would be read as an integer. */
+static char *
+cell_text(const Const *cell)
+{
+	Oid output;
+	bool is_varlena;
+	char *value;
+
+	if (cell->constisnull)
+		return "null";
+	if (cell->consttype == BOOLOID)
+		return DatumGetBool(cell->constvalue) ? "true" : "false";
+	getTypeOutputInfo(cell->consttype, &output, &is_varlena);
+	value = OidOutputFunctionCall(output, cell->constvalue);
+	if (cell->consttype == TEXTOID)
+		return expr_text((Expr *) makeConst(UNKNOWNOID, -1, InvalidOid, -2,
+											CStringGetDatum(value), false, false),
+						 NIL, NIL);
+	return cell->consttype == NUMERICOID && !strchr(value, '.') ? psprintf("%s.", value)
+																: value;
+}
+
+static void
+print_row(Printer *printer, const List *row)
+{
+	ListCell *lc;
+
+	foreach(lc, row)
+		appendStringInfo(printer->text, "%s%s", foreach_current_index(lc) ? ", " : "\n",
+						 cell_text(lfirst(lc)));
+}
+
+static const char *
+heading_type(const Column *column)
+{
+	return column->type == TEXTOID	 ? "string"
+		   : column->type == DATEOID ? "date"
+		   : column->type == BOOLOID ? "boolean"
+									 : "number";
+}
+
+/* One with rows was an inline relation.  An empty one may have any type. */
+static void
+print_values(Printer *printer, const Rel *rel)
+{
+	List *names = names_of(rel);
+	ListCell *lc;
+
+	if (rel->rows == NIL && names != NIL)
+		print_projection(printer, rel, null_values(names), NIL);
+	if (rel->rows == NIL || names == NIL)
+	{
+		appendStringInfoString(printer->text, rel->rows == NIL ? "({})" : "{()}");
+		return;
+	}
+	for (int i = 0; i < list_length(names); i++)
+		appendStringInfo(printer->text, "%s%s:%s", i > 0 ? ", " : "{",
+						 name_at(names, i), heading_type(column_at(names, i)));
+	foreach(lc, rel->rows)
+		print_row(printer, lfirst(lc));
+	appendStringInfoString(printer->text, "\n}");
+}
+
+static const char *
+operator_word(const Rel *rel)
+{
+	static const char *const joins[] = {
+		[JOIN_INNER] = "bowtie",		 [JOIN_LEFT] = "leftouterjoin",
+		[JOIN_RIGHT] = "rightouterjoin", [JOIN_FULL] = "fullouterjoin",
+		[JOIN_SEMI] = "ltimes",			 [JOIN_ANTI] = "triangleright"};
+	static const char *const others[] = {[REL_UNION] = "cup",
+										 [REL_INTERSECT] = "cap",
+										 [REL_DIFFERENCE] = "setminus",
+										 [REL_DIVIDE] = "div"};
+
+	return rel->kind == REL_JOIN ? joins[rel->jointype] : others[rel->kind];
+}
+
+static void
+print_binary(Printer *printer, const Rel *rel, const List *left, const char *subscript,
+			 const List *right)
+{
+	appendStringInfoChar(printer->text, '(');
+	print_renamed(printer, rel->left, left);
+	appendStringInfo(printer->text, " \\%s%s ", operator_word(rel), subscript);
+	print_renamed(printer, rel->right, right);
+	appendStringInfoChar(printer->text, ')');
+}
+
+static void
+print_join(Printer *printer, const Rel *rel)
+{
+	int nleft = list_length(rel->left->columns);
+	List *both =
+		columns_named_apart(list_concat_copy(rel->left->columns, rel->right->columns));
+	List *left = list_truncate(list_copy(both), nleft);
+	bool pairs = rel->jointype != JOIN_SEMI && rel->jointype != JOIN_ANTI;
+
+	print_projection(printer, rel, pairs ? rel->targets : all_vars(left), both);
+	print_binary(printer, rel, left,
+				 psprintf("_{%s}", rel->condition
+									   ? add_expression_part(printer->parts,
+															 rel->condition, both)
+									   : "true"),
+				 list_copy_tail(both, nleft));
+}
+
+static void
+print_division(Printer *printer, const Rel *rel)
+{
+	List *left = names_of(rel->left);
+	List *kept = columns_at(left, quotient_positions(rel));
+
+	print_projection(printer, rel, all_vars(kept), kept);
+	print_binary(printer, rel, left, "", columns_at(left, rel->divisor));
+}
+
+static void
+print_group(Printer *printer, const Rel *rel)
+{
+	List *outputs = group_outputs(rel);
+	List *input = names_of(rel->left);
+	int ngroups = list_length(rel->groups);
+
+	appendStringInfoString(printer->text, "\\gamma_{");
+	print_items(printer, rel, outputs, 0, ngroups, input);
+	appendStringInfoString(printer->text, "; ");
+	print_items(printer, rel, outputs, ngroups, list_length(outputs), input);
+	appendStringInfoChar(printer->text, '}');
+	print_operand(printer, rel->left);
+}
+
+static void
+print_operator(Printer *printer, const Rel *rel)
+{
+	check_stack_depth();
+	switch (rel->kind)
+	{
+		case REL_TABLE:
+			print_table(printer, rel);
+			break;
+		case REL_VALUES:
+			print_values(printer, rel);
+			break;
+		case REL_SELECT:
+			appendStringInfo(
+				printer->text, "\\%s_{%s}", rel->written ? "select" : "sigma",
+				add_expression_part(printer->parts, rel->condition, names_of(rel)));
+			print_renamed(printer, rel->left, names_of(rel));
+			break;
+		case REL_PROJECT:
+			print_projection(printer, rel, rel->targets, names_of(rel->left));
+			print_operand(printer, rel->left);
+			break;
+		case REL_DISTINCT:
+			appendStringInfoString(printer->text, "\\delta");
+			print_renamed(printer, rel->left, names_of(rel));
+			break;
+		case REL_RENAME:
+			print_renamed(printer, rel->left, names_of(rel));
+			break;
+		case REL_JOIN:
+			print_join(printer, rel);
+			break;
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			print_binary(printer, rel, names_of(rel), "", names_of(rel));
+			break;
+		case REL_DIVIDE:
+			print_division(printer, rel);
+			break;
+		case REL_GROUP:
+			print_group(printer, rel);
+			break;
+		case REL_COUNT:
+		case REL_KEPT:
+			elog(ERROR, "operator %d is not one of the algebra", rel->kind);
+	}
+}
+
+static void
+print_order(Printer *printer, const BoundQuery *query)
+{
+	ListCell *lc;
+
+	foreach(lc, query->order)
+	{
+		SortKey *key = lfirst(lc);
+
+		appendStringInfo(printer->text, "%s[%d]%s",
+						 foreach_current_index(lc) ? ", " : "\\tau_{", key->column + 1,
+						 direction_text(key, query->columns));
+	}
+	if (query->order != NIL)
+		appendStringInfoChar(printer->text, '}');
+}
+
+static void
+print_assignments(Printer *printer)
+{
+	int count = 0;
+	ListCell *lc;
+
+	foreach(lc, printer->dag->visits)
+	{
+		Visit *visit = lfirst(lc);
+		char *name;
+
+		if (visit->nparents == 1)
+			continue;
+		name = psprintf("\"v%d\"", ++count);
+		appendStringInfo(printer->text, "%s := ", name);
+		print_operand(printer, visit->rel);
+		appendStringInfoString(printer->text, "; ");
+		visit->note = name;
+	}
+}
+
+/* The input_columns() that it mentions, or that become those which are wanted of it. */
+static Bitmapset *
+inputs_used(const Rel *rel, const Bitmapset *wanted)
+{
+	Bitmapset *used = expr_positions(list_make2(rel->condition, rel->groups));
+	ListCell *lc;
+
+	switch (rel->kind)
+	{
+		case REL_SELECT:
+		case REL_RENAME:
+			return bms_add_members(used, wanted);
+		case REL_PROJECT:
+		case REL_JOIN:
+			foreach(lc, rel->targets)
+				if (!IsA(lfirst(lc), Var) ||
+					bms_is_member(foreach_current_index(lc), wanted))
+					used = bms_join(used, expr_positions(lfirst(lc)));
+			return used;
+		case REL_GROUP:
+			return expr_positions(group_outputs(rel));
+		default:
+			return bms_add_range(NULL, 0, list_length(input_columns(rel)) - 1);
+	}
+}
+
+/*
+ * The notes are the columns that a view in SQL would depend on.  That is more than a
+ * plan reads, since an expression counts even if nobody wants its value.
+ */
+static Dag *
+find_uses(Rel *root)
+{
+	Dag *dag = make_dag(root);
+
+	dag_visit(dag, root)->note = bms_add_range(NULL, 0, list_length(root->columns) - 1);
+	for (int n = list_length(dag->visits) - 1; n >= 0; n--)
+	{
+		const Visit *visit = list_nth(dag->visits, n);
+		const Rel *rel = visit->rel;
+		Bitmapset *used = rel->left ? inputs_used(rel, visit->note) : NULL;
+
+		for (int i = -1; (i = bms_next_member(used, i)) >= 0;)
+		{
+			int nleft = list_length(rel->left->columns);
+			Visit *input = dag_visit(dag, i < nleft ? rel->left : rel->right);
+
+			input->note = bms_add_member(input->note, i < nleft ? i : i - nleft);
+		}
+	}
+	return dag;
+}
+
+char *
+stored_text(const BoundQuery *query, Parts *parts)
+{
+	Rel *root = lower_to_algebra(query->root);
+	Printer printer = {makeStringInfo(), parts, make_dag(root), find_uses(root)};
+
+	print_assignments(&printer);
+	print_order(&printer, query);
+	print_operand(&printer, root);
+	return printer.text->data;
+}

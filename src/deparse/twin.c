@@ -1,0 +1,498 @@
+/*
+ * twin.c
+ *	  The SQL twin of a query, as flat as its meaning allows.
+ *
+ * Each operator is merged into the SELECT of its input if that has room for it,
+ * and otherwise gets a new SELECT over the input as a subquery.  A node that is
+ * used twice becomes a WITH query.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "bind/bind.h"
+#include "deparse/print.h"
+#include "deparse/twin.h"
+#include "rel/dag.h"
+#include "rel/fallible.h"
+#include "rel/keys.h"
+#include "rel/lower.h"
+
+/* Leaves room in a name for a suffix. */
+#define MAX_STEM (NAMEDATALEN - 12)
+
+typedef struct Builder
+{
+	Twin twin;
+	Dag *dag;		  /* a note is the node's member of twin.with */
+	List *aliases;	  /* of String */
+	List *with_names; /* of String; begins with the tables', which they would hide */
+	bool may_fail;	  /* could an expression above the node at hand raise an error? */
+} Builder;
+
+static Select *build(Builder *builder, Rel *rel, const char *alias);
+
+/* -------------------------------------------------------------- FROM items */
+
+/* The n of stem_n, or 0 for a name of another form. */
+static int
+suffix_number(const char *name, const char *stem)
+{
+	size_t length = strlen(stem);
+	const char *digits;
+
+	if (strncmp(name, stem, length) != 0 || name[length] != '_')
+		return 0;
+	digits = name + length + 1;
+	return strlen(digits) < 9 ? (int) strtol(digits, NULL, 10) : 0;
+}
+
+static char *
+claim_name(List **taken, const char *wish)
+{
+	char *stem = pnstrdup(wish, pg_mbcliplen(wish, (int) strlen(wish), MAX_STEM));
+	String *name = makeString(pstrdup(wish));
+	int number = 1;
+	ListCell *lc;
+
+	foreach(lc, *taken)
+		number = Max(number, suffix_number(strVal(lfirst(lc)), stem));
+	while (list_member(*taken, name))
+		name->sval = psprintf("%s_%d", stem, ++number);
+	*taken = lappend(*taken, name);
+	return name->sval;
+}
+
+static Source *
+make_source(SourceKind kind, List *columns)
+{
+	Source *source = palloc0(sizeof(Source));
+
+	source->kind = kind;
+	source->columns = columns_named_apart(columns);
+	return source;
+}
+
+/* SELECT * FROM source */
+static Select *
+select_from(Builder *builder, Source *source, const char *alias)
+{
+	Twin *twin = &builder->twin;
+	Select *select = palloc0(sizeof(Select));
+	ListCell *lc;
+
+	if (list_length(twin->columns) + list_length(source->columns) > PG_INT16_MAX)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("query is too large to be written in SQL"),
+				errdetail("Its FROM clauses would have more than %d columns in all.",
+						  PG_INT16_MAX));
+	source->alias = claim_name(&builder->aliases, alias);
+	select->from = source;
+	foreach(lc, source->columns)
+	{
+		twin->columns = lappend(twin->columns, lfirst(lc));
+		twin->qualifiers = lappend(twin->qualifiers, (char *) source->alias);
+		select->targets = lappend(
+			select->targets, column_var(twin->columns, list_length(twin->columns) - 1));
+	}
+	return select;
+}
+
+static const char *
+subquery_name(const Rel *rel)
+{
+	while (rel->kind == REL_DISTINCT && rel->name == NULL)
+		rel = rel->left;
+	return rel->alias ? rel->alias : rel->name ? rel->name : "q";
+}
+
+static Select *
+nest(Builder *builder, Select *select, const Rel *rel)
+{
+	Source *source = make_source(SOURCE_SUBQUERY, rel->columns);
+
+	source->subquery = select;
+	return select_from(builder, source, subquery_name(rel));
+}
+
+/* Just columns of a FROM clause, perhaps filtered? */
+static bool
+is_plain(const Select *select)
+{
+	return select->from && !select->distinct && !select->grouped && !select->computes;
+}
+
+static Select *
+make_plain(Builder *builder, Select *select, const Rel *rel)
+{
+	return is_plain(select) ? select : nest(builder, select, rel);
+}
+
+static Select *
+build_plain(Builder *builder, Rel *rel)
+{
+	return make_plain(builder, build(builder, rel, NULL), rel);
+}
+
+static Select *
+build_table(Builder *builder, const Rel *rel, const char *alias)
+{
+	Source *source = make_source(SOURCE_NAME, rel->columns);
+
+	for (int i = 0; i < list_length(rel->attnums); i++)
+		column_at(source->columns, i)->name =
+			get_attname(rel->relid, (AttrNumber) list_nth_int(rel->attnums, i), false);
+	source->name =
+		DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(rel->relid)));
+	return select_from(builder, source, alias ? alias : get_rel_name(rel->relid));
+}
+
+/* VALUES needs a row and a column. */
+static Select *
+build_values(Builder *builder, const Rel *rel, const char *alias)
+{
+	Source *source = make_source(SOURCE_VALUES, rel->columns);
+	Select *select = palloc0(sizeof(Select));
+
+	source->rows = rel->rows;
+	if (rel->rows != NIL && rel->columns != NIL)
+		return select_from(builder, source, alias ? alias : "v");
+	select->targets = null_values(rel->columns);
+	select->where = rel->rows == NIL ? list_make1(makeBoolConst(false, false)) : NIL;
+	return select;
+}
+
+/* --------------------------------------------------------- unary operators */
+
+static List *
+over(const List *exprs, const List *targets)
+{
+	return (List *) substitute_columns((const Expr *) exprs, targets);
+}
+
+static List *
+add_conjuncts(List *conjuncts, Expr *condition)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (!is_andclause(condition))
+		return condition ? lappend(conjuncts, condition) : conjuncts;
+	foreach(lc, ((BoolExpr *) condition)->args)
+		conjuncts = add_conjuncts(conjuncts, lfirst(lc));
+	return conjuncts;
+}
+
+static bool
+are_all_vars(const List *exprs)
+{
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		if (!IsA(lfirst(lc), Var))
+			return false;
+	return true;
+}
+
+static Select *
+build_selection(Builder *builder, const Rel *rel, const char *alias)
+{
+	Select *select = build(builder, rel->left, alias);
+	bool is_volatile = rel_is_volatile(rel);
+	List **conditions;
+
+	if (select->operation || select->computes ||
+		(is_volatile && (select->distinct || select->grouped)))
+		select = nest(builder, select, rel->left);
+	conditions = select->grouped ? &select->having : &select->where;
+	*conditions =
+		add_conjuncts(*conditions, substitute_columns(rel->condition, select->targets));
+	select->computes = is_volatile;
+	return select;
+}
+
+static Select *
+build_projection(Builder *builder, const Rel *rel, const char *alias)
+{
+	Select *select = build(builder, rel->left, alias);
+	bool computes = !are_all_vars(rel->targets);
+
+	if (select->operation || select->distinct ||
+		(select->computes &&
+		 (computes || expression_returns_set((Node *) select->targets) ||
+		  contain_volatile_functions((Node *) select->targets))))
+		select = nest(builder, select, rel->left);
+	select->targets = over(rel->targets, select->targets);
+	select->computes |= computes;
+	return select;
+}
+
+/* GROUP BY would read a constant as a position, and must not repeat the others. */
+static bool
+can_group_by(const List *groups)
+{
+	ListCell *lc;
+
+	foreach(lc, groups)
+		if (!contain_var_clause(lfirst(lc)))
+			return false;
+	return !expression_returns_set((Node *) groups) &&
+		   !contain_volatile_functions((Node *) groups);
+}
+
+static Rel *
+with_groups_projected(const Rel *rel)
+{
+	int ninput = list_length(rel->left->columns);
+	int ngroups = list_length(rel->groups);
+	List *named = columns_at(rel->columns, position_range(0, ngroups));
+	Rel *input = make_rel(REL_PROJECT, rel->left, NULL,
+						  list_concat_copy(rel->left->columns, named));
+	Rel *group = copy_rel(rel, input, NULL);
+
+	input->targets = list_concat(all_vars(rel->left->columns), rel->groups);
+	group->groups = vars_at(input->columns, position_range(ninput, ngroups));
+	return group;
+}
+
+static Select *
+build_group(Builder *builder, const Rel *rel)
+{
+	Select *select;
+
+	if (!can_group_by(rel->groups))
+		rel = with_groups_projected(rel);
+	select = build_plain(builder, rel->left);
+	select->grouped = true;
+	select->groups = over(rel->groups, select->targets);
+	select->targets = over(group_outputs(rel), select->targets);
+	select->computes = rel_is_volatile(rel);
+	return select;
+}
+
+static Select *
+build_distinct(Builder *builder, const Rel *rel, const char *alias)
+{
+	Select *select = build(builder, rel->left, alias);
+
+	if (select->operation)
+		select->all = false;
+	else
+		select->distinct = true;
+	return select;
+}
+
+/* -------------------------------------------------------- binary operators */
+
+static Select *
+build_set_operation(Builder *builder, const Rel *rel, const char *operation)
+{
+	Select *select = palloc0(sizeof(Select));
+
+	select->operation = operation;
+	select->all = rel->all;
+	select->left = build(builder, rel->left, NULL);
+	select->right = build(builder, rel->right, NULL);
+	return select;
+}
+
+static List *
+join_conditions(const Rel *rel, const Select *left, const Select *right)
+{
+	List *both = list_concat_copy(left->targets, right->targets);
+
+	return add_conjuncts(NIL, substitute_columns(rel->condition, both));
+}
+
+static Select *
+build_semijoin(Builder *builder, const Rel *rel)
+{
+	Select *left = build_plain(builder, rel->left);
+	Select *right = build(builder, rel->right, NULL);
+
+	if (rel->condition || right->operation)
+		right = make_plain(builder, right, rel->right);
+	right->where = list_concat(join_conditions(rel, left, right), right->where);
+	right->negated = rel->jointype == JOIN_ANTI;
+	left->exists = lappend(left->exists, right);
+	left->computes = rel_is_volatile(rel);
+	return left;
+}
+
+/* The conditions of a side that gets padded must be tested before the padding. */
+static Select *
+build_side(Builder *builder, const Rel *join, Rel *side, bool padded)
+{
+	Select *select = build_plain(builder, side);
+
+	if (padded && (select->exists || (select->where && join->jointype == JOIN_FULL)))
+		return nest(builder, select, side);
+	return select;
+}
+
+static void
+move_conditions(const Select *side, bool padded, Select *join)
+{
+	List **conditions = padded ? &join->from->on : &join->where;
+
+	*conditions = list_concat(*conditions, side->where);
+	join->exists = list_concat(join->exists, side->exists);
+}
+
+static Select *
+build_join(Builder *builder, const Rel *rel)
+{
+	bool pads_left = rel->jointype == JOIN_RIGHT || rel->jointype == JOIN_FULL;
+	bool pads_right = rel->jointype == JOIN_LEFT || rel->jointype == JOIN_FULL;
+	Select *left = build_side(builder, rel, rel->left, pads_left);
+	Select *right = build_side(builder, rel, rel->right, pads_right);
+	Select *select = palloc0(sizeof(Select));
+
+	select->from = make_source(SOURCE_JOIN, NIL);
+	select->from->jointype = rel->jointype;
+	select->from->left = left->from;
+	select->from->right = right->from;
+	select->from->on = join_conditions(rel, left, right);
+	move_conditions(left, pads_left, select);
+	move_conditions(right, pads_right, select);
+	select->targets = over(rel->targets, list_concat(left->targets, right->targets));
+	select->computes = !are_all_vars(rel->targets) || rel_is_volatile(rel);
+	return select;
+}
+
+/* ------------------------------------------------------------- whole trees */
+
+/* alias is what the user called a table below, or NULL. */
+static Select *
+build_operator(Builder *builder, Rel *rel, const char *alias)
+{
+	switch (rel->kind)
+	{
+		case REL_TABLE:
+			return build_table(builder, rel, alias);
+		case REL_VALUES:
+			return build_values(builder, rel, alias);
+		case REL_SELECT:
+			return build_selection(builder, rel, alias);
+		case REL_PROJECT:
+			return build_projection(builder, rel, alias);
+		case REL_RENAME:
+			return build(builder, rel->left, alias ? alias : rel->alias);
+		case REL_DISTINCT:
+			return build_distinct(builder, rel, alias);
+		case REL_GROUP:
+			return build_group(builder, rel);
+		case REL_JOIN:
+			return rel->jointype == JOIN_SEMI || rel->jointype == JOIN_ANTI
+					   ? build_semijoin(builder, rel)
+					   : build_join(builder, rel);
+		case REL_UNION:
+			return build_set_operation(builder, rel, "UNION");
+		case REL_INTERSECT:
+			return build_set_operation(builder, rel, "INTERSECT");
+		case REL_DIFFERENCE:
+			return build_set_operation(builder, rel, "EXCEPT");
+		case REL_DIVIDE:
+		case REL_COUNT:
+		case REL_KEPT:
+			break;
+	}
+	elog(ERROR, "an operator that SQL lacks was not lowered");
+}
+
+/*
+ * PostgreSQL moves conditions into an intersection or a grouping, where they could
+ * fail on a row that is not in its result.
+ */
+static Select *
+build_guarded(Builder *builder, Rel *rel, const char *alias)
+{
+	bool may_fail = builder->may_fail;
+	Select *select;
+
+	builder->may_fail |=
+		can_fail(list_make3(rel->condition, rel->targets, rel->groups));
+	select = build_operator(builder, rel, alias);
+	builder->may_fail = may_fail;
+	if (!may_fail || !(rel->guards || rel->kind == REL_INTERSECT))
+		return select;
+	select = nest(builder, select, rel);
+	select->from->fenced = true;
+	return select;
+}
+
+static Source *
+define_with_query(Builder *builder, Rel *rel)
+{
+	Source *query = make_source(SOURCE_SUBQUERY, rel->columns);
+
+	query->subquery = build_guarded(builder, rel, NULL);
+	query->alias = claim_name(&builder->with_names, subquery_name(rel));
+	builder->twin.with = lappend(builder->twin.with, query);
+	return query;
+}
+
+/* To name a table twice leaves the planner its indexes and statistics. */
+static bool
+is_just_a_table(const Rel *rel)
+{
+	while (rel->kind == REL_RENAME ||
+		   (rel->kind == REL_PROJECT && are_all_vars(rel->targets)))
+		rel = rel->left;
+	return rel->kind == REL_TABLE;
+}
+
+static Select *
+build(Builder *builder, Rel *rel, const char *alias)
+{
+	Visit *visit = dag_visit(builder->dag, rel);
+	Source *source;
+	const char *name;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (visit == NULL || visit->nparents == 1 || is_just_a_table(rel))
+		return build_guarded(builder, rel, alias);
+	if (visit->note == NULL)
+		visit->note = define_with_query(builder, rel);
+	name = ((Source *) visit->note)->alias;
+	source = make_source(SOURCE_NAME, rel->columns);
+	source->name = quote_identifier(name);
+	return select_from(builder, source, alias ? alias : name);
+}
+
+static Rel *
+tree_of(const BoundQuery *query)
+{
+	if (query->written)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("a written machine has no twin in SQL"),
+			errhint("To check it, give ds_compare the SQL as its second argument."));
+	return query->root;
+}
+
+char *
+twin_sql(const BoundQuery *query)
+{
+	Rel *root = place_distinct(lower_to_sql(tree_of(query)));
+	Builder builder = {.dag = make_dag(root)};
+	int level;
+	char *sql;
+	ListCell *lc;
+
+	foreach(lc, query->relids)
+		claim_name(&builder.with_names, get_rel_name(lfirst_oid(lc)));
+	builder.twin.body = build(&builder, root, NULL);
+	level = fix_output_settings();
+	sql = print_twin(&builder.twin, query->columns, query->order);
+	AtEOXact_GUC(true, level);
+	return sql;
+}

@@ -1,0 +1,74 @@
+/*
+ * twin.h
+ *	  A SQL statement in the making: twin.c builds it, twin_print.c writes it out.
+ *
+ * Every column of every FROM item has a position in Twin.columns, and all Vars
+ * refer to those.  Aliases are unique in the statement, so that an expression
+ * keeps its meaning wherever it is moved.
+ */
+#ifndef DSQUERY_TWIN_H
+#define DSQUERY_TWIN_H
+
+#include "rel/rel.h"
+
+typedef struct Select Select;
+
+typedef enum SourceKind
+{
+	SOURCE_NAME, /* a table or a WITH query */
+	SOURCE_VALUES,
+	SOURCE_SUBQUERY,
+	SOURCE_JOIN
+} SourceKind;
+
+/* A FROM item. */
+typedef struct Source
+{
+	SourceKind kind;
+	const char *alias;
+	List *columns;
+
+	const char *name; /* quoted */
+	List *rows;
+	Select *subquery;
+	bool fenced; /* must no condition be moved into it? */
+
+	JoinType jointype;
+	struct Source *left;
+	struct Source *right;
+	List *on;
+} Source;
+
+struct Select
+{
+	/* A set operation has these four and nothing else. */
+	const char *operation;
+	bool all;
+	Select *left;
+	Select *right;
+
+	bool distinct;
+	List *targets;
+	Source *from; /* or NULL */
+	List *where;
+	List *exists; /* of Select: further conditions */
+	bool negated; /* as a member of exists */
+	bool grouped;
+	List *groups;
+	List *having;
+
+	/* Must nothing be merged into it, lest an expression be evaluated again? */
+	bool computes;
+};
+
+typedef struct Twin
+{
+	List *columns;
+	List *qualifiers; /* for each column, its item's alias */
+	List *with;		  /* of Source: subqueries, whose aliases are their names */
+	Select *body;
+} Twin;
+
+extern char *print_twin(const Twin *twin, const List *columns, const List *order);
+
+#endif /* DSQUERY_TWIN_H */

@@ -1,0 +1,290 @@
+/*
+ * mapreduce.c
+ *	  Runs one reducer of a round: map, shuffle, reduce.
+ *
+ * With two labels, the one that should be smaller is mapped first.  Its real
+ * size, which all processes see after a barrier, decides how to go on.  If it
+ * is small, each process holds all of it and the other is never shuffled.  If
+ * it is much the smaller, its keys sieve the other.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "exec/reduce/reduce.h"
+#include "exec/shuffle/sieve.h"
+
+/* So few pairs stay in the cache, and are replicated whatever the other side. */
+#define FEW_PAIRS (16 * 1024)
+
+#define ALL_LABELS (-1)
+
+typedef struct Job
+{
+	Process *process;
+	const Reducer *reducer;
+	Reduction *reduction;
+	List *sieves; /* over the reducer's output */
+	Shuffle *shuffle;
+
+	/* With two labels: their order, and their pairs as far as we know. */
+	int first;
+	int second;
+	double npairs[2];
+	Bloom *bloom;
+} Job;
+
+/* Of one label, or of ALL_LABELS. */
+static double
+estimate_pairs(const Reducer *reducer, int label)
+{
+	double npairs = 0;
+	ListCell *lc;
+
+	foreach(lc, reducer->mappers)
+	{
+		const Mapper *mapper = lfirst(lc);
+
+		if (label == ALL_LABELS || mapper->label == label)
+			npairs += mapper->input->rows;
+	}
+	return npairs;
+}
+
+static Shuffle *
+begin_shuffle(Job *job, ShuffleRole role, int partition_bits)
+{
+	Process *process = job->process;
+	List *lanes = job->reduction->lanes;
+	ShuffleSpec spec = {reducer_shuffle_id(process->program, job->reducer, role),
+						process->team.size, list_length(lanes), partition_bits};
+	Shuffle *shuffle = open_shuffle(process, spec, lanes, process->pool);
+
+	/* An aggregate may tell in what order its values come, and SQL's is the scan's. */
+	shuffle->in_order = job->reducer->kind == REDUCER_FOLD && process->team.size == 1;
+	job->reduction->counters->partitions = shuffle->npartitions;
+	return shuffle;
+}
+
+static List *
+label_sieves(const Job *job, int label)
+{
+	List *sieves = sieves_before_reducer(job->reducer, label, job->sieves);
+	int width = list_length(job->reducer->key);
+
+	if (job->bloom)
+		return lappend(sieves, make_sieve(job->bloom, position_range(0, width)));
+	return sieves;
+}
+
+static void
+shuffle_pairs(Job *job, int label)
+{
+	shuffle_label(job->reduction, label, label_sieves(job, label), job->shuffle);
+}
+
+static void
+reduce_pairs(Job *job)
+{
+	team_wait(&job->process->team);
+	reduce_partitions(job->reduction, job->shuffle);
+}
+
+static void
+run_in_one_phase(Job *job)
+{
+	int nlabels = list_length(job->reducer->labels);
+	double npairs = estimate_pairs(job->reducer, ALL_LABELS);
+
+	/* A fold holds a state for each row that it emits, if we may trust the estimate. */
+	if (job->reducer->kind == REDUCER_FOLD)
+		npairs = Min(npairs, 4 * ((Stream *) linitial(job->reducer->outputs))->rows);
+	job->shuffle = begin_shuffle(job, SHUFFLE_PAIRS,
+								 choose_partition_bits(job->reduction, npairs));
+	for (int label = 0; label < nlabels; label++)
+		shuffle_pairs(job, label);
+	reduce_pairs(job);
+}
+
+/* The partitions that would do for what the reducer must hold. */
+static int
+partition_bits_needed(const Job *job)
+{
+	int streamed = transducer_streamed_label(job->reducer);
+	double held = job->npairs[0] + job->npairs[1];
+
+	if (job->reducer->kind == REDUCER_JOINER)
+		held = Min(job->npairs[0], job->npairs[1]);
+	else if (streamed >= 0)
+		held = job->npairs[1 - streamed];
+	return choose_partition_bits(job->reduction, held);
+}
+
+/* Every process builds the whole table, so it must be the smaller by that much. */
+static bool
+replication_pays(const Job *job)
+{
+	double npairs = job->npairs[job->first];
+
+	return may_take(job->process, SHORTCUT_REPLICATED) &&
+		   label_can_stream(job->reducer, job->second) &&
+		   (npairs <= FEW_PAIRS || job->reducer->key == NIL ||
+			npairs * job->process->team.size * 4 <= job->npairs[job->second]);
+}
+
+/* A replicated label has no open chunks to pay for, and so takes their quarter. */
+static bool
+replica_fits(const Job *job)
+{
+	Part whole = shuffle_whole(job->shuffle);
+
+	return bytes_to_hold(job->reduction, &whole, job->first) <=
+		   2 * job->process->allowance.table_limit;
+}
+
+static bool
+reads_earlier_round(const Reducer *reducer, int label)
+{
+	ListCell *lc;
+
+	foreach(lc, reducer->mappers)
+	{
+		const Stream *stream = ((Mapper *) lfirst(lc))->input;
+
+		while (stream->input)
+			stream = stream->input;
+		if (((Mapper *) lfirst(lc))->label == label && stream->reducer)
+			return true;
+	}
+	return false;
+}
+
+/* Right before a table that is in the cache, a sieve only saves taking tuples apart. */
+static bool
+sieve_pays(const Job *job, bool replicated)
+{
+	double npairs = job->npairs[job->first];
+
+	if (!may_take(job->process, SHORTCUT_BLOOM_FILTER) || job->reducer->key == NIL ||
+		!label_needs_company(job->reducer, job->second))
+		return false;
+	if (replicated && npairs <= FEW_PAIRS)
+		return reads_earlier_round(job->reducer, job->second) ||
+			   job->npairs[job->second] > Max(npairs * 16, FEW_PAIRS);
+	return npairs * 2 <= job->npairs[job->second];
+}
+
+/* The estimate was far too low, so the first label moves to more partitions. */
+static void
+reshuffle(Job *job, int partition_bits)
+{
+	Shuffle *old = job->shuffle;
+	Sink *writer;
+
+	job->shuffle = begin_shuffle(job, SHUFFLE_PAIRS_AGAIN, partition_bits);
+	writer = open_writer(job->shuffle, job->first, job->reduction->table->shape);
+	read_together(job->process, old, job->first, writer);
+	close_writer(writer);
+	end_shuffle(job->process, old);
+}
+
+static void
+replicate(Job *job)
+{
+	Reduction *reduction = job->reduction;
+	ReducerCounters *counters = reduction->counters;
+	Part whole = shuffle_whole(job->shuffle);
+	int64 mapped = counters->mapped;
+	Sink *probe = reduction->hold(reduction, &whole, job->second);
+	Combiner *dropper = make_repeat_dropper(reduction, job->second, probe);
+
+	map_label(reduction, job->second, label_sieves(job, job->second),
+			  dropper ? &dropper->sink : probe);
+	if (dropper)
+	{
+		dropper->drain(dropper);
+		counters->reduced -= dropper->dropped;
+	}
+	counters->shortcuts |= SHORTCUT_REPLICATED;
+	counters->reduced += (int64) job->npairs[job->first] + counters->mapped - mapped;
+}
+
+static void
+shuffle_first_label(Job *job)
+{
+	Part whole;
+
+	job->npairs[0] = estimate_pairs(job->reducer, 0);
+	job->npairs[1] = estimate_pairs(job->reducer, 1);
+	job->first = job->npairs[1] <= job->npairs[0];
+	job->second = 1 - job->first;
+	job->reduction->counters->first_label = job->first;
+	job->shuffle = begin_shuffle(
+		job, SHUFFLE_PAIRS, replication_pays(job) ? 0 : partition_bits_needed(job));
+	shuffle_pairs(job, job->first);
+	team_wait(&job->process->team);
+	whole = shuffle_whole(job->shuffle);
+	job->npairs[job->first] = (double) part_volume(&whole, job->first).rows;
+}
+
+static void
+run_in_two_phases(Job *job)
+{
+	bool replicated;
+	int bits;
+
+	shuffle_first_label(job);
+	replicated = replication_pays(job) && replica_fits(job);
+	bits = job->shuffle->spec.partition_bits;
+	if (!replicated && partition_bits_needed(job) > (bits > 0 ? bits + 2 : 0))
+		reshuffle(job, partition_bits_needed(job));
+	if (sieve_pays(job, replicated))
+		job->bloom = build_bloom(job->process, job->reducer, job->shuffle, job->first);
+	if (job->bloom)
+		job->reduction->counters->shortcuts |= SHORTCUT_BLOOM_FILTER;
+	if (replicated)
+		replicate(job);
+	else
+	{
+		shuffle_pairs(job, job->second);
+		reduce_pairs(job);
+	}
+}
+
+static void
+run_job(Job *job)
+{
+	if (job->process->options.measure)
+		begin_census(job->process, job->reducer,
+					 estimate_pairs(job->reducer, ALL_LABELS));
+	if (takes_shortcuts(job->process) && job->reducer->kind != REDUCER_FOLD &&
+		list_length(job->reducer->labels) == 2)
+		run_in_two_phases(job);
+	else
+		run_in_one_phase(job);
+	note_memory(job->process);
+	end_shuffle(job->process, job->shuffle);
+	if (job->bloom)
+		free_bloom(job->process, job->bloom);
+	if (job->process->options.measure)
+		finish_census(job->process, job->reducer);
+}
+
+/* outputs has a sink for each of the reducer's. */
+void
+run_reducer(Process *process, const Reducer *reducer, Sink **outputs, List *sieves)
+{
+	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "dsquery round",
+												  ALLOCSET_DEFAULT_SIZES);
+	MemoryContext old = MemoryContextSwitchTo(context);
+	Job job = {process, reducer, make_reduction(process, reducer, outputs), sieves};
+	double start = clock_ms() - process->ms_in_rounds;
+
+	run_job(&job);
+	process->progress.steps++;
+	process->progress.tasks.current = 0;
+	job.reduction->counters->ms = clock_ms() - process->ms_in_rounds - start;
+	process->ms_in_rounds += job.reduction->counters->ms;
+	MemoryContextSwitchTo(old);
+	MemoryContextDelete(context);
+}

@@ -1,0 +1,268 @@
+/*
+ * produce.c
+ *	  Produces streams.
+ *
+ * A stream with one reader flows straight into it.  One with several, and each
+ * output of a reducer that has several, is first written to a spool.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "exec/scan/leaf.h"
+#include "exec/shuffle/sieve.h"
+#include "exec/vector/eval.h"
+#include "exec/vector/toast.h"
+
+/* So many tasks for each process even out their ends. */
+#define TASKS_PER_PROCESS 8
+
+/* Unless a run is measured, its memory is looked at once in so many batches. */
+#define BATCHES_PER_SAMPLE 64
+
+typedef struct Counter
+{
+	Sink sink;
+	Process *process;
+	int64 *rows;
+	uint32 nbatches;
+	Sink *next;
+} Counter;
+
+/* While a batch is on its way, all that made it is in memory too. */
+static void
+counter_put(Sink *sink, const Batch *batch)
+{
+	Counter *counter = (Counter *) sink;
+
+	*counter->rows += batch->nrows;
+	sink_put(counter->next, batch);
+	if (counter->nbatches++ % BATCHES_PER_SAMPLE == 0 ||
+		counter->process->options.measure)
+		note_memory(counter->process);
+}
+
+static Sink *
+count_rows(Process *process, const Stream *stream, Sink *next)
+{
+	Counter *counter = palloc(sizeof(Counter));
+
+	*counter = (Counter){.sink = {counter_put},
+						 .process = process,
+						 .rows = &process->counters.stream_rows[stream->id],
+						 .next = next};
+	return &counter->sink;
+}
+
+/*
+ * What is allocated between these two goes at the second.  A round may have
+ * hundreds of inputs, and needs the batches and buffers of one at a time.
+ */
+MemoryContext
+begin_pipeline(void)
+{
+	return MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery pipeline", ALLOCSET_DEFAULT_SIZES));
+}
+
+void
+end_pipeline(MemoryContext outer)
+{
+	MemoryContextDelete(MemoryContextSwitchTo(outer));
+}
+
+static void
+put_values(const Stream *stream, Sink *sink)
+{
+	RowBuffer *buffer = make_row_buffer(stream->columns, sink);
+	Datum *values = palloc(sizeof(Datum) * list_length(stream->columns));
+	bool *nulls = palloc(sizeof(bool) * list_length(stream->columns));
+	ListCell *lc;
+
+	foreach(lc, stream->exprs)
+	{
+		CHECK_FOR_INTERRUPTS();
+		for (int i = 0; i < list_length(stream->columns); i++)
+		{
+			values[i] = list_nth_node(Const, lfirst(lc), i)->constvalue;
+			nulls[i] = list_nth_node(Const, lfirst(lc), i)->constisnull;
+		}
+		row_buffer_add(buffer, values, nulls);
+	}
+	row_buffer_flush(buffer);
+}
+
+/* Computes a stream from its definition. */
+static void
+compute(Process *process, Stream *stream, Sink *sink, List *sieves)
+{
+	const Source *source = &process->sources[stream->id];
+
+	if (source->scans == NIL)
+		sink = apply_sieves(sieves_that_stay(stream, sieves), sink);
+	sink = count_rows(process, stream, sink);
+	switch (stream->kind)
+	{
+		case STREAM_LEAF:
+			if (source->scans != NIL)
+				scan_heaps(process, source, sieves, sink);
+			else
+				leaf_execute(stream, sink);
+			break;
+		case STREAM_VALUES:
+			if (process->team.elected)
+				put_values(stream, sink);
+			break;
+		case STREAM_FILTER:
+			produce(process, stream->input,
+					make_filter_sink(stream->columns, stream->exprs, sink), sieves);
+			break;
+		case STREAM_PROJECT:
+			produce(process, stream->input,
+					make_projector(stream->input->columns, stream->exprs, sink),
+					sieves_before_projection(stream, sieves));
+			break;
+		case STREAM_CELLS:
+			produce(process, stream->input,
+					make_cell_splitter(stream, process->allowance.table_limit, sink),
+					NIL);
+			break;
+		case STREAM_KEPT:
+			if (source->result)
+				read_together(process, source->result, 0, sink);
+			else
+				put_results(*stream->kept, sink);
+			break;
+		case STREAM_OUTPUT:
+			run_reducer(process, stream->reducer, &sink, sieves);
+			break;
+	}
+}
+
+/*
+ * Not collective: the leader opens some before its workers exist, or after.  So
+ * spools are laid out for the workers planned.
+ */
+Shuffle *
+open_spool(Process *process, const Stream *stream)
+{
+	Source *source = &process->sources[stream->id];
+	int nworkers = process->allowance.nworkers;
+	ShuffleSpec spec = {stream->id, nworkers + 1, 1,
+						pg_ceil_log2_32(nworkers * TASKS_PER_PROCESS)};
+	MemoryContext old;
+
+	if (source->spool == NULL)
+	{
+		old = MemoryContextSwitchTo(process->pool->context);
+		source->spool =
+			open_shuffle(process, spec, list_make1(stream->columns), process->pool);
+		source->spool->in_order = nworkers == 0 && stream != process->program->result;
+		MemoryContextSwitchTo(old);
+	}
+	return source->spool;
+}
+
+static bool
+has_siblings(const Stream *stream)
+{
+	return stream->reducer && list_length(stream->reducer->outputs) > 1;
+}
+
+static void
+fill_spools(Process *process, const Reducer *reducer)
+{
+	int count = list_length(reducer->outputs);
+	Sink **writers = palloc(sizeof(Sink *) * count);
+	Sink **outputs = palloc(sizeof(Sink *) * count);
+
+	for (int i = 0; i < count; i++)
+	{
+		const Stream *output = list_nth(reducer->outputs, i);
+
+		writers[i] = open_writer(open_spool(process, output), 0, NULL);
+		outputs[i] = count_rows(process, output, writers[i]);
+	}
+	run_reducer(process, reducer, outputs, NIL);
+	for (int i = 0; i < count; i++)
+		close_writer(writers[i]);
+}
+
+/* A barrier must follow before the spool is read. */
+void
+fill_spool(Process *process, Stream *stream)
+{
+	MemoryContext old = begin_pipeline();
+
+	if (has_siblings(stream))
+		fill_spools(process, stream->reducer);
+	else
+	{
+		Sink *writer = open_writer(open_spool(process, stream), 0, NULL);
+		Sink *sink = writer;
+
+		if (process->sources[stream->id].by_leader)
+			sink =
+				watch_for_local_toast(stream->columns, &process->has_local_toast, sink);
+		compute(process, stream, sink, NIL);
+		close_writer(writer);
+	}
+	end_pipeline(old);
+}
+
+/* Each row of the lane goes to the sink of one process. */
+void
+read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink)
+{
+	int nshares = Max(process->team.size / shuffle->npartitions, 1);
+	Tasks *tasks = begin_tasks(process, (int64) shuffle->npartitions * nshares);
+
+	while (tasks_claim(tasks))
+	{
+		Part part = shuffle_part(shuffle, (int) (tasks->current / nshares));
+
+		part.shared_lane = lane;
+		part.share = (int) (tasks->current % nshares);
+		part.nshares = nshares;
+		part_read(&part, lane, sink);
+		report_progress(process);
+	}
+}
+
+void
+end_shuffle(Process *process, Shuffle *shuffle)
+{
+	team_wait(&process->team);
+	shuffle_destroy(shuffle, process->team.elected);
+}
+
+static void
+read_spool(Process *process, Stream *stream, Sink *sink)
+{
+	Source *source = &process->sources[stream->id];
+
+	if (source->spool == NULL && !source->by_leader)
+	{
+		fill_spool(process, stream);
+		team_wait(&process->team);
+	}
+	read_together(process, open_spool(process, stream), 0, sink);
+	if (++source->nreads == stream->nreaders)
+	{
+		end_shuffle(process, source->spool);
+		source->spool = NULL;
+	}
+}
+
+void
+produce(Process *process, Stream *stream, Sink *sink, List *sieves)
+{
+	check_stack_depth();
+	if (stream->nreaders > 1 || has_siblings(stream) ||
+		process->sources[stream->id].by_leader)
+		read_spool(process, stream, apply_sieves(sieves, sink));
+	else
+		compute(process, stream, sink, sieves);
+}

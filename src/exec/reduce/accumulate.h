@@ -1,0 +1,66 @@
+/*
+ * accumulate.h
+ *	  One aggregate's states, for all the keys in a table.
+ *
+ * In the mud model's terms, input is Phi followed by a merge, and finish is eta.
+ */
+#ifndef DSQUERY_ACCUMULATE_H
+#define DSQUERY_ACCUMULATE_H
+
+#include "exec/reduce/transition.h"
+
+typedef struct Accumulator Accumulator;
+struct Accumulator
+{
+	/*
+	 * Pairs come in one of two ways.  input takes batches of those that passed
+	 * the filter, each with its key's number last.  Where a single pair may add any
+	 * amount to a state, advance takes them one by one, and applies the filter.
+	 */
+	Sink *input;
+	void (*advance)(Accumulator *accumulator, ExprContext *pair, int id);
+
+	/* What a state is sent as; NIL if it is not. */
+	List *state_columns;
+
+	/* The bytes for each key, besides what goes to the StateMemory. */
+	Size state_size;
+
+	/* Forgets all keys.  Their StateMemory is for the caller to reset. */
+	void (*reset)(Accumulator *accumulator);
+
+	/* Gives initial states to new keys. */
+	void (*extend)(Accumulator *accumulator, int nkeys);
+
+	/* Merges the sent states from row first to end into those numbered ids[row]. */
+	void (*merge)(Accumulator *accumulator, const Vector *state, const int *ids,
+				  int first, int end);
+
+	/*
+	 * Each sets a row of vectors, allocating in the current memory context.  They
+	 * are called once for each key, in the order of their numbers.
+	 */
+	void (*send)(Accumulator *accumulator, int id, Vector *state, int row);
+	void (*finish)(Accumulator *accumulator, int id, const Batch *keys, Vector *result,
+				   int row);
+};
+
+/* columns are those of the input.  make_tally() returns NULL if it has no loop. */
+extern Accumulator *make_tally(const Aggref *call, const List *columns,
+							   StateMemory *memory);
+extern Accumulator *make_caller(const Aggref *call, Merging merging,
+								StateMemory *memory);
+
+/* What a row takes in a sorter, besides the values that it points to. */
+#define SORTED_ROW_SIZE 64
+
+/* It resets its memory after each key, and adds the bytes of what it sorts to *waiting.
+ */
+extern Accumulator *make_ordered_caller(const Aggref *call, const List *columns,
+										const List *key, StateMemory *memory,
+										Size sort_memory, Size *waiting);
+
+/* folder.c.  Makes a sink that passes on the call's arguments and the key's number. */
+extern Sink *project_arguments(const Aggref *call, const List *columns, Sink *next);
+
+#endif /* DSQUERY_ACCUMULATE_H */

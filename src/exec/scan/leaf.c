@@ -1,0 +1,382 @@
+/*
+ * leaf.c
+ *	  Looks into a leaf's plan, and runs it if we cannot read it ourselves.
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "storage/bufmgr.h"
+#include "storage/predicate.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "exec/scan/leaf.h"
+
+static QueryDesc *
+start_plan(const Leaf *leaf, int flags)
+{
+	QueryDesc *query = CreateQueryDesc(leaf->plan, "", GetActiveSnapshot(),
+									   InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+
+	ExecutorStart(query, flags);
+	return query;
+}
+
+void
+check_program(const Program *program)
+{
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
+		QueryDesc *query = leaf ? start_plan(leaf, EXEC_FLAG_EXPLAIN_ONLY) : NULL;
+
+		if (query == NULL)
+			continue;
+		ExecutorEnd(query);
+		FreeQueryDesc(query);
+	}
+	program_check_functions(program);
+}
+
+List *
+open_program(Program *program)
+{
+	List *opened = NIL;
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
+
+		if (leaf == NULL || leaf->started != NULL)
+			continue;
+		leaf->started = start_plan(leaf, 0);
+		opened = lappend(opened, leaf);
+	}
+	if (!OidIsValid(program->opener))
+	{
+		program_check_functions(program);
+		program->opener = GetUserId();
+	}
+	return opened;
+}
+
+void
+close_leaves(const List *leaves)
+{
+	ListCell *lc;
+
+	foreach(lc, leaves)
+	{
+		Leaf *leaf = lfirst(lc);
+
+		ExecutorFinish(leaf->started);
+		ExecutorEnd(leaf->started);
+		FreeQueryDesc(leaf->started);
+		leaf->started = NULL;
+	}
+}
+
+typedef struct Receiver
+{
+	DestReceiver dest;
+	const List *outputs;
+	Datum *values;
+	bool *nulls;
+	RowBuffer *rows;
+} Receiver;
+
+static bool
+receive_row(TupleTableSlot *slot, DestReceiver *dest)
+{
+	Receiver *receiver = (Receiver *) dest;
+	ListCell *lc;
+
+	slot_getallattrs(slot);
+	foreach(lc, receiver->outputs)
+	{
+		receiver->values[foreach_current_index(lc)] = slot->tts_values[lfirst_int(lc)];
+		receiver->nulls[foreach_current_index(lc)] = slot->tts_isnull[lfirst_int(lc)];
+	}
+	row_buffer_add(receiver->rows, receiver->values, receiver->nulls);
+	return true;
+}
+
+void
+leaf_execute(const Stream *stream, Sink *sink)
+{
+	QueryDesc *query = stream->leaf->started;
+	int width = list_length(stream->columns);
+	Receiver receiver = {*None_Receiver, stream->leaf->outputs,
+						 palloc(sizeof(Datum) * width), palloc(sizeof(bool) * width),
+						 make_row_buffer(stream->columns, sink)};
+
+	if (query->already_executed)
+		ExecutorRewind(query);
+	receiver.dest.receiveSlot = receive_row;
+	query->dest = &receiver.dest;
+	executor_run_to_end(query);
+	query->dest = None_Receiver;
+	row_buffer_flush(receiver.rows);
+}
+
+/* Returns true if the expression needs more than the tuple's own attributes. */
+static bool
+collect_attnums(Node *node, List **attnums)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param) || IsA(node, SubPlan))
+		return true;
+	if (!IsA(node, Var))
+		return expression_tree_walker(node, collect_attnums, attnums);
+	*attnums = list_append_unique_int(*attnums, ((Var *) node)->varattno);
+	return ((Var *) node)->varattno <= 0;
+}
+
+static Node *
+refer_by_position(Node *node, List *attnums)
+{
+	Var *var;
+	int position = 0;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, refer_by_position, attnums);
+	var = copyObject((Var *) node);
+	while (list_nth_int(attnums, position) != var->varattno)
+		position++;
+	var->varno = COLUMN_VARNO;
+	var->varattno = (AttrNumber) (position + 1);
+	return (Node *) var;
+}
+
+/* The executor would check this, and a function in SQL keeps its plan across DDL. */
+static void
+check_types(Relation relation, Node *exprs)
+{
+	ListCell *lc;
+
+	foreach(lc, pull_var_clause(exprs, 0))
+	{
+		const Var *var = lfirst(lc);
+		Form_pg_attribute attribute =
+			TupleDescAttr(RelationGetDescr(relation), var->varattno - 1);
+
+		if (attribute->attisdropped || attribute->atttypid != var->vartype ||
+			(attribute->atttypmod != var->vartypmod && var->vartypmod >= 0))
+			ereport(
+				ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg(
+					"attribute %d of relation \"%s\" has changed since the statement "
+					"was planned",
+					var->varattno, RelationGetRelationName(relation)));
+	}
+}
+
+static bool
+measure_heap(Relation relation, HeapScan *scan, Source *source)
+{
+	bool is_heap = relation->rd_tableam == GetHeapamTableAmRoutine() &&
+				   relation->rd_rel->relkind != RELKIND_SEQUENCE;
+
+	/* A row on a page that is added after this count must meet the predicate lock. */
+	if (is_heap)
+	{
+		PredicateLockRelation(relation, GetActiveSnapshot());
+		scan->nblocks = RelationGetNumberOfBlocks(relation);
+	}
+	source->by_leader |= RelationUsesLocalBuffers(relation);
+	return is_heap;
+}
+
+static bool
+add_scan(const Stream *stream, const ScanState *state, Source *source)
+{
+	const Scan *plan = (const Scan *) state->ps.plan;
+	Relation relation = state->ss_currentRelation;
+	HeapScan *scan = palloc0(sizeof(HeapScan));
+	Node *exprs;
+	ListCell *lc;
+
+	foreach(lc, stream->leaf->outputs)
+		scan->targets = lappend(
+			scan->targets,
+			list_nth_node(TargetEntry, plan->plan.targetlist, lfirst_int(lc))->expr);
+	exprs = (Node *) list_make2(plan->plan.qual, scan->targets);
+	scan->relid = RelationGetRelid(relation);
+	if (collect_attnums(exprs, &scan->attnums) || !measure_heap(relation, scan, source))
+		return false;
+	check_types(relation, exprs);
+	list_sort(scan->attnums, list_int_cmp);
+	scan->quals = (List *) refer_by_position((Node *) plan->plan.qual, scan->attnums);
+	scan->targets = (List *) refer_by_position((Node *) scan->targets, scan->attnums);
+	scan->hides_nothing = !plan_hides_rows(stream->leaf->plan);
+	source->by_leader |= !is_parallel_safe_expr(exprs);
+	source->scans = lappend(source->scans, scan);
+	return true;
+}
+
+/* When it was started, an Append dropped the partitions that stable conditions rule
+ * out. */
+static bool
+add_scans(const Stream *stream, const PlanState *state, Source *source)
+{
+	const AppendState *append = (const AppendState *) state;
+
+	check_stack_depth();
+	if (IsA(state, SeqScanState))
+		return add_scan(stream, (const ScanState *) state, source);
+	if (!IsA(state, AppendState))
+		return false;
+	for (int i = 0; i < append->as_nplans; i++)
+		if (!add_scans(stream, append->appendplans[i], source))
+			return false;
+	return true;
+}
+
+/* As for a selection that is never true, or a table without partitions. */
+static bool
+is_empty_plan(const PlanState *state)
+{
+	if (IsA(state, AppendState))
+		return ((const AppendState *) state)->as_nplans == 0;
+	return IsA(state, ResultState) && state->lefttree == NULL &&
+		   state->plan->plan_rows == 0;
+}
+
+/* A table may grow between two parts, but only by rows that the snapshot does not see.
+ */
+static void
+choose_sample(const Leaf *leaf, Source *source)
+{
+	Sample *sample = leaf->sample;
+	MemoryContext old = MemoryContextSwitchTo(GetMemoryChunkContext(sample));
+	ListCell *lc;
+
+	if (source->scans == NIL && !is_empty_plan(leaf->started->planstate))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot draw a sample of the pages of \"%s\"",
+				   get_rel_name(leaf->relid)),
+			errdetail(
+				"The largest input must be read by sequential scans of ordinary tables."));
+	foreach(lc, source->scans)
+	{
+		HeapScan *scan = lfirst(lc);
+
+		if (foreach_current_index(lc) == list_length(sample->nblocks))
+			sample->nblocks = lappend_oid(sample->nblocks, scan->nblocks);
+		scan->nblocks = list_nth_oid(sample->nblocks, foreach_current_index(lc));
+	}
+	source->sample = *sample;
+	MemoryContextSwitchTo(old);
+}
+
+void
+leaf_choose_source(const Stream *stream, Source *source)
+{
+	const Leaf *leaf = stream->leaf;
+
+	if (leaf->plan->subplans != NIL ||
+		!add_scans(stream, leaf->started->planstate, source))
+		*source = (Source){.scans = NIL, .by_leader = true};
+	if (leaf->sample)
+		choose_sample(leaf, source);
+}
+
+double
+scans_pages(const List *scans)
+{
+	double pages = 0;
+	ListCell *lc;
+
+	foreach(lc, scans)
+		pages += ((HeapScan *) lfirst(lc))->nblocks;
+	return pages;
+}
+
+static List *
+scans_to_nodes(const List *scans)
+{
+	List *nodes = NIL;
+	ListCell *lc;
+
+	foreach(lc, scans)
+	{
+		const HeapScan *scan = lfirst(lc);
+
+		nodes = lappend(nodes, list_make5(list_make2_oid(scan->relid, scan->nblocks),
+										  scan->attnums, scan->quals, scan->targets,
+										  makeBoolean(scan->hides_nothing)));
+	}
+	return nodes;
+}
+
+static List *
+scans_from_nodes(const List *nodes)
+{
+	List *scans = NIL;
+	ListCell *lc;
+
+	foreach(lc, nodes)
+	{
+		const List *fields = lfirst(lc);
+		HeapScan *scan = palloc(sizeof(HeapScan));
+
+		*scan = (HeapScan){linitial_oid(linitial(fields)),
+						   lsecond_oid(linitial(fields)),
+						   lsecond(fields),
+						   lthird(fields),
+						   lfourth(fields),
+						   boolVal(llast(fields))};
+		scans = lappend(scans, scan);
+	}
+	return scans;
+}
+
+/* What a worker needs to know of them. */
+char *
+sources_to_string(const Source *sources, int count)
+{
+	List *nodes = NIL;
+
+	for (int id = 0; id < count; id++)
+	{
+		const Sample *sample = &sources[id].sample;
+
+		nodes = lappend(nodes, list_make5(makeBoolean(sources[id].by_leader),
+										  scans_to_nodes(sources[id].scans),
+										  list_make4_int(sample->seed, sample->nparts,
+														 sample->part, sample->uniform),
+										  sample->nblocks,
+										  list_make1_oid(sources[id].segment)));
+	}
+	return nodeToString(nodes);
+}
+
+void
+sources_from_string(const char *string, Source *sources)
+{
+	List *nodes = stringToNode(string);
+	ListCell *lc;
+
+	foreach(lc, nodes)
+	{
+		Source *source = &sources[foreach_current_index(lc)];
+		const List *sample = lthird(lfirst(lc));
+
+		source->by_leader = boolVal(linitial(lfirst(lc)));
+		source->scans = scans_from_nodes(lsecond(lfirst(lc)));
+		source->segment = linitial_oid(llast((List *) lfirst(lc)));
+		source->sample =
+			(Sample){linitial_int(sample), lsecond_int(sample), lthird_int(sample),
+					 lfourth(lfirst(lc)), lfourth_int(sample)};
+	}
+}

@@ -1,0 +1,59 @@
+/*
+ * leaf.h
+ *	  Reads the relations at a Program's leaves.
+ *
+ * PostgreSQL has planned each leaf.  If the plan only scans heaps from end to
+ * end, all processes read those a page at a time.  Any other plan is run by
+ * PostgreSQL's executor, in the leader.
+ */
+#ifndef DSQUERY_LEAF_H
+#define DSQUERY_LEAF_H
+
+#include "access/htup_details.h"
+#include "storage/block.h"
+
+#include "exec/shuffle/process.h"
+
+/* quals and targets refer to the attributes by their position in attnums. */
+typedef struct HeapScan
+{
+	Oid relid;
+	BlockNumber nblocks;
+	List *attnums; /* in ascending order */
+	List *quals;
+	List *targets;
+	bool hides_nothing; /* may the user see the rows that fail the quals? */
+} HeapScan;
+
+/* leaf.c */
+extern void leaf_choose_source(const Stream *stream, Source *source);
+extern void leaf_execute(const Stream *stream, Sink *sink);
+extern double scans_pages(const List *scans);
+extern char *sources_to_string(const Source *sources, int count);
+extern void sources_from_string(const char *string, Source *sources);
+
+/* Blocks of one heap that one process reads together. */
+typedef struct Range
+{
+	int scan; /* position in Source.scans */
+	BlockNumber first;
+	BlockNumber end;
+	int replicate;
+} Range;
+
+/* ranges.c.  In the order of the heaps and their blocks; at least one for each heap. */
+extern Range *list_ranges(const Source *source, int nprocesses, int *count);
+
+/* heap.c */
+extern bool plan_hides_rows(const PlannedStmt *plan);
+extern void scan_heaps(Process *process, const Source *source, List *sieves,
+					   Sink *sink);
+
+/* deform.c.  Takes tuples apart, a column at a time and no further than asked. */
+typedef struct Deformer Deformer;
+
+extern Deformer *make_deformer(TupleDesc descriptor, const List *attnums);
+extern Batch *deformer_begin(Deformer *deformer, HeapTupleHeader *tuples, int count);
+extern void deform(Deformer *deformer, int ncolumns, const int *rows, int count);
+
+#endif /* DSQUERY_LEAF_H */

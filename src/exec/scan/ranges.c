@@ -1,0 +1,139 @@
+/*
+ * ranges.c
+ *	  Cuts a leaf's heaps into the ranges of blocks that processes claim.
+ *
+ * Every process makes the same list, also of a sample, which has a seed for that.
+ */
+#include "postgres.h"
+
+#include "common/pg_prng.h"
+
+#include "exec/scan/leaf.h"
+
+#define RANGES_PER_PROCESS 64
+#define USUAL_RANGE 64
+#define MAX_RANGES (16 * 1024)
+
+static int
+count_ranges(BlockNumber nblocks, BlockNumber size)
+{
+	return (int) Max(((uint64) nblocks + size - 1) / size, 1);
+}
+
+/* Even an empty heap has one, for the sake of its predicate lock. */
+static Range *
+cut_heaps(const List *scans, BlockNumber size, int *count)
+{
+	Range *ranges;
+	int total = 0;
+	ListCell *lc;
+
+	foreach(lc, scans)
+		total += count_ranges(((HeapScan *) lfirst(lc))->nblocks, size);
+	ranges = palloc(sizeof(Range) * total);
+	*count = 0;
+	foreach(lc, scans)
+	{
+		uint64 nblocks = ((HeapScan *) lfirst(lc))->nblocks;
+
+		for (uint64 first = 0; first == 0 || first < nblocks; first += size)
+			ranges[(*count)++] =
+				(Range){foreach_current_index(lc), (BlockNumber) first,
+						(BlockNumber) Min(first + size, nblocks), CERTAIN};
+	}
+	return ranges;
+}
+
+static BlockNumber
+unit_size(const Sample *sample)
+{
+	uint64 nblocks = 0;
+	ListCell *lc;
+
+	foreach(lc, sample->nblocks)
+		nblocks += lfirst_oid(lc);
+	return (BlockNumber) (nblocks / MAX_RANGES + 1);
+}
+
+/* Those that are drawn at random: all, or all but the last of each heap. */
+int
+sample_units(const Sample *sample)
+{
+	int count = 0;
+	ListCell *lc;
+
+	foreach(lc, sample->nblocks)
+		count += count_ranges(lfirst_oid(lc), unit_size(sample)) - !sample->uniform;
+	return count;
+}
+
+static int
+units_before(const Sample *sample, int part)
+{
+	return (int) (((int64) sample_units(sample) * part + sample->nparts - 1) /
+				  sample->nparts);
+}
+
+int
+sample_units_read(const Sample *sample)
+{
+	return units_before(sample, sample->part + 1);
+}
+
+/* The positions 0 to count - 1, shuffled. */
+static int *
+random_order(int count, int seed)
+{
+	int *order = palloc(sizeof(int) * count);
+	pg_prng_state random;
+
+	pg_prng_seed(&random, (uint64) seed);
+	for (int i = 0; i < count; i++)
+	{
+		int other = (int) pg_prng_uint64_range(&random, 0, i);
+
+		order[i] = other == i ? i : order[other];
+		order[other] = i;
+	}
+	return order;
+}
+
+/* Keeps the units of the sample's part, and gives each its replicate. */
+static int
+keep_part(const Sample *sample, Range *units, int count)
+{
+	int *order = random_order(sample_units(sample), sample->seed);
+	int first = units_before(sample, sample->part);
+	int end = sample_units_read(sample);
+	int drawn = 0;
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		bool is_last = i + 1 == count || units[i + 1].scan != units[i].scan;
+		bool certain = is_last && !sample->uniform;
+		int place = certain ? 0 : order[drawn++];
+
+		if (!certain)
+			units[i].replicate = place % NREPLICATES;
+		if (certain ? sample->part == 0 : place >= first && place < end)
+			units[kept++] = units[i];
+	}
+	pfree(order);
+	return kept;
+}
+
+Range *
+list_ranges(const Source *source, int nprocesses, int *count)
+{
+	double pages = scans_pages(source->scans);
+	double size = Min(pages / nprocesses / RANGES_PER_PROCESS, USUAL_RANGE - 1);
+	Range *units;
+
+	if (source->sample.nparts == 0)
+		return cut_heaps(source->scans, (BlockNumber) Max(size, pages / MAX_RANGES) + 1,
+						 count);
+	units = cut_heaps(source->scans, unit_size(&source->sample), count);
+	*count = keep_part(&source->sample, units, *count);
+	return units;
+}

@@ -1,0 +1,339 @@
+/*
+ * area.c
+ *	  Shared memory that grows by segments, for as long as the server has some.
+ *
+ * Segments are pinned, since what a worker wrote must outlast the worker.
+ */
+#include "postgres.h"
+
+#include "storage/lwlock.h"
+#include "utils/freepage.h"
+#include "utils/resowner.h"
+
+#include "exec/shuffle/area.h"
+
+/* The start of each segment but the first. */
+typedef struct Header
+{
+	LWLock lock;
+	Size nallocated;
+	FreePageManager pages;
+} Header;
+
+#define HEADER_PAGES fpm_size_to_pages(sizeof(Header))
+
+/*
+ * PostgreSQL needs segments of its own to launch workers and to tell them of record
+ * types, and raises an error if it finds none.  So we never take the last few.
+ */
+#define SEGMENTS_SPARED 3
+
+struct Area
+{
+	AreaShared *shared;
+	ResourceOwner owner; /* of the mappings, whenever they are made */
+	int recent;			 /* the segment that had room last time, or 0 */
+	dsm_segment *mappings[AREA_MAX_SEGMENTS];
+};
+
+static AreaPointer
+make_pointer(int segment, Size offset)
+{
+	return (offset << AREA_SEGMENT_BITS | segment) << 1 | 1;
+}
+
+static int
+pointer_segment(AreaPointer pointer)
+{
+	return (int) (pointer >> 1) & (AREA_MAX_SEGMENTS - 1);
+}
+
+static Size
+pointer_offset(AreaPointer pointer)
+{
+	return pointer >> (AREA_SEGMENT_BITS + 1);
+}
+
+static void
+release_segments(dsm_segment *home, Datum argument)
+{
+	AreaShared *shared = (AreaShared *) DatumGetPointer(argument);
+	bool is_last;
+
+	SpinLockAcquire(&shared->mutex);
+	is_last = --shared->nattached == 0;
+	SpinLockRelease(&shared->mutex);
+	for (int i = 1; is_last && i < shared->nsegments; i++)
+	{
+		if (shared->handles[i] != DSM_HANDLE_INVALID)
+			dsm_unpin_segment(shared->handles[i]);
+	}
+}
+
+static Area *
+make_area(AreaShared *shared, dsm_segment *home)
+{
+	Area *area = palloc0(sizeof(Area));
+
+	area->shared = shared;
+	area->owner = CurrentResourceOwner;
+	area->mappings[0] = home;
+	return area;
+}
+
+Area *
+area_create(AreaShared *shared, dsm_segment *home)
+{
+	*shared = (AreaShared){.nattached = 1, .nsegments = 1};
+	SpinLockInit(&shared->mutex);
+	on_dsm_detach(home, release_segments, PointerGetDatum(shared));
+	return make_area(shared, home);
+}
+
+Area *
+area_attach(AreaShared *shared, dsm_segment *home)
+{
+	bool exists;
+
+	SpinLockAcquire(&shared->mutex);
+	exists = shared->nattached > 0;
+	shared->nattached += exists;
+	SpinLockRelease(&shared->mutex);
+	if (!exists)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("could not attach to the shared memory of a run that is over"));
+	on_dsm_detach(home, release_segments, PointerGetDatum(shared));
+	return make_area(shared, home);
+}
+
+static void
+unmap(Area *area, int segment)
+{
+	if (area->mappings[segment])
+		dsm_detach(area->mappings[segment]);
+	area->mappings[segment] = NULL;
+}
+
+/* Segment 0 is left to the caller. */
+void
+area_detach(Area *area)
+{
+	for (int i = 1; i < AREA_MAX_SEGMENTS; i++)
+		unmap(area, i);
+}
+
+/* NULL if the server is short of segments.  Only asking for them can tell. */
+dsm_segment *
+try_create_segment(Size size)
+{
+	dsm_segment *spared[SEGMENTS_SPARED];
+	dsm_segment *segment = NULL;
+	int count = 0;
+
+	while (count < SEGMENTS_SPARED &&
+		   (spared[count] = dsm_create(1, DSM_CREATE_NULL_IF_MAXSEGMENTS)) != NULL)
+		count++;
+	if (count == SEGMENTS_SPARED)
+		segment = dsm_create(size, DSM_CREATE_NULL_IF_MAXSEGMENTS);
+	while (count > 0)
+		dsm_detach(spared[--count]);
+	return segment;
+}
+
+dsm_segment *
+attach_segment(dsm_handle handle)
+{
+	dsm_segment *segment = dsm_attach(handle);
+
+	if (segment == NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("could not map dynamic shared memory segment"));
+	return segment;
+}
+
+static void *
+segment_base(Area *area, int segment)
+{
+	if (unlikely(area->mappings[segment] == NULL))
+	{
+		ResourceOwner old = CurrentResourceOwner;
+
+		CurrentResourceOwner = area->owner;
+		area->mappings[segment] = attach_segment(area->shared->handles[segment]);
+		CurrentResourceOwner = old;
+	}
+	return dsm_segment_address(area->mappings[segment]);
+}
+
+void *
+area_address(Area *area, AreaPointer pointer)
+{
+	return (char *) segment_base(area, pointer_segment(pointer)) +
+		   pointer_offset(pointer);
+}
+
+/* Of an address in segment 0. */
+AreaPointer
+area_home_pointer(const Area *area, const void *address)
+{
+	return make_pointer(0, (const char *) address -
+							   (char *) dsm_segment_address(area->mappings[0]));
+}
+
+Size
+area_size(const Area *area)
+{
+	Size size;
+
+	SpinLockAcquire(&area->shared->mutex);
+	size = area->shared->size;
+	SpinLockRelease(&area->shared->mutex);
+	return size;
+}
+
+static AreaPointer
+allocate_in(Area *area, int segment, Size size)
+{
+	Header *header = segment_base(area, segment);
+	Size page;
+	bool found;
+
+	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
+	found = FreePageManagerGet(&header->pages, fpm_size_to_pages(size), &page);
+	header->nallocated += found;
+	LWLockRelease(&header->lock);
+	if (!found)
+		return AREA_NOWHERE;
+	area->recent = segment;
+	return make_pointer(segment, page * FPM_PAGE_SIZE);
+}
+
+/* Within the segments that there are.  The oldest comes first, so that others empty. */
+AreaPointer
+area_allocate(Area *area, Size size)
+{
+	AreaPointer pointer =
+		area->recent > 0 ? allocate_in(area, area->recent, size) : AREA_NOWHERE;
+	int nsegments;
+
+	if (pointer != AREA_NOWHERE)
+		return pointer;
+	SpinLockAcquire(&area->shared->mutex);
+	nsegments = area->shared->nsegments;
+	SpinLockRelease(&area->shared->mutex);
+	for (int i = 1; pointer == AREA_NOWHERE && i < nsegments; i++)
+		pointer = allocate_in(area, i, size);
+	return pointer;
+}
+
+void
+area_free(Area *area, AreaPointer pointer, Size size)
+{
+	Header *header = segment_base(area, pointer_segment(pointer));
+
+	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
+	FreePageManagerPut(&header->pages, pointer_offset(pointer) / FPM_PAGE_SIZE,
+					   fpm_size_to_pages(size));
+	header->nallocated--;
+	LWLockRelease(&header->lock);
+}
+
+/* Its first `taken` pages, the header's among them, are in use from the start. */
+static dsm_segment *
+create_segment(const Area *area, Size npages, Size taken)
+{
+	ResourceOwner old = CurrentResourceOwner;
+	dsm_segment *segment;
+	Header *header;
+
+	CurrentResourceOwner = area->owner;
+	segment = try_create_segment(npages * FPM_PAGE_SIZE);
+	CurrentResourceOwner = old;
+	if (segment == NULL)
+		return NULL;
+	header = dsm_segment_address(segment);
+	LWLockInitialize(&header->lock, LWTRANCHE_PARALLEL_QUERY_DSA);
+	header->nallocated = 1;
+	FreePageManagerInitialize(&header->pages, (char *) header);
+	if (npages > taken)
+		FreePageManagerPut(&header->pages, taken, npages - taken);
+	dsm_pin_segment(segment);
+	return segment;
+}
+
+/* Returns the segment's number, or 0 if it is NULL or one too many. */
+static int
+publish_segment(AreaShared *shared, dsm_segment *segment, Size size)
+{
+	dsm_handle handle = segment ? dsm_segment_handle(segment) : DSM_HANDLE_INVALID;
+	int number = 0;
+
+	SpinLockAcquire(&shared->mutex);
+	if (segment && shared->nsegments < AREA_MAX_SEGMENTS)
+	{
+		number = shared->nsegments++;
+		shared->handles[number] = handle;
+	}
+	else
+	{
+		shared->size -= size;
+		shared->exhausted = true;
+	}
+	SpinLockRelease(&shared->mutex);
+	return number;
+}
+
+static bool
+announce_segment(AreaShared *shared, Size size)
+{
+	bool exhausted;
+
+	SpinLockAcquire(&shared->mutex);
+	exhausted = shared->exhausted;
+	shared->size += exhausted ? 0 : size;
+	SpinLockRelease(&shared->mutex);
+	return !exhausted;
+}
+
+/* Allocates in a new segment, of segment_size if that is enough.  Nobody waits. */
+AreaPointer
+area_extend(Area *area, Size size, Size segment_size)
+{
+	Size taken = HEADER_PAGES + fpm_size_to_pages(size);
+	Size npages = Max(taken, fpm_size_to_pages(segment_size));
+	dsm_segment *segment;
+	int number;
+
+	if (!announce_segment(area->shared, npages * FPM_PAGE_SIZE))
+		return AREA_NOWHERE;
+	segment = create_segment(area, npages, taken);
+	number = publish_segment(area->shared, segment, npages * FPM_PAGE_SIZE);
+	if (number > 0)
+	{
+		area->mappings[number] = segment;
+		area->recent = number;
+		return make_pointer(number, HEADER_PAGES * FPM_PAGE_SIZE);
+	}
+	if (segment)
+	{
+		dsm_unpin_segment(dsm_segment_handle(segment));
+		dsm_detach(segment);
+	}
+	return AREA_NOWHERE;
+}
+
+/* Gives empty segments back.  Nobody may allocate from now on. */
+void
+area_trim(Area *area)
+{
+	AreaShared *shared = area->shared;
+
+	for (int i = 1; i < shared->nsegments; i++)
+	{
+		if (((Header *) segment_base(area, i))->nallocated > 0)
+			continue;
+		dsm_unpin_segment(shared->handles[i]);
+		shared->handles[i] = DSM_HANDLE_INVALID;
+		unmap(area, i);
+	}
+}

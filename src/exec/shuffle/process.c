@@ -1,0 +1,269 @@
+/*
+ * process.c
+ *	  What the leader and the workers have in common.
+ */
+#include "postgres.h"
+
+#include "portability/instr_time.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "exec/shuffle/process.h"
+
+/* A sieve, and the tasks of each phase. */
+#define SLOTS_PER_REDUCER 6
+
+static int
+count_shuffles(const Program *program)
+{
+	return list_length(program->streams) +
+		   SHUFFLES_PER_REDUCER * list_length(program->reducers);
+}
+
+/* A spool has its stream's id. */
+int
+reducer_shuffle_id(const Program *program, const Reducer *reducer, ShuffleRole role)
+{
+	return list_length(program->streams) + SHUFFLES_PER_REDUCER * reducer->id + role;
+}
+
+/* One more element gives the lanes of all shuffles.  A fold has two for each label. */
+static int *
+number_lanes(const Program *program)
+{
+	int *first = palloc(sizeof(int) * (count_shuffles(program) + 1));
+	int id = 0;
+	ListCell *lc;
+
+	for (first[0] = 0; id < list_length(program->streams); id++)
+		first[id + 1] = first[id] + 1;
+	foreach(lc, program->reducers)
+	{
+		int nlanes = 2 * list_length(((Reducer *) lfirst(lc))->labels);
+
+		for (int role = 0; role < SHUFFLES_PER_REDUCER; role++, id++)
+			first[id + 1] = first[id] + (role == SHUFFLE_CENSUS ? 1 : nlanes);
+	}
+	return first;
+}
+
+/* Each shuffle has one.  A stream may need one to be produced, and one for each read.
+ */
+static int
+count_slots(const Program *program)
+{
+	int count =
+		count_shuffles(program) + SLOTS_PER_REDUCER * list_length(program->reducers);
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+		count += 1 + ((Stream *) lfirst(lc))->nreaders;
+	return count;
+}
+
+/*
+ * All that is in the current memory context will count as the process's.  The
+ * caller supplies the allowance, the team, the small directories and the pools.
+ */
+Process *
+make_process(Program *program, const RunOptions *options)
+{
+	Process *process = palloc0(sizeof(Process));
+	int nstreams = list_length(program->streams);
+	int nreducers = list_length(program->reducers);
+
+	process->program = program;
+	process->options = *options;
+	process->sources = palloc0(sizeof(Source) * nstreams);
+	process->counters.stream_rows = palloc0(sizeof(int64) * nstreams);
+	process->counters.reducers = palloc0(sizeof(ReducerCounters) * nreducers);
+	process->progress.due =
+		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), options->progress_interval);
+	process->context = CurrentMemoryContext;
+	process->first_lanes = number_lanes(program);
+	process->censuses = palloc0(sizeof(Sink *) * nreducers);
+
+	/* Slot i is for shuffle i, since not everyone opens spools in turn. */
+	process->team.nslots_used = count_shuffles(program);
+	process->team.nslots = count_slots(program);
+	return process;
+}
+
+Size
+small_directories_size(const Process *process)
+{
+	return sizeof(ChunkList) * (process->allowance.nworkers + 1) *
+		   process->first_lanes[count_shuffles(process->program)];
+}
+
+static MemoryContext
+switch_to_census_context(void)
+{
+	return MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery censuses", ALLOCSET_DEFAULT_SIZES));
+}
+
+/* segment holds *shared, or is NULL if there will be no workers. */
+void
+process_create_pools(Process *process, PoolShared *shared, dsm_segment *segment)
+{
+	Size chunk_size = process->allowance.chunk_size;
+
+	process->pool = pool_create(&shared[0], segment, chunk_size, &process->counters);
+	if (process->options.measure)
+	{
+		MemoryContext old = switch_to_census_context();
+
+		process->census_pool = pool_create(&shared[1], segment, chunk_size,
+										   palloc0(sizeof(ProcessCounters)));
+		MemoryContextSwitchTo(old);
+	}
+	process_set_budget(process, 1);
+}
+
+void
+process_attach_pools(Process *process, PoolShared *shared, dsm_segment *segment)
+{
+	process->pool = pool_attach(&shared[0], segment, &process->counters);
+	if (process->options.measure)
+	{
+		MemoryContext old = switch_to_census_context();
+
+		process->census_pool =
+			pool_attach(&shared[1], segment, palloc0(sizeof(ProcessCounters)));
+		MemoryContextSwitchTo(old);
+	}
+}
+
+void
+process_set_budget(Process *process, int nworking)
+{
+	Size limit = process->allowance.budget / 2 * nworking;
+
+	process->allowance.pool_limit = limit;
+	pool_set_limit(process->pool, limit, nworking);
+	if (process->census_pool)
+		pool_set_limit(process->census_pool, limit / 2, nworking);
+}
+
+/* Not collective, but all get the same: one partition if memory is refused. */
+Shuffle *
+open_shuffle(Process *process, ShuffleSpec spec, List *lanes, Pool *pool)
+{
+	int first_list = process->first_lanes[spec.id] * (process->allowance.nworkers + 1);
+	PoolAddress directory = POOL_NOWHERE;
+
+	Assert(spec.nlanes <=
+		   process->first_lanes[spec.id + 1] - process->first_lanes[spec.id]);
+	if (spec.partition_bits > 0)
+		directory = allocate_once(pool, &process->team.slots[spec.id],
+								  shuffle_directory_size(&spec));
+	if (directory == POOL_NOWHERE)
+	{
+		spec.partition_bits = 0;
+		directory = pool_address(pool, &process->small_directories[first_list]);
+	}
+	return make_shuffle(&spec, lanes, pool, process->team.process, directory);
+}
+
+/* Takes part in all rounds, and leaves its share of the result in a spool. */
+void
+process_work(Process *process)
+{
+	Stream *result = process->program->result;
+
+	if (!process->sources[result->id].by_leader)
+		fill_spool(process, result);
+	note_memory(process);
+	pool_free_spares(process->pool);
+}
+
+/* Closes its files, and lets go of its pools. */
+void
+process_release(Process *process)
+{
+	for (int id = 0; id < list_length(process->program->streams); id++)
+	{
+		if (process->sources[id].spool)
+			shuffle_close_files(process->sources[id].spool);
+	}
+	pool_detach(process->pool);
+	if (process->census_pool)
+		pool_detach(process->census_pool);
+}
+
+/* A process has one source of rows at a time, and so one set of tasks. */
+Tasks *
+begin_tasks(Process *process, int64 count)
+{
+	process->progress.tasks = (Tasks){team_slot(&process->team), count, 0};
+	return &process->progress.tasks;
+}
+
+/* Each scan and each reducer counts alike, and the share never falls. */
+static int
+percent_done(Process *process)
+{
+	Progress *progress = &process->progress;
+	const Tasks *tasks = &progress->tasks;
+	int nsteps = list_length(process->program->reducers);
+	double done = progress->steps + (double) Min(tasks->current, tasks->count) /
+										(double) Max(tasks->count, 1);
+
+	for (int id = 0; id < list_length(process->program->streams); id++)
+		nsteps += process->sources[id].scans != NIL;
+	progress->percent =
+		Max(progress->percent, Min((int) (100 * done / Max(nsteps, 1)), 99));
+	return progress->percent;
+}
+
+static void
+send_notice(const Progress *progress, int nrounds, int percent)
+{
+	if (progress->reducer == NULL)
+		ereport(NOTICE, errmsg("reading: %d%% of the query done", percent));
+	else
+		ereport(NOTICE,
+				errmsg("round %d of %d, %s: %d%% of the query done",
+					   progress->reducer->round, Max(nrounds, progress->reducer->round),
+					   progress->phase, percent));
+}
+
+/* Cheap enough to call for each batch.  It is not collective. */
+void
+report_progress(Process *process)
+{
+	int interval = process->options.progress_interval;
+	TimestampTz now;
+
+	if (interval == 0 || !process->team.elected)
+		return;
+	now = GetCurrentTimestamp();
+	if (now < process->progress.due)
+		return;
+	process->progress.due = TimestampTzPlusMilliseconds(now, interval);
+	send_notice(&process->progress, program_round_count(process->program),
+				percent_done(process));
+}
+
+/* The pool has a peak of its own. */
+void
+note_memory(Process *process)
+{
+	Size allocated = MemoryContextMemAllocated(process->context, true) -
+					 MemoryContextMemAllocated(process->pool->chunks, false);
+
+	if (process->census_pool)
+		allocated -= MemoryContextMemAllocated(process->census_pool->context, true);
+	process->counters.peak_memory =
+		Max(process->counters.peak_memory, (int64) allocated);
+}
+
+double
+clock_ms(void)
+{
+	instr_time now;
+
+	INSTR_TIME_SET_CURRENT(now);
+	return INSTR_TIME_GET_MILLISEC(now);
+}

@@ -1,0 +1,157 @@
+/*
+ * process.h
+ *	  One process's view of a run.
+ *
+ * A run is a recursion over streams.  To produce a stream is to push this
+ * process's share of its rows into a sink.  A reducer's output is produced by
+ * producing its inputs into a shuffle and then reducing that, so that what one
+ * round emits goes straight through the next round's mappers.
+ *
+ * Whatever is declared here with a Process is collective: all the processes
+ * must call it, in the same order.  Sinks are not, and never wait.
+ */
+#ifndef DSQUERY_PROCESS_H
+#define DSQUERY_PROCESS_H
+
+#include "datatype/timestamp.h"
+
+#include "exec/exec.h"
+#include "exec/shuffle/shuffle.h"
+#include "exec/shuffle/team.h"
+
+/* What the leader settles before any process starts, but for pool_limit. */
+typedef struct Allowance
+{
+	int nworkers;	 /* planned */
+	Size budget;	 /* for a process and a live round */
+	Size pool_limit; /* half the budgets of the processes that are at work */
+	Size chunk_size;
+	Size table_limit; /* a quarter, for what a reducer holds of a partition */
+	int max_partition_bits;
+} Allowance;
+
+/* The shuffles that a reducer may have.  Streams have one each, their spool. */
+typedef enum ShuffleRole
+{
+	SHUFFLE_PAIRS,
+	SHUFFLE_PAIRS_AGAIN, /* in more partitions */
+	SHUFFLE_CENSUS,
+	SHUFFLES_PER_REDUCER
+} ShuffleRole;
+
+typedef struct Progress
+{
+	const Reducer *reducer; /* NULL outside any round */
+	const char *phase;
+	Tasks tasks; /* those that the running pipeline is fed from */
+	int steps;	 /* the scans and reducers that are over */
+	int percent; /* as last reported */
+	TimestampTz due;
+} Progress;
+
+/* Where a stream's rows come from, other than its definition. */
+typedef struct Source
+{
+	List *scans;	/* of HeapScan, if a leaf can be read a page at a time */
+	Sample sample;	/* nparts is 0 if all pages are read */
+	bool by_leader; /* the leader spools it before the workers start */
+	Shuffle *spool;
+	int nreads; /* of the spool, so far */
+
+	/* An earlier run's result that lies in shared memory, where all can read it. */
+	dsm_handle segment;
+	Shuffle *result;
+} Source;
+
+typedef struct Process
+{
+	Program *program;
+	RunOptions options;
+	Allowance allowance;
+	Team team;
+	Pool *pool;
+	Source *sources; /* by Stream.id */
+	Progress progress;
+	ProcessCounters counters;
+	double ms_in_rounds;
+	bool has_local_toast; /* a spool points into a temporary table */
+	MemoryContext context;
+
+	/*
+	 * Each shuffle has a directory of one partition ready, so that a run can go
+	 * on without more shared memory.  first_lanes says where, by ShuffleSpec.id.
+	 */
+	ChunkList *small_directories;
+	int *first_lanes;
+
+	/* For RunOptions.measure, and left out of the run's own figures. */
+	Pool *census_pool;
+	Sink **censuses; /* by Reducer.id: where its pairs go to be counted */
+} Process;
+
+static inline bool
+takes_shortcuts(const Process *process)
+{
+	return !process->program->literal && process->options.tracer == NULL;
+}
+
+static inline bool
+may_take(const Process *process, Shortcut shortcut)
+{
+	return takes_shortcuts(process) && !(process->options.disabled & shortcut);
+}
+
+/* allowance.c */
+extern Allowance choose_allowance(const Program *program, const Source *sources,
+								  bool may_use_workers);
+
+/* checks.c */
+extern bool is_parallel_safe_expr(Node *expr);
+extern bool program_is_parallel_safe(const Program *program);
+extern void program_check_functions(const Program *program);
+
+/* process.c.  shared is an array of NUMBER_OF_POOLS. */
+#define NUMBER_OF_POOLS 2
+
+extern Process *make_process(Program *program, const RunOptions *options);
+extern Size small_directories_size(const Process *process);
+extern void process_create_pools(Process *process, PoolShared *shared,
+								 dsm_segment *segment);
+extern void process_attach_pools(Process *process, PoolShared *shared,
+								 dsm_segment *segment);
+extern void process_set_budget(Process *process, int nworking);
+extern int reducer_shuffle_id(const Program *program, const Reducer *reducer,
+							  ShuffleRole role);
+extern Shuffle *open_shuffle(Process *process, ShuffleSpec spec, List *lanes,
+							 Pool *pool);
+extern void process_work(Process *process);
+extern void process_release(Process *process);
+extern Tasks *begin_tasks(Process *process, int64 count);
+extern void report_progress(Process *process);
+extern void note_memory(Process *process);
+extern double clock_ms(void);
+
+/* run.c.  Not collective: only the leader has the results of earlier runs. */
+extern void put_results(const List *runs, Sink *sink);
+
+/* workers.c */
+extern dsm_segment *run_with_workers(Process *leader, RunCounters *counters);
+
+/* flow.c.  sieves are those that the reader of the stream would apply. */
+extern void produce(Process *process, Stream *stream, Sink *sink, List *sieves);
+extern MemoryContext begin_pipeline(void);
+extern void end_pipeline(MemoryContext outer);
+extern Shuffle *open_spool(Process *process, const Stream *stream);
+extern void fill_spool(Process *process, Stream *stream);
+extern void read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink);
+extern void end_shuffle(Process *process, Shuffle *shuffle);
+
+/* census.c */
+extern void begin_census(Process *process, const Reducer *reducer, double npairs);
+extern void finish_census(Process *process, const Reducer *reducer);
+
+/* round.c */
+extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs,
+						List *sieves);
+
+#endif /* DSQUERY_PROCESS_H */

@@ -1,0 +1,238 @@
+/*
+ * batch.c
+ *	  Making batches, and choosing rows from them.
+ */
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "exec/vector/batch.h"
+
+/* A RowBuffer's batches start small, and stay short if their rows are wide. */
+#define MIN_BUFFER_ROWS 16
+#define MAX_BUFFER_CELLS (64 * BATCH_ROWS)
+
+Storage *
+columns_storage(const List *columns)
+{
+	Storage *storage = palloc(sizeof(Storage) * list_length(columns));
+
+	for (int i = 0; i < list_length(columns); i++)
+		get_typlenbyval(column_at(columns, i)->type, &storage[i].length,
+						&storage[i].by_value);
+	return storage;
+}
+
+Vector
+make_vector(void)
+{
+	return (Vector){palloc(sizeof(Datum) * BATCH_ROWS), palloc(BATCH_ROWS), false};
+}
+
+Vector
+make_null_vector(void)
+{
+	Vector vector = {palloc0(sizeof(Datum) * BATCH_ROWS), palloc(BATCH_ROWS), true};
+
+	memset(vector.nulls, true, BATCH_ROWS);
+	return vector;
+}
+
+/* A batch whose vectors will be borrowed from others. */
+Batch *
+make_view(int ncolumns)
+{
+	Batch *batch = palloc0(offsetof(Batch, columns) + sizeof(Vector) * ncolumns);
+
+	batch->ncolumns = ncolumns;
+	return batch;
+}
+
+Batch *
+make_batch(int ncolumns)
+{
+	Batch *batch = make_view(ncolumns);
+
+	for (int i = 0; i < ncolumns; i++)
+		batch->columns[i] = make_vector();
+	return batch;
+}
+
+void
+select_all(int *rows, int count)
+{
+	for (int i = 0; i < count; i++)
+		rows[i] = i;
+}
+
+/* Narrows a selection of rows in place, and returns how many are left. */
+int
+select_not_null(const Vector *vector, int *rows, int count)
+{
+	int kept = 0;
+
+	if (!vector->has_nulls)
+		return count;
+	for (int i = 0; i < count; i++)
+	{
+		rows[kept] = rows[i];
+		kept += !vector->nulls[rows[i]];
+	}
+	return kept;
+}
+
+void
+vector_gather(Vector *to, const Vector *from, const int *rows, int count)
+{
+	Datum *restrict values = to->values;
+	const Datum *restrict source = from->values;
+	bool has_nulls = false;
+
+	for (int i = 0; i < count; i++)
+		values[i] = source[rows[i]];
+	for (int i = 0; from->has_nulls && i < count; i++)
+	{
+		to->nulls[i] = from->nulls[rows[i]];
+		has_nulls |= to->nulls[i];
+	}
+	to->has_nulls = has_nulls;
+}
+
+/* The chosen rows, which are in ascending order.  If that is all, from itself. */
+const Batch *
+batch_gather(Batch *to, const Batch *from, const int *rows, int count)
+{
+	if (count == from->nrows)
+		return from;
+	for (int i = 0; i < to->ncolumns; i++)
+		vector_gather(&to->columns[i], &from->columns[i], rows, count);
+	to->nrows = count;
+	return to;
+}
+
+/* Makes a view show the chosen columns. */
+void
+batch_pick(Batch *view, const Batch *from, const List *positions)
+{
+	ListCell *lc;
+
+	view->nrows = from->nrows;
+	foreach(lc, positions)
+		view->columns[foreach_current_index(lc)] = from->columns[lfirst_int(lc)];
+}
+
+/*
+ * A query may have thousands of steps, of which few are at work at a time.  So they
+ * take their vectors for one batch, and the allocator hands the same ones around.
+ */
+static void
+allocate_vectors(Batch *batch, int nrows, MemoryContext memory)
+{
+	for (int i = 0; i < batch->ncolumns; i++)
+		batch->columns[i] = (Vector){MemoryContextAlloc(memory, sizeof(Datum) * nrows),
+									 MemoryContextAlloc(memory, nrows), false};
+}
+
+static void
+free_vectors(Batch *batch)
+{
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		pfree(batch->columns[i].values);
+		pfree(batch->columns[i].nulls);
+	}
+}
+
+/* Puts the chosen rows, which are in ascending order.  It borrows from memory. */
+void
+sink_put_rows(Sink *sink, const Batch *batch, const int *rows, int count,
+			  MemoryContext memory)
+{
+	Batch *chosen;
+
+	if (count == batch->nrows)
+		sink_put(sink, batch);
+	if (count == batch->nrows || count == 0)
+		return;
+	chosen = MemoryContextAlloc(memory, offsetof(Batch, columns) +
+											sizeof(Vector) * batch->ncolumns);
+	chosen->ncolumns = batch->ncolumns;
+	allocate_vectors(chosen, count, memory);
+	sink_put(sink, batch_gather(chosen, batch, rows, count));
+	free_vectors(chosen);
+	pfree(chosen);
+}
+
+RowBuffer *
+make_row_buffer(const List *columns, Sink *next)
+{
+	RowBuffer *buffer = palloc0(sizeof(RowBuffer));
+
+	buffer->batch = make_view(list_length(columns));
+	buffer->storage = columns_storage(columns);
+	buffer->next = next;
+	buffer->capacity = MIN_BUFFER_ROWS;
+	buffer->copies = AllocSetContextCreate(CurrentMemoryContext, "dsquery rows",
+										   ALLOCSET_START_SMALL_SIZES);
+	return buffer;
+}
+
+/* A copy as a Vector must have it, which points to no other memory. */
+Datum
+copy_flat(Datum value, int length)
+{
+	struct varlena *varlena = (struct varlena *) DatumGetPointer(value);
+
+	if (length == -1 && VARATT_IS_EXTERNAL(varlena) &&
+		!VARATT_IS_EXTERNAL_ONDISK(varlena))
+		return PointerGetDatum(detoast_external_attr(varlena));
+	return datumCopy(value, false, length);
+}
+
+static inline Datum
+keep_value(RowBuffer *buffer, Datum value, Storage storage)
+{
+	if (storage.by_value)
+		return canonical_word(value, storage.length);
+	value = copy_flat(value, storage.length);
+	buffer->bytes += value_size(value, storage.length);
+	return value;
+}
+
+/* The values may be in any form, and need not outlast the call. */
+void
+row_buffer_add(RowBuffer *buffer, const Datum *values, const bool *nulls)
+{
+	Batch *batch = buffer->batch;
+	MemoryContext old = MemoryContextSwitchTo(buffer->copies);
+
+	if (batch->nrows == 0)
+		allocate_vectors(batch, buffer->capacity, GetMemoryChunkContext(buffer));
+	for (int i = 0; i < batch->ncolumns; i++)
+		vector_set(&batch->columns[i], batch->nrows,
+				   nulls[i] ? 0 : keep_value(buffer, values[i], buffer->storage[i]),
+				   nulls[i]);
+	MemoryContextSwitchTo(old);
+	if (++batch->nrows == buffer->capacity || buffer->bytes > BATCH_BYTES)
+		row_buffer_flush(buffer);
+}
+
+void
+row_buffer_flush(RowBuffer *buffer)
+{
+	Batch *batch = buffer->batch;
+
+	if (batch->nrows == 0)
+		return;
+	sink_put(buffer->next, batch);
+	free_vectors(batch);
+	if (batch->nrows == buffer->capacity && buffer->capacity < BATCH_ROWS &&
+		buffer->capacity * 2 * batch->ncolumns <= MAX_BUFFER_CELLS)
+		buffer->capacity *= 2;
+	batch->nrows = 0;
+	buffer->bytes = 0;
+	MemoryContextReset(buffer->copies);
+}

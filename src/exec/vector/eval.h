@@ -1,0 +1,56 @@
+/*
+ * eval.h
+ *	  PostgreSQL's scalar expressions, over batches.
+ *
+ * Common forms have loops of their own.  Everything else goes a row at a time
+ * through the executor's expression machinery.
+ */
+#ifndef DSQUERY_EVAL_H
+#define DSQUERY_EVAL_H
+
+#include "nodes/execnodes.h"
+
+#include "exec/vector/batch.h"
+#include "machine/machine.h"
+
+/* Shows one row of a batch to ExecEvalExpr. */
+typedef struct RowContext
+{
+	ExprContext *econtext;
+	List *positions; /* the columns that the expressions use */
+} RowContext;
+
+/* Narrows rows, which are in ascending order, to those where it is true. */
+typedef struct Predicate Predicate;
+struct Predicate
+{
+	int (*select)(Predicate *predicate, const Batch *batch, int *rows, int count);
+};
+
+/* opener.c.  The caller of set_opener() must put its result back, also after an error.
+ */
+extern Oid set_opener(Oid user);
+extern ExprState *ready_expr(Expr *expr);
+extern ExprState *ready_qual(List *conjuncts);
+extern SetExprState *ready_set_call(Expr *call, ExprContext *econtext);
+
+/* project.c */
+extern RowContext *make_row_context(const List *columns, Node *exprs);
+extern void row_context_load(RowContext *context, const Batch *batch, int row);
+extern const Var *expr_as_column(const Expr *expr);
+extern Sink *make_projector(const List *columns, List *exprs, Sink *next);
+extern Sink *make_picker(const List *positions, Sink *next);
+
+/* cells.c */
+extern Sink *make_cell_splitter(const Stream *stream, Size memory, Sink *next);
+
+/* filter.c */
+extern Predicate *make_interpreted(ExprContext *econtext, Expr *condition);
+extern Predicate *compile_conditions(const List *columns, List *conditions);
+extern Sink *make_selector(Predicate *predicate, Sink *next);
+extern Sink *make_filter_sink(const List *columns, List *conditions, Sink *next);
+
+/* compare.c.  NULL if the expression has no loop of its own. */
+extern Predicate *compile_comparison(ExprContext *econtext, OpExpr *op);
+
+#endif /* DSQUERY_EVAL_H */

@@ -1,0 +1,363 @@
+/*
+ * key.c
+ *	  Hashing and comparing keys of any type that has equality.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/typcache.h"
+
+#include "exec/vector/key.h"
+
+/* Odd, with no pattern in their bits: 2^64 over the golden ratio and over pi. */
+#define MULTIPLIER_1 UINT64CONST(0x9e3779b97f4a7c15)
+#define MULTIPLIER_2 UINT64CONST(0x517cc1b727220a95)
+
+/*
+ * The list is fixed.  The catalog's "equal image" flag does not serve, since it
+ * is also set for char(n).
+ */
+Equality
+type_equality(Oid type, Oid collation)
+{
+	type = getBaseType(type);
+	switch (type)
+	{
+		case UUIDOID:
+		case BYTEAOID:
+		case BITOID:
+		case VARBITOID:
+			return EQUALITY_BYTES;
+		case TEXTOID:
+		case VARCHAROID:
+		case BPCHAROID:
+			if (!OidIsValid(collation) || !get_collation_isdeterministic(collation))
+				return EQUALITY_FUNCTION;
+			return type == BPCHAROID ? EQUALITY_PADDED : EQUALITY_BYTES;
+		default:
+			return type_is_word(type) ? EQUALITY_WORD : EQUALITY_FUNCTION;
+	}
+}
+
+/* Unlike 1.0 and 1.00, may any of its values stand in for an equal one? */
+bool
+equal_means_identical(const Column *column)
+{
+	return type_equality(column->type, column->collation) <= EQUALITY_BYTES;
+}
+
+static void
+find_functions(KeyColumn *column)
+{
+	TypeCacheEntry *entry = lookup_type_cache(column->type, TYPECACHE_EQ_OPR_FINFO);
+
+	if (!OidIsValid(entry->eq_opr))
+	{
+		column->equality = EQUALITY_NONE;
+		return;
+	}
+	column->equal = palloc(sizeof(FmgrInfo));
+	fmgr_info_copy(column->equal, &entry->eq_opr_finfo, CurrentMemoryContext);
+	column->methods = make_key_type(column->type, column->collation);
+}
+
+static void
+describe_column(KeyColumn *column, const Column *source, bool as_stored)
+{
+	int16 length;
+
+	get_typlenbyval(source->type, &length, &column->by_value);
+	column->type = source->type;
+	column->collation = source->collation;
+	column->length = length;
+	column->as_stored = as_stored;
+	if (as_stored)
+		column->equality = column->by_value ? EQUALITY_WORD : EQUALITY_BYTES;
+	else
+		column->equality = type_equality(column->type, column->collation);
+	if (column->equality == EQUALITY_WORD)
+		column->mask = PG_UINT64_MAX >> (64 - BITS_PER_BYTE * length);
+	else if (column->equality == EQUALITY_FUNCTION)
+		find_functions(column);
+}
+
+static KeyShape *
+make_shape(const List *columns, bool as_stored)
+{
+	KeyShape *shape =
+		palloc0(offsetof(KeyShape, columns) + sizeof(KeyColumn) * list_length(columns));
+	MemoryContext scratch = NULL;
+	int width = 0;
+
+	shape->ncolumns = list_length(columns);
+	shape->exact = true;
+	for (int i = 0; i < shape->ncolumns; i++)
+	{
+		KeyColumn *column = &shape->columns[i];
+
+		describe_column(column, column_at(columns, i), as_stored);
+		if (column->equality != EQUALITY_WORD && scratch == NULL)
+			scratch = AllocSetContextCreate(CurrentMemoryContext, "dsquery key",
+											ALLOCSET_DEFAULT_SIZES);
+		column->scratch = scratch;
+		shape->needs_order |= column->methods && key_type_needs_order(column->methods);
+		width += column->length;
+		shape->exact &=
+			column->equality == EQUALITY_WORD && width <= (int) sizeof(uint64);
+	}
+	return shape;
+}
+
+/* A type without equality is an error only if its values are ever compared. */
+KeyShape *
+make_key_shape(const List *columns)
+{
+	return make_shape(columns, false);
+}
+
+/* Only values that are stored alike are equal, so nothing can tell those apart. */
+KeyShape *
+make_image_shape(const List *columns)
+{
+	return make_shape(columns, true);
+}
+
+static MemoryContext
+enter_scratch(const KeyColumn *column)
+{
+	CHECK_FOR_INTERRUPTS();
+	return MemoryContextSwitchTo(column->scratch);
+}
+
+static void
+leave_scratch(const KeyColumn *column, MemoryContext old)
+{
+	MemoryContextSwitchTo(old);
+	MemoryContextReset(column->scratch);
+}
+
+static Datum
+expand(Datum value)
+{
+	return PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
+}
+
+/* For the values that values_equal() has no short way for. */
+bool
+key_call_equal(const KeyColumn *column, Datum a, Datum b)
+{
+	MemoryContext old;
+	bool equal;
+
+	if (column->equality == EQUALITY_NONE)
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_FUNCTION),
+						errmsg("could not identify an equality operator for type %s",
+							   format_type_be(column->type))));
+	equal = datumIsEqual(a, b, column->by_value, column->length);
+	if (equal || column->as_stored)
+		return equal;
+	old = enter_scratch(column);
+	if (column->equality == EQUALITY_FUNCTION)
+		equal = DatumGetBool(FunctionCall2Coll(column->equal, column->collation, a, b));
+	else
+		equal = bytes_equal(column->equality, -1, expand(a), expand(b));
+	leave_scratch(column, old);
+	return equal;
+}
+
+static int
+values_compare(const KeyColumn *column, NullableDatum a, NullableDatum b)
+{
+	MemoryContext old;
+	int order;
+
+	if (a.isnull || b.isnull)
+		return a.isnull - b.isnull;
+	old = enter_scratch(column);
+	order = key_type_compare(column->methods, a.value, b.value);
+	leave_scratch(column, old);
+	return order;
+}
+
+/* Orders keys of one code.  Equal keys tie, and so do the few whose hashes collide. */
+int
+keys_compare(const KeyShape *shape, const Vector *a, int row_a, const Vector *b,
+			 int row_b)
+{
+	int order = 0;
+
+	for (int i = 0; i < shape->ncolumns && order == 0; i++)
+	{
+		if (shape->columns[i].methods)
+			order = values_compare(&shape->columns[i], vector_get(&a[i], row_a),
+								   vector_get(&b[i], row_b));
+	}
+	return order;
+}
+
+/* Each step can be undone, so no two words give the same result. */
+static inline uint64
+permute(uint64 word)
+{
+	word ^= word >> 32;
+	word *= MULTIPLIER_1;
+	word ^= word >> 32;
+	word *= MULTIPLIER_2;
+	return word ^ (word >> 32);
+}
+
+/* Only AVX-512 multiplies 64-bit words in vectors.  The loader picks the version. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
+__attribute__((target_clones("arch=x86-64-v4", "default")))
+#endif
+static void
+permute_all(uint64 *words, int count)
+{
+	for (int i = 0; i < count; i++)
+		words[i] = permute(words[i]);
+}
+
+static inline uint64
+absorb(uint64 hash, uint64 word)
+{
+	uint128 product = (uint128) (hash ^ word) * MULTIPLIER_1;
+
+	return (uint64) product ^ (uint64) (product >> 64);
+}
+
+static inline uint64
+load(const char *data, Size size)
+{
+	uint64 word = 0;
+
+	memcpy(&word, data, size);
+	return word;
+}
+
+/* The last load may overlap the one before, which spares a loop over bytes. */
+static inline uint64
+absorb_bytes(uint64 hash, const char *data, Size size)
+{
+	hash += size * MULTIPLIER_2;
+	if (size >= 8)
+	{
+		for (Size done = 0; done + 8 < size; done += 8)
+			hash = absorb(hash, load(data + done, 8));
+		return absorb(hash, load(data + size - 8, 8));
+	}
+	if (size >= 4)
+		return absorb(hash, load(data, 4) ^ (load(data + size - 4, 4) * MULTIPLIER_2));
+	if (size == 0)
+		return absorb(hash, 0);
+	return absorb(hash, (uint8) data[0] | (uint8) data[size / 2] << 8 |
+							(uint8) data[size - 1] << 16);
+}
+
+static uint64
+call_hash(const KeyColumn *column, Datum value)
+{
+	MemoryContext old;
+	uint64 hash;
+
+	if (column->equality == EQUALITY_NONE)
+		return 0;
+	old = enter_scratch(column);
+	hash = key_type_hash(column->methods, value);
+	leave_scratch(column, old);
+	return hash;
+}
+
+static pg_noinline uint64
+absorb_toasted(uint64 hash, const KeyColumn *column, Datum value)
+{
+	MemoryContext old = enter_scratch(column);
+	Size size = value_size(value, -1);
+	const char *data = column->as_stored
+						   ? DatumGetPointer(value)
+						   : key_bytes(column->equality, -1, expand(value), &size);
+
+	hash = absorb_bytes(hash, data, size);
+	leave_scratch(column, old);
+	return hash;
+}
+
+static pg_attribute_always_inline void
+hash_column_as(Equality equality, const KeyColumn *column, const Vector *vector,
+			   int count, uint64 *restrict codes)
+{
+	for (int i = 0; i < count; i++)
+	{
+		Datum value = vector->values[i];
+		const char *data;
+		Size size;
+
+		if (vector_is_null(vector, i))
+			codes[i] = absorb(codes[i], MULTIPLIER_2);
+		else if (equality == EQUALITY_WORD)
+			codes[i] = absorb(codes[i], value & column->mask);
+		else if (equality == EQUALITY_FUNCTION)
+			codes[i] = absorb(codes[i], call_hash(column, value));
+		else if (unlikely(value_is_toasted(value, column->length)))
+			codes[i] = absorb_toasted(codes[i], column, value);
+		else
+		{
+			data = key_bytes(equality, column->length, value, &size);
+			codes[i] = absorb_bytes(codes[i], data, size);
+		}
+	}
+}
+
+static void
+hash_column(const KeyColumn *column, const Vector *vector, int count, uint64 *codes)
+{
+	if (column->equality == EQUALITY_WORD)
+		hash_column_as(EQUALITY_WORD, column, vector, count, codes);
+	else if (column->equality == EQUALITY_BYTES)
+		hash_column_as(EQUALITY_BYTES, column, vector, count, codes);
+	else if (column->equality == EQUALITY_PADDED)
+		hash_column_as(EQUALITY_PADDED, column, vector, count, codes);
+	else
+		hash_column_as(EQUALITY_FUNCTION, column, vector, count, codes);
+}
+
+/* NULL gets a code that no likely key has.  KeyTable makes sure. */
+static void
+pack_column(const KeyColumn *column, const Vector *vector, int shift, int count,
+			uint64 *restrict codes)
+{
+	const Datum *restrict values = vector->values;
+	uint64 mask = column->mask;
+
+	if (vector->has_nulls)
+	{
+		for (int i = 0; i < count; i++)
+			codes[i] ^= vector->nulls[i] ? MULTIPLIER_2 * (shift + 1)
+										 : (values[i] & mask) << shift;
+	}
+	else
+	{
+		for (int i = 0; i < count; i++)
+			codes[i] ^= (values[i] & mask) << shift;
+	}
+}
+
+void
+key_codes(const KeyShape *shape, const Vector *key, int count, uint64 *codes)
+{
+	int shift = 0;
+
+	memset(codes, 0, sizeof(uint64) * count);
+	for (int i = 0; i < shape->ncolumns; i++)
+	{
+		if (shape->exact)
+			pack_column(&shape->columns[i], &key[i], shift, count, codes);
+		else
+			hash_column(&shape->columns[i], &key[i], count, codes);
+		shift += BITS_PER_BYTE * shape->columns[i].length;
+	}
+	permute_all(codes, count);
+}

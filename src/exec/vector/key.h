@@ -1,0 +1,118 @@
+/*
+ * key.h
+ *	  Hashing and comparing keys of any type that has equality.
+ *
+ * Each key has a 64-bit code.  Its high bits choose the partition and its low
+ * bits the slot.  Where the whole key fits in a word, the code is a permutation
+ * of that word, so that equal codes mean equal keys.
+ *
+ * What has no hash function adds nothing to the code, so any number of keys may
+ * have the same.  Those are told apart by their order.
+ */
+#ifndef DSQUERY_KEY_H
+#define DSQUERY_KEY_H
+
+#include "fmgr.h"
+
+#include "exec/vector/batch.h"
+#include "exec/vector/keytype.h"
+
+typedef enum Equality
+{
+	EQUALITY_WORD,	   /* the same bits, passed by value */
+	EQUALITY_BYTES,	   /* the same bytes, passed by reference */
+	EQUALITY_PADDED,   /* the same bytes, but for trailing blanks */
+	EQUALITY_FUNCTION, /* what the type's own functions say */
+	EQUALITY_NONE
+} Equality;
+
+typedef struct KeyColumn
+{
+	Equality equality;
+	Oid type;
+	Oid collation;
+	int length;
+	bool by_value;
+	uint64 mask;	/* of a word's significant bits */
+	bool as_stored; /* is a toasted value unlike the same one expanded? */
+	FmgrInfo *equal;
+	KeyType *methods; /* with equal, for EQUALITY_FUNCTION */
+	MemoryContext scratch;
+} KeyColumn;
+
+typedef struct KeyShape
+{
+	int ncolumns;
+	bool exact;		  /* do equal codes mean equal keys, NULLs apart? */
+	bool needs_order; /* may part of a key be missing from its code? */
+	KeyColumn columns[FLEXIBLE_ARRAY_MEMBER];
+} KeyShape;
+
+extern Equality type_equality(Oid type, Oid collation);
+extern bool equal_means_identical(const Column *column);
+extern KeyShape *make_key_shape(const List *columns);
+extern KeyShape *make_image_shape(const List *columns);
+extern void key_codes(const KeyShape *shape, const Vector *key, int count,
+					  uint64 *codes);
+extern int keys_compare(const KeyShape *shape, const Vector *a, int row_a,
+						const Vector *b, int row_b);
+extern bool key_call_equal(const KeyColumn *column, Datum a, Datum b);
+
+/* The bytes that decide the equality of a value that is not toasted. */
+static inline const char *
+key_bytes(Equality equality, int length, Datum value, Size *size)
+{
+	const char *data = DatumGetPointer(value);
+
+	if (length != -1)
+	{
+		*size = value_size(value, length);
+		return data;
+	}
+	*size = VARSIZE_ANY_EXHDR(data);
+	data = VARDATA_ANY(data);
+	while (equality == EQUALITY_PADDED && *size > 0 && data[*size - 1] == ' ')
+		(*size)--;
+	return data;
+}
+
+static inline bool
+bytes_equal(Equality equality, int length, Datum a, Datum b)
+{
+	Size size_a;
+	Size size_b;
+	const char *data_a = key_bytes(equality, length, a, &size_a);
+	const char *data_b = key_bytes(equality, length, b, &size_b);
+
+	return size_a == size_b && memcmp(data_a, data_b, size_a) == 0;
+}
+
+static inline bool
+values_equal(const KeyColumn *column, Datum a, bool a_is_null, Datum b, bool b_is_null)
+{
+	if (a_is_null || b_is_null)
+		return a_is_null == b_is_null;
+	if (column->equality == EQUALITY_WORD)
+		return ((a ^ b) & column->mask) == 0;
+	if (column->equality <= EQUALITY_PADDED &&
+		likely(!value_is_toasted(a, column->length) &&
+			   !value_is_toasted(b, column->length)))
+		return bytes_equal(column->equality, column->length, a, b);
+	return key_call_equal(column, a, b);
+}
+
+static inline bool
+keys_equal(const KeyShape *shape, const Vector *a, int row_a, const Vector *b,
+		   int row_b)
+{
+	for (int i = 0; i < shape->ncolumns; i++)
+	{
+		if (!values_equal(&shape->columns[i], a[i].values[row_a],
+						  vector_is_null(&a[i], row_a), b[i].values[row_b],
+						  vector_is_null(&b[i], row_b)))
+			return false;
+	}
+	return true;
+}
+
+#endif /* DSQUERY_KEY_H */

@@ -1,0 +1,33 @@
+/*
+ * sorter.h
+ *	  A sink that gives its rows back in order.
+ *
+ * It serves a result that is handed over in order, and aggregates that must see
+ * their values in order.  No round sorts to find equal keys.
+ */
+#ifndef DSQUERY_SORTER_H
+#define DSQUERY_SORTER_H
+
+#include "utils/tuplesort.h"
+
+#include "exec/vector/batch.h"
+
+typedef struct Sorter
+{
+	Sink sink;
+	Tuplesortstate *sort;
+	TupleTableSlot *input;
+	TupleTableSlot *output;
+} Sorter;
+
+/* order is a list of SortKey, and memory is in kilobytes. */
+extern Sorter *make_sorter(const List *columns, const List *order, int memory,
+						   bool rewinds);
+extern void sorter_sort(Sorter *sorter);
+
+/* The values last until the next call. */
+extern bool sorter_next(Sorter *sorter, Datum *values, bool *nulls);
+extern void sorter_rewind(Sorter *sorter);
+extern void sorter_end(Sorter *sorter);
+
+#endif /* DSQUERY_SORTER_H */

@@ -1,0 +1,242 @@
+/*
+ * equijoin.c
+ *	  Finds a join's key in its condition, and the weakest reducer that can serve it.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "optimize/joinkey.h"
+#include "optimize/planner.h"
+#include "rel/equality.h"
+#include "rel/fallible.h"
+#include "rel/keys.h"
+
+/* Those of a side's columns among the input_columns(). */
+Bitmapset *
+side_positions(const Rel *join, int side)
+{
+	int nleft = list_length(join->left->columns);
+
+	return side == 0 ? bms_add_range(NULL, 0, nleft - 1)
+					 : bms_add_range(NULL, nleft,
+									 nleft + list_length(join->right->columns) - 1);
+}
+
+/* 0 or 1 if it refers to that side alone, else -1. */
+int
+side_of(const Rel *join, const void *expr)
+{
+	int nleft = list_length(join->left->columns);
+	Bitmapset *positions = expr_positions(expr);
+	int lowest = bms_next_member(positions, -1);
+	bool has_right = bms_next_member(positions, nleft - 1) >= 0;
+
+	bms_free(positions);
+	if (lowest < 0 || (lowest < nleft && has_right))
+		return -1;
+	return has_right ? 1 : 0;
+}
+
+bool
+keeps_unmatched(JoinType type, int side)
+{
+	return type == JOIN_FULL ||
+		   (side == 0 ? type == JOIN_LEFT || type == JOIN_ANTI : type == JOIN_RIGHT);
+}
+
+/* The operator of a = b, or of a IS NOT DISTINCT FROM b, if it could be in the key. */
+OpExpr *
+key_comparison(const Rel *join, Expr *conjunct)
+{
+	OpExpr *op = (OpExpr *) conjunct;
+	int first;
+
+	if (is_notclause(conjunct) && IsA(get_notclausearg(conjunct), DistinctExpr))
+		op = (OpExpr *) get_notclausearg(conjunct);
+	else if (!IsA(conjunct, OpExpr) || list_length(op->args) != 2)
+		return NULL;
+	first = side_of(join, linitial(op->args));
+	if (first < 0 || side_of(join, lsecond(op->args)) != 1 - first ||
+		contain_volatile_functions((Node *) op) || !OidIsValid(key_type(op)))
+		return NULL;
+	return op;
+}
+
+static void
+add_key_part(Equijoin *equijoin, const Rel *join, Column *key, Expr *left, Expr *right)
+{
+	if (IsA(left, Var))
+		key->name = column_at(join->left->columns, var_position((Var *) left))->name;
+	if (exprType((Node *) left) == exprType((Node *) right))
+		key->type = exprType((Node *) left);
+	if (exprTypmod((Node *) left) == exprTypmod((Node *) right))
+		key->typmod = exprTypmod((Node *) left);
+	equijoin->key = lappend(equijoin->key, key);
+	equijoin->sides[0] = lappend(equijoin->sides[0], left);
+	equijoin->sides[1] = lappend(
+		equijoin->sides[1], shift_columns(right, 0, -list_length(join->left->columns)));
+}
+
+static Expr *
+null_test(Expr *value)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = value;
+	test->nulltesttype = IS_NULL;
+	test->location = -1;
+	return (Expr *) test;
+}
+
+/* Where NULLs match, an operand that is NULL must be told from one that has no key. */
+static void
+add_key(Equijoin *equijoin, const Rel *join, const OpExpr *op)
+{
+	int first = side_of(join, linitial(op->args));
+	Expr *left = list_nth(op->args, first);
+	Expr *right = list_nth(op->args, 1 - first);
+	Column *key = make_column("key", key_type(op), -1, op->inputcollid);
+
+	add_key_part(equijoin, join, key, key_expr(left, key), key_expr(right, key));
+	if (equijoin->nulls_match && key_may_be_missing(op))
+		add_key_part(equijoin, join, make_column("unknown", BOOLOID, -1, InvalidOid),
+					 null_test(left), null_test(right));
+}
+
+/* A key is computed for every row, so a risky one must have no guard. */
+static Equijoin
+split_with(const Rel *join, bool nulls_match, bool guarded)
+{
+	Equijoin equijoin = {.nulls_match = nulls_match};
+	ListCell *lc;
+
+	foreach(lc, make_ands_implicit(join->condition))
+	{
+		Expr *conjunct = lfirst(lc);
+		const OpExpr *op = is_notclause(conjunct) == nulls_match
+							   ? key_comparison(join, conjunct)
+							   : NULL;
+
+		CHECK_FOR_INTERRUPTS();
+		if (op && guarded && foreach_current_index(lc) > 0 && can_fail(op->args))
+			op = NULL;
+		if (op == NULL || !key_is_faithful(op))
+			equijoin.residue = lappend(equijoin.residue, conjunct);
+		if (op == NULL)
+			continue;
+		add_key(&equijoin, join, op);
+		equijoin.tests = lappend(equijoin.tests, conjunct);
+	}
+	return equijoin;
+}
+
+static Equijoin
+split(const Rel *join, bool guarded)
+{
+	Equijoin strict = split_with(join, false, guarded);
+
+	return strict.key != NIL ? strict : split_with(join, true, guarded);
+}
+
+Equijoin
+split_condition(const Rel *join)
+{
+	return split(join, true);
+}
+
+/* With all the keys that guard_joins() could make of the risky conjuncts. */
+Equijoin
+split_unguarded(const Rel *join)
+{
+	return split(join, false);
+}
+
+/* Is that part of the key the side's column at position, under its own equality? */
+bool
+key_is_column(const Equijoin *equijoin, int side, int index, int position)
+{
+	const Var *var = list_nth(equijoin->sides[side], index);
+
+	return IsA(var, Var) && var_position(var) == position;
+}
+
+/* The side's columns that are parts of the key as they are. */
+Bitmapset *
+key_positions(const Equijoin *equijoin, int side)
+{
+	Bitmapset *positions = NULL;
+	ListCell *lc;
+
+	foreach(lc, equijoin->sides[side])
+		if (IsA(lfirst(lc), Var))
+			positions = bms_add_member(positions, var_position(lfirst(lc)));
+	return positions;
+}
+
+Model
+method_model(JoinMethod method)
+{
+	if (method == JOIN_BY_JOINER)
+		return MODEL_DSTJ;
+	return method == JOIN_BY_TRANSDUCER ? MODEL_DST : MODEL_DSA;
+}
+
+/*
+ * Can the key stand for the side's rows?  An automaton emits it once, and as it
+ * first came.  To tell 1.0 from 1.00 is a nicety that only a DSA goes without.
+ */
+static bool
+key_is_enough(const Planner *planner, Rel *join, const Equijoin *equijoin,
+			  const Demand *demand, int side)
+{
+	Rel *input = side == 0 ? join->left : join->right;
+	int first = side == 0 ? 0 : list_length(join->left->columns);
+	Bitmapset *key = key_positions(equijoin, side);
+
+	for (int i = 0; i < list_length(input->columns); i++)
+		if (bms_is_member(first + i, demand->carried) && !bms_is_member(i, key))
+			return false;
+	for (int i = 0; i < list_length(equijoin->key) && !bms_is_empty(demand->carried);
+		 i++)
+		if (!column_is_exact(column_at(equijoin->key, i)) &&
+			planner->settings.model != MODEL_DSA)
+			return false;
+	return !demand->multiplicities || rel_is_unique_on(input, key);
+}
+
+static JoinMethod
+natural_method(const Planner *planner, Rel *join, const Equijoin *equijoin,
+			   const Demand *demand)
+{
+	bool as_in_theorem =
+		planner->settings.goal == PLAN_LITERAL && planner->settings.model != MODEL_DSA;
+
+	if (equijoin->residue != NIL || (emits_pairs(join) && join->jointype != JOIN_INNER))
+		return JOIN_BY_JOINER;
+	if (!as_in_theorem && key_is_enough(planner, join, equijoin, demand, 0) &&
+		(!emits_pairs(join) || key_is_enough(planner, join, equijoin, demand, 1)))
+		return JOIN_BY_LABELS;
+	return emits_pairs(join) ? JOIN_BY_JOINER : JOIN_BY_TRANSDUCER;
+}
+
+/*
+ * Registers stand in for what the model forbids, if there is a degree bound and a
+ * key for it to bound.  The method may still be one that the model forbids.
+ */
+JoinMethod
+choose_join_method(const Planner *planner, Rel *join, const Equijoin *equijoin,
+				   const Demand *demand)
+{
+	JoinMethod method = natural_method(planner, join, equijoin, demand);
+
+	if (method_model(method) > planner->settings.model &&
+		planner->settings.max_degree > 0 && equijoin->key != NIL &&
+		(equijoin->residue == NIL || join->jointype == JOIN_INNER))
+		return JOIN_BY_REGISTERS;
+	return method;
+}

@@ -1,0 +1,199 @@
+/*
+ * leaf.c
+ *	  Has PostgreSQL rewrite and plan the reading of one relation.
+ *
+ * That brings privileges, row security, views, partition pruning and indexes.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_relation.h"
+#include "rewrite/rewriteHandler.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/rel.h"
+
+#include "compat.h"
+#include "optimize/planner.h"
+
+/*
+ * Our own scans are parallel and several times as fast as those that PostgreSQL's
+ * planner reckons with, so an index must choose less than this share of a table.
+ */
+#define INDEX_SHARE 0.03
+#define FEW_ROWS 1000
+
+static void
+require_select(ParseState *pstate, Node *exprs)
+{
+	ListCell *lc;
+
+	foreach(lc, pull_var_clause(exprs, 0))
+		markVarForSelectPriv(pstate, lfirst(lc));
+}
+
+static Query *
+leaf_query(const Stream *stream, Relation relation)
+{
+	const Leaf *leaf = stream->leaf;
+	ParseState *pstate = make_parsestate(NULL);
+	ParseNamespaceItem *item = addRangeTableEntryForRelation(
+		pstate, relation, AccessShareLock, NULL, true, true);
+	Query *query = makeNode(Query);
+	Node *quals =
+		leaf->quals ? (Node *) make_ands_explicit(copyObject(leaf->quals)) : NULL;
+
+	addNSItemToQuery(pstate, item, true, false, false);
+	for (int i = 0; i < list_length(leaf->attnums); i++)
+	{
+		const Column *column = column_at(stream->columns, i);
+		Var *var = makeVar(item->p_rtindex, (AttrNumber) list_nth_int(leaf->attnums, i),
+						   column->type, column->typmod, column->collation, 0);
+
+		query->targetList = lappend(
+			query->targetList,
+			makeTargetEntry((Expr *) var, (AttrNumber) (i + 1), column->name, false));
+	}
+	require_select(pstate, (Node *) list_make2(query->targetList, quals));
+	query->commandType = CMD_SELECT;
+	query->canSetTag = true;
+	query->rtable = pstate->p_rtable;
+	query->jointree = makeFromExpr(pstate->p_joinlist, quals);
+	query_take_permissions(query, pstate);
+	return linitial(QueryRewrite(query));
+}
+
+static void
+set_switch(const char *setting, const char *value)
+{
+	set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
+					  0, false);
+}
+
+/* With what the plan cache would note of the query too, as no cache is shown that. */
+static PlannedStmt *
+plan_with_dependencies(Query *query)
+{
+	List *relations;
+	List *others;
+	bool has_row_security;
+	PlannedStmt *plan;
+
+	extract_query_dependencies((Node *) query, &relations, &others, &has_row_security);
+	plan = pg_plan_query(query, NULL, 0, NULL);
+	plan->relationOids = list_concat(plan->relationOids, relations);
+	plan->invalItems = list_concat(plan->invalItems, others);
+	plan->dependsOnRole |= has_row_security;
+	return plan;
+}
+
+static PlannedStmt *
+plan_reading(const Stream *stream, Relation relation, bool use_indexes)
+{
+	int level = NewGUCNestLevel();
+	PlannedStmt *plan;
+
+	if (!use_indexes)
+	{
+		set_switch("enable_seqscan", "on");
+		set_switch("enable_indexscan", "off");
+		set_switch("enable_bitmapscan", "off");
+	}
+	plan = plan_with_dependencies(leaf_query(stream, relation));
+	AtEOXact_GUC(true, level);
+	plan->jitFlags = 0;
+	return plan;
+}
+
+static bool
+index_is_too_dear(const Plan *plan, Relation relation)
+{
+	return relation->rd_rel->relkind != RELKIND_VIEW && !IsA(plan, SeqScan) &&
+		   relation->rd_rel->relhasindex &&
+		   plan->plan_rows > Max(FEW_ROWS, INDEX_SHARE * relation->rd_rel->reltuples);
+}
+
+/* Supplies the plan of a leaf, and the estimate of its rows. */
+void
+plan_leaf_stream(Stream *stream)
+{
+	Leaf *leaf = stream->leaf;
+	Relation relation = relation_open(leaf->relid, AccessShareLock);
+
+	leaf->plan = plan_reading(stream, relation, leaf->sample == NULL);
+	if (index_is_too_dear(leaf->plan->planTree, relation))
+		leaf->plan = plan_reading(stream, relation, false);
+	leaf->outputs = position_range(0, list_length(leaf->attnums));
+	stream->rows = leaf->plan->planTree->plan_rows;
+	relation_close(relation, NoLock);
+}
+
+Stream *
+plan_leaf(Oid relid, List *attnums, List *quals)
+{
+	Stream *stream = make_leaf(relid, attnums, quals);
+
+	plan_leaf_stream(stream);
+	return stream;
+}
+
+/* Does the plan that the table has still serve, with these attributes? */
+static bool
+is_planned(const Rel *table, const List *attnums)
+{
+	const Leaf *leaf = table->leaf ? table->leaf->leaf : NULL;
+
+	return leaf && leaf->sample == table->sample && leaf->quals == table->quals &&
+		   list_difference_int(attnums, leaf->attnums) == NIL;
+}
+
+/* A new stream of some of a table's columns.  Its plan is the table's, if that serves.
+ */
+Stream *
+table_leaf(Rel *table, const List *positions)
+{
+	List *attnums = table_attnums(table, positions);
+	Stream *stream = make_leaf(table->relid, attnums, table->quals);
+	ListCell *lc;
+
+	stream->leaf->sample = table->sample;
+	if (!is_planned(table, attnums))
+	{
+		table->leaf = make_leaf(table->relid, attnums, table->quals);
+		table->leaf->leaf->sample = table->sample;
+		plan_leaf_stream(table->leaf);
+	}
+	stream->rows = table->leaf->rows;
+	stream->leaf->plan = table->leaf->leaf->plan;
+	foreach(lc, attnums)
+		stream->leaf->outputs =
+			lappend_int(stream->leaf->outputs,
+						position_in(table->leaf->leaf->attnums, lfirst_int(lc)));
+	return stream;
+}
+
+/*
+ * Plans each table once, for its estimate and for its use.  To plan a view over ds_eval
+ * is to compile it, so a second time would double the work at each level of views.
+ */
+void
+plan_leaves(const Planner *planner, Rel *root)
+{
+	Dag *demands = find_demands(planner, root);
+	ListCell *lc;
+
+	foreach(lc, demands->visits)
+	{
+		Rel *rel = ((Visit *) lfirst(lc))->rel;
+		int replicate = rel->sample ? list_length(rel->columns) - 1 : -1;
+
+		CHECK_FOR_INTERRUPTS();
+		if (rel->kind == REL_TABLE)
+			table_leaf(rel,
+					   list_delete_int(position_list(demand_on(demands, rel)->columns),
+									   replicate));
+	}
+}

@@ -1,0 +1,154 @@
+/*
+ * planner.h
+ *	  The planner's passes, in the order in which plan.c calls them.
+ *
+ * Once place_distinct() has been, a tree is read as SQL would read it, on bags.
+ * So a column that nobody needs can be dropped without a thought.
+ */
+#ifndef DSQUERY_PLANNER_H
+#define DSQUERY_PLANNER_H
+
+#include "plan/plan.h"
+#include "rel/dag.h"
+
+typedef struct Planner
+{
+	const BoundQuery *query;
+	PlanSettings settings;
+	bool boolean; /* does it matter only whether there is a row? */
+} Planner;
+
+/* share.c */
+extern Rel *share_subexpressions(Rel *root);
+extern Rel *unshare_scans(Rel *root);
+
+/*
+ * conjuncts.c: the parts of a condition, in the order in which they are tested.  Any
+ * conjunct may be the guard that keeps a later one from failing.
+ */
+typedef struct Conjuncts
+{
+	List *safe;	 /* they cannot fail, and so come first */
+	List *risky; /* as they were written */
+} Conjuncts;
+
+extern Conjuncts sort_conjuncts(const Expr *condition);
+extern List *conjuncts_in_order(Conjuncts conjuncts);
+extern List *conjuncts_of(const Expr *condition);
+extern Cost cost_per_row(const void *conjunct);
+extern List *take_first(List **list, int count);
+extern Expr *only_if_all(const List *conjuncts, Expr *value);
+extern Expr *conjunction_of(List *conjuncts);
+extern Rel *select_all_of(Rel *rel, List *conjuncts);
+
+/*
+ * Does a risky conjunct wait until a row has a partner?  Only a joiner can test it
+ * then, so in the weaker models it goes ahead, as it does in SQL.
+ */
+static inline bool
+heeds_guards(const Planner *planner)
+{
+	return planner->settings.model == MODEL_DSTJ;
+}
+
+/*
+ * It waits for no more pairs than so many.  Beyond, it is guarded only by what
+ * semijoins can find, which excludes the guards that are no equalities.
+ */
+#define MAX_WAITING_PAIRS 1e7
+
+/* So many pairs for each row of a join's inputs cost no more than another round. */
+#define PAIRS_PER_ROW 4
+
+/* May it even take a round to find the rows that have one? */
+static inline bool
+may_add_rounds(const Planner *planner)
+{
+	return heeds_guards(planner) && planner->settings.goal == PLAN_FAST;
+}
+
+/* infer.c */
+extern List *implied_within(const List *conjuncts, const Bitmapset *positions);
+extern List *known_of_inputs(const Rel *join);
+extern List *infer_across(const List *condition, const List *known,
+						  const List *columns);
+
+/* select.c */
+extern Rel *push_selections(const Planner *planner, Rel *root);
+
+/* demand.c: what a node's parents want of it */
+typedef struct Demand
+{
+	Bitmapset *columns;
+	bool multiplicities; /* does it matter how often a row occurs? */
+	Bitmapset *carried;	 /* the input_columns() that its needed targets use */
+} Demand;
+
+extern Dag *find_demands(const Planner *planner, Rel *root);
+extern Demand *demand_on(const Dag *dag, const Rel *rel);
+
+/* block.c */
+extern Rel *order_joins(const Planner *planner, Rel *root);
+
+/* guard.c */
+extern Rel *guard_joins(const Planner *planner, Rel *root);
+
+/* estimate.c */
+typedef struct Domain
+{
+	double values; /* distinct ones in the column */
+	double rows;   /* of the table that it comes from */
+	double keys;   /* as values, but few where that is many for want of statistics */
+} Domain;
+
+extern double estimate_rows(Rel *rel);
+extern double estimate_groups(Rel *rel, const Bitmapset *positions);
+extern double estimate_unselected(Rel *rel);
+extern double estimate_join_keys(Rel *join);
+extern bool is_taken_to_have_rows(const Rel *rel);
+extern int degree_bound(Rel *rel, int max_degree);
+
+/* equijoin.c: a join's condition, taken apart */
+typedef struct Equijoin
+{
+	List *key;		/* of Column */
+	List *sides[2]; /* the key's expressions, each over its own side */
+	bool nulls_match;
+	List *tests;   /* the conjuncts that the key stands for */
+	List *residue; /* the others; both are over both sides */
+} Equijoin;
+
+extern Bitmapset *side_positions(const Rel *join, int side);
+extern int side_of(const Rel *join, const void *expr);
+extern bool keeps_unmatched(JoinType type, int side);
+extern OpExpr *key_comparison(const Rel *join, Expr *conjunct);
+extern Equijoin split_condition(const Rel *join);
+extern Equijoin split_unguarded(const Rel *join);
+extern Bitmapset *key_positions(const Equijoin *equijoin, int side);
+
+/* What a join needs, weakest first. */
+typedef enum JoinMethod
+{
+	JOIN_BY_LABELS, /* an automaton without registers */
+	JOIN_BY_REGISTERS,
+	JOIN_BY_TRANSDUCER,
+	JOIN_BY_JOINER
+} JoinMethod;
+
+extern JoinMethod choose_join_method(const Planner *planner, Rel *join,
+									 const Equijoin *equijoin, const Demand *demand);
+extern Model method_model(JoinMethod method);
+extern bool key_is_column(const Equijoin *equijoin, int side, int index, int position);
+
+/* leaf.c */
+extern void plan_leaves(const Planner *planner, Rel *root);
+extern Stream *table_leaf(Rel *table, const List *positions);
+extern void plan_leaf_stream(Stream *stream);
+
+/* written.c */
+extern Program *plan_written(const Planner *planner);
+
+/* compile.c */
+extern Program *compile_tree(const Planner *planner, Rel *root);
+
+#endif /* DSQUERY_PLANNER_H */

@@ -1,0 +1,298 @@
+/*
+ * lower.c
+ *	  Spells an operator with others, for a language that lacks it.
+ *
+ * Algebra has no counting quantifier.  SQL has none either, nor a division, nor
+ * a full join without an equality.  No single round divides.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parser.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "rel/dag.h"
+#include "rel/equality.h"
+#include "rel/keys.h"
+#include "rel/lower.h"
+
+static List *
+operator_name(const char *name)
+{
+	return SystemFuncName(pstrdup(name));
+}
+
+static Const *
+integer(int value)
+{
+	return makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value),
+					 false, true);
+}
+
+/* The groups, then count(counted); count(*) if that is NULL. */
+static Rel *
+count_groups(Rel *input, List *groups, const List *columns, Var *counted)
+{
+	Column *n = make_column("n", INT8OID, -1, InvalidOid);
+	Rel *rel = make_rel(REL_GROUP, input, NULL, lappend(list_copy(columns), n));
+	Aggref *call = makeNode(Aggref);
+
+	call->aggfnoid = counted ? F_COUNT_ANY : F_COUNT_;
+	call->aggtype = INT8OID;
+	call->aggkind = AGGKIND_NORMAL;
+	call->aggstar = counted == NULL;
+	if (counted)
+	{
+		call->args = list_make1(makeTargetEntry((Expr *) counted, 1, NULL, false));
+		call->aggargtypes = list_make1_oid(counted->vartype);
+	}
+	rel->groups = groups;
+	rel->aggregates = list_make1(call);
+	return rel;
+}
+
+/* ---------------------------------------------------------------- counting */
+
+static Rel *
+lower_count(Rel *rel)
+{
+	CountTest test = rel->count;
+	int ngroups = list_length(rel->groups);
+	Rel *counted = count_groups(rel->left, rel->groups, rel->columns, NULL);
+	Expr *n = (Expr *) column_var(counted->columns, ngroups);
+	Expr *condition = test.modulus == 0
+						  ? apply_operator(operator_name(test.negated ? "<" : ">="), n,
+										   integer(test.bound))
+						  : apply_operator(operator_name(test.negated ? "<>" : "="),
+										   apply_operator(operator_name("%"), n,
+														  integer(test.modulus)),
+										   integer(test.bound));
+
+	return keep_columns(make_select(counted, condition), position_range(0, ngroups));
+}
+
+/* ---------------------------------------------------------------- division */
+
+static bool
+is_never_null(const Rel *rel, int position)
+{
+	while (rel->kind == REL_SELECT || rel->kind == REL_RENAME ||
+		   rel->kind == REL_DISTINCT ||
+		   (rel->kind == REL_PROJECT && IsA(list_nth(rel->targets, position), Var)))
+	{
+		if (rel->kind == REL_PROJECT)
+			position = var_position(list_nth(rel->targets, position));
+		rel = rel->left;
+	}
+	return rel->kind == REL_TABLE &&
+		   bms_is_member(list_nth_int(rel->attnums, position) - 1,
+						 table_keys(rel->relid).not_null);
+}
+
+/* Dividend = divisor, or NULL if that could miss a match of two NULLs. */
+static Expr *
+divisor_match(const Rel *rel)
+{
+	List *both = list_concat_copy(rel->left->columns, rel->right->columns);
+	List *equalities = NIL;
+
+	for (int i = 0; i < list_length(rel->divisor); i++)
+	{
+		int namesake = list_nth_int(rel->divisor, i);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!is_never_null(rel->left, namesake) && !is_never_null(rel->right, i))
+			return NULL;
+		equalities = lappend(
+			equalities, make_equality((Expr *) column_var(both, namesake),
+									  (Expr *) column_var(
+										  both, list_length(rel->left->columns) + i)));
+	}
+	return equalities == NIL ? NULL : make_ands_explicit(equalities);
+}
+
+/* The candidates with as many matches as the divisor has rows. */
+static Rel *
+divide_by_counting(Rel *rel, const List *quotient, Expr *match)
+{
+	int n = list_length(quotient);
+	Rel *divisor = make_distinct(rel->right);
+	Rel *pairs = make_join(make_distinct(rel->left), JOIN_LEFT, divisor, match);
+	Rel *matches =
+		count_groups(pairs, vars_at(pairs->columns, quotient), rel->columns,
+					 column_var(pairs->columns, list_length(pairs->columns) - 1));
+	Rel *both =
+		make_join(matches, JOIN_INNER, count_groups(divisor, NIL, NIL, NULL), NULL);
+
+	blame(pairs, rel);
+	blame(matches, rel);
+	blame(both->right, rel);
+	both->condition = apply_operator(operator_name("="), column_var(both->columns, n),
+									 column_var(both->columns, n + 1));
+	return keep_columns(blame(both, rel), position_range(0, n));
+}
+
+/* The candidates that lack no row of the divisor: set operators match NULLs. */
+static Rel *
+divide_by_difference(Rel *rel, const List *quotient)
+{
+	Rel *candidates = keep_columns(rel->left, quotient);
+	Rel *needed = make_join(candidates, JOIN_INNER, rel->right, NULL);
+	Rel *present = keep_columns(rel->left, list_concat_copy(quotient, rel->divisor));
+	Rel *lacking = make_rel(REL_DIFFERENCE, needed, present, needed->columns);
+
+	candidates->name = "candidates";
+	return make_rel(REL_DIFFERENCE, candidates,
+					keep_columns(lacking, position_range(0, list_length(quotient))),
+					rel->columns);
+}
+
+static Rel *
+lower_division(Rel *rel)
+{
+	List *quotient = quotient_positions(rel);
+	Expr *match = quotient == NIL ? NULL : divisor_match(rel);
+	Rel *lowered;
+
+	if (match == NULL)
+		return divide_by_difference(rel, quotient);
+	lowered = divide_by_counting(rel, quotient, match);
+	lowered->guards = true;
+	return lowered;
+}
+
+static Expr *
+not_distinct(Var *left, Var *right)
+{
+	Expr *test = make_equality((Expr *) left, (Expr *) right);
+
+	NodeSetTag(test, T_DistinctExpr);
+	return makeBoolExpr(NOT_EXPR, list_make1(test), -1);
+}
+
+/* A round can match NULLs too, and then counts a mark that is never NULL. */
+static Rel *
+divide_in_rounds(Rel *rel)
+{
+	List *quotient = quotient_positions(rel);
+	int nleft = list_length(rel->left->columns);
+	Expr *mark = (Expr *) makeBoolConst(true, false);
+	List *both = list_concat_copy(rel->left->columns, rel->right->columns);
+	List *tests = NIL;
+
+	if (quotient == NIL)
+		return divide_by_difference(rel, quotient);
+	for (int i = 0; i < list_length(rel->divisor); i++)
+		tests =
+			lappend(tests, not_distinct(column_var(both, list_nth_int(rel->divisor, i)),
+										column_var(both, nleft + i)));
+	rel->right = make_project(
+		rel->right, lappend(all_vars(rel->right->columns), mark),
+		lappend(list_copy(rel->right->columns), column_of_expr("found", mark)));
+	return divide_by_counting(rel, quotient, make_ands_explicit(tests));
+}
+
+/* --------------------------------------------------------------- full join */
+
+/* 1 if it refers to left alone, 2 to right alone, else 0 or 3. */
+static int
+sides_of(Node *expr, int nleft)
+{
+	Bitmapset *positions = expr_positions(expr);
+	int first = bms_next_member(positions, -1);
+
+	return (first >= 0 && first < nleft ? 1 : 0) +
+		   (bms_next_member(positions, nleft - 1) >= 0 ? 2 : 0);
+}
+
+static bool
+has_hashable_equality(const Expr *condition, int nleft)
+{
+	const OpExpr *op = (const OpExpr *) condition;
+	ListCell *lc;
+
+	check_stack_depth();
+	if (is_andclause(condition))
+		foreach(lc, ((const BoolExpr *) condition)->args)
+			if (has_hashable_equality(lfirst(lc), nleft))
+				return true;
+	return IsA(op, OpExpr) && list_length(op->args) == 2 &&
+		   op_hashjoinable(op->opno, exprType(linitial(op->args))) &&
+		   sides_of(linitial(op->args), nleft) * sides_of(lsecond(op->args), nleft) ==
+			   2 &&
+		   !contain_volatile_functions((Node *) op);
+}
+
+/*
+ * The left join, and the rows of right that have no partner.  Those are padded by a
+ * join, since a NULL that is cast to a domain may fail its constraints.
+ */
+static Rel *
+lower_full_join(Rel *rel)
+{
+	int nleft = list_length(rel->left->columns);
+	int nright = list_length(rel->right->columns);
+	List *swapped = list_concat_copy(rel->right->columns, rel->left->columns);
+	List *unswapped = vars_at(
+		swapped, list_concat(position_range(nright, nleft), position_range(0, nright)));
+	Rel *matched = make_join(rel->left, JOIN_LEFT, rel->right, rel->condition);
+	Rel *alone = make_join(rel->right, JOIN_ANTI, rel->left,
+						   substitute_columns(rel->condition, unswapped));
+	Rel *padded =
+		make_join(rel->left, JOIN_RIGHT, alone, (Expr *) makeBoolConst(false, false));
+	Rel *both =
+		make_rel(REL_UNION, make_project(matched, rel->targets, rel->columns),
+				 make_project(padded, rel->targets, rel->columns), rel->columns);
+
+	both->all = true;
+	return both;
+}
+
+/* ------------------------------------------------------------- whole trees */
+
+static Rel *
+lower_for_algebra(Rel *rel, void *context)
+{
+	return rel->kind == REL_COUNT ? lower_count(rel) : rel;
+}
+
+static Rel *
+lower_for_sql(Rel *rel, void *context)
+{
+	if (rel->kind == REL_DIVIDE)
+		return lower_division(rel);
+	if (rel->kind == REL_JOIN && rel->jointype == JOIN_FULL && rel->condition &&
+		!has_hashable_equality(rel->condition, list_length(rel->left->columns)))
+		return lower_full_join(rel);
+	return lower_for_algebra(rel, context);
+}
+
+static Rel *
+lower_for_rounds(Rel *rel, void *context)
+{
+	return rel->kind == REL_DIVIDE ? divide_in_rounds(rel) : rel;
+}
+
+Rel *
+lower_to_rounds(Rel *root)
+{
+	return rewrite_upwards(root, lower_for_rounds, NULL);
+}
+
+Rel *
+lower_to_algebra(Rel *root)
+{
+	return rewrite_upwards(root, lower_for_algebra, NULL);
+}
+
+Rel *
+lower_to_sql(Rel *root)
+{
+	return rewrite_upwards(root, lower_for_sql, NULL);
+}

@@ -1,0 +1,571 @@
+/*
+ * machine.c
+ *	  Automata and transducers in Spark SQL.
+ *
+ * A machine's run is a view.  For an automaton it has a row for each key, with the last
+ * configuration.  For a transducer it has a row for each value, with the rule that
+ * fired and the configuration before it.  The outputs are selections from that view.
+ *
+ * With registers, the rules run over an array of the key's values.  Without, no array
+ * is needed.  Values that have one label and pass the same tests are one letter to the
+ * machine, and since machines are commutative, the state follows from the number of
+ * each letter.  Spark counts those before it shuffles, however hot a key is.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/bitmapset.h"
+
+#include "spark/spark.h"
+
+/* Bounds on the size of the tables that are written out. */
+#define MAX_COUNTED_STATES 256
+#define MAX_GUARDS 6
+
+typedef struct Machine
+{
+	const Pairs *pairs;
+	const TransitionSystem *system;
+	List *registers; /* a row */
+	char *key;		 /* the key's columns, each followed by a comma */
+
+	/* what qualifies the value's columns, and the configuration's */
+	const char *value;
+	const char *configuration;
+} Machine;
+
+/* What a machine without registers reads. */
+typedef struct Alphabet
+{
+	int nstates;
+	char *letter; /* a pair's letter, as an expression */
+	List *tables; /* for each letter, the next states as an array of uint16 */
+} Alphabet;
+
+/* ------------------------------------------------------- terms and guards */
+
+static Scalar *
+qualified(const char *qualifier, const Scalar *column)
+{
+	return spark_like(psprintf("%s%s", qualifier, column->sql), column);
+}
+
+static const Family *
+family_at(const Machine *m, int family)
+{
+	return list_nth(m->system->families, family);
+}
+
+/* NULL for #, which has no type of its own. */
+static Scalar *
+term_scalar(const Machine *m, const Term *term, int label)
+{
+	switch (term->kind)
+	{
+		case TERM_KEY:
+			return scalar_at(m->pairs->key, term->index);
+		case TERM_VALUE:
+			return qualified(m->value,
+							 scalar_at(list_nth(m->pairs->values, label), term->index));
+		case TERM_REGISTER:
+			return qualified(m->configuration, scalar_at(m->registers, term->index));
+		case TERM_FAMILY:
+			return qualified(
+				psprintf("held%d.", term->family),
+				scalar_at(list_nth(m->pairs->values, family_at(m, term->family)->label),
+						  term->index));
+		default:
+			return NULL;
+	}
+}
+
+static char *
+held_text(const Machine *m, int family)
+{
+	List *same = NIL;
+	ListCell *lc;
+
+	foreach(lc, spark_texts(list_nth(m->pairs->values, family_at(m, family)->label)))
+		same = lappend(same, psprintf("h.%s <=> %s%s", (char *) lfirst(lc), m->value,
+									  (char *) lfirst(lc)));
+	return psprintf("exists(%sfamily%d, h -> %s)", m->configuration, family,
+					spark_all(same));
+}
+
+static char *
+equal_text(const Scalar *left, const Scalar *right)
+{
+	const Scalar *common;
+
+	if (left == NULL || right == NULL)
+		return psprintf("(%s IS NULL)", left ? left->sql : right ? right->sql : "NULL");
+	common = spark_wider(left, right);
+	return psprintf("(%s <=> %s)", spark_cast(left, common)->sql,
+					spark_cast(right, common)->sql);
+}
+
+static List *
+test_texts(const Machine *m, const List *tests, int label)
+{
+	List *texts = NIL;
+	ListCell *lc;
+
+	foreach(lc, tests)
+	{
+		const Test *test = lfirst(lc);
+		bool negated = test->kind == TEST_DIFFER || test->kind == TEST_NOT_HELD;
+		char *text = test->kind == TEST_HELD || test->kind == TEST_NOT_HELD
+						 ? held_text(m, test->family)
+						 : equal_text(term_scalar(m, &test->left, label),
+									  term_scalar(m, &test->right, label));
+
+		texts = lappend(texts, psprintf("%s%s", negated ? "NOT " : "", text));
+	}
+	return texts;
+}
+
+static char *
+rule_guard(const Machine *m, const Rule *rule)
+{
+	return spark_all(lcons(psprintf("%sstate = %d AND %slabel = %d", m->configuration,
+									rule->from, m->value, rule->label),
+						   test_texts(m, rule->tests, rule->label)));
+}
+
+/* The first of the arms, each "WHEN ... THEN ...", that fits. */
+static const char *
+first_of(const List *arms, const char *otherwise)
+{
+	if (arms == NIL)
+		return otherwise;
+	return psprintf("CASE\n      %s\n      ELSE %s END", join_words(arms, "\n      "),
+					otherwise);
+}
+
+/* The number of the rule that fires, if it emits, and otherwise -1. */
+static const char *
+emitting_rule(const Machine *m)
+{
+	List *arms = NIL;
+	ListCell *lc;
+
+	foreach(lc, m->system->rules)
+		arms = lappend(
+			arms,
+			psprintf("WHEN %s THEN %d", rule_guard(m, lfirst(lc)),
+					 ((Rule *) lfirst(lc))->emits ? foreach_current_index(lc) : -1));
+	return first_of(arms, "-1");
+}
+
+/* ------------------------------------------------------ counting letters */
+
+/* The position of a rule's tests among the different guards, to which it may add. */
+static int
+guard_number(const Machine *m, const Rule *rule, List **guards)
+{
+	char *text = spark_all(test_texts(m, rule->tests, rule->label));
+	ListCell *lc;
+
+	foreach(lc, *guards)
+	{
+		if (strcmp(lfirst(lc), text) == 0)
+			return foreach_current_index(lc);
+	}
+	if (list_length(*guards) == MAX_GUARDS)
+		spark_refuse("a machine with more than 6 different guards on one label",
+					 "Its table of transitions would be too large.");
+	*guards = lappend(*guards, text);
+	return list_length(*guards) - 1;
+}
+
+/* Adds a letter for each set of the label's guards, and returns the choice of one. */
+static char *
+add_letters(const Machine *m, Alphabet *alphabet, const List *rules, int label)
+{
+	char *letter = psprintf("%d", list_length(alphabet->tables));
+	List *guards = NIL;
+	ListCell *lc;
+
+	/* The first turn finds the guards, and so how many more turns there are. */
+	for (int passed = 0; passed < 1 << list_length(guards); passed++)
+	{
+		List *fitting = NIL;
+
+		foreach(lc, rules)
+		{
+			Rule *rule = lfirst(lc);
+
+			if (rule->label == label &&
+				(rule->tests == NIL || (passed >> guard_number(m, rule, &guards)) & 1))
+				fitting = lappend(fitting, rule);
+		}
+		alphabet->tables = lappend(
+			alphabet->tables, transition_table(fitting, alphabet->nstates, label + 1) +
+								  (Size) label * alphabet->nstates);
+	}
+	foreach(lc, guards)
+		letter = psprintf("%s + IF(%s, %d, 0)", letter, (char *) lfirst(lc),
+						  1 << foreach_current_index(lc));
+	return letter;
+}
+
+static Alphabet
+make_alphabet(const Machine *m, const List *rules)
+{
+	Alphabet alphabet = {list_length(m->system->states), "label", NIL};
+	List *letters = NIL;
+
+	if (alphabet.nstates > MAX_COUNTED_STATES)
+		spark_refuse("a machine with more than 256 states",
+					 "Its table of transitions would be too large.");
+	for (int label = 0; label < list_length(m->pairs->values); label++)
+		letters = lappend(letters, add_letters(m, &alphabet, rules, label));
+	if (list_length(alphabet.tables) > list_length(letters))
+		alphabet.letter = psprintf("array(%s)[label]", join_words(letters, ", "));
+	return alphabet;
+}
+
+/* The state after count letters.  The path there ends in a cycle. */
+static char *
+repeated(const uint16 *next, int start, const char *count)
+{
+	List *path = NIL;
+	List *texts = NIL;
+	int state = start;
+	int tail;
+	int cycle;
+
+	CHECK_FOR_INTERRUPTS();
+	for (; !list_member_int(path, state); state = next[state])
+	{
+		path = lappend_int(path, state);
+		texts = lappend(texts, psprintf("%d", state));
+	}
+	tail = position_in(path, state);
+	cycle = list_length(path) - tail;
+	if (cycle == 1 && tail == 0)
+		return linitial(texts);
+	if (cycle == 1 && tail == 1)
+		return psprintf("IF(%s > 0, %d, %d)", count, state, start);
+	return psprintf("array(%s)[CAST(IF(%s < %d, %s, %d + (%s - %d) %% %d) AS INT)]",
+					join_words(texts, ", "), count, tail, count, tail, count, tail,
+					cycle);
+}
+
+/*
+ * The state after all letters, from start or, if that is NULL, from state 0.  They are
+ * counted in a group, or over a window.
+ */
+static const char *
+counted_state(const Alphabet *alphabet, const char *start, const char *window)
+{
+	const char *state = start;
+	ListCell *lc;
+
+	foreach(lc, alphabet->tables)
+	{
+		const uint16 *next = lfirst(lc);
+		char *count = psprintf("count_if(%s = %d)%s", alphabet->letter,
+							   foreach_current_index(lc), window);
+		List *outcomes = NIL;
+		bool moves = false;
+
+		for (int from = 0; from < (state ? alphabet->nstates : 1); from++)
+		{
+			outcomes = lappend(outcomes, repeated(next, from, count));
+			moves |= next[from] != from;
+		}
+		if (moves && state == NULL)
+			state = linitial(outcomes);
+		else if (moves)
+			state = psprintf("array(%s)[\n    %s]", join_words(outcomes, ", "), state);
+	}
+	return state ? state : "0";
+}
+
+/* The state that the rules leave each key in.  The count makes a group of no key. */
+static char *
+counted_run(const Machine *m, const List *rules)
+{
+	Alphabet alphabet = make_alphabet(m, rules);
+
+	return psprintf("SELECT %scount(*) AS size, %s AS state\n  FROM %s", m->key,
+					counted_state(&alphabet, NULL, ""), spark_grouping(m->pairs));
+}
+
+/* Joins each value to the first pass's state, and reads it after lesser letters. */
+static char *
+counted_second_pass(const Machine *m)
+{
+	const Pairs *pairs = m->pairs;
+	Alphabet alphabet = make_alphabet(m, m->system->rules);
+	List *key = spark_texts(pairs->key);
+	List *same = NIL;
+	char *window;
+	char *joined;
+	ListCell *lc;
+
+	foreach(lc, key)
+		same = lappend(
+			same, psprintf("p.%s <=> f.%s", (char *) lfirst(lc), (char *) lfirst(lc)));
+	joined = psprintf(
+		"SELECT p.*, f.state AS start FROM %s p JOIN (\n  %s) f ON %s", pairs->name,
+		counted_run(m, pairs->reducer->transducer.first_pass), spark_all(same));
+	window =
+		psprintf(" OVER (%s%s ORDER BY %s "
+				 "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
+				 key ? "PARTITION BY " : "", join_words(key, ", "), alphabet.letter);
+	return psprintf(
+		"SELECT *, %s AS rule\n  FROM (SELECT *, %s AS state FROM (\n  %s))",
+		emitting_rule(m), counted_state(&alphabet, "start", window), joined);
+}
+
+/* ------------------------------------------------------------- registers */
+
+/* A register must hold whatever may reach it, through other registers too. */
+static void
+size_registers(Machine *m)
+{
+	ListCell *rules;
+	ListCell *lc;
+
+	foreach(lc, m->system->registers)
+	{
+		const Column *column = lfirst(lc);
+
+		spark_check_equality(column->collation);
+		m->registers = lappend(
+			m->registers, spark_typed(psprintf("register%d", foreach_current_index(lc)),
+									  column->type));
+	}
+	for (int turn = 0; turn < list_length(m->registers); turn++)
+		foreach(rules, m->system->rules)
+		{
+			const Rule *rule = lfirst(rules);
+
+			foreach(lc, rule->assignments)
+			{
+				const Assignment *assignment = lfirst(lc);
+				Scalar *target = scalar_at(m->registers, assignment->target);
+				const Scalar *source = term_scalar(m, &assignment->source, rule->label);
+
+				if (source != NULL)
+					*target = *spark_like(target->sql, spark_wider(source, target));
+			}
+		}
+}
+
+static char *
+empty_register(const Scalar *target)
+{
+	return psprintf("CAST(NULL AS %s)", spark_type(target));
+}
+
+static const char *
+next_register(const Machine *m, const Rule *rule, int position)
+{
+	const Scalar *target = scalar_at(m->registers, position);
+	ListCell *lc;
+
+	foreach(lc, rule->assignments)
+	{
+		const Assignment *assignment = lfirst(lc);
+		const Scalar *source = term_scalar(m, &assignment->source, rule->label);
+
+		if (assignment->target == position)
+			return source ? spark_cast(source, target)->sql : empty_register(target);
+	}
+	return psprintf("m.%s", target->sql);
+}
+
+static char *
+next_family(const Machine *m, const Rule *rule, int family)
+{
+	if (rule->hold != family)
+		return psprintf("m.family%d", family);
+	return psprintf("IF(size(m.family%d) < %d, concat(m.family%d, array(v)), "
+					"raise_error('a key has more values than its registers hold'))",
+					family, family_at(m, family)->capacity, family);
+}
+
+/* The configuration after a rule or, with no rule, an empty one in that state. */
+static char *
+configuration_text(const Machine *m, const Rule *rule, const char *state)
+{
+	List *fields = list_make1(psprintf("'state', %s", state));
+
+	for (int i = 0; i < list_length(m->registers); i++)
+		fields = lappend(fields,
+						 psprintf("'register%d', %s", i,
+								  rule ? next_register(m, rule, i)
+									   : empty_register(scalar_at(m->registers, i))));
+	for (int i = 0; i < list_length(m->system->families); i++)
+		fields = lappend(fields,
+						 psprintf("'family%d', %s", i,
+								  rule ? next_family(m, rule, i) : "slice(bag, 1, 0)"));
+	return call_text("named_struct", fields);
+}
+
+/* The configuration that follows m on the value v. */
+static const char *
+step_text(const Machine *m)
+{
+	List *arms = NIL;
+	ListCell *lc;
+
+	foreach(lc, m->system->rules)
+	{
+		const Rule *rule = lfirst(lc);
+
+		arms = lappend(arms,
+					   psprintf("WHEN %s THEN %s", rule_guard(m, rule),
+								configuration_text(m, rule, psprintf("%d", rule->to))));
+	}
+	return first_of(arms, "m");
+}
+
+/* Each key's values, and the state in which the rules leave it. */
+static char *
+bags_text(const Machine *m, const List *rules)
+{
+	const char *start = "0";
+
+	if (rules != NIL)
+	{
+		Alphabet alphabet = make_alphabet(m, rules);
+
+		start = counted_state(&alphabet, NULL, "");
+	}
+	return psprintf("(SELECT %s%s AS start, collect_list(struct(*)) AS bag\n  FROM %s)",
+					m->key, start, spark_grouping(m->pairs));
+}
+
+static char *
+automaton_run(const Machine *m)
+{
+	return psprintf("SELECT %slast.* FROM (\n"
+					"  SELECT %saggregate(bag, %s, (m, v) -> %s) AS last\n  FROM %s)",
+					m->key, m->key, configuration_text(m, NULL, "start"), step_text(m),
+					bags_text(m, NIL));
+}
+
+/*
+ * The accumulator holds the configuration and the steps that emit.  A transform() over
+ * one element is Spark's only way to give the configuration its name.
+ */
+static char *
+transducer_run(const Machine *m)
+{
+	char *first = configuration_text(m, NULL, "start");
+
+	return psprintf(
+		"SELECT step.v.*, step.m.*, step.rule FROM (\n"
+		"  SELECT explode(aggregate(bag,\n"
+		"    named_struct('m', %s, 'steps',\n"
+		"      transform(slice(bag, 1, 0), v -> named_struct('rule', 0, 'm', %s, 'v', "
+		"v))),\n"
+		"    (run, v) -> transform(array(run.m), m -> named_struct('m', %s, 'steps',\n"
+		"      concat(run.steps, filter(array(named_struct('rule', %s, 'm', m, 'v', v)), "
+		"s -> s.rule >= 0))))[0],\n"
+		"    run -> run.steps)) AS step\n  FROM %s)",
+		first, first, step_text(m), emitting_rule(m),
+		bags_text(m, m->pairs->reducer->transducer.first_pass));
+}
+
+/* --------------------------------------------------------------- outputs */
+
+static Select *
+emit_select(const Machine *m, const Emit *emit, int label, const char *run,
+			const char *condition)
+{
+	const Stream *output = list_nth(m->pairs->reducer->outputs, emit->output);
+	Bitmapset *families = NULL;
+	List *row = NIL;
+	ListCell *lc;
+
+	foreach(lc, emit->terms)
+	{
+		const Term *term = lfirst(lc);
+		const Column *column = column_at(output->columns, foreach_current_index(lc));
+		Scalar *scalar = term_scalar(m, term, label);
+
+		row = lappend(row, scalar ? scalar : spark_null(column->type));
+		if (term->kind == TERM_FAMILY)
+			families = bms_add_member(families, term->family);
+	}
+	foreach(lc, position_list(families))
+		run = psprintf("%s LATERAL VIEW explode(family%d) AS held%d", run,
+					   lfirst_int(lc), lfirst_int(lc));
+	return spark_select(row, psprintf("%s WHERE %s", run, condition));
+}
+
+static List *
+final_selects(const Machine *m, int output, const char *run)
+{
+	List *selects = NIL;
+	ListCell *lc;
+
+	foreach(lc, m->pairs->reducer->automaton.finals)
+	{
+		const Final *final = lfirst(lc);
+		List *tests =
+			lcons(psprintf("state = %d", final->state), test_texts(m, final->tests, 0));
+
+		if (final->emit.output == output)
+			selects = lappend(selects,
+							  emit_select(m, &final->emit, 0, run, spark_all(tests)));
+	}
+	return selects;
+}
+
+static List *
+rule_selects(const Machine *m, int output, const char *run)
+{
+	List *selects = NIL;
+	ListCell *lc;
+
+	for (int i = 0; i < list_length(m->system->rules); i++)
+	{
+		const Rule *rule = list_nth(m->system->rules, i);
+
+		foreach(lc, rule->emits)
+		{
+			if (((Emit *) lfirst(lc))->output == output)
+				selects = lappend(selects, emit_select(m, lfirst(lc), rule->label, run,
+													   psprintf("rule = %d", i)));
+		}
+	}
+	return selects;
+}
+
+static char *
+run_query(Machine m)
+{
+	bool automaton = m.pairs->reducer->kind == REDUCER_AUTOMATON;
+
+	if (m.registers == NIL && m.system->families == NIL)
+		return automaton ? counted_run(&m, m.system->rules) : counted_second_pass(&m);
+	m.value = "v.";
+	m.configuration = "m.";
+	return automaton ? automaton_run(&m) : transducer_run(&m);
+}
+
+void
+spark_machine(Script *script, const Pairs *pairs)
+{
+	const Reducer *reducer = pairs->reducer;
+	Machine m = {pairs, reducer_system(reducer), NIL, "", "", ""};
+	char *run = psprintf("%s_run", spark_name(reducer->name, reducer->id));
+	ListCell *lc;
+
+	foreach(lc, spark_texts(pairs->key))
+		m.key = psprintf("%s%s, ", m.key, (char *) lfirst(lc));
+	size_registers(&m);
+	spark_create(script, run, run_query(m));
+	foreach(lc, reducer->outputs)
+		spark_define(script, lfirst(lc),
+					 reducer->kind == REDUCER_AUTOMATON
+						 ? final_selects(&m, foreach_current_index(lc), run)
+						 : rule_selects(&m, foreach_current_index(lc), run));
+}
