@@ -60,9 +60,11 @@ installcheck: export DSQUERY_TEST_MODULE = $(CURDIR)/$(TEST_MODULE)
 .PHONY: test-module
 endif
 
-# PG=16, 17 or 18 takes that version from conda-forge in place of PG_CONFIG's.
+# In place of PG_CONFIG's server, PG=16, 17 or 18 takes that version from conda-forge,
+# and PG=cassert builds Debian's with assertions.  ASSERT=1 turns on our own alone.
 SERVER = $(or $(PG),$(PG_CONFIG))
-REQUIRE = PG_CONFIG='$(if $(PG),,$(PG_CONFIG))' tools/require
+REQUIRE = $(if $(filter cassert,$(PG)),PG_CONFIG= tools/require cassert &&) \
+	PG_CONFIG='$(if $(PG),,$(PG_CONFIG))' tools/require
 RUN_TESTS = $(REQUIRE) test && python3 -m tools.runtests --pg '$(SERVER)'
 
 demo:
@@ -75,6 +77,10 @@ sandbox:
 # TESTS chooses suites or single tests: make test TESTS='regress/join docs'
 test:
 	@$(RUN_TESTS) $(TESTS)
+
+ifeq ($(origin PG_CONFIG),file)
+test-sanitize test-fuzz: PG ?= $(if $(wildcard /etc/debian_version),cassert)
+endif
 
 test-sanitize:
 	@$(RUN_TESTS) --sanitize $(TESTS)

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tools import conda
+from tools import conda, debian
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ["Makefile", "dsquery.control", "src", "sql", "expected", "test", "demo",
@@ -23,6 +23,7 @@ SOURCES = ["Makefile", "dsquery.control", "src", "sql", "expected", "test", "dem
 PRODUCTS = {".o", ".so", ".dylib", ".bc", ".pyc"}
 SANITIZE = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
             "-fno-omit-frame-pointer"]
+ASSERTIONS = ["-DUSE_ASSERT_CHECKING=1"]  # as a server with assertions defines it
 
 
 def output(*command: str | Path) -> str:
@@ -37,11 +38,13 @@ def clean_environment() -> dict[str, str]:
 
 
 class Postgres:
-    """An installation: a pg_config, or a major version to take from conda-forge."""
+    """An installation: a pg_config, a major version from conda-forge, or "cassert"."""
 
     def __init__(self, choice: str) -> None:
         if choice.isdigit():
             choice = str(conda.program("pg_config", f"postgresql={choice}"))
+        elif choice == "cassert":
+            choice = str(debian.cassert_pg_config())
         found = shutil.which(choice)
         if not found:
             sys.exit(f"{choice} is neither a pg_config nor a major version.")
@@ -108,6 +111,7 @@ def build(postgres: Postgres, sanitize: bool, destdir: Path) -> Iterator[Path]:
     """Builds, installs under destdir, and lends the built tree to the caller alone."""
     flags = ["-Werror"] if os.environ.get("CI") else []
     flags += SANITIZE if sanitize else []
+    flags += ASSERTIONS if sanitize or os.environ.get("ASSERT") else []
     tree = build_directory(postgres, flags)
     with locked(tree):
         mirror(tree)

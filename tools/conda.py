@@ -1,29 +1,18 @@
 """Programs from conda-forge, and the quirks of its builds of PostgreSQL."""
 
-import fcntl
-import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-
-def cache_directory() -> Path:
-    default = Path.home() / ".cache/dsquery"
-    return Path(os.environ.get("DSQUERY_CACHE", default)).resolve()
+from tools.cache import installed
 
 
 def program(name: str, package: str, *companions: str) -> Path:
     """The path of one of a package's programs, installed on first use."""
-    prefix = cache_directory() / package.replace("=", "-")
-    complete = prefix / ".complete"
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    with open(prefix.parent / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not complete.exists():
-            install(package, prefix, *companions)
-            complete.touch()
+    prefix = installed(package.replace("=", "-"),
+                       lambda prefix: install(package, prefix, *companions))
     return prefix / "bin" / name
 
 
@@ -31,7 +20,6 @@ def install(package: str, prefix: Path, *companions: str) -> None:
     if not shutil.which("micromamba"):
         sys.exit(f"{package} comes from conda-forge: please install micromamba.")
     print(f"Installing {package} from conda-forge into {prefix}", file=sys.stderr)
-    shutil.rmtree(prefix, ignore_errors=True)
     if subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
                        "--channel", "conda-forge", package, *companions]).returncode:
         sys.exit(f"micromamba could not install {package}.")

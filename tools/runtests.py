@@ -15,7 +15,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools import examples, upgrade
+from tools import debian, examples, upgrade
 from tools.build import ROOT, Postgres, has_commit
 from tools.sandbox import Sandbox, argument_parser, sandbox
 
@@ -44,9 +44,8 @@ def installcheck(box: Sandbox, env: dict[str, str], **chosen: str) -> str:
                            stderr=subprocess.STDOUT))
 
 
-def need_tool(box: Sandbox, path: str) -> None:
-    if not (Path(box.postgres.config("pgxs")).parents[1] / "test" / path).exists():
-        raise Skip(f"this PostgreSQL has no src/test/{path}")
+def has_tool(box: Sandbox, path: str) -> bool:
+    return (Path(box.postgres.config("pgxs")).parents[1] / "test" / path).exists()
 
 
 def compare_output(box: Sandbox, directory: Path, **chosen: str) -> str:
@@ -63,13 +62,22 @@ def regress(script: Path, box: Sandbox) -> str:
 
 
 def isolation(spec: Path, box: Sandbox) -> str:
-    need_tool(box, "isolation/pg_isolation_regress")
+    if not has_tool(box, "isolation/pg_isolation_regress"):
+        raise Skip("this PostgreSQL has no isolation tester")
     return compare_output(box, box.tree / "output_iso", ISOLATION=spec.stem)
 
 
+def tap_variables(box: Sandbox) -> dict[str, str]:
+    """For a PostgreSQL that was configured without TAP tests, as conda-forge's are."""
+    if has_tool(box, "perl/PostgreSQL/Test/Cluster.pm"):
+        return {}
+    if not (modules := debian.tap_modules()):
+        raise Skip("neither this PostgreSQL nor the system has the TAP modules")
+    return {"enable_tap_tests": "yes", "PROVE": f"prove -I {modules}"}
+
+
 def tap(script: Path, box: Sandbox) -> str:
-    need_tool(box, "perl/PostgreSQL/Test/Cluster.pm")
-    problem = installcheck(box, box.preload, TAP_TESTS="1",
+    problem = installcheck(box, box.preload, TAP_TESTS="1", **tap_variables(box),
                            PROVE_TESTS=str(script.relative_to(ROOT)))
     if problem and (box.tree / "tmp_check/log").exists():
         shutil.copytree(box.tree / "tmp_check/log", ROOT / "log", dirs_exist_ok=True)

@@ -188,9 +188,10 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pg", default=os.environ.get("PG_CONFIG", "pg_config"),
-                        help="a pg_config, or a major version to take from conda-forge")
+                        help="a pg_config; a major version to take from conda-forge; "
+                             "or cassert, for Debian's built with assertions")
     parser.add_argument("--sanitize", action="store_true",
-                        help="build with AddressSanitizer and UBSan")
+                        help="build with AddressSanitizer, UBSan and assertions")
     return parser
 
 
