@@ -6,12 +6,13 @@
  * (planned.h).  Any other call binds and plans its query when it is made.  What goes
  * into the catalog is bound as it is stored (store.c).
  */
-#ifndef DSQUERY_API_H
-#define DSQUERY_API_H
+#ifndef DSQUERY_API_API_H
+#define DSQUERY_API_API_H
 
 #include "executor/tuptable.h"
 #include "fmgr.h"
 
+#include "bind/bind.h"
 #include "compat.h"
 #include "exec/exec.h"
 #include "plan/plan.h"
@@ -68,4 +69,4 @@ extern void install_second_analysis(void);
 extern void install_catalog_guard(void);
 extern void install_scan(void);
 
-#endif /* DSQUERY_API_H */
+#endif /* DSQUERY_API_API_H */

@@ -20,7 +20,6 @@
 
 #include "api/api.h"
 #include "api/calls.h"
-#include "bind/parts.h"
 
 SQL_FUNCTION(ds_bound);
 SQL_FUNCTION(ds_rows_support);

@@ -2,8 +2,8 @@
  * calls.h
  *	  The calls, in an analysed statement, of the functions that take a query.
  */
-#ifndef DSQUERY_CALLS_H
-#define DSQUERY_CALLS_H
+#ifndef DSQUERY_API_CALLS_H
+#define DSQUERY_API_CALLS_H
 
 #include "nodes/pathnodes.h"
 #include "parser/parse_node.h"
@@ -56,4 +56,4 @@ extern void find_scope(const PlannerInfo *root, const FuncExpr *call, bool locat
 extern List *bind_stored_calls(Node *tree, bool fixes_search_path);
 extern void refuse_literal_evals(const List *calls);
 
-#endif /* DSQUERY_CALLS_H */
+#endif /* DSQUERY_API_CALLS_H */

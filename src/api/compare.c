@@ -25,6 +25,7 @@
 
 #include "api/api.h"
 #include "api/difference.h"
+#include "deparse/deparse.h"
 
 SQL_FUNCTION(ds_compare);
 

@@ -29,6 +29,7 @@
 
 #include "api/api.h"
 #include "api/difference.h"
+#include "machine/settings.h"
 
 #define MAX_SAMPLES 10
 #define FETCH_SIZE 1000
@@ -286,8 +287,7 @@ sweep_surpluses(Sweep *sweep)
 	int level = NewGUCNestLevel();
 	Portal cursor;
 
-	set_config_option("extra_float_digits", "1", PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_SAVE, true, 0, false);
+	fix_setting("extra_float_digits", "1");
 	SPI_connect();
 	register_answer(sweep->ours, "ours");
 	register_answer(sweep->native, "native");

@@ -2,8 +2,8 @@
  * difference.h
  *	  How two answers differ, as bags, by PostgreSQL's own operators.
  */
-#ifndef DSQUERY_DIFFERENCE_H
-#define DSQUERY_DIFFERENCE_H
+#ifndef DSQUERY_API_DIFFERENCE_H
+#define DSQUERY_API_DIFFERENCE_H
 
 #include "utils/tuplestore.h"
 
@@ -27,4 +27,4 @@ typedef struct Difference
 extern Difference compare_answers(const BoundQuery *query, const Answer *ours,
 								  const Answer *native);
 
-#endif /* DSQUERY_DIFFERENCE_H */
+#endif /* DSQUERY_API_DIFFERENCE_H */

@@ -10,7 +10,9 @@
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
+#include "machine/settings.h"
 #include "show/show.h"
+#include "spark/export.h"
 
 SQL_FUNCTION(ds_explain);
 
@@ -27,7 +29,7 @@ static const Format formats[] = {
 	{"dot", show_dot, false},
 	{"trace", NULL, false}, /* always runs, and has no counters */
 	{"machine", show_machine, false},
-	{"spark", show_spark, false},
+	{"spark", spark_script, false},
 };
 
 static const Format *
@@ -54,8 +56,7 @@ show_program(const Program *program, const Format *format, const RunCounters *co
 	int level = NewGUCNestLevel();
 	char *shown;
 
-	set_config_option("standard_conforming_strings", "on", PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_SAVE, true, 0, false);
+	fix_setting("standard_conforming_strings", "on");
 	shown = format->show(program, counters);
 	AtEOXact_GUC(true, level);
 	return shown;

@@ -15,6 +15,7 @@
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
+#include "deparse/deparse.h"
 
 SQL_FUNCTION(ds_eval);
 SQL_FUNCTION(ds_rows);

@@ -14,8 +14,8 @@
  * A rule, a policy and a BEGIN ATOMIC body never reach the hook.  They are
  * refused when they reach the catalog with such a call (guard.c).
  */
-#ifndef DSQUERY_LITERAL_H
-#define DSQUERY_LITERAL_H
+#ifndef DSQUERY_API_LITERAL_H
+#define DSQUERY_API_LITERAL_H
 
 #include "parser/parse_node.h"
 
@@ -30,4 +30,4 @@ extern PreParseColumnRefHook callers_columnref_hook(ParseState *pstate);
 /* placeholder.c */
 extern Node *placeholder_for(ParseState *pstate, const ColumnRef *ref);
 
-#endif /* DSQUERY_LITERAL_H */
+#endif /* DSQUERY_API_LITERAL_H */

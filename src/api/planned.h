@@ -4,8 +4,8 @@
  *
  * The result is a tree of nodes, which a plan can hold and the plan cache can copy.
  */
-#ifndef DSQUERY_PLANNED_H
-#define DSQUERY_PLANNED_H
+#ifndef DSQUERY_API_PLANNED_H
+#define DSQUERY_API_PLANNED_H
 
 #include "nodes/pathnodes.h"
 
@@ -20,4 +20,4 @@ extern void add_to_statement(PlannerInfo *root, const List *planned);
 /* A Program for one execution. */
 extern Program *start_call(const List *planned);
 
-#endif /* DSQUERY_PLANNED_H */
+#endif /* DSQUERY_API_PLANNED_H */

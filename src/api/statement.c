@@ -12,6 +12,7 @@
 
 #include "api/calls.h"
 #include "api/literal.h"
+#include "machine/settings.h"
 
 /* PL/pgSQL's expressions and assignments have grammars of their own. */
 static RawParseMode
@@ -39,10 +40,8 @@ parse_with(const char *source, RawParseMode mode, bool conforming_strings)
 	List *volatile statements = NIL;
 	int level = NewGUCNestLevel();
 
-	set_config_option("standard_conforming_strings", conforming_strings ? "on" : "off",
-					  PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	set_config_option("client_min_messages", "error", PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_SAVE, true, 0, false);
+	fix_setting("standard_conforming_strings", conforming_strings ? "on" : "off");
+	fix_setting("client_min_messages", "error");
 	PG_TRY();
 	{
 		statements = raw_parser(source, mode);

@@ -20,8 +20,8 @@
 
 #include "api/api.h"
 #include "api/calls.h"
-#include "bind/parts.h"
-#include "deparse/print.h"
+#include "deparse/deparse.h"
+#include "machine/settings.h"
 #include "show/show.h"
 
 /* Where there is no ds_bound yet, ds_rows takes its arguments. */

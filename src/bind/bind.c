@@ -4,14 +4,11 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "mb/pg_wchar.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/guc.h"
 
 #include "bind/binder.h"
-#include "deparse/print.h"
-#include "rel/dag.h"
+#include "machine/settings.h"
 #include "syntax/written.h"
 
 /* PostgreSQL's analyser points into our text as if it were the statement's. */
@@ -36,22 +33,6 @@ adjust_error(void *arg)
 	if (binder->in_grouping && geterrcode() == ERRCODE_GROUPING_ERROR)
 		errhint("Compute the inner aggregate in a grouping of its own, and group its "
 				"result again.");
-}
-
-static List *
-tables_of(Rel *root)
-{
-	List *relids = NIL;
-	ListCell *lc;
-
-	foreach(lc, make_dag(root)->visits)
-	{
-		const Rel *rel = ((Visit *) lfirst(lc))->rel;
-
-		if (rel->kind == REL_TABLE)
-			relids = list_append_unique_oid(relids, rel->relid);
-	}
-	return relids;
 }
 
 static void
@@ -84,8 +65,7 @@ enter_settings(const QueryText *text)
 	int level = text->form == TEXT_NUMBERED ? fix_stored_settings() : NewGUCNestLevel();
 
 	if (text->form == TEXT_TYPED && text->search_path)
-		set_config_option("search_path", text->search_path, PGC_USERSET, PGC_S_SESSION,
-						  GUC_ACTION_SAVE, true, 0, false);
+		fix_setting("search_path", text->search_path);
 	return level;
 }
 
@@ -136,50 +116,4 @@ bind_template(const char *text, List *given)
 {
 	return bind_text(
 		&(Binder){.origin = &(QueryText){text, TEXT_NUMBERED}, .given = given});
-}
-
-static bool
-note_function(Oid function, void *functions)
-{
-	if (function >= FirstNormalObjectId)
-		*(List **) functions = list_append_unique_oid(*(List **) functions, function);
-	return false;
-}
-
-static bool
-collect_functions(Node *node, List **functions)
-{
-	if (node == NULL)
-		return false;
-	check_functions_in_node(node, note_function, functions);
-	return expression_tree_walker(node, collect_functions, functions);
-}
-
-bool
-calls_user_function(Node *expr)
-{
-	List *functions = NIL;
-
-	collect_functions(expr, &functions);
-	return functions != NIL;
-}
-
-List *
-user_functions(const BoundQuery *query)
-{
-	List *functions = NIL;
-	ListCell *lc;
-
-	if (query->written)
-		collect_functions((Node *) program_expressions(query->written, true),
-						  &functions);
-	foreach(lc, query->root ? make_dag(query->root)->visits : NIL)
-	{
-		Rel *rel = ((Visit *) lfirst(lc))->rel;
-
-		collect_functions(
-			(Node *) list_make3(rel->targets, rel->groups, rel->aggregates),
-			&functions);
-	}
-	return functions;
 }

@@ -2,8 +2,8 @@
  * binder.h
  *	  The binder's files, as they see one another.
  */
-#ifndef DSQUERY_BINDER_H
-#define DSQUERY_BINDER_H
+#ifndef DSQUERY_BIND_BINDER_H
+#define DSQUERY_BIND_BINDER_H
 
 #include "parser/parse_node.h"
 
@@ -107,4 +107,4 @@ extern void bind_calculus(Binder *binder, const Formula *formula, List *head,
 						  BoundQuery *query);
 extern void bind_machine(Binder *binder, List *statements, BoundQuery *query);
 
-#endif /* DSQUERY_BINDER_H */
+#endif /* DSQUERY_BIND_BINDER_H */

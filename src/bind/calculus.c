@@ -23,6 +23,7 @@
 #include "bind/logic.h"
 #include "bind/scope.h"
 #include "rel/dag.h"
+#include "rel/distinct.h"
 #include "rel/equality.h"
 
 /* Of the columns and constants that all domains of a formula are made of. */

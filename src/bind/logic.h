@@ -4,8 +4,8 @@
  *
  * logic.c makes one, and calculus.c turns it into algebra.
  */
-#ifndef DSQUERY_LOGIC_H
-#define DSQUERY_LOGIC_H
+#ifndef DSQUERY_BIND_LOGIC_H
+#define DSQUERY_BIND_LOGIC_H
 
 #include "bind/binder.h"
 
@@ -61,4 +61,4 @@ extern Logic *resolve_formula(Calculus *calculus, const Formula *formula, List *
 extern bool is_equation(const Logic *logic);
 extern bool holds_for_none(const Formula *count);
 
-#endif /* DSQUERY_LOGIC_H */
+#endif /* DSQUERY_BIND_LOGIC_H */

@@ -7,8 +7,8 @@
  * a query may ask for that, it follows the shared column as a hidden one.  Only a
  * qualifier reaches it, and no result has it.
  */
-#ifndef DSQUERY_NATURAL_H
-#define DSQUERY_NATURAL_H
+#ifndef DSQUERY_BIND_NATURAL_H
+#define DSQUERY_BIND_NATURAL_H
 
 #include "bind/scope.h"
 
@@ -38,4 +38,4 @@ extern Operand drop_hidden(Binder *binder, Operand operand, bool loose_only);
 extern void refuse_hidden(Binder *binder, const Operand *operand, int position,
 						  int location) __attribute__((noreturn));
 
-#endif /* DSQUERY_NATURAL_H */
+#endif /* DSQUERY_BIND_NATURAL_H */

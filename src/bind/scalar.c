@@ -17,7 +17,6 @@
 #include "utils/lsyscache.h"
 
 #include "bind/binder.h"
-#include "bind/parts.h"
 #include "rel/equality.h"
 
 typedef struct Analysis

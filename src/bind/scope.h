@@ -2,8 +2,8 @@
  * scope.h
  *	  What the binders of the operators share, besides the resolution of names.
  */
-#ifndef DSQUERY_SCOPE_H
-#define DSQUERY_SCOPE_H
+#ifndef DSQUERY_BIND_SCOPE_H
+#define DSQUERY_BIND_SCOPE_H
 
 #include "access/htup_details.h"
 
@@ -27,4 +27,4 @@ extern void check_result_width(Binder *binder, int ncolumns, int location);
 /* The same for aggregates, of which several may stand in one column. */
 extern void check_aggregates(Binder *binder, int naggregates, int location);
 
-#endif /* DSQUERY_SCOPE_H */
+#endif /* DSQUERY_BIND_SCOPE_H */

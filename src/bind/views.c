@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 
 #include "bind/natural.h"
+#include "rel/distinct.h"
 
 typedef struct View
 {

@@ -7,26 +7,9 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/typcache.h"
 
 #include "deparse/print.h"
-
-List *
-group_outputs(const Rel *rel)
-{
-	List *outputs = list_copy(rel->groups);
-	ListCell *lc;
-
-	foreach(lc, rel->aggregates)
-	{
-		Aggref *call = copyObject(lfirst_node(Aggref, lc));
-
-		call->aggdirectargs = substitute_columns(call->aggdirectargs, rel->groups);
-		outputs = lappend(outputs, call);
-	}
-	return outputs;
-}
 
 const char *
 name_at(const List *columns, int position)
@@ -66,33 +49,4 @@ direction_text(const SortKey *key, const List *columns)
 
 	return psprintf("%s%s", descending ? " DESC" : "",
 					key->nulls_first == descending ? "" : nulls);
-}
-
-static void
-fix_setting(const char *name, const char *value)
-{
-	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
-					  false);
-}
-
-int
-fix_output_settings(void)
-{
-	int level = NewGUCNestLevel();
-
-	fix_setting("DateStyle", "ISO");
-	fix_setting("IntervalStyle", "postgres");
-	fix_setting("extra_float_digits", "3");
-	return level;
-}
-
-int
-fix_stored_settings(void)
-{
-	int level = fix_output_settings();
-
-	fix_setting("search_path", "pg_catalog, pg_temp");
-	fix_setting("standard_conforming_strings", "on");
-	fix_setting("quote_all_identifiers", "on");
-	return level;
 }

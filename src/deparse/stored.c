@@ -20,8 +20,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "bind/bind.h"
-#include "bind/parts.h"
+#include "deparse/deparse.h"
 #include "deparse/print.h"
 #include "rel/dag.h"
 #include "rel/lower.h"

@@ -17,10 +17,12 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "bind/bind.h"
+#include "deparse/deparse.h"
 #include "deparse/print.h"
 #include "deparse/twin.h"
+#include "machine/settings.h"
 #include "rel/dag.h"
+#include "rel/distinct.h"
 #include "rel/fallible.h"
 #include "rel/keys.h"
 #include "rel/lower.h"

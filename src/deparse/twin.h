@@ -6,8 +6,8 @@
  * refer to those.  Aliases are unique in the statement, so that an expression
  * keeps its meaning wherever it is moved.
  */
-#ifndef DSQUERY_TWIN_H
-#define DSQUERY_TWIN_H
+#ifndef DSQUERY_DEPARSE_TWIN_H
+#define DSQUERY_DEPARSE_TWIN_H
 
 #include "rel/rel.h"
 
@@ -71,4 +71,4 @@ typedef struct Twin
 
 extern char *print_twin(const Twin *twin, const List *columns, const List *order);
 
-#endif /* DSQUERY_TWIN_H */
+#endif /* DSQUERY_DEPARSE_TWIN_H */

@@ -10,6 +10,7 @@
 #include "optimizer/paths.h"
 #include "port/pg_bitutils.h"
 
+#include "exec/driver.h"
 #include "exec/scan/leaf.h"
 
 #define MIN_BUDGET ((Size) 256 * 1024)

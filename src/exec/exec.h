@@ -7,19 +7,11 @@
  * from PostgreSQL's own settings.  The rows are the same with any number of
  * workers.
  */
-#ifndef DSQUERY_EXEC_H
-#define DSQUERY_EXEC_H
+#ifndef DSQUERY_EXEC_EXEC_H
+#define DSQUERY_EXEC_EXEC_H
 
-#include "machine/counters.h"
-#include "machine/machine.h"
-
-typedef struct RunOptions
-{
-	int progress_interval; /* ms between notices; 0 for none */
-	bool measure;		   /* also count what is costly to count */
-	int disabled;		   /* of Shortcut: those that must not be taken */
-	Tracer *tracer;		   /* or NULL */
-} RunOptions;
+#include "exec/scan/sample.h"
+#include "exec/shuffle/options.h"
 
 typedef struct Run Run;
 
@@ -47,12 +39,8 @@ extern Run *run_program(Program *program, const RunOptions *options);
 extern bool run_next_row(Run *run, Datum *values, bool *nulls);
 extern void run_rewind(Run *run);
 
-/* Of a Sample that has been run: its units, and those in the parts so far. */
-extern int sample_units(const Sample *sample);
-extern int sample_units_read(const Sample *sample);
-
 /* Valid until run_end(). */
 extern const RunCounters *run_counters(const Run *run);
 extern void run_end(Run *run);
 
-#endif /* DSQUERY_EXEC_H */
+#endif /* DSQUERY_EXEC_EXEC_H */

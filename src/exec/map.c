@@ -4,8 +4,7 @@
  */
 #include "postgres.h"
 
-#include "exec/reduce/reduce.h"
-#include "exec/shuffle/sieve.h"
+#include "exec/driver.h"
 #include "exec/vector/eval.h"
 
 typedef struct PairCounter

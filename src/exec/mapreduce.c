@@ -11,8 +11,7 @@
 
 #include "utils/memutils.h"
 
-#include "exec/reduce/reduce.h"
-#include "exec/shuffle/sieve.h"
+#include "exec/driver.h"
 
 /* So few pairs stay in the cache, and are replicated whatever the other side. */
 #define FEW_PAIRS (16 * 1024)

@@ -11,8 +11,8 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
+#include "exec/driver.h"
 #include "exec/scan/leaf.h"
-#include "exec/shuffle/sieve.h"
 #include "exec/vector/eval.h"
 #include "exec/vector/toast.h"
 
@@ -54,23 +54,6 @@ count_rows(Process *process, const Stream *stream, Sink *next)
 						 .rows = &process->counters.stream_rows[stream->id],
 						 .next = next};
 	return &counter->sink;
-}
-
-/*
- * What is allocated between these two goes at the second.  A round may have
- * hundreds of inputs, and needs the batches and buffers of one at a time.
- */
-MemoryContext
-begin_pipeline(void)
-{
-	return MemoryContextSwitchTo(AllocSetContextCreate(
-		CurrentMemoryContext, "dsquery pipeline", ALLOCSET_DEFAULT_SIZES));
-}
-
-void
-end_pipeline(MemoryContext outer)
-{
-	MemoryContextDelete(MemoryContextSwitchTo(outer));
 }
 
 static void
@@ -212,32 +195,6 @@ fill_spool(Process *process, Stream *stream)
 	end_pipeline(old);
 }
 
-/* Each row of the lane goes to the sink of one process. */
-void
-read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink)
-{
-	int nshares = Max(process->team.size / shuffle->npartitions, 1);
-	Tasks *tasks = begin_tasks(process, (int64) shuffle->npartitions * nshares);
-
-	while (tasks_claim(tasks))
-	{
-		Part part = shuffle_part(shuffle, (int) (tasks->current / nshares));
-
-		part.shared_lane = lane;
-		part.share = (int) (tasks->current % nshares);
-		part.nshares = nshares;
-		part_read(&part, lane, sink);
-		report_progress(process);
-	}
-}
-
-void
-end_shuffle(Process *process, Shuffle *shuffle)
-{
-	team_wait(&process->team);
-	shuffle_destroy(shuffle, process->team.elected);
-}
-
 static void
 read_spool(Process *process, Stream *stream, Sink *sink)
 {
@@ -265,4 +222,16 @@ produce(Process *process, Stream *stream, Sink *sink, List *sieves)
 		read_spool(process, stream, apply_sieves(sieves, sink));
 	else
 		compute(process, stream, sink, sieves);
+}
+
+/* Takes part in all rounds, and leaves its share of the result in a spool. */
+void
+process_work(Process *process)
+{
+	Stream *result = process->program->result;
+
+	if (!process->sources[result->id].by_leader)
+		fill_spool(process, result);
+	note_memory(process);
+	pool_free_spares(process->pool);
 }

@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
+#include "exec/driver.h"
 #include "exec/scan/leaf.h"
 #include "exec/vector/eval.h"
 #include "exec/vector/sorter.h"

@@ -7,22 +7,13 @@
  */
 #include "postgres.h"
 
-#include "exec/shuffle/sieve.h"
+#include "exec/driver.h"
 #include "exec/vector/eval.h"
 
 #define UNTRACED (-1)
 
 /* More would cost more than they stop. */
 #define MAX_SIEVES 4
-
-Sieve *
-make_sieve(const Bloom *bloom, List *positions)
-{
-	Sieve *sieve = palloc(sizeof(Sieve));
-
-	*sieve = (Sieve){bloom, positions, false};
-	return sieve;
-}
 
 /* origins has each column's earlier position, or UNTRACED.  NULL if one is. */
 static Sieve *

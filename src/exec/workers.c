@@ -25,6 +25,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 
+#include "exec/driver.h"
 #include "exec/scan/leaf.h"
 #include "exec/vector/eval.h"
 

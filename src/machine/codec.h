@@ -2,8 +2,8 @@
  * codec.h
  *	  A Program as nodes, which a plan can hold and the plan cache can copy.
  */
-#ifndef DSQUERY_CODEC_H
-#define DSQUERY_CODEC_H
+#ifndef DSQUERY_MACHINE_CODEC_H
+#define DSQUERY_MACHINE_CODEC_H
 
 #include "machine/machine.h"
 
@@ -12,4 +12,4 @@ extern List *program_to_nodes(Program *program);
 /* A new Program each time, but its expressions and its leaves' plans are shared. */
 extern Program *program_from_nodes(const List *nodes);
 
-#endif /* DSQUERY_CODEC_H */
+#endif /* DSQUERY_MACHINE_CODEC_H */

@@ -2,8 +2,8 @@
  * column.h
  *	  Typed columns, and expressions that refer to them by position.
  */
-#ifndef DSQUERY_COLUMN_H
-#define DSQUERY_COLUMN_H
+#ifndef DSQUERY_MACHINE_COLUMN_H
+#define DSQUERY_MACHINE_COLUMN_H
 
 #include "access/tupdesc.h"
 #include "nodes/primnodes.h"
@@ -69,4 +69,4 @@ extern void *shift_columns(const void *expr, int first, int offset);
  */
 extern char *expr_text(const Expr *expr, const List *columns, const List *qualifiers);
 
-#endif /* DSQUERY_COLUMN_H */
+#endif /* DSQUERY_MACHINE_COLUMN_H */

@@ -5,8 +5,8 @@
  * The paper requires that it does not, and the executor relies on it.  Compiled
  * machines are commutative by construction; written ones are checked.
  */
-#ifndef DSQUERY_COMMUTE_H
-#define DSQUERY_COMMUTE_H
+#ifndef DSQUERY_MACHINE_COMMUTE_H
+#define DSQUERY_MACHINE_COMMUTE_H
 
 #include "machine/machine.h"
 
@@ -28,4 +28,4 @@ typedef struct Counterexample
 
 extern Commutes check_commutativity(const Reducer *reducer, Counterexample *example);
 
-#endif /* DSQUERY_COMMUTE_H */
+#endif /* DSQUERY_MACHINE_COMMUTE_H */

@@ -4,8 +4,8 @@
  *
  * The executor fills these in, and show/ prints them.
  */
-#ifndef DSQUERY_COUNTERS_H
-#define DSQUERY_COUNTERS_H
+#ifndef DSQUERY_MACHINE_COUNTERS_H
+#define DSQUERY_MACHINE_COUNTERS_H
 
 #include "machine/machine.h"
 
@@ -75,4 +75,4 @@ struct Tracer
 				 bool *nulls);
 };
 
-#endif /* DSQUERY_COUNTERS_H */
+#endif /* DSQUERY_MACHINE_COUNTERS_H */

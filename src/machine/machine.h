@@ -13,8 +13,8 @@
  * been through prepare_expr).  NULL plays the part of the paper's #: as
  * a key and in a register test, it equals itself.
  */
-#ifndef DSQUERY_MACHINE_H
-#define DSQUERY_MACHINE_H
+#ifndef DSQUERY_MACHINE_MACHINE_H
+#define DSQUERY_MACHINE_MACHINE_H
 
 #include "lib/stringinfo.h"
 #include "nodes/plannodes.h"
@@ -439,8 +439,12 @@ extern bool reducer_is_extended(const Reducer *reducer);
 extern bool any_is_extended(const List *reducers);
 extern bool program_is_extended(const Program *program);
 
+/* parallel.c */
+extern bool is_parallel_safe_expr(Node *expr);
+extern bool program_is_parallel_safe(const Program *program);
+
 /* codec.c: a program as bytes, for the workers.  Leaves' plans stay behind. */
 extern void program_encode(Program *program, StringInfo bytes);
 extern Program *program_decode(StringInfo bytes);
 
-#endif /* DSQUERY_MACHINE_H */
+#endif /* DSQUERY_MACHINE_MACHINE_H */

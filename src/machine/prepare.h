@@ -5,8 +5,8 @@
  * Folding a constant or inlining a function hides it from the plan cache, so all of
  * that happens here, where it can be recorded.  Each function also takes a List.
  */
-#ifndef DSQUERY_PREPARE_H
-#define DSQUERY_PREPARE_H
+#ifndef DSQUERY_MACHINE_PREPARE_H
+#define DSQUERY_MACHINE_PREPARE_H
 
 #include "nodes/pathnodes.h"
 
@@ -25,4 +25,4 @@ extern PlannerGlobal *record_dependencies_in(PlannerGlobal *statement);
 /* While this is off, the gate only copies.  The same holds for its result. */
 extern bool set_folding(bool on);
 
-#endif /* DSQUERY_PREPARE_H */
+#endif /* DSQUERY_MACHINE_PREPARE_H */

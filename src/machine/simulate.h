@@ -5,8 +5,8 @@
  * A machine can only compare and copy values, so small numbers can stand for
  * all of them.  0 is #.
  */
-#ifndef DSQUERY_SIMULATE_H
-#define DSQUERY_SIMULATE_H
+#ifndef DSQUERY_MACHINE_SIMULATE_H
+#define DSQUERY_MACHINE_SIMULATE_H
 
 #include "machine/commute.h"
 
@@ -57,4 +57,4 @@ simulation_has_memory(const Simulation *sim)
 	return sim->width > 1;
 }
 
-#endif /* DSQUERY_SIMULATE_H */
+#endif /* DSQUERY_MACHINE_SIMULATE_H */

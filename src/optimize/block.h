@@ -5,8 +5,8 @@
  * A block is a conjunctive query.  Columns that its equalities make alike are one
  * variable, and its other conditions refer to variables as if they were positions.
  */
-#ifndef DSQUERY_BLOCK_H
-#define DSQUERY_BLOCK_H
+#ifndef DSQUERY_OPTIMIZE_BLOCK_H
+#define DSQUERY_OPTIMIZE_BLOCK_H
 
 #include "optimize/planner.h"
 
@@ -49,4 +49,4 @@ extern Factor *join_factors(Block *block);
 /* order.c.  Do the statistics make it worth a round to remove them before a join? */
 extern bool has_many_duplicates(Rel *rel);
 
-#endif /* DSQUERY_BLOCK_H */
+#endif /* DSQUERY_OPTIMIZE_BLOCK_H */

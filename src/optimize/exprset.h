@@ -2,8 +2,8 @@
  * exprset.h
  *	  Sets of expressions, under equal().
  */
-#ifndef DSQUERY_EXPRSET_H
-#define DSQUERY_EXPRSET_H
+#ifndef DSQUERY_OPTIMIZE_EXPRSET_H
+#define DSQUERY_OPTIMIZE_EXPRSET_H
 
 #include "nodes/pg_list.h"
 
@@ -18,4 +18,4 @@ extern bool exprset_add(ExprSet *set, const void *expr);
 /* The same for equal expressions.  Also takes a List. */
 extern uint32 expr_hash(const void *expr);
 
-#endif /* DSQUERY_EXPRSET_H */
+#endif /* DSQUERY_OPTIMIZE_EXPRSET_H */

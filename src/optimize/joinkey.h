@@ -2,8 +2,8 @@
  * joinkey.h
  *	  Turns the operands of an equality into keys of one type.
  */
-#ifndef DSQUERY_JOINKEY_H
-#define DSQUERY_JOINKEY_H
+#ifndef DSQUERY_OPTIMIZE_JOINKEY_H
+#define DSQUERY_OPTIMIZE_JOINKEY_H
 
 #include "machine/column.h"
 
@@ -19,4 +19,4 @@ extern bool key_may_be_missing(const OpExpr *op);
 /* Is it certain that the operator holds for operands with equal keys? */
 extern bool key_is_faithful(const OpExpr *op);
 
-#endif /* DSQUERY_JOINKEY_H */
+#endif /* DSQUERY_OPTIMIZE_JOINKEY_H */

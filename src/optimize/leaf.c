@@ -17,6 +17,7 @@
 #include "utils/rel.h"
 
 #include "compat.h"
+#include "machine/settings.h"
 #include "optimize/planner.h"
 
 /*
@@ -66,13 +67,6 @@ leaf_query(const Stream *stream, Relation relation)
 	return linitial(QueryRewrite(query));
 }
 
-static void
-set_switch(const char *setting, const char *value)
-{
-	set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
-					  0, false);
-}
-
 /* With what the plan cache would note of the query too, as no cache is shown that. */
 static PlannedStmt *
 plan_with_dependencies(Query *query)
@@ -98,9 +92,9 @@ plan_reading(const Stream *stream, Relation relation, bool use_indexes)
 
 	if (!use_indexes)
 	{
-		set_switch("enable_seqscan", "on");
-		set_switch("enable_indexscan", "off");
-		set_switch("enable_bitmapscan", "off");
+		fix_setting("enable_seqscan", "on");
+		fix_setting("enable_indexscan", "off");
+		fix_setting("enable_bitmapscan", "off");
 	}
 	plan = plan_with_dependencies(leaf_query(stream, relation));
 	AtEOXact_GUC(true, level);

@@ -1,22 +1,12 @@
 /*
  * planner.h
- *	  The planner's passes, in the order in which plan.c calls them.
- *
- * Once place_distinct() has been, a tree is read as SQL would read it, on bags.
- * So a column that nobody needs can be dropped without a thought.
+ *	  The optimizer's passes, in the order in which optimize.c calls them.
  */
-#ifndef DSQUERY_PLANNER_H
-#define DSQUERY_PLANNER_H
+#ifndef DSQUERY_OPTIMIZE_PLANNER_H
+#define DSQUERY_OPTIMIZE_PLANNER_H
 
-#include "plan/plan.h"
+#include "optimize/optimize.h"
 #include "rel/dag.h"
-
-typedef struct Planner
-{
-	const BoundQuery *query;
-	PlanSettings settings;
-	bool boolean; /* does it matter only whether there is a row? */
-} Planner;
 
 /* share.c */
 extern Rel *share_subexpressions(Rel *root);
@@ -145,10 +135,4 @@ extern void plan_leaves(const Planner *planner, Rel *root);
 extern Stream *table_leaf(Rel *table, const List *positions);
 extern void plan_leaf_stream(Stream *stream);
 
-/* written.c */
-extern Program *plan_written(const Planner *planner);
-
-/* compile.c */
-extern Program *compile_tree(const Planner *planner, Rel *root);
-
-#endif /* DSQUERY_PLANNER_H */
+#endif /* DSQUERY_OPTIMIZE_PLANNER_H */

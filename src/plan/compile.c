@@ -10,12 +10,12 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "machine/location.h"
 #include "plan/compile.h"
 #include "plan/machines.h"
 #include "rel/equality.h"
 #include "rel/heed.h"
 #include "rel/keys.h"
-#include "syntax/lexer.h"
 
 /* ------------------------------------------------------------------- flows */
 

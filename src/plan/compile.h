@@ -2,8 +2,8 @@
  * compile.h
  *	  From the rewritten tree to streams and reducers.
  */
-#ifndef DSQUERY_COMPILE_H
-#define DSQUERY_COMPILE_H
+#ifndef DSQUERY_PLAN_COMPILE_H
+#define DSQUERY_PLAN_COMPILE_H
 
 #include "optimize/planner.h"
 
@@ -22,7 +22,11 @@ typedef struct Flow
 	List *vars; /* for each of the node's columns, a Var of the stream or NULL */
 } Flow;
 
+/* written.c */
+extern Program *plan_written(const Planner *planner);
+
 /* compile.c */
+extern Program *compile_tree(const Planner *planner, Rel *root);
 extern Flow compile(Compiler *compiler, Rel *rel);
 extern List *compile_alternatives(Compiler *compiler, Rel *rel);
 extern Flow make_flow(Stream *stream, const List *columns, const List *origins);
@@ -39,4 +43,4 @@ extern void require_model(const Compiler *compiler, const Rel *rel, Model model,
 extern Flow compile_join(Compiler *compiler, Rel *rel);
 extern Flow compile_group(Compiler *compiler, Rel *rel);
 
-#endif /* DSQUERY_COMPILE_H */
+#endif /* DSQUERY_PLAN_COMPILE_H */

@@ -4,8 +4,8 @@
  *
  * Each function fills in a reducer that has its key, labels and output already.
  */
-#ifndef DSQUERY_MACHINES_H
-#define DSQUERY_MACHINES_H
+#ifndef DSQUERY_PLAN_MACHINES_H
+#define DSQUERY_PLAN_MACHINES_H
 
 #include "machine/machine.h"
 #include "rel/rel.h"
@@ -30,4 +30,4 @@ extern void count_values(Reducer *reducer, CountTest test);
 /* Makes the program's result the verdict whether that has a row. */
 extern void add_aggregator(Program *program, bool may_absorb);
 
-#endif /* DSQUERY_MACHINES_H */
+#endif /* DSQUERY_PLAN_MACHINES_H */

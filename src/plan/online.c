@@ -8,12 +8,13 @@
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 
+#include "machine/location.h"
 #include "optimize/planner.h"
 #include "plan/online.h"
+#include "rel/distinct.h"
 #include "rel/equality.h"
 #include "rel/heed.h"
 #include "rel/keys.h"
-#include "syntax/lexer.h"
 
 typedef enum NodeKind
 {

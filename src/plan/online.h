@@ -7,8 +7,8 @@
  * part brings up to date.  All above is evaluated again for each step.  What does
  * not depend on the table is complete, and is evaluated once.
  */
-#ifndef DSQUERY_ONLINE_H
-#define DSQUERY_ONLINE_H
+#ifndef DSQUERY_PLAN_ONLINE_H
+#define DSQUERY_PLAN_ONLINE_H
 
 #include "plan/plan.h"
 
@@ -75,4 +75,4 @@ extern Rel *make_weights(void);
 extern void set_weights(Rel *weights, int nread, int nunits);
 extern Rel *make_kept(List **state, List *columns, bool is_set, double rows);
 
-#endif /* DSQUERY_ONLINE_H */
+#endif /* DSQUERY_PLAN_ONLINE_H */

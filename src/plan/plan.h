@@ -1,29 +1,14 @@
 /*
  * plan.h
- *	  From a typed tree to a Program: rewrites, join order, rounds.
+ *	  From a typed tree to a Program.
  *
  * Each round gets the weakest reducer that serves.  The planner knows nothing
  * of workers or memory; it leaves the executor estimates of rows.
  */
-#ifndef DSQUERY_PLAN_H
-#define DSQUERY_PLAN_H
+#ifndef DSQUERY_PLAN_PLAN_H
+#define DSQUERY_PLAN_PLAN_H
 
-#include "bind/bind.h"
-#include "machine/machine.h"
-
-typedef enum PlanGoal
-{
-	PLAN_FAST,	 /* least time */
-	PLAN_ROUNDS, /* fewest rounds */
-	PLAN_LITERAL /* a round for each operator, as in Theorem 20 */
-} PlanGoal;
-
-typedef struct PlanSettings
-{
-	Model model;	/* the strongest reducers allowed */
-	int max_degree; /* 0 for no bound */
-	PlanGoal goal;
-} PlanSettings;
+#include "optimize/optimize.h"
 
 /* A finished Program whose result has the query's columns and order. */
 extern Program *plan_query(const BoundQuery *query, const PlanSettings *settings);
@@ -38,7 +23,4 @@ extern Program *plan_verdict(const BoundQuery *query, const PlanSettings *settin
  */
 extern Program *plan_inclusions(const List *leaves);
 
-/* leaf.c.  A stream of these attributes of the rows that satisfy quals. */
-extern Stream *plan_leaf(Oid relid, List *attnums, List *quals);
-
-#endif /* DSQUERY_PLAN_H */
+#endif /* DSQUERY_PLAN_PLAN_H */

@@ -35,6 +35,7 @@
 #include "utils/numeric.h"
 #include "utils/syscache.h"
 
+#include "bind/bind.h"
 #include "optimize/planner.h"
 #include "plan/online.h"
 

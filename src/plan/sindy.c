@@ -15,6 +15,7 @@
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 
+#include "bind/bind.h"
 #include "plan/plan.h"
 
 /* The pattern for each word, which it calls %1$d. */

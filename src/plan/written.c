@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "optimize/planner.h"
+#include "plan/compile.h"
 
 static void
 check_model(const Reducer *reducer, Model allowed)

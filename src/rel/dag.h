@@ -2,8 +2,8 @@
  * dag.h
  *	  Walks over a typed tree that visit a shared node once.
  */
-#ifndef DSQUERY_DAG_H
-#define DSQUERY_DAG_H
+#ifndef DSQUERY_REL_DAG_H
+#define DSQUERY_REL_DAG_H
 
 #include "utils/hsearch.h"
 
@@ -37,4 +37,4 @@ typedef Rel *(*Rewriter)(Rel *rel, void *context);
 
 extern Rel *rewrite_upwards(Rel *root, Rewriter rewriter, void *context);
 
-#endif /* DSQUERY_DAG_H */
+#endif /* DSQUERY_REL_DAG_H */

@@ -10,7 +10,7 @@
 
 #include "miscadmin.h"
 
-#include "bind/bind.h"
+#include "rel/distinct.h"
 #include "rel/equality.h"
 #include "rel/heed.h"
 #include "rel/keys.h"

@@ -6,8 +6,8 @@
  * operator in a condition may mean something else, and equal values need not be
  * alike: 1.0 and 1.00, 0 and -0, 'a' and 'A' under some collations.
  */
-#ifndef DSQUERY_EQUALITY_H
-#define DSQUERY_EQUALITY_H
+#ifndef DSQUERY_REL_EQUALITY_H
+#define DSQUERY_REL_EQUALITY_H
 
 #include "machine/column.h"
 
@@ -37,4 +37,4 @@ extern bool is_own_equality(const Expr *expr, Expr **left, Expr **right);
 /* Is it certain that equal rows give equal results?  Also takes a List. */
 extern bool respects_equality(Node *expr);
 
-#endif /* DSQUERY_EQUALITY_H */
+#endif /* DSQUERY_REL_EQUALITY_H */

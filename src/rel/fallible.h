@@ -2,8 +2,8 @@
  * fallible.h
  *	  Which expressions may be evaluated for rows that the query does not ask about.
  */
-#ifndef DSQUERY_FALLIBLE_H
-#define DSQUERY_FALLIBLE_H
+#ifndef DSQUERY_REL_FALLIBLE_H
+#define DSQUERY_REL_FALLIBLE_H
 
 /*
  * Might it raise an error for one row and not for another?  What is not known to be
@@ -11,4 +11,4 @@
  */
 extern bool can_fail(const void *expr);
 
-#endif /* DSQUERY_FALLIBLE_H */
+#endif /* DSQUERY_REL_FALLIBLE_H */

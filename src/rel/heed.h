@@ -2,8 +2,8 @@
  * heed.h
  *	  What the operators above a node can notice of its duplicates.
  */
-#ifndef DSQUERY_HEED_H
-#define DSQUERY_HEED_H
+#ifndef DSQUERY_REL_HEED_H
+#define DSQUERY_REL_HEED_H
 
 #include "rel/dag.h"
 
@@ -28,4 +28,4 @@ extern bool heeds_duplicates(Heed heed);
 /* Would it show if this REL_DISTINCT were left out? */
 extern bool heeds_removal(const Rel *distinct, Heed heed);
 
-#endif /* DSQUERY_HEED_H */
+#endif /* DSQUERY_REL_HEED_H */

@@ -4,8 +4,8 @@
  *
  * What is derived is kept in the nodes, which must not change afterwards.
  */
-#ifndef DSQUERY_KEYS_H
-#define DSQUERY_KEYS_H
+#ifndef DSQUERY_REL_KEYS_H
+#define DSQUERY_REL_KEYS_H
 
 #include "rel/rel.h"
 
@@ -36,4 +36,4 @@ typedef struct TableKeys
 
 extern TableKeys table_keys(Oid relid);
 
-#endif /* DSQUERY_KEYS_H */
+#endif /* DSQUERY_REL_KEYS_H */

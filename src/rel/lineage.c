@@ -9,9 +9,8 @@
 #include "catalog/pg_type.h"
 #include "utils/syscache.h"
 
-#include "bind/bind.h"
-#include "deparse/print.h"
 #include "rel/dag.h"
+#include "rel/query.h"
 
 /* An aggregate with a sort operator picks one of its inputs, as min does. */
 static bool

@@ -2,8 +2,8 @@
  * lower.h
  *	  Copies of a typed tree, with only such operators as the target has.
  */
-#ifndef DSQUERY_LOWER_H
-#define DSQUERY_LOWER_H
+#ifndef DSQUERY_REL_LOWER_H
+#define DSQUERY_REL_LOWER_H
 
 #include "rel/rel.h"
 
@@ -11,4 +11,4 @@ extern Rel *lower_to_algebra(Rel *root);
 extern Rel *lower_to_sql(Rel *root);
 extern Rel *lower_to_rounds(Rel *root);
 
-#endif /* DSQUERY_LOWER_H */
+#endif /* DSQUERY_REL_LOWER_H */

@@ -108,6 +108,23 @@ quotient_positions(const Rel *rel)
 							   rel->divisor);
 }
 
+/* A grouping's groups and aggregates, with all Vars referring to its input. */
+List *
+group_outputs(const Rel *rel)
+{
+	List *outputs = list_copy(rel->groups);
+	ListCell *lc;
+
+	foreach(lc, rel->aggregates)
+	{
+		Aggref *call = copyObject(lfirst_node(Aggref, lc));
+
+		call->aggdirectargs = substitute_columns(call->aggdirectargs, rel->groups);
+		outputs = lappend(outputs, call);
+	}
+	return outputs;
+}
+
 /* Conditions on a REL_TABLE's columns, as its quals must have them. */
 List *
 table_quals(const Rel *table, const List *conditions)

@@ -10,8 +10,8 @@
  * of right.  A named subexpression that is used twice is one node with two
  * parents, so the tree is really a DAG, and a walk must not be exponential.
  */
-#ifndef DSQUERY_REL_H
-#define DSQUERY_REL_H
+#ifndef DSQUERY_REL_REL_H
+#define DSQUERY_REL_REL_H
 
 #include "machine/column.h"
 
@@ -138,7 +138,8 @@ extern Rel *blame(Rel *rel, const Rel *origin);
 extern bool emits_pairs(const Rel *rel);
 extern List *input_columns(const Rel *rel);
 extern List *quotient_positions(const Rel *rel);
+extern List *group_outputs(const Rel *rel);
 extern List *table_quals(const Rel *table, const List *conditions);
 extern List *table_attnums(const Rel *table, const List *positions);
 
-#endif /* DSQUERY_REL_H */
+#endif /* DSQUERY_REL_REL_H */

@@ -2,8 +2,8 @@
  * figures.h
  *	  The counters of a run, summed over processes and reducers.
  */
-#ifndef DSQUERY_FIGURES_H
-#define DSQUERY_FIGURES_H
+#ifndef DSQUERY_SHOW_FIGURES_H
+#define DSQUERY_SHOW_FIGURES_H
 
 #include "machine/counters.h"
 
@@ -33,4 +33,4 @@ extern double replication_rate(const Figures *figures);
 extern int64 stream_rows(const RunCounters *counters, const Stream *stream);
 extern Resources sum_resources(const RunCounters *counters);
 
-#endif /* DSQUERY_FIGURES_H */
+#endif /* DSQUERY_SHOW_FIGURES_H */

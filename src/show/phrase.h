@@ -6,8 +6,8 @@
  * language.  Names come quoted as SQL identifiers, and are made unique wherever
  * the notation needs them to be.
  */
-#ifndef DSQUERY_PHRASE_H
-#define DSQUERY_PHRASE_H
+#ifndef DSQUERY_SHOW_PHRASE_H
+#define DSQUERY_SHOW_PHRASE_H
 
 #include "show/show.h"
 
@@ -112,4 +112,4 @@ typedef void (*Annotator)(StringInfo out, const Scope *scope, const void *argume
 extern StringInfo annotated_text(const Program *program, Annotator annotate,
 								 const void *argument);
 
-#endif /* DSQUERY_PHRASE_H */
+#endif /* DSQUERY_SHOW_PHRASE_H */

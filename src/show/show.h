@@ -1,13 +1,13 @@
 /*
  * show.h
- *	  A Program, and what a run of it counted, for people and other systems.
+ *	  A Program, and what a run of it counted, for people and programs.
  *
  * Everything is printed from the structures that the executor runs.  Nothing
  * here knows algebra.  counters is NULL if there was no run; the output then
  * holds no estimate or OID, and depends on nothing but the machines.
  */
-#ifndef DSQUERY_SHOW_H
-#define DSQUERY_SHOW_H
+#ifndef DSQUERY_SHOW_SHOW_H
+#define DSQUERY_SHOW_SHOW_H
 
 #include "machine/counters.h"
 #include "machine/machine.h"
@@ -39,11 +39,8 @@ extern char *show_stored_machine(const Program *program, const Speller *speller)
 /* A graph for Graphviz. */
 extern char *show_dot(const Program *program, const RunCounters *counters);
 
-/* A script for Spark SQL.  It leaves the counters out. */
-extern char *show_spark(const Program *program, const RunCounters *counters);
-
 /* show_text() with what the tracer saw, after it has watched a run. */
 extern Tracer *make_trace(const Program *program);
 extern char *show_trace(const Tracer *tracer);
 
-#endif /* DSQUERY_SHOW_H */
+#endif /* DSQUERY_SHOW_SHOW_H */

@@ -11,7 +11,8 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "show/show.h"
+#include "machine/settings.h"
+#include "spark/export.h"
 #include "spark/spark.h"
 
 /*
@@ -258,12 +259,11 @@ use_portable_output(void)
 	};
 
 	for (size_t i = 0; i < lengthof(settings); i++)
-		set_config_option(settings[i][0], settings[i][1], PGC_USERSET, PGC_S_SESSION,
-						  GUC_ACTION_SAVE, true, 0, false);
+		fix_setting(settings[i][0], settings[i][1]);
 }
 
 char *
-show_spark(const Program *program, const RunCounters *counters)
+spark_script(const Program *program, const RunCounters *counters)
 {
 	Script script = {.program = program};
 	const char *result;

@@ -7,8 +7,8 @@
  * else is refused by name.  The script turns on Spark's ANSI mode, so an overflow is
  * an error.
  */
-#ifndef DSQUERY_SPARK_H
-#define DSQUERY_SPARK_H
+#ifndef DSQUERY_SPARK_SPARK_H
+#define DSQUERY_SPARK_SPARK_H
 
 #include "show/phrase.h"
 
@@ -67,7 +67,7 @@ extern View *spark_view(Script *script, const char *name, const List *columns,
 extern void spark_define(Script *script, const Stream *stream, const List *selects);
 extern const View *spark_stream(Script *script, const Stream *stream);
 
-/* spark_types.c */
+/* types.c */
 extern void spark_refuse(const char *what, const char *why) __attribute__((noreturn));
 extern void spark_refuse_with_hint(const char *what, const char *why, const char *hint)
 	__attribute__((noreturn));
@@ -87,30 +87,30 @@ extern void spark_check_equality(Oid collation);
 extern void spark_check_order(Oid collation);
 extern bool spark_ctype_is_c(Oid collation);
 
-/* spark_scalar.c */
+/* scalar.c */
 extern Scalar *spark_scalar(const Expr *expr, const List *row);
 extern List *spark_scalars(const List *exprs, const List *row);
 extern char *spark_all(const List *conditions);
 
-/* spark_function.c */
+/* function.c */
 extern bool spark_among(const char *name, const char *words);
 extern const char *spark_builtin_name(Oid function);
 extern Scalar *spark_operator(Oid opno, Oid collation, const List *arguments);
 extern Scalar *spark_function(const FuncExpr *call, const List *arguments);
 extern Scalar *spark_aggregate(const Aggref *call, const List *row, List *filters);
 
-/* spark_leaf.c */
+/* leaf.c */
 extern void spark_leaf(Script *script, const Stream *stream);
 
-/* spark_repeatable.c */
+/* repeatable.c */
 extern void spark_check_repeatable(const Script *script, Oid relid, List *conditions);
 
-/* spark_connection.c */
+/* connection.c */
 extern void spark_note_settings(Script *script);
 extern void spark_source(Script *script, const char *name, const char *query,
 						 int nranges);
 
-/* spark_reducer.c */
+/* reducer.c */
 
 /* A reducer's pairs as one view: the key, "label", then each label's columns. */
 typedef struct Pairs
@@ -124,7 +124,7 @@ typedef struct Pairs
 extern void spark_reducer(Script *script, const Reducer *reducer);
 extern char *spark_grouping(const Pairs *pairs);
 
-/* spark_machine.c */
+/* machine.c */
 extern void spark_machine(Script *script, const Pairs *pairs);
 
-#endif /* DSQUERY_SPARK_H */
+#endif /* DSQUERY_SPARK_SPARK_H */

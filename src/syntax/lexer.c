@@ -207,12 +207,3 @@ lex_count_operator(Lexer *lexer)
 				errmsg("query has more than %d operators", MAX_OPERATORS),
 				query_errposition(lexer->source, lex_peek(lexer, 0)->location));
 }
-
-int
-query_errposition(const char *source, int location)
-{
-	if (location < 0)
-		return 0;
-	internalerrquery(source);
-	return internalerrposition(pg_mbstrlen_with_len(source, location) + 1);
-}

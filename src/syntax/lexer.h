@@ -7,10 +7,12 @@
  * arrow is "->" or "<-", the logical signs are "and", "or" and "not", and the
  * algebra's signs go by their LaTeX names.  No word is reserved.
  */
-#ifndef DSQUERY_LEXER_H
-#define DSQUERY_LEXER_H
+#ifndef DSQUERY_SYNTAX_LEXER_H
+#define DSQUERY_SYNTAX_LEXER_H
 
 #include "nodes/pg_list.h"
+
+#include "machine/location.h"
 
 #define MAX_QUERY_BYTES (1024 * 1024)
 #define MAX_NESTING 1000
@@ -95,7 +97,4 @@ extern void lex_descend(Lexer *lexer);
 extern void lex_ascend(Lexer *lexer);
 extern void lex_count_operator(Lexer *lexer);
 
-/* Within ereport(), puts a caret under that byte of the query. */
-extern int query_errposition(const char *source, int location);
-
-#endif /* DSQUERY_LEXER_H */
+#endif /* DSQUERY_SYNTAX_LEXER_H */

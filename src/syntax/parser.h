@@ -5,8 +5,8 @@
  * Nothing is parsed on trial.  Where a spelling has two meanings, a test from
  * lookahead.c decides before either is taken.
  */
-#ifndef DSQUERY_PARSER_H
-#define DSQUERY_PARSER_H
+#ifndef DSQUERY_SYNTAX_PARSER_H
+#define DSQUERY_SYNTAX_PARSER_H
 
 #include "syntax/tree.h"
 
@@ -100,4 +100,4 @@ extern bool starts_star(const Lexer *lexer);
 extern Node *parse_reference(Parser *parser);
 extern Node *parse_star(Parser *parser);
 
-#endif /* DSQUERY_PARSER_H */
+#endif /* DSQUERY_SYNTAX_PARSER_H */

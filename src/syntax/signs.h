@@ -2,8 +2,8 @@
  * signs.h
  *	  What the characters beyond ASCII, and LaTeX's names for them, stand for.
  */
-#ifndef DSQUERY_SIGNS_H
-#define DSQUERY_SIGNS_H
+#ifndef DSQUERY_SYNTAX_SIGNS_H
+#define DSQUERY_SYNTAX_SIGNS_H
 
 #include "mb/pg_wchar.h"
 
@@ -24,4 +24,4 @@ extern const char *sign_spelling(pg_wchar c);
 /* The usual spelling of a \word. */
 extern const char *command_spelling(const char *command);
 
-#endif /* DSQUERY_SIGNS_H */
+#endif /* DSQUERY_SYNTAX_SIGNS_H */

@@ -7,8 +7,8 @@
  * type them.  Their ColumnRefs are ours: see column_reference().  A ParamRef
  * stands for rownum().
  */
-#ifndef DSQUERY_TREE_H
-#define DSQUERY_TREE_H
+#ifndef DSQUERY_SYNTAX_TREE_H
+#define DSQUERY_SYNTAX_TREE_H
 
 #include "nodes/parsenodes.h"
 
@@ -180,4 +180,4 @@ extern Reference column_reference(const ColumnRef *ref);
 extern void respell_reference(ColumnRef *ref, const char *name);
 extern bool is_star(const Node *value);
 
-#endif /* DSQUERY_TREE_H */
+#endif /* DSQUERY_SYNTAX_TREE_H */

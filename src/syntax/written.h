@@ -4,8 +4,8 @@
  *
  * Names are folded to lower case unless they are quoted.  Nothing is looked up.
  */
-#ifndef DSQUERY_WRITTEN_H
-#define DSQUERY_WRITTEN_H
+#ifndef DSQUERY_SYNTAX_WRITTEN_H
+#define DSQUERY_SYNTAX_WRITTEN_H
 
 #include "machine/machine.h"
 #include "syntax/tree.h"
@@ -186,4 +186,4 @@ extern void machine_expected(const Lexer *lexer, const char *what, const char *h
 /* written_reducer.c */
 extern ReducerText *parse_reducer(Lexer *lexer);
 
-#endif /* DSQUERY_WRITTEN_H */
+#endif /* DSQUERY_SYNTAX_WRITTEN_H */

@@ -11,6 +11,7 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
+#include "bind/bind.h"
 #include "compat.h"
 #include "exec/exec.h"
 #include "plan/plan.h"

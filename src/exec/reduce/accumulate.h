@@ -4,8 +4,8 @@
  *
  * In the mud model's terms, input is Phi followed by a merge, and finish is eta.
  */
-#ifndef DSQUERY_ACCUMULATE_H
-#define DSQUERY_ACCUMULATE_H
+#ifndef DSQUERY_EXEC_REDUCE_ACCUMULATE_H
+#define DSQUERY_EXEC_REDUCE_ACCUMULATE_H
 
 #include "exec/reduce/transition.h"
 
@@ -63,4 +63,4 @@ extern Accumulator *make_ordered_caller(const Aggref *call, const List *columns,
 /* folder.c.  Makes a sink that passes on the call's arguments and the key's number. */
 extern Sink *project_arguments(const Aggref *call, const List *columns, Sink *next);
 
-#endif /* DSQUERY_ACCUMULATE_H */
+#endif /* DSQUERY_EXEC_REDUCE_ACCUMULATE_H */

@@ -12,7 +12,7 @@
 #include "catalog/pg_type.h"
 #include "utils/memutils.h"
 
-#include "exec/reduce/partitions.h"
+#include "exec/reduce/reduce.h"
 
 typedef struct Census
 {

@@ -4,8 +4,8 @@
  *
  * A key's values are a List of arrays of NullableDatum, which starts as NIL.
  */
-#ifndef DSQUERY_FAMILIES_H
-#define DSQUERY_FAMILIES_H
+#ifndef DSQUERY_EXEC_REDUCE_FAMILIES_H
+#define DSQUERY_EXEC_REDUCE_FAMILIES_H
 
 #include "exec/vector/table.h"
 
@@ -23,4 +23,4 @@ extern List *family_add(FamilyValues *family, List *held, const Datum *values,
 extern Size family_bytes(const FamilyValues *family);
 extern void family_reset(FamilyValues *family);
 
-#endif /* DSQUERY_FAMILIES_H */
+#endif /* DSQUERY_EXEC_REDUCE_FAMILIES_H */

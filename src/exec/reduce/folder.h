@@ -2,8 +2,8 @@
  * folder.h
  *	  A fold's aggregates over one table of keys, within a limit on memory.
  */
-#ifndef DSQUERY_FOLDER_H
-#define DSQUERY_FOLDER_H
+#ifndef DSQUERY_EXEC_REDUCE_FOLDER_H
+#define DSQUERY_EXEC_REDUCE_FOLDER_H
 
 #include "exec/reduce/transition.h"
 #include "exec/vector/table.h"
@@ -36,4 +36,4 @@ extern void folder_write(Folder *folder, bool finished, Batch *output, Sink *sin
 /* Forgets the states.  The table is for the caller to reset. */
 extern void folder_reset(Folder *folder);
 
-#endif /* DSQUERY_FOLDER_H */
+#endif /* DSQUERY_EXEC_REDUCE_FOLDER_H */

@@ -2,8 +2,8 @@
  * pairing.h
  *	  Rows of one label of a joiner, held so that the other's can stream past them.
  */
-#ifndef DSQUERY_PAIRING_H
-#define DSQUERY_PAIRING_H
+#ifndef DSQUERY_EXEC_REDUCE_PAIRING_H
+#define DSQUERY_EXEC_REDUCE_PAIRING_H
 
 #include "common/pg_prng.h"
 
@@ -105,4 +105,4 @@ extern Sink *begin_pass(Pairing *join, Pass pass);
 extern void emit_kept_held(Pairing *join);
 extern void emit_unjoinable(Pairing *join, const Part *part, int label);
 
-#endif /* DSQUERY_PAIRING_H */
+#endif /* DSQUERY_EXEC_REDUCE_PAIRING_H */

@@ -10,7 +10,7 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
-#include "exec/reduce/partitions.h"
+#include "exec/reduce/reduce.h"
 #include "exec/shuffle/bounds.h"
 
 /* What a reducer holds of a partition should fit the processor's own cache. */

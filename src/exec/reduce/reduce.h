@@ -4,8 +4,8 @@
  *
  * Which loops run a reducer follows from its kind and the shape of its tables.
  */
-#ifndef DSQUERY_REDUCE_H
-#define DSQUERY_REDUCE_H
+#ifndef DSQUERY_EXEC_REDUCE_REDUCE_H
+#define DSQUERY_EXEC_REDUCE_REDUCE_H
 
 #include "exec/shuffle/process.h"
 #include "exec/vector/table.h"
@@ -68,12 +68,12 @@ extern bool reduction_overflows(const Reduction *reduction, Size other_bytes);
 /* partitions.c */
 extern int choose_partition_bits(const Reduction *reduction, double nkeys);
 extern Size bytes_to_hold(const Reduction *reduction, const Part *part, int lane);
+extern void reduce_part(Reduction *reduction, const Part *part, bool may_refuse);
 extern void reduce_partitions(Reduction *reduction, Shuffle *shuffle);
 
-/* map.c.  sieves are over the label's pairs. */
-extern void map_label(Reduction *reduction, int label, List *sieves, Sink *sink);
-extern void shuffle_label(Reduction *reduction, int label, List *sieves,
-						  Shuffle *shuffle);
+/* census.c */
+extern void begin_census(Process *process, const Reducer *reducer, double npairs);
+extern void finish_census(Process *process, const Reducer *reducer);
 
 /* combine.c */
 extern void init_combiner(Combiner *combiner, Reduction *reduction, KeyTable *table,
@@ -94,4 +94,4 @@ extern Reduction *make_fold(const Reduction *base);
 extern Combiner *make_fold_combiner(Reduction *reduction, int label, Sink *pairs,
 									Sink *states);
 
-#endif /* DSQUERY_REDUCE_H */
+#endif /* DSQUERY_EXEC_REDUCE_REDUCE_H */

@@ -2,8 +2,8 @@
  * transition.h
  *	  An aggregate's own functions, called as PostgreSQL's Agg node calls them.
  */
-#ifndef DSQUERY_TRANSITION_H
-#define DSQUERY_TRANSITION_H
+#ifndef DSQUERY_EXEC_REDUCE_TRANSITION_H
+#define DSQUERY_EXEC_REDUCE_TRANSITION_H
 
 #include "executor/nodeAgg.h"
 
@@ -76,4 +76,4 @@ extern void transition_resume(AggFunctions *functions, Transition *state,
 extern NullableDatum transition_send(AggFunctions *functions, Transition *state);
 extern NullableDatum transition_finish(AggFunctions *functions, Transition *state);
 
-#endif /* DSQUERY_TRANSITION_H */
+#endif /* DSQUERY_EXEC_REDUCE_TRANSITION_H */

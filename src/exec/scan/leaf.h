@@ -6,8 +6,8 @@
  * end, all processes read those a page at a time.  Any other plan is run by
  * PostgreSQL's executor, in the leader.
  */
-#ifndef DSQUERY_LEAF_H
-#define DSQUERY_LEAF_H
+#ifndef DSQUERY_EXEC_SCAN_LEAF_H
+#define DSQUERY_EXEC_SCAN_LEAF_H
 
 #include "access/htup_details.h"
 #include "storage/block.h"
@@ -56,4 +56,4 @@ extern Deformer *make_deformer(TupleDesc descriptor, const List *attnums);
 extern Batch *deformer_begin(Deformer *deformer, HeapTupleHeader *tuples, int count);
 extern void deform(Deformer *deformer, int ncolumns, const int *rows, int count);
 
-#endif /* DSQUERY_LEAF_H */
+#endif /* DSQUERY_EXEC_SCAN_LEAF_H */

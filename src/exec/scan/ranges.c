@@ -9,6 +9,7 @@
 #include "common/pg_prng.h"
 
 #include "exec/scan/leaf.h"
+#include "exec/scan/sample.h"
 
 #define RANGES_PER_PROCESS 64
 #define USUAL_RANGE 64

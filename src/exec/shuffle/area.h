@@ -10,8 +10,8 @@
  * it, but what lies there has an AreaPointer too.  The others go when the last
  * process detaches from segment 0.
  */
-#ifndef DSQUERY_AREA_H
-#define DSQUERY_AREA_H
+#ifndef DSQUERY_EXEC_SHUFFLE_AREA_H
+#define DSQUERY_EXEC_SHUFFLE_AREA_H
 
 #include "storage/dsm.h"
 #include "storage/spin.h"
@@ -59,4 +59,4 @@ extern Size area_size(const Area *area);
 extern dsm_segment *try_create_segment(Size size);
 extern dsm_segment *attach_segment(dsm_handle handle);
 
-#endif /* DSQUERY_AREA_H */
+#endif /* DSQUERY_EXEC_SHUFFLE_AREA_H */

@@ -2,8 +2,8 @@
  * bounds.h
  *	  Splits a partition by ranges of keys, where their codes may not tell them apart.
  */
-#ifndef DSQUERY_BOUNDS_H
-#define DSQUERY_BOUNDS_H
+#ifndef DSQUERY_EXEC_SHUFFLE_BOUNDS_H
+#define DSQUERY_EXEC_SHUFFLE_BOUNDS_H
 
 #include "exec/shuffle/shuffle.h"
 #include "exec/vector/table.h"
@@ -22,4 +22,4 @@ extern void bounds_partitions(const Bounds *bounds, const Batch *batch,
 							  uint64 *partitions);
 extern void free_bounds(Bounds *bounds);
 
-#endif /* DSQUERY_BOUNDS_H */
+#endif /* DSQUERY_EXEC_SHUFFLE_BOUNDS_H */

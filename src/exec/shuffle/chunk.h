@@ -7,8 +7,8 @@
  * how far behind the row they lie.  So a chunk means the same at any address,
  * and can be packed and unpacked a column at a time.
  */
-#ifndef DSQUERY_CHUNK_H
-#define DSQUERY_CHUNK_H
+#ifndef DSQUERY_EXEC_SHUFFLE_CHUNK_H
+#define DSQUERY_EXEC_SHUFFLE_CHUNK_H
 
 #include "exec/vector/batch.h"
 
@@ -49,4 +49,4 @@ extern void pack_rows(const Layout *layout, bool has_nulls, const Batch *batch,
 extern void unpack_rows(const Layout *layout, const Chunk *chunk, int first, int count,
 						Batch *batch);
 
-#endif /* DSQUERY_CHUNK_H */
+#endif /* DSQUERY_EXEC_SHUFFLE_CHUNK_H */

@@ -8,8 +8,8 @@
  * Where the area cannot grow, a process gets private memory instead.  What it
  * writes there can reach the others only through a file.
  */
-#ifndef DSQUERY_POOL_H
-#define DSQUERY_POOL_H
+#ifndef DSQUERY_EXEC_SHUFFLE_POOL_H
+#define DSQUERY_EXEC_SHUFFLE_POOL_H
 
 #include "port/atomics.h"
 #include "storage/fd.h"
@@ -80,4 +80,4 @@ extern void pool_delete_file(Pool *pool, const char *name);
 extern void pool_write(Pool *pool, File file, void *data, Size size, off_t offset);
 extern void pool_read(Pool *pool, File file, void *data, Size size, off_t offset);
 
-#endif /* DSQUERY_POOL_H */
+#endif /* DSQUERY_EXEC_SHUFFLE_POOL_H */

@@ -166,16 +166,30 @@ open_shuffle(Process *process, ShuffleSpec spec, List *lanes, Pool *pool)
 	return make_shuffle(&spec, lanes, pool, process->team.process, directory);
 }
 
-/* Takes part in all rounds, and leaves its share of the result in a spool. */
+/* Each row of the lane goes to the sink of one process. */
 void
-process_work(Process *process)
+read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink)
 {
-	Stream *result = process->program->result;
+	int nshares = Max(process->team.size / shuffle->npartitions, 1);
+	Tasks *tasks = begin_tasks(process, (int64) shuffle->npartitions * nshares);
 
-	if (!process->sources[result->id].by_leader)
-		fill_spool(process, result);
-	note_memory(process);
-	pool_free_spares(process->pool);
+	while (tasks_claim(tasks))
+	{
+		Part part = shuffle_part(shuffle, (int) (tasks->current / nshares));
+
+		part.shared_lane = lane;
+		part.share = (int) (tasks->current % nshares);
+		part.nshares = nshares;
+		part_read(&part, lane, sink);
+		report_progress(process);
+	}
+}
+
+void
+end_shuffle(Process *process, Shuffle *shuffle)
+{
+	team_wait(&process->team);
+	shuffle_destroy(shuffle, process->team.elected);
 }
 
 /* Closes its files, and lets go of its pools. */

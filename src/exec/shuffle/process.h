@@ -2,20 +2,15 @@
  * process.h
  *	  One process's view of a run.
  *
- * A run is a recursion over streams.  To produce a stream is to push this
- * process's share of its rows into a sink.  A reducer's output is produced by
- * producing its inputs into a shuffle and then reducing that, so that what one
- * round emits goes straight through the next round's mappers.
- *
  * Whatever is declared here with a Process is collective: all the processes
  * must call it, in the same order.  Sinks are not, and never wait.
  */
-#ifndef DSQUERY_PROCESS_H
-#define DSQUERY_PROCESS_H
+#ifndef DSQUERY_EXEC_SHUFFLE_PROCESS_H
+#define DSQUERY_EXEC_SHUFFLE_PROCESS_H
 
 #include "datatype/timestamp.h"
 
-#include "exec/exec.h"
+#include "exec/shuffle/options.h"
 #include "exec/shuffle/shuffle.h"
 #include "exec/shuffle/team.h"
 
@@ -101,15 +96,6 @@ may_take(const Process *process, Shortcut shortcut)
 	return takes_shortcuts(process) && !(process->options.disabled & shortcut);
 }
 
-/* allowance.c */
-extern Allowance choose_allowance(const Program *program, const Source *sources,
-								  bool may_use_workers);
-
-/* checks.c */
-extern bool is_parallel_safe_expr(Node *expr);
-extern bool program_is_parallel_safe(const Program *program);
-extern void program_check_functions(const Program *program);
-
 /* process.c.  shared is an array of NUMBER_OF_POOLS. */
 #define NUMBER_OF_POOLS 2
 
@@ -124,34 +110,12 @@ extern int reducer_shuffle_id(const Program *program, const Reducer *reducer,
 							  ShuffleRole role);
 extern Shuffle *open_shuffle(Process *process, ShuffleSpec spec, List *lanes,
 							 Pool *pool);
-extern void process_work(Process *process);
+extern void read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink);
+extern void end_shuffle(Process *process, Shuffle *shuffle);
 extern void process_release(Process *process);
 extern Tasks *begin_tasks(Process *process, int64 count);
 extern void report_progress(Process *process);
 extern void note_memory(Process *process);
 extern double clock_ms(void);
 
-/* run.c.  Not collective: only the leader has the results of earlier runs. */
-extern void put_results(const List *runs, Sink *sink);
-
-/* workers.c */
-extern dsm_segment *run_with_workers(Process *leader, RunCounters *counters);
-
-/* flow.c.  sieves are those that the reader of the stream would apply. */
-extern void produce(Process *process, Stream *stream, Sink *sink, List *sieves);
-extern MemoryContext begin_pipeline(void);
-extern void end_pipeline(MemoryContext outer);
-extern Shuffle *open_spool(Process *process, const Stream *stream);
-extern void fill_spool(Process *process, Stream *stream);
-extern void read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink);
-extern void end_shuffle(Process *process, Shuffle *shuffle);
-
-/* census.c */
-extern void begin_census(Process *process, const Reducer *reducer, double npairs);
-extern void finish_census(Process *process, const Reducer *reducer);
-
-/* round.c */
-extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs,
-						List *sieves);
-
-#endif /* DSQUERY_PROCESS_H */
+#endif /* DSQUERY_EXEC_SHUFFLE_PROCESS_H */

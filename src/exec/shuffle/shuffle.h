@@ -11,8 +11,8 @@
  * A spool is a shuffle without keys.  It has one lane, whose chunks are dealt
  * out to the partitions in turn.
  */
-#ifndef DSQUERY_SHUFFLE_H
-#define DSQUERY_SHUFFLE_H
+#ifndef DSQUERY_EXEC_SHUFFLE_SHUFFLE_H
+#define DSQUERY_EXEC_SHUFFLE_SHUFFLE_H
 
 #include "exec/shuffle/chunk.h"
 #include "exec/shuffle/pool.h"
@@ -113,4 +113,4 @@ extern Reader *open_reader(const Part *part, int lane);
 extern const Batch *reader_next(Reader *reader);
 extern void part_read(const Part *part, int lane, Sink *sink);
 
-#endif /* DSQUERY_SHUFFLE_H */
+#endif /* DSQUERY_EXEC_SHUFFLE_SHUFFLE_H */

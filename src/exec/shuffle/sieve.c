@@ -101,6 +101,15 @@ free_bloom(Process *process, Bloom *bloom)
 		pool_free(process->pool, bloom->address, bloom_size(bloom));
 }
 
+Sieve *
+make_sieve(const Bloom *bloom, List *positions)
+{
+	Sieve *sieve = palloc(sizeof(Sieve));
+
+	*sieve = (Sieve){bloom, positions, false};
+	return sieve;
+}
+
 static void
 judge(Tester *tester, int tried, int passed)
 {

@@ -6,8 +6,8 @@
  * label lacks may be dropped.  A sieve does so as far upstream as the key's
  * columns can be traced, which reduces earlier rounds as a semijoin would.
  */
-#ifndef DSQUERY_SIEVE_H
-#define DSQUERY_SIEVE_H
+#ifndef DSQUERY_EXEC_SHUFFLE_SIEVE_H
+#define DSQUERY_EXEC_SHUFFLE_SIEVE_H
 
 #include "exec/shuffle/process.h"
 #include "exec/vector/eval.h"
@@ -28,19 +28,11 @@ typedef struct Sieve
 	bool strict;	 /* it must stay on even if it does not pay */
 } Sieve;
 
-/* sieve.c */
+extern Sieve *make_sieve(const Bloom *bloom, List *positions);
 extern Bloom *build_bloom(Process *process, const Reducer *reducer, Shuffle *shuffle,
 						  int lane);
 extern void free_bloom(Process *process, Bloom *bloom);
 extern Predicate *sieve_predicate(const Sieve *sieve);
 extern Sink *apply_sieves(const List *sieves, Sink *next);
 
-/* upstream.c */
-extern Sieve *make_sieve(const Bloom *bloom, List *positions);
-extern List *sieves_that_stay(const Stream *stream, const List *sieves);
-extern List *sieves_before_projection(const Stream *stream, const List *sieves);
-extern List *sieves_before_reducer(const Reducer *reducer, int label,
-								   const List *sieves);
-extern List *sieves_before_mapper(const Mapper *mapper, const List *sieves);
-
-#endif /* DSQUERY_SIEVE_H */
+#endif /* DSQUERY_EXEC_SHUFFLE_SIEVE_H */

@@ -7,8 +7,8 @@
  * barriers, and the nth slot that one asks for is the nth that each does.  Work
  * is claimed from counters, never assigned, so any number of processes will do.
  */
-#ifndef DSQUERY_TEAM_H
-#define DSQUERY_TEAM_H
+#ifndef DSQUERY_EXEC_SHUFFLE_TEAM_H
+#define DSQUERY_EXEC_SHUFFLE_TEAM_H
 
 #include "access/parallel.h"
 #include "storage/barrier.h"
@@ -46,4 +46,4 @@ extern Slot *team_slot(Team *team);
 extern PoolAddress allocate_once(Pool *pool, Slot *slot, Size size);
 extern bool tasks_claim(Tasks *tasks);
 
-#endif /* DSQUERY_TEAM_H */
+#endif /* DSQUERY_EXEC_SHUFFLE_TEAM_H */

@@ -236,3 +236,20 @@ row_buffer_flush(RowBuffer *buffer)
 	buffer->bytes = 0;
 	MemoryContextReset(buffer->copies);
 }
+
+/*
+ * What is allocated between these two goes at the second.  A round may have
+ * hundreds of inputs, and needs the batches and buffers of one at a time.
+ */
+MemoryContext
+begin_pipeline(void)
+{
+	return MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery pipeline", ALLOCSET_DEFAULT_SIZES));
+}
+
+void
+end_pipeline(MemoryContext outer)
+{
+	MemoryContextDelete(MemoryContextSwitchTo(outer));
+}

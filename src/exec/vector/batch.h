@@ -5,8 +5,8 @@
  * Whatever is decided for a column or a machine is decided once for a batch,
  * which leaves short loops without calls for the rows.
  */
-#ifndef DSQUERY_BATCH_H
-#define DSQUERY_BATCH_H
+#ifndef DSQUERY_EXEC_VECTOR_BATCH_H
+#define DSQUERY_EXEC_VECTOR_BATCH_H
 
 #include "miscadmin.h"
 
@@ -167,8 +167,11 @@ extern void sink_put_rows(Sink *sink, const Batch *batch, const int *rows, int c
 						  MemoryContext memory);
 extern Datum copy_flat(Datum value, int length);
 
+extern MemoryContext begin_pipeline(void);
+extern void end_pipeline(MemoryContext outer);
+
 extern RowBuffer *make_row_buffer(const List *columns, Sink *next);
 extern void row_buffer_add(RowBuffer *buffer, const Datum *values, const bool *nulls);
 extern void row_buffer_flush(RowBuffer *buffer);
 
-#endif /* DSQUERY_BATCH_H */
+#endif /* DSQUERY_EXEC_VECTOR_BATCH_H */

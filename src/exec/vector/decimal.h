@@ -5,8 +5,8 @@
  * All of this may decline.  NaN, a value of another scale and an overflow are
  * left to PostgreSQL's own functions, so the results are always theirs.
  */
-#ifndef DSQUERY_DECIMAL_H
-#define DSQUERY_DECIMAL_H
+#ifndef DSQUERY_EXEC_VECTOR_DECIMAL_H
+#define DSQUERY_EXEC_VECTOR_DECIMAL_H
 
 #include "exec/vector/batch.h"
 
@@ -29,4 +29,4 @@ extern int decimal_select_not_null(const Decimal *decimal, const Batch *batch,
 extern bool decimal_compute(const Decimal *decimal, const Batch *batch, const int *rows,
 							int count, int64 *values);
 
-#endif /* DSQUERY_DECIMAL_H */
+#endif /* DSQUERY_EXEC_VECTOR_DECIMAL_H */

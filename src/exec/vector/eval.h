@@ -5,8 +5,8 @@
  * Common forms have loops of their own.  Everything else goes a row at a time
  * through the executor's expression machinery.
  */
-#ifndef DSQUERY_EVAL_H
-#define DSQUERY_EVAL_H
+#ifndef DSQUERY_EXEC_VECTOR_EVAL_H
+#define DSQUERY_EXEC_VECTOR_EVAL_H
 
 #include "nodes/execnodes.h"
 
@@ -53,4 +53,4 @@ extern Sink *make_filter_sink(const List *columns, List *conditions, Sink *next)
 /* compare.c.  NULL if the expression has no loop of its own. */
 extern Predicate *compile_comparison(ExprContext *econtext, OpExpr *op);
 
-#endif /* DSQUERY_EVAL_H */
+#endif /* DSQUERY_EXEC_VECTOR_EVAL_H */

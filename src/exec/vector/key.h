@@ -9,8 +9,8 @@
  * What has no hash function adds nothing to the code, so any number of keys may
  * have the same.  Those are told apart by their order.
  */
-#ifndef DSQUERY_KEY_H
-#define DSQUERY_KEY_H
+#ifndef DSQUERY_EXEC_VECTOR_KEY_H
+#define DSQUERY_EXEC_VECTOR_KEY_H
 
 #include "fmgr.h"
 
@@ -115,4 +115,4 @@ keys_equal(const KeyShape *shape, const Vector *a, int row_a, const Vector *b,
 	return true;
 }
 
-#endif /* DSQUERY_KEY_H */
+#endif /* DSQUERY_EXEC_VECTOR_KEY_H */

@@ -5,8 +5,8 @@
  * The two complement each other: what cannot be hashed is left out of the hash,
  * and the order looks at nothing else.  Equal values hash alike, and tie.
  */
-#ifndef DSQUERY_KEYTYPE_H
-#define DSQUERY_KEYTYPE_H
+#ifndef DSQUERY_EXEC_VECTOR_KEYTYPE_H
+#define DSQUERY_EXEC_VECTOR_KEYTYPE_H
 
 typedef struct KeyType KeyType;
 
@@ -17,4 +17,4 @@ extern bool key_type_needs_order(const KeyType *type);
 extern uint64 key_type_hash(KeyType *type, Datum value);
 extern int key_type_compare(KeyType *type, Datum a, Datum b);
 
-#endif /* DSQUERY_KEYTYPE_H */
+#endif /* DSQUERY_EXEC_VECTOR_KEYTYPE_H */

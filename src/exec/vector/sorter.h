@@ -5,8 +5,8 @@
  * It serves a result that is handed over in order, and aggregates that must see
  * their values in order.  No round sorts to find equal keys.
  */
-#ifndef DSQUERY_SORTER_H
-#define DSQUERY_SORTER_H
+#ifndef DSQUERY_EXEC_VECTOR_SORTER_H
+#define DSQUERY_EXEC_VECTOR_SORTER_H
 
 #include "utils/tuplesort.h"
 
@@ -30,4 +30,4 @@ extern bool sorter_next(Sorter *sorter, Datum *values, bool *nulls);
 extern void sorter_rewind(Sorter *sorter);
 extern void sorter_end(Sorter *sorter);
 
-#endif /* DSQUERY_SORTER_H */
+#endif /* DSQUERY_EXEC_VECTOR_SORTER_H */

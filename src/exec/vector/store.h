@@ -5,8 +5,8 @@
  * A store is emptied and filled again for each partition, and keeps its arrays,
  * so that they stay in the cache and cost no more page faults.
  */
-#ifndef DSQUERY_STORE_H
-#define DSQUERY_STORE_H
+#ifndef DSQUERY_EXEC_VECTOR_STORE_H
+#define DSQUERY_EXEC_VECTOR_STORE_H
 
 #include "exec/vector/batch.h"
 
@@ -43,4 +43,4 @@ extern void store_view(const Store *store, int first, int count, Batch *view);
 extern Array make_array(void);
 extern void *array_reserve(Array *array, Size bytes);
 
-#endif /* DSQUERY_STORE_H */
+#endif /* DSQUERY_EXEC_VECTOR_STORE_H */

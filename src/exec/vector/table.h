@@ -4,8 +4,8 @@
  *
  * A reducer keeps what it knows of each key in arrays under that number.
  */
-#ifndef DSQUERY_TABLE_H
-#define DSQUERY_TABLE_H
+#ifndef DSQUERY_EXEC_VECTOR_TABLE_H
+#define DSQUERY_EXEC_VECTOR_TABLE_H
 
 #include "lib/rbtree.h"
 
@@ -53,4 +53,4 @@ extern int *table_find(KeyTable *table, const Batch *batch);
 
 extern Size table_bytes(const KeyTable *table);
 
-#endif /* DSQUERY_TABLE_H */
+#endif /* DSQUERY_EXEC_VECTOR_TABLE_H */

@@ -1,6 +1,6 @@
 /*
- * checks.c
- *	  May this user call a Program's functions, and may workers?
+ * parallel.c
+ *	  May workers call a Program's functions?
  *
  * Some are in its expressions.  Others are implied: reducers hash, compare and sort
  * values by their types' operator classes, and aggregates have support functions.
@@ -13,6 +13,7 @@
 #include "catalog/pg_am.h"
 #include "catalog/pg_amop.h"
 #include "catalog/pg_amproc.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -23,9 +24,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "exec/scan/leaf.h"
-
-/* --------------------------------------------------------- parallel safety */
+#include "machine/machine.h"
 
 static bool type_is_unsafe(Oid type, int32 typmod);
 
@@ -228,69 +227,4 @@ program_is_parallel_safe(const Program *program)
 			return false;
 	}
 	return is_parallel_safe_expr((Node *) program_expressions(program, false));
-}
-
-/* --------------------------------------------------------------- privileges */
-
-static bool
-check_execute(Oid function, void *call)
-{
-	AclResult result = function_aclcheck(function, GetUserId(), ACL_EXECUTE);
-
-	if (result != ACLCHECK_OK)
-		aclcheck_error(result,
-					   call && IsA(call, Aggref) ? OBJECT_AGGREGATE : OBJECT_FUNCTION,
-					   get_func_name(function));
-	return false;
-}
-
-/* Our own loops stand in for some functions, so we cannot wait for the call. */
-static bool
-check_calls(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	CHECK_FOR_INTERRUPTS();
-	check_functions_in_node(node, check_execute, node);
-	return expression_tree_walker(node, check_calls, context);
-}
-
-static void
-check_operator(Oid opno)
-{
-	if (OidIsValid(opno))
-		check_execute(get_opcode(opno), NULL);
-}
-
-static void
-check_equality(const Column *column)
-{
-	check_operator(
-		lookup_type_cache(getBaseType(column->type), TYPECACHE_EQ_OPR)->eq_opr);
-}
-
-/* As in SQL, joining and grouping need the equality, and no hash or sort function. */
-static void
-check_reducer(const Reducer *reducer)
-{
-	const TransitionSystem *system = reducer_system(reducer);
-	ListCell *lc;
-
-	CHECK_FOR_INTERRUPTS();
-	foreach(lc, reducer->key_operators)
-		check_operator(lfirst_oid(lc));
-	foreach(lc, reducer->key_operators ? NIL : reducer->key)
-		check_equality(lfirst(lc));
-	foreach(lc, system ? system->registers : NIL)
-		check_equality(lfirst(lc));
-}
-
-void
-program_check_functions(const Program *program)
-{
-	ListCell *lc;
-
-	foreach(lc, program->reducers)
-		check_reducer(lfirst(lc));
-	check_calls((Node *) program_expressions(program, false), NULL);
 }

@@ -16,10 +16,10 @@
  * PostgreSQL records their dependencies, follows renamings in them, locks their tables
  * and dumps them, as it does for any view.  Dumps hold this format, so it must stay.
  */
-#ifndef DSQUERY_PARTS_H
-#define DSQUERY_PARTS_H
+#ifndef DSQUERY_DEPARSE_PARTS_H
+#define DSQUERY_DEPARSE_PARTS_H
 
-#include "bind/bind.h"
+#include "rel/query.h"
 
 typedef struct Parts
 {
@@ -35,14 +35,4 @@ extern char *add_expression_part(Parts *parts, const Expr *expr, const List *col
 /* The two arrays. */
 extern List *parts_as_arrays(const Parts *parts);
 
-/* From those, or from whatever a user wrote in their place. */
-extern void read_parts(Node *tables, Node *expressions, QueryText *query);
-
-/* The expression that a call in the text stands for. */
-extern Node *apply_expression_part(const QueryText *query, const char *name,
-								   const List *arguments);
-
-/* stored.c.  The text of a query in the algebra or the calculus. */
-extern char *stored_text(const BoundQuery *query, Parts *parts);
-
-#endif /* DSQUERY_PARTS_H */
+#endif /* DSQUERY_DEPARSE_PARTS_H */

@@ -1,0 +1,16 @@
+/*
+ * deparse.h
+ *	  From a typed tree back to text.
+ */
+#ifndef DSQUERY_DEPARSE_DEPARSE_H
+#define DSQUERY_DEPARSE_DEPARSE_H
+
+#include "deparse/parts.h"
+
+/* twin.c.  The query in SQL. */
+extern char *twin_sql(const BoundQuery *query);
+
+/* stored.c.  The text of a query in the algebra or the calculus. */
+extern char *stored_text(const BoundQuery *query, Parts *parts);
+
+#endif /* DSQUERY_DEPARSE_DEPARSE_H */

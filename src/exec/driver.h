@@ -1,0 +1,49 @@
+/*
+ * driver.h
+ *	  The files that drive a run, as they see one another.
+ *
+ * A run is a recursion over streams.  To produce a stream is to push this
+ * process's share of its rows into a sink.  A reducer's output is produced by
+ * producing its inputs into a shuffle and then reducing that, so that what one
+ * round emits goes straight through the next round's mappers.
+ */
+#ifndef DSQUERY_EXEC_DRIVER_H
+#define DSQUERY_EXEC_DRIVER_H
+
+#include "exec/exec.h"
+#include "exec/reduce/reduce.h"
+#include "exec/shuffle/sieve.h"
+
+/* allowance.c */
+extern Allowance choose_allowance(const Program *program, const Source *sources,
+								  bool may_use_workers);
+
+/* run.c.  Not collective: only the leader has the results of earlier runs. */
+extern void put_results(const List *runs, Sink *sink);
+
+/* workers.c */
+extern dsm_segment *run_with_workers(Process *leader, RunCounters *counters);
+
+/* produce.c.  sieves are those that the reader of the stream would apply. */
+extern void process_work(Process *process);
+extern void produce(Process *process, Stream *stream, Sink *sink, List *sieves);
+extern Shuffle *open_spool(Process *process, const Stream *stream);
+extern void fill_spool(Process *process, Stream *stream);
+
+/* mapreduce.c */
+extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs,
+						List *sieves);
+
+/* map.c.  sieves are over the label's pairs. */
+extern void map_label(Reduction *reduction, int label, List *sieves, Sink *sink);
+extern void shuffle_label(Reduction *reduction, int label, List *sieves,
+						  Shuffle *shuffle);
+
+/* upstream.c */
+extern List *sieves_that_stay(const Stream *stream, const List *sieves);
+extern List *sieves_before_projection(const Stream *stream, const List *sieves);
+extern List *sieves_before_reducer(const Reducer *reducer, int label,
+								   const List *sieves);
+extern List *sieves_before_mapper(const Mapper *mapper, const List *sieves);
+
+#endif /* DSQUERY_EXEC_DRIVER_H */

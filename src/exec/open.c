@@ -1,0 +1,145 @@
+/*
+ * open.c
+ *	  Opens a Program: starts its leaves' plans, and checks the user's privileges.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+#include "utils/typcache.h"
+
+#include "compat.h"
+#include "exec/exec.h"
+
+static bool
+check_execute(Oid function, void *call)
+{
+	AclResult result = function_aclcheck(function, GetUserId(), ACL_EXECUTE);
+
+	if (result != ACLCHECK_OK)
+		aclcheck_error(result,
+					   call && IsA(call, Aggref) ? OBJECT_AGGREGATE : OBJECT_FUNCTION,
+					   get_func_name(function));
+	return false;
+}
+
+/* Our own loops stand in for some functions, so we cannot wait for the call. */
+static bool
+check_calls(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	CHECK_FOR_INTERRUPTS();
+	check_functions_in_node(node, check_execute, node);
+	return expression_tree_walker(node, check_calls, context);
+}
+
+static void
+check_operator(Oid opno)
+{
+	if (OidIsValid(opno))
+		check_execute(get_opcode(opno), NULL);
+}
+
+static void
+check_equality(const Column *column)
+{
+	check_operator(
+		lookup_type_cache(getBaseType(column->type), TYPECACHE_EQ_OPR)->eq_opr);
+}
+
+/* As in SQL, joining and grouping need the equality, and no hash or sort function. */
+static void
+check_reducer(const Reducer *reducer)
+{
+	const TransitionSystem *system = reducer_system(reducer);
+	ListCell *lc;
+
+	CHECK_FOR_INTERRUPTS();
+	foreach(lc, reducer->key_operators)
+		check_operator(lfirst_oid(lc));
+	foreach(lc, reducer->key_operators ? NIL : reducer->key)
+		check_equality(lfirst(lc));
+	foreach(lc, system ? system->registers : NIL)
+		check_equality(lfirst(lc));
+}
+
+static void
+program_check_functions(const Program *program)
+{
+	ListCell *lc;
+
+	foreach(lc, program->reducers)
+		check_reducer(lfirst(lc));
+	check_calls((Node *) program_expressions(program, false), NULL);
+}
+
+static QueryDesc *
+start_plan(const Leaf *leaf, int flags)
+{
+	QueryDesc *query = CreateQueryDesc(leaf->plan, "", GetActiveSnapshot(),
+									   InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+
+	ExecutorStart(query, flags);
+	return query;
+}
+
+void
+check_program(const Program *program)
+{
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
+		QueryDesc *query = leaf ? start_plan(leaf, EXEC_FLAG_EXPLAIN_ONLY) : NULL;
+
+		if (query == NULL)
+			continue;
+		ExecutorEnd(query);
+		FreeQueryDesc(query);
+	}
+	program_check_functions(program);
+}
+
+List *
+open_program(Program *program)
+{
+	List *opened = NIL;
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
+
+		if (leaf == NULL || leaf->started != NULL)
+			continue;
+		leaf->started = start_plan(leaf, 0);
+		opened = lappend(opened, leaf);
+	}
+	if (!OidIsValid(program->opener))
+	{
+		program_check_functions(program);
+		program->opener = GetUserId();
+	}
+	return opened;
+}
+
+void
+close_leaves(const List *leaves)
+{
+	ListCell *lc;
+
+	foreach(lc, leaves)
+	{
+		Leaf *leaf = lfirst(lc);
+
+		ExecutorFinish(leaf->started);
+		ExecutorEnd(leaf->started);
+		FreeQueryDesc(leaf->started);
+		leaf->started = NULL;
+	}
+}

@@ -1,0 +1,14 @@
+/*
+ * sample.h
+ *	  How much of a table a Sample has read.
+ */
+#ifndef DSQUERY_EXEC_SCAN_SAMPLE_H
+#define DSQUERY_EXEC_SCAN_SAMPLE_H
+
+#include "machine/machine.h"
+
+/* Of a Sample that has been run: its units, and those in the parts so far. */
+extern int sample_units(const Sample *sample);
+extern int sample_units_read(const Sample *sample);
+
+#endif /* DSQUERY_EXEC_SCAN_SAMPLE_H */

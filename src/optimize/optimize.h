@@ -1,0 +1,37 @@
+/*
+ * optimize.h
+ *	  From a typed tree to one with the same rows that is cheaper to compile and run.
+ */
+#ifndef DSQUERY_OPTIMIZE_OPTIMIZE_H
+#define DSQUERY_OPTIMIZE_OPTIMIZE_H
+
+#include "rel/query.h"
+
+typedef enum PlanGoal
+{
+	PLAN_FAST,	 /* least time */
+	PLAN_ROUNDS, /* fewest rounds */
+	PLAN_LITERAL /* a round for each operator, as in Theorem 20 */
+} PlanGoal;
+
+typedef struct PlanSettings
+{
+	Model model;	/* the strongest reducers allowed */
+	int max_degree; /* 0 for no bound */
+	PlanGoal goal;
+} PlanSettings;
+
+typedef struct Planner
+{
+	const BoundQuery *query;
+	PlanSettings settings;
+	bool boolean; /* does it matter only whether there is a row? */
+} Planner;
+
+/* The tree of planner->query, with only such operators as rounds have. */
+extern Rel *optimize_tree(const Planner *planner);
+
+/* leaf.c.  A stream of these attributes of the rows that satisfy quals. */
+extern Stream *plan_leaf(Oid relid, List *attnums, List *quals);
+
+#endif /* DSQUERY_OPTIMIZE_OPTIMIZE_H */

@@ -1,0 +1,36 @@
+/*
+ * query.h
+ *	  A query of any notation, with every name resolved.
+ */
+#ifndef DSQUERY_REL_QUERY_H
+#define DSQUERY_REL_QUERY_H
+
+#include "machine/machine.h"
+#include "rel/rel.h"
+
+typedef struct BoundQuery
+{
+	const char *text;
+	Rel *root;		  /* NULL for a written machine */
+	Program *written; /* that machine, with nothing planned */
+	List *columns;	  /* of Column: the result's */
+	List *order;	  /* of SortKey, from an outermost sort */
+	List *relids;	  /* every relation that it reads, once */
+} BoundQuery;
+
+/* query.c.  The OIDs of the relations that a tree reads, each once. */
+extern List *tables_of(Rel *root);
+
+/* query.c.  The OIDs of the functions that it calls, but for the built-in ones. */
+extern List *user_functions(const BoundQuery *query);
+
+/* query.c.  Does it call any function that is not built in? */
+extern bool calls_user_function(Node *expr);
+
+/* lineage.c.  The result's columns that come from an aggregate. */
+extern Bitmapset *aggregated_columns(const BoundQuery *query);
+
+/* lineage.c.  Those that come from one that sums floats. */
+extern Bitmapset *rounded_columns(const BoundQuery *query);
+
+#endif /* DSQUERY_REL_QUERY_H */
