@@ -157,7 +157,7 @@ has_all_groups(const Estimation *estimation, const Merge *merge)
 	run = start_run(merge->census);
 	run_next_row(run, counts, nulls);
 	run_end(run);
-	if (estimation->progress >= PATIENCE && nread >= NREPLICATES &&
+	if (estimation->progress >= PATIENCE && nread >= NSUBSAMPLES &&
 		DatumGetInt64(counts[1]) > DatumGetInt64(counts[0]) / 2)
 		refuse_thin_groups(estimation->query, estimation->plan);
 	return DatumGetInt64(counts[0]) > 0 && DatumGetInt64(counts[1]) == 0;

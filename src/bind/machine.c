@@ -470,7 +470,7 @@ bind_machine(Binder *binder, List *statements, BoundQuery *query)
 	if (last->stream)
 		query->order = bind_order(binder, last->stream->order, query->columns);
 	else
-		program->aggregator = program->result->reducer;
+		program->acceptor = program->result->reducer;
 	program->order = query->order;
 	program_finish(program);
 }

@@ -159,7 +159,7 @@ bind_algebra(Binder *binder, const Algebra *algebra)
 	}
 	if (!binder->bags &&
 		(algebra->kind == ALGEBRA_PROJECT || algebra->kind == ALGEBRA_INLINE))
-		result.rel = blame(make_distinct(result.rel), result.rel);
+		result.rel = copy_location(make_distinct(result.rel), result.rel);
 	return result;
 }
 

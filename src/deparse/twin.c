@@ -72,35 +72,35 @@ claim_name(List **taken, const char *wish)
 	return name->sval;
 }
 
-static Source *
-make_source(SourceKind kind, List *columns)
+static FromItem *
+make_from_item(FromKind kind, List *columns)
 {
-	Source *source = palloc0(sizeof(Source));
+	FromItem *item = palloc0(sizeof(FromItem));
 
-	source->kind = kind;
-	source->columns = columns_named_apart(columns);
-	return source;
+	item->kind = kind;
+	item->columns = columns_named_apart(columns);
+	return item;
 }
 
-/* SELECT * FROM source */
+/* SELECT * FROM item */
 static Select *
-select_from(Builder *builder, Source *source, const char *alias)
+select_from(Builder *builder, FromItem *item, const char *alias)
 {
 	Twin *twin = &builder->twin;
 	Select *select = palloc0(sizeof(Select));
 	ListCell *lc;
 
-	if (list_length(twin->columns) + list_length(source->columns) > PG_INT16_MAX)
+	if (list_length(twin->columns) + list_length(item->columns) > PG_INT16_MAX)
 		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
 				errmsg("query is too large to be written in SQL"),
 				errdetail("Its FROM clauses would have more than %d columns in all.",
 						  PG_INT16_MAX));
-	source->alias = claim_name(&builder->aliases, alias);
-	select->from = source;
-	foreach(lc, source->columns)
+	item->alias = claim_name(&builder->aliases, alias);
+	select->from = item;
+	foreach(lc, item->columns)
 	{
 		twin->columns = lappend(twin->columns, lfirst(lc));
-		twin->qualifiers = lappend(twin->qualifiers, (char *) source->alias);
+		twin->qualifiers = lappend(twin->qualifiers, (char *) item->alias);
 		select->targets = lappend(
 			select->targets, column_var(twin->columns, list_length(twin->columns) - 1));
 	}
@@ -118,10 +118,10 @@ subquery_name(const Rel *rel)
 static Select *
 nest(Builder *builder, Select *select, const Rel *rel)
 {
-	Source *source = make_source(SOURCE_SUBQUERY, rel->columns);
+	FromItem *item = make_from_item(FROM_SUBQUERY, rel->columns);
 
-	source->subquery = select;
-	return select_from(builder, source, subquery_name(rel));
+	item->subquery = select;
+	return select_from(builder, item, subquery_name(rel));
 }
 
 /* Just columns of a FROM clause, perhaps filtered? */
@@ -146,26 +146,26 @@ build_plain(Builder *builder, Rel *rel)
 static Select *
 build_table(Builder *builder, const Rel *rel, const char *alias)
 {
-	Source *source = make_source(SOURCE_NAME, rel->columns);
+	FromItem *item = make_from_item(FROM_NAME, rel->columns);
 
 	for (int i = 0; i < list_length(rel->attnums); i++)
-		column_at(source->columns, i)->name =
+		column_at(item->columns, i)->name =
 			get_attname(rel->relid, (AttrNumber) list_nth_int(rel->attnums, i), false);
-	source->name =
+	item->name =
 		DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(rel->relid)));
-	return select_from(builder, source, alias ? alias : get_rel_name(rel->relid));
+	return select_from(builder, item, alias ? alias : get_rel_name(rel->relid));
 }
 
 /* VALUES needs a row and a column. */
 static Select *
 build_values(Builder *builder, const Rel *rel, const char *alias)
 {
-	Source *source = make_source(SOURCE_VALUES, rel->columns);
+	FromItem *item = make_from_item(FROM_VALUES, rel->columns);
 	Select *select = palloc0(sizeof(Select));
 
-	source->rows = rel->rows;
+	item->rows = rel->rows;
 	if (rel->rows != NIL && rel->columns != NIL)
-		return select_from(builder, source, alias ? alias : "v");
+		return select_from(builder, item, alias ? alias : "v");
 	select->targets = null_values(rel->columns);
 	select->where = rel->rows == NIL ? list_make1(makeBoolConst(false, false)) : NIL;
 	return select;
@@ -357,7 +357,7 @@ build_join(Builder *builder, const Rel *rel)
 	Select *right = build_side(builder, rel, rel->right, pads_right);
 	Select *select = palloc0(sizeof(Select));
 
-	select->from = make_source(SOURCE_JOIN, NIL);
+	select->from = make_from_item(FROM_JOIN, NIL);
 	select->from->jointype = rel->jointype;
 	select->from->left = left->from;
 	select->from->right = right->from;
@@ -430,10 +430,10 @@ build_guarded(Builder *builder, Rel *rel, const char *alias)
 	return select;
 }
 
-static Source *
+static FromItem *
 define_with_query(Builder *builder, Rel *rel)
 {
-	Source *query = make_source(SOURCE_SUBQUERY, rel->columns);
+	FromItem *query = make_from_item(FROM_SUBQUERY, rel->columns);
 
 	query->subquery = build_guarded(builder, rel, NULL);
 	query->alias = claim_name(&builder->with_names, subquery_name(rel));
@@ -455,7 +455,7 @@ static Select *
 build(Builder *builder, Rel *rel, const char *alias)
 {
 	Visit *visit = dag_visit(builder->dag, rel);
-	Source *source;
+	FromItem *item;
 	const char *name;
 
 	check_stack_depth();
@@ -464,10 +464,10 @@ build(Builder *builder, Rel *rel, const char *alias)
 		return build_guarded(builder, rel, alias);
 	if (visit->note == NULL)
 		visit->note = define_with_query(builder, rel);
-	name = ((Source *) visit->note)->alias;
-	source = make_source(SOURCE_NAME, rel->columns);
-	source->name = quote_identifier(name);
-	return select_from(builder, source, alias ? alias : name);
+	name = ((FromItem *) visit->note)->alias;
+	item = make_from_item(FROM_NAME, rel->columns);
+	item->name = quote_identifier(name);
+	return select_from(builder, item, alias ? alias : name);
 }
 
 static Rel *

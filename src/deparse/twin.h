@@ -13,18 +13,17 @@
 
 typedef struct Select Select;
 
-typedef enum SourceKind
+typedef enum FromKind
 {
-	SOURCE_NAME, /* a table or a WITH query */
-	SOURCE_VALUES,
-	SOURCE_SUBQUERY,
-	SOURCE_JOIN
-} SourceKind;
+	FROM_NAME, /* a table or a WITH query */
+	FROM_VALUES,
+	FROM_SUBQUERY,
+	FROM_JOIN
+} FromKind;
 
-/* A FROM item. */
-typedef struct Source
+typedef struct FromItem
 {
-	SourceKind kind;
+	FromKind kind;
 	const char *alias;
 	List *columns;
 
@@ -34,10 +33,10 @@ typedef struct Source
 	bool fenced; /* must no condition be moved into it? */
 
 	JoinType jointype;
-	struct Source *left;
-	struct Source *right;
+	struct FromItem *left;
+	struct FromItem *right;
 	List *on;
-} Source;
+} FromItem;
 
 struct Select
 {
@@ -49,7 +48,7 @@ struct Select
 
 	bool distinct;
 	List *targets;
-	Source *from; /* or NULL */
+	FromItem *from; /* or NULL */
 	List *where;
 	List *exists; /* of Select: further conditions */
 	bool negated; /* as a member of exists */
@@ -65,7 +64,7 @@ typedef struct Twin
 {
 	List *columns;
 	List *qualifiers; /* for each column, its item's alias */
-	List *with;		  /* of Source: subqueries, whose aliases are their names */
+	List *with;		  /* of FromItem: subqueries, whose aliases are their names */
 	Select *body;
 } Twin;
 

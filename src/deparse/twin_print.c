@@ -110,21 +110,21 @@ print_subquery(Place place, const Select *select, const List *columns, bool fenc
 }
 
 static void
-print_values(Place place, const Source *source)
+print_values(Place place, const FromItem *item)
 {
 	ListCell *lc;
 
-	foreach(lc, source->rows)
+	foreach(lc, item->rows)
 	{
 		put(place, foreach_current_index(lc) > 0 ? "), (" : "(VALUES (");
 		print_list(place, lfirst(lc));
 	}
-	appendStringInfo(place.text, ")) AS %s (%s)", quote_identifier(source->alias),
-					 name_list(source->columns));
+	appendStringInfo(place.text, ")) AS %s (%s)", quote_identifier(item->alias),
+					 name_list(item->columns));
 }
 
 static const char *
-join_words(const Source *join)
+join_words(const FromItem *join)
 {
 	static const char *const words[] = {[JOIN_INNER] = "JOIN ",
 										[JOIN_LEFT] = "LEFT JOIN ",
@@ -135,17 +135,17 @@ join_words(const Source *join)
 														   : words[join->jointype];
 }
 
-static void print_source(Place place, const Source *source);
+static void print_from_item(Place place, const FromItem *item);
 
 static void
-print_join(Place place, const Source *join)
+print_join(Place place, const FromItem *join)
 {
-	bool nested = join->right->kind == SOURCE_JOIN;
+	bool nested = join->right->kind == FROM_JOIN;
 
-	print_source(place, join->left);
+	print_from_item(place, join->left);
 	new_line(place, join_words(join));
 	put(place, nested ? "(" : "");
-	print_source(nested ? indented(place) : place, join->right);
+	print_from_item(nested ? indented(place) : place, join->right);
 	put(place, nested ? ")" : "");
 	if (join->on != NIL || join->jointype != JOIN_INNER)
 		put(place, join->on != NIL ? " ON " : " ON true");
@@ -153,27 +153,26 @@ print_join(Place place, const Source *join)
 }
 
 static void
-print_source(Place place, const Source *source)
+print_from_item(Place place, const FromItem *item)
 {
 	check_stack_depth();
-	switch (source->kind)
+	switch (item->kind)
 	{
-		case SOURCE_NAME:
-			put(place, source->name);
-			if (place.qualify &&
-				strcmp(source->name, quote_identifier(source->alias)) != 0)
-				appendStringInfo(place.text, " AS %s", quote_identifier(source->alias));
+		case FROM_NAME:
+			put(place, item->name);
+			if (place.qualify && strcmp(item->name, quote_identifier(item->alias)) != 0)
+				appendStringInfo(place.text, " AS %s", quote_identifier(item->alias));
 			break;
-		case SOURCE_VALUES:
-			print_values(place, source);
+		case FROM_VALUES:
+			print_values(place, item);
 			break;
-		case SOURCE_SUBQUERY:
+		case FROM_SUBQUERY:
 			place.qualify = false;
-			print_subquery(place, source->subquery, source->columns, source->fenced);
-			appendStringInfo(place.text, " AS %s", quote_identifier(source->alias));
+			print_subquery(place, item->subquery, item->columns, item->fenced);
+			appendStringInfo(place.text, " AS %s", quote_identifier(item->alias));
 			break;
-		case SOURCE_JOIN:
-			print_join(place, source);
+		case FROM_JOIN:
+			print_join(place, item);
 			break;
 	}
 }
@@ -276,7 +275,7 @@ static void
 print_clauses(Place place, const Select *select, const List *columns)
 {
 	place.qualify |=
-		select->exists != NIL || (select->from && select->from->kind == SOURCE_JOIN);
+		select->exists != NIL || (select->from && select->from->kind == FROM_JOIN);
 	put(place, select->distinct && !has_limit(select) ? "SELECT DISTINCT" : "SELECT");
 	print_targets(place, select->targets, columns);
 	if (select->from)
@@ -285,7 +284,7 @@ print_clauses(Place place, const Select *select, const List *columns)
 			put(place, " FROM ");
 		else
 			new_line(place, "FROM ");
-		print_source(place, select->from);
+		print_from_item(place, select->from);
 	}
 	print_where(place, select);
 	if (select->grouped)
@@ -314,7 +313,7 @@ print_with(Place place)
 
 	foreach(lc, place.twin->with)
 	{
-		Source *query = lfirst(lc);
+		FromItem *query = lfirst(lc);
 
 		appendStringInfo(place.text, "%s %s AS ",
 						 foreach_current_index(lc) ? "," : "WITH",

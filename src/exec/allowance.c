@@ -36,7 +36,7 @@ product_of_inputs(const Reducer *reducer)
 
 /* Small tables can still make much work, so what rounds emit counts too. */
 static double
-stream_pages(const Stream *stream, const Source *source)
+stream_pages(const Stream *stream, const StreamSource *source)
 {
 	const Reducer *reducer = stream->reducer;
 
@@ -48,7 +48,7 @@ stream_pages(const Stream *stream, const Source *source)
 }
 
 static int
-choose_workers(const Program *program, const Source *sources)
+choose_workers(const Program *program, const StreamSource *sources)
 {
 	double pages = 0;
 	int nworkers;
@@ -66,7 +66,8 @@ choose_workers(const Program *program, const Source *sources)
 
 /* A writer's open chunks, one for each partition, take at most a quarter. */
 Allowance
-choose_allowance(const Program *program, const Source *sources, bool may_use_workers)
+choose_allowance(const Program *program, const StreamSource *sources,
+				 bool may_use_workers)
 {
 	Allowance allowance = {0};
 	Size budget = Max(get_hash_memory_limit(), MIN_BUDGET);

@@ -15,7 +15,7 @@
 #include "exec/shuffle/sieve.h"
 
 /* allowance.c */
-extern Allowance choose_allowance(const Program *program, const Source *sources,
+extern Allowance choose_allowance(const Program *program, const StreamSource *sources,
 								  bool may_use_workers);
 
 /* run.c.  Not collective: only the leader has the results of earlier runs. */

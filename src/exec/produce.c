@@ -81,7 +81,7 @@ put_values(const Stream *stream, Sink *sink)
 static void
 compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 {
-	const Source *source = &process->sources[stream->id];
+	const StreamSource *source = &process->sources[stream->id];
 
 	if (source->scans == NIL)
 		sink = apply_sieves(sieves_that_stay(stream, sieves), sink);
@@ -131,7 +131,7 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 Shuffle *
 open_spool(Process *process, const Stream *stream)
 {
-	Source *source = &process->sources[stream->id];
+	StreamSource *source = &process->sources[stream->id];
 	int nworkers = process->allowance.nworkers;
 	ShuffleSpec spec = {stream->id, nworkers + 1, 1,
 						pg_ceil_log2_32(nworkers * TASKS_PER_PROCESS)};
@@ -198,7 +198,7 @@ fill_spool(Process *process, Stream *stream)
 static void
 read_spool(Process *process, Stream *stream, Sink *sink)
 {
-	Source *source = &process->sources[stream->id];
+	StreamSource *source = &process->sources[stream->id];
 
 	if (source->spool == NULL && !source->by_leader)
 	{

@@ -41,7 +41,7 @@ struct Run
 };
 
 static void
-choose_kept_source(const List *runs, Source *source)
+choose_kept_source(const List *runs, StreamSource *source)
 {
 	const Run *run = list_length(runs) == 1 ? linitial(runs) : NULL;
 
@@ -81,9 +81,9 @@ run_alone(Process *leader)
 	leader->allowance.nworkers = 0;
 	team->size = 1;
 	team->elected = true;
-	team->slots = palloc(sizeof(Slot) * team->nslots);
-	for (int i = 0; i < team->nslots; i++)
-		pg_atomic_init_u64(&team->slots[i], 0);
+	team->words = palloc(sizeof(SharedWord) * team->nwords);
+	for (int i = 0; i < team->nwords; i++)
+		pg_atomic_init_u64(&team->words[i], 0);
 	for (int id = 0; id < list_length(leader->program->streams); id++)
 		leader->sources[id].by_leader = false;
 	leader->small_directories = palloc0(small_directories_size(leader));

@@ -5,7 +5,7 @@
  * The protocol:
  *
  * 1. The leader makes a segment of its own, with the Program, the pool and the
- *    team's barrier and slots.  It outlives the ParallelContext, and so does
+ *    team's barrier and words.  It outlives the ParallelContext, and so does
  *    the result.  If the server has no segment left, the leader works alone.
  * 2. It spools the leaves that only it can read, before parallel mode begins.
  * 3. It launches workers, attaches to the barrier for each that it got, and only
@@ -62,7 +62,7 @@ typedef struct Shared
 	PoolAddress result_directory;
 
 	Barrier barrier;
-	Slot slots[FLEXIBLE_ARRAY_MEMBER];
+	SharedWord words[FLEXIBLE_ARRAY_MEMBER];
 } Shared;
 
 /* The counters' two arrays follow. */
@@ -149,7 +149,7 @@ join_team(Process *process, Shared *shared, int number, int nlaunched)
 	process->team.process = number;
 	process->team.elected = number == first;
 	process->team.barrier = nlaunched > 0 ? &shared->barrier : NULL;
-	process->team.slots = shared->slots;
+	process->team.words = shared->words;
 	process_set_budget(process, process->team.size - first);
 }
 
@@ -166,7 +166,7 @@ attach_result(Process *process, const Stream *stream, dsm_handle handle)
 }
 
 static void
-detach_result(const Source *source)
+detach_result(const StreamSource *source)
 {
 	shuffle_close_files(source->result);
 	pool_detach(source->result->pool);
@@ -196,7 +196,7 @@ make_worker(dsm_segment *segment)
 	sources_from_string(shm_toc_lookup(toc, KEY_SOURCES, false), process->sources);
 	for (int id = 0; id < list_length(process->program->streams); id++)
 	{
-		Source *source = &process->sources[id];
+		StreamSource *source = &process->sources[id];
 
 		if (source->segment != DSM_HANDLE_INVALID)
 			source->result = attach_result(
@@ -272,7 +272,7 @@ publish(const Process *leader, const StringInfoData *bytes)
 	const char *contents[NUMBER_OF_KEYS] = {
 		[KEY_PROGRAM] = bytes->data, [KEY_SOURCES] = sources, [KEY_QUERY_TEXT] = text};
 	Size sizes[NUMBER_OF_KEYS] = {
-		[KEY_SHARED] = sizeof(Shared) + sizeof(Slot) * leader->team.nslots,
+		[KEY_SHARED] = sizeof(Shared) + sizeof(SharedWord) * leader->team.nwords,
 		[KEY_PROGRAM] = bytes->len + 1,
 		[KEY_SOURCES] = strlen(sources) + 1,
 		[KEY_QUERY_TEXT] = strlen(text) + 1,
@@ -303,20 +303,20 @@ set_up(Process *leader)
 	pg_atomic_init_u32(&shared->nlaunched, 0);
 	ConditionVariableInit(&shared->launched);
 	BarrierInit(&shared->barrier, 0);
-	for (int i = 0; i < leader->team.nslots; i++)
-		pg_atomic_init_u64(&shared->slots[i], 0);
+	for (int i = 0; i < leader->team.nwords; i++)
+		pg_atomic_init_u64(&shared->words[i], 0);
 	leader->small_directories = find_piece(segment, KEY_DIRECTORIES);
 	process_create_pools(leader, shared->pools, segment);
 	join_team(leader, shared, 0, 0);
 	return segment;
 }
 
-/* On a slot that is made new each time, since workers will not count it. */
+/* On a word that is made new each time, since workers will not count it. */
 static void
 spool_own_leaves(Process *leader)
 {
 	Team *team = &leader->team;
-	int slot = team->nslots_used;
+	int word = team->nwords_used;
 	ListCell *lc;
 
 	foreach(lc, leader->program->streams)
@@ -324,8 +324,8 @@ spool_own_leaves(Process *leader)
 		if (!leader->sources[foreach_current_index(lc)].by_leader)
 			continue;
 		fill_spool(leader, lfirst(lc));
-		pg_atomic_write_u64(&team->slots[slot], 0);
-		team->nslots_used = slot;
+		pg_atomic_write_u64(&team->words[word], 0);
+		team->nwords_used = word;
 	}
 }
 

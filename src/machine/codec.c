@@ -298,8 +298,7 @@ code_reducer(Codec *codec, void *object)
 static void
 code_program(Codec *codec, Program *program)
 {
-	int aggregator =
-		code_int(codec, program->aggregator ? program->aggregator->id : -1);
+	int acceptor = code_int(codec, program->acceptor ? program->acceptor->id : -1);
 
 	codec->program = program;
 	program->literal = code_int(codec, program->literal);
@@ -309,8 +308,8 @@ code_program(Codec *codec, Program *program)
 	link_streams(codec);
 	program->reducers = code_list(codec, program->reducers, code_reducer);
 	program->result = code_stream_reference(codec, program->result);
-	if (aggregator >= 0)
-		program->aggregator = list_nth(program->reducers, aggregator);
+	if (acceptor >= 0)
+		program->acceptor = list_nth(program->reducers, acceptor);
 }
 
 void

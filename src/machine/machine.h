@@ -28,9 +28,9 @@ typedef struct Reducer Reducer;
 
 /*
  * A table's pages in a random order, cut into parts.  Pages are drawn in small runs,
- * the units, and each unit falls in one of a few groups, the replicates.  How much
+ * the units, and each unit falls in one of a few groups, the subsamples.  How much
  * those differ tells how far a part may be trusted.  A heap's last unit is unlike
- * the others, so it is always in the first part, as replicate CERTAIN.
+ * the others, so it is always in the first part, as subsample CERTAIN.
  */
 typedef struct Sample
 {
@@ -41,11 +41,11 @@ typedef struct Sample
 	bool uniform;  /* draw the last units like the others, as rows get no weights? */
 } Sample;
 
-#define NREPLICATES 20
-#define CERTAIN NREPLICATES
+#define NSUBSAMPLES 20
+#define CERTAIN NSUBSAMPLES
 
-/* Stands for a column that holds each row's replicate.  It must come last. */
-#define REPLICATE_ATTNUM 0
+/* Stands for a column that holds each row's subsample.  It must come last. */
+#define SUBSAMPLE_ATTNUM 0
 
 /*
  * A relation of the database, as PostgreSQL's planner would read it.  The plan
@@ -340,10 +340,10 @@ struct Reducer
 };
 
 /*
- * Definition 3: a total automaton with an empty key, which emits one row of no
- * columns if it accepts.
+ * Definition 3's aggregator, which has nothing to do with SQL's aggregates: a total
+ * automaton with an empty key, which emits one row of no columns if it accepts.
  */
-typedef Reducer Aggregator;
+typedef Reducer Acceptor;
 
 /* --------------------------------------------------------------- programs */
 
@@ -367,8 +367,8 @@ typedef struct SortKey
 typedef struct Program
 {
 	Stream *result;
-	List *order;			/* of SortKey: how the result is handed over */
-	Aggregator *aggregator; /* if not NULL, result is its output */
+	List *order;		/* of SortKey: how the result is handed over */
+	Acceptor *acceptor; /* if not NULL, result is its output */
 
 	/* One reducer to a round, and no shortcut in running it. */
 	bool literal;

@@ -94,7 +94,7 @@ add_to_round(Program *program, Reducer *reducer)
 }
 
 /*
- * Derives everything else from program->result.  The aggregator is among the
+ * Derives everything else from program->result.  The acceptor is among the
  * reducers, but in no round.
  */
 void
@@ -110,7 +110,7 @@ program_finish(Program *program)
 
 		reducer->round = program->literal ? program_round_count(program) + 1
 										  : earliest_round(reducer);
-		if (reducer != program->aggregator)
+		if (reducer != program->acceptor)
 			add_to_round(program, reducer);
 	}
 }

@@ -122,7 +122,7 @@ make_depend(const Block *block, Component *own, Component *other)
 		return;
 	factor = smallest_factor(block, own);
 	factor->rel =
-		blame(make_join(factor->rel, JOIN_SEMI, witness, NULL), block->origin);
+		copy_location(make_join(factor->rel, JOIN_SEMI, witness, NULL), block->origin);
 	own->implied = list_concat_unique_ptr(lappend(own->implied, other), other->implied);
 }
 

@@ -121,7 +121,7 @@ estimate_table(Rel *rel)
 	if (rel->sample == NULL)
 		return rows;
 	rel->domains[list_length(rel->attnums) - 1] =
-		(Domain){NREPLICATES, all, NREPLICATES};
+		(Domain){NSUBSAMPLES, all, NSUBSAMPLES};
 	return rows / rel->sample->nparts;
 }
 

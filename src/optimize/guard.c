@@ -186,7 +186,7 @@ join_with_keys(Rel *join, const Guards *guards, int side, JoinType type, Rel *ke
 		}
 		tests = lappend(tests, test);
 	}
-	return blame(make_join(input, type, keys, conjunction_of(tests)), join);
+	return copy_location(make_join(input, type, keys, conjunction_of(tests)), join);
 }
 
 static Rel *matched_rows(Rel *join, const Guards *guards, int side);

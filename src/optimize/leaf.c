@@ -182,12 +182,12 @@ plan_leaves(const Planner *planner, Rel *root)
 	foreach(lc, demands->visits)
 	{
 		Rel *rel = ((Visit *) lfirst(lc))->rel;
-		int replicate = rel->sample ? list_length(rel->columns) - 1 : -1;
+		int subsample = rel->sample ? list_length(rel->columns) - 1 : -1;
 
 		CHECK_FOR_INTERRUPTS();
 		if (rel->kind == REL_TABLE)
 			table_leaf(rel,
 					   list_delete_int(position_list(demand_on(demands, rel)->columns),
-									   replicate));
+									   subsample));
 	}
 }

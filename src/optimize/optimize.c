@@ -32,7 +32,7 @@ give_rounds(Rel *root)
 		if (!rel->written || !columns_have_equality(rel->columns) ||
 			(heeds_duplicates(heed_of(dag, rel)) && !rel_is_set(copy)))
 			continue;
-		visit->result = blame(make_distinct(copy), copy);
+		visit->result = copy_location(make_distinct(copy), copy);
 		visit->result->pinned = true;
 	}
 	return dag_result(dag, root);
@@ -67,7 +67,7 @@ optimize_tree(const Planner *planner)
 			planner, unshare_scans(share_subexpressions(drop_distinct(root))));
 	root = place_distinct(root);
 
-	/* The aggregator will do that. */
+	/* The acceptor will do that. */
 	if (planner->boolean && root->kind == REL_DISTINCT && !root->pinned)
 		root = root->left;
 	plan_leaves(planner, root);

@@ -233,7 +233,7 @@ join_pair(const Block *block, const Factor *a, const Factor *b, Rel **join)
 						  joined.depth, a->nbags + b->nbags};
 	}
 	joined.inputs = bms_union(a->inputs, b->inputs);
-	blame(*join, block->origin);
+	copy_location(*join, block->origin);
 	return keep_variables(&joined, needed);
 }
 
@@ -435,7 +435,7 @@ reduce_by(const Block *block, Factor *a, const Factor *b)
 
 	if (split_unguarded(join).key == NIL)
 		return false;
-	a->rel = blame(join, block->origin);
+	a->rel = copy_location(join, block->origin);
 	return true;
 }
 

@@ -287,8 +287,8 @@ push_into_join(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 	above = conjuncts_in_order(descent.above);
 	if (above == NIL)
 		return join;
-	rel =
-		blame(make_join(join->left, rel->jointype, join->right, join->condition), rel);
+	rel = copy_location(
+		make_join(join->left, rel->jointype, join->right, join->condition), rel);
 	return make_project(select_all_of(rel, above), join->targets, join->columns);
 }
 

@@ -151,7 +151,7 @@ require_model(const Compiler *compiler, const Rel *rel, Model model,
 
 /* --------------------------------------------------------------- operators */
 
-/* A sample always has its last column, the replicate, which is no attribute. */
+/* A sample always has its last column, the subsample, which is no attribute. */
 static Flow
 compile_table(Rel *rel, const Demand *demand)
 {

@@ -108,9 +108,9 @@ can_aggregate(const Reducer *reducer)
 	return true;
 }
 
-/* With may_absorb, the last reducer itself becomes the aggregator if it can. */
+/* With may_absorb, the last reducer itself becomes the acceptor if it can. */
 void
-add_aggregator(Program *program, bool may_absorb)
+add_acceptor(Program *program, bool may_absorb)
 {
 	Stream *rows = program->result;
 
@@ -119,8 +119,8 @@ add_aggregator(Program *program, bool may_absorb)
 	if (!may_absorb || !can_aggregate(rows->reducer))
 		rows = make_set(list_make1(rows), list_make1(NIL), "verdict", NIL);
 	program->result = rows;
-	program->aggregator = rows->reducer;
-	program->aggregator->total = true;
-	program->aggregator->auxiliary = false;
-	program->aggregator->purpose = NULL;
+	program->acceptor = rows->reducer;
+	program->acceptor->total = true;
+	program->acceptor->auxiliary = false;
+	program->acceptor->purpose = NULL;
 }

@@ -28,6 +28,6 @@ extern void pass_left_values(Reducer *reducer, bool if_seen, List *terms);
 extern void count_values(Reducer *reducer, CountTest test);
 
 /* Makes the program's result the verdict whether that has a row. */
-extern void add_aggregator(Program *program, bool may_absorb);
+extern void add_acceptor(Program *program, bool may_absorb);
 
 #endif /* DSQUERY_PLAN_MACHINES_H */

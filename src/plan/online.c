@@ -137,9 +137,9 @@ sample_table(const Cutter *cutter, const Rel *table)
 	Rel *copy = copy_rel(table, NULL, NULL);
 
 	copy->sample = cutter->sample;
-	copy->attnums = lappend_int(list_copy(table->attnums), REPLICATE_ATTNUM);
+	copy->attnums = lappend_int(list_copy(table->attnums), SUBSAMPLE_ATTNUM);
 	copy->columns = lappend(list_copy(table->columns),
-							make_column("replicate", INT4OID, -1, InvalidOid));
+							make_column("subsample", INT4OID, -1, InvalidOid));
 	return (Stage){NODE_APPEND, copy};
 }
 

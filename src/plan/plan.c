@@ -15,9 +15,9 @@ make_program(const Planner *planner)
 	Program *program = query->written ? plan_written(planner)
 									  : compile_tree(planner, optimize_tree(planner));
 
-	if (planner->boolean && program->aggregator == NULL)
-		add_aggregator(program,
-					   !query->written && planner->settings.goal != PLAN_LITERAL);
+	if (planner->boolean && program->acceptor == NULL)
+		add_acceptor(program,
+					 !query->written && planner->settings.goal != PLAN_LITERAL);
 	program->order = planner->boolean ? NIL : query->order;
 	program->literal = planner->settings.goal == PLAN_LITERAL;
 	program_finish(program);

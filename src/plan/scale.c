@@ -2,11 +2,11 @@
  * scale.c
  *	  Estimates a grouping, and its margins, from the parts read so far.
  *
- * The state has partial aggregates for each group and replicate.  Of N units, n
- * have been drawn without replacement, and replicate b has n_b of them and the total
+ * The state has partial aggregates for each group and subsample.  Of N units, n
+ * have been drawn without replacement, and subsample b has n_b of them and the total
  * y_b.  The whole is estimated as N/n * sum(y_b), with the variance
  *
- *		N^2 * (1 - n/N) / n * (sum(y_b^2 / n_b) - sum(y_b)^2 / n) / (replicates - 1).
+ *		N^2 * (1 - n/N) / n * (sum(y_b^2 / n_b) - sum(y_b)^2 / n) / (subsamples - 1).
  *
  * An average is a ratio y/x, and has the variance of the total of y - ratio * x,
  * divided by the square of x's total.  Rows of one page count together throughout.
@@ -39,8 +39,8 @@
 #include "optimize/planner.h"
 #include "plan/online.h"
 
-/* A group that fewer replicates have seen is thin. */
-#define MIN_REPLICATES 5
+/* A group that fewer subsamples have seen is thin. */
+#define MIN_SUBSAMPLES 5
 
 #define IDEMPOTENT " min max bool_and bool_or every bit_and bit_or "
 
@@ -96,8 +96,8 @@ make_kept(List **state, List *columns, bool is_set, double rows)
 /* ----------------------------------------------------------------- weights */
 
 /*
- * For each replicate: N/n; 1/n_b; 1 if it was drawn; 1/n; the margin's factor; m/N; how
- * many replicates must have seen a group for its totals to be shown.
+ * For each subsample: N/n; 1/n_b; 1 if it was drawn; 1/n; the margin's factor; m/N; how
+ * many subsamples must have seen a group for its totals to be shown.
  */
 Rel *
 make_weights(void)
@@ -106,9 +106,9 @@ make_weights(void)
 
 	initStringInfo(&text);
 	appendStringInfoString(
-		&text, "{replicate, weight, per_unit, drawn, per_read, factor, missed, enough");
-	for (int replicate = 0; replicate <= CERTAIN; replicate++)
-		appendStringInfo(&text, "\n%d, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0", replicate);
+		&text, "{subsample, weight, per_unit, drawn, per_read, factor, missed, enough");
+	for (int subsample = 0; subsample <= CERTAIN; subsample++)
+		appendStringInfo(&text, "\n%d, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0", subsample);
 	return bind_template(psprintf("%s}", text.data), NIL)->root->left;
 }
 
@@ -123,19 +123,19 @@ set_cell(List *row, int position, double value)
 void
 set_weights(Rel *weights, int nread, int nunits)
 {
-	int nreplicates = Min(nread, NREPLICATES);
+	int nsubsamples = Min(nread, NSUBSAMPLES);
 	bool whole = nread == nunits;
 	double missed = whole ? 0 : log(0.05) / log1p(-(double) nread / nunits) / nunits;
 	double factor = 0;
 
 	if (!whole)
-		factor = nunits * sqrt((1 - (double) nread / nunits) / nread / nreplicates);
-	for (int replicate = 0; replicate <= CERTAIN; replicate++)
+		factor = nunits * sqrt((1 - (double) nread / nunits) / nread / nsubsamples);
+	for (int subsample = 0; subsample <= CERTAIN; subsample++)
 	{
-		List *row = list_nth(weights->rows, replicate);
-		int size = replicate == CERTAIN
+		List *row = list_nth(weights->rows, subsample);
+		int size = subsample == CERTAIN
 					   ? 0
-					   : (nread - replicate + NREPLICATES - 1) / NREPLICATES;
+					   : (nread - subsample + NSUBSAMPLES - 1) / NSUBSAMPLES;
 
 		set_cell(row, 1, size > 0 ? (double) nunits / nread : 1);
 		set_cell(row, 2, size > 0 ? 1.0 / size : 0);
@@ -143,7 +143,7 @@ set_weights(Rel *weights, int nread, int nunits)
 		set_cell(row, 4, 1.0 / Max(nread, 1));
 		set_cell(row, 5, factor);
 		set_cell(row, 6, missed);
-		set_cell(row, 7, whole ? 0 : Min(nreplicates + 1, MIN_REPLICATES));
+		set_cell(row, 7, whole ? 0 : Min(nsubsamples + 1, MIN_SUBSAMPLES));
 	}
 }
 
@@ -193,7 +193,7 @@ add_total(Rel *partial, Aggref *call, Texts *texts)
 	appendStringInfo(texts->merged, ", sum(%s)::%s", name,
 					 format_type_be(call->aggtype));
 	appendStringInfo(texts->thin, " or count(%s) between 1 and %d", name,
-					 MIN_REPLICATES - 1);
+					 MIN_SUBSAMPLES - 1);
 	return name;
 }
 
@@ -223,7 +223,7 @@ squared(const char *number)
 }
 
 /*
- * Only the k replicates that have a witness other than 0 tell of the spread, so they
+ * Only the k subsamples that have a witness other than 0 tell of the spread, so they
  * give the degrees of freedom.  From k = 5 on, the fraction is within 1% of t^2 * k /
  * (k - 1), for Student's t at 95%.  The margin is NULL below that, and is never 0.
  */
@@ -240,7 +240,7 @@ add_margin(Texts *texts, const char *estimate, const char *witness,
 	appendStringInfo(texts->margins,
 					 ", case when %s >= %d then "
 					 "nullif(nullif(sqrt(%s + %s), 0), 'NaN')::float8 end",
-					 k, MIN_REPLICATES, sampled, missed);
+					 k, MIN_SUBSAMPLES, sampled, missed);
 }
 
 static void
@@ -308,9 +308,9 @@ first_positions(int count)
 	return text->data;
 }
 
-/* Groups by the replicate too, which is the input's last column. */
+/* Groups by the subsample too, which is the input's last column. */
 static Rel *
-group_by_replicate(const Rel *grouping, Rel *input)
+group_by_subsample(const Rel *grouping, Rel *input)
 {
 	Rel *partial = make_rel(REL_GROUP, input, NULL, NIL);
 	ListCell *lc;
@@ -319,8 +319,8 @@ group_by_replicate(const Rel *grouping, Rel *input)
 		lappend(list_copy(grouping->groups), llast(all_vars(input->columns)));
 	foreach(lc, partial->groups)
 		partial->columns = lappend(partial->columns, column_of_expr("g", lfirst(lc)));
-	((Column *) llast(partial->columns))->name = "replicate";
-	return blame(partial, grouping);
+	((Column *) llast(partial->columns))->name = "subsample";
+	return copy_location(partial, grouping);
 }
 
 Scaled
@@ -328,7 +328,7 @@ scale_grouping(const Rel *grouping, Rel *input, List **state, Rel *weights)
 {
 	int ngroups = list_length(grouping->groups);
 	int next = list_length(grouping->columns);
-	Scaled scaled = {group_by_replicate(grouping, input)};
+	Scaled scaled = {group_by_subsample(grouping, input)};
 	Texts texts = {makeStringInfo(), makeStringInfo(), makeStringInfo(),
 				   makeStringInfo()};
 	Rel *kept;
@@ -358,7 +358,7 @@ scale_grouping(const Rel *grouping, Rel *input, List **state, Rel *weights)
 	scaled.census =
 		bind_template(psprintf("\\gamma_{count(*), count(*) filter (where thin)}"
 							   "(\\gamma_{%s; (count(*) < %d%s) -> thin}($1))",
-							   first_positions(ngroups), MIN_REPLICATES,
+							   first_positions(ngroups), MIN_SUBSAMPLES,
 							   texts.thin->data),
 					  list_make1(kept))
 			->root;

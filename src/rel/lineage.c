@@ -14,7 +14,7 @@
 
 /* An aggregate with a sort operator picks one of its inputs, as min does. */
 static bool
-rounds(const Expr *expr)
+sums_floats(const Expr *expr)
 {
 	const Aggref *call = (const Aggref *) expr;
 
@@ -84,7 +84,7 @@ derived_columns(const BoundQuery *query, bool (*is_origin)(const Expr *))
 Bitmapset *
 rounded_columns(const BoundQuery *query)
 {
-	return derived_columns(query, rounds);
+	return derived_columns(query, sums_floats);
 }
 
 static bool

@@ -130,12 +130,12 @@ divide_by_counting(Rel *rel, const List *quotient, Expr *match)
 	Rel *both =
 		make_join(matches, JOIN_INNER, count_groups(divisor, NIL, NIL, NULL), NULL);
 
-	blame(pairs, rel);
-	blame(matches, rel);
-	blame(both->right, rel);
+	copy_location(pairs, rel);
+	copy_location(matches, rel);
+	copy_location(both->right, rel);
 	both->condition = apply_operator(operator_name("="), column_var(both->columns, n),
 									 column_var(both->columns, n + 1));
-	return keep_columns(blame(both, rel), position_range(0, n));
+	return keep_columns(copy_location(both, rel), position_range(0, n));
 }
 
 /* The candidates that lack no row of the divisor: set operators match NULLs. */

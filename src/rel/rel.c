@@ -79,7 +79,7 @@ make_join(Rel *left, JoinType type, Rel *right, Expr *condition)
 
 /* Errors about rel will point at what the user wrote for origin. */
 Rel *
-blame(Rel *rel, const Rel *origin)
+copy_location(Rel *rel, const Rel *origin)
 {
 	rel->spelling = origin->spelling;
 	rel->location = origin->location;

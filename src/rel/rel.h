@@ -134,7 +134,7 @@ extern Rel *keep_columns(Rel *input, const List *positions);
 extern Rel *make_select(Rel *input, Expr *condition);
 extern Rel *make_distinct(Rel *input);
 extern Rel *make_join(Rel *left, JoinType type, Rel *right, Expr *condition);
-extern Rel *blame(Rel *rel, const Rel *origin);
+extern Rel *copy_location(Rel *rel, const Rel *origin);
 extern bool emits_pairs(const Rel *rel);
 extern List *input_columns(const Rel *rel);
 extern List *quotient_positions(const Rel *rel);

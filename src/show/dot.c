@@ -324,7 +324,7 @@ draw_mappers(Picture *picture, const Scope *scope)
 	foreach(lc, scope->reducer->mappers)
 	{
 		const Mapper *mapper = lfirst(lc);
-		Source source = read_stream(scope->names, mapper->input);
+		StreamWords source = read_stream(scope->names, mapper->input);
 
 		draw_edge(picture, source_node(picture, mapper->input),
 				  reducer_node(scope->reducer),
@@ -340,7 +340,7 @@ draw_outputs(const Picture *picture, const Scope *scope)
 	foreach(lc, scope->reducer->outputs)
 	{
 		const Stream *output = lfirst(lc);
-		bool verdict = scope->reducer == picture->names->program->aggregator;
+		bool verdict = scope->reducer == picture->names->program->acceptor;
 
 		draw_stream(
 			picture, output,
@@ -406,8 +406,8 @@ show_dot(const Program *program, const RunCounters *counters)
 		draw_cluster(&picture, round->number, round_title(program, round),
 					 round_reducers(round));
 	}
-	if (program->aggregator)
-		draw_cluster(&picture, 0, "Output", list_make1(program->aggregator));
+	if (program->acceptor)
+		draw_cluster(&picture, 0, "Output", list_make1(program->acceptor));
 	else
 		draw_result(&picture, program->result);
 	return psprintf(

@@ -225,9 +225,9 @@ add_result(const Report *report, const Program *program)
 {
 	const Names *names = report->names;
 
-	if (program->aggregator)
+	if (program->acceptor)
 	{
-		add_reducer(report, "aggregator", program->aggregator);
+		add_reducer(report, "aggregator", program->acceptor);
 		return;
 	}
 	ExplainPropertyList("streams", definition_texts(names, names->last_definitions),

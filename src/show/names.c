@@ -226,7 +226,7 @@ table_namespace(const Program *program)
 	return namespace;
 }
 
-/* In the order in which every format lists them: by round, then the aggregator. */
+/* In the order in which every format lists them: by round, then the acceptor. */
 List *
 reducers_in_order(const Program *program)
 {
@@ -235,7 +235,7 @@ reducers_in_order(const Program *program)
 
 	foreach(lc, program->rounds)
 		reducers = list_concat(reducers, round_reducers(lfirst(lc)));
-	return program->aggregator ? lappend(reducers, program->aggregator) : reducers;
+	return program->acceptor ? lappend(reducers, program->acceptor) : reducers;
 }
 
 static int

@@ -88,8 +88,8 @@ show_stored_machine(const Program *program, const Speller *speller)
 	append_line(&out, 0, "machine {");
 	foreach(lc, program->rounds)
 		append_round(&out, names, lfirst(lc));
-	if (program->aggregator)
-		append_reducer(&out, names, program->aggregator);
+	if (program->acceptor)
+		append_reducer(&out, names, program->acceptor);
 	else
 		append_statements(&out, 1,
 						  lappend(definition_texts(names, names->last_definitions),

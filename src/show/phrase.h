@@ -70,22 +70,22 @@ extern List *grid_lines(const List *rows);
 /* --------------------------------------------------------------- source.c */
 
 /* A stream as its reader sees it: a named stream or table, and what is done to it. */
-typedef struct Source
+typedef struct StreamWords
 {
 	const Stream *base;
 	char *text;		  /* base's name, and names for its columns */
 	List *conditions; /* of C strings */
 	List *columns;	  /* of Column: the stream's, under those names */
-} Source;
+} StreamWords;
 
 extern List *spell_scalars(const Names *names, const List *exprs, const List *columns);
 extern List *table_columns(Oid relid);
 extern char *table_text(Oid relid);
-extern Source read_stream(const Names *names, const Stream *stream);
+extern StreamWords read_stream(const Names *names, const Stream *stream);
 extern char *deduplication_text(const Names *names, const Reducer *reducer);
 extern List *definition_texts(const Names *names, const List *streams);
 extern char *pattern_text(const Scope *scope, const Mapper *mapper,
-						  const Source *source);
+						  const StreamWords *source);
 extern List *mapper_texts(const Scope *scope);
 extern char *result_text(const Names *names);
 

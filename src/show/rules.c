@@ -53,7 +53,7 @@ heading_text(const Scope *scope)
 	bool strict = reducer->kind == REDUCER_JOINER && !reducer->joiner.nulls_match;
 	const char *modifier = reducer->total ? "total " : strict ? "strict " : "";
 
-	if (reducer == scope->names->program->aggregator)
+	if (reducer == scope->names->program->acceptor)
 		return pstrdup("aggregator");
 	return psprintf(
 		"%s%s %s", modifier, reducer_kind_name(reducer->kind),
@@ -210,9 +210,9 @@ storage_texts(const Scope *scope)
 }
 
 static bool
-is_aggregator(const Scope *scope)
+is_acceptor(const Scope *scope)
 {
-	return scope->reducer == scope->names->program->aggregator;
+	return scope->reducer == scope->names->program->acceptor;
 }
 
 /* What an automaton does if it ends in the line's state. */
@@ -220,8 +220,8 @@ char *
 outcome_text(const Scope *scope, const Final *final)
 {
 	return psprintf("%s%s",
-					is_aggregator(scope) ? "accept"
-										 : emit_text(scope, NO_LABEL, &final->emit),
+					is_acceptor(scope) ? "accept"
+									   : emit_text(scope, NO_LABEL, &final->emit),
 					tests_text(scope, NO_LABEL, final->tests));
 }
 

@@ -69,14 +69,14 @@ spell_scalars(const Names *names, const List *exprs, const List *columns)
 }
 
 /* A leaf yields a table's rows as they are stored, which the notation calls "all". */
-static Source
+static StreamWords
 read_table(const Names *names, const Stream *stream)
 {
 	const Leaf *leaf = stream->leaf;
 	List *columns = table_columns(leaf->relid);
 	char *name = spell_table(names, leaf);
-	Source source = {stream, names->runnable ? psprintf("all %s", name) : name,
-					 spell_scalars(names, leaf->quals, columns), NIL};
+	StreamWords source = {stream, names->runnable ? psprintf("all %s", name) : name,
+						  spell_scalars(names, leaf->quals, columns), NIL};
 	ListCell *lc;
 
 	foreach(lc, leaf->attnums)
@@ -97,10 +97,10 @@ reordered(const List *columns, const List *vars)
 }
 
 /* A table, a filter or a reordering, by what it does and not by its name. */
-static Source
+static StreamWords
 spell_stream(const Names *names, const Stream *stream)
 {
-	Source source;
+	StreamWords source;
 
 	check_stack_depth();
 	if (stream->kind == STREAM_LEAF)
@@ -114,7 +114,7 @@ spell_stream(const Names *names, const Stream *stream)
 	return source;
 }
 
-Source
+StreamWords
 read_stream(const Names *names, const Stream *stream)
 {
 	const char *name = names->streams[stream->id];
@@ -123,7 +123,7 @@ read_stream(const Names *names, const Stream *stream)
 	if (name == NULL)
 		return spell_stream(names, stream);
 	columns = distinct_columns(stream->columns);
-	return (Source){stream, call_text(name, column_names(columns)), NIL, columns};
+	return (StreamWords){stream, call_text(name, column_names(columns)), NIL, columns};
 }
 
 /* Each text, followed by its column's name unless it is that name. */
@@ -174,7 +174,7 @@ definition_text(const Names *names, const Stream *stream)
 {
 	const char *name = names->streams[stream->id];
 	List *columns = distinct_columns(stream->columns);
-	Source source;
+	StreamWords source;
 	List *texts;
 
 	if (stream->kind == STREAM_VALUES)
@@ -207,7 +207,7 @@ definition_texts(const Names *names, const List *streams)
 
 /* The pair that the mapper makes of a row of its source. */
 char *
-pattern_text(const Scope *scope, const Mapper *mapper, const Source *source)
+pattern_text(const Scope *scope, const Mapper *mapper, const StreamWords *source)
 {
 	List *key = column_names(columns_at(source->columns, mapper->key));
 	char *value = call_text(list_nth(scope->labels, mapper->label),
@@ -219,7 +219,7 @@ pattern_text(const Scope *scope, const Mapper *mapper, const Source *source)
 static char *
 mapper_text(const Scope *scope, const Mapper *mapper)
 {
-	Source source = read_stream(scope->names, mapper->input);
+	StreamWords source = read_stream(scope->names, mapper->input);
 
 	return psprintf("%smap %s -> %s%s",
 					mapper->skip_null_keys && mapper->key ? "strict " : "", source.text,
@@ -244,7 +244,7 @@ deduplication_text(const Names *names, const Reducer *reducer)
 {
 	const Mapper *mapper = linitial(reducer->mappers);
 	const Stream *output = linitial(reducer->outputs);
-	Source source = read_stream(names, mapper->input);
+	StreamWords source = read_stream(names, mapper->input);
 
 	return psprintf("let distinct %s(%s) from %s%s", names->streams[output->id],
 					items_text(column_names(columns_at(source.columns, mapper->key)),
@@ -279,7 +279,7 @@ char *
 result_text(const Names *names)
 {
 	const Program *program = names->program;
-	Source source = read_stream(names, program->result);
+	StreamWords source = read_stream(names, program->result);
 
 	return psprintf("result %s(%s) from %s%s%s", names->runnable ? "all " : "",
 					items_text(column_names(source.columns), program->result->columns),

@@ -257,14 +257,14 @@ static void
 append_result(const Listing *listing, const Program *program)
 {
 	const Names *names = listing->names;
-	const Aggregator *aggregator = program->aggregator;
-	bool extended = aggregator ? reducer_is_extended(aggregator)
-							   : stream_is_extended(program->result);
+	const Acceptor *acceptor = program->acceptor;
+	bool extended =
+		acceptor ? reducer_is_extended(acceptor) : stream_is_extended(program->result);
 
 	append_line(listing->out, 0, extended ? "Output (extended)" : "Output");
-	if (aggregator)
+	if (acceptor)
 	{
-		append_reducer(listing, aggregator);
+		append_reducer(listing, acceptor);
 		return;
 	}
 	append_lines(listing->out, 1, definition_texts(names, names->last_definitions));

@@ -344,7 +344,7 @@ append_rows(StringInfo out, const Scope *scope, List *rows)
 	List *words = NIL;
 	ListCell *lc;
 
-	if (scope->reducer == scope->names->program->aggregator)
+	if (scope->reducer == scope->names->program->acceptor)
 	{
 		append_line(out, 2, rows ? "Verdict: yes" : "Verdict: no");
 		return;

@@ -71,19 +71,19 @@ shared_values(Stream *stored)
 }
 
 /* Accepts if the stream has a row. */
-static Aggregator *
+static Acceptor *
 any_row(Stream *input)
 {
-	Aggregator *aggregator = make_reducer(REDUCER_AUTOMATON, "agg", NIL);
-	int label = reducer_add_label(aggregator, "ndisj", NIL);
+	Acceptor *acceptor = make_reducer(REDUCER_AUTOMATON, "agg", NIL);
+	int label = reducer_add_label(acceptor, "ndisj", NIL);
 
-	aggregator->total = true;
-	reducer_add_mapper(aggregator, label, input, NIL, NIL);
-	aggregator->automaton.system.states = list_make2("reject", "accept");
-	add_rule(&aggregator->automaton.system, 0, 1);
-	aggregator->automaton.finals = list_make1(make_final(1, 0, NIL));
-	reducer_add_output(aggregator, "accept", NIL, 1);
-	return aggregator;
+	acceptor->total = true;
+	reducer_add_mapper(acceptor, label, input, NIL, NIL);
+	acceptor->automaton.system.states = list_make2("reject", "accept");
+	add_rule(&acceptor->automaton.system, 0, 1);
+	acceptor->automaton.finals = list_make1(make_final(1, 0, NIL));
+	reducer_add_output(acceptor, "accept", NIL, 1);
+	return acceptor;
 }
 
 /* What the workers, not the leader, did for a reducer. */
@@ -124,9 +124,9 @@ example_4(PG_FUNCTION_ARGS)
 {
 	Stream *shared =
 		shared_values(plan_leaf(PG_GETARG_OID(0), list_make2_int(1, 2), NIL));
-	Program program = {.aggregator = any_row(shared)};
+	Program program = {.acceptor = any_row(shared)};
 
-	program.result = linitial(program.aggregator->outputs);
+	program.result = linitial(program.acceptor->outputs);
 	program_finish(&program);
 	return example_4_result(fcinfo, &program, shared->reducer);
 }

@@ -45,20 +45,21 @@ struct Accumulator
 				   int row);
 };
 
-/* columns are those of the input.  make_tally() returns NULL if it has no loop. */
-extern Accumulator *make_tally(const Aggref *call, const List *columns,
-							   StateMemory *memory);
-extern Accumulator *make_caller(const Aggref *call, Merging merging,
-								StateMemory *memory);
+/* columns are those of the input.  make_fast_accumulator() returns NULL if it has no
+ * loop. */
+extern Accumulator *make_fast_accumulator(const Aggref *call, const List *columns,
+										  StateMemory *memory);
+extern Accumulator *make_generic_accumulator(const Aggref *call, Merging merging,
+											 StateMemory *memory);
 
 /* What a row takes in a sorter, besides the values that it points to. */
 #define SORTED_ROW_SIZE 64
 
 /* It resets its memory after each key, and adds the bytes of what it sorts to *waiting.
  */
-extern Accumulator *make_ordered_caller(const Aggref *call, const List *columns,
-										const List *key, StateMemory *memory,
-										Size sort_memory, Size *waiting);
+extern Accumulator *make_ordered_accumulator(const Aggref *call, const List *columns,
+											 const List *key, StateMemory *memory,
+											 Size sort_memory, Size *waiting);
 
 /* folder.c.  Makes a sink that passes on the call's arguments and the key's number. */
 extern Sink *project_arguments(const Aggref *call, const List *columns, Sink *next);

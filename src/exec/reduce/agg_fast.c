@@ -25,17 +25,17 @@
 
 typedef enum Operation
 {
-	TALLY_COUNT,
-	TALLY_SUM,
-	TALLY_MIN,
-	TALLY_MAX,
-	TALLY_OR,
-	TALLY_AND,
-	TALLY_SUM_FLOAT4,
-	TALLY_SUM_FLOAT8,
-	TALLY_AVG_FLOAT,
-	TALLY_MIN_FLOAT,
-	TALLY_MAX_FLOAT
+	OP_COUNT,
+	OP_SUM,
+	OP_MIN,
+	OP_MAX,
+	OP_OR,
+	OP_AND,
+	OP_SUM_FLOAT4,
+	OP_SUM_FLOAT8,
+	OP_AVG_FLOAT,
+	OP_MIN_FLOAT,
+	OP_MAX_FLOAT
 } Operation;
 
 typedef struct Recipe
@@ -46,42 +46,42 @@ typedef struct Recipe
 } Recipe;
 
 static const Recipe recipes[] = {
-	{F_COUNT_, TALLY_COUNT},
-	{F_COUNT_ANY, TALLY_COUNT},
-	{F_SUM_INT2, TALLY_SUM},
-	{F_SUM_INT4, TALLY_SUM},
-	{F_SUM_INT8, TALLY_SUM},
-	{F_SUM_NUMERIC, TALLY_SUM},
-	{F_SUM_FLOAT4, TALLY_SUM_FLOAT4},
-	{F_SUM_FLOAT8, TALLY_SUM_FLOAT8},
-	{F_AVG_INT2, TALLY_SUM, true},
-	{F_AVG_INT4, TALLY_SUM, true},
-	{F_AVG_INT8, TALLY_SUM, true},
-	{F_AVG_NUMERIC, TALLY_SUM, true},
-	{F_AVG_FLOAT4, TALLY_AVG_FLOAT, true},
-	{F_AVG_FLOAT8, TALLY_AVG_FLOAT, true},
-	{F_MIN_INT2, TALLY_MIN},
-	{F_MIN_INT4, TALLY_MIN},
-	{F_MIN_INT8, TALLY_MIN},
-	{F_MIN_NUMERIC, TALLY_MIN},
-	{F_MIN_DATE, TALLY_MIN},
-	{F_MIN_TIMESTAMP, TALLY_MIN},
-	{F_MIN_TIMESTAMPTZ, TALLY_MIN},
-	{F_MIN_FLOAT4, TALLY_MIN_FLOAT},
-	{F_MIN_FLOAT8, TALLY_MIN_FLOAT},
-	{F_MAX_INT2, TALLY_MAX},
-	{F_MAX_INT4, TALLY_MAX},
-	{F_MAX_INT8, TALLY_MAX},
-	{F_MAX_NUMERIC, TALLY_MAX},
-	{F_MAX_DATE, TALLY_MAX},
-	{F_MAX_TIMESTAMP, TALLY_MAX},
-	{F_MAX_TIMESTAMPTZ, TALLY_MAX},
-	{F_MAX_FLOAT4, TALLY_MAX_FLOAT},
-	{F_MAX_FLOAT8, TALLY_MAX_FLOAT},
-	{F_BIT_OR_INT4, TALLY_OR},
-	{F_BIT_OR_INT8, TALLY_OR},
-	{F_BIT_AND_INT4, TALLY_AND},
-	{F_BIT_AND_INT8, TALLY_AND},
+	{F_COUNT_, OP_COUNT},
+	{F_COUNT_ANY, OP_COUNT},
+	{F_SUM_INT2, OP_SUM},
+	{F_SUM_INT4, OP_SUM},
+	{F_SUM_INT8, OP_SUM},
+	{F_SUM_NUMERIC, OP_SUM},
+	{F_SUM_FLOAT4, OP_SUM_FLOAT4},
+	{F_SUM_FLOAT8, OP_SUM_FLOAT8},
+	{F_AVG_INT2, OP_SUM, true},
+	{F_AVG_INT4, OP_SUM, true},
+	{F_AVG_INT8, OP_SUM, true},
+	{F_AVG_NUMERIC, OP_SUM, true},
+	{F_AVG_FLOAT4, OP_AVG_FLOAT, true},
+	{F_AVG_FLOAT8, OP_AVG_FLOAT, true},
+	{F_MIN_INT2, OP_MIN},
+	{F_MIN_INT4, OP_MIN},
+	{F_MIN_INT8, OP_MIN},
+	{F_MIN_NUMERIC, OP_MIN},
+	{F_MIN_DATE, OP_MIN},
+	{F_MIN_TIMESTAMP, OP_MIN},
+	{F_MIN_TIMESTAMPTZ, OP_MIN},
+	{F_MIN_FLOAT4, OP_MIN_FLOAT},
+	{F_MIN_FLOAT8, OP_MIN_FLOAT},
+	{F_MAX_INT2, OP_MAX},
+	{F_MAX_INT4, OP_MAX},
+	{F_MAX_INT8, OP_MAX},
+	{F_MAX_NUMERIC, OP_MAX},
+	{F_MAX_DATE, OP_MAX},
+	{F_MAX_TIMESTAMP, OP_MAX},
+	{F_MAX_TIMESTAMPTZ, OP_MAX},
+	{F_MAX_FLOAT4, OP_MAX_FLOAT},
+	{F_MAX_FLOAT8, OP_MAX_FLOAT},
+	{F_BIT_OR_INT4, OP_OR},
+	{F_BIT_OR_INT8, OP_OR},
+	{F_BIT_AND_INT4, OP_AND},
+	{F_BIT_AND_INT8, OP_AND},
 };
 
 typedef union Total
@@ -102,7 +102,7 @@ typedef struct State
 	int64 count; /* of the values in total */
 } State;
 
-typedef struct Tally
+typedef struct FastAgg
 {
 	Accumulator base;
 	const Recipe *recipe;
@@ -121,28 +121,28 @@ typedef struct Tally
 	Array rests;
 	int nrests;
 	MemoryContext memory;
-} Tally;
+} FastAgg;
 
 static pg_attribute_always_inline void
 add_total(Operation operation, Total *total, Total other)
 {
-	if (operation == TALLY_SUM)
+	if (operation == OP_SUM)
 		total->sum += other.sum;
-	else if (operation == TALLY_MIN)
+	else if (operation == OP_MIN)
 		total->word = Min(total->word, other.word);
-	else if (operation == TALLY_MAX)
+	else if (operation == OP_MAX)
 		total->word = Max(total->word, other.word);
-	else if (operation == TALLY_OR)
+	else if (operation == OP_OR)
 		total->word |= other.word;
-	else if (operation == TALLY_AND)
+	else if (operation == OP_AND)
 		total->word &= other.word;
-	else if (operation == TALLY_SUM_FLOAT4)
+	else if (operation == OP_SUM_FLOAT4)
 		total->real = float4_pl((float4) total->real, (float4) other.real);
-	else if (operation == TALLY_SUM_FLOAT8)
+	else if (operation == OP_SUM_FLOAT8)
 		total->real = float8_pl(total->real, other.real);
-	else if (operation == TALLY_MIN_FLOAT)
+	else if (operation == OP_MIN_FLOAT)
 		total->real = float8_min(total->real, other.real);
-	else if (operation == TALLY_MAX_FLOAT)
+	else if (operation == OP_MAX_FLOAT)
 		total->real = float8_max(total->real, other.real);
 }
 
@@ -194,69 +194,68 @@ add_values_by(Operation operation, State *states, const Datum *ids, const int *r
 		State *state = &states[ids[rows[i]]];
 
 		state->count++;
-		if (operation == TALLY_SUM)
+		if (operation == OP_SUM)
 			state->total.sum += values[i];
-		else if (operation == TALLY_AVG_FLOAT)
+		else if (operation == OP_AVG_FLOAT)
 			add_to_average(state, DatumGetFloat8((Datum) values[i]));
-		else if (operation != TALLY_COUNT)
+		else if (operation != OP_COUNT)
 			add_total(operation, &state->total, (Total){.word = values[i]});
 	}
 }
 
 #define ADD_VALUES_BY(operation) \
 	case operation: \
-		add_values_by(operation, tally->states.data, ids, rows, values, count); \
+		add_values_by(operation, agg->states.data, ids, rows, values, count); \
 		break
 
 static void
-add_values(Tally *tally, const Batch *batch, const int *rows, const int64 *values,
+add_values(FastAgg *agg, const Batch *batch, const int *rows, const int64 *values,
 		   int count)
 {
 	const Datum *ids = batch->columns[batch->ncolumns - 1].values;
 
-	switch (tally->recipe->operation)
+	switch (agg->recipe->operation)
 	{
-		ADD_VALUES_BY(TALLY_COUNT);
-		ADD_VALUES_BY(TALLY_SUM);
-		ADD_VALUES_BY(TALLY_MIN);
-		ADD_VALUES_BY(TALLY_MAX);
-		ADD_VALUES_BY(TALLY_OR);
-		ADD_VALUES_BY(TALLY_AND);
-		ADD_VALUES_BY(TALLY_SUM_FLOAT4);
-		ADD_VALUES_BY(TALLY_SUM_FLOAT8);
-		ADD_VALUES_BY(TALLY_AVG_FLOAT);
-		ADD_VALUES_BY(TALLY_MIN_FLOAT);
-		ADD_VALUES_BY(TALLY_MAX_FLOAT);
+		ADD_VALUES_BY(OP_COUNT);
+		ADD_VALUES_BY(OP_SUM);
+		ADD_VALUES_BY(OP_MIN);
+		ADD_VALUES_BY(OP_MAX);
+		ADD_VALUES_BY(OP_OR);
+		ADD_VALUES_BY(OP_AND);
+		ADD_VALUES_BY(OP_SUM_FLOAT4);
+		ADD_VALUES_BY(OP_SUM_FLOAT8);
+		ADD_VALUES_BY(OP_AVG_FLOAT);
+		ADD_VALUES_BY(OP_MIN_FLOAT);
+		ADD_VALUES_BY(OP_MAX_FLOAT);
 	}
 }
 
 static Datum
 combine_numerics(Operation operation, Datum a, Datum b)
 {
-	return DirectFunctionCall2(operation == TALLY_SUM	? numeric_add
-							   : operation == TALLY_MIN ? numeric_smaller
-														: numeric_larger,
+	return DirectFunctionCall2(operation == OP_SUM	 ? numeric_add
+							   : operation == OP_MIN ? numeric_smaller
+													 : numeric_larger,
 							   a, b);
 }
 
 static Datum
-rest_of(const Tally *tally, int id)
+rest_of(const FastAgg *agg, int id)
 {
-	return id < tally->nrests ? ((Datum *) tally->rests.data)[id] : 0;
+	return id < agg->nrests ? ((Datum *) agg->rests.data)[id] : 0;
 }
 
 static void
-add_to_rest(Tally *tally, int id, Datum value)
+add_to_rest(FastAgg *agg, int id, Datum value)
 {
-	Datum *rests = array_reserve(&tally->rests, sizeof(Datum) * tally->nkeys);
-	MemoryContext old = MemoryContextSwitchTo(tally->memory);
+	Datum *rests = array_reserve(&agg->rests, sizeof(Datum) * agg->nkeys);
+	MemoryContext old = MemoryContextSwitchTo(agg->memory);
 	Datum copy = PointerGetDatum(DatumGetNumericCopy(value));
-	Datum before = rest_of(tally, id);
+	Datum before = rest_of(agg, id);
 
-	for (; tally->nrests <= id; tally->nrests++)
-		rests[tally->nrests] = 0;
-	rests[id] =
-		before ? combine_numerics(tally->recipe->operation, before, copy) : copy;
+	for (; agg->nrests <= id; agg->nrests++)
+		rests[agg->nrests] = 0;
+	rests[id] = before ? combine_numerics(agg->recipe->operation, before, copy) : copy;
 	if (before && before != rests[id])
 		pfree(DatumGetPointer(before));
 	if (copy != rests[id])
@@ -266,21 +265,21 @@ add_to_rest(Tally *tally, int id, Datum value)
 
 /* Decodes a numeric, or leaves it to the rest and returns what changes no total. */
 static int64
-numeric_value(Tally *tally, int id, Datum numeric)
+numeric_value(FastAgg *agg, int id, Datum numeric)
 {
 	int64 value;
 
-	if (numeric_to_scaled(numeric, decimal_scale(tally->decimal), &value))
+	if (numeric_to_scaled(numeric, decimal_scale(agg->decimal), &value))
 		return value;
-	add_to_rest(tally, id, numeric);
-	return tally->identity.word;
+	add_to_rest(agg, id, numeric);
+	return agg->identity.word;
 }
 
 /* The batch has the argument, if there is one, and the key's number. */
 static void
 put_arguments(Sink *sink, const Batch *batch)
 {
-	Tally *tally = sink_owner(Tally, from_arguments, sink);
+	FastAgg *agg = sink_owner(FastAgg, from_arguments, sink);
 	const Datum *arguments = batch->columns[0].values;
 	const Datum *ids = batch->columns[batch->ncolumns - 1].values;
 	int rows[BATCH_ROWS];
@@ -289,88 +288,88 @@ put_arguments(Sink *sink, const Batch *batch)
 
 	select_all(rows, batch->nrows);
 	count = select_not_null(&batch->columns[0], rows, batch->nrows);
-	for (int i = 0; tally->recipe->operation != TALLY_COUNT && i < count; i++)
+	for (int i = 0; agg->recipe->operation != OP_COUNT && i < count; i++)
 	{
 		Datum argument = arguments[rows[i]];
 
-		if (tally->decimal)
-			values[i] = numeric_value(tally, DatumGetInt32(ids[rows[i]]), argument);
-		else if (tally->input_type == FLOAT4OID)
+		if (agg->decimal)
+			values[i] = numeric_value(agg, DatumGetInt32(ids[rows[i]]), argument);
+		else if (agg->input_type == FLOAT4OID)
 			values[i] = (int64) Float8GetDatum(DatumGetFloat4(argument));
 		else
 			values[i] = (int64) argument;
 	}
-	add_values(tally, batch, rows, values, count);
+	add_values(agg, batch, rows, values, count);
 }
 
 static void
 put_pairs(Sink *sink, const Batch *batch)
 {
-	Tally *tally = sink_owner(Tally, from_pairs, sink);
+	FastAgg *agg = sink_owner(FastAgg, from_pairs, sink);
 	int rows[BATCH_ROWS];
 	int64 values[BATCH_ROWS];
 	int count;
 
 	select_all(rows, batch->nrows);
-	count = decimal_select_not_null(tally->decimal, batch, rows, batch->nrows);
-	if (decimal_compute(tally->decimal, batch, rows, count, values))
-		add_values(tally, batch, rows, values, count);
+	count = decimal_select_not_null(agg->decimal, batch, rows, batch->nrows);
+	if (decimal_compute(agg->decimal, batch, rows, count, values))
+		add_values(agg, batch, rows, values, count);
 	else
-		sink_put(tally->projector, batch);
+		sink_put(agg->projector, batch);
 }
 
 static void
-reset_tally(Accumulator *accumulator)
+reset_states(Accumulator *accumulator)
 {
-	Tally *tally = (Tally *) accumulator;
+	FastAgg *agg = (FastAgg *) accumulator;
 
-	tally->nkeys = tally->nrests = 0;
+	agg->nkeys = agg->nrests = 0;
 }
 
 static void
-extend_tally(Accumulator *accumulator, int nkeys)
+extend_states(Accumulator *accumulator, int nkeys)
 {
-	Tally *tally = (Tally *) accumulator;
-	State *states = array_reserve(&tally->states, sizeof(State) * nkeys);
+	FastAgg *agg = (FastAgg *) accumulator;
+	State *states = array_reserve(&agg->states, sizeof(State) * nkeys);
 
-	for (int id = tally->nkeys; id < nkeys; id++)
-		states[id] = (State){tally->identity, 0};
-	tally->nkeys = nkeys;
+	for (int id = agg->nkeys; id < nkeys; id++)
+		states[id] = (State){agg->identity, 0};
+	agg->nkeys = nkeys;
 }
 
 /* A state is sent as its count, the total's two halves and the rest, as needed. */
 static int
-count_halves(const Tally *tally)
+count_halves(const FastAgg *agg)
 {
-	Operation operation = tally->recipe->operation;
+	Operation operation = agg->recipe->operation;
 
-	if (operation == TALLY_SUM || operation == TALLY_AVG_FLOAT)
+	if (operation == OP_SUM || operation == OP_AVG_FLOAT)
 		return 2;
-	return operation == TALLY_COUNT ? 0 : 1;
+	return operation == OP_COUNT ? 0 : 1;
 }
 
 static void
-send_tally(Accumulator *accumulator, int id, Vector *state, int row)
+send_state(Accumulator *accumulator, int id, Vector *state, int row)
 {
-	Tally *tally = (Tally *) accumulator;
-	const State *own = (State *) tally->states.data + id;
-	int nhalves = count_halves(tally);
+	FastAgg *agg = (FastAgg *) accumulator;
+	const State *own = (State *) agg->states.data + id;
+	int nhalves = count_halves(agg);
 
 	vector_set(&state[0], row, Int64GetDatum(own->count), false);
 	for (int i = 0; i < nhalves; i++)
 		vector_set(&state[1 + i], row, Int64GetDatum(own->total.halves[i]), false);
-	if (tally->decimal)
-		vector_set(&state[1 + nhalves], row, rest_of(tally, id), !rest_of(tally, id));
+	if (agg->decimal)
+		vector_set(&state[1 + nhalves], row, rest_of(agg, id), !rest_of(agg, id));
 }
 
 static inline void
-merge_tally(Operation operation, State *own, const State *other)
+merge_state(Operation operation, State *own, const State *other)
 {
 	if (other->count == 0)
 		return;
 	if (own->count == 0)
 		own->total = other->total;
-	else if (operation == TALLY_AVG_FLOAT)
+	else if (operation == OP_AVG_FLOAT)
 		merge_averages(own, other);
 	else
 		add_total(operation, &own->total, other->total);
@@ -378,11 +377,11 @@ merge_tally(Operation operation, State *own, const State *other)
 }
 
 static void
-merge_tallies(Accumulator *accumulator, const Vector *state, const int *ids, int first,
-			  int end)
+merge_states(Accumulator *accumulator, const Vector *state, const int *ids, int first,
+			 int end)
 {
-	Tally *tally = (Tally *) accumulator;
-	int nhalves = count_halves(tally);
+	FastAgg *agg = (FastAgg *) accumulator;
+	int nhalves = count_halves(agg);
 
 	for (int row = first; row < end; row++)
 	{
@@ -390,43 +389,43 @@ merge_tallies(Accumulator *accumulator, const Vector *state, const int *ids, int
 
 		for (int i = 0; i < nhalves; i++)
 			other.total.halves[i] = DatumGetInt64(state[1 + i].values[row]);
-		merge_tally(tally->recipe->operation, (State *) tally->states.data + ids[row],
+		merge_state(agg->recipe->operation, (State *) agg->states.data + ids[row],
 					&other);
-		if (tally->decimal && !vector_is_null(&state[1 + nhalves], row))
-			add_to_rest(tally, ids[row], state[1 + nhalves].values[row]);
+		if (agg->decimal && !vector_is_null(&state[1 + nhalves], row))
+			add_to_rest(agg, ids[row], state[1 + nhalves].values[row]);
 	}
 }
 
 static Datum
-numeric_result(const Tally *tally, int id, const State *state)
+numeric_result(const FastAgg *agg, int id, const State *state)
 {
-	Operation operation = tally->recipe->operation;
-	Datum rest = rest_of(tally, id);
+	Operation operation = agg->recipe->operation;
+	Datum rest = rest_of(agg, id);
 	Datum result;
 
-	if (rest && operation != TALLY_SUM && state->total.word == tally->identity.word)
+	if (rest && operation != OP_SUM && state->total.word == agg->identity.word)
 		return rest;
 	result =
-		scaled_to_numeric(operation == TALLY_SUM ? state->total.sum : state->total.word,
-						  tally->decimal ? decimal_scale(tally->decimal) : 0);
+		scaled_to_numeric(operation == OP_SUM ? state->total.sum : state->total.word,
+						  agg->decimal ? decimal_scale(agg->decimal) : 0);
 	if (rest)
 		result = combine_numerics(operation, result, rest);
-	if (tally->recipe->averages)
+	if (agg->recipe->averages)
 		result = DirectFunctionCall2(numeric_div, result,
 									 NumericGetDatum(int64_to_numeric(state->count)));
 	return result;
 }
 
 static Datum
-tally_result(const Tally *tally, int id, const State *state)
+state_result(const FastAgg *agg, int id, const State *state)
 {
-	if (tally->result_type == NUMERICOID)
-		return numeric_result(tally, id, state);
-	if (tally->recipe->averages)
+	if (agg->result_type == NUMERICOID)
+		return numeric_result(agg, id, state);
+	if (agg->recipe->averages)
 		return Float8GetDatum(state->total.real / (float8) state->count);
-	if (tally->result_type == FLOAT4OID)
+	if (agg->result_type == FLOAT4OID)
 		return Float4GetDatum((float4) state->total.real);
-	if (tally->recipe->operation != TALLY_SUM)
+	if (agg->recipe->operation != OP_SUM)
 		return Int64GetDatum(state->total.word);
 	if (state->total.sum != (int64) state->total.sum)
 		ereport(ERROR, (errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
@@ -435,18 +434,18 @@ tally_result(const Tally *tally, int id, const State *state)
 }
 
 static void
-finish_tally(Accumulator *accumulator, int id, const Batch *keys, Vector *result,
+finish_state(Accumulator *accumulator, int id, const Batch *keys, Vector *result,
 			 int row)
 {
-	Tally *tally = (Tally *) accumulator;
-	const State *state = (State *) tally->states.data + id;
+	FastAgg *agg = (FastAgg *) accumulator;
+	const State *state = (State *) agg->states.data + id;
 
-	if (tally->recipe->operation == TALLY_COUNT)
+	if (agg->recipe->operation == OP_COUNT)
 		vector_set(result, row, Int64GetDatum(state->count), false);
 	else if (state->count == 0)
 		vector_set(result, row, 0, true);
 	else
-		vector_set(result, row, tally_result(tally, id, state), false);
+		vector_set(result, row, state_result(agg, id, state), false);
 }
 
 /* NaN sorts last, and only -0 leaves every sum as it is.  An average starts at 0. */
@@ -455,18 +454,18 @@ identity_of(const Recipe *recipe)
 {
 	switch (recipe->operation)
 	{
-		case TALLY_MIN:
+		case OP_MIN:
 			return (Total){.word = PG_INT64_MAX};
-		case TALLY_MAX:
+		case OP_MAX:
 			return (Total){.word = PG_INT64_MIN};
-		case TALLY_AND:
+		case OP_AND:
 			return (Total){.word = -1};
-		case TALLY_SUM_FLOAT4:
-		case TALLY_SUM_FLOAT8:
+		case OP_SUM_FLOAT4:
+		case OP_SUM_FLOAT8:
 			return (Total){.real = -0.0};
-		case TALLY_MIN_FLOAT:
+		case OP_MIN_FLOAT:
 			return (Total){.real = get_float8_nan()};
-		case TALLY_MAX_FLOAT:
+		case OP_MAX_FLOAT:
 			return (Total){.real = -get_float8_infinity()};
 		default:
 			return (Total){.sum = 0};
@@ -488,39 +487,39 @@ find_recipe(const Aggref *call)
 static Decimal *
 compile_argument(const Recipe *recipe, const Expr *argument)
 {
-	if (recipe->operation != TALLY_SUM && !IsA(argument, Var))
+	if (recipe->operation != OP_SUM && !IsA(argument, Var))
 		return NULL;
 	return compile_decimal(argument);
 }
 
 static List *
-tally_state_columns(const Tally *tally)
+state_columns(const FastAgg *agg)
 {
 	List *columns = NIL;
 
-	for (int i = 0; i <= count_halves(tally); i++)
+	for (int i = 0; i <= count_halves(agg); i++)
 		columns = lappend(columns, make_column("word", INT8OID, -1, InvalidOid));
-	if (tally->decimal)
+	if (agg->decimal)
 		columns = lappend(columns, make_column("rest", NUMERICOID, -1, InvalidOid));
 	return columns;
 }
 
 Accumulator *
-make_tally(const Aggref *call, const List *columns, StateMemory *memory)
+make_fast_accumulator(const Aggref *call, const List *columns, StateMemory *memory)
 {
 	const Recipe *recipe = find_recipe(call);
 	Expr *argument = call->args ? linitial_node(TargetEntry, call->args)->expr : NULL;
-	Tally *tally;
+	FastAgg *agg;
 
 	if (recipe == NULL)
 		return NULL;
-	tally = palloc(sizeof(Tally));
-	*tally = (Tally){.base = {.state_size = sizeof(State),
-							  .reset = reset_tally,
-							  .extend = extend_tally,
-							  .merge = merge_tallies,
-							  .send = send_tally,
-							  .finish = finish_tally},
+	agg = palloc(sizeof(FastAgg));
+	*agg = (FastAgg){.base = {.state_size = sizeof(State),
+							  .reset = reset_states,
+							  .extend = extend_states,
+							  .merge = merge_states,
+							  .send = send_state,
+							  .finish = finish_state},
 					 .recipe = recipe,
 					 .input_type =
 						 getBaseType(argument ? exprType((Node *) argument) : INT4OID),
@@ -531,12 +530,11 @@ make_tally(const Aggref *call, const List *columns, StateMemory *memory)
 					 .from_pairs = {put_pairs},
 					 .rests = make_array(),
 					 .memory = state_context(memory)};
-	if (argument && tally->input_type == NUMERICOID &&
-		recipe->operation != TALLY_COUNT &&
-		(tally->decimal = compile_argument(recipe, argument)) == NULL)
+	if (argument && agg->input_type == NUMERICOID && recipe->operation != OP_COUNT &&
+		(agg->decimal = compile_argument(recipe, argument)) == NULL)
 		return NULL;
-	tally->projector = project_arguments(call, columns, &tally->from_arguments);
-	tally->base.input = tally->decimal ? &tally->from_pairs : tally->projector;
-	tally->base.state_columns = tally_state_columns(tally);
-	return &tally->base;
+	agg->projector = project_arguments(call, columns, &agg->from_arguments);
+	agg->base.input = agg->decimal ? &agg->from_pairs : agg->projector;
+	agg->base.state_columns = state_columns(agg);
+	return &agg->base;
 }

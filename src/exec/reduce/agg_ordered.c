@@ -20,7 +20,7 @@
 
 #define MIN_SORT_MEMORY 64 /* kilobytes */
 
-typedef struct OrderedCaller
+typedef struct OrderedAgg
 {
 	Accumulator base;
 	Sink from_arguments;
@@ -40,7 +40,7 @@ typedef struct OrderedCaller
 	bool has_row;
 	Datum *values;
 	bool *nulls;
-} OrderedCaller;
+} OrderedAgg;
 
 static Size
 sorted_size(const Batch *batch, const Storage *storage)
@@ -61,29 +61,28 @@ sorted_size(const Batch *batch, const Storage *storage)
 static void
 put_aside(Sink *sink, const Batch *batch)
 {
-	OrderedCaller *caller = sink_owner(OrderedCaller, from_arguments, sink);
-	MemoryContext old = MemoryContextSwitchTo(caller->sorting);
+	OrderedAgg *agg = sink_owner(OrderedAgg, from_arguments, sink);
+	MemoryContext old = MemoryContextSwitchTo(agg->sorting);
 
-	if (caller->sorter == NULL)
-		caller->sorter =
-			make_sorter(caller->columns, caller->order, caller->sort_memory, false);
+	if (agg->sorter == NULL)
+		agg->sorter = make_sorter(agg->columns, agg->order, agg->sort_memory, false);
 	MemoryContextSwitchTo(old);
-	*caller->waiting += sorted_size(batch, caller->storage);
-	sink_put(&caller->sorter->sink, batch);
+	*agg->waiting += sorted_size(batch, agg->storage);
+	sink_put(&agg->sorter->sink, batch);
 }
 
 static void
 reset_sorter(Accumulator *accumulator)
 {
-	OrderedCaller *caller = (OrderedCaller *) accumulator;
+	OrderedAgg *agg = (OrderedAgg *) accumulator;
 
-	if (caller->sorter)
+	if (agg->sorter)
 	{
-		sorter_end(caller->sorter);
-		MemoryContextReset(caller->sorting);
+		sorter_end(agg->sorter);
+		MemoryContextReset(agg->sorting);
 	}
-	caller->sorter = NULL;
-	caller->has_row = false;
+	agg->sorter = NULL;
+	agg->has_row = false;
 }
 
 static void
@@ -92,39 +91,39 @@ need_no_states(Accumulator *accumulator, int nkeys)
 }
 
 static void
-advance_in_order(OrderedCaller *caller, int id, Transition *state)
+advance_in_order(OrderedAgg *agg, int id, Transition *state)
 {
-	NullableDatum *inputs = caller->functions->advance->args + 1;
-	const Datum *row_id = &caller->values[list_length(caller->columns) - 1];
+	NullableDatum *inputs = agg->functions->advance->args + 1;
+	const Datum *row_id = &agg->values[list_length(agg->columns) - 1];
 
-	if (id == 0 && caller->sorter)
+	if (id == 0 && agg->sorter)
 	{
-		sorter_sort(caller->sorter);
-		caller->has_row = sorter_next(caller->sorter, caller->values, caller->nulls);
+		sorter_sort(agg->sorter);
+		agg->has_row = sorter_next(agg->sorter, agg->values, agg->nulls);
 	}
-	while (caller->has_row && DatumGetInt32(*row_id) == id)
+	while (agg->has_row && DatumGetInt32(*row_id) == id)
 	{
-		for (int i = 0; i < caller->functions->ninputs; i++)
-			inputs[i] = (NullableDatum){caller->values[i], caller->nulls[i]};
-		transition_advance(caller->functions, state);
-		caller->has_row = sorter_next(caller->sorter, caller->values, caller->nulls);
+		for (int i = 0; i < agg->functions->ninputs; i++)
+			inputs[i] = (NullableDatum){agg->values[i], agg->nulls[i]};
+		transition_advance(agg->functions, state);
+		agg->has_row = sorter_next(agg->sorter, agg->values, agg->nulls);
 	}
 }
 
 /* As in SQL, they are evaluated even if there is no final function to take them. */
 static void
-evaluate_direct_arguments(OrderedCaller *caller, const Batch *keys, int row)
+evaluate_direct_arguments(OrderedAgg *agg, const Batch *keys, int row)
 {
-	FunctionCallInfo final = caller->functions->final;
+	FunctionCallInfo final = agg->functions->final;
 	ListCell *lc;
 
-	row_context_load(caller->key, keys, row);
-	foreach(lc, caller->direct_arguments)
+	row_context_load(agg->key, keys, row);
+	foreach(lc, agg->direct_arguments)
 	{
 		NullableDatum argument;
 
-		argument.value = ExecEvalExprSwitchContext(lfirst(lc), caller->key->econtext,
-												   &argument.isnull);
+		argument.value =
+			ExecEvalExprSwitchContext(lfirst(lc), agg->key->econtext, &argument.isnull);
 		if (final)
 			final->args[1 + foreach_current_index(lc)] = argument;
 	}
@@ -134,74 +133,72 @@ static void
 finish_in_order(Accumulator *accumulator, int id, const Batch *keys, Vector *result,
 				int row)
 {
-	OrderedCaller *caller = (OrderedCaller *) accumulator;
+	OrderedAgg *agg = (OrderedAgg *) accumulator;
 	Transition state = {0};
 	NullableDatum value;
 
-	advance_in_order(caller, id, &state);
-	if (caller->direct_arguments != NIL)
-		evaluate_direct_arguments(caller, keys, row);
-	value = transition_finish(caller->functions, &state);
+	advance_in_order(agg, id, &state);
+	if (agg->direct_arguments != NIL)
+		evaluate_direct_arguments(agg, keys, row);
+	value = transition_finish(agg->functions, &state);
 	vector_set(result, row, value.value, value.isnull);
-	reset_state_memory(caller->memory);
+	reset_state_memory(agg->memory);
 }
 
 static void
-add_sort_key(OrderedCaller *caller, int column, Oid sortop, bool nulls_first)
+add_sort_key(OrderedAgg *agg, int column, Oid sortop, bool nulls_first)
 {
 	SortKey *key = palloc(sizeof(SortKey));
 
 	*key = (SortKey){column, sortop, nulls_first};
-	caller->order = lappend(caller->order, key);
+	agg->order = lappend(agg->order, key);
 }
 
 static void
-prepare_sorting(OrderedCaller *caller, const Aggref *call, Size memory)
+prepare_sorting(OrderedAgg *agg, const Aggref *call, Size memory)
 {
 	ListCell *lc;
 
 	foreach(lc, call->args)
-		caller->columns = lappend(
-			caller->columns, column_of_expr("", lfirst_node(TargetEntry, lc)->expr));
-	caller->columns =
-		lappend(caller->columns, make_column("", INT4OID, -1, InvalidOid));
-	caller->storage = columns_storage(caller->columns);
-	add_sort_key(caller, list_length(call->args), Int4LessOperator, false);
+		agg->columns = lappend(agg->columns,
+							   column_of_expr("", lfirst_node(TargetEntry, lc)->expr));
+	agg->columns = lappend(agg->columns, make_column("", INT4OID, -1, InvalidOid));
+	agg->storage = columns_storage(agg->columns);
+	add_sort_key(agg, list_length(call->args), Int4LessOperator, false);
 	foreach(lc, AGGKIND_IS_ORDERED_SET(call->aggkind) ? NIL : call->aggorder)
 	{
 		SortGroupClause *clause = lfirst(lc);
 
-		add_sort_key(caller, get_sortgroupclause_tle(clause, call->args)->resno - 1,
+		add_sort_key(agg, get_sortgroupclause_tle(clause, call->args)->resno - 1,
 					 clause->sortop, clause->nulls_first);
 	}
-	caller->sort_memory = (int) Min(Max(memory / 1024, MIN_SORT_MEMORY), PG_INT32_MAX);
-	caller->sorting = AllocSetContextCreate(
-		CurrentMemoryContext, "dsquery ordered values", ALLOCSET_SMALL_SIZES);
-	caller->values = palloc(sizeof(Datum) * list_length(caller->columns));
-	caller->nulls = palloc(sizeof(bool) * list_length(caller->columns));
+	agg->sort_memory = (int) Min(Max(memory / 1024, MIN_SORT_MEMORY), PG_INT32_MAX);
+	agg->sorting = AllocSetContextCreate(CurrentMemoryContext, "dsquery ordered values",
+										 ALLOCSET_SMALL_SIZES);
+	agg->values = palloc(sizeof(Datum) * list_length(agg->columns));
+	agg->nulls = palloc(sizeof(bool) * list_length(agg->columns));
 }
 
 Accumulator *
-make_ordered_caller(const Aggref *call, const List *columns, const List *key,
-					StateMemory *memory, Size sort_memory, Size *waiting)
+make_ordered_accumulator(const Aggref *call, const List *columns, const List *key,
+						 StateMemory *memory, Size sort_memory, Size *waiting)
 {
-	OrderedCaller *caller = palloc0(sizeof(OrderedCaller));
+	OrderedAgg *agg = palloc0(sizeof(OrderedAgg));
 	ListCell *lc;
 
-	caller->functions = find_agg_functions(call, false, memory);
-	caller->memory = memory;
-	caller->waiting = waiting;
+	agg->functions = find_agg_functions(call, false, memory);
+	agg->memory = memory;
+	agg->waiting = waiting;
 	foreach(lc, call->aggdirectargs)
-		caller->direct_arguments =
-			lappend(caller->direct_arguments, ready_expr(lfirst(lc)));
-	if (caller->direct_arguments != NIL)
-		caller->key = make_row_context(key, (Node *) call->aggdirectargs);
-	prepare_sorting(caller, call, sort_memory);
-	caller->from_arguments.put = put_aside;
-	caller->base = (Accumulator){
-		.input = project_arguments(call, columns, &caller->from_arguments),
-		.reset = reset_sorter,
-		.extend = need_no_states,
-		.finish = finish_in_order};
-	return &caller->base;
+		agg->direct_arguments = lappend(agg->direct_arguments, ready_expr(lfirst(lc)));
+	if (agg->direct_arguments != NIL)
+		agg->key = make_row_context(key, (Node *) call->aggdirectargs);
+	prepare_sorting(agg, call, sort_memory);
+	agg->from_arguments.put = put_aside;
+	agg->base =
+		(Accumulator){.input = project_arguments(call, columns, &agg->from_arguments),
+					  .reset = reset_sorter,
+					  .extend = need_no_states,
+					  .finish = finish_in_order};
+	return &agg->base;
 }

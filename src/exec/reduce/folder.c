@@ -93,9 +93,10 @@ add_batch_accumulator(Folder *folder, Intake *intake, const Aggref *call,
 	narrow->aggfilter = renumber_columns(call->aggfilter, used);
 	if (call->aggorder != NIL)
 		accumulator =
-			make_ordered_caller(narrow, columns, folder->reducer->key, folder->one_key,
-								sort_memory, &folder->waiting);
-	else if ((accumulator = make_tally(narrow, columns, folder->memory)) == NULL)
+			make_ordered_accumulator(narrow, columns, folder->reducer->key,
+									 folder->one_key, sort_memory, &folder->waiting);
+	else if ((accumulator = make_fast_accumulator(narrow, columns, folder->memory)) ==
+			 NULL)
 		return NULL;
 	filter = make_filter_sink(columns, make_ands_implicit(narrow->aggfilter),
 							  accumulator->input);
@@ -120,7 +121,8 @@ add_accumulator(Folder *folder, const Aggregate *aggregate, Merging merging,
 	accumulator = add_batch_accumulator(folder, intake, aggregate->call, sort_memory);
 	if (accumulator == NULL)
 	{
-		accumulator = make_caller(aggregate->call, merging, folder->memory);
+		accumulator =
+			make_generic_accumulator(aggregate->call, merging, folder->memory);
 		intake->row_calls = lappend(intake->row_calls, aggregate->call);
 	}
 	intake->accumulators = lappend(intake->accumulators, accumulator);

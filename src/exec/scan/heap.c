@@ -58,8 +58,8 @@ typedef struct Scanner
 	List *checks;
 	Sink *next;
 
-	/* For a sample: a last step, which adds the replicate. */
-	int replicate;
+	/* For a sample: a last step, which adds the subsample. */
+	int subsample;
 	Sink marker;
 	Batch *marked;
 	Sink *after_marker;
@@ -180,14 +180,14 @@ build_pipeline(Scanner *scanner, const HeapScan *scan, List *sieves, Sink *sink)
 }
 
 static void
-mark_replicate(Sink *sink, const Batch *batch)
+mark_subsample(Sink *sink, const Batch *batch)
 {
 	Scanner *scanner = sink_owner(Scanner, marker, sink);
 	Batch *marked = scanner->marked;
 
 	memcpy(marked->columns, batch->columns, sizeof(Vector) * batch->ncolumns);
 	for (int i = 0; i < batch->nrows; i++)
-		marked->columns[batch->ncolumns].values[i] = Int32GetDatum(scanner->replicate);
+		marked->columns[batch->ncolumns].values[i] = Int32GetDatum(scanner->subsample);
 	marked->nrows = batch->nrows;
 	sink_put(scanner->after_marker, marked);
 }
@@ -195,7 +195,7 @@ mark_replicate(Sink *sink, const Batch *batch)
 static Sink *
 make_marker(Scanner *scanner, int ncolumns, Sink *next)
 {
-	scanner->marker.put = mark_replicate;
+	scanner->marker.put = mark_subsample;
 	scanner->marked = make_view(ncolumns + 1);
 	scanner->marked->columns[ncolumns] = make_vector();
 	scanner->after_marker = next;
@@ -203,7 +203,7 @@ make_marker(Scanner *scanner, int ncolumns, Sink *next)
 }
 
 static Scanner *
-open_scanner(Process *process, const Source *source, int number, List *sieves,
+open_scanner(Process *process, const StreamSource *source, int number, List *sieves,
 			 Sink *sink)
 {
 	const HeapScan *scan = list_nth(source->scans, number);
@@ -365,19 +365,19 @@ scan_page(Scanner *scanner, BlockNumber block)
 		flush_tuples(scanner);
 }
 
-/* A batch has rows of one replicate. */
+/* A batch has rows of one subsample. */
 static void
 scan_range(Scanner *scanner, const Range *range)
 {
-	if (range->replicate != scanner->replicate && scanner->ntuples > 0)
+	if (range->subsample != scanner->subsample && scanner->ntuples > 0)
 		flush_tuples(scanner);
-	scanner->replicate = range->replicate;
+	scanner->subsample = range->subsample;
 	for (BlockNumber block = range->first; block < range->end; block++)
 		scan_page(scanner, block);
 }
 
 void
-scan_heaps(Process *process, const Source *source, List *sieves, Sink *sink)
+scan_heaps(Process *process, const StreamSource *source, List *sieves, Sink *sink)
 {
 	int count;
 	Range *ranges = list_ranges(source, process->team.size, &count);

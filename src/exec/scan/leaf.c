@@ -114,7 +114,7 @@ check_types(Relation relation, Node *exprs)
 }
 
 static bool
-measure_heap(Relation relation, HeapScan *scan, Source *source)
+measure_heap(Relation relation, HeapScan *scan, StreamSource *source)
 {
 	bool is_heap = relation->rd_tableam == GetHeapamTableAmRoutine() &&
 				   relation->rd_rel->relkind != RELKIND_SEQUENCE;
@@ -130,7 +130,7 @@ measure_heap(Relation relation, HeapScan *scan, Source *source)
 }
 
 static bool
-add_scan(const Stream *stream, const ScanState *state, Source *source)
+add_scan(const Stream *stream, const ScanState *state, StreamSource *source)
 {
 	const Scan *plan = (const Scan *) state->ps.plan;
 	Relation relation = state->ss_currentRelation;
@@ -159,7 +159,7 @@ add_scan(const Stream *stream, const ScanState *state, Source *source)
 /* When it was started, an Append dropped the partitions that stable conditions rule
  * out. */
 static bool
-add_scans(const Stream *stream, const PlanState *state, Source *source)
+add_scans(const Stream *stream, const PlanState *state, StreamSource *source)
 {
 	const AppendState *append = (const AppendState *) state;
 
@@ -187,7 +187,7 @@ is_empty_plan(const PlanState *state)
 /* A table may grow between two parts, but only by rows that the snapshot does not see.
  */
 static void
-choose_sample(const Leaf *leaf, Source *source)
+choose_sample(const Leaf *leaf, StreamSource *source)
 {
 	Sample *sample = leaf->sample;
 	MemoryContext old = MemoryContextSwitchTo(GetMemoryChunkContext(sample));
@@ -213,13 +213,13 @@ choose_sample(const Leaf *leaf, Source *source)
 }
 
 void
-leaf_choose_source(const Stream *stream, Source *source)
+leaf_choose_source(const Stream *stream, StreamSource *source)
 {
 	const Leaf *leaf = stream->leaf;
 
 	if (leaf->plan->subplans != NIL ||
 		!add_scans(stream, leaf->started->planstate, source))
-		*source = (Source){.scans = NIL, .by_leader = true};
+		*source = (StreamSource){.scans = NIL, .by_leader = true};
 	if (leaf->sample)
 		choose_sample(leaf, source);
 }
@@ -276,7 +276,7 @@ scans_from_nodes(const List *nodes)
 
 /* What a worker needs to know of them. */
 char *
-sources_to_string(const Source *sources, int count)
+sources_to_string(const StreamSource *sources, int count)
 {
 	List *nodes = NIL;
 
@@ -295,14 +295,14 @@ sources_to_string(const Source *sources, int count)
 }
 
 void
-sources_from_string(const char *string, Source *sources)
+sources_from_string(const char *string, StreamSource *sources)
 {
 	List *nodes = stringToNode(string);
 	ListCell *lc;
 
 	foreach(lc, nodes)
 	{
-		Source *source = &sources[foreach_current_index(lc)];
+		StreamSource *source = &sources[foreach_current_index(lc)];
 		const List *sample = lthird(lfirst(lc));
 
 		source->by_leader = boolVal(linitial(lfirst(lc)));

@@ -26,27 +26,27 @@ typedef struct HeapScan
 } HeapScan;
 
 /* leaf.c */
-extern void leaf_choose_source(const Stream *stream, Source *source);
+extern void leaf_choose_source(const Stream *stream, StreamSource *source);
 extern void leaf_execute(const Stream *stream, Sink *sink);
 extern double scans_pages(const List *scans);
-extern char *sources_to_string(const Source *sources, int count);
-extern void sources_from_string(const char *string, Source *sources);
+extern char *sources_to_string(const StreamSource *sources, int count);
+extern void sources_from_string(const char *string, StreamSource *sources);
 
 /* Blocks of one heap that one process reads together. */
 typedef struct Range
 {
-	int scan; /* position in Source.scans */
+	int scan; /* position in StreamSource.scans */
 	BlockNumber first;
 	BlockNumber end;
-	int replicate;
+	int subsample;
 } Range;
 
 /* ranges.c.  In the order of the heaps and their blocks; at least one for each heap. */
-extern Range *list_ranges(const Source *source, int nprocesses, int *count);
+extern Range *list_ranges(const StreamSource *source, int nprocesses, int *count);
 
 /* heap.c */
 extern bool plan_hides_rows(const PlannedStmt *plan);
-extern void scan_heaps(Process *process, const Source *source, List *sieves,
+extern void scan_heaps(Process *process, const StreamSource *source, List *sieves,
 					   Sink *sink);
 
 /* deform.c.  Takes tuples apart, a column at a time and no further than asked. */

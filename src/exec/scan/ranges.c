@@ -99,7 +99,7 @@ random_order(int count, int seed)
 	return order;
 }
 
-/* Keeps the units of the sample's part, and gives each its replicate. */
+/* Keeps the units of the sample's part, and gives each its subsample. */
 static int
 keep_part(const Sample *sample, Range *units, int count)
 {
@@ -116,7 +116,7 @@ keep_part(const Sample *sample, Range *units, int count)
 		int place = certain ? 0 : order[drawn++];
 
 		if (!certain)
-			units[i].replicate = place % NREPLICATES;
+			units[i].subsample = place % NSUBSAMPLES;
 		if (certain ? sample->part == 0 : place >= first && place < end)
 			units[kept++] = units[i];
 	}
@@ -125,7 +125,7 @@ keep_part(const Sample *sample, Range *units, int count)
 }
 
 Range *
-list_ranges(const Source *source, int nprocesses, int *count)
+list_ranges(const StreamSource *source, int nprocesses, int *count)
 {
 	double pages = scans_pages(source->scans);
 	double size = Min(pages / nprocesses / RANGES_PER_PROCESS, USUAL_RANGE - 1);

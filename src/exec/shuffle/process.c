@@ -11,7 +11,7 @@
 #include "exec/shuffle/process.h"
 
 /* A sieve, and the tasks of each phase. */
-#define SLOTS_PER_REDUCER 6
+#define WORDS_PER_REDUCER 6
 
 static int
 count_shuffles(const Program *program)
@@ -50,10 +50,10 @@ number_lanes(const Program *program)
 /* Each shuffle has one.  A stream may need one to be produced, and one for each read.
  */
 static int
-count_slots(const Program *program)
+count_words(const Program *program)
 {
 	int count =
-		count_shuffles(program) + SLOTS_PER_REDUCER * list_length(program->reducers);
+		count_shuffles(program) + WORDS_PER_REDUCER * list_length(program->reducers);
 	ListCell *lc;
 
 	foreach(lc, program->streams)
@@ -74,7 +74,7 @@ make_process(Program *program, const RunOptions *options)
 
 	process->program = program;
 	process->options = *options;
-	process->sources = palloc0(sizeof(Source) * nstreams);
+	process->sources = palloc0(sizeof(StreamSource) * nstreams);
 	process->counters.stream_rows = palloc0(sizeof(int64) * nstreams);
 	process->counters.reducers = palloc0(sizeof(ReducerCounters) * nreducers);
 	process->progress.due =
@@ -83,9 +83,9 @@ make_process(Program *program, const RunOptions *options)
 	process->first_lanes = number_lanes(program);
 	process->censuses = palloc0(sizeof(Sink *) * nreducers);
 
-	/* Slot i is for shuffle i, since not everyone opens spools in turn. */
-	process->team.nslots_used = count_shuffles(program);
-	process->team.nslots = count_slots(program);
+	/* Word i is for shuffle i, since not everyone opens spools in turn. */
+	process->team.nwords_used = count_shuffles(program);
+	process->team.nwords = count_words(program);
 	return process;
 }
 
@@ -156,7 +156,7 @@ open_shuffle(Process *process, ShuffleSpec spec, List *lanes, Pool *pool)
 	Assert(spec.nlanes <=
 		   process->first_lanes[spec.id + 1] - process->first_lanes[spec.id]);
 	if (spec.partition_bits > 0)
-		directory = allocate_once(pool, &process->team.slots[spec.id],
+		directory = allocate_once(pool, &process->team.words[spec.id],
 								  shuffle_directory_size(&spec));
 	if (directory == POOL_NOWHERE)
 	{
@@ -210,7 +210,7 @@ process_release(Process *process)
 Tasks *
 begin_tasks(Process *process, int64 count)
 {
-	process->progress.tasks = (Tasks){team_slot(&process->team), count, 0};
+	process->progress.tasks = (Tasks){team_word(&process->team), count, 0};
 	return &process->progress.tasks;
 }
 

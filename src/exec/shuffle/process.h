@@ -45,7 +45,7 @@ typedef struct Progress
 } Progress;
 
 /* Where a stream's rows come from, other than its definition. */
-typedef struct Source
+typedef struct StreamSource
 {
 	List *scans;	/* of HeapScan, if a leaf can be read a page at a time */
 	Sample sample;	/* nparts is 0 if all pages are read */
@@ -56,7 +56,7 @@ typedef struct Source
 	/* An earlier run's result that lies in shared memory, where all can read it. */
 	dsm_handle segment;
 	Shuffle *result;
-} Source;
+} StreamSource;
 
 typedef struct Process
 {
@@ -65,7 +65,7 @@ typedef struct Process
 	Allowance allowance;
 	Team team;
 	Pool *pool;
-	Source *sources; /* by Stream.id */
+	StreamSource *sources; /* by Stream.id */
 	Progress progress;
 	ProcessCounters counters;
 	double ms_in_rounds;

@@ -78,7 +78,7 @@ build_bloom(Process *process, const Reducer *reducer, Shuffle *shuffle, int lane
 	bloom->key = reducer->key;
 	bloom->bits = Max(bits, shuffle->spec.partition_bits + 1);
 	bloom->address =
-		allocate_once(process->pool, team_slot(&process->team), bloom_size(bloom));
+		allocate_once(process->pool, team_word(&process->team), bloom_size(bloom));
 	if (bloom->address == POOL_NOWHERE)
 		return NULL;
 	bloom->words = pool_pointer(process->pool, bloom->address);

@@ -23,25 +23,25 @@ team_wait(Team *team)
 		BarrierArriveAndWait(team->barrier, PG_WAIT_EXTENSION);
 }
 
-Slot *
-team_slot(Team *team)
+SharedWord *
+team_word(Team *team)
 {
-	if (team->nslots_used == team->nslots)
-		elog(ERROR, "dsquery ran out of shared slots");
-	return &team->slots[team->nslots_used++];
+	if (team->nwords_used == team->nwords)
+		elog(ERROR, "dsquery ran out of shared words");
+	return &team->words[team->nwords_used++];
 }
 
-/* What a slot holds once allocate_once() has failed. */
+/* What a word holds once allocate_once() has failed. */
 #define REFUSED PG_UINT64_MAX
 
 /*
  * Zeroed memory, or POOL_NOWHERE if none can be shared.  All who ask with this
- * slot get the same answer, and nobody waits for it.
+ * word get the same answer, and nobody waits for it.
  */
 PoolAddress
-allocate_once(Pool *pool, Slot *slot, Size size)
+allocate_once(Pool *pool, SharedWord *word, Size size)
 {
-	uint64 agreed = pg_atomic_fetch_add_u64(slot, 0);
+	uint64 agreed = pg_atomic_fetch_add_u64(word, 0);
 	PoolAddress ours;
 
 	if (agreed == 0)
@@ -49,7 +49,7 @@ allocate_once(Pool *pool, Slot *slot, Size size)
 		ours = pool_allocate_for_all(pool, size);
 		if (ours != POOL_NOWHERE)
 			memset(pool_pointer(pool, ours), 0, size);
-		if (pg_atomic_compare_exchange_u64(slot, &agreed,
+		if (pg_atomic_compare_exchange_u64(word, &agreed,
 										   ours != POOL_NOWHERE ? ours : REFUSED))
 			return ours;
 		if (ours != POOL_NOWHERE)

@@ -4,7 +4,7 @@
  *
  * Every process walks the same Program in the same order, and decides only on
  * what all of them can see.  So none directs the others: they meet at the same
- * barriers, and the nth slot that one asks for is the nth that each does.  Work
+ * barriers, and the nth word that one asks for is the nth that each does.  Work
  * is claimed from counters, never assigned, so any number of processes will do.
  */
 #ifndef DSQUERY_EXEC_SHUFFLE_TEAM_H
@@ -16,7 +16,7 @@
 #include "exec/shuffle/pool.h"
 
 /* A word of shared memory that starts as 0 and serves one purpose. */
-typedef pg_atomic_uint64 Slot;
+typedef pg_atomic_uint64 SharedWord;
 
 typedef struct Team
 {
@@ -28,22 +28,22 @@ typedef struct Team
 	/* In the leader, until its workers are known to have started. */
 	ParallelContext *starting;
 
-	Slot *slots;
-	int nslots;
-	int nslots_used;
+	SharedWord *words;
+	int nwords;
+	int nwords_used;
 } Team;
 
 /* Pieces of work, numbered from 0, each done by whoever claims it. */
 typedef struct Tasks
 {
-	Slot *claimed;
+	SharedWord *claimed;
 	int64 count;
 	int64 current;
 } Tasks;
 
 extern void team_wait(Team *team);
-extern Slot *team_slot(Team *team);
-extern PoolAddress allocate_once(Pool *pool, Slot *slot, Size size);
+extern SharedWord *team_word(Team *team);
+extern PoolAddress allocate_once(Pool *pool, SharedWord *word, Size size);
 extern bool tasks_claim(Tasks *tasks);
 
 #endif /* DSQUERY_EXEC_SHUFFLE_TEAM_H */
