@@ -73,7 +73,8 @@ def tap_variables(box: Sandbox) -> dict[str, str]:
         return {}
     if not (modules := debian.tap_modules()):
         raise Skip("neither this PostgreSQL nor the system has the TAP modules")
-    return {"enable_tap_tests": "yes", "PROVE": f"prove -I {modules}"}
+    return {"enable_tap_tests": "yes", "PROVE": f"prove -I {modules}",
+            "TESTDIR": str(box.tree)}
 
 
 def tap(script: Path, box: Sandbox) -> str:

@@ -89,7 +89,7 @@ add_table(List **attributes, Oid relid)
 	ListCell *lc;
 
 	while (table->kind != REL_TABLE)
-		table = table->left;
+		table = only_input(table);
 	foreach(lc, table->columns)
 	{
 		Attribute *attribute = palloc(sizeof(Attribute));
@@ -102,7 +102,7 @@ add_table(List **attributes, Oid relid)
 		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
 				errmsg("cannot compare more than %d columns at once", MAX_COLUMNS),
 				errhint("Name fewer tables."));
-	return make_leaf(relid, table->attnums, NIL);
+	return make_leaf(relid, as_table(table)->attnums, NIL);
 }
 
 static void

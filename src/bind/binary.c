@@ -62,12 +62,10 @@ convert_columns(Rel *rel, const List *wanted)
 	{
 		Expr *value = convert_to(list_nth(vars, i), column_at(wanted, i));
 
-		converted->targets = lappend(converted->targets, value);
-		converted->columns =
-			lappend(converted->columns,
-					column_of_expr(column_at(rel->columns, i)->name, value));
+		add_target(converted, value,
+				   column_of_expr(column_at(rel->columns, i)->name, value));
 	}
-	return equal(converted->targets, vars) ? rel : converted;
+	return equal(as_project(converted)->targets, vars) ? rel : converted;
 }
 
 static Operand
@@ -88,8 +86,10 @@ bind_set_operator(const Pair *pair, RelKind kind)
 			binder_errposition(pair->binder, pair->algebra->location));
 	for (int i = 0; i < width; i++)
 		columns = lappend(columns, match_columns(pair, i, i));
-	return (Operand){make_rel(kind, convert_columns(pair->left.rel, columns),
-							  convert_columns(pair->right.rel, columns), columns),
+	return (Operand){make_rel(kind,
+							  list_make2(convert_columns(pair->left.rel, columns),
+										 convert_columns(pair->right.rel, columns)),
+							  columns),
 					 pair->left.fields};
 }
 
@@ -176,7 +176,7 @@ static Operand
 bind_division(Pair *pair)
 {
 	List *left = list_copy(pair->left.rel->columns);
-	Operand result = {make_rel(REL_DIVIDE, NULL, NULL, NIL)};
+	Operand result = {make_rel(REL_DIVIDE, NIL, NIL)};
 	Rel *rel = result.rel;
 	ListCell *lc;
 
@@ -194,12 +194,13 @@ bind_division(Pair *pair)
 						  column_listing(&pair->left)),
 				errhint("Project the divisor to the columns that the two share."),
 				binder_errposition(pair->binder, pair->algebra->location));
-		rel->divisor = lappend_int(rel->divisor, position);
+		as_divide(rel)->divisor = lappend_int(as_divide(rel)->divisor, position);
 		lfirst(list_nth_cell(left, position)) = match_columns(pair, position, i);
 	}
 	hash_destroy(pair->names);
-	rel->left = convert_columns(pair->left.rel, left);
-	rel->right = convert_columns(pair->right.rel, columns_at(left, rel->divisor));
+	rel->inputs = list_make2(
+		convert_columns(pair->left.rel, left),
+		convert_columns(pair->right.rel, columns_at(left, as_divide(rel)->divisor)));
 	foreach(lc, quotient_positions(rel))
 	{
 		rel->columns = lappend(rel->columns, column_at(left, lfirst_int(lc)));
@@ -236,7 +237,7 @@ join_naturally(Pair *pair, Operand *join)
 											  (Expr *) column_var(both, right)));
 	}
 	hash_destroy(pair->names);
-	join->rel->condition = equalities ? make_ands_explicit(equalities) : NULL;
+	as_join(join->rel)->condition = equalities ? make_ands_explicit(equalities) : NULL;
 	if (emits_pairs(join->rel))
 		share_columns(pair->binder, join, matches);
 }
@@ -292,7 +293,7 @@ bind_join(const Pair *written)
 	join.fields = list_concat_copy(pair.left.fields,
 								   emits_pairs(join.rel) ? pair.right.fields : NIL);
 	if (algebra->condition)
-		join.rel->condition = bind_join_condition(written);
+		as_join(join.rel)->condition = bind_join_condition(written);
 	else if (algebra->kind == ALGEBRA_JOIN)
 		join_naturally(&pair, &join);
 	return join;

@@ -43,12 +43,7 @@ static Table satisfy(Calculus *calculus, const Logic *logic, Table context);
 static Rel *
 relation_of(Table table)
 {
-	if (table.rel == NULL)
-	{
-		table.rel = make_rel(REL_VALUES, NULL, NULL, NIL);
-		table.rel->rows = list_make1(NIL);
-	}
-	return table.rel;
+	return table.rel ? table.rel : make_values(NIL, list_make1(NIL));
 }
 
 static Rel *
@@ -106,7 +101,7 @@ join_tables(Table left, JoinType type, Table right, const Logic *logic)
 							(Expr *) column_var(both, list_length(left.variables) +
 														  foreach_current_index(lc))));
 	}
-	rel->condition = equalities ? make_ands_explicit(equalities) : NULL;
+	as_join(rel)->condition = equalities ? make_ands_explicit(equalities) : NULL;
 	if (added == NIL)
 		return (Table){spelled(rel, logic), left.variables};
 	return restrict_to(
@@ -117,7 +112,7 @@ join_tables(Table left, JoinType type, Table right, const Logic *logic)
 static Rel *
 unite(Rel *left, Rel *right)
 {
-	return left ? make_rel(REL_UNION, left, right, left->columns) : right;
+	return left ? make_rel(REL_UNION, list_make2(left, right), left->columns) : right;
 }
 
 /* ------------------------------------------------------------------ domains */
@@ -202,14 +197,14 @@ domain_of(Calculus *calculus, int number, bool restricted)
 				: restricted || getBaseType(occurrence->column->type) !=
 									getBaseType(variable->column->type))
 			continue;
-		table = copy_rel(occurrence->table, NULL, NULL);
+		table = copy_rel(occurrence->table, NIL);
 		values = unite(values, column_values(calculus, table,
 											 (Expr *) column_var(table->columns,
 																 occurrence->position),
 											 variable));
 	}
 	if (values == NULL)
-		values = make_rel(REL_VALUES, NULL, NULL, list_make1(variable->column));
+		values = make_values(list_make1(variable->column), NIL);
 	return (Table){values, list_make1_int(number)};
 }
 
@@ -244,7 +239,7 @@ compare(Calculus *calculus, const char *name, Expr *left, Expr *right, int locat
 static Table
 satisfy_atom(Calculus *calculus, const Logic *atom)
 {
-	Rel *table = copy_rel(atom->table, NULL, NULL);
+	Rel *table = copy_rel(atom->table, NIL);
 	Table result = {make_project(table, NIL, NIL), NIL};
 	List *tests = NIL;
 
@@ -264,18 +259,17 @@ satisfy_atom(Calculus *calculus, const Logic *atom)
 													 argument->constant, var->vartype),
 									   argument->location));
 		else if (earlier >= 0)
-			tests = lappend(tests, make_equality(list_nth(result.rel->targets, earlier),
-												 convert_to((Expr *) var, column)));
+			tests = lappend(
+				tests, make_equality(list_nth(as_project(result.rel)->targets, earlier),
+									 convert_to((Expr *) var, column)));
 		else if (column)
 		{
 			result.variables = lappend_int(result.variables, number);
-			result.rel->columns = lappend(result.rel->columns, column);
-			result.rel->targets =
-				lappend(result.rel->targets, convert_to((Expr *) var, column));
+			add_target(result.rel, convert_to((Expr *) var, column), column);
 		}
 	}
 	if (tests != NIL)
-		result.rel->left = make_select(table, make_ands_explicit(tests));
+		set_input(result.rel, 0, make_select(table, make_ands_explicit(tests)));
 	return result;
 }
 
@@ -415,7 +409,7 @@ satisfy_any(Calculus *calculus, const Logic *logic, Table context)
 
 		rel = unite(rel, restrict_to(part, variables).rel);
 	}
-	return (Table){rel ? rel : make_rel(REL_VALUES, NULL, NULL, NIL), variables};
+	return (Table){rel ? rel : make_values(NIL, NIL), variables};
 }
 
 /* The assignments of the context that do not agree with one that is excluded. */
@@ -427,8 +421,9 @@ subtract(Table context, Table excluded, bool in_context, const Logic *logic)
 	if (!in_context)
 		return join_tables(context, JOIN_ANTI, excluded, logic);
 	return (Table){
-		spelled(make_rel(REL_DIFFERENCE, all,
-						 restrict_to(excluded, context.variables).rel, all->columns),
+		spelled(make_rel(REL_DIFFERENCE,
+						 list_make2(all, restrict_to(excluded, context.variables).rel),
+						 all->columns),
 				logic),
 		context.variables};
 }
@@ -468,9 +463,10 @@ satisfy_exists(Calculus *calculus, const Logic *logic, Table context, bool negat
 
 	if (formula->kind == FORMULA_EXISTS)
 		return restrict_to(all, kept);
-	count = make_rel(REL_COUNT, all.rel, NULL, columns_at(all.rel->columns, positions));
-	count->groups = vars_at(all.rel->columns, positions);
-	count->count = (CountTest){formula->bound, formula->modulus, negated};
+	count = make_rel(REL_COUNT, list_make1(all.rel),
+					 columns_at(all.rel->columns, positions));
+	as_count(count)->groups = vars_at(all.rel->columns, positions);
+	as_count(count)->test = (CountTest){formula->bound, formula->modulus, negated};
 	return (Table){spelled(count, logic), kept};
 }
 
@@ -522,7 +518,7 @@ bind_calculus(Binder *binder, const Formula *formula, List *head, BoundQuery *qu
 	Calculus calculus = {binder};
 	Logic *logic = resolve_formula(&calculus, formula, head);
 	Table answer = cover(&calculus, satisfy(&calculus, logic, no_context),
-						 bms_add_range(NULL, 0, list_length(head) - 1), logic);
+						 all_positions(head), logic);
 
 	check_result_width(binder, list_length(head), formula->location);
 	query->root =

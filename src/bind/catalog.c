@@ -207,20 +207,21 @@ bind_table(Oid relid)
 	char *name = pstrdup(RelationGetRelationName(relation));
 	char *schema = get_namespace_name(RelationGetNamespace(relation));
 	Field *field = make_field(list_make2(name, psprintf("%s.%s", schema, name)), false);
-	Operand table = {make_rel(REL_TABLE, NULL, NULL, NIL)};
+	Operand table = {make_rel(REL_TABLE, NIL, NIL)};
 
 	if (!is_readable(relation->rd_rel->relkind))
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("cannot read relation \"%s\"", name),
 				errdetail_relkind_not_supported(relation->rd_rel->relkind));
-	table.rel->relid = relid;
+	as_table(table.rel)->relid = relid;
 	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
 	{
 		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), i);
 
 		if (attribute->attisdropped)
 			continue;
-		table.rel->attnums = lappend_int(table.rel->attnums, attribute->attnum);
+		as_table(table.rel)->attnums =
+			lappend_int(as_table(table.rel)->attnums, attribute->attnum);
 		table.rel->columns =
 			lappend(table.rel->columns,
 					make_column(NameStr(attribute->attname), attribute->atttypid,
@@ -235,22 +236,23 @@ bind_table(Oid relid)
 static Operand
 stored_columns(Operand table, const List *targets)
 {
-	Operand stored = {make_rel(REL_TABLE, NULL, NULL, NIL)};
+	Operand stored = {make_rel(REL_TABLE, NIL, NIL)};
 	ListCell *lc;
 
-	stored.rel->relid = table.rel->relid;
+	as_table(stored.rel)->relid = as_table(table.rel)->relid;
 	foreach(lc, targets)
 	{
 		const TargetEntry *target = lfirst(lc);
 		int attnum = ((const Var *) target->expr)->varattno;
-		int position = position_in(table.rel->attnums, attnum);
+		int position = position_in(as_table(table.rel)->attnums, attnum);
 		const Column *column;
 
 		if (position < 0)
 			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 					errmsg("column \"%s\" does not exist", target->resname));
 		column = column_at(table.rel->columns, position);
-		stored.rel->attnums = lappend_int(stored.rel->attnums, attnum);
+		as_table(stored.rel)->attnums =
+			lappend_int(as_table(stored.rel)->attnums, attnum);
 		stored.rel->columns = lappend(stored.rel->columns,
 									  make_column(target->resname, column->type,
 												  column->typmod, column->collation));

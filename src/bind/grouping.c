@@ -42,16 +42,16 @@ add_aggregate(Grouping *grouping, const Aggref *written)
 	int position;
 
 	call->aggdirectargs = (List *) over_groups((Node *) call->aggdirectargs, grouping);
-	position = find_equal(rel->aggregates, (Node *) call);
+	position = find_equal(as_group(rel)->aggregates, (Node *) call);
 	if (position < 0 || contain_volatile_functions((Node *) call))
 	{
-		position = list_length(rel->aggregates);
+		position = list_length(as_group(rel)->aggregates);
 		check_aggregates(grouping->binder, position + 1, call->location);
-		rel->aggregates = lappend(rel->aggregates, call);
+		as_group(rel)->aggregates = lappend(as_group(rel)->aggregates, call);
 		rel->columns = lappend(
 			rel->columns, column_of_expr(get_func_name(call->aggfnoid), (Expr *) call));
 	}
-	return list_length(rel->groups) + position;
+	return list_length(as_group(rel)->groups) + position;
 }
 
 static void
@@ -80,7 +80,7 @@ over_groups(Node *node, Grouping *grouping)
 		return NULL;
 	position = IsA(node, Aggref)  ? add_aggregate(grouping, (Aggref *) node)
 			   : IsA(node, Const) ? -1
-								  : find_equal(grouping->rel->groups, node);
+								  : find_equal(as_group(grouping->rel)->groups, node);
 	if (position >= 0)
 		return (Node *) column_var(grouping->rel->columns, position);
 	if (IsA(node, Var))
@@ -104,15 +104,15 @@ bind_groups(Grouping *grouping, const List *items, Operand *output)
 		require_equality(binder, llast(output->rel->columns),
 						 exprLocation(item->value));
 	}
-	grouping->rel->groups = output->rel->targets;
+	as_group(grouping->rel)->groups = as_project(output->rel)->targets;
 	grouping->rel->columns = list_copy(output->rel->columns);
-	output->rel->targets = all_vars(output->rel->columns);
+	as_project(output->rel)->targets = all_vars(output->rel->columns);
 }
 
 Operand
 bind_grouping(Binder *binder, const Algebra *algebra, Operand input)
 {
-	Rel *rel = make_rel(REL_GROUP, input.rel, NULL, NIL);
+	Rel *rel = make_rel(REL_GROUP, list_make1(input.rel), NIL);
 	Grouping grouping = {binder, &input, rel};
 	Operand output = {make_project(rel, NIL, NIL)};
 	ListCell *lc;
@@ -128,7 +128,7 @@ bind_grouping(Binder *binder, const Algebra *algebra, Operand input)
 	}
 	rel->spelling = algebra->spelling;
 	rel->location = algebra->location;
-	if (equal(output.rel->targets, all_vars(rel->columns)))
+	if (equal(as_project(output.rel)->targets, all_vars(rel->columns)))
 	{
 		rel->columns = output.rel->columns;
 		output.rel = rel;

@@ -115,7 +115,7 @@ enter_table(Calculus *calculus, Rel *table)
 	{
 		const Rel *known = lfirst(lc);
 
-		if (known->relid == table->relid)
+		if (as_table(known)->relid == as_table(table)->relid)
 			return first;
 		first += list_length(known->columns);
 	}

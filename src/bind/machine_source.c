@@ -48,7 +48,8 @@ bind_source_table(Assembly *assembly, const SourceText *source)
 	foreach(lc, assembly->streams)
 		names = lappend(names, ((Stream *) lfirst(lc))->name);
 	table = bind_named_table(assembly->binder, source->table, names);
-	assembly->relids = list_append_unique_oid(assembly->relids, table.rel->relid);
+	assembly->relids =
+		list_append_unique_oid(assembly->relids, as_table(table.rel)->relid);
 	return table;
 }
 
@@ -166,7 +167,7 @@ read_source(const Reading *reading, List *exprs, List *columns, bool repeats_mat
 	if (reading->stream)
 		return make_computation(filtered(reading->stream, reading->conditions), exprs,
 								columns);
-	rows = make_leaf(table->relid, table_attnums(table, positions),
+	rows = make_leaf(as_table(table)->relid, table_attnums(table, positions),
 					 table_quals(table, reading->conditions));
 	if (deduplicate)
 		rows = without_duplicates(rows, rows->name);
@@ -258,7 +259,7 @@ bind_values(Assembly *assembly, const StreamText *text)
 static Operand
 bind_items(Assembly *assembly, const StreamText *text, const Operand *input)
 {
-	Operand output = {make_project(NULL, NIL, NIL)};
+	Operand output = {make_project(input->rel, NIL, NIL)};
 	const List *columns = input->rel->columns;
 	ListCell *lc;
 
@@ -273,8 +274,7 @@ bind_items(Assembly *assembly, const StreamText *text, const Operand *input)
 	{
 		if (text->source->has_pattern && strcmp(column_at(columns, i)->name, "_") == 0)
 			continue;
-		output.rel->targets = lappend(output.rel->targets, column_var(columns, i));
-		output.rel->columns = lappend(output.rel->columns, column_at(columns, i));
+		add_target(output.rel, (Expr *) column_var(columns, i), column_at(columns, i));
 	}
 	return output;
 }
@@ -282,13 +282,12 @@ bind_items(Assembly *assembly, const StreamText *text, const Operand *input)
 /* Have the items no duplicates, as they are read? */
 static bool
 items_are_set(const Assembly *assembly, const StreamText *text, const Reading *reading,
-			  const Rel *items)
+			  Rel *items)
 {
 	if (reading->stream)
 		return list_member_ptr(assembly->sets, reading->stream) &&
-			   equal(items->targets, all_vars(reading->names.rel->columns));
-	return text->distinct && reading->all && reading->trusts_keys &&
-		   rel_is_set(make_project(reading->names.rel, items->targets, items->columns));
+			   equal(as_project(items)->targets, all_vars(reading->names.rel->columns));
+	return text->distinct && reading->all && reading->trusts_keys && rel_is_set(items);
 }
 
 Stream *
@@ -306,7 +305,8 @@ bind_stream(Assembly *assembly, const StreamText *text)
 		Rel *items = bind_items(assembly, text, &reading->names).rel;
 
 		is_set = items_are_set(assembly, text, reading, items);
-		stream = read_source(reading, items->targets, items->columns, !text->distinct);
+		stream = read_source(reading, as_project(items)->targets, items->columns,
+							 !text->distinct);
 	}
 	if (text->distinct && !is_set)
 	{

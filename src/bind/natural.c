@@ -48,7 +48,7 @@ emit(const Sharing *sharing, const char *name, void *value, Field *field)
 		field = make_field(field->qualifiers, false);
 		field->hidden = field->loose = true;
 	}
-	join->rel->targets = lappend(join->rel->targets, value);
+	as_join(join->rel)->targets = lappend(as_join(join->rel)->targets, value);
 	join->rel->columns = lappend(join->rel->columns, column_of_expr(name, value));
 	join->fields = lappend(join->fields, field);
 }
@@ -161,12 +161,12 @@ void
 share_columns(Binder *binder, Operand *join, const List *matches)
 {
 	Rel *rel = join->rel;
-	Sharing sharing = {
-		.binder = binder,
-		.type = rel->jointype,
-		.both = {make_rel(REL_VALUES, NULL, NULL, rel->columns), join->fields},
-		.join = join,
-		.loose = rel->jointype == JOIN_FULL && list_length(matches) > 1};
+	Sharing sharing = {.binder = binder,
+					   .type = as_join(rel)->type,
+					   .both = {make_values(rel->columns, NIL), join->fields},
+					   .join = join,
+					   .loose =
+						   as_join(rel)->type == JOIN_FULL && list_length(matches) > 1};
 	int width = list_length(rel->columns);
 	const Match **matched = palloc0(sizeof(Match *) * width);
 	ListCell *lc;
@@ -174,7 +174,7 @@ share_columns(Binder *binder, Operand *join, const List *matches)
 	foreach(lc, matches)
 		for (int side = 0; side < 2; side++)
 			matched[((Match *) lfirst(lc))->positions[side]] = lfirst(lc);
-	rel->targets = rel->columns = join->fields = NIL;
+	as_join(rel)->targets = rel->columns = join->fields = NIL;
 	for (int i = 0; i < width; i++)
 	{
 		CHECK_FOR_INTERRUPTS();

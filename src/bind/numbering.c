@@ -71,7 +71,8 @@ add_aggregate(Binder *binder, const Operand *input, FuncCall *call, Operand *gat
 {
 	Expr *value = bind_scalar(binder, input, (Node *) call, PLACE_AGGREGATE);
 
-	gathered->rel->aggregates = lappend(gathered->rel->aggregates, value);
+	as_group(gathered->rel)->aggregates =
+		lappend(as_group(gathered->rel)->aggregates, value);
 	gathered->rel->columns =
 		lappend(gathered->rel->columns, column_of_expr("all", value));
 	gathered->fields = lappend(gathered->fields, make_field(NIL, true));
@@ -81,7 +82,7 @@ add_aggregate(Binder *binder, const Operand *input, FuncCall *call, Operand *gat
 static Operand
 gather_columns(Binder *binder, const Operand *input, int location)
 {
-	Operand gathered = {make_rel(REL_GROUP, input->rel, NULL, NIL)};
+	Operand gathered = {make_rel(REL_GROUP, list_make1(input->rel), NIL)};
 	Operand all = {input->rel, named_columns(input->rel->columns).fields};
 	List *order = total_order(input, location);
 	FuncCall *call;
@@ -135,8 +136,7 @@ number_rows(Binder *binder, Operand input, int location)
 		const char *name =
 			i < width ? column_at(input.rel->columns, i)->name : "rownum";
 
-		numbered->targets = lappend(numbered->targets, value);
-		numbered->columns = lappend(numbered->columns, column_of_expr(name, value));
+		add_target(numbered, value, column_of_expr(name, value));
 	}
 	return (Operand){numbered, input.fields};
 }

@@ -200,7 +200,7 @@ bind_scalar(Binder *binder, const Operand *input, Node *raw, Place place)
 Expr *
 bind_constant(Binder *binder, Node *raw, Oid type)
 {
-	Operand nothing = {make_rel(REL_VALUES, NULL, NULL, NIL)};
+	Operand nothing = {make_values(NIL, NIL)};
 	ParseState *pstate = make_analyser(binder, &nothing);
 	Node *expr = analyse(pstate, binder, raw, PLACE_CONDITION);
 

@@ -33,7 +33,7 @@ make_field(List *qualifiers, bool anonymous)
 Operand
 named_columns(List *columns)
 {
-	Operand operand = {make_rel(REL_VALUES, NULL, NULL, columns)};
+	Operand operand = {make_values(columns, NIL)};
 
 	for (int i = 0; i < list_length(columns); i++)
 		operand.fields = lappend(operand.fields, make_field(NIL, false));

@@ -75,14 +75,14 @@ bind_cell(ParseState *pstate, const Cell *cell, const Column *column)
 Operand
 bind_inline(Binder *binder, const Algebra *algebra)
 {
-	Operand result = {make_rel(REL_VALUES, NULL, NULL, NIL)};
+	Operand result = {make_values(NIL, NIL)};
 	ParseState *pstate = make_parsestate(NULL);
 	ListCell *lc, *row, *cell;
 
 	check_width(binder, list_length(algebra->headings), algebra->location);
 	pstate->p_sourcetext = binder->lexer->source;
 	for (int i = 0; i < algebra->number; i++)
-		result.rel->rows = lappend(result.rel->rows, NIL);
+		as_values(result.rel)->rows = lappend(as_values(result.rel)->rows, NIL);
 	foreach(lc, algebra->headings)
 	{
 		const Heading *heading = lfirst(lc);
@@ -92,7 +92,7 @@ bind_inline(Binder *binder, const Algebra *algebra)
 
 		result.rel->columns = lappend(result.rel->columns, column);
 		result.fields = lappend(result.fields, make_field(qualifiers, false));
-		forboth(row, result.rel->rows, cell, heading->cells)
+		forboth(row, as_values(result.rel)->rows, cell, heading->cells)
 			lfirst(row) = lappend(lfirst(row), bind_cell(pstate, lfirst(cell), column));
 	}
 	return result;
@@ -116,8 +116,7 @@ bind_selection(Binder *binder, const Algebra *algebra, Operand input)
 static void
 add_column(Operand *output, const char *name, Expr *value, Field *field)
 {
-	output->rel->targets = lappend(output->rel->targets, value);
-	output->rel->columns = lappend(output->rel->columns, column_of_expr(name, value));
+	add_target(output->rel, value, column_of_expr(name, value));
 	output->fields = lappend(output->fields, field);
 }
 
@@ -249,10 +248,10 @@ bind_renaming(Binder *binder, const Algebra *algebra, Operand input)
 	const char *alias = algebra->name ? algebra->name->text : NULL;
 	bool some = algebra->items && ((Element *) linitial(algebra->items))->value;
 	Operand output = {
-		make_rel(REL_RENAME, input.rel, NULL, list_copy(input.rel->columns)),
+		make_rel(REL_RENAME, list_make1(input.rel), list_copy(input.rel->columns)),
 		requalified(input.fields, alias, some), input.order};
 
-	output.rel->alias = alias;
+	as_rename(output.rel)->alias = alias;
 	if (some)
 		rename_some(binder, algebra->items, &input, &output);
 	else if (algebra->items)

@@ -49,7 +49,7 @@ static void
 name_rel(Rel *rel, const char *name)
 {
 	if (rel->kind == REL_DISTINCT)
-		rel = rel->left;
+		rel = only_input(rel);
 	if (rel->name == NULL)
 		rel->name = name;
 }

@@ -19,7 +19,7 @@
 #include "deparse/print.h"
 
 static List *
-add_target(List *targets, void *expr, char *name)
+add_entry(List *targets, void *expr, char *name)
 {
 	return lappend(
 		targets,
@@ -56,7 +56,7 @@ table_query(Oid relid, const Bitmapset *attnums)
 		char *name = get_attname(relid, (AttrNumber) attnum, false);
 
 		targets =
-			add_target(targets, scanNSItemForColumn(pstate, item, 0, name, -1), name);
+			add_entry(targets, scanNSItemForColumn(pstate, item, 0, name, -1), name);
 	}
 	relation_close(relation, NoLock);
 	return make_select_query(pstate, targets);
@@ -74,7 +74,7 @@ group_by_direct_arguments(Query *query, const Aggref *call, const List *columns)
 		TargetEntry *target;
 
 		query->targetList =
-			add_target(query->targetList, column_var(columns, lfirst_int(lc)), NULL);
+			add_entry(query->targetList, column_var(columns, lfirst_int(lc)), NULL);
 		target = llast(query->targetList);
 		target->resjunk = true;
 		group->tleSortGroupRef = target->ressortgroupref = target->resno;
@@ -97,14 +97,14 @@ expression_query(Expr *expr, const List *columns)
 	foreach(value, pull_var_clause((Node *) expr, PVC_RECURSE_AGGREGATES))
 		lfirst_node(Var, value)->varattnosyn = lfirst_node(Var, value)->varattno;
 	forboth(value, null_values(columns), column, columns)
-		row = add_target(row, lfirst(value), ((Column *) lfirst(column))->name);
+		row = add_entry(row, lfirst(value), ((Column *) lfirst(column))->name);
 	if (row != NIL)
 		addNSItemToQuery(pstate,
 						 addRangeTableEntryForSubquery(
 							 pstate, make_select_query(make_parsestate(NULL), row),
 							 makeAlias("t", NIL), false, true),
 						 true, false, false);
-	query = make_select_query(pstate, add_target(NIL, expr, "value"));
+	query = make_select_query(pstate, add_entry(NIL, expr, "value"));
 	query->hasTargetSRFs = expression_returns_set((Node *) expr);
 	query->hasAggs = IsA(expr, Aggref);
 	if (query->hasAggs)

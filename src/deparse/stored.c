@@ -29,8 +29,9 @@ typedef struct Printer
 {
 	StringInfo text;
 	Parts *parts;
-	Dag *dag;  /* a shared node's note is its name, once it has been assigned */
-	Dag *uses; /* see find_uses() */
+	Dag *dag;
+	const char **names; /* of the shared nodes that have been assigned */
+	Bitmapset **uses;	/* see find_uses() */
 } Printer;
 
 static void print_operator(Printer *printer, const Rel *rel);
@@ -44,7 +45,7 @@ names_of(const Rel *rel)
 static void
 print_operand(Printer *printer, const Rel *rel)
 {
-	const char *name = dag_visit(printer->dag, rel)->note;
+	const char *name = printer->names[dag_index(printer->dag, rel)];
 
 	appendStringInfoChar(printer->text, '(');
 	if (name)
@@ -93,16 +94,16 @@ print_projection(Printer *printer, const Rel *rel, const List *exprs, const List
 static void
 print_table(Printer *printer, const Rel *rel)
 {
-	const Bitmapset *used = dag_visit(printer->uses, rel)->note;
+	const Bitmapset *used = printer->uses[dag_index(printer->dag, rel)];
 	List *names = names_of(rel);
 
 	appendStringInfoString(printer->text, "\\pi_{");
 	for (int i = 0; i < list_length(names); i++)
 	{
-		AttrNumber attnum = (AttrNumber) list_nth_int(rel->attnums, i);
+		AttrNumber attnum = (AttrNumber) list_nth_int(as_table(rel)->attnums, i);
 		const char *value =
 			bms_is_member(i, used)
-				? quote_identifier(get_attname(rel->relid, attnum, false))
+				? quote_identifier(get_attname(as_table(rel)->relid, attnum, false))
 				: "null";
 
 		appendStringInfo(printer->text, "%s%s", i > 0 ? ", " : "", value);
@@ -110,7 +111,7 @@ print_table(Printer *printer, const Rel *rel)
 			appendStringInfo(printer->text, " -> %s", name_at(names, i));
 	}
 	appendStringInfo(printer->text, "}(%s)",
-					 add_table_part(printer->parts, rel->relid,
+					 add_table_part(printer->parts, as_table(rel)->relid,
 									table_attnums(rel, position_list(used))));
 }
 
@@ -162,17 +163,18 @@ print_values(Printer *printer, const Rel *rel)
 	List *names = names_of(rel);
 	ListCell *lc;
 
-	if (rel->rows == NIL && names != NIL)
+	if (as_values(rel)->rows == NIL && names != NIL)
 		print_projection(printer, rel, null_values(names), NIL);
-	if (rel->rows == NIL || names == NIL)
+	if (as_values(rel)->rows == NIL || names == NIL)
 	{
-		appendStringInfoString(printer->text, rel->rows == NIL ? "({})" : "{()}");
+		appendStringInfoString(printer->text,
+							   as_values(rel)->rows == NIL ? "({})" : "{()}");
 		return;
 	}
 	for (int i = 0; i < list_length(names); i++)
 		appendStringInfo(printer->text, "%s%s:%s", i > 0 ? ", " : "{",
 						 name_at(names, i), heading_type(column_at(names, i)));
-	foreach(lc, rel->rows)
+	foreach(lc, as_values(rel)->rows)
 		print_row(printer, lfirst(lc));
 	appendStringInfoString(printer->text, "\n}");
 }
@@ -189,7 +191,7 @@ operator_word(const Rel *rel)
 										 [REL_DIFFERENCE] = "setminus",
 										 [REL_DIVIDE] = "div"};
 
-	return rel->kind == REL_JOIN ? joins[rel->jointype] : others[rel->kind];
+	return rel->kind == REL_JOIN ? joins[as_join(rel)->type] : others[rel->kind];
 }
 
 static void
@@ -197,53 +199,51 @@ print_binary(Printer *printer, const Rel *rel, const List *left, const char *sub
 			 const List *right)
 {
 	appendStringInfoChar(printer->text, '(');
-	print_renamed(printer, rel->left, left);
+	print_renamed(printer, left_input(rel), left);
 	appendStringInfo(printer->text, " \\%s%s ", operator_word(rel), subscript);
-	print_renamed(printer, rel->right, right);
+	print_renamed(printer, right_input(rel), right);
 	appendStringInfoChar(printer->text, ')');
 }
 
 static void
 print_join(Printer *printer, const Rel *rel)
 {
-	int nleft = list_length(rel->left->columns);
-	List *both =
-		columns_named_apart(list_concat_copy(rel->left->columns, rel->right->columns));
+	int nleft = list_length(left_input(rel)->columns);
+	List *both = columns_named_apart(input_columns(rel));
 	List *left = list_truncate(list_copy(both), nleft);
-	bool pairs = rel->jointype != JOIN_SEMI && rel->jointype != JOIN_ANTI;
+	Expr *condition = as_join(rel)->condition;
 
-	print_projection(printer, rel, pairs ? rel->targets : all_vars(left), both);
+	print_projection(printer, rel, as_join(rel)->targets, both);
 	print_binary(printer, rel, left,
-				 psprintf("_{%s}", rel->condition
-									   ? add_expression_part(printer->parts,
-															 rel->condition, both)
-									   : "true"),
+				 psprintf("_{%s}", condition ? add_expression_part(printer->parts,
+																   condition, both)
+											 : "true"),
 				 list_copy_tail(both, nleft));
 }
 
 static void
 print_division(Printer *printer, const Rel *rel)
 {
-	List *left = names_of(rel->left);
+	List *left = names_of(left_input(rel));
 	List *kept = columns_at(left, quotient_positions(rel));
 
 	print_projection(printer, rel, all_vars(kept), kept);
-	print_binary(printer, rel, left, "", columns_at(left, rel->divisor));
+	print_binary(printer, rel, left, "", columns_at(left, as_divide(rel)->divisor));
 }
 
 static void
 print_group(Printer *printer, const Rel *rel)
 {
-	List *outputs = group_outputs(rel);
-	List *input = names_of(rel->left);
-	int ngroups = list_length(rel->groups);
+	List *outputs = rel_outputs(rel);
+	List *input = names_of(only_input(rel));
+	int ngroups = list_length(as_group(rel)->groups);
 
 	appendStringInfoString(printer->text, "\\gamma_{");
 	print_items(printer, rel, outputs, 0, ngroups, input);
 	appendStringInfoString(printer->text, "; ");
 	print_items(printer, rel, outputs, ngroups, list_length(outputs), input);
 	appendStringInfoChar(printer->text, '}');
-	print_operand(printer, rel->left);
+	print_operand(printer, only_input(rel));
 }
 
 static void
@@ -261,19 +261,21 @@ print_operator(Printer *printer, const Rel *rel)
 		case REL_SELECT:
 			appendStringInfo(
 				printer->text, "\\%s_{%s}", rel->written ? "select" : "sigma",
-				add_expression_part(printer->parts, rel->condition, names_of(rel)));
-			print_renamed(printer, rel->left, names_of(rel));
+				add_expression_part(printer->parts, as_select(rel)->condition,
+									names_of(rel)));
+			print_renamed(printer, only_input(rel), names_of(rel));
 			break;
 		case REL_PROJECT:
-			print_projection(printer, rel, rel->targets, names_of(rel->left));
-			print_operand(printer, rel->left);
+			print_projection(printer, rel, as_project(rel)->targets,
+							 names_of(only_input(rel)));
+			print_operand(printer, only_input(rel));
 			break;
 		case REL_DISTINCT:
 			appendStringInfoString(printer->text, "\\delta");
-			print_renamed(printer, rel->left, names_of(rel));
+			print_renamed(printer, only_input(rel), names_of(rel));
 			break;
 		case REL_RENAME:
-			print_renamed(printer, rel->left, names_of(rel));
+			print_renamed(printer, only_input(rel), names_of(rel));
 			break;
 		case REL_JOIN:
 			print_join(printer, rel);
@@ -329,7 +331,7 @@ print_assignments(Printer *printer)
 		appendStringInfo(printer->text, "%s := ", name);
 		print_operand(printer, visit->rel);
 		appendStringInfoString(printer->text, "; ");
-		visit->note = name;
+		printer->names[visit->index] = name;
 	}
 }
 
@@ -337,60 +339,72 @@ print_assignments(Printer *printer)
 static Bitmapset *
 inputs_used(const Rel *rel, const Bitmapset *wanted)
 {
-	Bitmapset *used = expr_positions(list_make2(rel->condition, rel->groups));
+	Bitmapset *used = expr_positions(rel_expressions(rel, ROLE_CONDITION));
 	ListCell *lc;
 
 	switch (rel->kind)
 	{
 		case REL_SELECT:
 		case REL_RENAME:
-			return bms_add_members(used, wanted);
 		case REL_PROJECT:
 		case REL_JOIN:
-			foreach(lc, rel->targets)
+			foreach(lc, rel_outputs(rel))
 				if (!IsA(lfirst(lc), Var) ||
 					bms_is_member(foreach_current_index(lc), wanted))
 					used = bms_join(used, expr_positions(lfirst(lc)));
 			return used;
 		case REL_GROUP:
-			return expr_positions(group_outputs(rel));
-		default:
-			return bms_add_range(NULL, 0, list_length(input_columns(rel)) - 1);
+			return expr_positions(rel_outputs(rel));
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_DISTINCT:
+		case REL_COUNT:
+		case REL_DIVIDE:
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			break;
 	}
+	return all_positions(input_columns(rel));
 }
 
 /*
- * The notes are the columns that a view in SQL would depend on.  That is more than a
+ * Of each node, the columns that a view in SQL would depend on.  That is more than a
  * plan reads, since an expression counts even if nobody wants its value.
  */
-static Dag *
-find_uses(Rel *root)
+static Bitmapset **
+find_uses(const Dag *dag)
 {
-	Dag *dag = make_dag(root);
+	Bitmapset **uses = dag_notes(dag, Bitmapset *);
+	int root = list_length(dag->visits) - 1;
 
-	dag_visit(dag, root)->note = bms_add_range(NULL, 0, list_length(root->columns) - 1);
-	for (int n = list_length(dag->visits) - 1; n >= 0; n--)
+	uses[root] = all_positions(dag_node(dag, root)->columns);
+	for (int n = root; n >= 0; n--)
 	{
-		const Visit *visit = list_nth(dag->visits, n);
-		const Rel *rel = visit->rel;
-		Bitmapset *used = rel->left ? inputs_used(rel, visit->note) : NULL;
+		const Rel *rel = dag_node(dag, n);
+		Bitmapset *used = inputs_used(rel, uses[n]);
 
-		for (int i = -1; (i = bms_next_member(used, i)) >= 0;)
+		for (int i = 0; i < list_length(rel->inputs); i++)
 		{
-			int nleft = list_length(rel->left->columns);
-			Visit *input = dag_visit(dag, i < nleft ? rel->left : rel->right);
+			Bitmapset **own = &uses[dag_index(dag, rel_input(rel, i))];
 
-			input->note = bms_add_member(input->note, i < nleft ? i : i - nleft);
+			*own = bms_join(*own, positions_in_input(rel, used, i));
 		}
 	}
-	return dag;
+	return uses;
 }
 
 char *
 stored_text(const BoundQuery *query, Parts *parts)
 {
 	Rel *root = lower_to_algebra(query->root);
-	Printer printer = {makeStringInfo(), parts, make_dag(root), find_uses(root)};
+	Dag *dag = make_dag(root);
+	Printer printer = {.text = makeStringInfo(),
+					   .parts = parts,
+					   .dag = dag,
+					   .names = dag_notes(dag, const char *),
+					   .uses = find_uses(dag)};
 
 	print_assignments(&printer);
 	print_order(&printer, query);

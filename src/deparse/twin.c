@@ -33,10 +33,11 @@
 typedef struct Builder
 {
 	Twin twin;
-	Dag *dag;		  /* a note is the node's member of twin.with */
-	List *aliases;	  /* of String */
-	List *with_names; /* of String; begins with the tables', which they would hide */
-	bool may_fail;	  /* could an expression above the node at hand raise an error? */
+	Dag *dag;
+	FromItem **shared; /* a node's member of twin.with */
+	List *aliases;	   /* of String */
+	List *with_names;  /* of String; begins with the tables', which they would hide */
+	bool may_fail;	   /* could an expression above the node at hand raise an error? */
 } Builder;
 
 static Select *build(Builder *builder, Rel *rel, const char *alias);
@@ -111,8 +112,8 @@ static const char *
 subquery_name(const Rel *rel)
 {
 	while (rel->kind == REL_DISTINCT && rel->name == NULL)
-		rel = rel->left;
-	return rel->alias ? rel->alias : rel->name ? rel->name : "q";
+		rel = only_input(rel);
+	return alias_of(rel) ? alias_of(rel) : rel->name ? rel->name : "q";
 }
 
 static Select *
@@ -148,12 +149,14 @@ build_table(Builder *builder, const Rel *rel, const char *alias)
 {
 	FromItem *item = make_from_item(FROM_NAME, rel->columns);
 
-	for (int i = 0; i < list_length(rel->attnums); i++)
+	for (int i = 0; i < list_length(as_table(rel)->attnums); i++)
 		column_at(item->columns, i)->name =
-			get_attname(rel->relid, (AttrNumber) list_nth_int(rel->attnums, i), false);
-	item->name =
-		DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(rel->relid)));
-	return select_from(builder, item, alias ? alias : get_rel_name(rel->relid));
+			get_attname(as_table(rel)->relid,
+						(AttrNumber) list_nth_int(as_table(rel)->attnums, i), false);
+	item->name = DatumGetCString(
+		DirectFunctionCall1(regclassout, ObjectIdGetDatum(as_table(rel)->relid)));
+	return select_from(builder, item,
+					   alias ? alias : get_rel_name(as_table(rel)->relid));
 }
 
 /* VALUES needs a row and a column. */
@@ -163,11 +166,12 @@ build_values(Builder *builder, const Rel *rel, const char *alias)
 	FromItem *item = make_from_item(FROM_VALUES, rel->columns);
 	Select *select = palloc0(sizeof(Select));
 
-	item->rows = rel->rows;
-	if (rel->rows != NIL && rel->columns != NIL)
+	item->rows = as_values(rel)->rows;
+	if (as_values(rel)->rows != NIL && rel->columns != NIL)
 		return select_from(builder, item, alias ? alias : "v");
 	select->targets = null_values(rel->columns);
-	select->where = rel->rows == NIL ? list_make1(makeBoolConst(false, false)) : NIL;
+	select->where =
+		as_values(rel)->rows == NIL ? list_make1(makeBoolConst(false, false)) : NIL;
 	return select;
 }
 
@@ -192,30 +196,19 @@ add_conjuncts(List *conjuncts, Expr *condition)
 	return conjuncts;
 }
 
-static bool
-are_all_vars(const List *exprs)
-{
-	ListCell *lc;
-
-	foreach(lc, exprs)
-		if (!IsA(lfirst(lc), Var))
-			return false;
-	return true;
-}
-
 static Select *
 build_selection(Builder *builder, const Rel *rel, const char *alias)
 {
-	Select *select = build(builder, rel->left, alias);
+	Select *select = build(builder, only_input(rel), alias);
 	bool is_volatile = rel_is_volatile(rel);
 	List **conditions;
 
 	if (select->operation || select->computes ||
 		(is_volatile && (select->distinct || select->grouped)))
-		select = nest(builder, select, rel->left);
+		select = nest(builder, select, only_input(rel));
 	conditions = select->grouped ? &select->having : &select->where;
-	*conditions =
-		add_conjuncts(*conditions, substitute_columns(rel->condition, select->targets));
+	*conditions = add_conjuncts(
+		*conditions, substitute_columns(as_select(rel)->condition, select->targets));
 	select->computes = is_volatile;
 	return select;
 }
@@ -223,15 +216,16 @@ build_selection(Builder *builder, const Rel *rel, const char *alias)
 static Select *
 build_projection(Builder *builder, const Rel *rel, const char *alias)
 {
-	Select *select = build(builder, rel->left, alias);
-	bool computes = !are_all_vars(rel->targets);
+	Select *select = build(builder, only_input(rel), alias);
+	List *targets = as_project(rel)->targets;
+	bool computes = !are_all_vars(targets);
 
 	if (select->operation || select->distinct ||
 		(select->computes &&
 		 (computes || expression_returns_set((Node *) select->targets) ||
 		  contain_volatile_functions((Node *) select->targets))))
-		select = nest(builder, select, rel->left);
-	select->targets = over(rel->targets, select->targets);
+		select = nest(builder, select, only_input(rel));
+	select->targets = over(targets, select->targets);
 	select->computes |= computes;
 	return select;
 }
@@ -252,16 +246,16 @@ can_group_by(const List *groups)
 static Rel *
 with_groups_projected(const Rel *rel)
 {
-	int ninput = list_length(rel->left->columns);
-	int ngroups = list_length(rel->groups);
-	List *named = columns_at(rel->columns, position_range(0, ngroups));
-	Rel *input = make_rel(REL_PROJECT, rel->left, NULL,
-						  list_concat_copy(rel->left->columns, named));
-	Rel *group = copy_rel(rel, input, NULL);
+	List *columns = only_input(rel)->columns;
+	List *groups = as_group(rel)->groups;
+	List *named = columns_at(rel->columns, position_range(0, list_length(groups)));
+	Rel *input = make_project(only_input(rel), list_concat(all_vars(columns), groups),
+							  list_concat_copy(columns, named));
+	Rel *copy = copy_rel(rel, list_make1(input));
 
-	input->targets = list_concat(all_vars(rel->left->columns), rel->groups);
-	group->groups = vars_at(input->columns, position_range(ninput, ngroups));
-	return group;
+	as_group(copy)->groups =
+		list_copy_tail(all_vars(input->columns), list_length(columns));
+	return copy;
 }
 
 static Select *
@@ -269,12 +263,12 @@ build_group(Builder *builder, const Rel *rel)
 {
 	Select *select;
 
-	if (!can_group_by(rel->groups))
+	if (!can_group_by(as_group(rel)->groups))
 		rel = with_groups_projected(rel);
-	select = build_plain(builder, rel->left);
+	select = build_plain(builder, only_input(rel));
 	select->grouped = true;
-	select->groups = over(rel->groups, select->targets);
-	select->targets = over(group_outputs(rel), select->targets);
+	select->groups = over(as_group(rel)->groups, select->targets);
+	select->targets = over(rel_outputs(rel), select->targets);
 	select->computes = rel_is_volatile(rel);
 	return select;
 }
@@ -282,7 +276,7 @@ build_group(Builder *builder, const Rel *rel)
 static Select *
 build_distinct(Builder *builder, const Rel *rel, const char *alias)
 {
-	Select *select = build(builder, rel->left, alias);
+	Select *select = build(builder, only_input(rel), alias);
 
 	if (select->operation)
 		select->all = false;
@@ -299,9 +293,9 @@ build_set_operation(Builder *builder, const Rel *rel, const char *operation)
 	Select *select = palloc0(sizeof(Select));
 
 	select->operation = operation;
-	select->all = rel->all;
-	select->left = build(builder, rel->left, NULL);
-	select->right = build(builder, rel->right, NULL);
+	select->all = rel->kind == REL_UNION && as_union(rel)->all;
+	select->left = build(builder, left_input(rel), NULL);
+	select->right = build(builder, right_input(rel), NULL);
 	return select;
 }
 
@@ -310,19 +304,19 @@ join_conditions(const Rel *rel, const Select *left, const Select *right)
 {
 	List *both = list_concat_copy(left->targets, right->targets);
 
-	return add_conjuncts(NIL, substitute_columns(rel->condition, both));
+	return add_conjuncts(NIL, substitute_columns(as_join(rel)->condition, both));
 }
 
 static Select *
 build_semijoin(Builder *builder, const Rel *rel)
 {
-	Select *left = build_plain(builder, rel->left);
-	Select *right = build(builder, rel->right, NULL);
+	Select *left = build_plain(builder, left_input(rel));
+	Select *right = build(builder, right_input(rel), NULL);
 
-	if (rel->condition || right->operation)
-		right = make_plain(builder, right, rel->right);
+	if (as_join(rel)->condition || right->operation)
+		right = make_plain(builder, right, right_input(rel));
 	right->where = list_concat(join_conditions(rel, left, right), right->where);
-	right->negated = rel->jointype == JOIN_ANTI;
+	right->negated = as_join(rel)->type == JOIN_ANTI;
 	left->exists = lappend(left->exists, right);
 	left->computes = rel_is_volatile(rel);
 	return left;
@@ -334,7 +328,8 @@ build_side(Builder *builder, const Rel *join, Rel *side, bool padded)
 {
 	Select *select = build_plain(builder, side);
 
-	if (padded && (select->exists || (select->where && join->jointype == JOIN_FULL)))
+	if (padded &&
+		(select->exists || (select->where && as_join(join)->type == JOIN_FULL)))
 		return nest(builder, select, side);
 	return select;
 }
@@ -351,21 +346,22 @@ move_conditions(const Select *side, bool padded, Select *join)
 static Select *
 build_join(Builder *builder, const Rel *rel)
 {
-	bool pads_left = rel->jointype == JOIN_RIGHT || rel->jointype == JOIN_FULL;
-	bool pads_right = rel->jointype == JOIN_LEFT || rel->jointype == JOIN_FULL;
-	Select *left = build_side(builder, rel, rel->left, pads_left);
-	Select *right = build_side(builder, rel, rel->right, pads_right);
+	bool pads_left = is_padded(rel, 0);
+	bool pads_right = is_padded(rel, 1);
+	Select *left = build_side(builder, rel, left_input(rel), pads_left);
+	Select *right = build_side(builder, rel, right_input(rel), pads_right);
 	Select *select = palloc0(sizeof(Select));
 
 	select->from = make_from_item(FROM_JOIN, NIL);
-	select->from->jointype = rel->jointype;
+	select->from->jointype = as_join(rel)->type;
 	select->from->left = left->from;
 	select->from->right = right->from;
 	select->from->on = join_conditions(rel, left, right);
 	move_conditions(left, pads_left, select);
 	move_conditions(right, pads_right, select);
-	select->targets = over(rel->targets, list_concat(left->targets, right->targets));
-	select->computes = !are_all_vars(rel->targets) || rel_is_volatile(rel);
+	select->targets =
+		over(as_join(rel)->targets, list_concat(left->targets, right->targets));
+	select->computes = !are_all_vars(as_join(rel)->targets) || rel_is_volatile(rel);
 	return select;
 }
 
@@ -386,15 +382,15 @@ build_operator(Builder *builder, Rel *rel, const char *alias)
 		case REL_PROJECT:
 			return build_projection(builder, rel, alias);
 		case REL_RENAME:
-			return build(builder, rel->left, alias ? alias : rel->alias);
+			return build(builder, only_input(rel),
+						 alias ? alias : as_rename(rel)->alias);
 		case REL_DISTINCT:
 			return build_distinct(builder, rel, alias);
 		case REL_GROUP:
 			return build_group(builder, rel);
 		case REL_JOIN:
-			return rel->jointype == JOIN_SEMI || rel->jointype == JOIN_ANTI
-					   ? build_semijoin(builder, rel)
-					   : build_join(builder, rel);
+			return emits_pairs(rel) ? build_join(builder, rel)
+									: build_semijoin(builder, rel);
 		case REL_UNION:
 			return build_set_operation(builder, rel, "UNION");
 		case REL_INTERSECT:
@@ -419,8 +415,7 @@ build_guarded(Builder *builder, Rel *rel, const char *alias)
 	bool may_fail = builder->may_fail;
 	Select *select;
 
-	builder->may_fail |=
-		can_fail(list_make3(rel->condition, rel->targets, rel->groups));
+	builder->may_fail |= can_fail(rel_expressions(rel, ~ROLE_AGGREGATE));
 	select = build_operator(builder, rel, alias);
 	builder->may_fail = may_fail;
 	if (!may_fail || !(rel->guards || rel->kind == REL_INTERSECT))
@@ -446,8 +441,8 @@ static bool
 is_just_a_table(const Rel *rel)
 {
 	while (rel->kind == REL_RENAME ||
-		   (rel->kind == REL_PROJECT && are_all_vars(rel->targets)))
-		rel = rel->left;
+		   (rel->kind == REL_PROJECT && are_all_vars(as_project(rel)->targets)))
+		rel = only_input(rel);
 	return rel->kind == REL_TABLE;
 }
 
@@ -462,9 +457,9 @@ build(Builder *builder, Rel *rel, const char *alias)
 	CHECK_FOR_INTERRUPTS();
 	if (visit == NULL || visit->nparents == 1 || is_just_a_table(rel))
 		return build_guarded(builder, rel, alias);
-	if (visit->note == NULL)
-		visit->note = define_with_query(builder, rel);
-	name = ((FromItem *) visit->note)->alias;
+	if (builder->shared[visit->index] == NULL)
+		builder->shared[visit->index] = define_with_query(builder, rel);
+	name = builder->shared[visit->index]->alias;
 	item = make_from_item(FROM_NAME, rel->columns);
 	item->name = quote_identifier(name);
 	return select_from(builder, item, alias ? alias : name);
@@ -485,7 +480,8 @@ char *
 twin_sql(const BoundQuery *query)
 {
 	Rel *root = place_distinct(lower_to_sql(tree_of(query)));
-	Builder builder = {.dag = make_dag(root)};
+	Dag *dag = make_dag(root);
+	Builder builder = {.dag = dag, .shared = dag_notes(dag, FromItem *)};
 	int level;
 	char *sql;
 	ListCell *lc;

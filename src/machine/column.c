@@ -105,6 +105,24 @@ position_range(int first, int count)
 	return positions;
 }
 
+/* The positions of a list's elements. */
+Bitmapset *
+all_positions(const List *list)
+{
+	return bms_add_range(NULL, 0, list_length(list) - 1);
+}
+
+bool
+are_all_vars(const List *exprs)
+{
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		if (!IsA(lfirst(lc), Var))
+			return false;
+	return true;
+}
+
 /* Is it a base type that is passed by value, whose equality is that of its bits? */
 bool
 type_is_word(Oid type)

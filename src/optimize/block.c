@@ -18,47 +18,39 @@
 /* A wide join counts for several, which also keeps the variables' numbers small. */
 #define COLUMNS_PER_JOIN 250
 
-static Rel *reorder(const Planner *planner, Dag *dag, Rel *rel);
-
-static bool
-all_plain(const List *targets)
-{
-	ListCell *lc;
-
-	foreach(lc, targets)
-		if (!IsA(lfirst(lc), Var))
-			return false;
-	return true;
-}
+static Rel *reorder(const Planner *planner, const Demands *demands, Rel *rel);
 
 /* A semijoin is an inner join where it does not matter how often a row occurs. */
 static bool
-is_inner_join(const Dag *dag, const Rel *rel)
+is_inner_join(const Demands *demands, const Rel *rel)
 {
 	return rel->kind == REL_JOIN && !rel_is_volatile(rel) &&
-		   (rel->jointype == JOIN_INNER ||
-			(rel->jointype == JOIN_SEMI && !demand_on(dag, rel)->multiplicities &&
+		   (as_join(rel)->type == JOIN_INNER ||
+			(as_join(rel)->type == JOIN_SEMI &&
+			 !demand_on(demands, rel)->multiplicities &&
 			 split_unguarded(rel).residue == NIL));
 }
 
 /* Does the block above go on through this node? */
 static bool
-is_within(const Dag *dag, const Rel *rel)
+is_within(const Demands *demands, const Rel *rel)
 {
-	for (; !dag_shares(dag, rel) && all_plain(rel->targets); rel = rel->left)
+	for (; !dag_shares(demands->dag, rel) &&
+		   are_all_vars(rel_expressions(rel, ROLE_TARGET));
+		 rel = only_input(rel))
 	{
 		if (rel->kind != REL_PROJECT && rel->kind != REL_RENAME)
-			return is_inner_join(dag, rel);
+			return is_inner_join(demands, rel);
 	}
 	return false;
 }
 
 static List *
-add_factor(Block *block, Dag *dag, Rel *rel)
+add_factor(Block *block, const Demands *demands, Rel *rel)
 {
 	Factor *factor = palloc0(sizeof(Factor));
 
-	factor->rel = reorder(block->planner, dag, rel);
+	factor->rel = reorder(block->planner, demands, rel);
 	factor->variables =
 		position_range(list_length(block->columns), list_length(rel->columns));
 	factor->inputs = bms_make_singleton(list_length(block->factors));
@@ -85,7 +77,7 @@ add_conditions(Block *block, const List *tests, int first)
 
 /* Adds all that lies within rel, and returns its columns over the block's variables. */
 static List *
-flatten(Block *block, Dag *dag, Rel *rel, int *njoins)
+flatten(Block *block, const Demands *demands, Rel *rel, int *njoins)
 {
 	int first = list_length(block->factors);
 	List *inputs = NIL;
@@ -93,17 +85,16 @@ flatten(Block *block, Dag *dag, Rel *rel, int *njoins)
 	check_stack_depth();
 	if (rel->kind == REL_JOIN)
 		*njoins += 1 + list_length(input_columns(rel)) / COLUMNS_PER_JOIN;
-	for (int side = 0; side < (rel->right ? 2 : 1); side++)
+	for (int side = 0; side < list_length(rel->inputs); side++)
 	{
-		Rel *input = side == 0 ? rel->left : rel->right;
+		Rel *input = rel_input(rel, side);
 
-		inputs = list_concat(inputs, is_within(dag, input) && *njoins < MAX_JOINS
-										 ? flatten(block, dag, input, njoins)
-										 : add_factor(block, dag, input));
+		inputs = list_concat(inputs, is_within(demands, input) && *njoins < MAX_JOINS
+										 ? flatten(block, demands, input, njoins)
+										 : add_factor(block, demands, input));
 	}
-	add_conditions(
-		block, substitute_columns(make_ands_implicit(rel->condition), inputs), first);
-	return rel->kind == REL_RENAME ? inputs : substitute_columns(rel->targets, inputs);
+	add_conditions(block, substitute_columns(rel_conjuncts(rel), inputs), first);
+	return substitute_columns(rel_outputs(rel), inputs);
 }
 
 static bool
@@ -190,12 +181,12 @@ unify(Block *block)
 
 /* What is not needed of the block's result becomes NULL. */
 static Rel *
-order_block(const Planner *planner, Dag *dag, Rel *top)
+order_block(const Planner *planner, const Demands *demands, Rel *top)
 {
-	const Demand *demand = demand_on(dag, top);
+	const Demand *demand = demand_on(demands, top);
 	Block block = {planner, top, .multiplicities = demand->multiplicities};
 	int njoins = 0;
-	List *all = flatten(&block, dag, top, &njoins);
+	List *all = flatten(&block, demands, top, &njoins);
 	List *targets = null_values(top->columns);
 	List *vars;
 	Factor *joined;
@@ -216,10 +207,10 @@ order_block(const Planner *planner, Dag *dag, Rel *top)
 
 /* An outer join is in no block, but multiplies duplicates as a block's joins do. */
 static Rel *
-outer_join_input(const Planner *planner, Dag *dag, Rel *input)
+outer_join_input(const Planner *planner, const Demands *demands, Rel *input)
 {
-	const Demand *demand = demand_on(dag, input);
-	Rel *result = reorder(planner, dag, input);
+	const Demand *demand = demand_on(demands, input);
+	Rel *result = reorder(planner, demands, input);
 
 	if (planner->settings.goal != PLAN_FAST || demand->multiplicities ||
 		bms_num_members(demand->columns) < list_length(input->columns) ||
@@ -229,21 +220,28 @@ outer_join_input(const Planner *planner, Dag *dag, Rel *input)
 }
 
 static Rel *
-reorder(const Planner *planner, Dag *dag, Rel *rel)
+reorder_inputs(const Planner *planner, const Demands *demands, const Rel *rel)
 {
-	Visit *visit = rel ? dag_visit(dag, rel) : NULL;
+	List *inputs = NIL;
+	ListCell *lc;
+
+	foreach(lc, rel->inputs)
+		inputs = lappend(inputs, emits_pairs(rel)
+									 ? outer_join_input(planner, demands, lfirst(lc))
+									 : reorder(planner, demands, lfirst(lc)));
+	return copy_rel(rel, inputs);
+}
+
+static Rel *
+reorder(const Planner *planner, const Demands *demands, Rel *rel)
+{
+	Visit *visit = dag_visit(demands->dag, rel);
 
 	check_stack_depth();
-	if (rel == NULL || visit->result)
-		return rel ? visit->result : NULL;
-	if (is_inner_join(dag, rel))
-		visit->result = order_block(planner, dag, rel);
-	else if (emits_pairs(rel))
-		visit->result = copy_rel(rel, outer_join_input(planner, dag, rel->left),
-								 outer_join_input(planner, dag, rel->right));
-	else
-		visit->result = copy_rel(rel, reorder(planner, dag, rel->left),
-								 reorder(planner, dag, rel->right));
+	if (visit->result == NULL)
+		visit->result = is_inner_join(demands, rel)
+							? order_block(planner, demands, rel)
+							: reorder_inputs(planner, demands, rel);
 	return visit->result;
 }
 

@@ -9,23 +9,11 @@
 
 #include "optimize/planner.h"
 #include "rel/equality.h"
-#include "rel/heed.h"
-#include "rel/keys.h"
 
 Demand *
-demand_on(const Dag *dag, const Rel *rel)
+demand_on(const Demands *demands, const Rel *rel)
 {
-	Visit *visit = dag_visit(dag, rel);
-
-	if (visit->note == NULL)
-		visit->note = palloc0(sizeof(Demand));
-	return visit->note;
-}
-
-static Bitmapset *
-all_of(const List *columns)
-{
-	return bms_add_range(NULL, 0, list_length(columns) - 1);
+	return &demands->notes[dag_index(demands->dag, rel)];
 }
 
 /* A call that returns a set decides how many rows there are, and so is never dropped.
@@ -48,16 +36,16 @@ used_by_targets(const List *targets, Demand *demand)
 }
 
 static Bitmapset *
-used_by_grouping(const Rel *rel, const Demand *demand)
+used_by_grouping(const RelGroup *group, const Demand *demand)
 {
-	Bitmapset *used = expr_positions(rel->groups);
+	Bitmapset *used = expr_positions(group->groups);
 	ListCell *lc;
 
-	foreach(lc, rel->aggregates)
+	foreach(lc, group->aggregates)
 	{
 		const Aggref *call = lfirst(lc);
 
-		if (bms_is_member(list_length(rel->groups) + foreach_current_index(lc),
+		if (bms_is_member(list_length(group->groups) + foreach_current_index(lc),
 						  demand->columns))
 			used =
 				bms_join(used, expr_positions(list_make2(call->args, call->aggfilter)));
@@ -65,60 +53,74 @@ used_by_grouping(const Rel *rel, const Demand *demand)
 	return used;
 }
 
+/* Among its input_columns(). */
 static Bitmapset *
 used_inputs(const Rel *rel, Demand *demand)
 {
+	Bitmapset *tested = expr_positions(rel_expressions(rel, ROLE_CONDITION));
+
 	switch (rel->kind)
 	{
 		case REL_SELECT:
 		case REL_RENAME:
-			return bms_add_members(expr_positions(rel->condition), demand->columns);
+			return bms_add_members(tested, demand->columns);
 		case REL_PROJECT:
 		case REL_JOIN:
-			demand->carried = used_by_targets(rel->targets, demand);
-			return bms_add_members(expr_positions(rel->condition), demand->carried);
+			demand->carried =
+				used_by_targets(rel_expressions(rel, ROLE_TARGET), demand);
+			return bms_add_members(tested, demand->carried);
 		case REL_GROUP:
+			return used_by_grouping(as_group(rel), demand);
 		case REL_COUNT:
-			return used_by_grouping(rel, demand);
-		default:
-			return all_of(input_columns(rel));
+			return expr_positions(as_count(rel)->groups);
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_DISTINCT:
+		case REL_DIVIDE:
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			break;
 	}
+	return all_positions(input_columns(rel));
 }
 
 /* Registers hold a fact once, so rows that are counted must stay unlike each other. */
 static void
-pass_on(const Planner *planner, const Dag *dag, const Rel *rel, Demand *demand)
+pass_on(const Planner *planner, const Demands *demands, const Rel *rel)
 {
-	int nleft = list_length(rel->left->columns);
-	Bitmapset *used = used_inputs(rel, demand);
+	Bitmapset *used = used_inputs(rel, demand_on(demands, rel));
 
 	if (planner->settings.model != MODEL_DSTJ &&
-		(rel_needs_sets(rel) || !respects_equality((Node *) rel->condition)))
-		used = all_of(input_columns(rel));
-	for (int i = -1; (i = bms_next_member(used, i)) >= 0;)
+		(rel_needs_sets(rel) ||
+		 !respects_equality((Node *) rel_expressions(rel, ROLE_CONDITION))))
+		used = all_positions(input_columns(rel));
+	for (int i = 0; i < list_length(rel->inputs); i++)
 	{
-		Demand *input = demand_on(dag, i < nleft ? rel->left : rel->right);
+		Demand *input = demand_on(demands, rel_input(rel, i));
 
-		input->columns = bms_add_member(input->columns, i < nleft ? i : i - nleft);
+		input->columns = bms_join(input->columns, positions_in_input(rel, used, i));
 	}
 }
 
-/* The notes of the walk are Demands. */
-Dag *
+Demands *
 find_demands(const Planner *planner, Rel *root)
 {
+	Demands *demands = palloc(sizeof(Demands));
 	Dag *dag = make_dag(root);
-	Dag *heeds = find_heeds(root, !planner->boolean);
 
-	demand_on(dag, root)->columns = all_of(root->columns);
-	for (int i = list_length(dag->visits) - 1; i >= 0; i--)
+	*demands =
+		(Demands){dag, find_heeds(dag, !planner->boolean), dag_notes(dag, Demand)};
+	demand_on(demands, root)->columns = all_positions(root->columns);
+	for (int n = list_length(dag->visits) - 1; n >= 0; n--)
 	{
-		const Rel *rel = ((Visit *) list_nth(dag->visits, i))->rel;
+		const Rel *rel = dag_node(dag, n);
 
 		CHECK_FOR_INTERRUPTS();
-		demand_on(dag, rel)->multiplicities = heeds_duplicates(heed_of(heeds, rel));
-		if (rel->left)
-			pass_on(planner, dag, rel, demand_on(dag, rel));
+		demands->notes[n].multiplicities =
+			heeds_duplicates(heed_of(demands->heeds, rel));
+		pass_on(planner, demands, rel);
 	}
-	return dag;
+	return demands;
 }

@@ -16,53 +16,18 @@
 #include "rel/fallible.h"
 #include "rel/keys.h"
 
-/* Those of a side's columns among the input_columns(). */
-Bitmapset *
-side_positions(const Rel *join, int side)
-{
-	int nleft = list_length(join->left->columns);
-
-	return side == 0 ? bms_add_range(NULL, 0, nleft - 1)
-					 : bms_add_range(NULL, nleft,
-									 nleft + list_length(join->right->columns) - 1);
-}
-
-/* 0 or 1 if it refers to that side alone, else -1. */
-int
-side_of(const Rel *join, const void *expr)
-{
-	int nleft = list_length(join->left->columns);
-	Bitmapset *positions = expr_positions(expr);
-	int lowest = bms_next_member(positions, -1);
-	bool has_right = bms_next_member(positions, nleft - 1) >= 0;
-
-	bms_free(positions);
-	if (lowest < 0 || (lowest < nleft && has_right))
-		return -1;
-	return has_right ? 1 : 0;
-}
-
-bool
-keeps_unmatched(JoinType type, int side)
-{
-	return type == JOIN_FULL ||
-		   (side == 0 ? type == JOIN_LEFT || type == JOIN_ANTI : type == JOIN_RIGHT);
-}
-
 /* The operator of a = b, or of a IS NOT DISTINCT FROM b, if it could be in the key. */
 OpExpr *
 key_comparison(const Rel *join, Expr *conjunct)
 {
 	OpExpr *op = (OpExpr *) conjunct;
-	int first;
 
 	if (is_notclause(conjunct) && IsA(get_notclausearg(conjunct), DistinctExpr))
 		op = (OpExpr *) get_notclausearg(conjunct);
 	else if (!IsA(conjunct, OpExpr) || list_length(op->args) != 2)
 		return NULL;
-	first = side_of(join, linitial(op->args));
-	if (first < 0 || side_of(join, lsecond(op->args)) != 1 - first ||
-		contain_volatile_functions((Node *) op) || !OidIsValid(key_type(op)))
+	if (!spans_sides(join, op) || contain_volatile_functions((Node *) op) ||
+		!OidIsValid(key_type(op)))
 		return NULL;
 	return op;
 }
@@ -71,15 +36,17 @@ static void
 add_key_part(Equijoin *equijoin, const Rel *join, Column *key, Expr *left, Expr *right)
 {
 	if (IsA(left, Var))
-		key->name = column_at(join->left->columns, var_position((Var *) left))->name;
+		key->name =
+			column_at(left_input(join)->columns, var_position((Var *) left))->name;
 	if (exprType((Node *) left) == exprType((Node *) right))
 		key->type = exprType((Node *) left);
 	if (exprTypmod((Node *) left) == exprTypmod((Node *) right))
 		key->typmod = exprTypmod((Node *) left);
 	equijoin->key = lappend(equijoin->key, key);
 	equijoin->sides[0] = lappend(equijoin->sides[0], left);
-	equijoin->sides[1] = lappend(
-		equijoin->sides[1], shift_columns(right, 0, -list_length(join->left->columns)));
+	equijoin->sides[1] =
+		lappend(equijoin->sides[1],
+				shift_columns(right, 0, -list_length(left_input(join)->columns)));
 }
 
 static Expr *
@@ -115,7 +82,7 @@ split_with(const Rel *join, bool nulls_match, bool guarded)
 	Equijoin equijoin = {.nulls_match = nulls_match};
 	ListCell *lc;
 
-	foreach(lc, make_ands_implicit(join->condition))
+	foreach(lc, make_ands_implicit(as_join(join)->condition))
 	{
 		Expr *conjunct = lfirst(lc);
 		const OpExpr *op = is_notclause(conjunct) == nulls_match
@@ -194,8 +161,8 @@ static bool
 key_is_enough(const Planner *planner, Rel *join, const Equijoin *equijoin,
 			  const Demand *demand, int side)
 {
-	Rel *input = side == 0 ? join->left : join->right;
-	int first = side == 0 ? 0 : list_length(join->left->columns);
+	Rel *input = rel_input(join, side);
+	int first = input_offset(join, side);
 	Bitmapset *key = key_positions(equijoin, side);
 
 	for (int i = 0; i < list_length(input->columns); i++)
@@ -216,7 +183,8 @@ natural_method(const Planner *planner, Rel *join, const Equijoin *equijoin,
 	bool as_in_theorem =
 		planner->settings.goal == PLAN_LITERAL && planner->settings.model != MODEL_DSA;
 
-	if (equijoin->residue != NIL || (emits_pairs(join) && join->jointype != JOIN_INNER))
+	if (equijoin->residue != NIL ||
+		(emits_pairs(join) && as_join(join)->type != JOIN_INNER))
 		return JOIN_BY_JOINER;
 	if (!as_in_theorem && key_is_enough(planner, join, equijoin, demand, 0) &&
 		(!emits_pairs(join) || key_is_enough(planner, join, equijoin, demand, 1)))
@@ -236,7 +204,7 @@ choose_join_method(const Planner *planner, Rel *join, const Equijoin *equijoin,
 
 	if (method_model(method) > planner->settings.model &&
 		planner->settings.max_degree > 0 && equijoin->key != NIL &&
-		(equijoin->residue == NIL || join->jointype == JOIN_INNER))
+		(equijoin->residue == NIL || as_join(join)->type == JOIN_INNER))
 		return JOIN_BY_REGISTERS;
 	return method;
 }

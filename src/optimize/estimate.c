@@ -1,8 +1,6 @@
 /*
  * estimate.c
  *	  How many rows and distinct values a node has, by PostgreSQL's statistics.
- *
- * Also the degree that it has at most, which is no estimate but a bound.
  */
 #include "postgres.h"
 
@@ -31,6 +29,21 @@
 #include "rel/keys.h"
 
 #define SET_RETURNING_FACTOR 10
+
+typedef struct Domain
+{
+	double values; /* distinct ones in the column */
+	double rows;   /* of the table that it comes from */
+	double keys;   /* as values, but few where that is many for want of statistics */
+} Domain;
+
+typedef struct Estimate
+{
+	double rows;
+	Domain domains[FLEXIBLE_ARRAY_MEMBER]; /* of each column */
+} Estimate;
+
+static const Estimate *estimate_of(Rel *rel);
 
 /* One that was never analysed is judged by its pages, as PostgreSQL does. */
 static double
@@ -95,8 +108,8 @@ recorded_distinct(Oid relid, int attnum)
 static Domain
 table_domain(Rel *table, int position, double rows)
 {
-	double values =
-		recorded_distinct(table->relid, list_nth_int(table->attnums, position));
+	double values = recorded_distinct(as_table(table)->relid,
+									  list_nth_int(as_table(table)->attnums, position));
 
 	if (values < 0)
 		values *= -rows;
@@ -110,19 +123,30 @@ table_domain(Rel *table, int position, double rows)
 	return (Domain){rows, rows, Min(rows, DEFAULT_NUM_DISTINCT)};
 }
 
-static double
-estimate_table(Rel *rel)
+static void
+estimate_table(Rel *rel, Estimate *estimate)
 {
+	const RelTable *table = as_table(rel);
+	int width = list_length(rel->columns);
 	double rows = table_leaf(rel, NIL)->rows;
-	double all = rel->quals ? Max(rows, table_rows(rel->relid)) : rows;
+	double all = table->quals ? Max(rows, table_rows(table->relid)) : rows;
 
-	for (int i = 0; i < list_length(rel->attnums); i++)
-		rel->domains[i] = table_domain(rel, i, Max(all, 1));
-	if (rel->sample == NULL)
-		return rows;
-	rel->domains[list_length(rel->attnums) - 1] =
-		(Domain){NSUBSAMPLES, all, NSUBSAMPLES};
-	return rows / rel->sample->nparts;
+	for (int i = 0; i < width; i++)
+		estimate->domains[i] = table_domain(rel, i, Max(all, 1));
+	if (table->sample)
+		estimate->domains[width - 1] = (Domain){NSUBSAMPLES, all, NSUBSAMPLES};
+	estimate->rows = clamp_row_est(table->sample ? rows / table->sample->nparts : rows);
+}
+
+/* Of one of its input_columns(). */
+static const Domain *
+input_domain(const Rel *rel, int position)
+{
+	int input = 0;
+
+	while (position >= list_length(rel_input(rel, input)->columns))
+		position -= list_length(rel_input(rel, input++)->columns);
+	return &estimate_of(rel_input(rel, input))->domains[position];
 }
 
 /* Over the input_columns() of rel. */
@@ -130,12 +154,11 @@ static Domain
 expr_domain(const Rel *rel, const void *expr)
 {
 	Bitmapset *positions = expr_positions(expr);
-	int nleft = list_length(rel->left->columns);
 	Domain domain = {1, 1, 1};
 
 	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
 	{
-		Domain own = i < nleft ? rel->left->domains[i] : rel->right->domains[i - nleft];
+		Domain own = *input_domain(rel, i);
 
 		domain.rows = Max(domain.rows, own.rows);
 		domain.values = Min(domain.values * own.values, domain.rows);
@@ -173,7 +196,7 @@ possible_keys(const Rel *rel, const Equijoin *equijoin)
 {
 	List *sides[2] = {
 		equijoin->sides[0],
-		shift_columns(equijoin->sides[1], 0, list_length(rel->left->columns))};
+		shift_columns(equijoin->sides[1], 0, list_length(left_input(rel)->columns))};
 	double most = Min(expr_domain(rel, sides[0]).rows, expr_domain(rel, sides[1]).rows);
 	double keys = 1;
 	ListCell *a, *b;
@@ -188,11 +211,11 @@ possible_keys(const Rel *rel, const Equijoin *equijoin)
 	}
 	for (int side = 0; side < 2 && equijoin->key != NIL; side++)
 	{
-		Rel *input = side == 0 ? rel->left : rel->right;
+		Rel *input = rel_input(rel, side);
 
-		if (input->estimate > keys &&
+		if (estimate_rows(input) > keys &&
 			rel_is_unique_on(input, key_positions(equijoin, side)))
-			keys = input->estimate;
+			keys = estimate_rows(input);
 	}
 	return keys;
 }
@@ -201,12 +224,12 @@ static double
 estimate_join(const Rel *rel)
 {
 	Equijoin equijoin = split_unguarded(rel);
-	double left = rel->left->estimate;
-	double right = rel->right->estimate;
+	double left = estimate_rows(left_input(rel));
+	double right = estimate_rows(right_input(rel));
 	double partners = right / possible_keys(rel, &equijoin) *
 					  guess_selectivity(rel, equijoin.residue);
 
-	switch (rel->jointype)
+	switch (as_join(rel)->type)
 	{
 		case JOIN_SEMI:
 			return left * Min(partners, 1);
@@ -230,72 +253,91 @@ estimate_groups(Rel *rel, const Bitmapset *positions)
 	double groups = 1;
 
 	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
-		groups = Min(groups * rel->domains[i].values, rows);
+		groups = Min(groups * estimate_of(rel)->domains[i].values, rows);
 	return groups;
 }
 
 static double
 estimate_operator(Rel *rel)
 {
-	double rows = rel->left->estimate;
+	double rows = rel->inputs ? estimate_rows(linitial(rel->inputs)) : 0;
 
 	switch (rel->kind)
 	{
+		case REL_VALUES:
+			return list_length(as_values(rel)->rows);
+		case REL_KEPT:
+			return as_kept(rel)->rows;
 		case REL_SELECT:
-			return rows * guess_selectivity(rel, make_ands_implicit(rel->condition));
+			return rows * guess_selectivity(rel, rel_conjuncts(rel));
 		case REL_PROJECT:
-			return expression_returns_set((Node *) rel->targets)
+			return expression_returns_set((Node *) as_project(rel)->targets)
 					   ? rows * SET_RETURNING_FACTOR
 					   : rows;
 		case REL_JOIN:
 			return estimate_join(rel);
 		case REL_UNION:
-			return rows + rel->right->estimate;
+			return rows + estimate_rows(right_input(rel));
 		case REL_INTERSECT:
-			return Min(rows, rel->right->estimate);
+			return Min(rows, estimate_rows(right_input(rel)));
 		case REL_GROUP:
 		case REL_COUNT:
-			return estimate_groups(rel->left, expr_positions(rel->groups));
+			return estimate_groups(only_input(rel),
+								   expr_positions(rel_expressions(rel, ROLE_GROUP)));
 		case REL_DISTINCT:
-			return estimate_groups(rel->left, expr_positions(all_vars(rel->columns)));
-		default:
-			return rows;
+			return estimate_groups(only_input(rel), all_positions(rel->columns));
+		case REL_TABLE:
+		case REL_RENAME:
+		case REL_DIVIDE:
+		case REL_DIFFERENCE:
+			break;
 	}
-}
-
-static Domain
-column_domain(const Rel *rel, int position)
-{
-	if (rel->targets != NIL)
-		return expr_domain(rel, list_nth(rel->targets, position));
-	if (position < list_length(rel->groups))
-		return expr_domain(rel, list_nth(rel->groups, position));
-	if (rel->kind == REL_GROUP || rel->left == NULL)
-		return (Domain){rel->estimate, rel->estimate, rel->estimate};
-	return rel->left->domains[position];
+	return rows;
 }
 
 /* A selection leaves the domains as they are: fewer of their values then occur. */
-double
-estimate_rows(Rel *rel)
+static void
+derive_estimate(Rel *rel, Estimate *estimate)
 {
-	if (rel->domains)
+	List *outputs = rel_outputs(rel);
+	double rows = clamp_row_est(estimate_operator(rel));
+
+	estimate->rows = rows;
+	for (int i = 0; i < list_length(rel->columns); i++)
+	{
+		const Expr *output = outputs ? list_nth(outputs, i) : NULL;
+
+		estimate->domains[i] = output && !IsA(output, Aggref)
+								   ? expr_domain(rel, output)
+								   : (Domain){rows, rows, rows};
+	}
+}
+
+static const Estimate *
+estimate_of(Rel *rel)
+{
+	Estimate *estimate;
+	ListCell *lc;
+
+	if (rel->estimate)
 		return rel->estimate;
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	rel->domains = palloc(sizeof(Domain) * list_length(rel->columns));
+	foreach(lc, rel->inputs)
+		estimate_of(lfirst(lc));
+	estimate = palloc(offsetof(Estimate, domains) +
+					  sizeof(Domain) * list_length(rel->columns));
 	if (rel->kind == REL_TABLE)
-		return rel->estimate = clamp_row_est(estimate_table(rel));
-	if (rel->right)
-		estimate_rows(rel->right);
-	if (rel->left)
-		estimate_rows(rel->left);
-	rel->estimate =
-		clamp_row_est(rel->left ? estimate_operator(rel)
-								: Max(rel->estimate, list_length(rel->rows)));
-	for (int i = 0; i < list_length(rel->columns); i++)
-		rel->domains[i] = column_domain(rel, i);
-	return rel->estimate;
+		estimate_table(rel, estimate);
+	else
+		derive_estimate(rel, estimate);
+	return rel->estimate = estimate;
+}
+
+double
+estimate_rows(Rel *rel)
+{
+	return estimate_of(rel)->rows;
 }
 
 /* For a choice that would be dear if selections kept more rows than they seem to. */
@@ -305,7 +347,7 @@ estimate_unselected(Rel *rel)
 	double rows = estimate_rows(rel);
 
 	for (int i = 0; i < list_length(rel->columns); i++)
-		rows = Max(rows, rel->domains[i].rows);
+		rows = Max(rows, estimate_of(rel)->domains[i].rows);
 	return rows;
 }
 
@@ -314,60 +356,5 @@ estimate_join_keys(Rel *join)
 {
 	Equijoin equijoin = split_unguarded(join);
 
-	estimate_rows(join->left);
-	estimate_rows(join->right);
 	return possible_keys(join, &equijoin);
-}
-
-static bool
-table_had_rows(Oid relid)
-{
-	Relation table = relation_open(relid, AccessShareLock);
-	Form_pg_class form = table->rd_rel;
-	bool had_rows = !form->relrowsecurity &&
-					(form->reltuples > 0 ||
-					 (form->reltuples < 0 && RELKIND_HAS_STORAGE(form->relkind) &&
-					  RelationGetNumberOfBlocks(table) > 0));
-
-	relation_close(table, NoLock);
-	return had_rows;
-}
-
-/* True only if it has, or if it is made of a table that was emptied since ANALYZE. */
-bool
-is_taken_to_have_rows(const Rel *rel)
-{
-	while (rel->kind == REL_RENAME || rel->kind == REL_DISTINCT ||
-		   rel->kind == REL_UNION || rel->kind == REL_PROJECT ||
-		   (rel->kind == REL_GROUP && rel->groups != NIL))
-	{
-		if (expression_returns_set((Node *) list_make2(rel->targets, rel->groups)))
-			return false;
-		rel = rel->left;
-	}
-	if (rel->kind == REL_TABLE)
-		return rel->quals == NIL && table_had_rows(rel->relid);
-	return rel->kind == REL_GROUP || rel->rows != NIL;
-}
-
-/*
- * In how many distinct rows can one value be?  In a join, it is in so many rows
- * of one side, and each of those has so many partners on the other.
- */
-int
-degree_bound(Rel *rel, int max_degree)
-{
-	double left;
-	double right;
-
-	check_stack_depth();
-	if (rel->degree > 0 || rel->left == NULL || max_degree == 0)
-		return Max(rel->degree, max_degree);
-	left = degree_bound(rel->left, max_degree);
-	right = rel->right ? degree_bound(rel->right, max_degree) : 0;
-	if (rel->kind == REL_UNION)
-		left += right;
-	else if (emits_pairs(rel))
-		left *= 2 * right;
-	return rel->degree = (int) Min(left, PG_INT32_MAX);
 }

@@ -49,27 +49,21 @@ typedef struct Guards
 	double pairs; /* that have the same key, at the worst */
 } Guards;
 
-static Rel **
-input_of(Rel *join, int side)
-{
-	return side == 0 ? &join->left : &join->right;
-}
-
 static void *
 over_side(const Rel *join, const void *expr, int side)
 {
-	return shift_columns(expr, 0, side == 0 ? 0 : -list_length(join->left->columns));
+	return shift_columns(expr, 0, -input_offset(join, side));
 }
 
 static double
 count_pairs(Rel *join, const Equijoin *equijoin)
 {
-	double rows[2] = {estimate_unselected(join->left),
-					  estimate_unselected(join->right)};
+	double rows[2] = {estimate_unselected(left_input(join)),
+					  estimate_unselected(right_input(join))};
 	double pairs = rows[0] * rows[1] / estimate_join_keys(join);
 
 	for (int side = 0; side < 2; side++)
-		if (rel_is_unique_on(*input_of(join, side), key_positions(equijoin, side)))
+		if (rel_is_unique_on(rel_input(join, side), key_positions(equijoin, side)))
 			pairs = Min(pairs, rows[1 - side]);
 	return pairs;
 }
@@ -78,7 +72,7 @@ static Guards
 find_guards(const Guarding *guarding)
 {
 	Rel *join = guarding->join;
-	Rel *trial = make_join(join->left, JOIN_INNER, join->right,
+	Rel *trial = make_join(left_input(join), JOIN_INNER, right_input(join),
 						   conjunction_of(guarding->passed));
 	Guards guards = {split_condition(trial)};
 	ListCell *lc;
@@ -96,7 +90,7 @@ find_guards(const Guarding *guarding)
 
 	/* Neither side's could go first, since each may wait for the other's. */
 	guards.unkeyed |= can_fail(guards.own[0]) && can_fail(guards.own[1]);
-	trial->condition = conjunction_of(guards.equijoin.tests);
+	as_join(trial)->condition = conjunction_of(guards.equijoin.tests);
 	guards.pairs = count_pairs(trial, &guards.equijoin);
 	return guards;
 }
@@ -108,8 +102,8 @@ find_guards(const Guarding *guarding)
 static bool
 pairs_will_do(const Guarding *guarding, const Guards *guards, int side)
 {
-	double rows[2] = {estimate_unselected(guarding->join->left),
-					  estimate_unselected(guarding->join->right)};
+	double rows[2] = {estimate_unselected(left_input(guarding->join)),
+					  estimate_unselected(right_input(guarding->join))};
 	double operators =
 		cost_per_row(linitial(guarding->rest)) / DEFAULT_CPU_OPERATOR_COST;
 	double work = guards->pairs * (1 + operators / OPERATORS_PER_PAIR);
@@ -127,7 +121,7 @@ static bool
 other_may_be_empty(const Guarding *guarding, int side)
 {
 	return may_add_rounds(guarding->planner) && !guarding->matched[side] &&
-		   !is_taken_to_have_rows(*input_of(guarding->join, 1 - side));
+		   !is_taken_to_have_rows(rel_input(guarding->join, 1 - side));
 }
 
 /* Must the side's rows that have a partner be found first? */
@@ -165,7 +159,7 @@ keys_of_rows(Rel *rows, const Guards *guards, int side, List *tests)
 static Rel *
 join_with_keys(Rel *join, const Guards *guards, int side, JoinType type, Rel *keys)
 {
-	Rel *input = *input_of(join, side);
+	Rel *input = rel_input(join, side);
 	List *both = list_concat_copy(input->columns, keys->columns);
 	List *tests = NIL;
 	ListCell *lc;
@@ -200,7 +194,7 @@ keys_of_side(Rel *join, const Guards *guards, int side)
 	/* A risky guard is itself only for rows that have a partner. */
 	if (can_fail(own) && !can_fail(guards->own[1 - side]))
 		return keys_of_rows(matched_rows(join, guards, side), guards, side, own);
-	return keys_of_rows(*input_of(join, side), guards, side,
+	return keys_of_rows(rel_input(join, side), guards, side,
 						sort_conjuncts(conjunction_of(own)).safe);
 }
 
@@ -239,13 +233,13 @@ static Rel *
 with_operand(const Guarding *guarding, const Guards *guards, int side, Expr *operand)
 {
 	Rel *join = guarding->join;
-	Rel *rows = *input_of(join, side);
+	Rel *rows = rel_input(join, side);
 	int width = list_length(rows->columns);
 	List *tests = list_copy(guards->own[side]);
 
 	if (needs_matching(guarding, guards, side))
 	{
-		bool keep_all = keeps_unmatched(join->jointype, side);
+		bool keep_all = keeps_unmatched(join, side);
 
 		rows = (keep_all ? marked_rows : matched_rows)(join, guards, side);
 		if (keep_all)
@@ -259,8 +253,8 @@ static void
 compute_key(Guarding *guarding, const Guards *guards)
 {
 	Rel *join = guarding->join;
-	int nleft = list_length(join->left->columns);
-	Rel *inputs[2] = {join->left, join->right};
+	int nleft = list_length(left_input(join)->columns);
+	List *inputs = list_copy(join->inputs);
 	int sides[2] = {-1, -1};
 	int added;
 	OpExpr *op = key_comparison(join, linitial(guarding->rest));
@@ -272,13 +266,12 @@ compute_key(Guarding *guarding, const Guards *guards)
 		if (!can_fail(operand))
 			continue;
 		sides[i] = side_of(join, operand);
-		inputs[sides[i]] = with_operand(guarding, guards, sides[i],
-										over_side(join, operand, sides[i]));
+		lfirst(list_nth_cell(inputs, sides[i])) = with_operand(
+			guarding, guards, sides[i], over_side(join, operand, sides[i]));
 	}
-	join->left = inputs[0];
-	join->right = inputs[1];
-	added = list_length(join->left->columns) - nleft;
-	join->targets = shift_columns(join->targets, nleft, added);
+	join->inputs = inputs;
+	added = list_length(left_input(join)->columns) - nleft;
+	as_join(join)->targets = shift_columns(as_join(join)->targets, nleft, added);
 	guarding->passed = shift_columns(guarding->passed, nleft, added);
 	guarding->rest = shift_columns(guarding->rest, nleft, added);
 	op = key_comparison(join, linitial(guarding->rest));
@@ -286,7 +279,7 @@ compute_key(Guarding *guarding, const Guards *guards)
 		if (sides[i] >= 0)
 			lfirst(list_nth_cell(op->args, i)) =
 				column_var(input_columns(join),
-						   bms_prev_member(side_positions(join, sides[i]), -1));
+						   bms_prev_member(input_positions(join, sides[i]), -1));
 }
 
 /* The side that the conjunct could filter before the join, or -1. */
@@ -296,7 +289,7 @@ filtered_side(const Guarding *guarding, Node *conjunct)
 	int side = side_of(guarding->join, conjunct);
 
 	return side >= 0 && may_add_rounds(guarding->planner) &&
-				   !keeps_unmatched(guarding->join->jointype, side) &&
+				   !keeps_unmatched(guarding->join, side) &&
 				   !contain_volatile_functions(conjunct)
 			   ? side
 			   : -1;
@@ -315,10 +308,11 @@ filter_side(Guarding *guarding, const Guards *guards, int side)
 		tests =
 			lappend(tests, over_side(join, list_nth(guarding->rest, count++), side));
 	guarding->rest = list_copy_tail(guarding->rest, count);
-	*input_of(join, side) = select_all_of(needs_matching(guarding, guards, side)
-											  ? matched_rows(join, guards, side)
-											  : *input_of(join, side),
-										  tests);
+	set_input(join, side,
+			  select_all_of(needs_matching(guarding, guards, side)
+								? matched_rows(join, guards, side)
+								: rel_input(join, side),
+							tests));
 	guarding->matched[side] = true;
 	guarding->matched[1 - side] = false;
 }
@@ -358,9 +352,9 @@ guard_join(Rel *join, void *planner)
 {
 	Guarding guarding = {planner, join};
 
-	if (join->kind != REL_JOIN || !can_fail(join->condition))
+	if (join->kind != REL_JOIN || !can_fail(as_join(join)->condition))
 		return join;
-	guarding.rest = conjuncts_of(join->condition);
+	guarding.rest = conjuncts_of(as_join(join)->condition);
 	for (int step = 0; step < MAX_STEPS && advance(&guarding); step++)
 	{
 		Guards guards = find_guards(&guarding);
@@ -376,7 +370,8 @@ guard_join(Rel *join, void *planner)
 			guarding.passed =
 				list_concat(guarding.passed, take_first(&guarding.rest, 1));
 	}
-	join->condition = conjunction_of(list_concat(guarding.passed, guarding.rest));
+	as_join(join)->condition =
+		conjunction_of(list_concat(guarding.passed, guarding.rest));
 	return join;
 }
 

@@ -62,11 +62,9 @@ selections_atop(const Rel *rel)
 {
 	List *known = NIL;
 
-	for (; rel->kind == REL_SELECT || rel->kind == REL_RENAME ||
-		   rel->kind == REL_DISTINCT;
-		 rel = rel->left)
-		if (!rel_is_volatile(rel))
-			known = list_concat(known, sort_conjuncts(rel->condition).safe);
+	for (; keeps_rows_whole(rel); rel = only_input(rel))
+		if (rel->kind == REL_SELECT && !rel_is_volatile(rel))
+			known = list_concat(known, sort_conjuncts(as_select(rel)->condition).safe);
 	return known;
 }
 
@@ -74,9 +72,9 @@ selections_atop(const Rel *rel)
 List *
 known_of_inputs(const Rel *join)
 {
-	return list_concat(selections_atop(join->left),
-					   shift_columns(selections_atop(join->right), 0,
-									 list_length(join->left->columns)));
+	return list_concat(selections_atop(left_input(join)),
+					   shift_columns(selections_atop(right_input(join)), 0,
+									 list_length(left_input(join)->columns)));
 }
 
 /* For each column, its comparisons with constants. */

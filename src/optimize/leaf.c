@@ -136,7 +136,7 @@ plan_leaf(Oid relid, List *attnums, List *quals)
 
 /* Does the plan that the table has still serve, with these attributes? */
 static bool
-is_planned(const Rel *table, const List *attnums)
+is_planned(const RelTable *table, const List *attnums)
 {
 	const Leaf *leaf = table->leaf ? table->leaf->leaf : NULL;
 
@@ -147,9 +147,10 @@ is_planned(const Rel *table, const List *attnums)
 /* A new stream of some of a table's columns.  Its plan is the table's, if that serves.
  */
 Stream *
-table_leaf(Rel *table, const List *positions)
+table_leaf(Rel *rel, const List *positions)
 {
-	List *attnums = table_attnums(table, positions);
+	RelTable *table = as_table(rel);
+	List *attnums = table_attnums(rel, positions);
 	Stream *stream = make_leaf(table->relid, attnums, table->quals);
 	ListCell *lc;
 
@@ -169,6 +170,18 @@ table_leaf(Rel *table, const List *positions)
 	return stream;
 }
 
+/* The columns that are wanted of a table, less a sample's last, which is no attribute.
+ */
+List *
+wanted_attributes(const Rel *table, const Demand *demand)
+{
+	List *positions = position_list(demand->columns);
+
+	if (as_table(table)->sample == NULL)
+		return positions;
+	return list_delete_int(positions, list_length(table->columns) - 1);
+}
+
 /*
  * Plans each table once, for its estimate and for its use.  To plan a view over ds_eval
  * is to compile it, so a second time would double the work at each level of views.
@@ -176,18 +189,15 @@ table_leaf(Rel *table, const List *positions)
 void
 plan_leaves(const Planner *planner, Rel *root)
 {
-	Dag *demands = find_demands(planner, root);
+	Demands *demands = find_demands(planner, root);
 	ListCell *lc;
 
-	foreach(lc, demands->visits)
+	foreach(lc, demands->dag->visits)
 	{
 		Rel *rel = ((Visit *) lfirst(lc))->rel;
-		int subsample = rel->sample ? list_length(rel->columns) - 1 : -1;
 
 		CHECK_FOR_INTERRUPTS();
 		if (rel->kind == REL_TABLE)
-			table_leaf(rel,
-					   list_delete_int(position_list(demand_on(demands, rel)->columns),
-									   subsample));
+			table_leaf(rel, wanted_attributes(rel, demand_on(demands, rel)));
 	}
 }

@@ -18,22 +18,23 @@
 static Rel *
 give_rounds(Rel *root)
 {
-	Dag *dag = find_heeds(root, true);
+	Dag *dag = make_dag(root);
+	Heeds *heeds = find_heeds(dag, true);
 	ListCell *lc;
 
 	foreach(lc, dag->visits)
 	{
 		Visit *visit = lfirst(lc);
 		const Rel *rel = visit->rel;
-		Rel *copy =
-			copy_rel(rel, dag_result(dag, rel->left), dag_result(dag, rel->right));
+		Rel *copy = copy_over_results(dag, rel);
 
 		visit->result = copy;
 		if (!rel->written || !columns_have_equality(rel->columns) ||
-			(heeds_duplicates(heed_of(dag, rel)) && !rel_is_set(copy)))
+			(heeds_duplicates(heed_of(heeds, rel)) && !rel_is_set(copy)))
 			continue;
 		visit->result = copy_location(make_distinct(copy), copy);
-		visit->result->pinned = true;
+		if (visit->result->kind == REL_DISTINCT)
+			as_distinct(visit->result)->pinned = true;
 	}
 	return dag_result(dag, root);
 }
@@ -41,14 +42,15 @@ give_rounds(Rel *root)
 static Rel *
 drop_needless_distinct(Rel *rel, void *context)
 {
-	return rel->kind == REL_DISTINCT && rel_is_set(rel->left) ? rel->left : rel;
+	return rel->kind == REL_DISTINCT && rel_is_set(only_input(rel)) ? only_input(rel)
+																	: rel;
 }
 
 /* A verdict is the set of a result's rows without their columns. */
 static Rel *
 verdict_of(Rel *root)
 {
-	return make_rel(REL_DISTINCT, keep_columns(root, NIL), NULL, NIL);
+	return make_rel(REL_DISTINCT, list_make1(keep_columns(root, NIL)), NIL);
 }
 
 Rel *
@@ -68,8 +70,8 @@ optimize_tree(const Planner *planner)
 	root = place_distinct(root);
 
 	/* The acceptor will do that. */
-	if (planner->boolean && root->kind == REL_DISTINCT && !root->pinned)
-		root = root->left;
+	if (planner->boolean && is_movable_distinct(root))
+		root = only_input(root);
 	plan_leaves(planner, root);
 	if (!literal)
 		root =

@@ -207,7 +207,7 @@ only_filters(const Block *block, Rel *join, const Factor *kept, const Bitmapset 
 		(equijoin.residue != NIL && block->planner->settings.model != MODEL_DSTJ))
 		return false;
 	return !block->multiplicities ||
-		   rel_is_unique_on(join->right, key_positions(&equijoin, 1));
+		   rel_is_unique_on(right_input(join), key_positions(&equijoin, 1));
 }
 
 static Factor *
@@ -246,8 +246,9 @@ is_forbidden(const Block *block, Rel *join, const Equijoin *equijoin,
 
 	if (planner->settings.model == MODEL_DSTJ)
 		return false;
-	demand.carried = expr_positions(result->rel == join ? all_vars(join->columns)
-														: result->rel->targets);
+	demand.carried =
+		expr_positions(result->rel == join ? all_vars(join->columns)
+										   : as_project(result->rel)->targets);
 	return method_model(choose_join_method(planner, join, equijoin, &demand)) >
 		   planner->settings.model;
 }
@@ -394,24 +395,46 @@ thin_out(const Block *block, Factor *factor)
 	factor->nbags = 0;
 }
 
-static int
-rounds_below(Rel *rel)
+static bool
+takes_a_round(Rel *rel)
 {
-	Dag *dag = make_dag(rel);
+	switch (rel->kind)
+	{
+		case REL_DISTINCT:
+			return !rel_is_set_in_theory(only_input(rel));
+		case REL_GROUP:
+		case REL_COUNT:
+		case REL_JOIN:
+		case REL_DIVIDE:
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			return true;
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_SELECT:
+		case REL_PROJECT:
+		case REL_RENAME:
+			break;
+	}
+	return false;
+}
+
+static int
+rounds_below(Rel *root)
+{
+	Dag *dag = make_dag(root);
+	int *depths = dag_notes(dag, int);
 	ListCell *lc;
 
-	foreach(lc, dag->visits)
+	for (int n = 0; n < list_length(dag->visits); n++)
 	{
-		Visit *visit = lfirst(lc);
-		const Rel *node = visit->rel;
-
-		visit->depth = Max(node->left ? dag_visit(dag, node->left)->depth : 0,
-						   node->right ? dag_visit(dag, node->right)->depth : 0);
-		visit->depth +=
-			node->right || node->kind == REL_GROUP || node->kind == REL_COUNT ||
-			(node->kind == REL_DISTINCT && !rel_is_set_in_theory(node->left));
+		foreach(lc, dag_node(dag, n)->inputs)
+			depths[n] = Max(depths[n], depths[dag_index(dag, lfirst(lc))]);
+		depths[n] += takes_a_round(dag_node(dag, n));
 	}
-	return dag_visit(dag, rel)->depth;
+	return depths[dag_index(dag, root)];
 }
 
 /* Applies the conditions that it can alone, and drops what nothing else needs. */

@@ -6,7 +6,7 @@
 #define DSQUERY_OPTIMIZE_PLANNER_H
 
 #include "optimize/optimize.h"
-#include "rel/dag.h"
+#include "rel/heed.h"
 
 /* share.c */
 extern Rel *share_subexpressions(Rel *root);
@@ -74,8 +74,15 @@ typedef struct Demand
 	Bitmapset *carried;	 /* the input_columns() that its needed targets use */
 } Demand;
 
-extern Dag *find_demands(const Planner *planner, Rel *root);
-extern Demand *demand_on(const Dag *dag, const Rel *rel);
+typedef struct Demands
+{
+	Dag *dag;
+	Heeds *heeds;
+	Demand *notes;
+} Demands;
+
+extern Demands *find_demands(const Planner *planner, Rel *root);
+extern Demand *demand_on(const Demands *demands, const Rel *rel);
 
 /* block.c */
 extern Rel *order_joins(const Planner *planner, Rel *root);
@@ -84,17 +91,12 @@ extern Rel *order_joins(const Planner *planner, Rel *root);
 extern Rel *guard_joins(const Planner *planner, Rel *root);
 
 /* estimate.c */
-typedef struct Domain
-{
-	double values; /* distinct ones in the column */
-	double rows;   /* of the table that it comes from */
-	double keys;   /* as values, but few where that is many for want of statistics */
-} Domain;
-
 extern double estimate_rows(Rel *rel);
 extern double estimate_groups(Rel *rel, const Bitmapset *positions);
 extern double estimate_unselected(Rel *rel);
 extern double estimate_join_keys(Rel *join);
+
+/* bounds.c */
 extern bool is_taken_to_have_rows(const Rel *rel);
 extern int degree_bound(Rel *rel, int max_degree);
 
@@ -108,9 +110,6 @@ typedef struct Equijoin
 	List *residue; /* the others; both are over both sides */
 } Equijoin;
 
-extern Bitmapset *side_positions(const Rel *join, int side);
-extern int side_of(const Rel *join, const void *expr);
-extern bool keeps_unmatched(JoinType type, int side);
 extern OpExpr *key_comparison(const Rel *join, Expr *conjunct);
 extern Equijoin split_condition(const Rel *join);
 extern Equijoin split_unguarded(const Rel *join);
@@ -132,7 +131,8 @@ extern bool key_is_column(const Equijoin *equijoin, int side, int index, int pos
 
 /* leaf.c */
 extern void plan_leaves(const Planner *planner, Rel *root);
-extern Stream *table_leaf(Rel *table, const List *positions);
+extern List *wanted_attributes(const Rel *table, const Demand *demand);
+extern Stream *table_leaf(Rel *rel, const List *positions);
 extern void plan_leaf_stream(Stream *stream);
 
 #endif /* DSQUERY_OPTIMIZE_PLANNER_H */

@@ -61,12 +61,6 @@ substitute_in(Conjuncts conjuncts, const List *exprs)
 					   substitute_columns(conjuncts.risky, exprs)};
 }
 
-static Bitmapset *
-all_positions(const List *list)
-{
-	return bms_add_range(NULL, 0, list_length(list) - 1);
-}
-
 static bool
 can_pass(const Passage *passage, Node *conjunct, int npassed)
 {
@@ -144,11 +138,11 @@ typedef struct Descent
 	Conjuncts below[2];
 } Descent;
 
+/* Has the result the side's columns, and never NULLs in their place? */
 static bool
-is_never_padded(JoinType type, int side)
+yields_own_rows(const Rel *join, int side)
 {
-	return side == 0 ? type != JOIN_RIGHT && type != JOIN_FULL
-					 : type == JOIN_INNER || type == JOIN_RIGHT;
+	return (side == 0 || emits_pairs(join)) && !is_padded(join, side);
 }
 
 /*
@@ -158,18 +152,18 @@ is_never_padded(JoinType type, int side)
 static void
 take_safe_for_side(Descent *descent, int side, ExprSet *known)
 {
-	Passage passage = {side_positions(descent->join, side)};
+	Passage passage = {input_positions(descent->join, side)};
 	List **below = &descent->below[side].safe;
 	List *sources = NIL;
 	List *further = NIL;
 	ListCell *lc;
 
-	if (is_never_padded(descent->join->jointype, side))
+	if (yields_own_rows(descent->join, side))
 	{
 		*below = take_any(&descent->above.safe, &passage);
 		sources = conjuncts_in_order(descent->above);
 	}
-	if (!keeps_unmatched(descent->join->jointype, side))
+	if (!keeps_unmatched(descent->join, side))
 	{
 		*below = list_concat(*below, take_any(&descent->condition.safe, &passage));
 		sources = list_concat(sources, conjuncts_in_order(descent->condition));
@@ -209,7 +203,7 @@ is_join(const Rel *rel)
 {
 	while (rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
 		   rel->kind == REL_RENAME)
-		rel = rel->left;
+		rel = only_input(rel);
 	return rel->kind == REL_JOIN;
 }
 
@@ -220,9 +214,8 @@ is_join(const Rel *rel)
 static bool
 may_go_ahead(const Descent *descent, int side)
 {
-	const Rel *inputs[2] = {descent->join->left, descent->join->right};
-
-	return is_join(inputs[side]) && is_taken_to_have_rows(inputs[1 - side]) &&
+	return is_join(rel_input(descent->join, side)) &&
+		   is_taken_to_have_rows(rel_input(descent->join, 1 - side)) &&
 		   descent->below[1 - side].safe == NIL;
 }
 
@@ -232,18 +225,18 @@ take_risky_for_side(Descent *descent, int side)
 {
 	const Rel *join = descent->join;
 	bool heeds = heeds_guards(descent->planner);
-	Bitmapset *own = side_positions(join, side);
+	Bitmapset *own = input_positions(join, side);
 	Bitmapset *all = all_positions(input_columns(join));
 	List **below = &descent->below[side].risky;
 
-	if (!keeps_unmatched(join->jointype, side))
+	if (!keeps_unmatched(join, side))
 	{
 		if (!may_add_rounds(descent->planner))
 			*below = take_unguarded(&descent->condition, own, heeds ? own : NULL);
 		else if (may_go_ahead(descent, side))
 			*below = take_unguarded(&descent->condition, own, all);
 	}
-	if (is_never_padded(join->jointype, side))
+	if (yields_own_rows(join, side))
 		*below = list_concat(*below,
 							 take_unguarded(&descent->above, own, heeds ? all : NULL));
 }
@@ -251,12 +244,12 @@ take_risky_for_side(Descent *descent, int side)
 static Descent
 begin_descent(const Planner *planner, const Rel *join, Conjuncts *staying)
 {
-	Descent descent = {join, planner, sort_conjuncts(join->condition)};
+	Descent descent = {join, planner, sort_conjuncts(as_join(join)->condition)};
 
 	descent.above = take_through(
-		staying, join->targets,
+		staying, as_join(join)->targets,
 		(Passage){.drops_rows = heeds_guards(planner) && !emits_pairs(join)});
-	if (join->jointype == JOIN_INNER || join->jointype == JOIN_SEMI)
+	if (as_join(join)->type == JOIN_INNER || as_join(join)->type == JOIN_SEMI)
 	{
 		descent.condition = concat_conjuncts(descent.condition, descent.above);
 		descent.above = NO_CONJUNCTS;
@@ -270,7 +263,7 @@ push_into_join(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 	Descent descent = begin_descent(pushing->planner, rel, staying);
 	List *known = known_of_inputs(rel);
 	Conjuncts *right = &descent.below[1];
-	int nleft = list_length(rel->left->columns);
+	int nleft = list_length(left_input(rel)->columns);
 	List *above;
 	Rel *join;
 
@@ -281,15 +274,18 @@ push_into_join(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 		take_risky_for_side(&descent, side);
 	right->safe = shift_columns(right->safe, 0, -nleft);
 	right->risky = shift_columns(right->risky, 0, -nleft);
-	join = copy_rel(rel, push_into(pushing, rel->left, descent.below[0]),
-					push_into(pushing, rel->right, *right));
-	join->condition = conjunction_of(conjuncts_in_order(descent.condition));
+	join =
+		copy_rel(rel, list_make2(push_into(pushing, left_input(rel), descent.below[0]),
+								 push_into(pushing, right_input(rel), *right)));
+	as_join(join)->condition = conjunction_of(conjuncts_in_order(descent.condition));
 	above = conjuncts_in_order(descent.above);
 	if (above == NIL)
 		return join;
-	rel = copy_location(
-		make_join(join->left, rel->jointype, join->right, join->condition), rel);
-	return make_project(select_all_of(rel, above), join->targets, join->columns);
+	rel = copy_location(make_join(left_input(join), as_join(rel)->type,
+								  right_input(join), as_join(join)->condition),
+						rel);
+	return make_project(select_all_of(rel, above), as_join(join)->targets,
+						join->columns);
 }
 
 /* ------------------------------------------------------------------ tables */
@@ -357,18 +353,18 @@ count_kept_in_order(Conjuncts conjuncts)
 static Rel *
 push_into_table(const Rel *rel, Conjuncts *staying)
 {
-	Rel *table = copy_rel(rel, NULL, NULL);
+	Rel *table = copy_rel(rel, NIL);
 	List *quals = take_safe_quals(&staying->safe);
 
 	if (staying->safe == NIL && staying->risky != NIL &&
-		get_rel_relkind(rel->relid) != RELKIND_VIEW)
+		get_rel_relkind(as_table(rel)->relid) != RELKIND_VIEW)
 	{
 		int count = count_kept_in_order((Conjuncts){quals, staying->risky});
 
 		quals = list_concat(quals, take_first(&staying->risky, count));
 	}
-	table->quals = table_quals(rel, quals);
-	table->leaf = NULL;
+	as_table(table)->quals = table_quals(rel, quals);
+	as_table(table)->leaf = NULL;
 	return table;
 }
 
@@ -382,11 +378,18 @@ push_into_operands(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 											   .merges_equals = true,
 											   .drops_rows = rel->kind != REL_UNION,
 											   .limit = MAX_COPIED});
-	Conjuncts left = substitute_in(moving, all_vars(rel->left->columns));
-	Conjuncts right = substitute_in(moving, all_vars(rel->right->columns));
+	List *inputs = NIL;
+	ListCell *lc;
 
-	return copy_rel(rel, push_into(pushing, rel->left, left),
-					push_into(pushing, rel->right, right));
+	foreach(lc, rel->inputs)
+	{
+		Rel *input = lfirst(lc);
+
+		inputs =
+			lappend(inputs, push_into(pushing, input,
+									  substitute_in(moving, all_vars(input->columns))));
+	}
+	return copy_rel(rel, inputs);
 }
 
 static Conjuncts
@@ -396,6 +399,28 @@ take_all(Conjuncts *staying)
 
 	*staying = NO_CONJUNCTS;
 	return all;
+}
+
+/* A copy of rel over inputs that have each been given the conjuncts. */
+static Rel *
+push_into_inputs(const Pushing *pushing, const Rel *rel, Conjuncts conjuncts)
+{
+	List *inputs = NIL;
+	ListCell *lc;
+
+	foreach(lc, rel->inputs)
+		inputs = lappend(inputs, push_into(pushing, lfirst(lc), conjuncts));
+	return copy_rel(rel, inputs);
+}
+
+/* The one group that there is without groups is there even if no row is left. */
+static Conjuncts
+take_through_groups(const Rel *rel, Conjuncts *staying)
+{
+	List *groups = rel_expressions(rel, ROLE_GROUP);
+	Passage passage = {.merges_equals = true, .drops_rows = rel->kind == REL_COUNT};
+
+	return groups != NIL ? take_through(staying, groups, passage) : NO_CONJUNCTS;
 }
 
 /* Takes from *staying what can go below the node, and returns a copy of that. */
@@ -415,46 +440,39 @@ push_below(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 		case REL_DIFFERENCE:
 			return push_into_operands(pushing, rel, staying);
 		case REL_SELECT:
-			return push_into(
-				pushing, rel->left,
-				concat_conjuncts(sort_conjuncts(rel->condition), take_all(staying)));
+			return push_into(pushing, only_input(rel),
+							 concat_conjuncts(sort_conjuncts(as_select(rel)->condition),
+											  take_all(staying)));
 		case REL_RENAME:
 		case REL_DISTINCT: /* which of equal rows it keeps is open */
 			moving = take_all(staying);
 			break;
 		case REL_PROJECT:
-			moving = take_through(staying, rel->targets, (Passage){0});
+			moving = take_through(staying, as_project(rel)->targets, (Passage){0});
 			break;
 		case REL_GROUP:
 		case REL_COUNT:
-			if (rel->groups != NIL)
-				moving = take_through(staying, rel->groups,
-									  (Passage){.merges_equals = true,
-												.drops_rows = rel->kind == REL_COUNT});
+			moving = take_through_groups(rel, staying);
 			break;
 		case REL_VALUES:
 		case REL_KEPT:
 		case REL_DIVIDE:
 			break;
 	}
-	return copy_rel(rel, push_into(pushing, rel->left, moving),
-					push_into(pushing, rel->right, NO_CONJUNCTS));
+	return push_into_inputs(pushing, rel, moving);
 }
 
 /* A copy of rel that has only the rows which satisfy the conjuncts. */
 static Rel *
 push_into(const Pushing *pushing, Rel *rel, Conjuncts conjuncts)
 {
-	Visit *visit = rel ? dag_visit(pushing->dag, rel) : NULL;
+	Visit *visit = dag_visit(pushing->dag, rel);
 	Rel *result;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (rel == NULL)
-		return NULL;
 	if (visit->result == NULL && rel_is_volatile(rel))
-		visit->result = copy_rel(rel, push_into(pushing, rel->left, NO_CONJUNCTS),
-								 push_into(pushing, rel->right, NO_CONJUNCTS));
+		visit->result = push_into_inputs(pushing, rel, NO_CONJUNCTS);
 	else if (visit->result == NULL && visit->nparents > 1)
 		visit->result = push_below(pushing, rel, &NO_CONJUNCTS);
 	result = visit->result ? visit->result : push_below(pushing, rel, &conjuncts);

@@ -29,16 +29,67 @@ same_columns(const List *a, const List *b)
 }
 
 static bool
+same_table(const RelTable *a, const RelTable *b)
+{
+	return a->relid == b->relid && a->sample == NULL && b->sample == NULL &&
+		   equal(a->attnums, b->attnums) && equal(a->quals, b->quals);
+}
+
+static bool
+same_test(CountTest a, CountTest b)
+{
+	return a.bound == b.bound && a.modulus == b.modulus && a.negated == b.negated;
+}
+
+/* Of two nodes of one kind, all that their rows depend on but the expressions. */
+static bool
+same_payload(const Rel *a, const Rel *b)
+{
+	switch (a->kind)
+	{
+		case REL_TABLE:
+			return same_table(as_table(a), as_table(b));
+		case REL_VALUES: /* these may be changed after planning */
+		case REL_KEPT:
+			return false;
+		case REL_DISTINCT:
+			return as_distinct(a)->pinned == as_distinct(b)->pinned;
+		case REL_COUNT:
+			return same_test(as_count(a)->test, as_count(b)->test);
+		case REL_JOIN:
+			return as_join(a)->type == as_join(b)->type;
+		case REL_DIVIDE:
+			return equal(as_divide(a)->divisor, as_divide(b)->divisor);
+		case REL_UNION:
+			return as_union(a)->all == as_union(b)->all;
+		case REL_SELECT:
+		case REL_PROJECT:
+		case REL_RENAME:
+		case REL_GROUP:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			break;
+	}
+	return true;
+}
+
+static bool
+same_inputs(const List *a, const List *b)
+{
+	ListCell *x, *y;
+
+	forboth(x, a, y, b)
+		if (lfirst(x) != lfirst(y))
+			return false;
+	return list_length(a) == list_length(b);
+}
+
+static bool
 same_operator(const Rel *a, const Rel *b)
 {
-	return a->kind == b->kind && a->left == b->left && a->right == b->right &&
-		   a->relid == b->relid && a->sample == b->sample &&
-		   a->jointype == b->jointype && a->count.bound == b->count.bound &&
-		   a->count.modulus == b->count.modulus &&
-		   a->count.negated == b->count.negated && equal(a->rows, b->rows) &&
-		   equal(a->condition, b->condition) && equal(a->targets, b->targets) &&
-		   equal(a->groups, b->groups) && equal(a->aggregates, b->aggregates) &&
-		   same_columns(a->columns, b->columns);
+	return a->kind == b->kind && same_inputs(a->inputs, b->inputs) &&
+		   same_payload(a, b) && same_columns(a->columns, b->columns) &&
+		   equal(rel_expressions(a, ROLE_ANY), rel_expressions(b, ROLE_ANY));
 }
 
 /* The nodes seen so far whose operators have one hash. */
@@ -51,12 +102,13 @@ typedef struct Bucket
 static uint32
 operator_hash(const Rel *rel)
 {
-	const Rel *inputs[2] = {rel->left, rel->right};
-	uint32 hash = hash_bytes((const unsigned char *) inputs, sizeof(inputs));
+	uint32 hash = rel->kind == REL_TABLE ? as_table(rel)->relid
+										 : expr_hash(rel_expressions(rel, ROLE_ANY));
+	ListCell *lc;
 
-	return hash_combine(hash_combine(hash, rel->relid),
-						expr_hash(list_make4(rel->condition, rel->targets, rel->groups,
-											 rel->aggregates)));
+	foreach(lc, rel->inputs)
+		hash = hash_combine(hash, murmurhash32((uint32) (uintptr_t) lfirst(lc)));
+	return hash;
 }
 
 static Rel *
@@ -67,8 +119,7 @@ merge_with_same(Rel *rel, void *seen)
 	Bucket *bucket;
 	ListCell *lc;
 
-	if ((rel->left == NULL && (rel->kind != REL_TABLE || rel->sample)) ||
-		rel_is_volatile(rel))
+	if ((rel->inputs == NIL && rel->kind != REL_TABLE) || rel_is_volatile(rel))
 		return rel;
 	hash = operator_hash(rel);
 	bucket = hash_search(seen, &hash, HASH_ENTER, &found);
@@ -137,16 +188,14 @@ is_cheap_scan(const Rel *rel)
 {
 	char relkind;
 
-	for (int length = 0; rel->kind != REL_TABLE; rel = rel->left)
+	for (int length = 0; rel->kind != REL_TABLE; rel = only_input(rel))
 	{
 		if (++length > MAX_COPIED ||
-			(rel->kind != REL_SELECT && rel->kind != REL_PROJECT &&
-			 rel->kind != REL_RENAME && rel->kind != REL_DISTINCT) ||
-			chooses_among_equals(rel) ||
-			!only_compares(list_make2(rel->condition, rel->targets)))
+			(!keeps_rows_whole(rel) && rel->kind != REL_PROJECT) ||
+			chooses_among_equals(rel) || !only_compares(rel_expressions(rel, ROLE_ANY)))
 			return false;
 	}
-	relkind = get_rel_relkind(rel->relid);
+	relkind = get_rel_relkind(as_table(rel)->relid);
 	return relkind != RELKIND_VIEW && relkind != RELKIND_FOREIGN_TABLE &&
 		   relkind != RELKIND_SEQUENCE;
 }
@@ -154,18 +203,17 @@ is_cheap_scan(const Rel *rel)
 static Rel *
 copy_scan(const Rel *rel)
 {
-	return rel ? copy_rel(rel, copy_scan(rel->left), NULL) : NULL;
+	return copy_rel(rel, rel->inputs ? list_make1(copy_scan(only_input(rel))) : NIL);
 }
 
 static Rel *
 copy_scans_below(Rel *rel, void *context)
 {
-	if (is_cheap_scan(rel))
-		return rel;
-	if (rel->left && is_cheap_scan(rel->left))
-		rel->left = copy_scan(rel->left);
-	if (rel->right && is_cheap_scan(rel->right))
-		rel->right = copy_scan(rel->right);
+	ListCell *lc;
+
+	foreach(lc, is_cheap_scan(rel) ? NIL : rel->inputs)
+		if (is_cheap_scan(lfirst(lc)))
+			lfirst(lc) = copy_scan(lfirst(lc));
 	return rel;
 }
 

@@ -114,19 +114,23 @@ aggregate_quality(const Aggref *call)
 	return aggregate_has_partials(call) ? UNBIASED : NOISY;
 }
 
-/* Does the test hold of any of the terms that AND and OR connect? */
+/* Does the test hold of any of the terms that AND and OR connect in the expressions? */
 static bool
-any_term(const Expr *expr, bool (*test)(const Expr *, const List *),
+any_term(const List *exprs, bool (*test)(const Expr *, const List *),
 		 const List *columns)
 {
 	ListCell *lc;
 
 	check_stack_depth();
-	if (!is_andclause(expr) && !is_orclause(expr))
-		return expr != NULL && test(expr, columns);
-	foreach(lc, ((BoolExpr *) expr)->args)
-		if (any_term(lfirst(lc), test, columns))
+	foreach(lc, exprs)
+	{
+		const Expr *expr = lfirst(lc);
+
+		if (is_andclause(expr) || is_orclause(expr)
+				? any_term(((const BoolExpr *) expr)->args, test, columns)
+				: test(expr, columns))
 			return true;
+	}
 	return false;
 }
 
@@ -146,61 +150,74 @@ hides_unknown(const Expr *term, const List *columns)
 
 /* ---------------------------------------------------------------- the tree */
 
-static bool
-compares_whole_rows(const Rel *rel)
+/* How an operator makes its rows of those that it is given. */
+typedef enum RowUse
 {
-	return rel->kind == REL_DISTINCT || rel->kind == REL_UNION ||
-		   rel->kind == REL_INTERSECT || rel->kind == REL_DIFFERENCE ||
-		   rel->kind == REL_DIVIDE;
+	USES_ROWS_SINGLY, /* or in pairs, by its expressions alone */
+	USES_WHOLE_ROWS,  /* it compares them in all their columns */
+	USES_ROWS_TOGETHER
+} RowUse;
+
+static RowUse
+row_use(const Rel *rel)
+{
+	switch (rel->kind)
+	{
+		case REL_GROUP:
+			return as_group(rel)->aggregates ? USES_ROWS_TOGETHER : USES_ROWS_SINGLY;
+		case REL_COUNT:
+			return USES_ROWS_TOGETHER;
+		case REL_DISTINCT:
+		case REL_DIVIDE:
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			return USES_WHOLE_ROWS;
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_SELECT:
+		case REL_PROJECT:
+		case REL_RENAME:
+		case REL_JOIN:
+			break;
+	}
+	return USES_ROWS_SINGLY;
 }
 
-static bool
-takes_rows_together(const Rel *rel)
+/* The qualities of a complete input are not recorded. */
+void
+add_input_doubt(Doubt *inputs, const Rel *input, const Doubt *own)
 {
-	return rel->aggregates != NIL || rel->kind == REL_COUNT;
+	for (int i = 0; i < list_length(input->columns); i++)
+		inputs->columns = lappend_int(
+			inputs->columns, own->columns ? list_nth_int(own->columns, i) : EXACT);
+	inputs->lacks_groups |= own->lacks_groups;
+	inputs->chosen |= own->chosen;
 }
 
-/* A side's qualities.  Those of a complete one are not recorded. */
-static List *
-qualities(const Rel *input, const Doubt *doubt)
+static Quality
+either_quality(Quality left, Quality right)
 {
-	List *columns = NIL;
-
-	for (int i = 0; input != NULL && i < list_length(input->columns); i++)
-		columns = lappend_int(columns,
-							  doubt->columns ? list_nth_int(doubt->columns, i) : EXACT);
-	return columns;
-}
-
-static List *
-input_qualities(const Rel *rel, const Doubt inputs[2])
-{
-	return list_concat(qualities(rel->left, &inputs[0]),
-					   qualities(rel->right, &inputs[1]));
+	return left != right && Max(left, right) >= RISING ? SKEWED : Max(left, right);
 }
 
 static List *
 output_qualities(const Rel *rel, const List *input)
 {
-	int width = list_length(rel->columns);
-	List *exprs = rel->kind == REL_DIVIDE
-					  ? vars_at(rel->left->columns, quotient_positions(rel))
-					  : list_concat_copy(rel->targets, rel->groups);
 	List *output = NIL;
 	ListCell *lc;
 
-	foreach(lc, exprs)
-		output = lappend_int(output, quality_of(lfirst(lc), input));
-	foreach(lc, rel->aggregates)
-		output = lappend_int(output, aggregate_quality(lfirst(lc)));
-	for (int i = list_length(output); i < width; i++)
+	foreach(lc, rel_outputs(rel))
 	{
-		int left = list_nth_int(input, i);
-		int right = rel->kind == REL_UNION ? list_nth_int(input, width + i) : left;
+		Quality quality = IsA(lfirst(lc), Aggref) ? aggregate_quality(lfirst(lc))
+												  : quality_of(lfirst(lc), input);
 
-		output = lappend_int(output, left != right && Max(left, right) >= RISING
-										 ? SKEWED
-										 : Max(left, right));
+		if (rel->kind == REL_UNION)
+			quality = either_quality(
+				quality,
+				list_nth_int(input, input_offset(rel, 1) + foreach_current_index(lc)));
+		output = lappend_int(output, quality);
 	}
 	return output;
 }
@@ -211,28 +228,28 @@ chooses_by_estimates(const Rel *rel, const List *input)
 {
 	ListCell *lc;
 
-	foreach(lc, compares_whole_rows(rel) ? input : NIL)
+	foreach(lc, row_use(rel) == USES_WHOLE_ROWS ? input : NIL)
 		if (lfirst_int(lc) != EXACT)
 			return true;
-	foreach(lc, rel->targets)
+	foreach(lc, rel_expressions(rel, ROLE_TARGET))
 		if (expression_returns_set(lfirst(lc)) &&
 			worst_used(lfirst(lc), input) != EXACT)
 			return true;
-	return worst_used(list_make2(rel->condition, rel->groups), input) != EXACT;
+	return worst_used(rel_expressions(rel, ROLE_CONDITION | ROLE_GROUP), input) !=
+		   EXACT;
 }
 
 /* Of a node that depends on the sample. */
 Doubt
-derive_doubt(const Rel *rel, const Doubt inputs[2])
+derive_doubt(const Rel *rel, const Doubt *inputs)
 {
-	List *input = input_qualities(rel, inputs);
+	bool aggregates = rel_expressions(rel, ROLE_AGGREGATE) != NIL;
 
-	return (Doubt){.columns = output_qualities(rel, input),
-				   .lacks_groups = rel->aggregates != NIL ? rel->groups != NIL
-														  : inputs[0].lacks_groups ||
-																inputs[1].lacks_groups,
-				   .chosen = inputs[0].chosen || inputs[1].chosen ||
-							 chooses_by_estimates(rel, input)};
+	return (Doubt){.columns = output_qualities(rel, inputs->columns),
+				   .lacks_groups = aggregates ? rel_expressions(rel, ROLE_GROUP) != NIL
+											  : inputs->lacks_groups,
+				   .chosen =
+					   inputs->chosen || chooses_by_estimates(rel, inputs->columns)};
 }
 
 static bool
@@ -248,19 +265,19 @@ is_linear_in_estimates(const Aggref *call, const List *input)
 
 /* Why the node's rows would be biased, as a sentence; NULL if they would not. */
 const char *
-find_bias(const Rel *rel, const Doubt inputs[2])
+find_bias(const Rel *rel, const Doubt *inputs)
 {
-	List *input = input_qualities(rel, inputs);
+	const List *input = inputs->columns;
 	ListCell *lc;
 
-	if (any_term(rel->condition, may_turn_false, input))
+	if (any_term(rel_conjuncts(rel), may_turn_false, input))
 		return "Its condition may hold of a minimum or maximum so far, and not of the "
 			   "final one.";
-	if (takes_rows_together(rel) &&
-		(inputs[0].chosen || chooses_by_estimates(rel, input)))
+	if (row_use(rel) == USES_ROWS_TOGETHER &&
+		(inputs->chosen || chooses_by_estimates(rel, input)))
 		return "It aggregates rows that are chosen or grouped by estimates, which is "
 			   "biased.";
-	foreach(lc, rel->aggregates)
+	foreach(lc, rel_expressions(rel, ROLE_AGGREGATE))
 		if (!is_linear_in_estimates(lfirst(lc), input))
 			return psprintf("Its %s of estimates would be biased.",
 							get_func_name(lfirst_node(Aggref, lc)->aggfnoid));
@@ -269,15 +286,12 @@ find_bias(const Rel *rel, const Doubt inputs[2])
 
 /* Would it go wrong over a group that is thin or has not been met? */
 bool
-needs_all_groups(const Rel *rel, const Doubt inputs[2])
+needs_all_groups(const Rel *rel, const Doubt *inputs)
 {
-	List *input = input_qualities(rel, inputs);
-	ListCell *lc;
+	const List *input = inputs->columns;
 
-	if (!inputs[0].lacks_groups && !inputs[1].lacks_groups)
-		return false;
-	foreach(lc, rel->targets)
-		if (any_term(lfirst(lc), hides_unknown, input))
-			return true;
-	return takes_rows_together(rel) || any_term(rel->condition, hides_unknown, input);
+	return inputs->lacks_groups &&
+		   (row_use(rel) == USES_ROWS_TOGETHER ||
+			any_term(rel_expressions(rel, ROLE_TARGET | ROLE_CONDITION), hides_unknown,
+					 input));
 }

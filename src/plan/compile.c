@@ -14,7 +14,6 @@
 #include "plan/compile.h"
 #include "plan/machines.h"
 #include "rel/equality.h"
-#include "rel/heed.h"
 #include "rel/keys.h"
 
 /* ------------------------------------------------------------------- flows */
@@ -103,14 +102,14 @@ stream_name(const Rel *rel, const char *otherwise)
 char *
 label_name(const Rel *input, const char *otherwise)
 {
-	for (; input->name == NULL && input->alias == NULL; input = input->left)
+	for (; input->name == NULL && alias_of(input) == NULL; input = only_input(input))
 	{
 		if (input->kind == REL_TABLE)
-			return get_rel_name(input->relid);
-		if (input->left == NULL || input->right || input->kind == REL_GROUP)
+			return get_rel_name(as_table(input)->relid);
+		if (list_length(input->inputs) != 1 || input->kind == REL_GROUP)
 			return pstrdup(otherwise);
 	}
-	return pstrdup(input->name ? input->name : input->alias);
+	return pstrdup(input->name ? input->name : alias_of(input));
 }
 
 static int
@@ -130,11 +129,11 @@ require_model(const Compiler *compiler, const Rel *rel, Model model,
 {
 	const PlanSettings *settings = &compiler->planner->settings;
 	bool keyless = rel->kind == REL_JOIN && split_condition(rel).key == NIL;
-	const char *noun = rel->kind != REL_JOIN		? "grouping"
-					   : rel->jointype == JOIN_SEMI ? "semijoin"
-					   : rel->jointype == JOIN_ANTI ? "antijoin"
-					   : rel->condition				? "join"
-													: "product";
+	const char *noun = rel->kind != REL_JOIN			 ? "grouping"
+					   : as_join(rel)->type == JOIN_SEMI ? "semijoin"
+					   : as_join(rel)->type == JOIN_ANTI ? "antijoin"
+					   : as_join(rel)->condition		 ? "join"
+														 : "product";
 
 	if (model > settings->model)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -151,20 +150,19 @@ require_model(const Compiler *compiler, const Rel *rel, Model model,
 
 /* --------------------------------------------------------------- operators */
 
-/* A sample always has its last column, the subsample, which is no attribute. */
+/* A sample always has its last column, the subsample. */
 static Flow
 compile_table(Rel *rel, const Demand *demand)
 {
-	int last = list_length(rel->columns) - 1;
-	List *origins =
-		list_delete_int(position_list(demand->columns), rel->sample ? last : -1);
+	const Sample *sample = as_table(rel)->sample;
+	List *origins = wanted_attributes(rel, demand);
 	Stream *stream = table_leaf(rel, origins);
 
-	if (rel->sample)
+	if (sample)
 	{
 		stream->columns = lappend(stream->columns, llast(rel->columns));
-		stream->rows /= rel->sample->nparts;
-		origins = lappend_int(origins, last);
+		stream->rows /= sample->nparts;
+		origins = lappend_int(origins, list_length(rel->columns) - 1);
 	}
 	return make_flow(stream, rel->columns, origins);
 }
@@ -174,7 +172,7 @@ compile_kept(Rel *rel)
 {
 	Stream *stream = make_stream(STREAM_KEPT, "kept", rel->columns, estimate_rows(rel));
 
-	stream->kept = rel->kept;
+	stream->kept = as_kept(rel)->runs;
 	return whole_flow(stream);
 }
 
@@ -182,10 +180,22 @@ static Flow
 compile_values(const Rel *rel)
 {
 	Stream *stream = make_stream(STREAM_VALUES, stream_name(rel, "inline"),
-								 rel->columns, list_length(rel->rows));
+								 rel->columns, list_length(as_values(rel)->rows));
 
-	stream->exprs = rel->rows;
+	stream->exprs = as_values(rel)->rows;
 	return whole_flow(stream);
+}
+
+/* The alternatives of them all. */
+static List *
+compile_inputs(Compiler *compiler, const Rel *rel)
+{
+	List *flows = NIL;
+	ListCell *lc;
+
+	foreach(lc, rel->inputs)
+		flows = list_concat(flows, compile_alternatives(compiler, lfirst(lc)));
+	return flows;
 }
 
 /*
@@ -198,18 +208,10 @@ compile_alternatives(Compiler *compiler, Rel *rel)
 	Flow *flow;
 
 	check_stack_depth();
-	if (compiler->planner->settings.goal != PLAN_LITERAL &&
-		!dag_shares(compiler->flows, rel))
-	{
-		if (rel->kind == REL_RENAME)
-			return compile_alternatives(compiler, rel->left);
-		if (rel->kind == REL_UNION)
-		{
-			List *left = compile_alternatives(compiler, rel->left);
-
-			return list_concat(left, compile_alternatives(compiler, rel->right));
-		}
-	}
+	if ((rel->kind == REL_RENAME || rel->kind == REL_UNION) &&
+		compiler->planner->settings.goal != PLAN_LITERAL &&
+		!dag_shares(compiler->demands->dag, rel))
+		return compile_inputs(compiler, rel);
 	flow = palloc(sizeof(Flow));
 	*flow = compile(compiler, rel);
 	return list_make1(flow);
@@ -234,23 +236,22 @@ require_equalities(const Compiler *compiler, const Rel *rel)
 						  column->name),
 				errhint("Cast the column, project it away, or give its table a primary "
 						"key and keep that."),
-				query_errposition(compiler->planner->query->text, rel->left->location));
+				query_errposition(compiler->planner->query->text,
+								  rel_input(rel, 0)->location));
 	}
 }
 
-/* A union, or the removal of duplicates. */
-static Flow
-compile_set(Compiler *compiler, Rel *rel)
+/* Emits each row of the node's inputs once. */
+static Stream *
+compile_set(Compiler *compiler, Rel *rel, const char *name, char *purpose)
 {
-	List *flows = compile_alternatives(compiler, rel->left);
+	List *flows = compile_inputs(compiler, rel);
 	List *inputs = NIL;
 	List *keys = NIL;
 	Stream *output;
 	ListCell *lc;
 
 	require_equalities(compiler, rel);
-	if (rel->right)
-		flows = list_concat(flows, compile_alternatives(compiler, rel->right));
 	foreach(lc, flows)
 	{
 		const Flow *flow = lfirst(lc);
@@ -258,15 +259,23 @@ compile_set(Compiler *compiler, Rel *rel)
 		inputs = lappend(inputs, flow->stream);
 		keys = lappend(keys, flow_positions(*flow, 0, list_length(rel->columns)));
 	}
-	output = make_set(inputs, keys, stream_name(rel, rel->right ? "either" : "once"),
-					  rel->columns);
+	output = make_set(inputs, keys, stream_name(rel, name), rel->columns);
 	output->rows = estimate_rows(rel);
-	output->reducer->purpose = rel->right					   ? "union"
-							   : !rel->pinned				   ? "duplicate removal"
-							   : rel->left->kind == REL_SELECT ? "selection"
-															   : "projection";
-	output->reducer->auxiliary =
-		!rel->right && !rel->pinned && rel_is_set_in_theory(rel->left);
+	output->reducer->purpose = purpose;
+	return output;
+}
+
+static Flow
+compile_distinct(Compiler *compiler, Rel *rel)
+{
+	bool pinned = as_distinct(rel)->pinned;
+	Rel *input = only_input(rel);
+	Stream *output = compile_set(compiler, rel, "once",
+								 !pinned					 ? "duplicate removal"
+								 : input->kind == REL_SELECT ? "selection"
+															 : "projection");
+
+	output->reducer->auxiliary = !pinned && rel_is_set_in_theory(input);
 	return whole_flow(output);
 }
 
@@ -283,7 +292,7 @@ compile_comparison(Compiler *compiler, Rel *rel)
 
 	for (int side = 0; side < 2; side++)
 	{
-		Rel *input = side == 0 ? rel->left : rel->right;
+		Rel *input = rel_input(rel, side);
 
 		reducer_add_label(reducer, label_name(input, side == 0 ? "l" : "r"), NIL);
 		foreach(lc, compile_alternatives(compiler, input))
@@ -302,15 +311,15 @@ static Flow
 compile_count(Compiler *compiler, Rel *rel)
 {
 	int width = list_length(rel->columns);
-	Flow input = flow_through(compile(compiler, rel->left), rel->groups, rel->columns,
-							  bms_add_range(NULL, 0, width - 1));
+	Flow input = flow_through(compile(compiler, only_input(rel)), as_count(rel)->groups,
+							  rel->columns, bms_add_range(NULL, 0, width - 1));
 	Reducer *reducer = make_reducer(REDUCER_AUTOMATON, "counted", rel->columns);
 
 	reducer->purpose = "counting quantifier";
 	reducer->total = width == 0;
 	reducer_add_label(reducer, "witness", NIL);
 	reducer_add_mapper(reducer, 0, input.stream, flow_positions(input, 0, width), NIL);
-	count_values(reducer, rel->count);
+	count_values(reducer, as_count(rel)->test);
 	return whole_flow(
 		reducer_add_output(reducer, "counted", rel->columns, estimate_rows(rel)));
 }
@@ -318,9 +327,10 @@ compile_count(Compiler *compiler, Rel *rel)
 static Flow
 compile_selection(Compiler *compiler, Rel *rel)
 {
-	Flow flow = compile(compiler, rel->left);
+	Flow flow = compile(compiler, only_input(rel));
 
-	flow.stream = filter_stream(flow, conjuncts_of(rel->condition), estimate_rows(rel));
+	flow.stream = filter_stream(flow, conjuncts_of(as_select(rel)->condition),
+								estimate_rows(rel));
 	return flow;
 }
 
@@ -331,11 +341,11 @@ merges_equal_rows(const Compiler *compiler, Rel *join)
 	Equijoin equijoin = split_condition(join);
 	JoinMethod method = choose_join_method(compiler->planner, join, &equijoin,
 										   demand_on(compiler->demands, join));
-	Heed heed = heed_of(compiler->heeds, join);
+	Heed heed = heed_of(compiler->demands->heeds, join);
 
 	for (int side = 0; side < 2; side++)
 	{
-		Rel *input = side == 0 ? join->left : join->right;
+		Rel *input = rel_input(join, side);
 		Heed own = input_heed(join, heed, side);
 
 		if (method == JOIN_BY_REGISTERS && heeds_duplicates(own) && !rel_is_set(input))
@@ -380,16 +390,19 @@ compile_operator(Compiler *compiler, Rel *rel)
 		case REL_SELECT:
 			return compile_selection(compiler, rel);
 		case REL_PROJECT:
-			return flow_through(compile(compiler, rel->left), rel->targets,
-								rel->columns, demand->columns);
+			return flow_through(compile(compiler, only_input(rel)),
+								as_project(rel)->targets, rel->columns,
+								demand->columns);
 		case REL_RENAME:
-			return compile(compiler, rel->left);
+			return compile(compiler, only_input(rel));
 		case REL_JOIN:
 			require_bags(compiler, rel);
 			return compile_join(compiler, rel);
-		case REL_UNION:
 		case REL_DISTINCT:
-			return compile_set(compiler, rel);
+			return compile_distinct(compiler, rel);
+		case REL_UNION:
+			Assert(!as_union(rel)->all);
+			return whole_flow(compile_set(compiler, rel, "either", "union"));
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
 			return compile_comparison(compiler, rel);
@@ -406,25 +419,20 @@ compile_operator(Compiler *compiler, Rel *rel)
 Flow
 compile(Compiler *compiler, Rel *rel)
 {
-	Visit *visit = dag_visit(compiler->flows, rel);
+	Flow *flow = &compiler->flows[dag_index(compiler->demands->dag, rel)];
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (visit->note == NULL)
-	{
-		Flow *flow = palloc(sizeof(Flow));
-
+	if (flow->stream == NULL)
 		*flow = compile_operator(compiler, rel);
-		visit->note = flow;
-	}
-	return *(Flow *) visit->note;
+	return *flow;
 }
 
 Program *
 compile_tree(const Planner *planner, Rel *root)
 {
-	Compiler compiler = {planner, find_demands(planner, root), make_dag(root),
-						 find_heeds(root, !planner->boolean)};
+	Demands *demands = find_demands(planner, root);
+	Compiler compiler = {planner, demands, dag_notes(demands->dag, Flow)};
 	Program *program = palloc0(sizeof(Program));
 	Flow flow = compile(&compiler, root);
 

@@ -7,20 +7,19 @@
 
 #include "optimize/planner.h"
 
-typedef struct Compiler
-{
-	const Planner *planner;
-	Dag *demands;
-	Dag *flows;
-	Dag *heeds;
-} Compiler;
-
 /* Where a node's rows are. */
 typedef struct Flow
 {
 	Stream *stream;
 	List *vars; /* for each of the node's columns, a Var of the stream or NULL */
 } Flow;
+
+typedef struct Compiler
+{
+	const Planner *planner;
+	Demands *demands;
+	Flow *flows; /* of the nodes that have been compiled, by dag_index() */
+} Compiler;
 
 /* written.c */
 extern Program *plan_written(const Planner *planner);

@@ -56,7 +56,7 @@ add_plain_label(Folding *folding, const Rel *rel, const List *calls)
 	Bitmapset *used = NULL;
 	ListCell *lc;
 
-	foreach(lc, rel->groups)
+	foreach(lc, as_group(rel)->groups)
 		origins = lappend_int(
 			origins,
 			IsA(lfirst(lc), Var) &&
@@ -77,7 +77,7 @@ add_plain_label(Folding *folding, const Rel *rel, const List *calls)
 		values = list_concat(
 			values, flow_positions(folding->input, folding->nkeys + lfirst_int(lc), 1));
 	}
-	reducer_add_label(folding->reducer, label_name(rel->left, "fact"),
+	reducer_add_label(folding->reducer, label_name(only_input(rel), "fact"),
 					  columns_at(list_copy_tail(folding->columns, folding->nkeys),
 								 list_copy_tail(origins, folding->nkeys)));
 	reducer_add_mapper(folding->reducer, 0, folding->input.stream,
@@ -148,8 +148,7 @@ add_distinct_label(Folding *folding, const Aggref *written)
 	call->aggorder = shows_order(call) ? call->aggdistinct : NIL;
 	call->aggdistinct = NIL;
 
-	rows = flow_through(rows, exprs, columns,
-						bms_add_range(NULL, 0, list_length(exprs) - 1));
+	rows = flow_through(rows, exprs, columns, all_positions(exprs));
 	set = make_set(list_make1(rows.stream),
 				   list_make1(flow_positions(rows, 0, list_length(exprs))), "once",
 				   columns);
@@ -248,7 +247,7 @@ evaluate_volatile(Folding *folding, const List *calls)
 static Flow
 evaluate_groups(Compiler *compiler, Rel *rel, const List *calls, const List *columns)
 {
-	int nkeys = list_length(rel->groups);
+	int nkeys = list_length(as_group(rel)->groups);
 	Bitmapset *needed = bms_add_range(NULL, 0, nkeys - 1);
 	ListCell *lc, *position;
 
@@ -260,23 +259,26 @@ evaluate_groups(Compiler *compiler, Rel *rel, const List *calls, const List *col
 				position_list(expr_positions(list_make2(call->args, call->aggfilter))))
 			needed = bms_add_member(needed, nkeys + lfirst_int(position));
 	}
-	return flow_through(compile(compiler, rel->left),
-						list_concat_copy(rel->groups, all_vars(rel->left->columns)),
-						columns, needed);
+	return flow_through(
+		compile(compiler, only_input(rel)),
+		list_concat_copy(as_group(rel)->groups, all_vars(only_input(rel)->columns)),
+		columns, needed);
 }
 
 Flow
 compile_group(Compiler *compiler, Rel *rel)
 {
 	const Demand *demand = demand_on(compiler->demands, rel);
-	int nkeys = list_length(rel->groups);
+	int nkeys = list_length(as_group(rel)->groups);
 	List *key = columns_at(rel->columns, position_range(0, nkeys));
 	List *origins =
 		position_list(bms_add_range(bms_copy(demand->columns), 0, nkeys - 1));
 	List *calls = list_copy_tail(
-		columns_at(list_concat_copy(rel->groups, rel->aggregates), origins), nkeys);
+		columns_at(list_concat_copy(as_group(rel)->groups, as_group(rel)->aggregates),
+				   origins),
+		nkeys);
 	Folding folding = {make_reducer(REDUCER_FOLD, stream_name(rel, "grouped"), key),
-					   nkeys, list_concat_copy(key, rel->left->columns)};
+					   nkeys, list_concat_copy(key, only_input(rel)->columns)};
 
 	require_model(compiler, rel, MODEL_DSTJ, "fold");
 	folding.input = evaluate_groups(compiler, rel, calls, folding.columns);

@@ -50,8 +50,8 @@ can_stand_for(const Joining *join, const Column *key, const Var *expr)
 static void
 choose_pair_columns(Joining *join, int side, const Bitmapset *needed)
 {
-	int first = side == 0 ? 0 : list_length(join->rel->left->columns);
-	int count = list_length((side == 0 ? join->rel->left : join->rel->right)->columns);
+	int first = input_offset(join->rel, side);
+	int count = list_length(rel_input(join->rel, side)->columns);
 	ListCell *expr, *key;
 
 	forboth(expr, join->equijoin.sides[side], key, join->equijoin.key)
@@ -69,9 +69,9 @@ choose_pair_columns(Joining *join, int side, const Bitmapset *needed)
 static void
 add_side(Joining *join, int side)
 {
-	Rel *input = side == 0 ? join->rel->left : join->rel->right;
+	Rel *input = rel_input(join->rel, side);
 	List *both = input_columns(join->rel);
-	int first = side == 0 ? 0 : list_length(join->rel->left->columns);
+	int first = input_offset(join->rel, side);
 	int nkeys = list_length(join->equijoin.key);
 	List *columns = columns_at(both, join->values[side]);
 	List *exprs =
@@ -90,13 +90,13 @@ add_side(Joining *join, int side)
 	{
 		Flow pairs =
 			flow_through(*(Flow *) lfirst(lc), exprs, pair_columns(join->reducer, side),
-						 bms_add_range(NULL, 0, list_length(exprs) - 1));
+						 all_positions(exprs));
 		Mapper *mapper = reducer_add_mapper(
 			join->reducer, side, pairs.stream, flow_positions(pairs, 0, nkeys),
 			flow_positions(pairs, nkeys, list_length(columns)));
 
 		mapper->skip_null_keys = nkeys > 0 && !join->equijoin.nulls_match &&
-								 !keeps_unmatched(join->rel->jointype, side);
+								 !keeps_unmatched(join->rel, side);
 	}
 }
 
@@ -104,7 +104,7 @@ add_side(Joining *join, int side)
 static Term *
 emitted_term(const Joining *join, int position, Seen seen)
 {
-	int side = position >= list_length(join->rel->left->columns);
+	int side = position >= input_offset(join->rel, 1);
 	Term *term;
 
 	if (!(seen & (side == 0 ? SEEN_LEFT : SEEN_RIGHT)))
@@ -173,20 +173,20 @@ define_automaton(const Joining *join)
 {
 	Rel *rel = join->rel;
 	int bound = join->compiler->planner->settings.max_degree;
-	int capacities[2] = {bound > 0 ? degree_bound(rel->left, bound) : 0,
-						 bound > 0 ? degree_bound(rel->right, bound) : 0};
+	int capacities[2] = {degree_bound(left_input(rel), bound),
+						 degree_bound(right_input(rel), bound)};
 
 	track_two_labels(join->reducer, capacities);
 	for (int side = 0; side < 2; side++)
 	{
 		Seen alone = side == 0 ? SEEN_LEFT : SEEN_RIGHT;
 
-		if (keeps_unmatched(rel->jointype, side))
+		if (keeps_unmatched(rel, side))
 			add_final(join, alone, NIL, alone);
 	}
-	if (rel->jointype == JOIN_FULL && !join->equijoin.nulls_match)
+	if (as_join(rel)->type == JOIN_FULL && !join->equijoin.nulls_match)
 		add_full_join_finals(join);
-	else if (rel->jointype != JOIN_ANTI)
+	else if (as_join(rel)->type != JOIN_ANTI)
 		add_final(join, SEEN_BOTH, NIL, SEEN_BOTH);
 }
 
@@ -194,8 +194,8 @@ define_automaton(const Joining *join)
 static bool
 has_needless_repeats(const Joining *join, int side)
 {
-	Rel *input = side == 0 ? join->rel->left : join->rel->right;
-	int first = side == 0 ? 0 : list_length(join->rel->left->columns);
+	Rel *input = rel_input(join->rel, side);
+	int first = input_offset(join->rel, side);
 	Bitmapset *used = key_positions(&join->equijoin, side);
 	ListCell *lc;
 
@@ -218,11 +218,11 @@ define_joiner(const Joining *join)
 	joiner->emit_pairs = emits_pairs(join->rel);
 	for (int side = 0; side < 2; side++)
 	{
-		if (keeps_unmatched(join->rel->jointype, side))
+		if (keeps_unmatched(join->rel, side))
 			joiner->keep[side] = KEEP_UNMATCHED;
 		joiner->drops_repeats[side] = has_needless_repeats(join, side);
 	}
-	if (join->rel->jointype == JOIN_SEMI)
+	if (as_join(join->rel)->type == JOIN_SEMI)
 		joiner->keep[0] = KEEP_MATCHED;
 	foreach(lc, join->emitted)
 		joiner->output = lappend_int(joiner->output, position_in(row, lfirst_int(lc)));
@@ -247,9 +247,10 @@ make_join_reducer(Joining *join)
 				  reducer_kind_name(kinds[join->method]));
 	join->reducer =
 		make_reducer(kinds[join->method], stream_name(rel, name), join->equijoin.key);
-	join->reducer->purpose = rel->jointype == JOIN_INNER && !rel->condition
-								 ? "product"
-								 : purposes[rel->jointype];
+	join->reducer->purpose =
+		as_join(rel)->type == JOIN_INNER && !as_join(rel)->condition
+			? "product"
+			: purposes[as_join(rel)->type];
 	foreach(lc, join->equijoin.tests)
 		join->reducer->key_operators = lappend_oid(
 			join->reducer->key_operators, key_comparison(rel, lfirst(lc))->opno);
@@ -277,7 +278,7 @@ compile_join(Compiler *compiler, Rel *rel)
 	if (join.method == JOIN_BY_JOINER)
 		define_joiner(&join);
 	else if (join.method == JOIN_BY_TRANSDUCER)
-		pass_left_values(join.reducer, rel->jointype == JOIN_SEMI,
+		pass_left_values(join.reducer, as_join(rel)->type == JOIN_SEMI,
 						 emitted_terms(&join, SEEN_LEFT));
 	else
 		define_automaton(&join);
@@ -287,5 +288,5 @@ compile_join(Compiler *compiler, Rel *rel)
 					 both, join.emitted);
 	if (join.method != JOIN_BY_JOINER)
 		flow.stream = filter_stream(flow, join.equijoin.residue, flow.stream->rows);
-	return flow_through(flow, rel->targets, rel->columns, demand->columns);
+	return flow_through(flow, as_join(rel)->targets, rel->columns, demand->columns);
 }

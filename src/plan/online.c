@@ -40,7 +40,8 @@ typedef struct Cutter
 	const PlanSettings *settings;
 	OnlinePlan *plan;
 	Dag *dag;
-	Dag *heeds;
+	Heeds *heeds;
+	Stage *stages; /* by dag_index() */
 	const Rel *table;
 	Sample *sample; /* what each merge gets a copy of */
 } Cutter;
@@ -48,7 +49,7 @@ typedef struct Cutter
 static Stage *
 stage_of(const Cutter *cutter, const Rel *rel)
 {
-	return rel ? dag_visit(cutter->dag, rel)->note : NULL;
+	return &cutter->stages[dag_index(cutter->dag, rel)];
 }
 
 static void
@@ -73,11 +74,22 @@ plan_rel(const Cutter *cutter, Rel *rel, List *order)
 /* --------------------------------------------------------- further columns */
 
 static Rel *
-own_columns(const Stage *stage, const Rel *original)
+own_columns(const Cutter *cutter, const Rel *original)
 {
-	return stage ? keep_columns(stage->rel,
-								position_range(0, list_length(original->columns)))
-				 : NULL;
+	return keep_columns(stage_of(cutter, original)->rel,
+						position_range(0, list_length(original->columns)));
+}
+
+/* A copy of rel over what became of its inputs, less their further columns. */
+static Rel *
+over_own_columns(const Cutter *cutter, const Rel *rel)
+{
+	List *inputs = NIL;
+	ListCell *lc;
+
+	foreach(lc, rel->inputs)
+		inputs = lappend(inputs, own_columns(cutter, lfirst(lc)));
+	return copy_rel(rel, inputs);
 }
 
 static bool
@@ -88,35 +100,54 @@ can_widen(const Rel *rel, int side)
 		   (rel->kind == REL_JOIN && (side == 0 || emits_pairs(rel)));
 }
 
+/*
+ * Has a copy that can_widen() refer to its input_columns() anew: the old ones as given,
+ * and the further ones as its last columns.
+ */
+static void
+add_further_columns(Rel *copy, const List *old, const List *further)
+{
+	List *both = input_columns(copy);
+	List *targets =
+		list_concat(substitute_columns(rel_expressions(copy, ROLE_TARGET), old),
+					vars_at(both, further));
+
+	copy->columns = list_concat_copy(copy->columns, columns_at(both, further));
+	if (copy->kind == REL_SELECT)
+		as_select(copy)->condition =
+			substitute_columns(as_select(copy)->condition, old);
+	else if (copy->kind == REL_PROJECT)
+		as_project(copy)->targets = targets;
+	else if (copy->kind == REL_JOIN)
+	{
+		as_join(copy)->condition = substitute_columns(as_join(copy)->condition, old);
+		as_join(copy)->targets = targets;
+	}
+}
+
 /* A copy of rel that hands the further columns of one input on, after its own. */
 static Stage
 widen(const Cutter *cutter, const Rel *rel, int side)
 {
-	const Rel *input = side == 0 ? rel->left : rel->right;
-	const Stage *wide = stage_of(cutter, input);
-	int width = list_length(input->columns);
-	int nfurther = list_length(wide->rel->columns) - width;
-	int first = side == 0 ? 0 : list_length(rel->left->columns);
-	Rel *copy = copy_rel(
-		rel,
-		side == 0 ? wide->rel : own_columns(stage_of(cutter, rel->left), rel->left),
-		side == 1 ? wide->rel : own_columns(stage_of(cutter, rel->right), rel->right));
-	List *further = position_range(first + width, nfurther);
-	List *both = input_columns(copy);
-	List *old = vars_at(
-		both, list_difference_int(position_range(0, list_length(both)), further));
-	List *outputs = rel->kind == REL_PROJECT || rel->kind == REL_JOIN
-						? rel->targets
-						: all_vars(rel->columns);
-	Stage stage = {wide->kind, copy, NIL, wide->culprit};
+	const Stage *wide = stage_of(cutter, rel_input(rel, side));
+	int width = list_length(rel_input(rel, side)->columns);
+	int first = input_offset(rel, side);
+	List *further =
+		position_range(first + width, list_length(wide->rel->columns) - width);
+	Stage stage = {.kind = wide->kind,
+				   .rel = over_own_columns(cutter, rel),
+				   .culprit = wide->culprit};
+	List *both;
 	ListCell *lc;
 
-	copy->condition = substitute_columns(rel->condition, old);
-	copy->columns = list_concat_copy(rel->columns, columns_at(both, further));
-	if (outputs == rel->targets)
-		copy->targets =
-			list_concat(substitute_columns(rel->targets, old), vars_at(both, further));
-	foreach(lc, wide->margins ? outputs : NIL)
+	set_input(stage.rel, side, wide->rel);
+	both = input_columns(stage.rel);
+	add_further_columns(
+		stage.rel,
+		vars_at(both,
+				list_difference_int(position_range(0, list_length(both)), further)),
+		further);
+	foreach(lc, wide->margins ? rel_outputs(rel) : NIL)
 	{
 		int from = IsA(lfirst(lc), Var) ? var_position(lfirst(lc)) - first : -1;
 		int margin =
@@ -124,7 +155,7 @@ widen(const Cutter *cutter, const Rel *rel, int side)
 
 		stage.margins = lappend_int(
 			stage.margins,
-			margin == NO_MARGIN ? margin : margin - width + list_length(outputs));
+			margin == NO_MARGIN ? margin : margin - width + list_length(rel->columns));
 	}
 	return stage;
 }
@@ -134,10 +165,11 @@ widen(const Cutter *cutter, const Rel *rel, int side)
 static Stage
 sample_table(const Cutter *cutter, const Rel *table)
 {
-	Rel *copy = copy_rel(table, NULL, NULL);
+	Rel *copy = copy_rel(table, NIL);
 
-	copy->sample = cutter->sample;
-	copy->attnums = lappend_int(list_copy(table->attnums), SUBSAMPLE_ATTNUM);
+	as_table(copy)->sample = cutter->sample;
+	as_table(copy)->attnums =
+		lappend_int(list_copy(as_table(table)->attnums), SUBSAMPLE_ATTNUM);
 	copy->columns = lappend(list_copy(table->columns),
 							make_column("subsample", INT4OID, -1, InvalidOid));
 	return (Stage){NODE_APPEND, copy};
@@ -146,8 +178,8 @@ sample_table(const Cutter *cutter, const Rel *table)
 static Rel *
 use_sample(Rel *rel, void *sample)
 {
-	if (rel->sample != NULL)
-		rel->sample = sample;
+	if (rel->kind == REL_TABLE && as_table(rel)->sample != NULL)
+		as_table(rel)->sample = sample;
 	return rel;
 }
 
@@ -177,11 +209,11 @@ pile_up(const Cutter *cutter, Rel *rel, const Rel *culprit)
 	Merge *merge;
 	Rel *part;
 
-	if (stage == NULL || stage->kind != NODE_APPEND)
+	if (stage->kind != NODE_APPEND)
 		return;
 	merge = add_merge(cutter);
 	merge->sample->uniform = true;
-	part = own_columns(stage, rel);
+	part = own_columns(cutter, rel);
 	if (!heeds_duplicates(heed_of(cutter->heeds, rel)) &&
 		columns_have_equality(rel->columns))
 		part = make_distinct(part);
@@ -199,11 +231,11 @@ merge_grouping(const Cutter *cutter, const Rel *rel)
 	Scaled scaled;
 
 	merge->weights = make_weights();
-	scaled = scale_grouping(rel, stage_of(cutter, rel->left)->rel, &merge->state,
+	scaled = scale_grouping(rel, stage_of(cutter, only_input(rel))->rel, &merge->state,
 							merge->weights);
 	merge->part = plan_part(cutter, merge, scaled.partial);
 	merge->merge = plan_rel(cutter, scaled.merged, NIL);
-	if (rel->groups != NIL)
+	if (as_group(rel)->groups != NIL)
 		merge->census = plan_rel(cutter, scaled.census, NIL);
 	return (Stage){NODE_SCALED, scaled.estimate, scaled.margins};
 }
@@ -215,7 +247,7 @@ find_aggregate(const Rel *rel, bool (*test)(const Aggref *), bool outcome)
 {
 	ListCell *lc;
 
-	foreach(lc, rel->aggregates)
+	foreach(lc, rel_expressions(rel, ROLE_AGGREGATE))
 		if (test(lfirst(lc)) == outcome)
 			return lfirst(lc);
 	return NULL;
@@ -228,7 +260,7 @@ check_unscaled(const Cutter *cutter, const Rel *rel)
 	const Aggref *other = find_aggregate(rel, aggregate_has_partials, false);
 	ListCell *lc;
 
-	foreach(lc, rel->aggregates)
+	foreach(lc, as_group(rel)->aggregates)
 	{
 		const Aggref *call = lfirst(lc);
 
@@ -262,24 +294,42 @@ check_partial(const Cutter *cutter, const Rel *rel, const Stage *input)
 		return;
 	refuse(
 		cutter->query,
-		culprit->kind == REL_DISTINCT && !culprit->spelling ? culprit->left : culprit,
+		culprit->kind == REL_DISTINCT && !culprit->spelling ? only_input(culprit)
+															: culprit,
 		psprintf("What it makes of a part of \"%s\" is no fair sample, so counts, sums "
 				 "and averages would be biased.",
-				 get_rel_name(cutter->table->relid)),
+				 get_rel_name(as_table(cutter->table)->relid)),
 		culprit->kind == REL_DISTINCT
 			? "Group the rows without removing their duplicates first, or keep a key."
 			: NULL);
 }
 
-/* Must the side be whole before any row of the result is certain? */
+/* Must the input be whole before any row of the result is certain? */
 static bool
-is_negated(const Rel *rel, int side)
+is_negated(const Rel *rel, int input)
 {
-	if (rel->kind == REL_JOIN)
-		return rel->jointype == JOIN_FULL ||
-			   rel->jointype == (side ? JOIN_LEFT : JOIN_RIGHT) ||
-			   (side == 1 && rel->jointype == JOIN_ANTI);
-	return rel->kind == REL_DIVIDE || (side == 1 && rel->kind == REL_DIFFERENCE);
+	switch (rel->kind)
+	{
+		case REL_JOIN:
+			return keeps_unmatched(rel, 1 - input);
+		case REL_DIVIDE:
+			return true;
+		case REL_DIFFERENCE:
+			return input == 1;
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_SELECT:
+		case REL_PROJECT:
+		case REL_RENAME:
+		case REL_DISTINCT:
+		case REL_GROUP: /* check_partial() sees to these two */
+		case REL_COUNT:
+		case REL_UNION:
+		case REL_INTERSECT:
+			break;
+	}
+	return false;
 }
 
 /* An outer join pads a missing group with NULL, which can stand for "not known yet". */
@@ -293,7 +343,7 @@ check_negated(const Cutter *cutter, const Rel *rel, const Stage *input)
 			cutter->query, rel,
 			psprintf(
 				"It needs all of \"%s\", the largest input, before any row is certain.",
-				get_rel_name(cutter->table->relid)),
+				get_rel_name(as_table(cutter->table)->relid)),
 			NULL);
 	if (input->doubt.lacks_groups)
 		cutter->plan->needs_all_groups = rel;
@@ -302,18 +352,19 @@ check_negated(const Cutter *cutter, const Rel *rel, const Stage *input)
 static Doubt
 check_bias(const Cutter *cutter, const Rel *rel)
 {
-	Doubt inputs[2] = {stage_of(cutter, rel->left)->doubt};
+	Doubt inputs = {0};
 	const char *bias;
+	ListCell *lc;
 
-	if (rel->right != NULL)
-		inputs[1] = stage_of(cutter, rel->right)->doubt;
-	bias = find_bias(rel, inputs);
+	foreach(lc, rel->inputs)
+		add_input_doubt(&inputs, lfirst(lc), &stage_of(cutter, lfirst(lc))->doubt);
+	bias = find_bias(rel, &inputs);
 	if (bias != NULL)
 		refuse(cutter->query, rel, bias,
 			   "Estimate the inner grouping alone, or use ds_eval.");
-	if (needs_all_groups(rel, inputs))
+	if (needs_all_groups(rel, &inputs))
 		cutter->plan->needs_all_groups = rel;
-	return derive_doubt(rel, inputs);
+	return derive_doubt(rel, &inputs);
 }
 
 void
@@ -334,9 +385,9 @@ evaluate_again(const Cutter *cutter, const Rel *rel)
 	Stage stage = {NODE_SCALED};
 	int carrier = -1;
 
-	for (int side = rel->right ? 1 : 0; side >= 0; side--)
+	for (int side = list_length(rel->inputs) - 1; side >= 0; side--)
 	{
-		Rel *input = side == 0 ? rel->left : rel->right;
+		Rel *input = rel_input(rel, side);
 		const Stage *below = stage_of(cutter, input);
 
 		pile_up(cutter, input, rel);
@@ -351,31 +402,33 @@ evaluate_again(const Cutter *cutter, const Rel *rel)
 	}
 	if (carrier >= 0 && stage.kind == NODE_SCALED)
 		return widen(cutter, rel, carrier);
-	stage.rel = copy_rel(rel, own_columns(stage_of(cutter, rel->left), rel->left),
-						 own_columns(stage_of(cutter, rel->right), rel->right));
+	stage.rel = over_own_columns(cutter, rel);
 	return stage;
-}
-
-static NodeKind
-kind_of(const Cutter *cutter, const Rel *rel)
-{
-	return rel ? stage_of(cutter, rel)->kind : NODE_COMPLETE;
 }
 
 static Stage
 make_stage(const Cutter *cutter, Rel *rel)
 {
-	NodeKind kinds[2] = {kind_of(cutter, rel->left), kind_of(cutter, rel->right)};
+	int nchanging = 0;
+	int appending = -1;
 
 	if (rel == cutter->table)
 		return sample_table(cutter, rel);
-	if (kinds[0] == NODE_COMPLETE && kinds[1] == NODE_COMPLETE)
+	for (int i = 0; i < list_length(rel->inputs); i++)
+	{
+		NodeKind kind = stage_of(cutter, rel_input(rel, i))->kind;
+
+		nchanging += kind != NODE_COMPLETE;
+		if (kind == NODE_APPEND)
+			appending = i;
+	}
+	if (nchanging == 0)
 		return (Stage){NODE_COMPLETE, rel};
-	for (int side = 0; side < 2; side++)
-		if (kinds[side] == NODE_APPEND && kinds[1 - side] == NODE_COMPLETE &&
-			can_widen(rel, side) && !is_negated(rel, side))
-			return widen(cutter, rel, side);
-	if (kinds[0] == NODE_APPEND && rel->aggregates != NIL &&
+	if (nchanging > 1 || appending < 0)
+		return evaluate_again(cutter, rel);
+	if (can_widen(rel, appending) && !is_negated(rel, appending))
+		return widen(cutter, rel, appending);
+	if (rel->kind == REL_GROUP && as_group(rel)->aggregates != NIL &&
 		!find_aggregate(rel, aggregate_has_partials, false))
 		return merge_grouping(cutter, rel);
 	return evaluate_again(cutter, rel);
@@ -391,11 +444,10 @@ check_repeatable(const Cutter *cutter)
 	{
 		Visit *visit = lfirst(lc);
 		Rel *rel = visit->rel;
-		Rel *below = dag_result(cutter->dag, rel->left);
 
-		visit->result = rel_is_volatile(rel) ? rel
-						: below				 ? below
-											 : dag_result(cutter->dag, rel->right);
+		visit->result = rel_is_volatile(rel) ? rel : NULL;
+		for (int i = 0; i < list_length(rel->inputs) && visit->result == NULL; i++)
+			visit->result = dag_result(cutter->dag, rel_input(rel, i));
 		if (visit->result && visit->nparents > 1)
 			refuse(cutter->query, visit->result,
 				   "It is volatile, and its result is used more than once.", NULL);
@@ -416,7 +468,7 @@ largest_table(const Dag *dag)
 		if (rel->kind == REL_TABLE && estimate_rows(rel) > most)
 		{
 			largest = rel;
-			most = rel->estimate;
+			most = estimate_rows(rel);
 		}
 	}
 	return largest;
@@ -427,22 +479,27 @@ plan_online(const BoundQuery *query, const PlanSettings *settings, Sample *sampl
 {
 	OnlinePlan *plan = palloc0(sizeof(OnlinePlan));
 	Rel *root = place_distinct(query->root);
-	Cutter cutter = {query, settings, plan, make_dag(root), find_heeds(root, true)};
+	Dag *dag = make_dag(root);
+	Cutter cutter = {.query = query,
+					 .settings = settings,
+					 .plan = plan,
+					 .dag = dag,
+					 .heeds = find_heeds(dag, true),
+					 .stages = dag_notes(dag, Stage),
+					 .sample = sample};
 	ListCell *lc;
 
-	cutter.sample = sample;
 	check_repeatable(&cutter);
 	cutter.table = largest_table(cutter.dag);
 	foreach(lc, cutter.dag->visits)
 	{
 		Visit *visit = lfirst(lc);
-		Stage *stage = palloc(sizeof(Stage));
+		Stage *stage = &cutter.stages[visit->index];
 
 		CHECK_FOR_INTERRUPTS();
 		*stage = make_stage(&cutter, visit->rel);
 		if (stage->kind == NODE_PARTIAL || stage->kind == NODE_SCALED)
 			stage->doubt = check_bias(&cutter, visit->rel);
-		visit->note = stage;
 	}
 	pile_up(&cutter, root, root);
 	plan->answer = plan_rel(&cutter, stage_of(&cutter, root)->rel, query->order);

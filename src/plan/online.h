@@ -51,9 +51,11 @@ typedef struct Doubt
 	bool chosen;	   /* estimates have decided which rows there are */
 } Doubt;
 
-extern Doubt derive_doubt(const Rel *rel, const Doubt inputs[2]);
-extern const char *find_bias(const Rel *rel, const Doubt inputs[2]);
-extern bool needs_all_groups(const Rel *rel, const Doubt inputs[2]);
+/* The others take the Doubt of all a node's inputs, which this gathers. */
+extern void add_input_doubt(Doubt *inputs, const Rel *input, const Doubt *own);
+extern Doubt derive_doubt(const Rel *rel, const Doubt *inputs);
+extern const char *find_bias(const Rel *rel, const Doubt *inputs);
+extern bool needs_all_groups(const Rel *rel, const Doubt *inputs);
 
 /* scale.c */
 typedef struct Scaled

@@ -85,11 +85,9 @@ aggregate_has_partials(const Aggref *call)
 Rel *
 make_kept(List **state, List *columns, bool is_set, double rows)
 {
-	Rel *rel = make_rel(REL_KEPT, NULL, NULL, columns);
+	Rel *rel = make_rel(REL_KEPT, NIL, columns);
 
-	rel->kept = state;
-	rel->kept_is_set = is_set;
-	rel->estimate = rows;
+	*as_kept(rel) = (RelKept){state, is_set, rows};
 	return rel;
 }
 
@@ -109,7 +107,7 @@ make_weights(void)
 		&text, "{subsample, weight, per_unit, drawn, per_read, factor, missed, enough");
 	for (int subsample = 0; subsample <= CERTAIN; subsample++)
 		appendStringInfo(&text, "\n%d, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0", subsample);
-	return bind_template(psprintf("%s}", text.data), NIL)->root->left;
+	return only_input(bind_template(psprintf("%s}", text.data), NIL)->root);
 }
 
 static void
@@ -132,7 +130,7 @@ set_weights(Rel *weights, int nread, int nunits)
 		factor = nunits * sqrt((1 - (double) nread / nunits) / nread / nsubsamples);
 	for (int subsample = 0; subsample <= CERTAIN; subsample++)
 	{
-		List *row = list_nth(weights->rows, subsample);
+		List *row = list_nth(as_values(weights)->rows, subsample);
 		int size = subsample == CERTAIN
 					   ? 0
 					   : (nread - subsample + NSUBSAMPLES - 1) / NSUBSAMPLES;
@@ -154,12 +152,11 @@ static Aggref *
 call_instead(const Aggref *call, const char *text)
 {
 	Expr *argument = linitial_node(TargetEntry, call->args)->expr;
-	Rel *input =
-		make_rel(REL_VALUES, NULL, NULL, list_make1(column_of_expr("value", argument)));
+	Rel *input = make_values(list_make1(column_of_expr("value", argument)), NIL);
 	Rel *grouping =
 		bind_template(psprintf("\\gamma_{%s}($1)", text), list_make1(input))->root;
-	Aggref *other =
-		substitute_columns(linitial(grouping->aggregates), list_make1(argument));
+	Aggref *other = substitute_columns(linitial(as_group(grouping)->aggregates),
+									   list_make1(argument));
 
 	other->aggfilter = call->aggfilter;
 	return other;
@@ -169,9 +166,9 @@ call_instead(const Aggref *call, const char *text)
 static char *
 add_partial(Rel *partial, Aggref *call)
 {
-	char *name = psprintf("p%d", list_length(partial->aggregates));
+	char *name = psprintf("p%d", list_length(as_group(partial)->aggregates));
 
-	partial->aggregates = lappend(partial->aggregates, call);
+	as_group(partial)->aggregates = lappend(as_group(partial)->aggregates, call);
 	partial->columns = lappend(partial->columns, column_of_expr(name, (Expr *) call));
 	return name;
 }
@@ -254,7 +251,7 @@ scale_total(Rel *partial, Aggref *call, Texts *texts)
 	else if (!aggregate_is_among(call, " sum "))
 		whole = psprintf("coalesce(%s, 0)", whole);
 	add_margin(texts, whole, y, covariation(y, y), "1");
-	if (list_length(partial->groups) > 1)
+	if (list_length(as_group(partial)->groups) > 1)
 		whole = psprintf("case when count(%s) >= max(enough) then %s end", y, whole);
 	appendStringInfo(texts->estimates, ", (%s)::%s", whole,
 					 format_type_be(call->aggtype));
@@ -312,12 +309,12 @@ first_positions(int count)
 static Rel *
 group_by_subsample(const Rel *grouping, Rel *input)
 {
-	Rel *partial = make_rel(REL_GROUP, input, NULL, NIL);
+	Rel *partial = make_rel(REL_GROUP, list_make1(input), NIL);
 	ListCell *lc;
 
-	partial->groups =
-		lappend(list_copy(grouping->groups), llast(all_vars(input->columns)));
-	foreach(lc, partial->groups)
+	as_group(partial)->groups =
+		lappend(list_copy(as_group(grouping)->groups), llast(all_vars(input->columns)));
+	foreach(lc, as_group(partial)->groups)
 		partial->columns = lappend(partial->columns, column_of_expr("g", lfirst(lc)));
 	((Column *) llast(partial->columns))->name = "subsample";
 	return copy_location(partial, grouping);
@@ -326,7 +323,7 @@ group_by_subsample(const Rel *grouping, Rel *input)
 Scaled
 scale_grouping(const Rel *grouping, Rel *input, List **state, Rel *weights)
 {
-	int ngroups = list_length(grouping->groups);
+	int ngroups = list_length(as_group(grouping)->groups);
 	int next = list_length(grouping->columns);
 	Scaled scaled = {group_by_subsample(grouping, input)};
 	Texts texts = {makeStringInfo(), makeStringInfo(), makeStringInfo(),
@@ -336,7 +333,7 @@ scale_grouping(const Rel *grouping, Rel *input, List **state, Rel *weights)
 
 	for (int i = 0; i < ngroups; i++)
 		scaled.margins = lappend_int(scaled.margins, NO_MARGIN);
-	foreach(lc, grouping->aggregates)
+	foreach(lc, as_group(grouping)->aggregates)
 		scaled.margins = lappend_int(
 			scaled.margins,
 			scale_aggregate(scaled.partial, lfirst(lc), &texts) ? next++ : NO_MARGIN);

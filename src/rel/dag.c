@@ -12,17 +12,15 @@ static void
 add_parent(Dag *dag, Rel *rel)
 {
 	bool found;
-	Visit *visit;
+	Visit *visit = hash_search(dag->index, &rel, HASH_ENTER, &found);
+	ListCell *lc;
 
-	if (rel == NULL)
-		return;
 	check_stack_depth();
-	visit = hash_search(dag->index, &rel, HASH_ENTER, &found);
 	if (!found)
 	{
-		*visit = (Visit){.rel = rel};
-		add_parent(dag, rel->left);
-		add_parent(dag, rel->right);
+		foreach(lc, rel->inputs)
+			add_parent(dag, lfirst(lc));
+		*visit = (Visit){.rel = rel, .index = list_length(dag->visits)};
 		dag->visits = lappend(dag->visits, visit);
 	}
 	visit->nparents++;
@@ -49,32 +47,40 @@ dag_visit(const Dag *dag, const Rel *rel)
 	return hash_search(dag->index, &rel, HASH_FIND, NULL);
 }
 
+int
+dag_index(const Dag *dag, const Rel *rel)
+{
+	return dag_visit(dag, rel)->index;
+}
+
+Rel *
+dag_node(const Dag *dag, int index)
+{
+	return ((Visit *) list_nth(dag->visits, index))->rel;
+}
+
 bool
 dag_shares(const Dag *dag, const Rel *rel)
 {
 	return dag_visit(dag, rel)->nparents > 1;
 }
 
-/* What the walk made of a node; NULL for an input that is absent. */
 Rel *
 dag_result(const Dag *dag, const Rel *rel)
 {
-	return rel ? dag_visit(dag, rel)->result : NULL;
+	return dag_visit(dag, rel)->result;
 }
 
-/* The copy keeps nothing that was derived. */
+/* A copy of the node, over what the walk made of its inputs. */
 Rel *
-copy_rel(const Rel *rel, Rel *left, Rel *right)
+copy_over_results(const Dag *dag, const Rel *rel)
 {
-	Rel *copy = palloc(sizeof(Rel));
+	List *inputs = NIL;
+	ListCell *lc;
 
-	*copy = *rel;
-	copy->left = left;
-	copy->right = right;
-	copy->domains = NULL;
-	copy->degree = 0;
-	memset(copy->facts, 0, sizeof(copy->facts));
-	return copy;
+	foreach(lc, rel->inputs)
+		inputs = lappend(inputs, dag_result(dag, lfirst(lc)));
+	return copy_rel(rel, inputs);
 }
 
 Rel *
@@ -86,11 +92,9 @@ rewrite_upwards(Rel *root, Rewriter rewriter, void *context)
 	foreach(lc, dag->visits)
 	{
 		Visit *visit = lfirst(lc);
-		Rel *left = dag_result(dag, visit->rel->left);
-		Rel *right = dag_result(dag, visit->rel->right);
 
 		CHECK_FOR_INTERRUPTS();
-		visit->result = rewriter(copy_rel(visit->rel, left, right), context);
+		visit->result = rewriter(copy_over_results(dag, visit->rel), context);
 	}
 	return dag_result(dag, root);
 }

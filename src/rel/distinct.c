@@ -15,13 +15,19 @@
 #include "rel/heed.h"
 #include "rel/keys.h"
 
+typedef struct Sinking
+{
+	Dag *dag;
+	Rel **sets; /* see distinct_above() */
+} Sinking;
+
 static Rel *
 give_sets(Rel *rel, void *context)
 {
-	if (!rel_needs_sets(rel))
-		return rel;
-	rel->left = make_distinct(rel->left);
-	rel->right = rel->right ? make_distinct(rel->right) : NULL;
+	ListCell *lc;
+
+	foreach(lc, rel_needs_sets(rel) ? rel->inputs : NIL)
+		lfirst(lc) = make_distinct(lfirst(lc));
 	return rel;
 }
 
@@ -31,55 +37,62 @@ read_as_sets(Rel *root)
 	return make_distinct(rewrite_upwards(root, give_sets, NULL));
 }
 
+bool
+is_movable_distinct(const Rel *rel)
+{
+	return rel->kind == REL_DISTINCT && !as_distinct(rel)->pinned;
+}
+
 Rel *
 drop_distinct(Rel *root)
 {
-	Dag *dag = find_heeds(root, true);
+	Dag *dag = make_dag(root);
+	Heeds *heeds = find_heeds(dag, true);
 	ListCell *lc;
 
 	foreach(lc, dag->visits)
 	{
 		Visit *visit = lfirst(lc);
-		const Rel *rel = visit->rel;
-		Rel *left = dag_result(dag, rel->left);
+		Rel *copy = copy_over_results(dag, visit->rel);
 
 		CHECK_FOR_INTERRUPTS();
-		if (rel->kind == REL_DISTINCT && !rel->pinned &&
-			(!heeds_removal(rel, heed_of(dag, rel)) || rel_is_set(left)))
-			visit->result = left;
+		if (is_movable_distinct(copy) &&
+			(!heeds_removal(copy, heed_of(heeds, visit->rel)) ||
+			 rel_is_set(only_input(copy))))
+			visit->result = only_input(copy);
 		else
-			visit->result = copy_rel(rel, left, dag_result(dag, rel->right));
+			visit->result = copy;
 	}
 	return dag_result(dag, root);
 }
 
 /* What the walk made of rel, without duplicates.  All parents get the same node. */
 static Rel *
-distinct_above(const Dag *dag, const Rel *rel)
+distinct_above(const Sinking *sinking, const Rel *rel)
 {
-	Visit *visit = dag_visit(dag, rel);
+	const Visit *visit = dag_visit(sinking->dag, rel);
+	Rel **set = &sinking->sets[visit->index];
 
-	if (visit->note == NULL)
-		visit->note = make_distinct(visit->result);
-	return visit->note;
+	if (*set == NULL)
+		*set = make_distinct(visit->result);
+	return *set;
 }
 
-static Rel *distinct_below(const Dag *dag, const Rel *rel, Heed heed);
+static Rel *distinct_below(const Sinking *sinking, const Rel *rel, Heed heed);
 
-/* An input of rel as a set, or NULL.  Only a join's inputs get removals of their own.
- */
+/* An input of rel as a set, or NULL.  Only a join's get removals of their own. */
 static Rel *
-distinct_input(const Dag *dag, const Rel *rel, Heed heed, int side)
+distinct_input(const Sinking *sinking, const Rel *rel, Heed heed, int side)
 {
-	const Rel *input = side == 0 ? rel->left : rel->right;
+	const Rel *input = rel_input(rel, side);
 	Rel *set;
 
-	if (rel_is_set(dag_result(dag, input)))
-		return dag_result(dag, input);
+	if (rel_is_set(dag_result(sinking->dag, input)))
+		return dag_result(sinking->dag, input);
 	heed = input_heed(rel, heed, side);
-	set = distinct_below(dag, input, heed);
+	set = distinct_below(sinking, input, heed);
 	if (set == NULL && emits_pairs(rel) && !heeds_duplicates(heed))
-		return distinct_above(dag, input);
+		return distinct_above(sinking, input);
 	return set;
 }
 
@@ -89,23 +102,24 @@ distinct_input(const Dag *dag, const Rel *rel, Heed heed, int side)
  * whose columns then need neither be read nor have an equality.
  */
 static Rel *
-distinct_below(const Dag *dag, const Rel *rel, Heed heed)
+distinct_below(const Sinking *sinking, const Rel *rel, Heed heed)
 {
-	Rel *left;
-	Rel *right = dag_result(dag, rel->right);
 	Rel *copy;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (rel->left == NULL || dag_shares(dag, rel) ||
-		!rel_preserves_sets(dag_result(dag, rel)))
+	if (rel->inputs == NIL || dag_shares(sinking->dag, rel) ||
+		!rel_preserves_sets(dag_result(sinking->dag, rel)))
 		return NULL;
-	left = distinct_input(dag, rel, heed, 0);
-	if (left && emits_pairs(rel))
-		right = distinct_input(dag, rel, heed, 1);
-	if (left == NULL || (rel->right && right == NULL))
-		return NULL;
-	copy = copy_rel(rel, left, right);
+	copy = copy_over_results(sinking->dag, rel);
+	for (int side = 0; side < (emits_pairs(rel) ? 2 : 1); side++)
+	{
+		Rel *set = distinct_input(sinking, rel, heed, side);
+
+		if (set == NULL)
+			return NULL;
+		set_input(copy, side, set);
+	}
 	return rel_is_set(copy) ? copy : NULL;
 }
 
@@ -113,7 +127,7 @@ distinct_below(const Dag *dag, const Rel *rel, Heed heed)
 static bool
 should_sink(const Rel *rel, const Rel *root)
 {
-	return rel->kind == REL_DISTINCT && !rel->pinned &&
+	return is_movable_distinct(rel) &&
 		   (rel != root || !columns_have_equality(rel->columns));
 }
 
@@ -121,6 +135,7 @@ static Rel *
 sink_distinct(Rel *root)
 {
 	Dag *dag = make_dag(root);
+	Sinking sinking = {dag, dag_notes(dag, Rel *)};
 	ListCell *lc;
 
 	foreach(lc, dag->visits)
@@ -129,10 +144,9 @@ sink_distinct(Rel *root)
 		const Rel *rel = visit->rel;
 
 		if (should_sink(rel, root))
-			visit->result = distinct_below(dag, rel->left, (Heed){0});
+			visit->result = distinct_below(&sinking, only_input(rel), (Heed){0});
 		if (visit->result == NULL)
-			visit->result =
-				copy_rel(rel, dag_result(dag, rel->left), dag_result(dag, rel->right));
+			visit->result = copy_over_results(dag, rel);
 	}
 	return dag_result(dag, root);
 }

@@ -19,4 +19,7 @@ extern Rel *drop_distinct(Rel *root);
 /* The same, and those that are left are moved to where they cost least. */
 extern Rel *place_distinct(Rel *root);
 
+/* Is it a REL_DISTINCT that is not pinned? */
+extern bool is_movable_distinct(const Rel *rel);
+
 #endif /* DSQUERY_REL_DISTINCT_H */

@@ -10,20 +10,16 @@
 #include "access/htup_details.h"
 #include "catalog/pg_aggregate.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "optimizer/optimizer.h"
 #include "utils/syscache.h"
 
 #include "rel/equality.h"
 #include "rel/heed.h"
-#include "rel/keys.h"
 
-bool
-rel_is_volatile(const Rel *rel)
+struct Heeds
 {
-	return contain_volatile_functions((Node *) list_make4(
-		rel->condition, rel->targets, rel->groups, rel->aggregates));
-}
+	const Dag *dag;
+	Heed *notes;
+};
 
 /* An aggregate with a sort operator is the first value in that order, as min is. */
 static bool
@@ -35,24 +31,52 @@ ignores_repeats(const Aggref *call)
 }
 
 static bool
-counts_rows(const Rel *rel)
+has_counting_aggregate(const RelGroup *group)
 {
 	ListCell *lc;
 
-	foreach(lc, rel->aggregates)
+	foreach(lc, group->aggregates)
 		if (!ignores_repeats(lfirst(lc)))
 			return true;
-	return rel->kind == REL_COUNT || rel_is_volatile(rel);
+	return false;
+}
+
+/* Could one more copy of an input's row give it a row that it has not had? */
+static bool
+counts_rows(const Rel *rel)
+{
+	switch (rel->kind)
+	{
+		case REL_COUNT:
+			return true;
+		case REL_GROUP:
+			return has_counting_aggregate(as_group(rel)) || rel_is_volatile(rel);
+		case REL_SELECT:
+		case REL_PROJECT:
+		case REL_JOIN:
+			return rel_is_volatile(rel);
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_RENAME:
+		case REL_DISTINCT:
+		case REL_DIVIDE:
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			break;
+	}
+	return false;
 }
 
 /* What it computes from each row of its input, conditions aside. */
 static List *
 computed_values(const Rel *rel)
 {
-	List *values = list_concat_copy(rel->targets, rel->groups);
+	List *values = rel_expressions(rel, ~(ROLE_CONDITION | ROLE_AGGREGATE));
 	ListCell *lc;
 
-	foreach(lc, rel->aggregates)
+	foreach(lc, rel_expressions(rel, ROLE_AGGREGATE))
 	{
 		const Aggref *call = lfirst(lc);
 
@@ -75,7 +99,7 @@ told_by(const Rel *rel)
 	Bitmapset *told = NULL;
 	ListCell *lc;
 
-	foreach(lc, list_concat(computed_values(rel), make_ands_implicit(rel->condition)))
+	foreach(lc, list_concat(computed_values(rel), rel_conjuncts(rel)))
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (!respects_equality(lfirst(lc)))
@@ -84,12 +108,22 @@ told_by(const Rel *rel)
 	return told;
 }
 
+static Heed
+heed_through_targets(const Rel *rel, Heed heed, int input)
+{
+	List *told =
+		columns_at(rel_expressions(rel, ROLE_TARGET), position_list(heed.told));
+
+	return (Heed){heed.counts && (input == 0 || emits_pairs(rel)),
+				  positions_in_input(rel, expr_positions(told), input)};
+}
+
 /*
- * What shows through the node, over its input_columns().  Where equal rows become
- * one, any of them may be the one, so nothing does.
+ * What shows of an input through the node.  Where equal rows become one, any of them
+ * may be the one, so nothing does.
  */
 static Heed
-heed_through(const Rel *rel, Heed heed)
+heed_through(const Rel *rel, Heed heed, int input)
 {
 	switch (rel->kind)
 	{
@@ -98,12 +132,11 @@ heed_through(const Rel *rel, Heed heed)
 			return heed;
 		case REL_PROJECT:
 		case REL_JOIN:
-			return (Heed){heed.counts, expr_positions(columns_at(
-										   rel->targets, position_list(heed.told)))};
+			return heed_through_targets(rel, heed, input);
 		case REL_DISTINCT:
 			return heeds_removal(rel, heed) ? (Heed){0} : heed;
 		case REL_UNION:
-			return rel->all ? heed : (Heed){0};
+			return as_union(rel)->all ? heed : (Heed){0};
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
@@ -118,18 +151,15 @@ heed_through(const Rel *rel, Heed heed)
 }
 
 Heed
-input_heed(const Rel *rel, Heed heed, int side)
+input_heed(const Rel *rel, Heed heed, int input)
 {
-	const List *columns = (side == 0 ? rel->left : rel->right)->columns;
-	bool is_partner = side == 1 && rel->kind == REL_JOIN;
-	int first = is_partner ? list_length(rel->left->columns) : 0;
-	Heed above = heed_through(rel, heed);
-	Bitmapset *told = bms_add_members(told_by(rel), above.told);
-	Heed result = {.counts = counts_rows(rel) ||
-							 (above.counts && (!is_partner || emits_pairs(rel)))};
+	Heed above = heed_through(rel, heed, input);
+	Bitmapset *told =
+		bms_add_members(positions_in_input(rel, told_by(rel), input), above.told);
+	Heed result = {.counts = above.counts || counts_rows(rel)};
 
-	for (int i = 0; i < list_length(columns); i++)
-		if (bms_is_member(first + i, told) && !column_is_exact(column_at(columns, i)))
+	for (int i = -1; (i = bms_next_member(told, i)) >= 0;)
+		if (!column_is_exact(column_at(rel_input(rel, input)->columns, i)))
 			result.told = bms_add_member(result.told, i);
 	return result;
 }
@@ -144,41 +174,40 @@ heeds_duplicates(Heed heed)
 bool
 heeds_removal(const Rel *distinct, Heed heed)
 {
-	return distinct->pinned || heed.counts ||
+	return as_distinct(distinct)->pinned || heed.counts ||
 		   (heeds_duplicates(heed) && columns_have_equality(distinct->columns));
 }
 
 static void
-add_heed(const Dag *heeds, const Rel *rel, Heed more)
+add_heed(Heed *heed, Heed more)
 {
-	Visit *visit = dag_visit(heeds, rel);
-	Heed *heed = visit->note ? visit->note : (visit->note = palloc0(sizeof(Heed)));
-
 	heed->counts |= more.counts;
 	heed->told = bms_join(heed->told, more.told);
 }
 
 Heed
-heed_of(const Dag *heeds, const Rel *rel)
+heed_of(const Heeds *heeds, const Rel *rel)
 {
-	return *(Heed *) dag_visit(heeds, rel)->note;
+	return heeds->notes[dag_index(heeds->dag, rel)];
 }
 
-Dag *
-find_heeds(Rel *root, bool counts)
+Heeds *
+find_heeds(const Dag *dag, bool counts)
 {
-	Dag *heeds = make_dag(root);
+	Heeds *heeds = palloc(sizeof(Heeds));
+	Heed *notes = dag_notes(dag, Heed);
+	int root = list_length(dag->visits) - 1;
 
-	add_heed(heeds, root, (Heed){.counts = counts});
-	for (int i = list_length(heeds->visits) - 1; i >= 0; i--)
+	notes[root].counts = counts;
+	for (int n = root; n >= 0; n--)
 	{
-		const Rel *rel = ((Visit *) list_nth(heeds->visits, i))->rel;
+		const Rel *rel = dag_node(dag, n);
 
 		CHECK_FOR_INTERRUPTS();
-		if (rel->left)
-			add_heed(heeds, rel->left, input_heed(rel, heed_of(heeds, rel), 0));
-		if (rel->right)
-			add_heed(heeds, rel->right, input_heed(rel, heed_of(heeds, rel), 1));
+		for (int i = 0; i < list_length(rel->inputs); i++)
+			add_heed(&notes[dag_index(dag, rel_input(rel, i))],
+					 input_heed(rel, notes[n], i));
 	}
+	*heeds = (Heeds){dag, notes};
 	return heeds;
 }

@@ -11,21 +11,27 @@
 typedef struct Heed
 {
 	bool counts; /* does it matter how often a row occurs? */
-	Bitmapset
-		*told; /* the columns whose equal values, as 1.0 and 1.00, are told apart */
+
+	/* The columns whose equal values, as 1.0 and 1.00, are told apart. */
+	Bitmapset *told;
 } Heed;
 
-/* The notes of the walk are Heeds.  counts is about the root's rows. */
-extern Dag *find_heeds(Rel *root, bool counts);
-extern Heed heed_of(const Dag *heeds, const Rel *rel);
+typedef struct Heeds Heeds;
+
+/* For all nodes.  counts is about the root's rows. */
+extern Heeds *find_heeds(const Dag *dag, bool counts);
+extern Heed heed_of(const Heeds *heeds, const Rel *rel);
 
 /* The heed that is paid to one input of rel, given that paid to rel. */
-extern Heed input_heed(const Rel *rel, Heed heed, int side);
+extern Heed input_heed(const Rel *rel, Heed heed, int input);
 
 /* Would it show if duplicates were taken from these rows, or added to them? */
 extern bool heeds_duplicates(Heed heed);
 
 /* Would it show if this REL_DISTINCT were left out? */
 extern bool heeds_removal(const Rel *distinct, Heed heed);
+
+/* Does it count rows, or compute values that may differ for equal rows? */
+extern bool rel_needs_sets(const Rel *rel);
 
 #endif /* DSQUERY_REL_HEED_H */

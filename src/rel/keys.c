@@ -33,12 +33,10 @@ typedef enum World
 	IN_THEORY /* every table is a set */
 } World;
 
-static Facts *facts_of(Rel *rel, World world);
-
 static Bitmapset *
-first_positions(int count)
+positions_of(const Facts *facts)
 {
-	return bms_add_range(NULL, 0, count - 1);
+	return bms_add_range(NULL, 0, facts->width - 1);
 }
 
 static Bitmapset *
@@ -144,9 +142,9 @@ with_key(const Facts *facts, Bitmapset *key)
 }
 
 static Facts *
-as_set(const Facts *facts)
+with_no_duplicates(const Facts *facts)
 {
-	return facts ? with_key(facts, first_positions(facts->width)) : NULL;
+	return with_key(facts, positions_of(facts));
 }
 
 /* ------------------------------------------------------------- conditions */
@@ -298,8 +296,7 @@ static void
 add_join_keys(Facts *facts, const Facts *matched, const Facts *side, int offset,
 			  const Facts *other, int other_offset)
 {
-	Bitmapset *fixed =
-		varying_classes(matched, shifted(first_positions(side->width), offset));
+	Bitmapset *fixed = varying_classes(matched, shifted(positions_of(side), offset));
 	ListCell *own;
 	ListCell *partner;
 
@@ -375,7 +372,8 @@ find_coalesce(const List *targets, Expr *a, Expr *b)
  * no NULLs there.
  */
 static int *
-merged_places(const Rel *join, const Facts *row, const Bitmapset *not_null)
+merged_places(const RelJoin *join, const Facts *row, int nleft,
+			  const Bitmapset *not_null)
 {
 	int *place = no_places(row);
 	bool nullable[2] = {false, false};
@@ -395,8 +393,8 @@ merged_places(const Rel *join, const Facts *row, const Bitmapset *not_null)
 		{
 			int from = var_position((Var *) sides[i]);
 
-			if ((from >= list_length(join->left->columns)) != i ||
-				list_member(join->targets, sides[i]) || row->class[from] != from)
+			if ((from >= nleft) != i || list_member(join->targets, sides[i]) ||
+				row->class[from] != from)
 				return no_places(row);
 			place[from] = to;
 			nullable[i] |= !bms_is_member(from, not_null);
@@ -406,49 +404,48 @@ merged_places(const Rel *join, const Facts *row, const Bitmapset *not_null)
 }
 
 static Facts *
-join_row_facts(const Rel *join, const Facts *left, const Facts *right)
+join_row_facts(const RelJoin *join, const Facts *left, const Facts *right)
 {
 	Facts *matched = side_by_side(left, right);
 	Facts *facts = matched;
 
 	assume(matched, make_ands_implicit(join->condition));
-	if (join->jointype == JOIN_SEMI)
+	if (join->type == JOIN_SEMI)
 	{
 		matched->keys = left->keys;
 		return matched;
 	}
-	if (join->jointype == JOIN_LEFT)
+	if (join->type == JOIN_LEFT)
 		facts = side_by_side(left, padded(right));
-	if (join->jointype == JOIN_RIGHT)
+	if (join->type == JOIN_RIGHT)
 		facts = side_by_side(padded(left), right);
-	if (join->jointype != JOIN_RIGHT)
+	if (join->type != JOIN_RIGHT)
 		add_join_keys(facts, matched, left, 0, right, left->width);
-	if (join->jointype != JOIN_LEFT)
+	if (join->type != JOIN_LEFT)
 		add_join_keys(facts, matched, right, left->width, left, 0);
 	return facts;
 }
 
 static Facts *
-join_facts(const Rel *join, const Facts *left, const Facts *right)
+join_facts(const RelJoin *join, const Facts *left, const Facts *right)
 {
 	const Facts *row;
 
-	if (join->jointype == JOIN_FULL)
+	if (join->type == JOIN_FULL)
 	{
 		row = full_join_facts(left, right);
-		return projected(row, join->targets,
-						 merged_places(join, row, side_by_side(left, right)->not_null));
+		return projected(
+			row, join->targets,
+			merged_places(join, row, left->width, side_by_side(left, right)->not_null));
 	}
-	row = join->jointype == JOIN_ANTI ? left : join_row_facts(join, left, right);
-	if (join->targets == NIL)
-		return picked(row, position_range(0, list_length(join->columns)), 0);
+	row = join->type == JOIN_ANTI ? left : join_row_facts(join, left, right);
 	return projected(row, join->targets, no_places(row));
 }
 
 /* -------------------------------------------------------------- operators */
 
 static Facts *
-table_facts(const Rel *table, World world)
+table_facts(const RelTable *table, World world)
 {
 	TableKeys found = table_keys(table->relid);
 	Facts *facts = no_facts(found.width + 1);
@@ -462,40 +459,42 @@ table_facts(const Rel *table, World world)
 	return picked(facts, attnums, -1);
 }
 
+/* inputs has the Facts of each. */
 static Facts *
-derive(const Rel *rel, const Facts *left, const Facts *right, World world)
+derive(const Rel *rel, const List *inputs, World world)
 {
 	Facts *none = no_facts(list_length(rel->columns));
 
 	switch (rel->kind)
 	{
 		case REL_TABLE:
-			return table_facts(rel, world);
+			return table_facts(as_table(rel), world);
 		case REL_VALUES:
-			if (list_length(rel->rows) <= 1)
+			if (list_length(as_values(rel)->rows) <= 1)
 				return with_key(none, NULL);
-			return world == IN_THEORY ? as_set(none) : none;
+			return world == IN_THEORY ? with_no_duplicates(none) : none;
 		case REL_KEPT:
-			return rel->kept_is_set ? as_set(none) : none;
+			return as_kept(rel)->is_set ? with_no_duplicates(none) : none;
 		case REL_SELECT:
-			return selected(left, make_ands_implicit(rel->condition));
+			return selected(linitial(inputs), rel_conjuncts(rel));
 		case REL_PROJECT:
-			return projected(left, rel->targets, no_places(left));
+			return projected(linitial(inputs), as_project(rel)->targets,
+							 no_places(linitial(inputs)));
 		case REL_RENAME:
-			return copy_facts(left);
+			return copy_facts(linitial(inputs));
 		case REL_JOIN:
-			return join_facts(rel, left, right);
+			return join_facts(as_join(rel), linitial(inputs), lsecond(inputs));
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
 		case REL_DISTINCT:
-			return as_set(left);
+			return with_no_duplicates(linitial(inputs));
 		case REL_UNION:
-			return rel->all ? none : as_set(none);
+			return as_union(rel)->all ? none : with_no_duplicates(none);
 		case REL_DIVIDE:
-			return as_set(none);
+			return with_no_duplicates(none);
 		case REL_GROUP:
 		case REL_COUNT:
-			return with_key(none, first_positions(list_length(rel->groups)));
+			return with_key(none, all_positions(rel_expressions(rel, ROLE_GROUP)));
 	}
 	pg_unreachable();
 }
@@ -503,14 +502,16 @@ derive(const Rel *rel, const Facts *left, const Facts *right, World world)
 static Facts *
 facts_of(Rel *rel, World world)
 {
-	if (rel == NULL)
-		return NULL;
+	List *inputs = NIL;
+	ListCell *lc;
+
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (rel->facts[world] == NULL)
-		rel->facts[world] =
-			derive(rel, facts_of(rel->left, world), facts_of(rel->right, world), world);
-	return rel->facts[world];
+	if (rel->facts[world] != NULL)
+		return rel->facts[world];
+	foreach(lc, rel->inputs)
+		inputs = lappend(inputs, facts_of(lfirst(lc), world));
+	return rel->facts[world] = derive(rel, inputs, world);
 }
 
 bool
@@ -534,7 +535,10 @@ rel_is_set_in_theory(Rel *rel)
 bool
 rel_preserves_sets(Rel *rel)
 {
-	return derive(rel, as_set(facts_of(rel->left, IN_FACT)),
-				  as_set(facts_of(rel->right, IN_FACT)), IN_FACT)
-			   ->keys != NIL;
+	List *inputs = NIL;
+	ListCell *lc;
+
+	foreach(lc, rel->inputs)
+		inputs = lappend(inputs, with_no_duplicates(facts_of(lfirst(lc), IN_FACT)));
+	return derive(rel, inputs, IN_FACT)->keys != NIL;
 }

@@ -19,12 +19,6 @@ extern bool rel_is_set_in_theory(Rel *rel);
 /* Would it be a set if its own inputs were? */
 extern bool rel_preserves_sets(Rel *rel);
 
-/* heed.c.  Does it count rows, or compute values that may differ for equal rows? */
-extern bool rel_needs_sets(const Rel *rel);
-
-/* heed.c.  Does it call a volatile function itself? */
-extern bool rel_is_volatile(const Rel *rel);
-
 /* unique.c.  Sets of attribute numbers less one, as Bitmapsets. */
 typedef struct TableKeys
 {

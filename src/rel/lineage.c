@@ -24,38 +24,31 @@ sums_floats(const Expr *expr)
 									   ObjectIdGetDatum(call->aggfnoid)));
 }
 
-/* Its columns, as expressions over those of its inputs. */
-static List *
-output_exprs(const Rel *rel)
-{
-	if (rel->kind == REL_GROUP || rel->kind == REL_COUNT)
-		return group_outputs(rel);
-	if (rel->kind == REL_DIVIDE)
-		return vars_at(rel->left->columns, quotient_positions(rel));
-	return rel->targets != NIL ? rel->targets : all_vars(rel->columns);
-}
-
+/* Among the input_columns().  A set operator's count as those of its left. */
 static Bitmapset *
-derived_inputs(const Dag *dag, const Rel *rel)
+derived_inputs(const Dag *dag, Bitmapset *const *derived, const Rel *rel)
 {
-	Bitmapset *inputs = bms_copy(dag_visit(dag, rel->left)->note);
-	Bitmapset *right = rel->right ? dag_visit(dag, rel->right)->note : NULL;
-	bool beside = rel->kind == REL_JOIN || rel->kind == REL_DIVIDE;
+	Bitmapset *inputs = NULL;
 
-	for (int i = -1; (i = bms_next_member(right, i)) >= 0;)
-		inputs =
-			bms_add_member(inputs, i + (beside ? list_length(rel->left->columns) : 0));
+	for (int input = 0; input < list_length(rel->inputs); input++)
+	{
+		const Bitmapset *own = derived[dag_index(dag, rel_input(rel, input))];
+		int offset = is_set_operator(rel) ? 0 : input_offset(rel, input);
+
+		for (int i = -1; (i = bms_next_member(own, i)) >= 0;)
+			inputs = bms_add_member(inputs, offset + i);
+	}
 	return inputs;
 }
 
 static Bitmapset *
-derived_outputs(const Dag *dag, const Rel *rel, bool (*is_origin)(const Expr *))
+derived_outputs(const Rel *rel, const Bitmapset *inputs,
+				bool (*is_origin)(const Expr *))
 {
-	Bitmapset *inputs = derived_inputs(dag, rel);
 	Bitmapset *outputs = NULL;
 	ListCell *lc;
 
-	foreach(lc, output_exprs(rel))
+	foreach(lc, rel_outputs(rel))
 		if (is_origin(lfirst(lc)) || bms_overlap(expr_positions(lfirst(lc)), inputs))
 			outputs = bms_add_member(outputs, foreach_current_index(lc));
 	return outputs;
@@ -65,20 +58,20 @@ static Bitmapset *
 derived_columns(const BoundQuery *query, bool (*is_origin)(const Expr *))
 {
 	Dag *dag;
-	ListCell *lc;
+	Bitmapset **derived;
 
 	/* A written machine is not looked into: any of its columns may be. */
 	if (query->root == NULL)
-		return bms_add_range(NULL, 0, list_length(query->columns) - 1);
+		return all_positions(query->columns);
 	dag = make_dag(query->root);
-	foreach(lc, dag->visits)
+	derived = dag_notes(dag, Bitmapset *);
+	for (int n = 0; n < list_length(dag->visits); n++)
 	{
-		Visit *visit = lfirst(lc);
+		const Rel *rel = dag_node(dag, n);
 
-		if (visit->rel->left)
-			visit->note = derived_outputs(dag, visit->rel, is_origin);
+		derived[n] = derived_outputs(rel, derived_inputs(dag, derived, rel), is_origin);
 	}
-	return dag_visit(dag, query->root)->note;
+	return derived[dag_index(dag, query->root)];
 }
 
 Bitmapset *

@@ -40,7 +40,7 @@ static Rel *
 count_groups(Rel *input, List *groups, const List *columns, Var *counted)
 {
 	Column *n = make_column("n", INT8OID, -1, InvalidOid);
-	Rel *rel = make_rel(REL_GROUP, input, NULL, lappend(list_copy(columns), n));
+	Rel *rel = make_rel(REL_GROUP, list_make1(input), lappend(list_copy(columns), n));
 	Aggref *call = makeNode(Aggref);
 
 	call->aggfnoid = counted ? F_COUNT_ANY : F_COUNT_;
@@ -52,8 +52,8 @@ count_groups(Rel *input, List *groups, const List *columns, Var *counted)
 		call->args = list_make1(makeTargetEntry((Expr *) counted, 1, NULL, false));
 		call->aggargtypes = list_make1_oid(counted->vartype);
 	}
-	rel->groups = groups;
-	rel->aggregates = list_make1(call);
+	as_group(rel)->groups = groups;
+	as_group(rel)->aggregates = list_make1(call);
 	return rel;
 }
 
@@ -62,9 +62,10 @@ count_groups(Rel *input, List *groups, const List *columns, Var *counted)
 static Rel *
 lower_count(Rel *rel)
 {
-	CountTest test = rel->count;
-	int ngroups = list_length(rel->groups);
-	Rel *counted = count_groups(rel->left, rel->groups, rel->columns, NULL);
+	CountTest test = as_count(rel)->test;
+	int ngroups = list_length(rel->columns);
+	Rel *counted =
+		count_groups(only_input(rel), as_count(rel)->groups, rel->columns, NULL);
 	Expr *n = (Expr *) column_var(counted->columns, ngroups);
 	Expr *condition = test.modulus == 0
 						  ? apply_operator(operator_name(test.negated ? "<" : ">="), n,
@@ -82,37 +83,41 @@ lower_count(Rel *rel)
 static bool
 is_never_null(const Rel *rel, int position)
 {
-	while (rel->kind == REL_SELECT || rel->kind == REL_RENAME ||
-		   rel->kind == REL_DISTINCT ||
-		   (rel->kind == REL_PROJECT && IsA(list_nth(rel->targets, position), Var)))
+	for (; rel->kind != REL_TABLE; rel = only_input(rel))
 	{
-		if (rel->kind == REL_PROJECT)
-			position = var_position(list_nth(rel->targets, position));
-		rel = rel->left;
+		const Expr *target = rel->kind == REL_PROJECT
+								 ? list_nth(as_project(rel)->targets, position)
+								 : NULL;
+
+		if (target && IsA(target, Var))
+			position = var_position((const Var *) target);
+		else if (!keeps_rows_whole(rel))
+			return false;
 	}
-	return rel->kind == REL_TABLE &&
-		   bms_is_member(list_nth_int(rel->attnums, position) - 1,
-						 table_keys(rel->relid).not_null);
+	return bms_is_member(list_nth_int(as_table(rel)->attnums, position) - 1,
+						 table_keys(as_table(rel)->relid).not_null);
 }
 
 /* Dividend = divisor, or NULL if that could miss a match of two NULLs. */
 static Expr *
 divisor_match(const Rel *rel)
 {
-	List *both = list_concat_copy(rel->left->columns, rel->right->columns);
+	List *both = input_columns(rel);
 	List *equalities = NIL;
 
-	for (int i = 0; i < list_length(rel->divisor); i++)
+	for (int i = 0; i < list_length(as_divide(rel)->divisor); i++)
 	{
-		int namesake = list_nth_int(rel->divisor, i);
+		int namesake = list_nth_int(as_divide(rel)->divisor, i);
 
 		CHECK_FOR_INTERRUPTS();
-		if (!is_never_null(rel->left, namesake) && !is_never_null(rel->right, i))
+		if (!is_never_null(left_input(rel), namesake) &&
+			!is_never_null(right_input(rel), i))
 			return NULL;
 		equalities = lappend(
-			equalities, make_equality((Expr *) column_var(both, namesake),
-									  (Expr *) column_var(
-										  both, list_length(rel->left->columns) + i)));
+			equalities,
+			make_equality(
+				(Expr *) column_var(both, namesake),
+				(Expr *) column_var(both, list_length(left_input(rel)->columns) + i)));
 	}
 	return equalities == NIL ? NULL : make_ands_explicit(equalities);
 }
@@ -122,8 +127,8 @@ static Rel *
 divide_by_counting(Rel *rel, const List *quotient, Expr *match)
 {
 	int n = list_length(quotient);
-	Rel *divisor = make_distinct(rel->right);
-	Rel *pairs = make_join(make_distinct(rel->left), JOIN_LEFT, divisor, match);
+	Rel *divisor = make_distinct(right_input(rel));
+	Rel *pairs = make_join(make_distinct(left_input(rel)), JOIN_LEFT, divisor, match);
 	Rel *matches =
 		count_groups(pairs, vars_at(pairs->columns, quotient), rel->columns,
 					 column_var(pairs->columns, list_length(pairs->columns) - 1));
@@ -132,9 +137,10 @@ divide_by_counting(Rel *rel, const List *quotient, Expr *match)
 
 	copy_location(pairs, rel);
 	copy_location(matches, rel);
-	copy_location(both->right, rel);
-	both->condition = apply_operator(operator_name("="), column_var(both->columns, n),
-									 column_var(both->columns, n + 1));
+	copy_location(right_input(both), rel);
+	as_join(both)->condition =
+		apply_operator(operator_name("="), column_var(both->columns, n),
+					   column_var(both->columns, n + 1));
 	return keep_columns(copy_location(both, rel), position_range(0, n));
 }
 
@@ -142,15 +148,19 @@ divide_by_counting(Rel *rel, const List *quotient, Expr *match)
 static Rel *
 divide_by_difference(Rel *rel, const List *quotient)
 {
-	Rel *candidates = keep_columns(rel->left, quotient);
-	Rel *needed = make_join(candidates, JOIN_INNER, rel->right, NULL);
-	Rel *present = keep_columns(rel->left, list_concat_copy(quotient, rel->divisor));
-	Rel *lacking = make_rel(REL_DIFFERENCE, needed, present, needed->columns);
+	Rel *candidates = keep_columns(left_input(rel), quotient);
+	Rel *needed = make_join(candidates, JOIN_INNER, right_input(rel), NULL);
+	Rel *present = keep_columns(left_input(rel),
+								list_concat_copy(quotient, as_divide(rel)->divisor));
+	Rel *lacking =
+		make_rel(REL_DIFFERENCE, list_make2(needed, present), needed->columns);
 
 	candidates->name = "candidates";
-	return make_rel(REL_DIFFERENCE, candidates,
-					keep_columns(lacking, position_range(0, list_length(quotient))),
-					rel->columns);
+	return make_rel(
+		REL_DIFFERENCE,
+		list_make2(candidates,
+				   keep_columns(lacking, position_range(0, list_length(quotient)))),
+		rel->columns);
 }
 
 static Rel *
@@ -181,38 +191,29 @@ static Rel *
 divide_in_rounds(Rel *rel)
 {
 	List *quotient = quotient_positions(rel);
-	int nleft = list_length(rel->left->columns);
+	int nleft = list_length(left_input(rel)->columns);
 	Expr *mark = (Expr *) makeBoolConst(true, false);
-	List *both = list_concat_copy(rel->left->columns, rel->right->columns);
+	List *both = input_columns(rel);
+	List *columns = right_input(rel)->columns;
+	Rel *marked = make_project(right_input(rel), all_vars(columns), list_copy(columns));
 	List *tests = NIL;
 
 	if (quotient == NIL)
 		return divide_by_difference(rel, quotient);
-	for (int i = 0; i < list_length(rel->divisor); i++)
-		tests =
-			lappend(tests, not_distinct(column_var(both, list_nth_int(rel->divisor, i)),
-										column_var(both, nleft + i)));
-	rel->right = make_project(
-		rel->right, lappend(all_vars(rel->right->columns), mark),
-		lappend(list_copy(rel->right->columns), column_of_expr("found", mark)));
+	for (int i = 0; i < list_length(as_divide(rel)->divisor); i++)
+		tests = lappend(
+			tests,
+			not_distinct(column_var(both, list_nth_int(as_divide(rel)->divisor, i)),
+						 column_var(both, nleft + i)));
+	add_target(marked, mark, column_of_expr("found", mark));
+	set_input(rel, 1, marked);
 	return divide_by_counting(rel, quotient, make_ands_explicit(tests));
 }
 
 /* --------------------------------------------------------------- full join */
 
-/* 1 if it refers to left alone, 2 to right alone, else 0 or 3. */
-static int
-sides_of(Node *expr, int nleft)
-{
-	Bitmapset *positions = expr_positions(expr);
-	int first = bms_next_member(positions, -1);
-
-	return (first >= 0 && first < nleft ? 1 : 0) +
-		   (bms_next_member(positions, nleft - 1) >= 0 ? 2 : 0);
-}
-
 static bool
-has_hashable_equality(const Expr *condition, int nleft)
+has_hashable_equality(const Rel *join, const Expr *condition)
 {
 	const OpExpr *op = (const OpExpr *) condition;
 	ListCell *lc;
@@ -220,13 +221,11 @@ has_hashable_equality(const Expr *condition, int nleft)
 	check_stack_depth();
 	if (is_andclause(condition))
 		foreach(lc, ((const BoolExpr *) condition)->args)
-			if (has_hashable_equality(lfirst(lc), nleft))
+			if (has_hashable_equality(join, lfirst(lc)))
 				return true;
 	return IsA(op, OpExpr) && list_length(op->args) == 2 &&
 		   op_hashjoinable(op->opno, exprType(linitial(op->args))) &&
-		   sides_of(linitial(op->args), nleft) * sides_of(lsecond(op->args), nleft) ==
-			   2 &&
-		   !contain_volatile_functions((Node *) op);
+		   spans_sides(join, op) && !contain_volatile_functions((Node *) op);
 }
 
 /*
@@ -236,21 +235,25 @@ has_hashable_equality(const Expr *condition, int nleft)
 static Rel *
 lower_full_join(Rel *rel)
 {
-	int nleft = list_length(rel->left->columns);
-	int nright = list_length(rel->right->columns);
-	List *swapped = list_concat_copy(rel->right->columns, rel->left->columns);
+	int nleft = list_length(left_input(rel)->columns);
+	int nright = list_length(right_input(rel)->columns);
+	List *swapped =
+		list_concat_copy(right_input(rel)->columns, left_input(rel)->columns);
 	List *unswapped = vars_at(
 		swapped, list_concat(position_range(nright, nleft), position_range(0, nright)));
-	Rel *matched = make_join(rel->left, JOIN_LEFT, rel->right, rel->condition);
-	Rel *alone = make_join(rel->right, JOIN_ANTI, rel->left,
-						   substitute_columns(rel->condition, unswapped));
-	Rel *padded =
-		make_join(rel->left, JOIN_RIGHT, alone, (Expr *) makeBoolConst(false, false));
+	Rel *matched = make_join(left_input(rel), JOIN_LEFT, right_input(rel),
+							 as_join(rel)->condition);
+	Rel *alone = make_join(right_input(rel), JOIN_ANTI, left_input(rel),
+						   substitute_columns(as_join(rel)->condition, unswapped));
+	Rel *padded = make_join(left_input(rel), JOIN_RIGHT, alone,
+							(Expr *) makeBoolConst(false, false));
 	Rel *both =
-		make_rel(REL_UNION, make_project(matched, rel->targets, rel->columns),
-				 make_project(padded, rel->targets, rel->columns), rel->columns);
+		make_rel(REL_UNION,
+				 list_make2(make_project(matched, as_join(rel)->targets, rel->columns),
+							make_project(padded, as_join(rel)->targets, rel->columns)),
+				 rel->columns);
 
-	both->all = true;
+	as_union(both)->all = true;
 	return both;
 }
 
@@ -267,8 +270,8 @@ lower_for_sql(Rel *rel, void *context)
 {
 	if (rel->kind == REL_DIVIDE)
 		return lower_division(rel);
-	if (rel->kind == REL_JOIN && rel->jointype == JOIN_FULL && rel->condition &&
-		!has_hashable_equality(rel->condition, list_length(rel->left->columns)))
+	if (rel->kind == REL_JOIN && as_join(rel)->type == JOIN_FULL &&
+		as_join(rel)->condition && !has_hashable_equality(rel, as_join(rel)->condition))
 		return lower_full_join(rel);
 	return lower_for_algebra(rel, context);
 }

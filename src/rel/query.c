@@ -21,7 +21,7 @@ tables_of(Rel *root)
 		const Rel *rel = ((Visit *) lfirst(lc))->rel;
 
 		if (rel->kind == REL_TABLE)
-			relids = list_append_unique_oid(relids, rel->relid);
+			relids = list_append_unique_oid(relids, as_table(rel)->relid);
 	}
 	return relids;
 }
@@ -65,9 +65,7 @@ user_functions(const BoundQuery *query)
 	{
 		Rel *rel = ((Visit *) lfirst(lc))->rel;
 
-		collect_functions(
-			(Node *) list_make3(rel->targets, rel->groups, rel->aggregates),
-			&functions);
+		collect_functions((Node *) rel_expressions(rel, ~ROLE_CONDITION), &functions);
 	}
 	return functions;
 }

@@ -21,7 +21,7 @@ typedef struct BoundQuery
 /* query.c.  The OIDs of the relations that a tree reads, each once. */
 extern List *tables_of(Rel *root);
 
-/* query.c.  The OIDs of the functions that it calls, but for the built-in ones. */
+/* query.c.  The OIDs of the functions that its values come from, built-ins aside. */
 extern List *user_functions(const BoundQuery *query);
 
 /* query.c.  Does it call any function that is not built in? */

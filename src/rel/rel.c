@@ -7,25 +7,40 @@
 #include "rel/rel.h"
 
 Rel *
-make_rel(RelKind kind, Rel *left, Rel *right, List *columns)
+make_rel(RelKind kind, List *inputs, List *columns)
 {
 	Rel *rel = palloc0(sizeof(Rel));
 
 	rel->kind = kind;
+	rel->inputs = inputs;
 	rel->columns = columns;
 	rel->location = -1;
-	rel->left = left;
-	rel->right = right;
+	return rel;
+}
+
+Rel *
+make_values(List *columns, List *rows)
+{
+	Rel *rel = make_rel(REL_VALUES, NIL, columns);
+
+	as_values(rel)->rows = rows;
 	return rel;
 }
 
 Rel *
 make_project(Rel *input, List *targets, List *columns)
 {
-	Rel *rel = make_rel(REL_PROJECT, input, NULL, columns);
+	Rel *rel = make_rel(REL_PROJECT, list_make1(input), columns);
 
-	rel->targets = targets;
+	as_project(rel)->targets = targets;
 	return rel;
+}
+
+void
+add_target(Rel *project, Expr *target, Column *column)
+{
+	as_project(project)->targets = lappend(as_project(project)->targets, target);
+	project->columns = lappend(project->columns, column);
 }
 
 Rel *
@@ -40,41 +55,57 @@ keep_columns(Rel *input, const List *positions)
 Rel *
 make_select(Rel *input, Expr *condition)
 {
-	Rel *rel = make_rel(REL_SELECT, input, NULL, input->columns);
+	Rel *rel = make_rel(REL_SELECT, list_make1(input), input->columns);
 
-	rel->condition = condition;
+	as_select(rel)->condition = condition;
 	return rel;
 }
 
 static bool
 yields_set(const Rel *rel)
 {
-	return (rel->kind == REL_UNION && !rel->all) || rel->kind == REL_INTERSECT ||
-		   rel->kind == REL_DIFFERENCE || rel->kind == REL_DIVIDE ||
-		   rel->kind == REL_GROUP || rel->kind == REL_COUNT ||
-		   rel->kind == REL_DISTINCT;
+	return (rel->kind == REL_UNION && !as_union(rel)->all) ||
+		   rel->kind == REL_INTERSECT || rel->kind == REL_DIFFERENCE ||
+		   rel->kind == REL_DIVIDE || rel->kind == REL_GROUP ||
+		   rel->kind == REL_COUNT || rel->kind == REL_DISTINCT;
 }
 
 /* It does not look at keys: a bound tree must outlast the dropping of one. */
 Rel *
 make_distinct(Rel *input)
 {
-	return yields_set(input) ? input
-							 : make_rel(REL_DISTINCT, input, NULL, input->columns);
+	return yields_set(input)
+			   ? input
+			   : make_rel(REL_DISTINCT, list_make1(input), input->columns);
 }
 
 /* All columns of both sides, or those of left for a semijoin or an antijoin. */
 Rel *
 make_join(Rel *left, JoinType type, Rel *right, Expr *condition)
 {
-	Rel *rel = make_rel(REL_JOIN, left, right, NIL);
+	Rel *rel = make_rel(REL_JOIN, list_make2(left, right), NIL);
 
-	rel->jointype = type;
-	rel->condition = condition;
+	as_join(rel)->type = type;
+	as_join(rel)->condition = condition;
 	rel->columns =
 		list_concat_copy(left->columns, emits_pairs(rel) ? right->columns : NIL);
-	rel->targets = all_vars(rel->columns);
+	as_join(rel)->targets = all_vars(rel->columns);
 	return rel;
+}
+
+/* The copy takes over the list of inputs, and keeps nothing that was derived. */
+Rel *
+copy_rel(const Rel *rel, List *inputs)
+{
+	Rel *copy = palloc(sizeof(Rel));
+
+	Assert(list_length(inputs) == list_length(rel->inputs));
+	*copy = *rel;
+	copy->inputs = inputs;
+	memset(copy->facts, 0, sizeof(copy->facts));
+	copy->estimate = NULL;
+	copy->degree = 0;
+	return copy;
 }
 
 /* Errors about rel will point at what the user wrote for origin. */
@@ -86,43 +117,11 @@ copy_location(Rel *rel, const Rel *origin)
 	return rel;
 }
 
-bool
-emits_pairs(const Rel *rel)
+/* The qualifier that a renaming gives, or NULL. */
+const char *
+alias_of(const Rel *rel)
 {
-	return rel->kind == REL_JOIN && rel->jointype != JOIN_SEMI &&
-		   rel->jointype != JOIN_ANTI;
-}
-
-/* The columns that its expressions refer to. */
-List *
-input_columns(const Rel *rel)
-{
-	return list_concat_copy(rel->left->columns, rel->right ? rel->right->columns : NIL);
-}
-
-/* The columns of its left that a REL_DIVIDE keeps. */
-List *
-quotient_positions(const Rel *rel)
-{
-	return list_difference_int(position_range(0, list_length(rel->left->columns)),
-							   rel->divisor);
-}
-
-/* A grouping's groups and aggregates, with all Vars referring to its input. */
-List *
-group_outputs(const Rel *rel)
-{
-	List *outputs = list_copy(rel->groups);
-	ListCell *lc;
-
-	foreach(lc, rel->aggregates)
-	{
-		Aggref *call = copyObject(lfirst_node(Aggref, lc));
-
-		call->aggdirectargs = substitute_columns(call->aggdirectargs, rel->groups);
-		outputs = lappend(outputs, call);
-	}
-	return outputs;
+	return rel->kind == REL_RENAME ? as_rename(rel)->alias : NULL;
 }
 
 /* Conditions on a REL_TABLE's columns, as its quals must have them. */
@@ -132,7 +131,7 @@ table_quals(const Rel *table, const List *conditions)
 	List *attributes = all_vars(table->columns);
 	ListCell *var, *attnum;
 
-	forboth(var, attributes, attnum, table->attnums)
+	forboth(var, attributes, attnum, as_table(table)->attnums)
 		lfirst_node(Var, var)->varattno = lfirst_node(Var, var)->varattnosyn =
 			(AttrNumber) lfirst_int(attnum);
 	return substitute_columns(conditions, attributes);
@@ -145,6 +144,7 @@ table_attnums(const Rel *table, const List *positions)
 	ListCell *lc;
 
 	foreach(lc, positions)
-		attnums = lappend_int(attnums, list_nth_int(table->attnums, lfirst_int(lc)));
+		attnums = lappend_int(attnums,
+							  list_nth_int(as_table(table)->attnums, lfirst_int(lc)));
 	return attnums;
 }

@@ -6,77 +6,105 @@
  * yield no duplicates; elsewhere only a REL_DISTINCT removes them.
  *
  * Expressions are PostgreSQL's, analysed and with collations assigned.  They
- * refer by position (see column_var) to the columns of left, followed by those
- * of right.  A named subexpression that is used twice is one node with two
+ * refer by position (see column_var) to the columns of all the node's inputs, side
+ * by side.  A named subexpression that is used twice is one node with two
  * parents, so the tree is really a DAG, and a walk must not be exponential.
+ *
+ * Code may ask whether a node is of some kind only where "no" is a safe answer for
+ * any kind yet to come.  All else is a switch without a default, so that the compiler
+ * names each place that must decide about a new one.
  */
 #ifndef DSQUERY_REL_REL_H
 #define DSQUERY_REL_REL_H
 
 #include "machine/column.h"
 
+typedef struct Rel Rel;
+
+/* Each has the payload of its name, or none. */
 typedef enum RelKind
 {
-	/* relid; attnums gives the attribute number of each column */
+	/* no input */
 	REL_TABLE,
-
-	/* rows, each a list of Consts; the same row may occur twice */
 	REL_VALUES,
+	REL_KEPT,
 
-	/* the rows of left that satisfy condition */
+	/* one input */
 	REL_SELECT,
-
-	/* targets over left; they may call set-returning functions, at any depth */
 	REL_PROJECT,
-
-	/* left under other column names and, if alias is set, another qualifier */
 	REL_RENAME,
+	REL_DISTINCT,
+	REL_GROUP,
+	REL_COUNT,
 
-	/*
-	 * left and right under jointype: JOIN_INNER, _LEFT, _RIGHT, _FULL, _SEMI or
-	 * _ANTI.  condition is NULL for a product; a natural join has its
-	 * equalities there.  targets give the columns: Vars, except that the shared
-	 * column of a natural outer join may be a cast or a COALESCE.  A semijoin or
-	 * antijoin yields the columns of left.
-	 */
+	/* left and right */
 	REL_JOIN,
-
-	/*
-	 * left and right have the same types and collations, by a REL_PROJECT with
-	 * casts where need be.  Their typmods may differ.  The result is a set, but for
-	 * a union with all, which only lower_to_sql() makes.
-	 */
-	REL_UNION,
-	REL_INTERSECT,
-	REL_DIFFERENCE,
-
-	/*
-	 * divisor gives, for each column of right, the position of its namesake in
-	 * left, of the same type and collation.  The result is left's other columns.
-	 */
 	REL_DIVIDE,
 
 	/*
-	 * groups, then aggregates (Aggrefs), over left.  Expressions around
-	 * aggregates are a REL_PROJECT above.  Groups may call set-returning
-	 * functions, and then every occurrence counts.  In an aggregate's direct
-	 * arguments, Vars refer to the groups.
+	 * left and right, of the same types and collations, by a REL_PROJECT with casts
+	 * where need be.  Their typmods may differ.
 	 */
-	REL_GROUP,
-
-	/*
-	 * A counting quantifier: those values of groups (Vars) whose number of rows in
-	 * left passes count.  As in REL_GROUP, a group has at least one row,
-	 * except the single group that there is if groups is empty.
-	 */
-	REL_COUNT,
-
-	/* left without duplicates; of equal rows, any may be the one that stays */
-	REL_DISTINCT,
-
-	/* The results of the runs in *kept, for online aggregation. */
-	REL_KEPT
+	REL_UNION,
+	REL_INTERSECT,
+	REL_DIFFERENCE
 } RelKind;
+
+typedef struct RelTable
+{
+	Oid relid;
+	List *attnums; /* of each column */
+
+	/* The binder leaves these empty. */
+	List *quals;		   /* selections; their Vars are attribute numbers */
+	struct Sample *sample; /* if it is read in parts */
+	struct Stream *leaf;   /* once it has been planned */
+} RelTable;
+
+typedef struct RelValues
+{
+	List *rows; /* each a list of Consts; the same row may occur twice */
+} RelValues;
+
+/* The results of earlier runs, for online aggregation. */
+typedef struct RelKept
+{
+	List **runs;
+	bool is_set; /* no duplicates are to be removed from those */
+	double rows; /* an estimate */
+} RelKept;
+
+typedef struct RelSelect
+{
+	Expr *condition;
+} RelSelect;
+
+typedef struct RelProject
+{
+	List *targets; /* they may call set-returning functions, at any depth */
+} RelProject;
+
+/* The input under other column names. */
+typedef struct RelRename
+{
+	const char *alias; /* another qualifier, or NULL */
+} RelRename;
+
+/* The input without duplicates.  Of equal rows, any may be the one that stays. */
+typedef struct RelDistinct
+{
+	bool pinned; /* it is the round of the operator below, and stays where it is */
+} RelDistinct;
+
+/*
+ * The columns are the groups, then the aggregates.  Expressions around aggregates are
+ * a REL_PROJECT above.
+ */
+typedef struct RelGroup
+{
+	List *groups;	  /* of a set that one returns, every occurrence counts */
+	List *aggregates; /* of Aggref; in direct arguments, Vars refer to the groups */
+} RelGroup;
 
 /* n >= bound if modulus is 0, else n % modulus = bound; or, if negated, not so. */
 typedef struct CountTest
@@ -89,57 +117,172 @@ typedef struct CountTest
 /* The largest bound or modulus: an automaton has a state for each number. */
 #define MAX_COUNT 10000
 
-typedef struct Rel
+/*
+ * A counting quantifier: the groups whose number of rows passes the test.  As in a
+ * grouping, each has a row, except the single one that there is if groups is empty.
+ */
+typedef struct RelCount
+{
+	List *groups; /* of Var */
+	CountTest test;
+} RelCount;
+
+typedef struct RelJoin
+{
+	JoinType type;	 /* JOIN_INNER, _LEFT, _RIGHT, _FULL, _SEMI or _ANTI */
+	Expr *condition; /* NULL for a product; has a natural join's equalities */
+
+	/*
+	 * Vars, except that the shared column of a natural outer join may be a cast or a
+	 * COALESCE.  Those of a semijoin or an antijoin are of left.
+	 */
+	List *targets;
+} RelJoin;
+
+/* The result has the columns of left that are not in the divisor. */
+typedef struct RelDivide
+{
+	/* For each column of right, its namesake in left, of that type and collation. */
+	List *divisor;
+} RelDivide;
+
+typedef struct RelUnion
+{
+	bool all; /* does it keep duplicates?  Only lower_to_sql() makes such a one. */
+} RelUnion;
+
+struct Rel
 {
 	RelKind kind;
-	List *columns;		  /* of Column; names may repeat */
+	List *inputs;  /* of Rel */
+	List *columns; /* of Column; names may repeat */
+
+	/* Is reached through as_table() and so on, which check the kind. */
+	union
+	{
+		RelTable table;
+		RelValues values;
+		RelKept kept;
+		RelSelect select;
+		RelProject project;
+		RelRename rename;
+		RelDistinct distinct;
+		RelGroup group;
+		RelCount count;
+		RelJoin join;
+		RelDivide divide;
+		RelUnion union_;
+	} payload;
+
 	const char *spelling; /* the operator as the user wrote it */
 	int location;		  /* its byte offset in the query, or -1 */
 	const char *name;	  /* what an assignment called it, or NULL */
-
-	struct Rel *left;
-	struct Rel *right;
-
-	Oid relid;
-	List *attnums;
-	List *rows;
-	const char *alias;
-	JoinType jointype;
-	Expr *condition;
-	List *targets;
-	List *divisor;
-	List *groups;
-	List *aggregates;
-	CountTest count;
 	bool written; /* a selection or projection that is not part of another operator */
+	bool guards;  /* in the twin, what may fail must not be moved into it */
 
-	/* The binder leaves the rest empty. */
-	bool all;			 /* of a union: does it keep duplicates? */
-	bool pinned;		 /* of a REL_DISTINCT: it is the round of the operator below */
-	bool guards;		 /* in the twin, what may fail must not be moved into it */
-	List *quals;		 /* of a table: selections; Vars are attribute numbers */
-	struct Stream *leaf; /* of a table, once it has been planned */
-	struct Sample *sample; /* of a table that is read in parts */
-	List **kept;
-	bool kept_is_set;		/* no duplicates are to be removed from those */
-	double estimate;		/* of rows, or 0 if none has been made */
-	struct Domain *domains; /* see plan/estimate.c */
-	int degree;				/* likewise */
-	struct Facts *facts[2]; /* see keys.c */
-} Rel;
+	/* Derived on demand, after which the node must not change. */
+	struct Facts *facts[2];	   /* see keys.c */
+	struct Estimate *estimate; /* see optimize/estimate.c */
+	int degree;				   /* likewise */
+};
 
-extern Rel *make_rel(RelKind kind, Rel *left, Rel *right, List *columns);
+static inline Rel *
+cast_rel(const Rel *rel, RelKind kind)
+{
+	Assert(rel->kind == kind);
+	return (Rel *) rel;
+}
+
+#define as_table(rel) (&cast_rel(rel, REL_TABLE)->payload.table)
+#define as_values(rel) (&cast_rel(rel, REL_VALUES)->payload.values)
+#define as_kept(rel) (&cast_rel(rel, REL_KEPT)->payload.kept)
+#define as_select(rel) (&cast_rel(rel, REL_SELECT)->payload.select)
+#define as_project(rel) (&cast_rel(rel, REL_PROJECT)->payload.project)
+#define as_rename(rel) (&cast_rel(rel, REL_RENAME)->payload.rename)
+#define as_distinct(rel) (&cast_rel(rel, REL_DISTINCT)->payload.distinct)
+#define as_group(rel) (&cast_rel(rel, REL_GROUP)->payload.group)
+#define as_count(rel) (&cast_rel(rel, REL_COUNT)->payload.count)
+#define as_join(rel) (&cast_rel(rel, REL_JOIN)->payload.join)
+#define as_divide(rel) (&cast_rel(rel, REL_DIVIDE)->payload.divide)
+#define as_union(rel) (&cast_rel(rel, REL_UNION)->payload.union_)
+
+static inline Rel *
+rel_input(const Rel *rel, int input)
+{
+	return list_nth(rel->inputs, input);
+}
+
+static inline void
+set_input(Rel *rel, int input, Rel *value)
+{
+	lfirst(list_nth_cell(rel->inputs, input)) = value;
+}
+
+static inline Rel *
+only_input(const Rel *rel)
+{
+	Assert(list_length(rel->inputs) == 1);
+	return linitial(rel->inputs);
+}
+
+static inline Rel *
+left_input(const Rel *rel)
+{
+	Assert(list_length(rel->inputs) == 2);
+	return linitial(rel->inputs);
+}
+
+static inline Rel *
+right_input(const Rel *rel)
+{
+	Assert(list_length(rel->inputs) == 2);
+	return lsecond(rel->inputs);
+}
+
+/* What an expression is to the node that evaluates it. */
+typedef enum ExprRole
+{
+	ROLE_CONDITION = 1 << 0,
+	ROLE_TARGET = 1 << 1,
+	ROLE_GROUP = 1 << 2,
+	ROLE_AGGREGATE = 1 << 3,
+	ROLE_ANY = ~0
+} ExprRole;
+
+/* rel.c */
+extern Rel *make_rel(RelKind kind, List *inputs, List *columns);
+extern Rel *make_values(List *columns, List *rows);
 extern Rel *make_project(Rel *input, List *targets, List *columns);
+extern void add_target(Rel *project, Expr *target, Column *column);
 extern Rel *keep_columns(Rel *input, const List *positions);
 extern Rel *make_select(Rel *input, Expr *condition);
 extern Rel *make_distinct(Rel *input);
 extern Rel *make_join(Rel *left, JoinType type, Rel *right, Expr *condition);
+extern Rel *copy_rel(const Rel *rel, List *inputs);
 extern Rel *copy_location(Rel *rel, const Rel *origin);
-extern bool emits_pairs(const Rel *rel);
-extern List *input_columns(const Rel *rel);
-extern List *quotient_positions(const Rel *rel);
-extern List *group_outputs(const Rel *rel);
+extern const char *alias_of(const Rel *rel);
 extern List *table_quals(const Rel *table, const List *conditions);
 extern List *table_attnums(const Rel *table, const List *positions);
+
+/* inputs.c */
+extern List *input_columns(const Rel *rel);
+extern int input_offset(const Rel *rel, int input);
+extern Bitmapset *input_positions(const Rel *rel, int input);
+extern Bitmapset *positions_in_input(const Rel *rel, const Bitmapset *positions,
+									 int input);
+extern int side_of(const Rel *join, const void *expr);
+extern bool spans_sides(const Rel *join, const OpExpr *op);
+extern bool keeps_rows_whole(const Rel *rel);
+extern bool is_set_operator(const Rel *rel);
+extern bool emits_pairs(const Rel *rel);
+extern bool keeps_unmatched(const Rel *join, int side);
+extern bool is_padded(const Rel *join, int side);
+
+/* expressions.c */
+extern List *rel_expressions(const Rel *rel, int roles);
+extern List *rel_conjuncts(const Rel *rel);
+extern List *rel_outputs(const Rel *rel);
+extern List *quotient_positions(const Rel *rel);
+extern bool rel_is_volatile(const Rel *rel);
 
 #endif /* DSQUERY_REL_REL_H */

@@ -1,0 +1,131 @@
+/*
+ * expressions.c
+ *	  The expressions of a node, whatever its kind.
+ *
+ * They come as lists, which PostgreSQL's walkers take as they do any expression.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "rel/rel.h"
+
+static List *
+condition_if(int wanted, Expr *condition)
+{
+	return wanted && condition ? list_make1(condition) : NIL;
+}
+
+static List *
+concat_if(List *exprs, int wanted, const List *more)
+{
+	return wanted ? list_concat(exprs, more) : exprs;
+}
+
+/* A new list of what it evaluates over its input_columns(), in any of the roles. */
+List *
+rel_expressions(const Rel *rel, int roles)
+{
+	switch (rel->kind)
+	{
+		case REL_SELECT:
+			return condition_if(roles & ROLE_CONDITION, as_select(rel)->condition);
+		case REL_PROJECT:
+			return concat_if(NIL, roles & ROLE_TARGET, as_project(rel)->targets);
+		case REL_GROUP:
+			return concat_if(concat_if(NIL, roles & ROLE_GROUP, as_group(rel)->groups),
+							 roles & ROLE_AGGREGATE, as_group(rel)->aggregates);
+		case REL_COUNT:
+			return concat_if(NIL, roles & ROLE_GROUP, as_count(rel)->groups);
+		case REL_JOIN:
+			return concat_if(
+				condition_if(roles & ROLE_CONDITION, as_join(rel)->condition),
+				roles & ROLE_TARGET, as_join(rel)->targets);
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_RENAME:
+		case REL_DISTINCT:
+		case REL_DIVIDE:
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			break;
+	}
+	return NIL;
+}
+
+/* What AND connects at the top of its conditions. */
+List *
+rel_conjuncts(const Rel *rel)
+{
+	List *conjuncts = NIL;
+	ListCell *lc;
+
+	foreach(lc, rel_expressions(rel, ROLE_CONDITION))
+		conjuncts = list_concat(conjuncts, make_ands_implicit(lfirst(lc)));
+	return conjuncts;
+}
+
+bool
+rel_is_volatile(const Rel *rel)
+{
+	return contain_volatile_functions((Node *) rel_expressions(rel, ROLE_ANY));
+}
+
+/* The columns of its left that a REL_DIVIDE keeps. */
+List *
+quotient_positions(const Rel *rel)
+{
+	return list_difference_int(position_range(0, list_length(left_input(rel)->columns)),
+							   as_divide(rel)->divisor);
+}
+
+static List *
+group_outputs(const RelGroup *group)
+{
+	List *outputs = list_copy(group->groups);
+	ListCell *lc;
+
+	foreach(lc, group->aggregates)
+	{
+		Aggref *call = copyObject(lfirst_node(Aggref, lc));
+
+		call->aggdirectargs = substitute_columns(call->aggdirectargs, group->groups);
+		outputs = lappend(outputs, call);
+	}
+	return outputs;
+}
+
+/*
+ * Its columns as expressions over its input_columns(), or NIL if it has no input.  A
+ * set operator's are given as those of left.
+ */
+List *
+rel_outputs(const Rel *rel)
+{
+	switch (rel->kind)
+	{
+		case REL_PROJECT:
+		case REL_COUNT:
+		case REL_JOIN:
+			return rel_expressions(rel, ROLE_TARGET | ROLE_GROUP);
+		case REL_GROUP:
+			return group_outputs(as_group(rel));
+		case REL_DIVIDE:
+			return vars_at(left_input(rel)->columns, quotient_positions(rel));
+		case REL_SELECT:
+		case REL_RENAME:
+		case REL_DISTINCT:
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			return all_vars(rel_input(rel, 0)->columns);
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+			break;
+	}
+	return NIL;
+}
