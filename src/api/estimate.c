@@ -53,24 +53,41 @@ typedef struct Estimation
 
 /* ------------------------------------------------------- complete subplans */
 
+/* varies has the answer for all that it reads. */
+static bool
+stream_varies(const Stream *stream, const bool *varies)
+{
+	ListCell *lc;
+
+	switch (stream->kind)
+	{
+		case STREAM_LEAF:
+			return stream->leaf->sample != NULL;
+		case STREAM_VALUES: /* as the weights do */
+		case STREAM_KEPT:
+			return true;
+		case STREAM_FILTER:
+		case STREAM_PROJECT:
+		case STREAM_CELLS:
+			return varies[stream->input->id];
+		case STREAM_OUTPUT:
+			foreach(lc, stream->reducer->mappers)
+				if (varies[((Mapper *) lfirst(lc))->input->id])
+					return true;
+			break;
+	}
+	return false;
+}
+
 /* By Stream.id: may its rows differ from one step to the next? */
 static bool *
 find_varying(const Program *program)
 {
 	bool *varies = palloc0(sizeof(bool) * list_length(program->streams));
-	ListCell *lc, *mapper;
+	ListCell *lc;
 
 	foreach(lc, program->streams)
-	{
-		const Stream *stream = lfirst(lc);
-
-		varies[stream->id] = stream->kind == STREAM_KEPT ||
-							 stream->kind == STREAM_VALUES ||
-							 (stream->leaf && stream->leaf->sample) ||
-							 (stream->input && varies[stream->input->id]);
-		foreach(mapper, stream->reducer ? stream->reducer->mappers : NIL)
-			varies[stream->id] |= varies[((Mapper *) lfirst(mapper))->input->id];
-	}
+		varies[foreach_current_index(lc)] = stream_varies(lfirst(lc), varies);
 	return varies;
 }
 

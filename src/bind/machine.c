@@ -402,6 +402,24 @@ bind_fold(Assembly *assembly, const ReducerText *text, Reducer *reducer)
 
 /* --------------------------------------------------------------- statements */
 
+static void
+bind_behaviour(Assembly *assembly, const ReducerText *text, Reducer *reducer)
+{
+	switch (reducer->kind)
+	{
+		case REDUCER_AUTOMATON:
+		case REDUCER_TRANSDUCER:
+			bind_rules(assembly, text, reducer);
+			break;
+		case REDUCER_JOINER:
+			bind_joiner(assembly, text, reducer);
+			break;
+		case REDUCER_FOLD:
+			bind_fold(assembly, text, reducer);
+			break;
+	}
+}
+
 static Reducer *
 bind_reducer(Assembly *assembly, const ReducerText *text)
 {
@@ -415,12 +433,7 @@ bind_reducer(Assembly *assembly, const ReducerText *text)
 				errmsg("an aggregator or a total reducer has no key"),
 				errhint("Write its mappers as: map t(x) -> label(x);"),
 				binder_errposition(assembly->binder, text->heading->name->location));
-	if (text->kind == REDUCER_JOINER)
-		bind_joiner(assembly, text, reducer);
-	else if (text->kind == REDUCER_FOLD)
-		bind_fold(assembly, text, reducer);
-	else
-		bind_rules(assembly, text, reducer);
+	bind_behaviour(assembly, text, reducer);
 	foreach(lc, patterns)
 		add_mapper(reducer, lfirst(lc));
 	return reducer;

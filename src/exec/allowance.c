@@ -42,7 +42,7 @@ stream_pages(const Stream *stream, const StreamSource *source)
 
 	if (source->scans != NIL)
 		return scans_pages(source->scans) / Max(source->sample.nparts, 1);
-	if (reducer && reducer->kind == REDUCER_JOINER && reducer->key == NIL)
+	if (reducer && reducer_traits(reducer->kind).pairs_labels && reducer->key == NIL)
 		return product_of_inputs(reducer) / ROWS_PER_PAGE;
 	return stream->input ? 0 : stream->rows / ROWS_PER_PAGE;
 }

@@ -22,6 +22,7 @@ typedef struct Job
 {
 	Process *process;
 	const Reducer *reducer;
+	ReducerTraits traits;
 	Reduction *reduction;
 	List *sieves; /* over the reducer's output */
 	Shuffle *shuffle;
@@ -60,7 +61,7 @@ begin_shuffle(Job *job, ShuffleRole role, int partition_bits)
 	Shuffle *shuffle = open_shuffle(process, spec, lanes, process->pool);
 
 	/* An aggregate may tell in what order its values come, and SQL's is the scan's. */
-	shuffle->in_order = job->reducer->kind == REDUCER_FOLD && process->team.size == 1;
+	shuffle->in_order = job->traits.minds_order && process->team.size == 1;
 	job->reduction->counters->partitions = shuffle->npartitions;
 	return shuffle;
 }
@@ -96,7 +97,7 @@ run_in_one_phase(Job *job)
 	double npairs = estimate_pairs(job->reducer, ALL_LABELS);
 
 	/* A fold holds a state for each row that it emits, if we may trust the estimate. */
-	if (job->reducer->kind == REDUCER_FOLD)
+	if (job->traits.summarizes)
 		npairs = Min(npairs, 4 * ((Stream *) linitial(job->reducer->outputs))->rows);
 	job->shuffle = begin_shuffle(job, SHUFFLE_PAIRS,
 								 choose_partition_bits(job->reduction, npairs));
@@ -112,7 +113,7 @@ partition_bits_needed(const Job *job)
 	int streamed = transducer_streamed_label(job->reducer);
 	double held = job->npairs[0] + job->npairs[1];
 
-	if (job->reducer->kind == REDUCER_JOINER)
+	if (job->traits.pairs_labels)
 		held = Min(job->npairs[0], job->npairs[1]);
 	else if (streamed >= 0)
 		held = job->npairs[1 - streamed];
@@ -256,7 +257,7 @@ run_job(Job *job)
 	if (job->process->options.measure)
 		begin_census(job->process, job->reducer,
 					 estimate_pairs(job->reducer, ALL_LABELS));
-	if (takes_shortcuts(job->process) && job->reducer->kind != REDUCER_FOLD &&
+	if (takes_shortcuts(job->process) && job->traits.smaller_first &&
 		list_length(job->reducer->labels) == 2)
 		run_in_two_phases(job);
 	else
@@ -276,7 +277,11 @@ run_reducer(Process *process, const Reducer *reducer, Sink **outputs, List *siev
 	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "dsquery round",
 												  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext old = MemoryContextSwitchTo(context);
-	Job job = {process, reducer, make_reduction(process, reducer, outputs), sieves};
+	Job job = {.process = process,
+			   .reducer = reducer,
+			   .traits = reducer_traits(reducer->kind),
+			   .reduction = make_reduction(process, reducer, outputs),
+			   .sieves = sieves};
 	double start = clock_ms() - process->ms_in_rounds;
 
 	run_job(&job);

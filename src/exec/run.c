@@ -53,6 +53,26 @@ choose_kept_source(const List *runs, StreamSource *source)
 	source->result = run->result.shuffle;
 }
 
+static void
+choose_source(const Stream *stream, StreamSource *source)
+{
+	switch (stream->kind)
+	{
+		case STREAM_LEAF:
+			leaf_choose_source(stream, source);
+			break;
+		case STREAM_KEPT:
+			choose_kept_source(*stream->kept, source);
+			break;
+		case STREAM_VALUES:
+		case STREAM_FILTER:
+		case STREAM_PROJECT:
+		case STREAM_OUTPUT:
+		case STREAM_CELLS:
+			break;
+	}
+}
+
 static Process *
 make_leader(Program *program, const RunOptions *options)
 {
@@ -60,14 +80,7 @@ make_leader(Program *program, const RunOptions *options)
 	ListCell *lc;
 
 	foreach(lc, program->streams)
-	{
-		const Stream *stream = lfirst(lc);
-
-		if (stream->kind == STREAM_LEAF)
-			leaf_choose_source(stream, &leader->sources[stream->id]);
-		else if (stream->kind == STREAM_KEPT)
-			choose_kept_source(*stream->kept, &leader->sources[stream->id]);
-	}
+		choose_source(lfirst(lc), &leader->sources[foreach_current_index(lc)]);
 	leader->allowance =
 		choose_allowance(program, leader->sources, options->tracer == NULL);
 	return leader;

@@ -88,13 +88,9 @@ machine_emits(const Reducer *reducer)
 	List *emits = NIL;
 	ListCell *lc;
 
-	if (reducer->kind == REDUCER_AUTOMATON)
-	{
-		foreach(lc, reducer->automaton.finals)
-			emits = lappend(emits, &((Final *) lfirst(lc))->emit);
-		return emits;
-	}
-	foreach(lc, reducer->transducer.system.rules)
+	foreach(lc, reducer_finals(reducer))
+		emits = lappend(emits, &((Final *) lfirst(lc))->emit);
+	foreach(lc, reducer_system(reducer)->rules)
 		emits = list_concat(emits, ((Rule *) lfirst(lc))->emits);
 	return emits;
 }
@@ -128,6 +124,22 @@ machine_origin(const Reducer *reducer, int label, int column)
 	return origin;
 }
 
+static int
+column_origin(const Reducer *reducer, int label, int column)
+{
+	switch (reducer->kind)
+	{
+		case REDUCER_AUTOMATON:
+		case REDUCER_TRANSDUCER:
+			return machine_origin(reducer, label, column);
+		case REDUCER_JOINER:
+			return joiner_origin(reducer, label, column);
+		case REDUCER_FOLD:
+			return key_origin(reducer, column);
+	}
+	pg_unreachable();
+}
+
 /* For the reducer's only output, positions in the label's pairs. */
 static List *
 reducer_origins(const Reducer *reducer, int label)
@@ -136,14 +148,7 @@ reducer_origins(const Reducer *reducer, int label)
 	List *origins = NIL;
 
 	for (int i = 0; i < list_length(output->columns); i++)
-	{
-		if (reducer->kind == REDUCER_JOINER)
-			origins = lappend_int(origins, joiner_origin(reducer, label, i));
-		else if (reducer->kind == REDUCER_FOLD)
-			origins = lappend_int(origins, key_origin(reducer, i));
-		else
-			origins = lappend_int(origins, machine_origin(reducer, label, i));
-	}
+		origins = lappend_int(origins, column_origin(reducer, label, i));
 	return origins;
 }
 

@@ -73,7 +73,7 @@ tested_columns(const Simulation *sim, int label)
 			columns =
 				add_term(columns, &((Assignment *) lfirst(assignment))->source, label);
 	}
-	foreach(lc, sim->first_pass ? NIL : sim->reducer->automaton.finals)
+	foreach(lc, reducer_finals(sim->reducer))
 		columns = add_tests(columns, ((Final *) lfirst(lc))->tests, label);
 	return columns;
 }
@@ -149,7 +149,7 @@ static int
 carried_variants(const Simulation *sim, const Choices *choices)
 {
 	if (bms_num_members(choices->tested) == choices->ncolumns ||
-		(choices->canonical && sim->reducer->kind == REDUCER_AUTOMATON))
+		(choices->canonical && !has_two_passes(sim->reducer)))
 		return 1;
 	return bms_is_empty(choices->tested) ? choices->nfresh : 2;
 }

@@ -294,7 +294,7 @@ search_key(Search *search, int nkeys)
 	sim->letters = possible_letters(sim);
 	if (sim->letters == NIL)
 		return COMMUTES_UNKNOWN;
-	if (sim->reducer->kind == REDUCER_AUTOMATON)
+	if (!has_two_passes(sim->reducer))
 	{
 		sim->budget = (exact ? EXACT_BUDGET : BOUNDED_BUDGET) / nkeys;
 		answer = search_configurations(search);
@@ -375,7 +375,7 @@ check_commutativity(const Reducer *reducer, Counterexample *example)
 {
 	const TransitionSystem *system = reducer_system(reducer);
 
-	if (reducer->kind == REDUCER_TRANSDUCER)
+	if (has_two_passes(reducer))
 	{
 		Commutes first = search_reducer(first_pass_automaton(reducer), example);
 

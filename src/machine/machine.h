@@ -295,6 +295,13 @@ typedef struct Fold
 	List *aggregates; /* of Aggregate */
 } Fold;
 
+typedef enum Model
+{
+	MODEL_DSA,
+	MODEL_DST,
+	MODEL_DSTJ
+} Model;
+
 typedef enum ReducerKind
 {
 	REDUCER_AUTOMATON,
@@ -302,6 +309,21 @@ typedef enum ReducerKind
 	REDUCER_JOINER,
 	REDUCER_FOLD
 } ReducerKind;
+
+#define LAST_REDUCER_KIND REDUCER_FOLD
+
+/* What holds of all reducers of a kind, whatever their tables. */
+typedef struct ReducerTraits
+{
+	const char *name;	/* in the machine { } notation */
+	Model model;		/* the weakest that admits it */
+	bool is_extension;	/* none of the paper's models has it */
+	int npasses;		/* that its transition system makes over a bag; 0 without one */
+	bool pairs_labels;	/* it has two labels, and sees a pair of each as one row */
+	bool summarizes;	/* it holds a state for a key, and emits one row for that */
+	bool minds_order;	/* its output may tell in what order the values came */
+	bool smaller_first; /* of two labels, either may be mapped first */
+} ReducerTraits;
 
 /* One key label of a round: its mappers and what reduces its bags. */
 struct Reducer
@@ -381,13 +403,6 @@ typedef struct Program
 	List *rounds;
 } Program;
 
-typedef enum Model
-{
-	MODEL_DSA,
-	MODEL_DST,
-	MODEL_DSTJ
-} Model;
-
 /* build.c */
 extern Stream *make_stream(StreamKind kind, const char *name, List *columns,
 						   double rows);
@@ -414,9 +429,21 @@ extern Final *make_final(int state, int output, List *terms);
 extern void program_finish(Program *program);
 extern int program_round_count(const Program *program);
 extern List *program_expressions(const Program *program, bool with_leaves);
-extern const TransitionSystem *reducer_system(const Reducer *reducer);
 extern List *pair_columns(const Reducer *reducer, int label);
 extern List *joiner_columns(const Reducer *reducer);
+
+/* traits.c.  A reducer that lacks such a part gives NULL. */
+extern ReducerTraits reducer_traits(ReducerKind kind);
+extern const TransitionSystem *reducer_system(const Reducer *reducer);
+extern List *reducer_first_pass(const Reducer *reducer);
+extern List *reducer_finals(const Reducer *reducer);
+extern List *reducer_expressions(const Reducer *reducer);
+
+static inline bool
+has_two_passes(const Reducer *reducer)
+{
+	return reducer_traits(reducer->kind).npasses == 2;
+}
 
 /* shape.c: what follows from a machine's tables */
 extern bool system_is_finite(const TransitionSystem *system);
@@ -431,8 +458,6 @@ extern bool fold_can_merge(const Fold *fold);
 
 /* model.c: the weakest model that covers a machine, and what goes beyond all */
 extern const char *model_name(Model model);
-extern const char *reducer_kind_name(ReducerKind kind);
-extern Model reducer_model(const Reducer *reducer);
 extern Model program_model(const Program *program);
 extern bool stream_is_extended(const Stream *stream);
 extern bool reducer_is_extended(const Reducer *reducer);

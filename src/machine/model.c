@@ -22,23 +22,6 @@ model_name(Model model)
 	return names[model];
 }
 
-const char *
-reducer_kind_name(ReducerKind kind)
-{
-	static const char *const names[] = {"automaton", "transducer", "joiner", "fold"};
-
-	return names[kind];
-}
-
-/* A fold is in none of the models, and only the strongest admits it. */
-Model
-reducer_model(const Reducer *reducer)
-{
-	if (reducer->kind == REDUCER_AUTOMATON)
-		return MODEL_DSA;
-	return reducer->kind == REDUCER_TRANSDUCER ? MODEL_DST : MODEL_DSTJ;
-}
-
 Model
 program_model(const Program *program)
 {
@@ -46,7 +29,7 @@ program_model(const Program *program)
 	ListCell *lc;
 
 	foreach(lc, program->reducers)
-		model = Max(model, reducer_model(lfirst(lc)));
+		model = Max(model, reducer_traits(((Reducer *) lfirst(lc))->kind).model);
 	return model;
 }
 
@@ -169,7 +152,7 @@ reducer_is_extended(const Reducer *reducer)
 		if (stream_is_extended(((Mapper *) lfirst(lc))->input))
 			return true;
 	}
-	return reducer->kind == REDUCER_FOLD ||
+	return reducer_traits(reducer->kind).is_extension ||
 		   (reducer->kind == REDUCER_JOINER && joiner_is_extended(&reducer->joiner));
 }
 

@@ -127,15 +127,6 @@ program_round_count(const Program *program)
 	return last->number - (((Reducer *) llast(last->reducers))->auxiliary ? 1 : 0);
 }
 
-/* NULL for a joiner or a fold. */
-const TransitionSystem *
-reducer_system(const Reducer *reducer)
-{
-	if (reducer->kind == REDUCER_AUTOMATON)
-		return &reducer->automaton.system;
-	return reducer->kind == REDUCER_TRANSDUCER ? &reducer->transducer.system : NULL;
-}
-
 /* The key's columns, then the label's. */
 List *
 pair_columns(const Reducer *reducer, int label)
@@ -149,21 +140,6 @@ List *
 joiner_columns(const Reducer *reducer)
 {
 	return list_concat(pair_columns(reducer, 0), pair_columns(reducer, 1));
-}
-
-static List *
-reducer_exprs(const Reducer *reducer)
-{
-	List *calls = NIL;
-	ListCell *lc;
-
-	if (reducer->kind == REDUCER_JOINER)
-		return reducer->joiner.conditions;
-	if (reducer->kind != REDUCER_FOLD)
-		return NIL;
-	foreach(lc, reducer->fold.aggregates)
-		calls = lappend(calls, ((Aggregate *) lfirst(lc))->call);
-	return calls;
 }
 
 List *
@@ -180,6 +156,6 @@ program_expressions(const Program *program, bool with_leaves)
 															   : stream->exprs);
 	}
 	foreach(lc, program->reducers)
-		exprs = list_concat(exprs, reducer_exprs(lfirst(lc)));
+		exprs = list_concat(exprs, reducer_expressions(lfirst(lc)));
 	return exprs;
 }

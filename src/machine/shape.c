@@ -72,8 +72,13 @@ label_transitions(const TransitionSystem *system, List *rules, int label)
 }
 
 static bool
-twice_is_once(const TransitionSystem *system, const uint16 *next)
+twice_is_once(const TransitionSystem *system, List *rules, int label)
 {
+	const uint16 *next;
+
+	if (!system_is_finite(system))
+		return false;
+	next = label_transitions(system, rules, label);
 	for (int state = 0; state < list_length(system->states); state++)
 	{
 		if (next[next[state]] != next[state])
@@ -122,26 +127,22 @@ causes_output(List *rules, int label, int state)
 bool
 label_is_idempotent(const Reducer *reducer, int label)
 {
-	const TransitionSystem *system;
-	List *rules;
+	const TransitionSystem *system = reducer_system(reducer);
 
-	if (reducer->kind == REDUCER_AUTOMATON)
+	switch (reducer->kind)
 	{
-		system = &reducer->automaton.system;
-		rules = system->rules;
+		case REDUCER_AUTOMATON:
+			return twice_is_once(system, system->rules, label);
+		case REDUCER_TRANSDUCER:
+			return !changes_state(system->rules, label) &&
+				   !causes_output(system->rules, label, -1) &&
+				   twice_is_once(system, reducer->transducer.first_pass, label);
+		case REDUCER_JOINER:
+			return reducer->joiner.drops_repeats[label];
+		case REDUCER_FOLD:
+			break;
 	}
-	else if (reducer->kind == REDUCER_TRANSDUCER)
-	{
-		system = &reducer->transducer.system;
-		rules = reducer->transducer.first_pass;
-		if (changes_state(system->rules, label) ||
-			causes_output(system->rules, label, -1))
-			return false;
-	}
-	else
-		return reducer->kind == REDUCER_JOINER && reducer->joiner.drops_repeats[label];
-	return system_is_finite(system) &&
-		   twice_is_once(system, label_transitions(system, rules, label));
+	return false;
 }
 
 /*

@@ -24,7 +24,6 @@ Simulation *
 make_simulation(const Reducer *reducer)
 {
 	Simulation *sim = palloc0(sizeof(Simulation));
-	bool automaton = reducer->kind == REDUCER_AUTOMATON;
 	const TransitionSystem *system = reducer_system(reducer);
 	int nstates = list_length(system->states);
 	ListCell *lc;
@@ -41,14 +40,14 @@ make_simulation(const Reducer *reducer)
 
 		sim->rules[rule->from] = lappend(sim->rules[rule->from], rule);
 	}
-	foreach(lc, automaton ? reducer->automaton.finals : NIL)
+	foreach(lc, reducer_finals(reducer))
 	{
 		Final *final = lfirst(lc);
 
 		sim->finals[final->state] = lappend(sim->finals[final->state], final);
 	}
-	if (!automaton)
-		sim->first_pass = transition_table(reducer->transducer.first_pass, nstates,
+	if (has_two_passes(reducer))
+		sim->first_pass = transition_table(reducer_first_pass(reducer), nstates,
 										   list_length(reducer->labels));
 	return sim;
 }

@@ -244,7 +244,7 @@ make_join_reducer(Joining *join)
 	ListCell *lc;
 
 	require_model(join->compiler, rel, method_model(join->method),
-				  reducer_kind_name(kinds[join->method]));
+				  reducer_traits(kinds[join->method]).name);
 	join->reducer =
 		make_reducer(kinds[join->method], stream_name(rel, name), join->equijoin.key);
 	join->reducer->purpose =

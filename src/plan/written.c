@@ -9,13 +9,13 @@
 static void
 check_model(const Reducer *reducer, Model allowed)
 {
-	if (reducer_model(reducer) > allowed)
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("reducer \"%s\" is a %s, which model %s does not have",
-				   reducer->name, reducer_kind_name(reducer->kind),
-				   model_name(allowed)),
-			errhint("Set dsquery.model to %s.", model_name(reducer_model(reducer))));
+	ReducerTraits traits = reducer_traits(reducer->kind);
+
+	if (traits.model > allowed)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("reducer \"%s\" is a %s, which model %s does not have",
+					   reducer->name, traits.name, model_name(allowed)),
+				errhint("Set dsquery.model to %s.", model_name(traits.model)));
 }
 
 /* Nothing is known of what a written reducer does, so it emits as much as it reads. */

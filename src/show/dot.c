@@ -224,7 +224,7 @@ draw_transducer(const Picture *picture, const Scope *scope)
 	ListCell *lc;
 	ListCell *emit;
 
-	draw_transitions(picture, scope, scope->reducer->transducer.first_pass, "pass 1: ");
+	draw_transitions(picture, scope, reducer_first_pass(scope->reducer), "pass 1: ");
 	draw_transitions(picture, scope, scope->system->rules, "pass 2: ");
 	foreach(lc, scope->system->rules)
 	{
@@ -250,7 +250,7 @@ draw_automaton(const Picture *picture, const Scope *scope)
 	ListCell *lc;
 
 	draw_transitions(picture, scope, scope->system->rules, "");
-	foreach(lc, scope->reducer->automaton.finals)
+	foreach(lc, reducer_finals(scope->reducer))
 	{
 		const Final *final = lfirst(lc);
 
@@ -265,9 +265,9 @@ draw_automaton(const Picture *picture, const Scope *scope)
 static void
 draw_states(const Picture *picture, const Scope *scope)
 {
-	Bitmapset *emitting = scope->reducer->kind == REDUCER_AUTOMATON
-							  ? draw_automaton(picture, scope)
-							  : draw_transducer(picture, scope);
+	Bitmapset *emitting = has_two_passes(scope->reducer)
+							  ? draw_transducer(picture, scope)
+							  : draw_automaton(picture, scope);
 	ListCell *lc;
 
 	draw_edge(picture, reducer_node(scope->reducer), state_node(scope, 0), NIL,

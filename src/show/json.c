@@ -118,10 +118,9 @@ add_machine(const Report *report, const Scope *scope)
 		ExplainPropertyList("states", scope->states, report->es);
 		add_count(report, "registers", register_count(scope));
 	}
-	if (reducer->kind == REDUCER_TRANSDUCER)
+	if (has_two_passes(reducer))
 		ExplainPropertyList("first_pass",
-							rule_texts(scope, reducer->transducer.first_pass),
-							report->es);
+							rule_texts(scope, reducer_first_pass(reducer)), report->es);
 	ExplainPropertyList("rules", behaviour_texts(scope), report->es);
 	if (reducer->kind == REDUCER_FOLD)
 		ExplainPropertyBool("combines", fold_can_merge(&reducer->fold), report->es);
@@ -150,7 +149,7 @@ add_reducer(const Report *report, const char *key, Reducer *reducer)
 	CHECK_FOR_INTERRUPTS();
 	ExplainOpenGroup("reducer", key, true, es);
 	ExplainPropertyText("name", names->reducers[reducer->id], es);
-	ExplainPropertyText("kind", reducer_kind_name(reducer->kind), es);
+	ExplainPropertyText("kind", reducer_traits(reducer->kind).name, es);
 	if (reducer->purpose)
 		ExplainPropertyText("purpose", reducer->purpose, es);
 	ExplainPropertyBool("extended", reducer_is_extended(reducer), es);

@@ -123,14 +123,27 @@ distinct_words(const List *words)
 static bool
 stream_is_reordering(const Stream *stream)
 {
-	ListCell *lc;
+	return stream->kind == STREAM_PROJECT && are_all_vars(stream->exprs);
+}
 
-	if (stream->kind != STREAM_PROJECT)
-		return false;
-	foreach(lc, stream->exprs)
+/* apart: may its conditions not be written by its reader? */
+static bool
+needs_definition(const Stream *stream, bool apart)
+{
+	switch (stream->kind)
 	{
-		if (!IsA(lfirst(lc), Var))
+		case STREAM_LEAF:
+			return apart && stream->leaf->quals != NIL;
+		case STREAM_FILTER:
+			return apart;
+		case STREAM_PROJECT:
+			return !stream_is_reordering(stream);
+		case STREAM_OUTPUT:
 			return false;
+		case STREAM_VALUES:
+		case STREAM_CELLS:
+		case STREAM_KEPT:
+			break;
 	}
 	return true;
 }
@@ -155,14 +168,8 @@ find_definitions(const Program *program)
 		if (stream_is_reordering(stream))
 			apart[stream->input->id] |= apart[id];
 		else if (stream->kind == STREAM_FILTER)
-		{
 			apart[stream->input->id] = true;
-			defined[id] = apart[id];
-		}
-		else if (stream->kind == STREAM_LEAF)
-			defined[id] = apart[id] && stream->leaf->quals != NIL;
-		else
-			defined[id] = stream->kind != STREAM_OUTPUT;
+		defined[id] = needs_definition(stream, apart[id]);
 	}
 	return defined;
 }
@@ -303,6 +310,7 @@ name_system(Scope *scope, const TransitionSystem *system)
 static void
 name_labels(Scope *scope)
 {
+	bool at_once = reducer_traits(scope->reducer->kind).pairs_labels;
 	List *in_use = list_concat_copy(scope->key, scope->registers);
 	List *labels = NIL;
 	ListCell *lc;
@@ -314,11 +322,11 @@ name_labels(Scope *scope)
 
 		labels = lappend(labels, label->name);
 		scope->values = lappend(scope->values, columns);
-		if (scope->reducer->kind == REDUCER_JOINER)
+		if (at_once)
 			in_use = list_concat(in_use, columns);
 	}
 	scope->labels = distinct_words(labels);
-	if (scope->reducer->kind == REDUCER_JOINER)
+	if (at_once)
 		scope->second_key = columns_beside(in_use, scope->key);
 }
 

@@ -38,10 +38,10 @@ append_body(StringInfo out, const Scope *scope)
 		append_statements(out, 2,
 						  lcons(psprintf("states %s", join_words(scope->states, ", ")),
 								storage_texts(scope)));
-	if (scope->reducer->kind == REDUCER_TRANSDUCER)
+	if (has_two_passes(scope->reducer))
 	{
 		append_pass(out, "first",
-					rule_texts(scope, scope->reducer->transducer.first_pass));
+					rule_texts(scope, reducer_first_pass(scope->reducer)));
 		append_pass(out, "second", behaviour_texts(scope));
 	}
 	else

@@ -56,7 +56,7 @@ heading_text(const Scope *scope)
 	if (reducer == scope->names->program->acceptor)
 		return pstrdup("aggregator");
 	return psprintf(
-		"%s%s %s", modifier, reducer_kind_name(reducer->kind),
+		"%s%s %s", modifier, reducer_traits(reducer->kind).name,
 		call_text(scope->names->reducers[reducer->id], column_names(scope->key)));
 }
 
@@ -231,7 +231,7 @@ final_texts(const Scope *scope)
 	List *texts = NIL;
 	ListCell *lc;
 
-	foreach(lc, scope->reducer->automaton.finals)
+	foreach(lc, reducer_finals(scope->reducer))
 	{
 		const Final *final = lfirst(lc);
 

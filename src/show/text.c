@@ -29,7 +29,7 @@ outcomes_text(const Scope *scope, int state)
 	List *outcomes = NIL;
 	ListCell *lc;
 
-	foreach(lc, scope->reducer->automaton.finals)
+	foreach(lc, reducer_finals(scope->reducer))
 	{
 		if (((Final *) lfirst(lc))->state == state)
 			outcomes = lappend(outcomes, outcome_text(scope, lfirst(lc)));
@@ -45,7 +45,7 @@ table_row(const Scope *scope, const uint16 *next, int state)
 
 	for (int label = 0; label < list_length(scope->labels); label++)
 		row = lappend(row, list_nth(scope->states, next[label * nstates + state]));
-	if (scope->reducer->kind == REDUCER_AUTOMATON)
+	if (!has_two_passes(scope->reducer))
 		row = lappend(row, outcomes_text(scope, state));
 	return row;
 }
@@ -63,7 +63,7 @@ table_lines(const Scope *scope, List *rules)
 
 	foreach(lc, scope->labels)
 		heading = lappend(heading, psprintf("on %s", (char *) lfirst(lc)));
-	if (scope->reducer->kind == REDUCER_AUTOMATON)
+	if (!has_two_passes(scope->reducer))
 		heading = lappend(heading, "at the end");
 	rows = list_make1(heading);
 	for (int state = 0; state < nshown; state++)
@@ -93,7 +93,7 @@ static void
 append_transducer(StringInfo out, const Scope *scope)
 {
 	append_line(out, 2, "first pass");
-	append_lines(out, 3, table_lines(scope, scope->reducer->transducer.first_pass));
+	append_lines(out, 3, table_lines(scope, reducer_first_pass(scope->reducer)));
 	append_line(out, 2, "second pass");
 	append_lines(out, 3, storage_texts(scope));
 	append_lines(out, 3, behaviour_texts(scope));
@@ -102,20 +102,26 @@ append_transducer(StringInfo out, const Scope *scope)
 static void
 append_machine(StringInfo out, const Scope *scope)
 {
-	const Reducer *reducer = scope->reducer;
-
 	append_lines(out, 2, mapper_texts(scope));
-	if (reducer->kind == REDUCER_AUTOMATON)
-		append_automaton(out, scope);
-	else if (reducer->kind == REDUCER_TRANSDUCER)
-		append_transducer(out, scope);
-	else
-		append_lines(out, 2, behaviour_texts(scope));
-	if (reducer->kind == REDUCER_FOLD)
-		append_line(out, 2,
-					fold_can_merge(&reducer->fold)
-						? "-- can combine: mappers may fold before the shuffle"
-						: "-- cannot combine: every value is shuffled");
+	switch (scope->reducer->kind)
+	{
+		case REDUCER_AUTOMATON:
+			append_automaton(out, scope);
+			break;
+		case REDUCER_TRANSDUCER:
+			append_transducer(out, scope);
+			break;
+		case REDUCER_JOINER:
+			append_lines(out, 2, behaviour_texts(scope));
+			break;
+		case REDUCER_FOLD:
+			append_lines(out, 2, behaviour_texts(scope));
+			append_line(out, 2,
+						fold_can_merge(&scope->reducer->fold)
+							? "-- can combine: mappers may fold before the shuffle"
+							: "-- cannot combine: every value is shuffled");
+			break;
+	}
 }
 
 /* ----------------------------------------------------------------- figures */

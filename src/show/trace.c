@@ -270,7 +270,7 @@ append_pairs(StringInfo out, const Scope *scope, const List *events)
 static void
 append_pass(StringInfo out, const Scope *scope, const List *bag, int pass)
 {
-	bool numbered = scope->reducer->kind == REDUCER_TRANSDUCER;
+	bool numbered = has_two_passes(scope->reducer);
 	List *words = NIL;
 	ListCell *lc;
 

@@ -309,9 +309,9 @@ counted_second_pass(const Machine *m)
 	foreach(lc, key)
 		same = lappend(
 			same, psprintf("p.%s <=> f.%s", (char *) lfirst(lc), (char *) lfirst(lc)));
-	joined = psprintf(
-		"SELECT p.*, f.state AS start FROM %s p JOIN (\n  %s) f ON %s", pairs->name,
-		counted_run(m, pairs->reducer->transducer.first_pass), spark_all(same));
+	joined = psprintf("SELECT p.*, f.state AS start FROM %s p JOIN (\n  %s) f ON %s",
+					  pairs->name, counted_run(m, reducer_first_pass(pairs->reducer)),
+					  spark_all(same));
 	window =
 		psprintf(" OVER (%s%s ORDER BY %s "
 				 "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
@@ -470,7 +470,7 @@ transducer_run(const Machine *m)
 		"s -> s.rule >= 0))))[0],\n"
 		"    run -> run.steps)) AS step\n  FROM %s)",
 		first, first, step_text(m), emitting_rule(m),
-		bags_text(m, m->pairs->reducer->transducer.first_pass));
+		bags_text(m, reducer_first_pass(m->pairs->reducer)));
 }
 
 /* --------------------------------------------------------------- outputs */
@@ -506,7 +506,7 @@ final_selects(const Machine *m, int output, const char *run)
 	List *selects = NIL;
 	ListCell *lc;
 
-	foreach(lc, m->pairs->reducer->automaton.finals)
+	foreach(lc, reducer_finals(m->pairs->reducer))
 	{
 		const Final *final = lfirst(lc);
 		List *tests =
@@ -542,7 +542,7 @@ rule_selects(const Machine *m, int output, const char *run)
 static char *
 run_query(Machine m)
 {
-	bool automaton = m.pairs->reducer->kind == REDUCER_AUTOMATON;
+	bool automaton = !has_two_passes(m.pairs->reducer);
 
 	if (m.registers == NIL && m.system->families == NIL)
 		return automaton ? counted_run(&m, m.system->rules) : counted_second_pass(&m);
@@ -565,7 +565,7 @@ spark_machine(Script *script, const Pairs *pairs)
 	spark_create(script, run, run_query(m));
 	foreach(lc, reducer->outputs)
 		spark_define(script, lfirst(lc),
-					 reducer->kind == REDUCER_AUTOMATON
-						 ? final_selects(&m, foreach_current_index(lc), run)
-						 : rule_selects(&m, foreach_current_index(lc), run));
+					 has_two_passes(reducer)
+						 ? rule_selects(&m, foreach_current_index(lc), run)
+						 : final_selects(&m, foreach_current_index(lc), run));
 }

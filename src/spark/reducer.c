@@ -229,10 +229,17 @@ spark_reducer(Script *script, const Reducer *reducer)
 	if (reducer->outputs == NIL ||
 		script->streams[((Stream *) linitial(reducer->outputs))->id] != NULL)
 		return;
-	if (reducer->kind == REDUCER_JOINER)
-		write_joiner(script, reducer);
-	else if (reducer->kind == REDUCER_FOLD)
-		write_fold(script, write_pairs(script, reducer));
-	else
-		spark_machine(script, write_pairs(script, reducer));
+	switch (reducer->kind)
+	{
+		case REDUCER_AUTOMATON:
+		case REDUCER_TRANSDUCER:
+			spark_machine(script, write_pairs(script, reducer));
+			break;
+		case REDUCER_JOINER:
+			write_joiner(script, reducer);
+			break;
+		case REDUCER_FOLD:
+			write_fold(script, write_pairs(script, reducer));
+			break;
+	}
 }

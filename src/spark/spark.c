@@ -192,7 +192,8 @@ spark_stream(Script *script, const Stream *stream)
 		case STREAM_OUTPUT:
 			spark_reducer(script, stream->reducer);
 			break;
-		default:
+		case STREAM_CELLS:
+		case STREAM_KEPT:
 			elog(ERROR, "unexpected stream of kind %d", (int) stream->kind);
 	}
 	return script->streams[stream->id];

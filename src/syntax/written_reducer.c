@@ -326,16 +326,30 @@ parse_fold_statement(Lexer *lexer, ReducerText *reducer)
 /* ----------------------------------------------------------------- reducers */
 
 static void
+parse_behaviour(Lexer *lexer, ReducerText *reducer)
+{
+	switch (reducer->kind)
+	{
+		case REDUCER_AUTOMATON:
+			parse_automaton_statement(lexer, reducer);
+			break;
+		case REDUCER_TRANSDUCER:
+			parse_transducer_statement(lexer, reducer);
+			break;
+		case REDUCER_JOINER:
+			parse_joiner_statement(lexer, reducer);
+			break;
+		case REDUCER_FOLD:
+			parse_fold_statement(lexer, reducer);
+			break;
+	}
+}
+
+static void
 parse_reducer_statement(Lexer *lexer, ReducerText *reducer)
 {
-	static void (*const parsers[])(Lexer *, ReducerText *) = {
-		[REDUCER_AUTOMATON] = parse_automaton_statement,
-		[REDUCER_TRANSDUCER] = parse_transducer_statement,
-		[REDUCER_JOINER] = parse_joiner_statement,
-		[REDUCER_FOLD] = parse_fold_statement};
-
 	if (!accept_mapper(lexer, reducer))
-		parsers[reducer->kind](lexer, reducer);
+		parse_behaviour(lexer, reducer);
 	if (lex_at(lexer, -1, "}"))
 		lex_accept(lexer, ";");
 	else
@@ -345,9 +359,9 @@ parse_reducer_statement(Lexer *lexer, ReducerText *reducer)
 static ReducerKind
 parse_kind(Lexer *lexer)
 {
-	for (ReducerKind kind = REDUCER_AUTOMATON; kind <= REDUCER_FOLD; kind++)
+	for (ReducerKind kind = 0; kind <= LAST_REDUCER_KIND; kind++)
 	{
-		if (lex_accept(lexer, reducer_kind_name(kind)))
+		if (lex_accept(lexer, reducer_traits(kind).name))
 			return kind;
 	}
 	machine_expected(
@@ -385,7 +399,7 @@ parse_reducer(Lexer *lexer)
 	if (reducer->kind == REDUCER_JOINER && reducer->partners[0] == NULL)
 		machine_expected(lexer, "\"join\"",
 						 "Partners are written: join a(x) with b(y);");
-	if (reducer->kind >= REDUCER_JOINER && reducer->output == NULL)
+	if (reducer_traits(reducer->kind).npasses == 0 && reducer->output == NULL)
 		machine_expected(lexer, "\"emit\"", "Name the output, as in: emit t(x, y);");
 	lex_next(lexer);
 	return reducer;

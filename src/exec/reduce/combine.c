@@ -109,8 +109,8 @@ make_repeat_dropper(Reduction *reduction, int label, Sink *pairs)
 		return make_repeat_filter(reduction, label, pairs);
 	dropper = palloc(sizeof(RepeatDropper));
 	init_combiner(&dropper->combiner, reduction,
-				  reducer->kind == REDUCER_JOINER ? make_image_table(columns)
-												  : make_key_table(reducer->key),
+				  reducer_system(reducer) ? make_key_table(reducer->key)
+										  : make_image_table(columns),
 				  pairs);
 	dropper->combiner.absorb = pass_firsts;
 	dropper->combiner.drain = forget_keys;

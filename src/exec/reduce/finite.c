@@ -74,7 +74,7 @@ machine_is_finite(const Reducer *reducer)
 
 	if (reducer->kind == REDUCER_AUTOMATON)
 		return automaton_is_finite(&reducer->automaton);
-	foreach(rule, reducer->transducer.system.rules)
+	foreach(rule, reducer_system(reducer)->rules)
 	{
 		foreach(emit, ((Rule *) lfirst(rule))->emits)
 		{
@@ -241,9 +241,9 @@ compile_automaton(Finite *finite, const Reducer *reducer)
 	ListCell *lc;
 
 	finite->base.reduce = run_automaton;
-	finite->nstates = list_length(reducer->automaton.system.states);
+	finite->nstates = list_length(reducer_system(reducer)->states);
 	finite->delta =
-		transition_table(reducer->automaton.system.rules, finite->nstates, nlabels);
+		transition_table(reducer_system(reducer)->rules, finite->nstates, nlabels);
 	finite->keys = make_view(list_length(reducer->key));
 	finite->chosen = make_batch(list_length(reducer->key));
 	for (int label = 0; label < nlabels; label++)
@@ -251,7 +251,7 @@ compile_automaton(Finite *finite, const Reducer *reducer)
 		if (label_needs_company(reducer, label))
 			finite->dependent = label;
 	}
-	foreach(lc, reducer->automaton.finals)
+	foreach(lc, reducer_finals(reducer))
 		add_outlet(finite, ((Final *) lfirst(lc))->state,
 				   &((Final *) lfirst(lc))->emit);
 }
@@ -267,12 +267,12 @@ compile_transducer(Finite *finite, const Reducer *reducer)
 	finite->base.hold = hold_first_pass;
 	finite->second_pass.put = second_pass_put;
 	finite->streamed = transducer_streamed_label(reducer);
-	finite->nstates = list_length(reducer->transducer.system.states);
-	finite->delta = transition_table(reducer->transducer.first_pass, finite->nstates,
+	finite->nstates = list_length(reducer_system(reducer)->states);
+	finite->delta = transition_table(reducer_first_pass(reducer), finite->nstates,
 									 list_length(reducer->labels));
 	finite->chosen =
 		make_batch(list_length(list_nth(finite->base.lanes, finite->streamed)));
-	foreach(lc, reducer->transducer.system.rules)
+	foreach(lc, reducer_system(reducer)->rules)
 	{
 		const Rule *rule = lfirst(lc);
 
@@ -292,9 +292,10 @@ make_finite(const Reduction *base)
 	finite->base = *base;
 	finite->states = make_array();
 	finite->dependent = -1;
-	if (base->reducer->kind == REDUCER_AUTOMATON)
-		compile_automaton(finite, base->reducer);
-	else
+	Assert(machine_is_finite(base->reducer));
+	if (has_two_passes(base->reducer))
 		compile_transducer(finite, base->reducer);
+	else
+		compile_automaton(finite, base->reducer);
 	return &finite->base;
 }

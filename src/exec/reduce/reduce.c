@@ -67,13 +67,19 @@ make_reduction(Process *process, const Reducer *reducer, Sink **outputs)
 
 	for (int label = 0; label < list_length(reducer->labels); label++)
 		base.lanes = lappend(base.lanes, pair_columns(reducer, label));
-	if (reducer->kind == REDUCER_JOINER)
-		return make_joiner(&base);
-	if (reducer->kind == REDUCER_FOLD)
-		return make_fold(&base);
-	if (machine_is_finite(reducer) && process->options.tracer == NULL)
-		return make_finite(&base);
-	return make_interpreter(&base);
+	switch (reducer->kind)
+	{
+		case REDUCER_AUTOMATON:
+		case REDUCER_TRANSDUCER:
+			if (machine_is_finite(reducer) && process->options.tracer == NULL)
+				return make_finite(&base);
+			return make_interpreter(&base);
+		case REDUCER_JOINER:
+			return make_joiner(&base);
+		case REDUCER_FOLD:
+			return make_fold(&base);
+	}
+	pg_unreachable();
 }
 
 /*
@@ -83,9 +89,18 @@ make_reduction(Process *process, const Reducer *reducer, Sink **outputs)
 bool
 label_can_stream(const Reducer *reducer, int label)
 {
-	if (reducer->kind == REDUCER_JOINER)
-		return reducer->joiner.keep[1 - label] == KEEP_NONE;
-	return transducer_streamed_label(reducer) == label && machine_is_finite(reducer);
+	switch (reducer->kind)
+	{
+		case REDUCER_TRANSDUCER:
+			return transducer_streamed_label(reducer) == label &&
+				   machine_is_finite(reducer);
+		case REDUCER_JOINER:
+			return reducer->joiner.keep[1 - label] == KEEP_NONE;
+		case REDUCER_AUTOMATON:
+		case REDUCER_FOLD:
+			break;
+	}
+	return false;
 }
 
 /* Some consecutive rows, without a copy.  If that is all, the batch itself. */

@@ -376,7 +376,7 @@ emit_finals(Interpreter *machine)
 			machine->pair_nulls[i] = vector_is_null(&keys->columns[i], id);
 		}
 		select_configuration(machine, &configurations[id]);
-		foreach(lc, machine->base.reducer->automaton.finals)
+		foreach(lc, reducer_finals(machine->base.reducer))
 		{
 			const Final *final = lfirst(lc);
 
@@ -419,7 +419,7 @@ interpret(Reduction *reduction, const Part *part, bool may_refuse)
 		family_reset(machine->families[i]);
 	if (!run_pass(machine, &machine->passes[0], part, may_refuse))
 		return false;
-	if (reduction->reducer->kind == REDUCER_AUTOMATON)
+	if (!has_two_passes(reduction->reducer))
 		emit_finals(machine);
 	else if (may_refuse && second_pass_may_overflow(machine, part))
 		return false;
@@ -539,21 +539,16 @@ make_interpreter(const Reduction *base)
 {
 	Interpreter *machine = palloc0(sizeof(Interpreter));
 	const Reducer *reducer = base->reducer;
+	int npasses = reducer_traits(reducer->kind).npasses;
 
 	machine->base = *base;
 	machine->base.reduce = interpret;
 	prepare_labels(machine, reducer);
 	prepare_outputs(machine, reducer);
-	if (reducer->kind == REDUCER_AUTOMATON)
-	{
-		prepare_registers(machine, &reducer->automaton.system);
-		machine->passes[0] = index_rules(machine, 1, machine->system->rules);
-	}
-	else
-	{
-		prepare_registers(machine, &reducer->transducer.system);
-		machine->passes[0] = index_rules(machine, 1, reducer->transducer.first_pass);
-		machine->passes[1] = index_rules(machine, 2, machine->system->rules);
-	}
+	prepare_registers(machine, reducer_system(reducer));
+	if (has_two_passes(reducer))
+		machine->passes[0] = index_rules(machine, 1, reducer_first_pass(reducer));
+	machine->passes[npasses - 1] =
+		index_rules(machine, npasses, machine->system->rules);
 	return &machine->base;
 }
