@@ -96,7 +96,9 @@ DECLARE
     result jsonb;
 BEGIN
     PERFORM set_config('max_parallel_workers_per_gather', hogs::text, true);
-    EXECUTE 'SELECT report(left(''π w (big)'', id + 9)) FROM busy LIMIT 1' INTO result;
+    -- The OFFSET keeps the limit from the workers, who would leave after their first row.
+    EXECUTE 'SELECT report(left(''π w (big)'', id + 9)) FROM (TABLE busy OFFSET 1) t LIMIT 1'
+    INTO result;
     RETURN result;
 END $$;
 SELECT r -> 'workers_planned', r -> 'workers_launched',

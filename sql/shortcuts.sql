@@ -28,6 +28,14 @@ RETURN run(algebra, 2) #> ARRAY['rounds', '0', name];
 TABLE taken;
 SELECT figure('r ⋈ few', 'shuffled');
 
+-- A filter goes upstream through an earlier round, which then makes few of its 30,000 pairs.
+SELECT figure('(γ k; count(*) -> n (r)) ⋈ few', 'pairs')::int < 3000;
+
+-- A combiner quits where no key repeats.
+SET work_mem = '64kB';
+SELECT figure('γ id + 0 -> g; count(*) (r)', 'shortcuts');
+RESET work_mem;
+
 SET dsquery.enable_bloom_filter = off;
 TABLE taken;
 SELECT figure('r ⋈ few', 'sieved'), figure('r ⋈ few', 'pairs');

@@ -9,6 +9,7 @@
 
 #include "bind/binder.h"
 #include "machine/settings.h"
+#include "rel/verify.h"
 #include "syntax/written.h"
 
 /* PostgreSQL's analyser points into our text as if it were the statement's. */
@@ -55,7 +56,7 @@ bind_notation(Binder *binder, BoundQuery *query)
 	else
 		bind_statements(binder, parse_statements(&parser), query);
 	query->columns = query->root->columns;
-	query->relids = tables_of(query->root);
+	query->relids = tables_of(verified(query->root, query->columns, "binding"));
 }
 
 /* A bound text has no names left, and binding folds a machine's functions. */

@@ -24,6 +24,7 @@
 #include "deparse/print.h"
 #include "rel/dag.h"
 #include "rel/lower.h"
+#include "rel/verify.h"
 
 typedef struct Printer
 {
@@ -398,7 +399,8 @@ find_uses(const Dag *dag)
 char *
 stored_text(const BoundQuery *query, Parts *parts)
 {
-	Rel *root = lower_to_algebra(query->root);
+	Rel *root =
+		verified(lower_to_algebra(query->root), query->columns, "lowering to algebra");
 	Dag *dag = make_dag(root);
 	Printer printer = {.text = makeStringInfo(),
 					   .parts = parts,

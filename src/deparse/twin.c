@@ -26,6 +26,7 @@
 #include "rel/fallible.h"
 #include "rel/keys.h"
 #include "rel/lower.h"
+#include "rel/verify.h"
 
 /* Leaves room in a name for a suffix. */
 #define MAX_STEM (NAMEDATALEN - 12)
@@ -479,7 +480,8 @@ tree_of(const BoundQuery *query)
 char *
 twin_sql(const BoundQuery *query)
 {
-	Rel *root = place_distinct(lower_to_sql(tree_of(query)));
+	Rel *root = verified(place_distinct(lower_to_sql(tree_of(query))), query->columns,
+						 "lowering to SQL");
 	Dag *dag = make_dag(root);
 	Builder builder = {.dag = dag, .shared = dag_notes(dag, FromItem *)};
 	int level;

@@ -86,7 +86,7 @@ shuffle_pairs(Job *job, int label)
 static void
 reduce_pairs(Job *job)
 {
-	team_wait(&job->process->team);
+	await_shuffle(job->process, job->shuffle, PHASE_MAP);
 	reduce_partitions(job->reduction, job->shuffle);
 }
 
@@ -181,6 +181,7 @@ reshuffle(Job *job, int partition_bits)
 	Shuffle *old = job->shuffle;
 	Sink *writer;
 
+	note_kernel(KERNEL_RESHUFFLE);
 	job->shuffle = begin_shuffle(job, SHUFFLE_PAIRS_AGAIN, partition_bits);
 	writer = open_writer(job->shuffle, job->first, job->reduction->table->shape);
 	read_together(job->process, old, job->first, writer);
@@ -222,7 +223,7 @@ shuffle_first_label(Job *job)
 	job->shuffle = begin_shuffle(
 		job, SHUFFLE_PAIRS, replication_pays(job) ? 0 : partition_bits_needed(job));
 	shuffle_pairs(job, job->first);
-	team_wait(&job->process->team);
+	await_shuffle(job->process, job->shuffle, PHASE_MAP_FIRST);
 	whole = shuffle_whole(job->shuffle);
 	job->npairs[job->first] = (double) part_volume(&whole, job->first).rows;
 }

@@ -26,6 +26,8 @@ typedef struct Counter
 {
 	Sink sink;
 	Process *process;
+	const Stream *stream;
+	const Storage *storage; /* of its columns, for assertions */
 	int64 *rows;
 	uint32 nbatches;
 	Sink *next;
@@ -37,6 +39,8 @@ counter_put(Sink *sink, const Batch *batch)
 {
 	Counter *counter = (Counter *) sink;
 
+	Assert(batch->ncolumns == list_length(counter->stream->columns));
+	Assert(batch_is_canonical(batch, counter->storage));
 	*counter->rows += batch->nrows;
 	sink_put(counter->next, batch);
 	if (counter->nbatches++ % BATCHES_PER_SAMPLE == 0 ||
@@ -51,8 +55,12 @@ count_rows(Process *process, const Stream *stream, Sink *next)
 
 	*counter = (Counter){.sink = {counter_put},
 						 .process = process,
+						 .stream = stream,
 						 .rows = &process->counters.stream_rows[stream->id],
 						 .next = next};
+#ifdef USE_ASSERT_CHECKING
+	counter->storage = columns_storage(stream->columns);
+#endif
 	return &counter->sink;
 }
 
@@ -203,9 +211,10 @@ read_spool(Process *process, Stream *stream, Sink *sink)
 	if (source->spool == NULL && !source->by_leader)
 	{
 		fill_spool(process, stream);
-		team_wait(&process->team);
+		await_shuffle(process, source->spool, PHASE_SPOOL);
 	}
 	read_together(process, open_spool(process, stream), 0, sink);
+	Assert(source->nreads < stream->nreaders);
 	if (++source->nreads == stream->nreaders)
 	{
 		end_shuffle(process, source->spool);
@@ -232,6 +241,7 @@ process_work(Process *process)
 
 	if (!process->sources[result->id].by_leader)
 		fill_spool(process, result);
+	team_finish(&process->team);
 	note_memory(process);
 	pool_free_spares(process->pool);
 }

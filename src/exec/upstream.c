@@ -64,7 +64,7 @@ static int
 key_origin(const Reducer *reducer, int column)
 {
 	return column >= 0 && column < list_length(reducer->key) &&
-				   equal_means_identical(column_at(reducer->key, column))
+				   column_is_exact(column_at(reducer->key, column))
 			   ? column
 			   : UNTRACED;
 }

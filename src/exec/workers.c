@@ -13,6 +13,7 @@
  *    budgets and partitions are those of the processes that really run.
  * 4. All call process_work().  The leader does so if it is to take part, or if
  *    it has no workers.  Nobody hands out a row or holds a lock while waiting.
+ *    shuffle/team.h names the phases.
  * 5. Workers leave a report and exit.  An error in any reaches the leader,
  *    wherever it waits, and the leader's error ends them all.
  */
@@ -35,8 +36,7 @@ enum
 {
 	KEY_SEGMENT,
 	KEY_SHARED,
-	KEY_PROGRAM,
-	KEY_SOURCES,
+	KEY_PROGRAM, /* and the sources of its streams */
 	KEY_QUERY_TEXT,
 	KEY_DIRECTORIES,
 	KEY_REPORTS,
@@ -61,7 +61,7 @@ typedef struct Shared
 	ShuffleSpec result;
 	PoolAddress result_directory;
 
-	Barrier barrier;
+	Meeting meeting;
 	SharedWord words[FLEXIBLE_ARRAY_MEMBER];
 } Shared;
 
@@ -148,7 +148,7 @@ join_team(Process *process, Shared *shared, int number, int nlaunched)
 	process->team.size = nlaunched + 1;
 	process->team.process = number;
 	process->team.elected = number == first;
-	process->team.barrier = nlaunched > 0 ? &shared->barrier : NULL;
+	process->team.meeting = nlaunched > 0 ? &shared->meeting : NULL;
 	process->team.words = shared->words;
 	process_set_budget(process, process->team.size - first);
 }
@@ -191,13 +191,14 @@ make_worker(dsm_segment *segment)
 	Shared *shared = shm_toc_lookup(toc, KEY_SHARED, false);
 	StringInfoData bytes = {shm_toc_lookup(toc, KEY_PROGRAM, false),
 							shared->program_size};
-	Process *process = make_process(program_decode(&bytes), &shared->options);
+	Codec codec = {.bytes = &bytes, .reading = true};
+	Process *process = make_process(read_program(&codec), &shared->options);
 
-	sources_from_string(shm_toc_lookup(toc, KEY_SOURCES, false), process->sources);
 	for (int id = 0; id < list_length(process->program->streams); id++)
 	{
 		StreamSource *source = &process->sources[id];
 
+		code_source(&codec, source);
 		if (source->segment != DSM_HANDLE_INVALID)
 			source->result = attach_result(
 				process, list_nth(process->program->streams, id), source->segment);
@@ -266,15 +267,13 @@ static dsm_segment *
 publish(const Process *leader, const StringInfoData *bytes)
 {
 	const Program *program = leader->program;
-	const char *sources =
-		sources_to_string(leader->sources, list_length(program->streams));
 	const char *text = debug_query_string ? debug_query_string : "";
 	const char *contents[NUMBER_OF_KEYS] = {
-		[KEY_PROGRAM] = bytes->data, [KEY_SOURCES] = sources, [KEY_QUERY_TEXT] = text};
+		[KEY_PROGRAM] = bytes->data, [KEY_QUERY_TEXT] = text};
 	Size sizes[NUMBER_OF_KEYS] = {
 		[KEY_SHARED] = sizeof(Shared) + sizeof(SharedWord) * leader->team.nwords,
 		[KEY_PROGRAM] = bytes->len + 1,
-		[KEY_SOURCES] = strlen(sources) + 1,
+
 		[KEY_QUERY_TEXT] = strlen(text) + 1,
 		[KEY_DIRECTORIES] = small_directories_size(leader),
 		[KEY_REPORTS] = report_size(program) * leader->allowance.nworkers};
@@ -287,10 +286,13 @@ static dsm_segment *
 set_up(Process *leader)
 {
 	StringInfo bytes = makeStringInfo();
+	Codec codec = {.bytes = bytes};
 	dsm_segment *segment;
 	Shared *shared;
 
-	program_encode(leader->program, bytes);
+	write_program(&codec, leader->program);
+	for (int id = 0; id < list_length(leader->program->streams); id++)
+		code_source(&codec, &leader->sources[id]);
 	segment = publish(leader, bytes);
 	pfree(bytes->data);
 	if (segment == NULL)
@@ -302,7 +304,7 @@ set_up(Process *leader)
 	shared->program_size = bytes->len;
 	pg_atomic_init_u32(&shared->nlaunched, 0);
 	ConditionVariableInit(&shared->launched);
-	BarrierInit(&shared->barrier, 0);
+	meeting_init(&shared->meeting);
 	for (int i = 0; i < leader->team.nwords; i++)
 		pg_atomic_init_u64(&shared->words[i], 0);
 	leader->small_directories = find_piece(segment, KEY_DIRECTORIES);
@@ -324,6 +326,7 @@ spool_own_leaves(Process *leader)
 		if (!leader->sources[foreach_current_index(lc)].by_leader)
 			continue;
 		fill_spool(leader, lfirst(lc));
+		open_spool(leader, lfirst(lc))->nphases = NULL; /* it needs no barrier */
 		pg_atomic_write_u64(&team->words[word], 0);
 		team->nwords_used = word;
 	}
@@ -368,7 +371,7 @@ lead(Process *leader, Shared *shared, ParallelContext *context)
 	join_team(leader, shared, 0, nlaunched);
 	leader->team.starting = context;
 	for (int i = 0; i < nlaunched + shared->leader_takes_part; i++)
-		BarrierAttach(&shared->barrier);
+		BarrierAttach(&shared->meeting.barrier);
 	pg_atomic_exchange_u32(&shared->nlaunched, nlaunched);
 	ConditionVariableBroadcast(&shared->launched);
 	if (shared->leader_takes_part)

@@ -16,22 +16,7 @@
 #include "machine/codec.h"
 #include "machine/machine.h"
 
-typedef struct Codec
-{
-	StringInfo bytes;
-	bool reading;
-	Program *program;
-
-	/* For a plan: nodes stay as they are, in a list beside the bytes. */
-	bool for_plan;
-	List *nodes;
-	int nodes_read;
-} Codec;
-
-/* Returns its argument when writing, and the copy when reading. */
-typedef void *(*Coder)(Codec *codec, void *object);
-
-static void
+void
 code_bytes(Codec *codec, void *data, int size)
 {
 	if (codec->reading)
@@ -47,7 +32,7 @@ code_int(Codec *codec, int value)
 	return value;
 }
 
-static void *
+void *
 code_struct(Codec *codec, void *object, int size)
 {
 	if (codec->reading)
@@ -65,7 +50,7 @@ code_string(Codec *codec, void *string)
 	return size == 0 ? NULL : code_struct(codec, string, size);
 }
 
-static void *
+void *
 code_node(Codec *codec, void *node)
 {
 	if (codec->reading)
@@ -78,7 +63,7 @@ code_node(Codec *codec, void *node)
 	return node;
 }
 
-static List *
+List *
 code_list(Codec *codec, List *list, Coder coder)
 {
 	int length = code_int(codec, codec->reading ? 0 : list_length(list));
@@ -313,14 +298,13 @@ code_program(Codec *codec, Program *program)
 }
 
 void
-program_encode(Program *program, StringInfo bytes)
+write_program(Codec *codec, Program *program)
 {
-	Codec codec = {.bytes = bytes, .reading = false};
-
-	code_program(&codec, program);
+	Assert(!codec->reading);
+	code_program(codec, program);
 }
 
-static Program *
+Program *
 read_program(Codec *codec)
 {
 	Program *program = palloc0(sizeof(Program));
@@ -328,12 +312,6 @@ read_program(Codec *codec)
 	code_program(codec, program);
 	program_finish(program);
 	return program;
-}
-
-Program *
-program_decode(StringInfo bytes)
-{
-	return read_program(&(Codec){.bytes = bytes, .reading = true});
 }
 
 List *

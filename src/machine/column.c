@@ -123,29 +123,6 @@ are_all_vars(const List *exprs)
 	return true;
 }
 
-/* Is it a base type that is passed by value, whose equality is that of its bits? */
-bool
-type_is_word(Oid type)
-{
-	switch (type)
-	{
-		case BOOLOID:
-		case CHAROID:
-		case INT2OID:
-		case INT4OID:
-		case INT8OID:
-		case OIDOID:
-		case DATEOID:
-		case TIMEOID:
-		case TIMESTAMPOID:
-		case TIMESTAMPTZOID:
-		case MONEYOID:
-			return true;
-		default:
-			return type_is_enum(type);
-	}
-}
-
 TupleDesc
 columns_tupdesc(const List *columns)
 {

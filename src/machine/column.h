@@ -45,7 +45,6 @@ extern List *position_list(const Bitmapset *positions);
 extern Bitmapset *position_set(const List *positions);
 extern int position_in(const List *positions, int wanted);
 extern int find_column(const List *columns, const char *name);
-extern bool type_is_word(Oid type);
 extern TupleDesc columns_tupdesc(const List *columns);
 
 /* Copies of the columns, in which a repeated name gets a suffix: a, a_2. */

@@ -468,8 +468,4 @@ extern bool program_is_extended(const Program *program);
 extern bool is_parallel_safe_expr(Node *expr);
 extern bool program_is_parallel_safe(const Program *program);
 
-/* codec.c: a program as bytes, for the workers.  Leaves' plans stay behind. */
-extern void program_encode(Program *program, StringInfo bytes);
-extern Program *program_decode(StringInfo bytes);
-
 #endif /* DSQUERY_MACHINE_MACHINE_H */

@@ -6,7 +6,7 @@
 
 #include "miscadmin.h"
 
-#include "machine/machine.h"
+#include "machine/verify.h"
 
 static void visit_stream(Program *program, Stream *stream);
 
@@ -113,6 +113,9 @@ program_finish(Program *program)
 		if (reducer != program->acceptor)
 			add_to_round(program, reducer);
 	}
+#ifdef USE_ASSERT_CHECKING
+	verify_program(program);
+#endif
 }
 
 /* The paper's count, which leaves out a last round of auxiliary reducers alone. */

@@ -43,6 +43,7 @@ tabulate(const List *rules, int nstates, int first, int count)
 	Size size = (Size) nstates * count;
 	uint16 *next = palloc(sizeof(uint16) * size);
 
+	Assert(nstates <= MAX_STATES);
 	for (Size i = 0; i < size; i++)
 		next[i] = (uint16) (i % nstates);
 

@@ -10,6 +10,7 @@
 #include "rel/heed.h"
 #include "rel/keys.h"
 #include "rel/lower.h"
+#include "rel/verify.h"
 
 /*
  * In Theorem 20, even a selection or a projection has a round.  Its reducer emits
@@ -53,28 +54,41 @@ verdict_of(Rel *root)
 	return make_rel(REL_DISTINCT, list_make1(keep_columns(root, NIL)), NIL);
 }
 
+/* What literal plans, which follow Theorem 20, go without. */
+static Rel *
+simplify(const Planner *planner, Rel *root)
+{
+	const List *columns = root->columns;
+
+	root = verified(drop_distinct(root), columns, "dropping removals");
+	root = verified(share_subexpressions(root), columns, "sharing");
+	root = verified(unshare_scans(root), columns, "copying scans");
+	return verified(push_selections(planner, root), columns, "pushing selections");
+}
+
 Rel *
 optimize_tree(const Planner *planner)
 {
-	Rel *root = planner->query->root;
 	bool literal = planner->settings.goal == PLAN_LITERAL;
+	Rel *root = planner->query->root;
+	const List *columns = planner->boolean ? NIL : root->columns;
 
 	if (planner->boolean)
 		root = verdict_of(root);
 	if (literal)
-		root = give_rounds(root);
-	root = lower_to_rounds(root);
+		root = verified(give_rounds(root), columns, "giving rounds");
+	root = verified(lower_to_rounds(root), columns, "lowering");
 	if (!literal)
-		root = push_selections(
-			planner, unshare_scans(share_subexpressions(drop_distinct(root))));
-	root = place_distinct(root);
+		root = simplify(planner, root);
+	root = verified(place_distinct(root), columns, "placing removals");
 
 	/* The acceptor will do that. */
 	if (planner->boolean && is_movable_distinct(root))
 		root = only_input(root);
 	plan_leaves(planner, root);
 	if (!literal)
-		root =
-			rewrite_upwards(order_joins(planner, root), drop_needless_distinct, NULL);
-	return guard_joins(planner, root);
+		root = verified(
+			rewrite_upwards(order_joins(planner, root), drop_needless_distinct, NULL),
+			columns, "ordering joins");
+	return verified(guard_joins(planner, root), columns, "guarding joins");
 }

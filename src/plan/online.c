@@ -15,6 +15,7 @@
 #include "rel/equality.h"
 #include "rel/heed.h"
 #include "rel/keys.h"
+#include "rel/verify.h"
 
 typedef enum NodeKind
 {
@@ -66,7 +67,10 @@ refuse(const BoundQuery *query, const Rel *rel, const char *detail, const char *
 static Program *
 plan_rel(const Cutter *cutter, Rel *rel, List *order)
 {
-	BoundQuery query = {cutter->query->text, rel, NULL, rel->columns, order};
+	BoundQuery query = {.text = cutter->query->text,
+						.root = verified(rel, rel->columns, "cutting for estimates"),
+						.columns = rel->columns,
+						.order = order};
 
 	return plan_query(&query, cutter->settings);
 }

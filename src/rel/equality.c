@@ -154,41 +154,6 @@ columns_have_equality(const List *columns)
 	return true;
 }
 
-static bool
-is_deterministic(Oid collation)
-{
-	return !OidIsValid(collation) || get_collation_isdeterministic(collation);
-}
-
-static bool
-type_is_exact(Oid type, int32 typmod, Oid collation)
-{
-	type = getBaseTypeAndTypmod(type, &typmod);
-	switch (type)
-	{
-		case UUIDOID:
-		case BYTEAOID:
-			return true;
-		case NAMEOID:
-		case TEXTOID:
-		case VARCHAROID:
-			return is_deterministic(collation);
-		case BPCHAROID: /* a declared length or scale leaves one way to write a value */
-		case NUMERICOID:
-			return typmod >= 0 && is_deterministic(collation);
-		default:
-			if (OidIsValid(get_element_type(type)))
-				return type_is_exact(get_element_type(type), typmod, collation);
-			return type_is_word(type);
-	}
-}
-
-bool
-column_is_exact(const Column *column)
-{
-	return type_is_exact(column->type, column->typmod, column->collation);
-}
-
 /* The operator's B-tree strategy for the operand's own type and collation, or 0. */
 static int
 own_strategy(Oid opno, Oid collation, const Expr *operand)
@@ -198,8 +163,8 @@ own_strategy(Oid opno, Oid collation, const Expr *operand)
 	TypeCacheEntry *type = lookup_type_cache(
 		getBaseType(exprType(bare)), TYPECACHE_EQ_OPR | TYPECACHE_BTREE_OPFAMILY);
 
-	if (collation != own_collation &&
-		!(is_deterministic(collation) && is_deterministic(own_collation)))
+	if (collation != own_collation && !(collation_is_deterministic(collation) &&
+										collation_is_deterministic(own_collation)))
 		return 0;
 	if (opno == type->eq_opr)
 		return BTEqualStrategyNumber;

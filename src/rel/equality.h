@@ -9,7 +9,7 @@
 #ifndef DSQUERY_REL_EQUALITY_H
 #define DSQUERY_REL_EQUALITY_H
 
-#include "machine/column.h"
+#include "machine/identity.h"
 
 extern Expr *strip_relabels(const Expr *expr);
 
@@ -24,9 +24,6 @@ extern bool columns_have_equality(const List *columns);
 extern Expr *make_equality(Expr *left, Expr *right);
 
 extern Expr *apply_operator(List *name, void *left, void *right);
-
-/* Are equal values of the column alike in every way? */
-extern bool column_is_exact(const Column *column);
 
 /* Is it = <> < <= > or >=, or that with ANY or ALL, as its operands' types mean it? */
 extern bool is_own_comparison(const Expr *expr);

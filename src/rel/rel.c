@@ -39,6 +39,7 @@ make_project(Rel *input, List *targets, List *columns)
 void
 add_target(Rel *project, Expr *target, Column *column)
 {
+	Assert(is_changeable(project));
 	as_project(project)->targets = lappend(as_project(project)->targets, target);
 	project->columns = lappend(project->columns, column);
 }

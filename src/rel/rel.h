@@ -206,6 +206,12 @@ cast_rel(const Rel *rel, RelKind kind)
 #define as_divide(rel) (&cast_rel(rel, REL_DIVIDE)->payload.divide)
 #define as_union(rel) (&cast_rel(rel, REL_UNION)->payload.union_)
 
+static inline bool
+is_changeable(const Rel *rel)
+{
+	return !rel->facts[0] && !rel->facts[1] && !rel->estimate && !rel->degree;
+}
+
 static inline Rel *
 rel_input(const Rel *rel, int input)
 {
@@ -215,6 +221,7 @@ rel_input(const Rel *rel, int input)
 static inline void
 set_input(Rel *rel, int input, Rel *value)
 {
+	Assert(is_changeable(rel));
 	lfirst(list_nth_cell(rel->inputs, input)) = value;
 }
 

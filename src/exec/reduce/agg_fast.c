@@ -286,6 +286,7 @@ put_arguments(Sink *sink, const Batch *batch)
 	int64 values[BATCH_ROWS];
 	int count;
 
+	note_kernel(KERNEL_AGG_WORDS);
 	select_all(rows, batch->nrows);
 	count = select_not_null(&batch->columns[0], rows, batch->nrows);
 	for (int i = 0; agg->recipe->operation != OP_COUNT && i < count; i++)
@@ -312,10 +313,13 @@ put_pairs(Sink *sink, const Batch *batch)
 
 	select_all(rows, batch->nrows);
 	count = decimal_select_not_null(agg->decimal, batch, rows, batch->nrows);
-	if (decimal_compute(agg->decimal, batch, rows, count, values))
-		add_values(agg, batch, rows, values, count);
-	else
+	if (!decimal_compute(agg->decimal, batch, rows, count, values))
+	{
 		sink_put(agg->projector, batch);
+		return;
+	}
+	note_kernel(KERNEL_AGG_DECIMALS);
+	add_values(agg, batch, rows, values, count);
 }
 
 static void

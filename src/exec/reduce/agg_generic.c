@@ -58,6 +58,7 @@ extend_states(Accumulator *accumulator, int nkeys)
 {
 	GenericAgg *agg = (GenericAgg *) accumulator;
 
+	note_kernel(KERNEL_AGG_GENERIC);
 	array_reserve(&agg->states, sizeof(Transition) * nkeys);
 	memset(state_of(agg, agg->nkeys), 0, sizeof(Transition) * (nkeys - agg->nkeys));
 	agg->nkeys = nkeys;

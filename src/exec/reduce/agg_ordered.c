@@ -64,6 +64,7 @@ put_aside(Sink *sink, const Batch *batch)
 	OrderedAgg *agg = sink_owner(OrderedAgg, from_arguments, sink);
 	MemoryContext old = MemoryContextSwitchTo(agg->sorting);
 
+	note_kernel(KERNEL_AGG_ORDERED);
 	if (agg->sorter == NULL)
 		agg->sorter = make_sorter(agg->columns, agg->order, agg->sort_memory, false);
 	MemoryContextSwitchTo(old);

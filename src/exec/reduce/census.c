@@ -140,6 +140,7 @@ begin_census(Process *process, const Reducer *reducer, double npairs)
 						process->team.size, 1,
 						choose_partition_bits(&census->base, npairs)};
 
+	Assert(process->options.measure);
 	census->shuffle = open_shuffle(process, spec, census->base.lanes, pool);
 	census->writer = open_writer(census->shuffle, 0, census->base.table->shape);
 	process->censuses[reducer->id] = &census->sink;
@@ -159,7 +160,7 @@ finish_census(Process *process, const Reducer *reducer)
 
 	send_loads(census);
 	close_writer(census->writer);
-	team_wait(&process->team);
+	await_shuffle(process, census->shuffle, PHASE_CENSUS);
 	while (tasks_claim(tasks))
 	{
 		Part part = shuffle_part(census->shuffle, (int) tasks->current);

@@ -43,6 +43,7 @@ make_family_values(const List *columns, bool is_searched)
 static const Batch *
 as_row(FamilyValues *family, const List *held, const Datum *values, const bool *nulls)
 {
+	note_kernel(KERNEL_FAMILY_TABLE);
 	family->address = PointerGetDatum(held);
 	for (int i = 0; i < family->types->ncolumns; i++)
 		family->row->columns[1 + i] =

@@ -172,6 +172,7 @@ run_automaton(Reduction *reduction, const Part *part, bool may_refuse)
 	Finite *finite = (Finite *) reduction;
 	const Store *keys = reduction->table->keys;
 
+	note_kernel(KERNEL_FINITE_AUTOMATON);
 	if (!read_labels(finite, part, finite->dependent, may_refuse))
 		return false;
 	if (finite->dependent >= 0)
@@ -191,6 +192,7 @@ second_pass_put(Sink *sink, const Batch *batch)
 	Finite *finite = sink_owner(Finite, second_pass, sink);
 	const int *ids = table_find(finite->base.table, batch);
 
+	note_kernel(KERNEL_FINITE_TRANSDUCER);
 	emit_by_state(finite, batch, current_states(finite), ids);
 }
 
@@ -199,6 +201,7 @@ hold_first_pass(Reduction *reduction, const Part *part, int streamed)
 {
 	Finite *finite = (Finite *) reduction;
 
+	Assert(label_can_stream(reduction->reducer, streamed));
 	read_labels(finite, part, streamed, false);
 	return &finite->second_pass;
 }

@@ -130,6 +130,7 @@ scout_for_partners(Pairing *join, const Part *parts, int label)
 	uint8 *partners = make_marks(parts, 1 - label);
 	Supply scouts = open_supply(parts, label);
 
+	note_kernel(KERNEL_JOIN_SCOUTS);
 	scouts.share = SCOUTS / (double) Max(scouts.nrows, 1);
 	hold_piece(join, &scouts, true);
 	stream_past(join, parts, (Pass){.keep_held = KEEP_MATCHED, .matched = partners});
@@ -321,6 +322,7 @@ hold_whole(Reduction *reduction, const Part *part, int streamed)
 	Pairing *join = (Pairing *) reduction;
 	Shuffle *copy;
 
+	Assert(label_can_stream(reduction->reducer, streamed));
 	hold_label(join, *part, 1 - streamed);
 	if (multiplies(join) &&
 		(copy = copy_without_repeats(reduction, part, 1 - streamed)) != NULL)

@@ -120,7 +120,7 @@ comes_with_partner(const Pairing *join, int held, int column)
 	const List *key = join->base.reducer->key;
 
 	return column < list_length(key) && join->joiner->keep[held] == KEEP_NONE &&
-		   equal_means_identical(column_at(key, column)) &&
+		   column_is_exact(column_at(key, column)) &&
 		   get_typlen(column_at(key, column)->type) != -1;
 }
 

@@ -242,6 +242,7 @@ pair_with_chains(Pairing *join, Hits hits)
 	const int *starts = join->starts.data;
 	int count = 0;
 
+	note_kernel(KERNEL_JOIN_CHAINS);
 	for (int hit = 0; hit < hits.count; hit++)
 	{
 		int row = hits.rows[hit];
@@ -407,6 +408,7 @@ probe_chains(Pairing *join, const int *ids)
 		pair_with_chains(join, hits);
 		return;
 	}
+	note_kernel(KERNEL_JOIN_FIRST_PARTNER);
 	if (join->pass.keep_held != KEEP_NONE)
 		decide_held(join, hits);
 	if (join->pass.keep_streamed != KEEP_NONE)
@@ -423,6 +425,7 @@ probe_put(Sink *sink, const Batch *batch)
 	memset(join->matched, false, batch->nrows);
 	if (join->unique)
 	{
+		note_kernel(KERNEL_JOIN_UNIQUE);
 		join->ncandidates =
 			list_hits(ids, batch->nrows, join->streamed_rows, join->held_rows).count;
 		flush_candidates(join);

@@ -110,6 +110,7 @@ batch_slice(Array *view, const Batch *batch, int first, int count)
 	Size size = offsetof(Batch, columns) + sizeof(Vector) * batch->ncolumns;
 	Batch *slice;
 
+	Assert(first + count <= batch->nrows);
 	if (count == batch->nrows)
 		return batch;
 	slice = memcpy(array_reserve(view, size), batch, size);

@@ -412,6 +412,7 @@ interpret(Reduction *reduction, const Part *part, bool may_refuse)
 {
 	Interpreter *machine = (Interpreter *) reduction;
 
+	note_kernel(KERNEL_REGISTERS);
 	reduction_begin(reduction, part_total(part).rows);
 	MemoryContextReset(machine->memory);
 	machine->nconfigurations = 0;

@@ -71,6 +71,7 @@ filter_put(Sink *sink, const Batch *batch)
 {
 	RepeatFilter *filter = (RepeatFilter *) sink;
 
+	note_kernel(KERNEL_REPEAT_FILTER);
 	if (filter->aside)
 		put_unknown_aside(filter, batch);
 	else

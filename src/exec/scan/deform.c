@@ -78,8 +78,12 @@ make_deformer(TupleDesc descriptor, const List *attnums)
 	for (int i = 0; i < deformer->nattributes; i++)
 		describe_attribute(deformer, descriptor, i);
 	foreach(lc, attnums)
-		deformer->attributes[lfirst_int(lc) - 1].vector =
-			&deformer->batch->columns[foreach_current_index(lc)];
+	{
+		int i = foreach_current_index(lc);
+
+		Assert(i == 0 || list_nth_int(attnums, i - 1) < lfirst_int(lc));
+		deformer->attributes[lfirst_int(lc) - 1].vector = &deformer->batch->columns[i];
+	}
 	return deformer;
 }
 
@@ -118,6 +122,7 @@ read_fixed(Deformer *deformer, const Attribute *attribute, const int *rows, int 
 	Storage storage = attribute->storage;
 	Datum *values = attribute->vector->values;
 
+	note_kernel(KERNEL_FIXED_OFFSETS);
 	attribute->vector->has_nulls = false;
 	if (storage.by_value && storage.length == 4)
 		fetch_fixed((Storage){4, true}, deformer->cursors, attribute->offset, rows,
@@ -202,6 +207,7 @@ deform(Deformer *deformer, int ncolumns, const int *rows, int count)
 {
 	int end = ncolumns > 0 ? list_nth_int(deformer->attnums, ncolumns - 1) : 0;
 
+	Assert(is_selection(rows, count, deformer->batch));
 	for (; deformer->next < end; deformer->next++)
 		read_next(deformer, rows, count);
 }

@@ -150,6 +150,7 @@ add_sieve(Scanner *scanner, const HeapScan *scan, Sieve *sieve, Sink *sink)
 			return apply_sieves(list_make1(sieve), sink);
 		positions = lappend_int(positions, var_position(var));
 	}
+	note_kernel(KERNEL_SCAN_SIEVE);
 	add_check(
 		scanner, sieve_predicate(make_sieve(sieve->bloom, positions)),
 		expr_positions(scan->hides_nothing ? keys : list_concat(keys, scan->quals)));
@@ -235,6 +236,7 @@ flush_tuples(Scanner *scanner)
 	int count = batch->nrows;
 	ListCell *lc;
 
+	note_kernel(KERNEL_HEAP_SCAN);
 	select_all(rows, count);
 	foreach(lc, scanner->checks)
 	{
@@ -336,6 +338,7 @@ pin_block(Scanner *scanner, BlockNumber block)
 	if (guess > 1 && guess < NBuffers && is_fully_used(guess, scanner->strategy) &&
 		read_recent_buffer(relation, block, guess))
 	{
+		note_kernel(KERNEL_BUFFER_GUESS);
 		pgstat_count_buffer_read(relation);
 		pgstat_count_buffer_hit(relation);
 		count_io_hit(scanner->strategy);

@@ -51,6 +51,7 @@ leaf_execute(const Stream *stream, Sink *sink)
 						 palloc(sizeof(Datum) * width), palloc(sizeof(bool) * width),
 						 make_row_buffer(stream->columns, sink)};
 
+	note_kernel(KERNEL_EXECUTOR_SCAN);
 	if (query->already_executed)
 		ExecutorRewind(query);
 	receiver.dest.receiveSlot = receive_row;
@@ -235,81 +236,23 @@ scans_pages(const List *scans)
 	return pages;
 }
 
-static List *
-scans_to_nodes(const List *scans)
+static void *
+code_scan(Codec *codec, void *object)
 {
-	List *nodes = NIL;
-	ListCell *lc;
+	HeapScan *scan = code_struct(codec, object, sizeof(HeapScan));
 
-	foreach(lc, scans)
-	{
-		const HeapScan *scan = lfirst(lc);
-
-		nodes = lappend(nodes, list_make5(list_make2_oid(scan->relid, scan->nblocks),
-										  scan->attnums, scan->quals, scan->targets,
-										  makeBoolean(scan->hides_nothing)));
-	}
-	return nodes;
+	scan->attnums = code_node(codec, scan->attnums);
+	scan->quals = code_node(codec, scan->quals);
+	scan->targets = code_node(codec, scan->targets);
+	return scan;
 }
 
-static List *
-scans_from_nodes(const List *nodes)
-{
-	List *scans = NIL;
-	ListCell *lc;
-
-	foreach(lc, nodes)
-	{
-		const List *fields = lfirst(lc);
-		HeapScan *scan = palloc(sizeof(HeapScan));
-
-		*scan = (HeapScan){linitial_oid(linitial(fields)),
-						   lsecond_oid(linitial(fields)),
-						   lsecond(fields),
-						   lthird(fields),
-						   lfourth(fields),
-						   boolVal(llast(fields))};
-		scans = lappend(scans, scan);
-	}
-	return scans;
-}
-
-/* What a worker needs to know of them. */
-char *
-sources_to_string(const StreamSource *sources, int count)
-{
-	List *nodes = NIL;
-
-	for (int id = 0; id < count; id++)
-	{
-		const Sample *sample = &sources[id].sample;
-
-		nodes = lappend(nodes, list_make5(makeBoolean(sources[id].by_leader),
-										  scans_to_nodes(sources[id].scans),
-										  list_make4_int(sample->seed, sample->nparts,
-														 sample->part, sample->uniform),
-										  sample->nblocks,
-										  list_make1_oid(sources[id].segment)));
-	}
-	return nodeToString(nodes);
-}
-
+/* For a worker, which opens the shuffles for itself. */
 void
-sources_from_string(const char *string, StreamSource *sources)
+code_source(Codec *codec, StreamSource *source)
 {
-	List *nodes = stringToNode(string);
-	ListCell *lc;
-
-	foreach(lc, nodes)
-	{
-		StreamSource *source = &sources[foreach_current_index(lc)];
-		const List *sample = lthird(lfirst(lc));
-
-		source->by_leader = boolVal(linitial(lfirst(lc)));
-		source->scans = scans_from_nodes(lsecond(lfirst(lc)));
-		source->segment = linitial_oid(llast((List *) lfirst(lc)));
-		source->sample =
-			(Sample){linitial_int(sample), lsecond_int(sample), lthird_int(sample),
-					 lfourth(lfirst(lc)), lfourth_int(sample)};
-	}
+	code_bytes(codec, source, sizeof(StreamSource));
+	Assert(source->spool == NULL);
+	source->scans = code_list(codec, source->scans, code_scan);
+	source->sample.nblocks = code_node(codec, source->sample.nblocks);
 }

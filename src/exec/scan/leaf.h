@@ -13,6 +13,7 @@
 #include "storage/block.h"
 
 #include "exec/shuffle/process.h"
+#include "machine/codec.h"
 
 /* quals and targets refer to the attributes by their position in attnums. */
 typedef struct HeapScan
@@ -29,8 +30,7 @@ typedef struct HeapScan
 extern void leaf_choose_source(const Stream *stream, StreamSource *source);
 extern void leaf_execute(const Stream *stream, Sink *sink);
 extern double scans_pages(const List *scans);
-extern char *sources_to_string(const StreamSource *sources, int count);
-extern void sources_from_string(const char *string, StreamSource *sources);
+extern void code_source(Codec *codec, StreamSource *source);
 
 /* Blocks of one heap that one process reads together. */
 typedef struct Range

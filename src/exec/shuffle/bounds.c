@@ -113,6 +113,7 @@ choose_bounds(const KeyTable *table, const Part *part, int npartitions, Size mem
 	MemoryContext old;
 	Bounds *bounds;
 
+	Assert(part_total(part).rows > 0);
 	if (!table->shape->needs_order)
 		return NULL;
 	context = AllocSetContextCreate(CurrentMemoryContext, "dsquery bounds",

@@ -152,6 +152,7 @@ open_shuffle(Process *process, ShuffleSpec spec, List *lanes, Pool *pool)
 {
 	int first_list = process->first_lanes[spec.id] * (process->allowance.nworkers + 1);
 	PoolAddress directory = POOL_NOWHERE;
+	Shuffle *shuffle;
 
 	Assert(spec.nlanes <=
 		   process->first_lanes[spec.id + 1] - process->first_lanes[spec.id]);
@@ -163,7 +164,15 @@ open_shuffle(Process *process, ShuffleSpec spec, List *lanes, Pool *pool)
 		spec.partition_bits = 0;
 		directory = pool_address(pool, &process->small_directories[first_list]);
 	}
-	return make_shuffle(&spec, lanes, pool, process->team.process, directory);
+	shuffle = make_shuffle(&spec, lanes, pool, process->team.process, directory);
+	shuffle->nphases = &process->team.nphases;
+	return shuffle;
+}
+
+void
+await_shuffle(Process *process, const Shuffle *shuffle, Phase phase)
+{
+	team_wait(&process->team, phase, shuffle->spec.id);
 }
 
 /* Each row of the lane goes to the sink of one process. */
@@ -188,7 +197,7 @@ read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink)
 void
 end_shuffle(Process *process, Shuffle *shuffle)
 {
-	team_wait(&process->team);
+	await_shuffle(process, shuffle, PHASE_READ);
 	shuffle_destroy(shuffle, process->team.elected);
 }
 

@@ -110,6 +110,7 @@ extern int reducer_shuffle_id(const Program *program, const Reducer *reducer,
 							  ShuffleRole role);
 extern Shuffle *open_shuffle(Process *process, ShuffleSpec spec, List *lanes,
 							 Pool *pool);
+extern void await_shuffle(Process *process, const Shuffle *shuffle, Phase phase);
 extern void read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink);
 extern void end_shuffle(Process *process, Shuffle *shuffle);
 extern void process_release(Process *process);

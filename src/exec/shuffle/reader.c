@@ -48,6 +48,8 @@ open_reader(const Part *part, int lane)
 	Shuffle *shuffle = part->shuffle;
 	Reader *reader;
 
+	Assert(shuffle->nphases == NULL || *shuffle->nphases >= shuffle->readable_from);
+	Assert(part->first + part->count <= shuffle->npartitions);
 	if (shuffle->readers[lane] == NULL)
 		shuffle->readers[lane] = make_reader(shuffle, lane);
 	reader = shuffle->readers[lane];

@@ -55,6 +55,10 @@ typedef struct Shuffle
 	Reader **readers;			 /* by lane */
 	const struct Bounds *bounds; /* if not NULL, these choose a key's partition */
 	MemoryContext context;
+
+	/* To assert the barrier: the team's count, or NULL; what it must be for a read. */
+	const uint32 *nphases;
+	uint32 readable_from;
 } Shuffle;
 
 /*

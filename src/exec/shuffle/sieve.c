@@ -89,7 +89,7 @@ build_bloom(Process *process, const Reducer *reducer, Shuffle *shuffle, int lane
 
 		add_keys(bloom, shape, &part, lane);
 	}
-	team_wait(&process->team);
+	await_shuffle(process, shuffle, PHASE_BLOOM);
 	return bloom;
 }
 
@@ -163,6 +163,7 @@ sieve_predicate(const Sieve *sieve)
 {
 	Tester *tester = palloc0(sizeof(Tester));
 
+	Assert(list_length(sieve->positions) == list_length(sieve->bloom->key));
 	tester->predicate.select = select_members;
 	tester->sieve = sieve;
 	tester->shape = make_key_shape(sieve->bloom->key);

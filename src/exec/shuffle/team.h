@@ -18,12 +18,32 @@
 /* A word of shared memory that starts as 0 and serves one purpose. */
 typedef pg_atomic_uint64 SharedWord;
 
+/* What has just ended when the processes meet, in the order that a reducer has them. */
+typedef enum Phase
+{
+	PHASE_SPOOL,	 /* a stream with several readers has been written */
+	PHASE_MAP_FIRST, /* the first of two labels has, and its size can be seen */
+	PHASE_BLOOM,	 /* a filter has all of that label's keys */
+	PHASE_MAP,		 /* all pairs have been written */
+	PHASE_CENSUS,	 /* all keys that are to be counted have */
+	PHASE_READ,		 /* a shuffle has been read, and one process may free it */
+	PHASE_RUN		 /* everything; here nobody waits */
+} Phase;
+
+/* In shared memory. */
+typedef struct Meeting
+{
+	Barrier barrier;
+	pg_atomic_uint64 last_arrival; /* see check_in_step() */
+} Meeting;
+
 typedef struct Team
 {
 	int size;		  /* the leader and the workers launched */
 	int process;	  /* 0 for the leader */
 	bool elected;	  /* true in one process of those that work */
-	Barrier *barrier; /* NULL for a process on its own */
+	Meeting *meeting; /* NULL for a process on its own */
+	uint32 nphases;	  /* that have ended */
 
 	/* In the leader, until its workers are known to have started. */
 	ParallelContext *starting;
@@ -41,7 +61,12 @@ typedef struct Tasks
 	int64 current;
 } Tasks;
 
-extern void team_wait(Team *team);
+extern void meeting_init(Meeting *meeting);
+
+/* id is that of the shuffle that the phase was about. */
+extern void team_wait(Team *team, Phase phase, int id);
+extern void team_finish(Team *team);
+
 extern SharedWord *team_word(Team *team);
 extern PoolAddress allocate_once(Pool *pool, SharedWord *word, Size size);
 extern bool tasks_claim(Tasks *tasks);

@@ -261,6 +261,7 @@ open_writer(Shuffle *shuffle, int lane, const KeyShape *key)
 {
 	Writer *writer = palloc0(sizeof(Writer));
 
+	Assert(lane < shuffle->spec.nlanes);
 	writer->sink.put = writer_put;
 	writer->shuffle = shuffle;
 	writer->lane = lane;
@@ -279,6 +280,8 @@ close_writer(Sink *sink)
 	Writer *writer = (Writer *) sink;
 
 	seal_all(writer);
+	if (writer->shuffle->nphases)
+		writer->shuffle->readable_from = *writer->shuffle->nphases + 1;
 	pfree(writer->gaps);
 	pfree(writer->chunks);
 	return writer->written;

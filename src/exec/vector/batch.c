@@ -15,6 +15,8 @@
 #define MIN_BUFFER_ROWS 16
 #define MAX_BUFFER_CELLS (64 * BATCH_ROWS)
 
+bool kernels_run[NUMBER_OF_KERNELS];
+
 Storage *
 columns_storage(const List *columns)
 {
@@ -68,6 +70,35 @@ select_all(int *rows, int count)
 		rows[i] = i;
 }
 
+bool
+is_selection(const int *rows, int count, const Batch *batch)
+{
+	for (int i = 1; i < count; i++)
+		if (rows[i - 1] >= rows[i])
+			return false;
+	return count == 0 || (rows[0] >= 0 && rows[count - 1] < batch->nrows);
+}
+
+static bool
+value_is_canonical(Datum value, Storage storage)
+{
+	if (storage.by_value)
+		return value == canonical_word(value, storage.length);
+	return storage.length != -1 || !VARATT_IS_EXTERNAL(DatumGetPointer(value)) ||
+		   VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(value));
+}
+
+bool
+batch_is_canonical(const Batch *batch, const Storage *storage)
+{
+	for (int i = 0; i < batch->ncolumns; i++)
+		for (int row = 0; row < batch->nrows; row++)
+			if (!vector_is_null(&batch->columns[i], row) &&
+				!value_is_canonical(batch->columns[i].values[row], storage[i]))
+				return false;
+	return true;
+}
+
 /* Narrows a selection of rows in place, and returns how many are left. */
 int
 select_not_null(const Vector *vector, int *rows, int count)
@@ -101,10 +132,11 @@ vector_gather(Vector *to, const Vector *from, const int *rows, int count)
 	to->has_nulls = has_nulls;
 }
 
-/* The chosen rows, which are in ascending order.  If that is all, from itself. */
+/* The chosen rows, of which none comes twice.  If that is all, from itself. */
 const Batch *
 batch_gather(Batch *to, const Batch *from, const int *rows, int count)
 {
+	Assert(count <= from->nrows);
 	if (count == from->nrows)
 		return from;
 	for (int i = 0; i < to->ncolumns; i++)
@@ -153,6 +185,7 @@ sink_put_rows(Sink *sink, const Batch *batch, const int *rows, int count,
 {
 	Batch *chosen;
 
+	Assert(is_selection(rows, count, batch));
 	if (count == batch->nrows)
 		sink_put(sink, batch);
 	if (count == batch->nrows || count == 0)

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 
 #include "compat.h"
+#include "exec/vector/kernels.h"
 #include "machine/column.h"
 
 #define BATCH_ROWS 1024
@@ -111,6 +112,7 @@ batch_get_row(const Batch *batch, int row, Datum *values, bool *nulls)
 static inline void
 sink_put(Sink *sink, const Batch *batch)
 {
+	Assert(batch->nrows <= BATCH_ROWS);
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (batch->nrows > 0)
@@ -166,6 +168,12 @@ extern void batch_pick(Batch *view, const Batch *from, const List *positions);
 extern void sink_put_rows(Sink *sink, const Batch *batch, const int *rows, int count,
 						  MemoryContext memory);
 extern Datum copy_flat(Datum value, int length);
+
+/* For assertions.  Are the rows the batch's, and in ascending order? */
+extern bool is_selection(const int *rows, int count, const Batch *batch);
+
+/* For assertions.  Are its values as a Vector must have them? */
+extern bool batch_is_canonical(const Batch *batch, const Storage *storage);
 
 extern MemoryContext begin_pipeline(void);
 extern void end_pipeline(MemoryContext outer);

@@ -75,6 +75,7 @@ select_words(Predicate *predicate, const Batch *batch, int *rows, int count)
 	int accepts = comparison->accepts;
 	int kept = 0;
 
+	note_kernel(KERNEL_COMPARE_WORDS);
 	for (int i = 0; i < count; i++)
 	{
 		int row = rows[i];
@@ -99,6 +100,7 @@ select_decimals(Predicate *predicate, const Batch *batch, int *rows, int count)
 	if (!decimal_compute(comparison->left.decimal, batch, rows, count, a) ||
 		!decimal_compute(comparison->right.decimal, batch, rows, count, b))
 		return comparison->fallback->select(comparison->fallback, batch, rows, count);
+	note_kernel(KERNEL_COMPARE_DECIMALS);
 	for (int i = 0; i < count; i++)
 	{
 		rows[kept] = rows[i];
@@ -152,12 +154,14 @@ select_values(Comparison *comparison, const Batch *batch, int *rows, int count,
 static int
 select_bytes(Predicate *predicate, const Batch *batch, int *rows, int count)
 {
+	note_kernel(KERNEL_COMPARE_BYTES);
 	return select_values((Comparison *) predicate, batch, rows, count, true);
 }
 
 static int
 select_by_call(Predicate *predicate, const Batch *batch, int *rows, int count)
 {
+	note_kernel(KERNEL_COMPARE_BY_CALL);
 	return select_values((Comparison *) predicate, batch, rows, count, false);
 }
 

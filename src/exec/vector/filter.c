@@ -62,6 +62,7 @@ select_interpreted(Predicate *predicate, const Batch *batch, int *rows, int coun
 	Interpreted *interpreted = (Interpreted *) predicate;
 	int kept = 0;
 
+	note_kernel(KERNEL_INTERPRET_CONDITION);
 	for (int i = 0; i < count; i++)
 	{
 		row_context_load(&interpreted->context, batch, rows[i]);
@@ -124,6 +125,7 @@ select_by_nulls(Predicate *predicate, const Batch *batch, int *rows, int count)
 	const NullCheck *check = (NullCheck *) predicate;
 	const Vector *vector = &batch->columns[check->column];
 
+	note_kernel(KERNEL_NULL_TEST);
 	if (!vector->has_nulls)
 		return check->wanted ? 0 : count;
 	return select_marked(vector->nulls, check->wanted, rows, count, rows);
@@ -264,6 +266,7 @@ select_narrowed(Predicate *predicate, const Batch *batch, int *rows, int count)
 {
 	Narrowing *narrowing = (Narrowing *) predicate;
 
+	Assert(is_selection(rows, count, batch));
 	batch_pick(narrowing->view, batch, narrowing->positions);
 	return narrowing->conditions->select(narrowing->conditions, narrowing->view, rows,
 										 count);

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
@@ -16,39 +15,6 @@
 /* Odd, with no pattern in their bits: 2^64 over the golden ratio and over pi. */
 #define MULTIPLIER_1 UINT64CONST(0x9e3779b97f4a7c15)
 #define MULTIPLIER_2 UINT64CONST(0x517cc1b727220a95)
-
-/*
- * The list is fixed.  The catalog's "equal image" flag does not serve, since it
- * is also set for char(n).
- */
-Equality
-type_equality(Oid type, Oid collation)
-{
-	type = getBaseType(type);
-	switch (type)
-	{
-		case UUIDOID:
-		case BYTEAOID:
-		case BITOID:
-		case VARBITOID:
-			return EQUALITY_BYTES;
-		case TEXTOID:
-		case VARCHAROID:
-		case BPCHAROID:
-			if (!OidIsValid(collation) || !get_collation_isdeterministic(collation))
-				return EQUALITY_FUNCTION;
-			return type == BPCHAROID ? EQUALITY_PADDED : EQUALITY_BYTES;
-		default:
-			return type_is_word(type) ? EQUALITY_WORD : EQUALITY_FUNCTION;
-	}
-}
-
-/* Unlike 1.0 and 1.00, may any of its values stand in for an equal one? */
-bool
-equal_means_identical(const Column *column)
-{
-	return type_equality(column->type, column->collation) <= EQUALITY_BYTES;
-}
 
 static void
 find_functions(KeyColumn *column)
@@ -289,6 +255,9 @@ static pg_attribute_always_inline void
 hash_column_as(Equality equality, const KeyColumn *column, const Vector *vector,
 			   int count, uint64 *restrict codes)
 {
+	note_kernel(equality == EQUALITY_WORD		? KERNEL_HASH_WORDS
+				: equality == EQUALITY_FUNCTION ? KERNEL_HASH_BY_CALL
+												: KERNEL_HASH_BYTES);
 	for (int i = 0; i < count; i++)
 	{
 		Datum value = vector->values[i];
@@ -332,6 +301,7 @@ pack_column(const KeyColumn *column, const Vector *vector, int shift, int count,
 	const Datum *restrict values = vector->values;
 	uint64 mask = column->mask;
 
+	note_kernel(KERNEL_PACK_KEY);
 	if (vector->has_nulls)
 	{
 		for (int i = 0; i < count; i++)

@@ -16,15 +16,7 @@
 
 #include "exec/vector/batch.h"
 #include "exec/vector/keytype.h"
-
-typedef enum Equality
-{
-	EQUALITY_WORD,	   /* the same bits, passed by value */
-	EQUALITY_BYTES,	   /* the same bytes, passed by reference */
-	EQUALITY_PADDED,   /* the same bytes, but for trailing blanks */
-	EQUALITY_FUNCTION, /* what the type's own functions say */
-	EQUALITY_NONE
-} Equality;
+#include "machine/identity.h"
 
 typedef struct KeyColumn
 {
@@ -48,8 +40,6 @@ typedef struct KeyShape
 	KeyColumn columns[FLEXIBLE_ARRAY_MEMBER];
 } KeyShape;
 
-extern Equality type_equality(Oid type, Oid collation);
-extern bool equal_means_identical(const Column *column);
 extern KeyShape *make_key_shape(const List *columns);
 extern KeyShape *make_image_shape(const List *columns);
 extern void key_codes(const KeyShape *shape, const Vector *key, int count,

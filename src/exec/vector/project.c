@@ -184,6 +184,7 @@ projector_put(Sink *sink, const Batch *batch)
 {
 	Projector *projector = (Projector *) sink;
 
+	note_kernel(KERNEL_INTERPRET_VALUES);
 	for (int row = 0; row < batch->nrows; row++)
 	{
 		row_context_load(projector->context, batch, row);

@@ -238,6 +238,7 @@ look_up_in_tree(KeyTable *table, const Batch *batch, int row, uint64 code, bool 
 {
 	RBTree *tree = table_tree(table);
 
+	note_kernel(KERNEL_KEY_TREE);
 	for (TreeKey key = {.code = code, .columns = batch->columns, .row = row};;
 		 key.tie++)
 	{
@@ -346,6 +347,7 @@ table_insert(KeyTable *table, const Batch *batch)
 {
 	uint64 codes[BATCH_ROWS + PREFETCH_DISTANCE];
 
+	Assert(batch->ncolumns >= table->shape->ncolumns && batch->nrows <= BATCH_ROWS);
 	key_codes(table->shape, batch->columns, batch->nrows, codes);
 	memset(codes + batch->nrows, 0, sizeof(uint64) * PREFETCH_DISTANCE);
 	make_room(table, batch->nrows);
@@ -359,6 +361,7 @@ table_find(KeyTable *table, const Batch *batch)
 {
 	uint64 codes[BATCH_ROWS];
 
+	Assert(batch->ncolumns >= table->shape->ncolumns && batch->nrows <= BATCH_ROWS);
 	key_codes(table->shape, batch->columns, batch->nrows, codes);
 	find_codes(table, codes, batch->nrows);
 	return finish_lookup(table, batch, codes, false);

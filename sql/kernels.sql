@@ -1,0 +1,113 @@
+-- Each fast loop runs where it should, and the general one then does not.
+\set schema kernels
+\i test/sql/begin.sql
+\getenv module DSQUERY_TEST_MODULE
+
+CREATE FUNCTION kernels(query text, OUT kernel text, OUT has_run boolean) RETURNS SETOF record
+AS :'module' LANGUAGE c STRICT SET max_parallel_workers_per_gather = 0;
+
+-- Those that run the query, of the kernels whose names match.
+CREATE TABLE demanded (kernel text);
+CREATE FUNCTION loops(pattern text, query text) RETURNS text LANGUAGE sql
+BEGIN ATOMIC
+    WITH seen AS (INSERT INTO demanded SELECT kernel FROM kernels(query)
+                  WHERE has_run AND kernel ~* pattern RETURNING lower(kernel) AS kernel)
+    SELECT coalesce(string_agg(kernel, ', '), 'none') FROM seen;
+END;
+
+CREATE TYPE mood AS ENUM ('sad', 'glad');
+CREATE TABLE t (id int PRIMARY KEY, i2 smallint, i4 int, i8 bigint, f4 real, f8 float8, d date,
+                tm time, ts timestamp, tz timestamptz, u uuid, m mood, n numeric(9, 2),
+                free numeric, s text, v varchar(9), c char(4), w tsvector);
+INSERT INTO t
+SELECT i, k, k, k, k, k, day, '12:00', day, day, md5(k::text)::uuid, 'glad', k, k, k, k, k,
+       k::text::tsvector
+FROM generate_series(1, 30000) i, LATERAL (SELECT i % 50, date '2020-01-01' + i % 50) x (k, day);
+CREATE TABLE few (i4 int PRIMARY KEY, s text);
+INSERT INTO few VALUES (1, '1'), (2, NULL);
+CREATE TABLE hot (k int, x int);
+INSERT INTO hot SELECT 1, i FROM generate_series(1, 10000) i;
+ANALYZE t, few, hot;
+
+--
+-- Leaves.
+--
+SELECT loops('_scan|offsets', 'π i4 (t)');
+SELECT loops('_scan|offsets', 'σ id = 7 (t)');
+SELECT loops('_scan|offsets', 'few');
+SELECT loops('sieve', 'π id (t ⋉_{t.i4 = few.i4} few)'), loops('sieve', 'π id (t ⋉_{t.s = few.s} few)');
+
+-- Buffers are guessed once their usage counts are at the top.
+SELECT count(*) FROM generate_series(1, 5) i, ds_holds(left('σ i4 < 0 (t)', i + 20));
+SELECT loops('guess', 'π i4 (t)');
+
+--
+-- Conditions and values.
+--
+SELECT condition, loops('compare|null|condition', format('π id (σ %s (t))', condition))
+FROM unnest(ARRAY[
+    'i4 < 7', 'i2 >= i8', '7 <> i8', 'd > ''2020-01-09''', 'tm = ''12:00''', 'ts <= ''2020-01-09''',
+    'tz < ''2020-01-09''', 'i4 in (1, 2, 3)', 'i4 = 1 or i8 = 2 and i2 > 0',
+    'n < 7.5', 'n * (1 - n) > n + 2', 's = ''7''', 'v <> s', 'c = ''7''',
+    'f8 < 7', 's like ''1%''', 'free < 7', 's is not null',
+    'i4 + 1 < 7', 'i4 in (1, 2, 3, 4, 5, 6, 7, 8, 9)']) condition;
+
+SELECT items, loops('values', format('π id, %s (t)', items))
+FROM unnest(ARRAY['s, i4', 'i4::bigint', 'v::text', 'i4 + 1']) items;
+
+--
+-- Keys.
+--
+SELECT key, loops('key|hash', format('π %s (t)', key))
+FROM unnest(ARRAY['i8', 'i4, d', 'i2, m', 'i4, i8', 's', 'c', 'u', 'n', 'w']) key;
+
+-- A side that is far larger than its estimate moves to more partitions.
+SELECT loops('reshuffle', 't ⋈_{id = x} hot');
+SET work_mem = '64kB';
+SELECT loops('reshuffle', 't ⋈_{t.id = b.id} (ρ b (σ id + 0 = id (t)))');
+RESET work_mem;
+
+--
+-- Machines.
+--
+SELECT query, loops('finite|registers|family', query)
+FROM unnest(ARRAY['π i4 (t) ∩ π i4 (few)', 't ⋉_{t.i4 = few.i4} few',
+                  't ▷_{t.i4 = few.i4} few']) query;
+SELECT nvalues, loops('finite|registers|family', format($$machine {
+    automaton values_of(k) {
+        map hot(k, x) -> <k : value(x)> where x <= %s;
+        family seen holds 100 value(x);
+        in q on value(x) if not held in seen -> q, hold in seen;
+        in q emit found(k, seen.x);
+    }
+    result found;
+}$$, nvalues)) FROM unnest('{5, 50}'::int[]) nvalues;
+
+--
+-- Joiners.
+--
+SELECT query, loops('join|repeat', query)
+FROM unnest(ARRAY['t ⋈_{t.i4 = few.i4} few', 'σ x < 9 (hot) ⋈_{k = i4} t',
+                  'hot ⋉_{k = i4 and x < id} t']) query;
+SET work_mem = '64kB';
+SELECT loops('scouts', 'hot ⋉_{k = k2 and x < y} ρ k2, y (hot)');
+RESET work_mem;
+
+--
+-- Aggregates.
+--
+SELECT loops, string_agg(call, ' ' ORDER BY call)
+FROM (SELECT format('%s(%s)', name, argument)
+      FROM (VALUES ('{sum, avg}'::text[], '{i2, i4, i8, f4, f8, n, n * (1 - n), free}'::text[]),
+                   ('{min, max}', '{i2, i4, i8, f4, f8, n, d, ts, tz, s}'),
+                   ('{bit_or, bit_and}', '{i4, i8}'),
+                   ('{count}', '{*, s}'),
+                   ('{array_agg}', '{i4, i4 order by s}')) x (names, arguments),
+           unnest(names) name, unnest(arguments) argument) x (call),
+     loops('agg', format('γ m; %s (t)', call))
+GROUP BY loops ORDER BY loops;
+
+-- Every kernel has been seen to run.
+SELECT kernel FROM kernels('few') EXCEPT TABLE demanded;
+
+DROP SCHEMA kernels CASCADE;

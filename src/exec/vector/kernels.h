@@ -1,0 +1,70 @@
+/*
+ * kernels.h
+ *	  Which of the loops that can do a job have run.
+ *
+ * A fast loop gives the same rows as the general one, so no answer shows whether it was
+ * chosen.  Each notes that it ran, and sql/kernels.sql demands that it does.
+ */
+#ifndef DSQUERY_EXEC_VECTOR_KERNELS_H
+#define DSQUERY_EXEC_VECTOR_KERNELS_H
+
+typedef enum Kernel
+{
+	/* leaves */
+	KERNEL_HEAP_SCAN,
+	KERNEL_EXECUTOR_SCAN, /* the general one */
+	KERNEL_BUFFER_GUESS,
+	KERNEL_FIXED_OFFSETS,
+	KERNEL_SCAN_SIEVE,
+
+	/* conditions and values */
+	KERNEL_COMPARE_WORDS,
+	KERNEL_COMPARE_DECIMALS,
+	KERNEL_COMPARE_BYTES,
+	KERNEL_COMPARE_BY_CALL,
+	KERNEL_NULL_TEST,
+	KERNEL_INTERPRET_CONDITION, /* the general ones */
+	KERNEL_INTERPRET_VALUES,
+
+	/* keys */
+	KERNEL_PACK_KEY,
+	KERNEL_HASH_WORDS,
+	KERNEL_HASH_BYTES,
+	KERNEL_HASH_BY_CALL, /* the general ones */
+	KERNEL_KEY_TREE,
+
+	/* shuffles */
+	KERNEL_RESHUFFLE,
+
+	/* machines */
+	KERNEL_FINITE_AUTOMATON,
+	KERNEL_FINITE_TRANSDUCER,
+	KERNEL_REGISTERS, /* the general one */
+	KERNEL_FAMILY_TABLE,
+
+	/* joiners */
+	KERNEL_JOIN_UNIQUE,
+	KERNEL_JOIN_CHAINS, /* the general one */
+	KERNEL_JOIN_FIRST_PARTNER,
+	KERNEL_JOIN_SCOUTS,
+	KERNEL_REPEAT_FILTER,
+
+	/* aggregates */
+	KERNEL_AGG_WORDS,
+	KERNEL_AGG_DECIMALS,
+	KERNEL_AGG_GENERIC, /* the general ones */
+	KERNEL_AGG_ORDERED,
+
+	NUMBER_OF_KERNELS
+} Kernel;
+
+/* In this process, since somebody last cleared them. */
+extern bool kernels_run[NUMBER_OF_KERNELS];
+
+static inline void
+note_kernel(Kernel kernel)
+{
+	kernels_run[kernel] = true;
+}
+
+#endif /* DSQUERY_EXEC_VECTOR_KERNELS_H */

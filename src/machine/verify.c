@@ -1,0 +1,399 @@
+/*
+ * verify.c
+ *	  Checks that a Program is what machine.h says.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "utils/lsyscache.h"
+
+#include "machine/identity.h"
+#include "machine/verify.h"
+
+void
+verify_that(bool holds, const char *claim)
+{
+	if (!holds)
+		elog(ERROR, "dsquery invariant does not hold: %s", claim);
+}
+
+static bool
+is_position(int position, const List *list)
+{
+	return position >= 0 && position < list_length(list);
+}
+
+/* ------------------------------------------------------------- expressions */
+
+/* Values may stand for those of a type that stores them alike, as varchar's for text.
+ */
+static bool
+has_type(const Column *column, Oid type)
+{
+	return column->type == type || IsBinaryCoercible(column->type, getBaseType(type)) ||
+		   IsBinaryCoercible(type, getBaseType(column->type));
+}
+
+/* An aggregate's direct arguments are over other columns. */
+static bool
+verify_vars(Node *node, const List *columns)
+{
+	const Var *var = (Var *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Aggref))
+		return verify_vars(
+			(Node *) list_make2(((Aggref *) node)->args, ((Aggref *) node)->aggfilter),
+			columns);
+	if (!IsA(node, Var))
+		return expression_tree_walker(node, verify_vars, (void *) columns);
+	verify_that(var->varno == COLUMN_VARNO && is_position(var_position(var), columns),
+				"a Var refers to a column");
+	verify_that(has_type(column_at(columns, var_position(var)), var->vartype),
+				"a Var has its column's type");
+	return false;
+}
+
+void
+verify_expr(const void *expr, const List *columns)
+{
+	CHECK_FOR_INTERRUPTS();
+	verify_vars((Node *) expr, columns);
+}
+
+void
+verify_conditions(const List *conditions, const List *columns)
+{
+	ListCell *lc;
+
+	verify_expr(conditions, columns);
+	foreach(lc, conditions)
+		verify_that(getBaseType(exprType(lfirst(lc))) == BOOLOID &&
+						!expression_returns_set(lfirst(lc)),
+					"a condition is one Boolean");
+}
+
+void
+verify_values(const List *exprs, const List *columns)
+{
+	ListCell *expr, *column;
+
+	verify_that(list_length(exprs) == list_length(columns), "each column has a value");
+	forboth(expr, exprs, column, columns)
+		verify_that(has_type(lfirst(column), exprType(lfirst(expr))),
+					"a value has its column's type");
+}
+
+/* A declared length or scale makes a column exact, so its values must all have it. */
+static void
+verify_picked(const List *positions, const List *from, const List *columns)
+{
+	ListCell *position, *lc;
+
+	foreach(position, positions)
+		verify_that(is_position(lfirst_int(position), from),
+					"a position is a column's");
+	verify_values(vars_at(from, positions), columns);
+	forboth(position, positions, lc, columns)
+	{
+		const Column *column = lfirst(lc);
+
+		verify_that(!column_is_exact(column) ||
+						column_is_exact(column_at(from, lfirst_int(position))),
+					"an exact column gets exact values");
+	}
+}
+
+/* ----------------------------------------------------------------- streams */
+
+static bool
+is_listed_before(const Program *program, const Stream *stream, int id)
+{
+	return stream != NULL && stream->id < id &&
+		   list_nth(program->streams, stream->id) == stream;
+}
+
+/* A worker is sent no leaves. */
+static void
+verify_leaf(const Leaf *leaf, const List *columns)
+{
+	verify_that(leaf == NULL || list_length(leaf->attnums) + (leaf->sample != NULL) ==
+									list_length(columns),
+				"a leaf has an attribute for each column but a sample's last");
+}
+
+static void
+verify_stream(const Program *program, const Stream *stream)
+{
+	ListCell *lc;
+
+	if (stream->input)
+		verify_that(is_listed_before(program, stream->input, stream->id),
+					"a stream comes after its input");
+	switch (stream->kind)
+	{
+		case STREAM_LEAF:
+			verify_leaf(stream->leaf, stream->columns);
+			break;
+		case STREAM_VALUES:
+			foreach(lc, stream->exprs)
+				verify_values(lfirst(lc), stream->columns);
+			break;
+		case STREAM_FILTER:
+			verify_conditions(stream->exprs, stream->input->columns);
+			verify_values(all_vars(stream->input->columns), stream->columns);
+			break;
+		case STREAM_PROJECT:
+			verify_expr(stream->exprs, stream->input->columns);
+			verify_values(stream->exprs, stream->columns);
+			break;
+		case STREAM_CELLS:
+			verify_expr(stream->exprs, stream->input->columns);
+			break;
+		case STREAM_OUTPUT:
+			verify_that(list_member_ptr(stream->reducer->outputs, stream),
+						"an output is among its reducer's");
+			break;
+		case STREAM_KEPT:
+			break;
+	}
+}
+
+/* ---------------------------------------------------------------- reducers */
+
+static const List *
+label_columns(const Reducer *reducer, int label)
+{
+	verify_that(is_position(label, reducer->labels), "a label is its reducer's");
+	return ((Label *) list_nth(reducer->labels, label))->columns;
+}
+
+static const List *
+family_columns(const Reducer *reducer, int family)
+{
+	const List *families = reducer_system(reducer)->families;
+
+	verify_that(is_position(family, families), "a family is its machine's");
+	return label_columns(reducer, ((Family *) list_nth(families, family))->label);
+}
+
+/* value has the columns of what is being read.  Returns NULL for #. */
+static const Column *
+term_column(const Reducer *reducer, const Term *term, const List *value)
+{
+	const List *columns = NIL;
+
+	switch (term->kind)
+	{
+		case TERM_KEY:
+			columns = reducer->key;
+			break;
+		case TERM_VALUE:
+			columns = value;
+			break;
+		case TERM_REGISTER:
+			columns = reducer_system(reducer)->registers;
+			break;
+		case TERM_FAMILY:
+			columns = family_columns(reducer, term->family);
+			break;
+		case TERM_EMPTY:
+			return NULL;
+	}
+	verify_that(is_position(term->index, columns), "a term refers to a column");
+	return column_at(columns, term->index);
+}
+
+static void
+verify_alike(const Column *a, const Column *b)
+{
+	verify_that(a == NULL || b == NULL || has_type(a, b->type),
+				"a term has the type that its place needs");
+}
+
+static void
+verify_tests(const Reducer *reducer, const List *tests, const List *value)
+{
+	ListCell *lc;
+
+	foreach(lc, tests)
+	{
+		const Test *test = lfirst(lc);
+
+		if (test->kind == TEST_HELD || test->kind == TEST_NOT_HELD)
+			verify_that(family_columns(reducer, test->family) == value,
+						"a family is of the label being read");
+		else
+			verify_alike(term_column(reducer, &test->left, value),
+						 term_column(reducer, &test->right, value));
+	}
+}
+
+static void
+verify_emit(const Reducer *reducer, const Emit *emit, const List *value)
+{
+	const List *columns;
+	ListCell *term, *column;
+
+	verify_that(is_position(emit->output, reducer->outputs), "a row has an output");
+	columns = ((Stream *) list_nth(reducer->outputs, emit->output))->columns;
+	verify_that(list_length(emit->terms) == list_length(columns),
+				"a row has a term for each column");
+	forboth(term, emit->terms, column, columns)
+		verify_alike(term_column(reducer, lfirst(term), value), lfirst(column));
+}
+
+static void
+verify_state(const Reducer *reducer, int state)
+{
+	verify_that(is_position(state, reducer_system(reducer)->states),
+				"a state is its machine's");
+}
+
+static void
+verify_rule(const Reducer *reducer, const Rule *rule)
+{
+	const List *value = label_columns(reducer, rule->label);
+	ListCell *lc;
+
+	verify_state(reducer, rule->from);
+	verify_state(reducer, rule->to);
+	verify_tests(reducer, rule->tests, value);
+	foreach(lc, rule->assignments)
+	{
+		const Assignment *assignment = lfirst(lc);
+		Term target = {TERM_REGISTER, assignment->target};
+
+		verify_alike(term_column(reducer, &target, value),
+					 term_column(reducer, &assignment->source, value));
+	}
+	verify_that(rule->hold == NO_FAMILY || family_columns(reducer, rule->hold) == value,
+				"a family is of the label being read");
+	verify_that(rule->emits == NIL || has_two_passes(reducer),
+				"only a second pass emits as it reads");
+	foreach(lc, rule->emits)
+		verify_emit(reducer, lfirst(lc), value);
+}
+
+static void
+verify_system(const Reducer *reducer)
+{
+	ListCell *lc;
+
+	foreach(lc, reducer_first_pass(reducer))
+	{
+		const Rule *rule = lfirst(lc);
+
+		verify_that(!rule->tests && !rule->assignments && !rule->emits &&
+						rule->hold == NO_FAMILY,
+					"a first pass sees labels only");
+		verify_rule(reducer, rule);
+	}
+	foreach(lc, reducer_system(reducer)->rules)
+		verify_rule(reducer, lfirst(lc));
+	foreach(lc, reducer_finals(reducer))
+	{
+		const Final *final = lfirst(lc);
+
+		verify_state(reducer, final->state);
+		verify_tests(reducer, final->tests, NIL);
+		verify_emit(reducer, &final->emit, NIL);
+	}
+}
+
+static const List *
+only_output_columns(const Reducer *reducer)
+{
+	verify_that(list_length(reducer->outputs) == 1, "a joiner or fold has one output");
+	return ((Stream *) linitial(reducer->outputs))->columns;
+}
+
+static void
+verify_joiner(const Reducer *reducer)
+{
+	ListCell *lc;
+	List *row;
+
+	verify_that(list_length(reducer->labels) == 2, "a joiner has two labels");
+	row = joiner_columns(reducer);
+	verify_conditions(reducer->joiner.conditions, row);
+	foreach(lc, reducer->joiner.output)
+		verify_that(is_position(lfirst_int(lc), row), "a position is a column's");
+	verify_values(vars_at(row, reducer->joiner.output), only_output_columns(reducer));
+}
+
+static void
+verify_fold(const Reducer *reducer)
+{
+	ListCell *lc;
+
+	foreach(lc, reducer->fold.aggregates)
+	{
+		const Aggregate *aggregate = lfirst(lc);
+
+		verify_expr(
+			aggregate->call,
+			list_concat_copy(reducer->key, label_columns(reducer, aggregate->label)));
+		verify_expr(aggregate->call->aggdirectargs, reducer->key);
+		verify_that(aggregate->call->aggdistinct == NIL,
+					"a fold removes no duplicates");
+	}
+	verify_values(list_concat(all_vars(reducer->key), reducer_expressions(reducer)),
+				  only_output_columns(reducer));
+}
+
+static void
+verify_reducer(const Program *program, const Reducer *reducer)
+{
+	ListCell *lc;
+
+	verify_that(!reducer->total || reducer->key == NIL, "a total reducer has no key");
+	foreach(lc, reducer->mappers)
+	{
+		const Mapper *mapper = lfirst(lc);
+
+		verify_that(is_listed_before(program, mapper->input,
+									 ((Stream *) linitial(reducer->outputs))->id),
+					"a reducer comes after its inputs");
+		verify_picked(mapper->key, mapper->input->columns, reducer->key);
+		verify_picked(mapper->value, mapper->input->columns,
+					  label_columns(reducer, mapper->label));
+	}
+	switch (reducer->kind)
+	{
+		case REDUCER_AUTOMATON:
+		case REDUCER_TRANSDUCER:
+			verify_system(reducer);
+			break;
+		case REDUCER_JOINER:
+			verify_joiner(reducer);
+			break;
+		case REDUCER_FOLD:
+			verify_fold(reducer);
+			break;
+	}
+}
+
+void
+verify_program(const Program *program)
+{
+	const Acceptor *acceptor = program->acceptor;
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+		verify_stream(program, lfirst(lc));
+	foreach(lc, program->reducers)
+		verify_reducer(program, lfirst(lc));
+	foreach(lc, program->order)
+		verify_that(
+			is_position(((SortKey *) lfirst(lc))->column, program->result->columns),
+			"a position is a column's");
+	verify_that(acceptor == NULL ||
+					(acceptor->total && program->result->reducer == acceptor &&
+					 program->result->columns == NIL),
+				"the result is the acceptor's verdict");
+}
