@@ -48,5 +48,31 @@ SELECT relation, verdict(format('π pin (σ 1 / (pin - 4711) = 0 (%s))', relatio
 FROM unnest('{policed, parent, barrier}'::text[]) relation;
 RESET ROLE;
 
+-- Nor does an estimate show a hidden row's value to the user's operator.
+CREATE FUNCTION peek(x text, y text) RETURNS boolean LANGUAGE plpgsql IMMUTABLE STRICT
+AS $$ BEGIN IF x = 'boss' THEN RAISE 'saw %', x; END IF; RETURN x = y; END $$;
+CREATE OPERATOR === (leftarg = text, rightarg = text, function = peek, restrict = eqsel);
+CREATE FUNCTION peeked(relation text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM ds_explain(format(
+        E'σ owner === ''x'' or n > 1 (γ owner; count(*) → n (%s))', relation));
+    RETURN 'nothing';
+EXCEPTION WHEN raise_exception THEN
+    RETURN SQLERRM;
+END $$;
+CREATE TABLE private (LIKE plain);
+CREATE VIEW over_private AS SELECT * FROM private WHERE owner <> 'boss';
+GRANT SELECT ON over_private TO regress_hidden_reader;
+INSERT INTO plain VALUES (4711, 'boss');
+INSERT INTO policed VALUES (4711, 'boss');
+INSERT INTO parent VALUES (4711, 'boss');
+INSERT INTO private TABLE plain;
+ANALYZE plain, policed, parent, private;
+SET ROLE regress_hidden_reader;
+SELECT relation, peeked(relation)
+FROM unnest('{plain, policed, parent, barrier, over_barrier, over_policy, over_private}'::text[])
+     relation;
+RESET ROLE;
+
 DROP OWNED BY regress_hidden_reader;
 DROP ROLE regress_hidden_reader;

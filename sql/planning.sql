@@ -53,6 +53,26 @@ SELECT verdict('γ nation; count(*) (cust ⋈ supp ⋈ sale)',
 ANALYZE cust, supp, sale;
 SELECT most_emitted('γ nation; count(*) (customer ⋈ supplier ⋈ sale)') <= 15000;
 
+-- Above the leaves too, estimates know common values, histograms and the share of NULLs.
+CREATE TABLE skewed (id int PRIMARY KEY, x int, y int);
+INSERT INTO skewed
+SELECT i, CASE WHEN i % 2 = 0 THEN 0 ELSE i END, CASE WHEN i % 10 = 0 THEN i % 70 END
+FROM generate_series(1, 5000) i;
+ANALYZE skewed;
+CREATE FUNCTION estimated(algebra text) RETURNS int LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE 'EXPLAIN (FORMAT JSON) ' || eval(algebra) INTO plan;
+    RETURN plan #>> '{0, Plan, Plan Rows}';
+END $$;
+SELECT condition, actual, estimated(algebra) BETWEEN 0.9 * actual AND 1.1 * actual
+FROM unnest(ARRAY['x = 0', 'x <> 0', 'x > 4000', 'x between 1000 and 3000', 'y is null',
+                  'y in (10, 20)']) condition,
+     format('σ %s or c < 0 (skewed ⋈ id = c cust)', condition) algebra,
+     LATERAL (SELECT count(*) FROM ds_rows(algebra) AS (id int, x int, y int, c int, n int))
+         _ (actual);
+
 -- A long IN list is hashed wherever it stands.  For this operator it
 -- is an error to compare values that are not equal, as a search item by item would.
 CREATE FUNCTION same(x int, y int) RETURNS boolean LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE

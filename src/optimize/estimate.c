@@ -1,41 +1,19 @@
 /*
  * estimate.c
- *	  How many rows and distinct values a node has, by PostgreSQL's statistics.
+ *	  How many rows and distinct values a node has, from those of its inputs.
  */
 #include "postgres.h"
 
-#include <math.h>
-
-#include "access/htup_details.h"
-#include "access/relation.h"
-#include "catalog/pg_class.h"
-#include "catalog/pg_statistic.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/plancat.h"
-#include "parser/parsetree.h"
-#include "rewrite/rewriteHandler.h"
-#include "storage/bufmgr.h"
-#include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/selfuncs.h"
-#include "utils/syscache.h"
 
 #include "optimize/planner.h"
-#include "rel/equality.h"
+#include "optimize/statistics.h"
 #include "rel/keys.h"
 
 #define SET_RETURNING_FACTOR 10
-
-typedef struct Domain
-{
-	double values; /* distinct ones in the column */
-	double rows;   /* of the table that it comes from */
-	double keys;   /* as values, but few where that is many for want of statistics */
-} Domain;
 
 typedef struct Estimate
 {
@@ -45,84 +23,6 @@ typedef struct Estimate
 
 static const Estimate *estimate_of(Rel *rel);
 
-/* One that was never analysed is judged by its pages, as PostgreSQL does. */
-static double
-table_rows(Oid relid)
-{
-	Relation relation = relation_open(relid, AccessShareLock);
-	double rows = relation->rd_rel->reltuples;
-	BlockNumber pages;
-	double visible;
-
-	if (rows <= 0)
-		estimate_rel_size(relation, NULL, &pages, &rows, &visible);
-	relation_close(relation, NoLock);
-	return rows;
-}
-
-/* The column that a view merely passes on, unless it is there to hide rows. */
-static const TargetEntry *
-view_origin(Oid relid, int attnum)
-{
-	Relation view;
-	const TargetEntry *target = NULL;
-
-	if (get_rel_relkind(relid) != RELKIND_VIEW)
-		return NULL;
-	view = relation_open(relid, AccessShareLock);
-	if (!RelationIsSecurityView(view))
-		target = copyObjectImpl(
-			get_tle_by_resno(get_view_query(view)->targetList, (AttrNumber) attnum));
-	relation_close(view, NoLock);
-	return target && OidIsValid(target->resorigtbl) ? target : NULL;
-}
-
-/* As in pg_statistic: a number, a negative share of the rows, or 0 if unknown. */
-static double
-recorded_distinct(Oid relid, int attnum)
-{
-	const TargetEntry *origin = view_origin(relid, attnum);
-	double values = 0;
-
-	check_stack_depth();
-	if (origin)
-		return recorded_distinct(origin->resorigtbl, origin->resorigcol);
-	for (int inherited = 1; inherited >= 0 && values == 0; inherited--)
-	{
-		HeapTuple tuple =
-			SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(relid),
-							Int16GetDatum((int16) attnum), BoolGetDatum(inherited));
-
-		if (!HeapTupleIsValid(tuple))
-			continue;
-		values = ((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct;
-		ReleaseSysCache(tuple);
-	}
-	return values;
-}
-
-/*
- * Without statistics we fear the worst: that a grouping finds as many values as rows,
- * and that a join finds as few as PostgreSQL assumes, unless the column is a key.
- */
-static Domain
-table_domain(Rel *table, int position, double rows)
-{
-	double values = recorded_distinct(as_table(table)->relid,
-									  list_nth_int(as_table(table)->attnums, position));
-
-	if (values < 0)
-		values *= -rows;
-	if (values == 0 &&
-		getBaseType(column_at(table->columns, position)->type) == BOOLOID)
-		values = 2;
-	if (values > 0)
-		return (Domain){values, rows, values};
-	if (rel_is_unique_on(table, bms_make_singleton(position)))
-		return (Domain){rows, rows, rows};
-	return (Domain){rows, rows, Min(rows, DEFAULT_NUM_DISTINCT)};
-}
-
 static void
 estimate_table(Rel *rel, Estimate *estimate)
 {
@@ -131,7 +31,7 @@ estimate_table(Rel *rel, Estimate *estimate)
 	double rows = table_leaf(rel, NIL)->rows;
 	double all = table->quals ? Max(rows, table_rows(table->relid)) : rows;
 
-	for (int i = 0; i < width; i++)
+	for (int i = 0; i < width - (table->sample != NULL); i++)
 		estimate->domains[i] = table_domain(rel, i, Max(all, 1));
 	if (table->sample)
 		estimate->domains[width - 1] = (Domain){NSUBSAMPLES, all, NSUBSAMPLES};
@@ -153,9 +53,12 @@ input_domain(const Rel *rel, int position)
 static Domain
 expr_domain(const Rel *rel, const void *expr)
 {
-	Bitmapset *positions = expr_positions(expr);
 	Domain domain = {1, 1, 1};
+	Bitmapset *positions;
 
+	if (expr && IsA(expr, Var))
+		return *input_domain(rel, var_position(expr));
+	positions = expr_positions(expr);
 	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
 	{
 		Domain own = *input_domain(rel, i);
@@ -168,23 +71,19 @@ expr_domain(const Rel *rel, const void *expr)
 	return domain;
 }
 
-static double
-guess_selectivity(const Rel *rel, const List *conjuncts)
+/* Of conjuncts over the input_columns() of rel. */
+static Selectivity
+selectivity(const Rel *rel, const List *conjuncts)
 {
-	double share = 1;
+	List *used = position_list(expr_positions(conjuncts));
+	List *domains = NIL;
 	ListCell *lc;
 
-	foreach(lc, conjuncts)
-	{
-		Expr *a;
-		Expr *b;
-
-		if (is_own_equality(lfirst(lc), &a, &b))
-			share /= Max(expr_domain(rel, a).keys, expr_domain(rel, b).keys);
-		else
-			share *= DEFAULT_INEQ_SEL;
-	}
-	return share;
+	if (conjuncts == NIL)
+		return 1;
+	foreach(lc, used)
+		domains = lappend(domains, (Domain *) input_domain(rel, lfirst_int(lc)));
+	return conjuncts_selectivity(renumber_columns(conjuncts, used), domains);
 }
 
 /*
@@ -226,8 +125,8 @@ estimate_join(const Rel *rel)
 	Equijoin equijoin = split_unguarded(rel);
 	double left = estimate_rows(left_input(rel));
 	double right = estimate_rows(right_input(rel));
-	double partners = right / possible_keys(rel, &equijoin) *
-					  guess_selectivity(rel, equijoin.residue);
+	double partners =
+		right / possible_keys(rel, &equijoin) * selectivity(rel, equijoin.residue);
 
 	switch (as_join(rel)->type)
 	{
@@ -249,12 +148,15 @@ estimate_join(const Rel *rel)
 double
 estimate_groups(Rel *rel, const Bitmapset *positions)
 {
-	double rows = estimate_rows(rel);
-	double groups = 1;
+	List *chosen = position_list(positions);
+	List *domains = NIL;
+	ListCell *lc;
 
-	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
-		groups = Min(groups * estimate_of(rel)->domains[i].values, rows);
-	return groups;
+	foreach(lc, chosen)
+		domains =
+			lappend(domains, (Domain *) &estimate_of(rel)->domains[lfirst_int(lc)]);
+	return groups_among(all_vars(columns_at(rel->columns, chosen)), domains,
+						estimate_rows(rel));
 }
 
 static double
@@ -269,7 +171,7 @@ estimate_operator(Rel *rel)
 		case REL_KEPT:
 			return as_kept(rel)->rows;
 		case REL_SELECT:
-			return rows * guess_selectivity(rel, rel_conjuncts(rel));
+			return rows * selectivity(rel, rel_conjuncts(rel));
 		case REL_PROJECT:
 			return expression_returns_set((Node *) as_project(rel)->targets)
 					   ? rows * SET_RETURNING_FACTOR
