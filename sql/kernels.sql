@@ -37,10 +37,6 @@ SELECT loops('_scan|offsets', 'σ id = 7 (t)');
 SELECT loops('_scan|offsets', 'few');
 SELECT loops('sieve', 'π id (t ⋉_{t.i4 = few.i4} few)'), loops('sieve', 'π id (t ⋉_{t.s = few.s} few)');
 
--- Buffers are guessed once their usage counts are at the top.
-SELECT count(*) FROM generate_series(1, 5) i, ds_holds(left('σ i4 < 0 (t)', i + 20));
-SELECT loops('guess', 'π i4 (t)');
-
 --
 -- Conditions and values.
 --
@@ -107,7 +103,7 @@ FROM (SELECT format('%s(%s)', name, argument)
      loops('agg', format('γ m; %s (t)', call))
 GROUP BY loops ORDER BY loops;
 
--- Every kernel has been seen to run.
-SELECT kernel FROM kernels('few') EXCEPT TABLE demanded;
+-- Every kernel has been seen to run, but for the one that test/t/buffers.pl demands.
+SELECT kernel FROM kernels('few') WHERE kernel <> 'BUFFER_GUESS' EXCEPT TABLE demanded;
 
 DROP SCHEMA kernels CASCADE;
