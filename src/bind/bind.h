@@ -40,7 +40,8 @@ extern BoundQuery *bind_for_storing(const QueryText *text);
  */
 extern BoundQuery *bind_template(const char *text, List *given);
 
-/* parts.c.  From a stored query's two arrays, or whatever a user wrote in their place.
+/*
+ * parts.c.  From a stored query's two arrays, or whatever a user wrote in their place.
  */
 extern void read_parts(Node *tables, Node *expressions, QueryText *query);
 

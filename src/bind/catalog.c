@@ -94,7 +94,8 @@ find_table_exactly(const Identifier *schema, const Identifier *name)
 																	: InvalidOid;
 }
 
-/* The stored spellings that the name stands for.  The table that SQL would read wins.
+/*
+ * The stored spellings that the name stands for.  The table that SQL would read wins.
  */
 static List *
 spellings(Binder *binder, const Identifier *schema, const Identifier *name)

@@ -301,7 +301,8 @@ type_by_occurrences(const Calculus *calculus, Variable *variable)
 		set_type(calculus, variable, columns);
 }
 
-/* A variable that stands in no column takes the type of one that it is compared with.
+/*
+ * A variable that stands in no column takes the type of one that it is compared with.
  */
 static bool
 spread_types(const Calculus *calculus)

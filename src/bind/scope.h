@@ -9,7 +9,8 @@
 
 #include "bind/binder.h"
 
-/* Of the hidden columns of a relation: enough for both sides of the widest full join.
+/*
+ * Of the hidden columns of a relation: enough for both sides of the widest full join.
  */
 #define MAX_HIDDEN (2 * MaxHeapAttributeNumber)
 

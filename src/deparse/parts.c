@@ -112,7 +112,8 @@ expression_query(Expr *expr, const List *columns)
 	return query;
 }
 
-/* All uses of a table share one part, so that a view that is used twice is read once.
+/*
+ * All uses of a table share one part, so that a view that is used twice is read once.
  */
 char *
 add_table_part(Parts *parts, Oid relid, const List *attnums)

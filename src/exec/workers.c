@@ -30,7 +30,8 @@
 #include "exec/scan/leaf.h"
 #include "exec/vector/eval.h"
 
-/* Keys in the table of contents of our segment.  The ParallelContext's has its handle.
+/*
+ * Keys in the table of contents of our segment.  The ParallelContext's has its handle.
  */
 enum
 {

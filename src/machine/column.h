@@ -60,7 +60,8 @@ extern void *substitute_columns(const void *expr, const List *exprs);
 /* A copy of either for a row that has the old column origins[i] at position i. */
 extern void *renumber_columns(const void *expr, const List *origins);
 
-/* Either with offset added to the positions from first on.  A copy, unless that is 0.
+/*
+ * Either with offset added to the positions from first on.  A copy, unless that is 0.
  */
 extern void *shift_columns(const void *expr, int first, int offset);
 

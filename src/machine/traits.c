@@ -3,7 +3,7 @@
  *	  What each kind of reducer is like, and the parts that several kinds have.
  *
  * Other code asks here, or has a switch without a default.  It compares a kind only
- *where "no" is a safe answer for any kind yet to come.
+ * where "no" is a safe answer for any kind yet to come.
  */
 #include "postgres.h"
 

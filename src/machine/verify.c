@@ -28,7 +28,8 @@ is_position(int position, const List *list)
 
 /* ------------------------------------------------------------- expressions */
 
-/* Values may stand for those of a type that stores them alike, as varchar's for text.
+/*
+ * Values may stand for those of a type that stores them alike, as varchar's for text.
  */
 static bool
 has_type(const Column *column, Oid type)

@@ -16,7 +16,8 @@ demand_on(const Demands *demands, const Rel *rel)
 	return &demands->notes[dag_index(demands->dag, rel)];
 }
 
-/* A call that returns a set decides how many rows there are, and so is never dropped.
+/*
+ * A call that returns a set decides how many rows there are, and so is never dropped.
  */
 static Bitmapset *
 used_by_targets(const List *targets, Demand *demand)

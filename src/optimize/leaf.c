@@ -144,7 +144,8 @@ is_planned(const RelTable *table, const List *attnums)
 		   list_difference_int(attnums, leaf->attnums) == NIL;
 }
 
-/* A new stream of some of a table's columns.  Its plan is the table's, if that serves.
+/*
+ * A new stream of some of a table's columns.  Its plan is the table's, if that serves.
  */
 Stream *
 table_leaf(Rel *rel, const List *positions)
@@ -170,7 +171,8 @@ table_leaf(Rel *rel, const List *positions)
 	return stream;
 }
 
-/* The columns that are wanted of a table, less a sample's last, which is no attribute.
+/*
+ * The columns that are wanted of a table, less a sample's last, which is no attribute.
  */
 List *
 wanted_attributes(const Rel *table, const Demand *demand)

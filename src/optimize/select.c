@@ -326,7 +326,8 @@ is_left_as_written(Expr *conjunct)
 		   equal(canonicalize_qual(copyObjectImpl(conjunct), false), conjunct);
 }
 
-/* How many risky conjuncts a scan, which sorts by cost, would test after their guards.
+/*
+ * How many risky conjuncts a scan, which sorts by cost, would test after their guards.
  */
 static int
 count_kept_in_order(Conjuncts conjuncts)

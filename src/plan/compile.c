@@ -279,7 +279,8 @@ compile_distinct(Compiler *compiler, Rel *rel)
 	return whole_flow(output);
 }
 
-/* An intersection or a difference: the same automaton, with another state to emit in.
+/*
+ * An intersection or a difference: the same automaton, with another state to emit in.
  */
 static Flow
 compile_comparison(Compiler *compiler, Rel *rel)

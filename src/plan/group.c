@@ -46,7 +46,8 @@ make_aggregate(Aggref *call, int label)
 	return aggregate;
 }
 
-/* Adds the label of all rows, and returns the input's position for each part of a pair.
+/*
+ * Adds the label of all rows, and returns the input's position for each part of a pair.
  */
 static List *
 add_plain_label(Folding *folding, const Rel *rel, const List *calls)

@@ -204,7 +204,8 @@ plan_part(const Cutter *cutter, const Merge *merge, Rel *rel)
 	return plan_rel(cutter, rewrite_upwards(rel, use_sample, merge->sample), NIL);
 }
 
-/* The state is the node's rows so far.  A part brings no duplicates unless they count.
+/*
+ * The state is the node's rows so far.  A part brings no duplicates unless they count.
  */
 static void
 pile_up(const Cutter *cutter, Rel *rel, const Rel *culprit)

@@ -55,7 +55,8 @@ extern Accumulator *make_generic_accumulator(const Aggref *call, Merging merging
 /* What a row takes in a sorter, besides the values that it points to. */
 #define SORTED_ROW_SIZE 64
 
-/* It resets its memory after each key, and adds the bytes of what it sorts to *waiting.
+/*
+ * It resets its memory after each key, and adds the bytes of what it sorts to *waiting.
  */
 extern Accumulator *make_ordered_accumulator(const Aggref *call, const List *columns,
 											 const List *key, StateMemory *memory,

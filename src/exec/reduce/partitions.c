@@ -115,7 +115,8 @@ release_unless_shared(const Part *part)
 		part_release(part);
 }
 
-/* A few keys often fall together by chance, so only a lack of bits ends the splitting.
+/*
+ * A few keys often fall together by chance, so only a lack of bits ends the splitting.
  */
 static void
 reduce_in_smaller_parts(Reduction *reduction, const Part *part)

@@ -129,7 +129,8 @@ emit_kept_streamed(Pairing *join)
 			list_kept(keep, join->matched, 0, join->batch->nrows, join->streamed_rows));
 }
 
-/* Emits the label's rows that were not held for their NULL keys.  It ends the holding.
+/*
+ * Emits the label's rows that were not held for their NULL keys.  It ends the holding.
  */
 void
 emit_unjoinable(Pairing *join, const Part *part, int label)
@@ -365,7 +366,8 @@ decide_streamed(Pairing *join, Hits hits)
 		search_chain(join, hits.rows[hit], hits.keys[hit]);
 }
 
-/* In sorted data, the partners of x < y would all come last.  So the order is random.
+/*
+ * In sorted data, the partners of x < y would all come last.  So the order is random.
  */
 static void
 prepare_search_order(Pairing *join)

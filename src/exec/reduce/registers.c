@@ -323,7 +323,8 @@ configuration_bytes(const Interpreter *machine)
 	return bytes;
 }
 
-/* A single step may fill registers with large values, so each is followed by a check.
+/*
+ * A single step may fill registers with large values, so each is followed by a check.
  */
 static bool
 read_batch(Interpreter *machine, const Pass *pass, const Batch *batch, bool may_refuse)

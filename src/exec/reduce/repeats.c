@@ -116,7 +116,8 @@ make_repeat_filter(Reduction *reduction, int label, Sink *pairs)
 	return &filter->base;
 }
 
-/* A shuffle of this process's own with just that label, or NULL if its repeats matter.
+/*
+ * A shuffle of this process's own with just that label, or NULL if its repeats matter.
  */
 Shuffle *
 copy_without_repeats(Reduction *reduction, const Part *part, int label)

@@ -346,7 +346,8 @@ transition_resume(AggFunctions *functions, Transition *state, NullableDatum sent
 	state->awaits_value = awaits_value;
 }
 
-/* A final function may change its argument, so it never gets the initial state itself.
+/*
+ * A final function may change its argument, so it never gets the initial state itself.
  */
 static NullableDatum
 read_only(const AggFunctions *functions, const Transition *state)

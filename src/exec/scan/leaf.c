@@ -185,7 +185,8 @@ is_empty_plan(const PlanState *state)
 		   state->plan->plan_rows == 0;
 }
 
-/* A table may grow between two parts, but only by rows that the snapshot does not see.
+/*
+ * A table may grow between two parts, but only by rows that the snapshot does not see.
  */
 static void
 choose_sample(const Leaf *leaf, StreamSource *source)

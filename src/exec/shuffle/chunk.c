@@ -142,7 +142,8 @@ unpack_nulls(const char *bits, int bit, int stride, int count, bool *nulls)
 	return any;
 }
 
-/* Writes each row i of the range to rows[i], and what it refers to from spaces[i] on.
+/*
+ * Writes each row i of the range to rows[i], and what it refers to from spaces[i] on.
  */
 void
 pack_rows(const Layout *layout, bool has_nulls, const Batch *batch, int first, int end,

@@ -158,7 +158,8 @@ take_spare(Pool *pool)
 	return address;
 }
 
-/* Shared memory if there is some.  Odd sizes, which scatter it, stay within the limit.
+/*
+ * Shared memory if there is some.  Odd sizes, which scatter it, stay within the limit.
  */
 PoolAddress
 pool_allocate(Pool *pool, Size size)

@@ -47,7 +47,8 @@ number_lanes(const Program *program)
 	return first;
 }
 
-/* Each shuffle has one.  A stream may need one to be produced, and one for each read.
+/*
+ * Each shuffle has one.  A stream may need one to be produced, and one for each read.
  */
 static int
 count_words(const Program *program)

@@ -27,7 +27,8 @@ struct Predicate
 	int (*select)(Predicate *predicate, const Batch *batch, int *rows, int count);
 };
 
-/* opener.c.  The caller of set_opener() must put its result back, also after an error.
+/*
+ * opener.c.  The caller of set_opener() must put its result back, also after an error.
  */
 extern Oid set_opener(Oid user);
 extern ExprState *ready_expr(Expr *expr);
