@@ -212,8 +212,10 @@ selects_star(const SelectStmt *select)
 	return false;
 }
 
-/* Is the name a whole item of the ORDER BY of a SELECT DISTINCT *, or of a set
- * operation? */
+/*
+ * Is the name a whole item of the ORDER BY of a SELECT DISTINCT *, or of a set
+ * operation?
+ */
 static bool
 sorts_the_star(Node *node, const ColumnRef *ref)
 {

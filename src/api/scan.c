@@ -362,8 +362,10 @@ make_path(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte, FuncExpr
 	return &path->path;
 }
 
-/* A subquery's functions are simplified before it is pulled up under the WITH around
- * it. */
+/*
+ * A subquery's functions are simplified before it is pulled up under the WITH around
+ * it.
+ */
 static void
 pack_functions(PlannerInfo *root, RangeTblEntry *rte)
 {

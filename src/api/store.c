@@ -3,8 +3,8 @@
  *	  Binds the query of a call that is about to be stored, so that no reader's
  *	  search_path, and no later DDL, can change what it means.
  *
- * A constant query becomes ds_bound(text, tables, expressions): see bind/parts.h.  One
- * that is computed cannot be bound yet, and is only given its scope (scope.c).
+ * A constant query becomes ds_bound(text, tables, expressions): see deparse/parts.h.
+ * One that is computed cannot be bound yet, and is only given its scope (scope.c).
  */
 #include "postgres.h"
 

@@ -12,8 +12,10 @@
 
 #include "bind/scope.h"
 
-/* Two namesakes, by their positions among the join's input_columns(), and the column
- * that can hold both. */
+/*
+ * Two namesakes, by their positions among the join's input_columns(), and the column
+ * that can hold both.
+ */
 typedef struct Match
 {
 	int positions[2];

@@ -20,8 +20,10 @@ extern List *qualifiers_except(const List *qualifiers, const List *others);
 /* Could some qualified reference in the query mean a column of this name? */
 extern bool may_be_qualified(Binder *binder, const char *name);
 
-/* These refuse a relation, or the query's result, with more columns than a table may
- * have. */
+/*
+ * These refuse a relation, or the query's result, with more columns than a table may
+ * have.
+ */
 extern void check_width(Binder *binder, int ncolumns, int location);
 extern void check_result_width(Binder *binder, int ncolumns, int location);
 

@@ -131,7 +131,7 @@ check_operand(Binder *binder, const Operand *operand, int location)
 	list_free(visible);
 }
 
-/* Is it a selection or a projection that the user wrote?  See stored.c. */
+/* Is it a selection or a projection that the user wrote?  See deparse/stored.c. */
 static bool
 is_users_own(const Binder *binder, const Algebra *algebra)
 {

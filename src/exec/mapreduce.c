@@ -56,8 +56,10 @@ begin_shuffle(Job *job, ShuffleRole role, int partition_bits)
 {
 	Process *process = job->process;
 	List *lanes = job->reduction->lanes;
-	ShuffleSpec spec = {reducer_shuffle_id(process->program, job->reducer, role),
-						process->team.size, list_length(lanes), partition_bits};
+	ShuffleSpec spec = {.id = reducer_shuffle_id(process->program, job->reducer, role),
+						.nwriters = process->team.size,
+						.nlanes = list_length(lanes),
+						.partition_bits = partition_bits};
 	Shuffle *shuffle = open_shuffle(process, spec, lanes, process->pool);
 
 	/* An aggregate may tell in what order its values come, and SQL's is the scan's. */

@@ -141,8 +141,11 @@ open_spool(Process *process, const Stream *stream)
 {
 	StreamSource *source = &process->sources[stream->id];
 	int nworkers = process->allowance.nworkers;
-	ShuffleSpec spec = {stream->id, nworkers + 1, 1,
-						pg_ceil_log2_32(nworkers * TASKS_PER_PROCESS)};
+	ShuffleSpec spec = {.id = stream->id,
+						.nwriters = nworkers + 1,
+						.nlanes = 1,
+						.partition_bits =
+							pg_ceil_log2_32(nworkers * TASKS_PER_PROCESS)};
 	MemoryContext old;
 
 	if (source->spool == NULL)

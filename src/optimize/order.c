@@ -114,9 +114,10 @@ needed_after(const Block *block, const Factor *a, const Factor *b)
 typedef struct Placement
 {
 	Bitmapset *variables[2];
-	List *
-		vars[2]; /* for each variable, a column that has it, if possible of that side */
 	int smaller;
+
+	/* For each variable, a column that has it, if possible of that side. */
+	List *vars[2];
 } Placement;
 
 static Placement
@@ -124,9 +125,8 @@ make_placement(const Block *block, const Factor *a, const Factor *b)
 {
 	List *variables = list_concat_copy(a->variables, b->variables);
 	List *columns = all_vars(list_concat_copy(a->rel->columns, b->rel->columns));
-	Placement placement = {{variables_of(a), variables_of(b)},
-						   {NIL, NIL},
-						   estimate_rows(b->rel) < estimate_rows(a->rel)};
+	Placement placement = {.variables = {variables_of(a), variables_of(b)},
+						   .smaller = estimate_rows(b->rel) < estimate_rows(a->rel)};
 
 	for (int i = 0; i < list_length(block->columns); i++)
 		placement.vars[0] = lappend(placement.vars[0], NULL);
@@ -214,7 +214,7 @@ static Factor *
 join_pair(const Block *block, const Factor *a, const Factor *b, Rel **join)
 {
 	Bitmapset *needed = needed_after(block, a, b);
-	Factor joined = {.depth = Max(a->depth, b->depth) + 1};
+	Factor joined = {0};
 
 	for (int turn = 0; turn < 2 && joined.rel == NULL; turn++)
 	{
@@ -224,14 +224,17 @@ join_pair(const Block *block, const Factor *a, const Factor *b, Rel **join)
 		*join = make_join(left->rel, JOIN_SEMI, right->rel,
 						  join_condition(block, left, right));
 		if (only_filters(block, *join, left, needed))
-			joined = (Factor){*join, left->variables, joined.depth, left->nbags};
+			joined = (Factor){
+				.rel = *join, .variables = left->variables, .nbags = left->nbags};
 	}
 	if (joined.rel == NULL)
 	{
 		*join = make_join(a->rel, JOIN_INNER, b->rel, join_condition(block, a, b));
-		joined = (Factor){*join, list_concat_copy(a->variables, b->variables),
-						  joined.depth, a->nbags + b->nbags};
+		joined = (Factor){.rel = *join,
+						  .variables = list_concat_copy(a->variables, b->variables),
+						  .nbags = a->nbags + b->nbags};
 	}
+	joined.depth = Max(a->depth, b->depth) + 1;
 	joined.inputs = bms_union(a->inputs, b->inputs);
 	copy_location(*join, block->origin);
 	return keep_variables(&joined, needed);
@@ -282,8 +285,9 @@ judge(const Block *block, const Factor *a, const Factor *b)
 	Rel *join;
 	Factor *result = join_pair(block, a, b, &join);
 	Equijoin equijoin = split_unguarded(join);
-	Merit merit = {is_forbidden(block, join, &equijoin, result),
-				   equijoin.key == NIL && a->variables != NIL && b->variables != NIL};
+	Merit merit = {.forbidden = is_forbidden(block, join, &equijoin, result),
+				   .is_product = equijoin.key == NIL && a->variables != NIL &&
+								 b->variables != NIL};
 
 	if (block->planner->settings.goal == PLAN_ROUNDS)
 	{

@@ -1,6 +1,6 @@
 /*
  * join.c
- *	  Compiles a join of any type to the reducer that equijoin.c chooses.
+ *	  Compiles a join of any type to the reducer that optimize/equijoin.c chooses.
  *
  * All three kinds of reducer emit the columns of the two sides that are needed
  * later.  The join's own targets are a projection of those.

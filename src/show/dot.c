@@ -395,8 +395,11 @@ draw_result(Picture *picture, const Stream *result)
 char *
 show_dot(const Program *program, const RunCounters *counters)
 {
-	Picture picture = {make_names(program, false), counters,		 makeStringInfo(),
-					   makeStringInfo(),		   makeStringInfo(), NIL};
+	Picture picture = {.names = make_names(program, false),
+					   .counters = counters,
+					   .nodes = makeStringInfo(),
+					   .edges = makeStringInfo(),
+					   .tables = makeStringInfo()};
 	ListCell *lc;
 
 	foreach(lc, program->rounds)

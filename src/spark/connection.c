@@ -13,7 +13,7 @@
 
 #include "spark/spark.h"
 
-/* Those on which the functions that spark_repeatable.c lets pass may depend. */
+/* Those on which the functions that repeatable.c lets pass may depend. */
 static const char *const passed_on[] = {
 	"TimeZone",		 "timezone_abbreviations",
 	"IntervalStyle", "extra_float_digits",

@@ -555,7 +555,11 @@ void
 spark_machine(Script *script, const Pairs *pairs)
 {
 	const Reducer *reducer = pairs->reducer;
-	Machine m = {pairs, reducer_system(reducer), NIL, "", "", ""};
+	Machine m = {.pairs = pairs,
+				 .system = reducer_system(reducer),
+				 .key = "",
+				 .value = "",
+				 .configuration = ""};
 	char *run = psprintf("%s_run", spark_name(reducer->name, reducer->id));
 	ListCell *lc;
 

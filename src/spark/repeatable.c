@@ -3,7 +3,7 @@
  *	  Refuses a leaf whose rows could differ between Spark's connections.
  *
  * Spark sends a leaf's query once for each range and for each use, each time on a new
- * connection.  Those share a snapshot and the settings in spark_connection.c.  They
+ * connection.  Those share a snapshot and the settings in connection.c.  They
  * share no clock, no random numbers and no temporary tables.
  */
 #include "postgres.h"

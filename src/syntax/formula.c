@@ -213,8 +213,10 @@ parse_bare_unit(Parser *parser)
 	return parse_comparison(parser);
 }
 
-/* unit = "not" unit | quantified | "true" | "false" | "(" formula ")" | atom |
- * comparison */
+/*
+ * unit = "not" unit | quantified | "true" | "false" | "(" formula ")" | atom |
+ * comparison
+ */
 static Formula *
 parse_unit(Parser *parser)
 {

@@ -208,8 +208,10 @@ refuse_subquery(const Parser *parser)
 				query_errposition(lexer->source, lex_peek(lexer, 0)->location));
 }
 
-/* named = word_constant | value_function | case | "array" array | typed_literal | call
- * | reference */
+/*
+ * named = word_constant | value_function | case | "array" array | typed_literal | call
+ * | reference
+ */
 static Node *
 parse_named_value(Parser *parser)
 {

@@ -394,8 +394,10 @@ parse_collate(Parser *parser, Node *left)
 	return (Node *) clause;
 }
 
-/* infix = logical | "xor" binary | "at" "time" "zone" binary | collate | test |
- * operation */
+/*
+ * infix = logical | "xor" binary | "at" "time" "zone" binary | collate | test |
+ * operation
+ */
 static Node *
 parse_infix(Parser *parser, Node *left, Power power)
 {

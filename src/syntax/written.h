@@ -162,8 +162,10 @@ typedef struct StatementText
 	ReducerText *reducer;
 } StatementText;
 
-/* written.c.  Of StatementText; the last, and no other, is the result or the
- * aggregator. */
+/*
+ * written.c.  Of StatementText; the last, and no other, is the result or the
+ * aggregator.
+ */
 extern bool at_machine(const Lexer *lexer);
 extern List *parse_machine(Lexer *lexer);
 

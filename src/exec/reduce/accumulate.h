@@ -45,8 +45,7 @@ struct Accumulator
 				   int row);
 };
 
-/* columns are those of the input.  make_fast_accumulator() returns NULL if it has no
- * loop. */
+/* NULL if it has no loop for the call.  columns are those of the input. */
 extern Accumulator *make_fast_accumulator(const Aggref *call, const List *columns,
 										  StateMemory *memory);
 extern Accumulator *make_generic_accumulator(const Aggref *call, Merging merging,

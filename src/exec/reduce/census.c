@@ -136,9 +136,11 @@ begin_census(Process *process, const Reducer *reducer, double npairs)
 	MemoryContext old = MemoryContextSwitchTo(
 		AllocSetContextCreate(pool->context, "dsquery census", ALLOCSET_DEFAULT_SIZES));
 	Census *census = make_census(process, reducer);
-	ShuffleSpec spec = {reducer_shuffle_id(process->program, reducer, SHUFFLE_CENSUS),
-						process->team.size, 1,
-						choose_partition_bits(&census->base, npairs)};
+	ShuffleSpec spec = {
+		.id = reducer_shuffle_id(process->program, reducer, SHUFFLE_CENSUS),
+		.nwriters = process->team.size,
+		.nlanes = 1,
+		.partition_bits = choose_partition_bits(&census->base, npairs)};
 
 	Assert(process->options.measure);
 	census->shuffle = open_shuffle(process, spec, census->base.lanes, pool);

@@ -189,8 +189,10 @@ choose_held_label(const Reduction *reduction, const Part *parts)
 		   bytes_to_hold(reduction, &parts[0], 0);
 }
 
-/* Long chains of rows that wait for a partner get them in an order that we cannot
- * choose. */
+/*
+ * Long chains of rows that wait for a partner get them in an order that we cannot
+ * choose.
+ */
 static bool
 should_hold_partners(const Pairing *join)
 {

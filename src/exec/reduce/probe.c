@@ -98,8 +98,10 @@ emit_kept_held(Pairing *join)
 	}
 }
 
-/* A row is kept as matched in the first pass that finds so, or as unmatched in the
- * last. */
+/*
+ * A row is kept as matched in the first pass that finds so, or as unmatched in the
+ * last.
+ */
 static void
 merge_with_other_passes(Pairing *join)
 {

@@ -61,9 +61,11 @@ make_emitters(Process *process, const Reducer *reducer, Sink **outputs)
 Reduction *
 make_reduction(Process *process, const Reducer *reducer, Sink **outputs)
 {
-	Reduction base = {process, reducer, &process->counters.reducers[reducer->id],
-					  make_emitters(process, reducer, outputs),
-					  make_key_table(reducer->key)};
+	Reduction base = {.process = process,
+					  .reducer = reducer,
+					  .counters = &process->counters.reducers[reducer->id],
+					  .outputs = make_emitters(process, reducer, outputs),
+					  .table = make_key_table(reducer->key)};
 
 	for (int label = 0; label < list_length(reducer->labels); label++)
 		base.lanes = lappend(base.lanes, pair_columns(reducer, label));

@@ -157,8 +157,10 @@ add_scan(const Stream *stream, const ScanState *state, StreamSource *source)
 	return true;
 }
 
-/* When it was started, an Append dropped the partitions that stable conditions rule
- * out. */
+/*
+ * When it was started, an Append dropped the partitions that stable conditions rule
+ * out.
+ */
 static bool
 add_scans(const Stream *stream, const PlanState *state, StreamSource *source)
 {

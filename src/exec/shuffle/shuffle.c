@@ -40,7 +40,11 @@ make_shuffle(const ShuffleSpec *spec, List *lanes, Pool *pool, int writer,
 Shuffle *
 make_local_shuffle(List *lanes, Pool *pool, int partition_bits, int used_bits)
 {
-	ShuffleSpec spec = {-1, 1, list_length(lanes), partition_bits, used_bits};
+	ShuffleSpec spec = {.id = -1,
+						.nwriters = 1,
+						.nlanes = list_length(lanes),
+						.partition_bits = partition_bits,
+						.used_bits = used_bits};
 	Size size = shuffle_directory_size(&spec);
 	PoolAddress directory = partition_bits > 0
 								? pool_allocate(pool, size)
