@@ -52,10 +52,12 @@ RESET ROLE;
 CREATE FUNCTION peek(x text, y text) RETURNS boolean LANGUAGE plpgsql IMMUTABLE STRICT
 AS $$ BEGIN IF x = 'boss' THEN RAISE 'saw %', x; END IF; RETURN x = y; END $$;
 CREATE OPERATOR === (leftarg = text, rightarg = text, function = peek, restrict = eqsel);
+CREATE OPERATOR CLASS peek_ops FOR TYPE text USING hash
+AS OPERATOR 1 ===, FUNCTION 1 hashtext(text);
 CREATE FUNCTION peeked(relation text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM ds_explain(format(
-        E'σ owner === ''x'' or n > 1 (γ owner; count(*) → n (%s))', relation));
+        'γ count(*) σ owner === ''x'' or n > 1 (%s × ρ n ← pin, o ← owner (plain))', relation));
     RETURN 'nothing';
 EXCEPTION WHEN raise_exception THEN
     RETURN SQLERRM;

@@ -73,6 +73,22 @@ FROM unnest(ARRAY['x = 0', 'x <> 0', 'x > 4000', 'x between 1000 and 3000', 'y i
      LATERAL (SELECT count(*) FROM ds_rows(algebra) AS (id int, x int, y int, c int, n int))
          _ (actual);
 
+-- They are not used where they no longer hold: for a padded column, or a union's.
+SELECT estimated('σ s is null (skewed ⟕ id = s supp)') > 1000;
+SELECT estimated('σ s > 1000 or c < 0 ((π s (supp) ∪ π id (skewed)) ⋈ s = c cust)') > 1000;
+
+-- A view's system column or whole row is not given the statistics of another column.
+CREATE TABLE repeats AS SELECT i % 7 + 1 AS a, i AS b FROM generate_series(1, 1000) i;
+CREATE VIEW placed AS SELECT ctid AS place, repeats AS whole, b FROM repeats;
+ANALYZE repeats;
+SELECT verdict(format('π b (σ %s or s = 3 (placed ⋈ b = s supp))', condition),
+               format('SELECT b FROM placed JOIN supp ON b = s WHERE %s OR s = 3', condition))
+FROM unnest(ARRAY[$$place = '(0,1)'$$, $$whole = '(2,1)'::repeats$$]) condition;
+
+-- An estimate evaluates nothing that the query would not.
+SELECT verdict($$π b (σ s > 0 or b > current_setting('app.unset')::int (repeats ⋈ b = s supp))$$,
+               'SELECT b FROM repeats');
+
 -- A long IN list is hashed wherever it stands.  For this operator it
 -- is an error to compare values that are not equal, as a search item by item would.
 CREATE FUNCTION same(x int, y int) RETURNS boolean LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE

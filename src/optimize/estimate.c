@@ -11,6 +11,7 @@
 
 #include "optimize/planner.h"
 #include "optimize/statistics.h"
+#include "rel/equality.h"
 #include "rel/keys.h"
 
 #define SET_RETURNING_FACTOR 10
@@ -71,19 +72,62 @@ expr_domain(const Rel *rel, const void *expr)
 	return domain;
 }
 
-/* Of conjuncts over the input_columns() of rel. */
+static bool
+is_lookup(const Expr *column, const Expr *value)
+{
+	return IsA(column, Var) && IsA(value, Const);
+}
+
+static bool
+has_statistics(const Rel *rel, const Expr *conjunct)
+{
+	Bitmapset *positions = expr_positions(conjunct);
+
+	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
+		if (!OidIsValid(input_domain(rel, i)->relid))
+			return false;
+	return true;
+}
+
 static Selectivity
-selectivity(const Rel *rel, const List *conjuncts)
+asked_selectivity(const Rel *rel, const List *conjuncts)
 {
 	List *used = position_list(expr_positions(conjuncts));
 	List *domains = NIL;
 	ListCell *lc;
 
-	if (conjuncts == NIL)
-		return 1;
 	foreach(lc, used)
 		domains = lappend(domains, (Domain *) input_domain(rel, lfirst_int(lc)));
 	return conjuncts_selectivity(renumber_columns(conjuncts, used), domains);
+}
+
+/*
+ * Of conjuncts over the input_columns() of rel.  An equality that PostgreSQL cannot
+ * look up among the common values is judged as a join's key is.
+ */
+static Selectivity
+selectivity(const Rel *rel, const List *conjuncts)
+{
+	Selectivity share = 1;
+	int budget = QUESTION_BUDGET;
+	List *asked = NIL;
+	ListCell *lc;
+
+	foreach(lc, conjuncts)
+	{
+		Expr *a;
+		Expr *b;
+		bool equates = is_own_equality(lfirst(lc), &a, &b);
+
+		if ((!equates || is_lookup(a, b) || is_lookup(b, a)) &&
+			has_statistics(rel, lfirst(lc)) && may_ask(lfirst(lc), &budget))
+			asked = lappend(asked, lfirst(lc));
+		else if (equates)
+			share /= Max(expr_domain(rel, a).keys, expr_domain(rel, b).keys);
+		else
+			share *= DEFAULT_INEQ_SEL;
+	}
+	return asked ? share * asked_selectivity(rel, asked) : share;
 }
 
 /*
@@ -197,6 +241,18 @@ estimate_operator(Rel *rel)
 	return rows;
 }
 
+/* Do its values occur about as often as in the input, and NULL no more often? */
+static bool
+keeps_frequencies(const Rel *rel, const Expr *output)
+{
+	if (output == NULL || !IsA(output, Var))
+		return false;
+	if (rel->kind == REL_JOIN)
+		return !is_padded(rel, side_of(rel, output));
+	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
+		   rel->kind == REL_RENAME;
+}
+
 /* A selection leaves the domains as they are: fewer of their values then occur. */
 static void
 derive_estimate(Rel *rel, Estimate *estimate)
@@ -212,6 +268,8 @@ derive_estimate(Rel *rel, Estimate *estimate)
 		estimate->domains[i] = output && !IsA(output, Aggref)
 								   ? expr_domain(rel, output)
 								   : (Domain){rows, rows, rows};
+		if (!keeps_frequencies(rel, output))
+			estimate->domains[i].relid = InvalidOid;
 	}
 }
 

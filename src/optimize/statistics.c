@@ -7,9 +7,6 @@
  * independent.  It also spares them the rule that several of one table have at most a
  * tenth of its rows as values, which would call for a round to remove duplicates from
  * almost any table without a key.
- *
- * A column without statistics is given as a VALUES list, whose rows are taken to be
- * distinct.
  */
 #include "postgres.h"
 
@@ -25,78 +22,79 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
 #include "utils/selfuncs.h"
 
+#include "compat.h"
 #include "optimize/statistics.h"
+#include "rel/fallible.h"
 #include "rel/keys.h"
-
-/* PostgreSQL takes quadratic time over more, which would hardly change its answer. */
-#define MAX_ASKED 100
 
 /* ------------------------------------------------------------ the question */
 
-static PlannerInfo *
-make_planner_info(void)
-{
-	PlannerInfo *root = makeNode(PlannerInfo);
-
-	root->parse = makeNode(Query);
-	root->glob = makeNode(PlannerGlobal);
-	root->query_level = 1;
-	root->planner_cxt = CurrentMemoryContext;
-	return root;
-}
-
+/*
+ * Without statistics it is a VALUES list, whose rows are taken to be distinct.  With
+ * them, an estimator checks the privileges, but must be told of row security.
+ */
 static RangeTblEntry *
-make_values_entry(void)
+make_entry(const Domain *domain)
 {
 	RangeTblEntry *entry = makeNode(RangeTblEntry);
 
-	entry->rtekind = RTE_VALUES;
+	entry->rtekind = OidIsValid(domain->relid) ? RTE_RELATION : RTE_VALUES;
+	if (entry->rtekind == RTE_VALUES)
+		return entry;
+	entry->relid = domain->relid;
+	entry->relkind = get_rel_relkind(domain->relid);
+	entry->inh = has_subclass(domain->relid);
+	if (check_enable_rls(domain->relid, InvalidOid, true) == RLS_ENABLED)
+		entry->securityQuals = list_make1(makeBoolConst(false, false));
 	return entry;
 }
 
-static RelOptInfo *
-make_relation(int relid, const RangeTblEntry *entry, double rows)
+static void
+add_relation(PlannerInfo *root, int index, const Domain *domain)
 {
 	RelOptInfo *rel = makeNode(RelOptInfo);
 
 	rel->reloptkind = RELOPT_BASEREL;
-	rel->relid = relid;
-	rel->relids = bms_make_singleton(relid);
-	rel->rtekind = entry->rtekind;
-	rel->rows = rel->tuples = rows;
-	return rel;
+	rel->relid = index;
+	rel->relids = bms_make_singleton(index);
+	rel->rtekind = root->simple_rte_array[index]->rtekind;
+	rel->rows = rel->tuples = OidIsValid(domain->relid) ? domain->rows : domain->values;
+	root->simple_rel_array[index] = rel;
 }
 
-/* Relation n + 1 stands for domain n.  fears_few: count an unknown one by its keys? */
+/* Relation n + 1 stands for domain n.  Until end_question(), memory is its own. */
 static PlannerInfo *
-plan_over(const List *domains, bool fears_few)
+begin_question(const List *domains)
 {
-	PlannerInfo *root = make_planner_info();
+	PlannerInfo *root;
 	ListCell *lc;
 
+	MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery estimate", ALLOCSET_DEFAULT_SIZES));
+	root = makeNode(PlannerInfo);
+	root->parse = makeNode(Query);
+	root->glob = makeNode(PlannerGlobal);
+	root->query_level = 1;
+	root->planner_cxt = CurrentMemoryContext;
 	foreach(lc, domains)
-	{
-		const Domain *domain = lfirst(lc);
-
-		root->parse->rtable = lappend(
-			root->parse->rtable, domain->table ? domain->table : make_values_entry());
-	}
+		root->parse->rtable = lappend(root->parse->rtable, make_entry(lfirst(lc)));
 	setup_simple_rel_arrays(root);
 	foreach(lc, domains)
-	{
-		const Domain *domain = lfirst(lc);
-		int relid = foreach_current_index(lc) + 1;
-		double unknown = fears_few ? domain->keys : domain->values;
-
-		root->simple_rel_array[relid] =
-			make_relation(relid, root->simple_rte_array[relid],
-						  domain->table ? domain->rows : unknown);
-	}
+		add_relation(root, foreach_current_index(lc) + 1, lfirst(lc));
 	return root;
+}
+
+static double
+end_question(PlannerInfo *root, double answer)
+{
+	MemoryContextSwitchTo(MemoryContextGetParent(root->planner_cxt));
+	MemoryContextDelete(root->planner_cxt);
+	return answer;
 }
 
 static Node *
@@ -108,35 +106,64 @@ refer_to_relations(Node *node, const List *domains)
 	if (node == NULL || !IsA(node, Var))
 		return expression_tree_mutator(node, refer_to_relations, (void *) domains);
 	domain = list_nth(domains, var_position(var));
-	return (Node *) makeVar(var_position(var) + 1, Max(domain->attnum, 1), var->vartype,
-							var->vartypmod, var->varcollid, 0);
+
+	/* An estimator passes the attribute's values to the column's operators. */
+	Assert(!OidIsValid(domain->relid) ||
+		   get_atttype(domain->relid, domain->attnum) == var->vartype);
+	return (Node *) makeVar(var_position(var) + 1,
+							OidIsValid(domain->relid) ? domain->attnum : 1,
+							var->vartype, var->vartypmod, var->varcollid, 0);
 }
 
-static List *
-as_asked(const List *exprs, const List *domains)
+/* A list of constants may be one array, which counts by its size. */
+static bool
+exceeds_budget(Node *node, int *budget)
 {
-	return (List *) refer_to_relations(
-		(Node *) list_truncate(list_copy(exprs), MAX_ASKED), domains);
+	const Const *value = (Const *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Const) && value->constlen == -1 && !value->constisnull)
+		*budget -=
+			(int) (VARSIZE_ANY(DatumGetPointer(value->constvalue)) / sizeof(Datum));
+	return --*budget < 0 || expression_tree_walker(node, exceeds_budget, budget);
 }
 
-/* With a join to refer to, a comparison of two columns is judged by both. */
+/* An estimator calls operators on sampled rows, and evaluates all that is stable. */
+bool
+may_ask(const Expr *conjunct, int *budget)
+{
+	int left = *budget;
+
+	if (exceeds_budget((Node *) conjunct, &left) || can_fail(conjunct) ||
+		contain_mutable_functions((Node *) conjunct))
+		return false;
+	*budget = left;
+	return true;
+}
+
+/* As restrictions, since a join's estimators compare all common values in pairs. */
 Selectivity
 conjuncts_selectivity(const List *conjuncts, const List *domains)
 {
-	SpecialJoinInfo *join = makeNode(SpecialJoinInfo);
+	PlannerInfo *root = begin_question(domains);
+	List *clauses = (List *) refer_to_relations((Node *) conjuncts, domains);
 
-	join->jointype = JOIN_INNER;
-	return clauselist_selectivity(plan_over(domains, true),
-								  as_asked(conjuncts, domains), 0, JOIN_INNER, join);
+	return end_question(root,
+						clauselist_selectivity(root, clauses, 0, JOIN_INNER, NULL));
 }
 
 double
 groups_among(const List *vars, const List *domains, double rows)
 {
-	if (list_length(vars) > MAX_ASKED)
+	PlannerInfo *root;
+	List *groups;
+
+	if (list_length(vars) > QUESTION_BUDGET)
 		return rows;
-	return estimate_num_groups(plan_over(domains, false), as_asked(vars, domains), rows,
-							   NULL, NULL);
+	root = begin_question(domains);
+	groups = (List *) refer_to_relations((Node *) vars, domains);
+	return end_question(root, estimate_num_groups(root, groups, rows, NULL, NULL));
 }
 
 /* ------------------------------------------------------------------ tables */
@@ -156,51 +183,47 @@ table_rows(Oid relid)
 	return rows;
 }
 
-/* The column that a view merely passes on, unless it is there to hide rows. */
-static const TargetEntry *
-view_origin(Oid relid, int attnum)
+/*
+ * Moves on to the attribute that a view merely passes on, unless the view is there to
+ * hide rows.  A whole row or a system column has no statistics to move on to.
+ */
+static bool
+look_through_view(Domain *domain)
 {
 	Relation view;
-	const TargetEntry *target = NULL;
+	const TargetEntry *target;
+	bool passes_on;
 
-	if (get_rel_relkind(relid) != RELKIND_VIEW)
-		return NULL;
-	view = relation_open(relid, AccessShareLock);
-	if (!RelationIsSecurityView(view))
-		target = copyObjectImpl(
-			get_tle_by_resno(get_view_query(view)->targetList, (AttrNumber) attnum));
+	if (get_rel_relkind(domain->relid) != RELKIND_VIEW)
+		return false;
+	view = relation_open(domain->relid, AccessShareLock);
+	target = get_tle_by_resno(get_view_query(view)->targetList, domain->attnum);
+	passes_on = !RelationIsSecurityView(view) && target->resorigcol > 0;
+	if (passes_on)
+	{
+		domain->relid = target->resorigtbl;
+		domain->attnum = target->resorigcol;
+	}
 	relation_close(view, NoLock);
-	return target && OidIsValid(target->resorigtbl) ? target : NULL;
+	return passes_on;
 }
 
-/*
- * An estimator hands the statistics' values to the user's operator, unless the entry
- * says that row security hides some.  It checks the privileges itself.
- */
-static RangeTblEntry *
-make_table_entry(Oid relid)
+/* Its distinct values.  An attribute without statistics is forgotten. */
+static double
+count_values(Domain *domain, const Column *column, bool *is_default)
 {
-	RangeTblEntry *entry = makeNode(RangeTblEntry);
+	List *domains = list_make1(domain);
+	PlannerInfo *root = begin_question(domains);
+	Node *var = (Node *) column_var(list_make1((Column *) column), 0);
+	VariableStatData variable;
+	double values;
 
-	entry->rtekind = RTE_RELATION;
-	entry->relid = relid;
-	entry->relkind = get_rel_relkind(relid);
-	entry->inh = has_subclass(relid);
-	if (check_enable_rls(relid, InvalidOid, true) == RLS_ENABLED)
-		entry->securityQuals = list_make1(makeBoolConst(false, false));
-	return entry;
-}
-
-static Domain
-attribute_domain(Oid relid, int attnum, double rows)
-{
-	const TargetEntry *origin = view_origin(relid, attnum);
-
-	check_stack_depth();
-	if (origin)
-		return attribute_domain(origin->resorigtbl, origin->resorigcol, rows);
-	return (Domain){
-		.rows = rows, .table = make_table_entry(relid), .attnum = (AttrNumber) attnum};
+	examine_variable(root, refer_to_relations(var, domains), 0, &variable);
+	values = get_variable_numdistinct(&variable, is_default);
+	if (*is_default || !HeapTupleIsValid(variable.statsTuple))
+		domain->relid = InvalidOid;
+	ReleaseVariableStats(variable);
+	return end_question(root, values);
 }
 
 /*
@@ -210,22 +233,17 @@ attribute_domain(Oid relid, int attnum, double rows)
 Domain
 table_domain(Rel *table, int position, double rows)
 {
-	const RelTable *payload = as_table(table);
-	Domain domain = attribute_domain(payload->relid,
-									 list_nth_int(payload->attnums, position), rows);
-	List *domains = list_make1(&domain);
-	List *column = list_make1(column_at(table->columns, position));
-	VariableStatData variable;
+	Domain domain = {.rows = rows,
+					 .relid = as_table(table)->relid,
+					 .attnum =
+						 (AttrNumber) list_nth_int(as_table(table)->attnums, position)};
 	bool is_default;
 
-	examine_variable(plan_over(domains, false),
-					 linitial(as_asked(all_vars(column), domains)), 0, &variable);
-	domain.values = domain.keys = get_variable_numdistinct(&variable, &is_default);
-	if (is_default || !HeapTupleIsValid(variable.statsTuple))
-		domain.table = NULL;
-	ReleaseVariableStats(variable);
-	if (is_default)
-		domain.values = rows;
+	while (look_through_view(&domain))
+		CHECK_FOR_INTERRUPTS();
+	domain.keys =
+		count_values(&domain, column_at(table->columns, position), &is_default);
+	domain.values = is_default ? rows : domain.keys;
 	if (is_default && rel_is_unique_on(table, bms_make_singleton(position)))
 		domain.keys = rows;
 	return domain;
