@@ -12,7 +12,8 @@ from pathlib import Path
 
 # What each folder may include, besides itself and all that those may.
 FOLDERS = {
-    "machine": [],
+    ".": [],
+    "machine": ["."],
     "syntax": ["machine"],
     "rel": ["machine"],
     "deparse": ["rel"],
@@ -33,7 +34,7 @@ MAX_C_FILES = 25
 INCLUDE = re.compile(r'^#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 DECLARATION = re.compile(r"^extern\b[^(;]*?(\w+)\(", re.MULTILINE)
 DEFINITION = re.compile(r"^(\w+)\(", re.MULTILINE)
-SWITCH = re.compile(r"^(\t+)switch .*?^\1\}", re.MULTILINE | re.DOTALL)
+SWITCH = re.compile(r"^(\t+)switch (?=(.*?)^\1\})", re.MULTILINE | re.DOTALL)
 KIND = "(REL|REDUCER|STREAM)_"
 
 
@@ -51,9 +52,9 @@ def wrong_includes(src: Path, folder: str, path: Path) -> Iterator[str]:
     """Ours are named by their path under src, so that their folder shows."""
     for match in INCLUDE.finditer(path.read_text()):
         name = Path(match[1])
-        if (path.parent / name).exists() or ".." in name.parts:
+        if (path.parent != src and (path.parent / name).exists()) or ".." in name.parts:
             yield f"{place(path, match)}: name {name} by its path under src"
-        elif (src / name).exists() and str(name.parent) not in may_include(folder) | {"."}:
+        elif (src / name).exists() and str(name.parent) not in may_include(folder):
             yield f"{place(path, match)}: {folder} may not include {name}"
 
 
@@ -67,8 +68,8 @@ def foreign_declarations(path: Path, defined: set[str]) -> Iterator[str]:
 def defaults(path: Path) -> Iterator[str]:
     for match in SWITCH.finditer(path.read_text()):
         labels = rf"^{match[1]}\t"
-        if (re.search(f"{labels}case {KIND}", match[0], re.MULTILINE)
-                and re.search(f"{labels}default:", match[0], re.MULTILINE)):
+        if (re.search(f"{labels}case {KIND}", match[2], re.MULTILINE)
+                and re.search(f"{labels}default:", match[2], re.MULTILINE)):
             yield f"{place(path, match)}: list every kind in place of a default"
 
 
@@ -88,7 +89,7 @@ def check_folder(src: Path, folder: str) -> Iterator[str]:
 
 def check(src: Path) -> list[str]:
     """The findings in a source tree, each as "place: what is wrong"."""
-    folders = {str(path.parent.relative_to(src)) for path in src.glob("*/**/*.[ch]")}
+    folders = {str(path.parent.relative_to(src)) for path in src.glob("**/*.[ch]")}
     return [finding for folder in sorted(folders) for finding in check_folder(src, folder)]
 
 
