@@ -35,6 +35,14 @@
 #define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, false)
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#define collation_orders_as_c(oid) (pg_newlocale_from_collation(oid)->collate_is_c)
+#define collation_classifies_as_c(oid) (pg_newlocale_from_collation(oid)->ctype_is_c)
+#else
+#define collation_orders_as_c(oid) lc_collate_is_c(oid)
+#define collation_classifies_as_c(oid) lc_ctype_is_c(oid)
+#endif
+
 /* Before 16, PG_FUNCTION_INFO_V1 does not export the function itself. */
 #define SQL_FUNCTION(name) \
 	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \

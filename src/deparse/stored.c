@@ -180,28 +180,18 @@ print_values(Printer *printer, const Rel *rel)
 	appendStringInfoString(printer->text, "\n}");
 }
 
-static const char *
-operator_word(const Rel *rel)
-{
-	static const char *const joins[] = {
-		[JOIN_INNER] = "bowtie",		 [JOIN_LEFT] = "leftouterjoin",
-		[JOIN_RIGHT] = "rightouterjoin", [JOIN_FULL] = "fullouterjoin",
-		[JOIN_SEMI] = "ltimes",			 [JOIN_ANTI] = "triangleright"};
-	static const char *const others[] = {[REL_UNION] = "cup",
-										 [REL_INTERSECT] = "cap",
-										 [REL_DIFFERENCE] = "setminus",
-										 [REL_DIVIDE] = "div"};
-
-	return rel->kind == REL_JOIN ? joins[as_join(rel)->type] : others[rel->kind];
-}
+static const char *const join_words[] = {
+	[JOIN_INNER] = "bowtie",		 [JOIN_LEFT] = "leftouterjoin",
+	[JOIN_RIGHT] = "rightouterjoin", [JOIN_FULL] = "fullouterjoin",
+	[JOIN_SEMI] = "ltimes",			 [JOIN_ANTI] = "triangleright"};
 
 static void
-print_binary(Printer *printer, const Rel *rel, const List *left, const char *subscript,
+print_binary(Printer *printer, const Rel *rel, const List *left, const char *sign,
 			 const List *right)
 {
 	appendStringInfoChar(printer->text, '(');
 	print_renamed(printer, left_input(rel), left);
-	appendStringInfo(printer->text, " \\%s%s ", operator_word(rel), subscript);
+	appendStringInfo(printer->text, " \\%s ", sign);
 	print_renamed(printer, right_input(rel), right);
 	appendStringInfoChar(printer->text, ')');
 }
@@ -216,9 +206,10 @@ print_join(Printer *printer, const Rel *rel)
 
 	print_projection(printer, rel, as_join(rel)->targets, both);
 	print_binary(printer, rel, left,
-				 psprintf("_{%s}", condition ? add_expression_part(printer->parts,
-																   condition, both)
-											 : "true"),
+				 psprintf("%s_{%s}", join_words[as_join(rel)->type],
+						  condition
+							  ? add_expression_part(printer->parts, condition, both)
+							  : "true"),
 				 list_copy_tail(both, nleft));
 }
 
@@ -229,7 +220,7 @@ print_division(Printer *printer, const Rel *rel)
 	List *kept = columns_at(left, quotient_positions(rel));
 
 	print_projection(printer, rel, all_vars(kept), kept);
-	print_binary(printer, rel, left, "", columns_at(left, as_divide(rel)->divisor));
+	print_binary(printer, rel, left, "div", columns_at(left, as_divide(rel)->divisor));
 }
 
 static void
@@ -282,9 +273,14 @@ print_operator(Printer *printer, const Rel *rel)
 			print_join(printer, rel);
 			break;
 		case REL_UNION:
+			Assert(!as_union(rel)->all);
+			print_binary(printer, rel, names_of(rel), "cup", names_of(rel));
+			break;
 		case REL_INTERSECT:
+			print_binary(printer, rel, names_of(rel), "cap", names_of(rel));
+			break;
 		case REL_DIFFERENCE:
-			print_binary(printer, rel, names_of(rel), "", names_of(rel));
+			print_binary(printer, rel, names_of(rel), "setminus", names_of(rel));
 			break;
 		case REL_DIVIDE:
 			print_division(printer, rel);

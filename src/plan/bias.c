@@ -185,6 +185,12 @@ row_use(const Rel *rel)
 	return USES_ROWS_SINGLY;
 }
 
+bool
+uses_rows_together(const Rel *rel)
+{
+	return row_use(rel) == USES_ROWS_TOGETHER;
+}
+
 /* The qualities of a complete input are not recorded. */
 void
 add_input_doubt(Doubt *inputs, const Rel *input, const Doubt *own)
@@ -205,6 +211,8 @@ either_quality(Quality left, Quality right)
 static List *
 output_qualities(const Rel *rel, const List *input)
 {
+	bool has_rows_of_right = is_set_operator(rel) && rel->kind != REL_INTERSECT &&
+							 rel->kind != REL_DIFFERENCE;
 	List *output = NIL;
 	ListCell *lc;
 
@@ -213,7 +221,7 @@ output_qualities(const Rel *rel, const List *input)
 		Quality quality = IsA(lfirst(lc), Aggref) ? aggregate_quality(lfirst(lc))
 												  : quality_of(lfirst(lc), input);
 
-		if (rel->kind == REL_UNION)
+		if (has_rows_of_right)
 			quality = either_quality(
 				quality,
 				list_nth_int(input, input_offset(rel, 1) + foreach_current_index(lc)));
@@ -273,8 +281,7 @@ find_bias(const Rel *rel, const Doubt *inputs)
 	if (any_term(rel_conjuncts(rel), may_turn_false, input))
 		return "Its condition may hold of a minimum or maximum so far, and not of the "
 			   "final one.";
-	if (row_use(rel) == USES_ROWS_TOGETHER &&
-		(inputs->chosen || chooses_by_estimates(rel, input)))
+	if (uses_rows_together(rel) && (inputs->chosen || chooses_by_estimates(rel, input)))
 		return "It aggregates rows that are chosen or grouped by estimates, which is "
 			   "biased.";
 	foreach(lc, rel_expressions(rel, ROLE_AGGREGATE))
@@ -291,7 +298,7 @@ needs_all_groups(const Rel *rel, const Doubt *inputs)
 	const List *input = inputs->columns;
 
 	return inputs->lacks_groups &&
-		   (row_use(rel) == USES_ROWS_TOGETHER ||
+		   (uses_rows_together(rel) ||
 			any_term(rel_expressions(rel, ROLE_TARGET | ROLE_CONDITION), hides_unknown,
 					 input));
 }

@@ -295,7 +295,9 @@ check_partial(const Cutter *cutter, const Rel *rel, const Stage *input)
 		if (!find_aggregate(rel, aggregate_is_scaled, true))
 			return;
 	}
-	if (rel->kind != REL_COUNT && !find_aggregate(rel, aggregate_only_collects, false))
+	if (!uses_rows_together(rel) ||
+		(rel_expressions(rel, ROLE_AGGREGATE) != NIL &&
+		 !find_aggregate(rel, aggregate_only_collects, false)))
 		return;
 	refuse(
 		cutter->query,

@@ -51,6 +51,9 @@ typedef struct Doubt
 	bool chosen;	   /* estimates have decided which rows there are */
 } Doubt;
 
+/* Does it count or aggregate its input's rows? */
+extern bool uses_rows_together(const Rel *rel);
+
 /* The others take the Doubt of all a node's inputs, which this gathers. */
 extern void add_input_doubt(Doubt *inputs, const Rel *input, const Doubt *own);
 extern Doubt derive_doubt(const Rel *rel, const Doubt *inputs);

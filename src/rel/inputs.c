@@ -86,8 +86,26 @@ keeps_rows_whole(const Rel *rel)
 bool
 is_set_operator(const Rel *rel)
 {
-	return rel->kind == REL_UNION || rel->kind == REL_INTERSECT ||
-		   rel->kind == REL_DIFFERENCE;
+	switch (rel->kind)
+	{
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			return true;
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_SELECT:
+		case REL_PROJECT:
+		case REL_RENAME:
+		case REL_DISTINCT:
+		case REL_GROUP:
+		case REL_COUNT:
+		case REL_JOIN:
+		case REL_DIVIDE:
+			break;
+	}
+	return false;
 }
 
 /* Is it a join, but no semijoin or antijoin? */

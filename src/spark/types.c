@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/pg_locale.h"
 
+#include "compat.h"
 #include "spark/spark.h"
 
 #define MAX_DECIMAL_DIGITS 38
@@ -266,13 +267,7 @@ spark_check_equality(Oid collation)
 void
 spark_check_order(Oid collation)
 {
-	if (!OidIsValid(collation))
-		return;
-#if PG_VERSION_NUM >= 180000
-	if (!pg_newlocale_from_collation(collation)->collate_is_c)
-#else
-	if (!lc_collate_is_c(collation))
-#endif
+	if (OidIsValid(collation) && !collation_orders_as_c(collation))
 		spark_refuse(
 			psprintf("the order of collation \"%s\"", get_collation_name(collation)),
 			"Spark orders strings as COLLATE \"C\" does.");
@@ -282,9 +277,5 @@ spark_check_order(Oid collation)
 bool
 spark_ctype_is_c(Oid collation)
 {
-#if PG_VERSION_NUM >= 180000
-	return OidIsValid(collation) && pg_newlocale_from_collation(collation)->ctype_is_c;
-#else
-	return lc_ctype_is_c(collation);
-#endif
+	return OidIsValid(collation) && collation_classifies_as_c(collation);
 }
