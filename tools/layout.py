@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 # What each folder may include, besides itself and all that those may.
-FOLDERS = {
+FOLDERS: dict[str, list[str]] = {
     ".": [],
     "machine": ["."],
     "syntax": ["machine"],
@@ -80,7 +80,8 @@ def check_folder(src: Path, folder: str) -> Iterator[str]:
     c_files = list((src / folder).glob("*.c"))
     if len(c_files) > MAX_C_FILES:
         yield f"{src / folder}: {len(c_files)} C files are more than {MAX_C_FILES}"
-    defined = {name for path in c_files for name in DEFINITION.findall(path.read_text())}
+    defined = {name for path in c_files
+               for name in DEFINITION.findall(path.read_text())}
     for path in sorted((src / folder).glob("*.[ch]")):
         yield from wrong_includes(src, folder, path)
         yield from foreign_declarations(path, defined)
@@ -90,7 +91,8 @@ def check_folder(src: Path, folder: str) -> Iterator[str]:
 def check(src: Path) -> list[str]:
     """The findings in a source tree, each as "place: what is wrong"."""
     folders = {str(path.parent.relative_to(src)) for path in src.glob("**/*.[ch]")}
-    return [finding for folder in sorted(folders) for finding in check_folder(src, folder)]
+    return [finding for folder in sorted(folders)
+            for finding in check_folder(src, folder)]
 
 
 if __name__ == "__main__":

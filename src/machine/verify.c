@@ -127,14 +127,20 @@ verify_leaf(const Leaf *leaf, const List *columns)
 				"a leaf has an attribute for each column but a sample's last");
 }
 
+/* Returns its columns. */
+static const List *
+verify_input(const Program *program, const Stream *stream)
+{
+	verify_that(is_listed_before(program, stream->input, stream->id),
+				"a stream comes after its input");
+	return stream->input->columns;
+}
+
 static void
 verify_stream(const Program *program, const Stream *stream)
 {
 	ListCell *lc;
 
-	if (stream->input)
-		verify_that(is_listed_before(program, stream->input, stream->id),
-					"a stream comes after its input");
 	switch (stream->kind)
 	{
 		case STREAM_LEAF:
@@ -145,15 +151,15 @@ verify_stream(const Program *program, const Stream *stream)
 				verify_values(lfirst(lc), stream->columns);
 			break;
 		case STREAM_FILTER:
-			verify_conditions(stream->exprs, stream->input->columns);
+			verify_conditions(stream->exprs, verify_input(program, stream));
 			verify_values(all_vars(stream->input->columns), stream->columns);
 			break;
 		case STREAM_PROJECT:
-			verify_expr(stream->exprs, stream->input->columns);
+			verify_expr(stream->exprs, verify_input(program, stream));
 			verify_values(stream->exprs, stream->columns);
 			break;
 		case STREAM_CELLS:
-			verify_expr(stream->exprs, stream->input->columns);
+			verify_expr(stream->exprs, verify_input(program, stream));
 			break;
 		case STREAM_OUTPUT:
 			verify_that(list_member_ptr(stream->reducer->outputs, stream),
