@@ -89,16 +89,23 @@ verify_values(const List *exprs, const List *columns)
 					"a value has its column's type");
 }
 
+void
+verify_positions(const List *positions, const List *from, const List *columns)
+{
+	ListCell *lc;
+
+	foreach(lc, positions)
+		verify_that(is_position(lfirst_int(lc), from), "a position is a column's");
+	verify_values(vars_at(from, positions), columns);
+}
+
 /* A declared length or scale makes a column exact, so its values must all have it. */
 static void
 verify_picked(const List *positions, const List *from, const List *columns)
 {
 	ListCell *position, *lc;
 
-	foreach(position, positions)
-		verify_that(is_position(lfirst_int(position), from),
-					"a position is a column's");
-	verify_values(vars_at(from, positions), columns);
+	verify_positions(positions, from, columns);
 	forboth(position, positions, lc, columns)
 	{
 		const Column *column = lfirst(lc);
@@ -322,15 +329,12 @@ only_output_columns(const Reducer *reducer)
 static void
 verify_joiner(const Reducer *reducer)
 {
-	ListCell *lc;
 	List *row;
 
 	verify_that(list_length(reducer->labels) == 2, "a joiner has two labels");
 	row = joiner_columns(reducer);
 	verify_conditions(reducer->joiner.conditions, row);
-	foreach(lc, reducer->joiner.output)
-		verify_that(is_position(lfirst_int(lc), row), "a position is a column's");
-	verify_values(vars_at(row, reducer->joiner.output), only_output_columns(reducer));
+	verify_positions(reducer->joiner.output, row, only_output_columns(reducer));
 }
 
 static void

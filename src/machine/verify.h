@@ -24,4 +24,8 @@ extern void verify_conditions(const List *conditions, const List *columns);
 /* There is an expression for each column, of its type. */
 extern void verify_values(const List *exprs, const List *columns);
 
+/* The same of the columns that from has at those positions. */
+extern void verify_positions(const List *positions, const List *from,
+							 const List *columns);
+
 #endif /* DSQUERY_MACHINE_VERIFY_H */

@@ -82,7 +82,7 @@ split_with(const Rel *join, bool nulls_match, bool guarded)
 	Equijoin equijoin = {.nulls_match = nulls_match};
 	ListCell *lc;
 
-	foreach(lc, make_ands_implicit(as_join(join)->condition))
+	foreach(lc, rel_conjuncts(join))
 	{
 		Expr *conjunct = lfirst(lc);
 		const OpExpr *op = is_notclause(conjunct) == nulls_match

@@ -370,7 +370,7 @@ bool
 has_many_duplicates(Rel *rel)
 {
 	return !rel_is_set(rel) && columns_have_equality(rel->columns) &&
-		   estimate_groups(rel, expr_positions(all_vars(rel->columns))) <=
+		   estimate_groups(rel, all_positions(rel->columns)) <=
 			   WORTHWHILE_SHARE * estimate_rows(rel);
 }
 

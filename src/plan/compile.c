@@ -313,7 +313,7 @@ compile_count(Compiler *compiler, Rel *rel)
 {
 	int width = list_length(rel->columns);
 	Flow input = flow_through(compile(compiler, only_input(rel)), as_count(rel)->groups,
-							  rel->columns, bms_add_range(NULL, 0, width - 1));
+							  rel->columns, all_positions(rel->columns));
 	Reducer *reducer = make_reducer(REDUCER_AUTOMATON, "counted", rel->columns);
 
 	reducer->purpose = "counting quantifier";

@@ -275,9 +275,7 @@ compile_group(Compiler *compiler, Rel *rel)
 	List *origins =
 		position_list(bms_add_range(bms_copy(demand->columns), 0, nkeys - 1));
 	List *calls = list_copy_tail(
-		columns_at(list_concat_copy(as_group(rel)->groups, as_group(rel)->aggregates),
-				   origins),
-		nkeys);
+		columns_at(rel_expressions(rel, ROLE_GROUP | ROLE_AGGREGATE), origins), nkeys);
 	Folding folding = {make_reducer(REDUCER_FOLD, stream_name(rel, "grouped"), key),
 					   nkeys, list_concat_copy(key, only_input(rel)->columns)};
 

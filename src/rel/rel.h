@@ -183,7 +183,7 @@ struct Rel
 	/* Derived on demand, after which the node must not change. */
 	struct Facts *facts[2];	   /* see keys.c */
 	struct Estimate *estimate; /* see optimize/estimate.c */
-	int degree;				   /* likewise */
+	int degree;				   /* see optimize/bounds.c */
 };
 
 static inline Rel *

@@ -141,8 +141,8 @@ has_own_equality(Relation index, int i, Form_pg_attribute attribute)
 	Oid type = index->rd_opcintype[i];
 	Oid collation = attribute->attcollation;
 
-	if (collation != index->rd_indcollation[i] && OidIsValid(collation) &&
-		!get_collation_isdeterministic(collation))
+	if (collation != index->rd_indcollation[i] &&
+		!collation_is_deterministic(collation))
 		return false;
 	return get_opfamily_member(index->rd_opfamily[i], type, type,
 							   BTEqualStrategyNumber) ==

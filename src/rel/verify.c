@@ -50,17 +50,6 @@ verify_expressions(const Rel *rel)
 }
 
 static void
-verify_divisor(const Rel *rel)
-{
-	List *columns = left_input(rel)->columns;
-
-	verify_that(
-		bms_is_subset(position_set(as_divide(rel)->divisor), all_positions(columns)),
-		"a position is a column's");
-	verify_values(vars_at(columns, as_divide(rel)->divisor), right_input(rel)->columns);
-}
-
-static void
 verify_payload(const Rel *rel)
 {
 	ListCell *lc;
@@ -88,7 +77,8 @@ verify_payload(const Rel *rel)
 						"a semijoin or antijoin yields columns of its left");
 			break;
 		case REL_DIVIDE:
-			verify_divisor(rel);
+			verify_positions(as_divide(rel)->divisor, left_input(rel)->columns,
+							 right_input(rel)->columns);
 			break;
 		case REL_UNION:
 		case REL_INTERSECT:

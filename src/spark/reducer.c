@@ -25,7 +25,7 @@ mapper_source(const Mapper *mapper, const View *input)
 
 	if (!mapper->skip_null_keys || mapper->key == NIL)
 		return pstrdup(input->name);
-	foreach(lc, spark_pick(input->row, mapper->key))
+	foreach(lc, columns_at(input->row, mapper->key))
 		tests =
 			lappend(tests, psprintf("%s IS NOT NULL", ((Scalar *) lfirst(lc))->sql));
 	return psprintf("%s WHERE %s", input->name, spark_all(tests));
@@ -56,7 +56,7 @@ mapper_selects(Script *script, const Reducer *reducer, int label)
 	{
 		const Mapper *mapper = lfirst(lc);
 		const View *input = spark_stream(script, mapper->input);
-		List *value = spark_pick(input->row, mapper->value);
+		List *value = columns_at(input->row, mapper->value);
 
 		if (label == ALL_LABELS)
 			value = labelled_value(reducer, mapper, value);
@@ -64,7 +64,7 @@ mapper_selects(Script *script, const Reducer *reducer, int label)
 			continue;
 		selects = lappend(
 			selects,
-			spark_select(list_concat(spark_pick(input->row, mapper->key), value),
+			spark_select(list_concat(columns_at(input->row, mapper->key), value),
 						 mapper_source(mapper, input)));
 	}
 	return selects;
@@ -93,13 +93,13 @@ write_pairs(Script *script, const Reducer *reducer)
 					  mapper_selects(script, reducer, ALL_LABELS));
 	pairs->reducer = reducer;
 	pairs->name = view->name;
-	pairs->key = spark_pick(view->row, position_range(0, list_length(reducer->key)));
+	pairs->key = columns_at(view->row, position_range(0, list_length(reducer->key)));
 	for (int i = 0; i < list_length(reducer->labels); i++)
 	{
 		int width = list_length(label_columns(reducer, i));
 
 		pairs->values = lappend(pairs->values,
-								spark_pick(view->row, position_range(position, width)));
+								columns_at(view->row, position_range(position, width)));
 		position += width;
 	}
 	return pairs;
@@ -188,7 +188,7 @@ kept_select(const Reducer *reducer, const View *sides, int label)
 							: list_concat_copy(nulls, sides[1].row);
 
 	return spark_select(
-		spark_pick(both, reducer->joiner.output),
+		columns_at(both, reducer->joiner.output),
 		psprintf("%s %s JOIN %s ON %s", sides[label].name,
 				 reducer->joiner.keep[label] == KEEP_MATCHED ? "SEMI" : "ANTI",
 				 sides[1 - label].name, join_condition(reducer, sides)));
@@ -210,7 +210,7 @@ write_joiner(Script *script, const Reducer *reducer)
 	}
 	if (joiner->emit_pairs)
 		selects = list_make1(spark_select(
-			spark_pick(list_concat_copy(sides[0].row, sides[1].row), joiner->output),
+			columns_at(list_concat_copy(sides[0].row, sides[1].row), joiner->output),
 			psprintf("%s %s JOIN %s ON %s", sides[0].name, kinds[outer[0]][outer[1]],
 					 sides[1].name, join_condition(reducer, sides))));
 	for (int label = 0; label < 2; label++)

@@ -58,17 +58,6 @@ spark_texts(const List *row)
 	return texts;
 }
 
-List *
-spark_pick(const List *row, const List *positions)
-{
-	List *picked = NIL;
-	ListCell *lc;
-
-	foreach(lc, positions)
-		picked = lappend(picked, scalar_at(row, lfirst_int(lc)));
-	return picked;
-}
-
 /* Separate statements would have Spark analyse each view anew for every later one. */
 void
 spark_create(Script *script, const char *name, const char *query)

@@ -60,7 +60,6 @@ scalar_at(const List *row, int position)
 /* spark.c */
 extern Select *spark_select(List *row, const char *source);
 extern List *spark_texts(const List *row);
-extern List *spark_pick(const List *row, const List *positions);
 extern void spark_create(Script *script, const char *name, const char *query);
 extern View *spark_view(Script *script, const char *name, const List *columns,
 						const List *selects);

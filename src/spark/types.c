@@ -11,6 +11,7 @@
 #include "utils/pg_locale.h"
 
 #include "compat.h"
+#include "machine/identity.h"
 #include "spark/spark.h"
 
 #define MAX_DECIMAL_DIGITS 38
@@ -259,7 +260,7 @@ spark_constant(Oid type, Datum value, bool isnull)
 void
 spark_check_equality(Oid collation)
 {
-	if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
+	if (!collation_is_deterministic(collation))
 		spark_refuse(psprintf("collation \"%s\"", get_collation_name(collation)),
 					 "Spark takes strings for equal only if their bytes are.");
 }
