@@ -27,6 +27,11 @@ typedef struct QueryText
 	List *expressions; /* if bound */
 	char *search_path; /* if typed: NULL for the session's */
 	List *with_names;  /* if typed, of String: the WITH queries around it */
+
+	/* For $1, $2, ...: the Param of that number or, if its value is known, a Const. */
+	List *arguments;
+
+	bool keeps_views; /* are SQL's views to be leaves, as the algebra's are? */
 } QueryText;
 
 extern BoundQuery *bind_query(const QueryText *text);

@@ -273,7 +273,7 @@ print_operator(Printer *printer, const Rel *rel)
 			print_join(printer, rel);
 			break;
 		case REL_UNION:
-			Assert(!as_union(rel)->all);
+			Assert(!as_set_op(rel)->all);
 			print_binary(printer, rel, names_of(rel), "cup", names_of(rel));
 			break;
 		case REL_INTERSECT:

@@ -294,7 +294,7 @@ build_set_operation(Builder *builder, const Rel *rel, const char *operation)
 	Select *select = palloc0(sizeof(Select));
 
 	select->operation = operation;
-	select->all = rel->kind == REL_UNION && as_union(rel)->all;
+	select->all = rel->kind == REL_UNION && as_set_op(rel)->all;
 	select->left = build(builder, left_input(rel), NULL);
 	select->right = build(builder, right_input(rel), NULL);
 	return select;

@@ -59,6 +59,7 @@ typedef struct Leaf
 	PlannedStmt *plan;
 	List *outputs;	/* where the plan's rows have those columns */
 	Sample *sample; /* or NULL for all rows */
+	char *why;		/* if the plan does more than read: what the rounds cannot do */
 
 	struct QueryDesc *started; /* the plan, from open_program() to close_leaves() */
 } Leaf;
@@ -66,6 +67,7 @@ typedef struct Leaf
 typedef enum StreamKind
 {
 	STREAM_LEAF,	/* the rows of leaf */
+	STREAM_NATIVE,	/* see NATIVE_INPUT */
 	STREAM_VALUES,	/* exprs is a list of rows, each a list of Consts */
 	STREAM_FILTER,	/* the rows of input that pass all exprs, tried in order */
 	STREAM_PROJECT, /* exprs over input; see below */
@@ -73,6 +75,13 @@ typedef enum StreamKind
 	STREAM_CELLS,	/* see CellColumn */
 	STREAM_KEPT		/* the results of the earlier runs in *kept */
 } StreamKind;
+
+/*
+ * STREAM_NATIVE has the rows of a plan that PostgreSQL's executor runs.  Its leaf has
+ * no relid, attnums or quals.  If it has an input, the plan reads all of that as a
+ * named tuplestore.
+ */
+#define NATIVE_INPUT "input"
 
 /*
  * STREAM_CELLS has a row for each value of its input that is not NULL, where exprs
@@ -295,6 +304,25 @@ typedef struct Fold
 	List *aggregates; /* of Aggregate */
 } Fold;
 
+typedef struct SortKey
+{
+	int column;
+	Oid sortop;
+	bool nulls_first;
+} SortKey;
+
+/*
+ * Sorts a key's values, and emits those that SQL's OFFSET and LIMIT would leave.  It
+ * has one label.  Its output is the key, as it came with the value, and then the value.
+ */
+typedef struct Ranker
+{
+	List *order;  /* of SortKey, over the key and value; ties come in any order */
+	Expr *offset; /* a bigint that refers to no column, or NULL */
+	Expr *count;  /* the same */
+	bool with_ties;
+} Ranker;
+
 typedef enum Model
 {
 	MODEL_DSA,
@@ -307,10 +335,11 @@ typedef enum ReducerKind
 	REDUCER_AUTOMATON,
 	REDUCER_TRANSDUCER,
 	REDUCER_JOINER,
-	REDUCER_FOLD
+	REDUCER_FOLD,
+	REDUCER_RANKER
 } ReducerKind;
 
-#define LAST_REDUCER_KIND REDUCER_FOLD
+#define LAST_REDUCER_KIND REDUCER_RANKER
 
 /* What holds of all reducers of a kind, whatever their tables. */
 typedef struct ReducerTraits
@@ -334,7 +363,7 @@ struct Reducer
 	List *key;	   /* of Column, each of a type with equality */
 	List *labels;  /* of Label */
 	List *mappers; /* of Mapper; any number for a label */
-	List *outputs; /* of Stream; exactly one for a joiner or fold */
+	List *outputs; /* of Stream; exactly one for a joiner, fold or ranker */
 
 	/*
 	 * OIDs of the operators that comparing keys stands in for, where InvalidOid needs
@@ -354,6 +383,7 @@ struct Reducer
 		Transducer transducer;
 		Joiner joiner;
 		Fold fold;
+		Ranker ranker;
 	};
 
 	/* set by program_finish() */
@@ -379,21 +409,18 @@ typedef struct Round
 	List *reducers; /* of Reducer */
 } Round;
 
-typedef struct SortKey
-{
-	int column;
-	Oid sortop;
-	bool nulls_first;
-} SortKey;
-
 typedef struct Program
 {
 	Stream *result;
 	List *order;		/* of SortKey: how the result is handed over */
+	int nhidden;		/* so many last columns of the result are only for that */
 	Acceptor *acceptor; /* if not NULL, result is its output */
 
 	/* One reducer to a round, and no shortcut in running it. */
 	bool literal;
+
+	/* Is started, but never run, for the privileges that no leaf checks; or NULL. */
+	PlannedStmt *permit;
 
 	Oid opener; /* the user whose privileges open_program() checked, if it has */
 

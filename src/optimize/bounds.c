@@ -61,6 +61,7 @@ derive_degree(const Rel *rel, int max_degree)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_NATIVE:
 			return max_degree;
 		case REL_JOIN:
 			return emits_pairs(rel)
@@ -74,6 +75,7 @@ derive_degree(const Rel *rel, int max_degree)
 		case REL_DISTINCT:
 		case REL_GROUP:
 		case REL_COUNT:
+		case REL_LIMIT:
 		case REL_DIVIDE:
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:

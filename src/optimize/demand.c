@@ -54,6 +54,27 @@ used_by_grouping(const RelGroup *group, const Demand *demand)
 	return used;
 }
 
+static Bitmapset *
+used_by_limit(const RelLimit *limit, const Demand *demand)
+{
+	Bitmapset *used = bms_add_members(position_set(limit->keys), demand->columns);
+	ListCell *lc;
+
+	foreach(lc, limit->order)
+		used = bms_add_member(used, ((SortKey *) lfirst(lc))->column);
+	return used;
+}
+
+static Bitmapset *
+used_by_bag_union(const Rel *rel, const Demand *demand)
+{
+	Bitmapset *used = bms_copy(demand->columns);
+
+	for (int i = -1; (i = bms_next_member(demand->columns, i)) >= 0;)
+		used = bms_add_member(used, list_length(rel->columns) + i);
+	return used;
+}
+
 /* Among its input_columns(). */
 static Bitmapset *
 used_inputs(const Rel *rel, Demand *demand)
@@ -74,12 +95,18 @@ used_inputs(const Rel *rel, Demand *demand)
 			return used_by_grouping(as_group(rel), demand);
 		case REL_COUNT:
 			return expr_positions(as_count(rel)->groups);
+		case REL_LIMIT:
+			return used_by_limit(as_limit(rel), demand);
+		case REL_UNION:
+			if (!as_set_op(rel)->all)
+				break;
+			return used_by_bag_union(rel, demand);
 		case REL_TABLE:
+		case REL_NATIVE:
 		case REL_VALUES:
 		case REL_KEPT:
 		case REL_DISTINCT:
 		case REL_DIVIDE:
-		case REL_UNION:
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
 			break;

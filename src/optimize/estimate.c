@@ -204,6 +204,19 @@ estimate_groups(Rel *rel, const Bitmapset *positions)
 }
 
 static double
+estimate_limit(const Rel *rel)
+{
+	const Const *count = fold_expr(as_limit(rel)->count);
+	double rows = estimate_rows(only_input(rel));
+
+	if (count == NULL || !IsA(count, Const) || count->constisnull)
+		return rows;
+	return Min(rows,
+			   (double) DatumGetInt64(count->constvalue) *
+				   estimate_groups(only_input(rel), position_set(as_limit(rel)->keys)));
+}
+
+static double
 estimate_operator(Rel *rel)
 {
 	double rows = rel->inputs ? estimate_rows(linitial(rel->inputs)) : 0;
@@ -214,6 +227,10 @@ estimate_operator(Rel *rel)
 			return list_length(as_values(rel)->rows);
 		case REL_KEPT:
 			return as_kept(rel)->rows;
+		case REL_NATIVE:
+			return native_stream(rel, NIL)->rows;
+		case REL_LIMIT:
+			return estimate_limit(rel);
 		case REL_SELECT:
 			return rows * selectivity(rel, rel_conjuncts(rel));
 		case REL_PROJECT:

@@ -408,6 +408,7 @@ takes_a_round(Rel *rel)
 			return !rel_is_set_in_theory(only_input(rel));
 		case REL_GROUP:
 		case REL_COUNT:
+		case REL_LIMIT:
 		case REL_JOIN:
 		case REL_DIVIDE:
 		case REL_UNION:
@@ -417,6 +418,7 @@ takes_a_round(Rel *rel)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_NATIVE:
 		case REL_SELECT:
 		case REL_PROJECT:
 		case REL_RENAME:

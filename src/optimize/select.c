@@ -376,7 +376,7 @@ static Rel *
 push_into_operands(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 {
 	Conjuncts moving = take(staying, (Passage){.positions = all_positions(rel->columns),
-											   .merges_equals = true,
+											   .merges_equals = !is_bag_union(rel),
 											   .drops_rows = rel->kind != REL_UNION,
 											   .limit = MAX_COPIED});
 	List *inputs = NIL;
@@ -457,6 +457,8 @@ push_below(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 			break;
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_NATIVE:
+		case REL_LIMIT:
 		case REL_DIVIDE:
 			break;
 	}

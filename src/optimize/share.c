@@ -32,13 +32,32 @@ static bool
 same_table(const RelTable *a, const RelTable *b)
 {
 	return a->relid == b->relid && a->sample == NULL && b->sample == NULL &&
-		   equal(a->attnums, b->attnums) && equal(a->quals, b->quals);
+		   equal(a->attnums, b->attnums) && equal(a->reading, b->reading) &&
+		   equal(a->quals, b->quals);
 }
 
 static bool
 same_test(CountTest a, CountTest b)
 {
 	return a.bound == b.bound && a.modulus == b.modulus && a.negated == b.negated;
+}
+
+static bool
+same_limit(const RelLimit *a, const RelLimit *b)
+{
+	ListCell *x, *y;
+
+	forboth(x, a->order, y, b->order)
+	{
+		const SortKey *first = lfirst(x);
+		const SortKey *second = lfirst(y);
+
+		if (first->column != second->column || first->sortop != second->sortop ||
+			first->nulls_first != second->nulls_first)
+			return false;
+	}
+	return list_length(a->order) == list_length(b->order) && equal(a->keys, b->keys) &&
+		   equal(a->count, b->count) && a->with_ties == b->with_ties;
 }
 
 /* Of two nodes of one kind, all that their rows depend on but the expressions. */
@@ -51,6 +70,7 @@ same_payload(const Rel *a, const Rel *b)
 			return same_table(as_table(a), as_table(b));
 		case REL_VALUES: /* these may be changed after planning */
 		case REL_KEPT:
+		case REL_NATIVE:
 			return false;
 		case REL_DISTINCT:
 			return as_distinct(a)->pinned == as_distinct(b)->pinned;
@@ -60,14 +80,16 @@ same_payload(const Rel *a, const Rel *b)
 			return as_join(a)->type == as_join(b)->type;
 		case REL_DIVIDE:
 			return equal(as_divide(a)->divisor, as_divide(b)->divisor);
+		case REL_LIMIT:
+			return same_limit(as_limit(a), as_limit(b));
 		case REL_UNION:
-			return as_union(a)->all == as_union(b)->all;
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			return as_set_op(a)->all == as_set_op(b)->all;
 		case REL_SELECT:
 		case REL_PROJECT:
 		case REL_RENAME:
 		case REL_GROUP:
-		case REL_INTERSECT:
-		case REL_DIFFERENCE:
 			break;
 	}
 	return true;

@@ -166,10 +166,13 @@ row_use(const Rel *rel)
 		case REL_GROUP:
 			return as_group(rel)->aggregates ? USES_ROWS_TOGETHER : USES_ROWS_SINGLY;
 		case REL_COUNT:
+		case REL_LIMIT:
+		case REL_NATIVE:
 			return USES_ROWS_TOGETHER;
+		case REL_UNION:
+			return as_set_op(rel)->all ? USES_ROWS_SINGLY : USES_WHOLE_ROWS;
 		case REL_DISTINCT:
 		case REL_DIVIDE:
-		case REL_UNION:
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
 			return USES_WHOLE_ROWS;

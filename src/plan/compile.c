@@ -402,7 +402,7 @@ compile_operator(Compiler *compiler, Rel *rel)
 		case REL_DISTINCT:
 			return compile_distinct(compiler, rel);
 		case REL_UNION:
-			Assert(!as_union(rel)->all);
+			Assert(!as_set_op(rel)->all);
 			return whole_flow(compile_set(compiler, rel, "either", "union"));
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:

@@ -330,8 +330,10 @@ is_negated(const Rel *rel, int input)
 		case REL_PROJECT:
 		case REL_RENAME:
 		case REL_DISTINCT:
-		case REL_GROUP: /* check_partial() sees to these two */
+		case REL_GROUP: /* check_partial() sees to these four */
 		case REL_COUNT:
+		case REL_LIMIT:
+		case REL_NATIVE:
 		case REL_UNION:
 		case REL_INTERSECT:
 			break;

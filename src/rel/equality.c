@@ -131,6 +131,15 @@ make_equality(Expr *left, Expr *right)
 }
 
 Expr *
+make_sameness(void *left, void *right)
+{
+	Expr *test = make_equality(left, right);
+
+	NodeSetTag(test, T_DistinctExpr);
+	return make_notclause(test);
+}
+
+Expr *
 apply_operator(List *name, void *left, void *right)
 {
 	ParseState *pstate = make_parsestate(NULL);

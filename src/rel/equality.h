@@ -23,6 +23,9 @@ extern bool columns_have_equality(const List *columns);
  */
 extern Expr *make_equality(Expr *left, Expr *right);
 
+/* The same for left IS NOT DISTINCT FROM right. */
+extern Expr *make_sameness(void *left, void *right);
+
 extern Expr *apply_operator(List *name, void *left, void *right);
 
 /* Is it = <> < <= > or >=, or that with ANY or ALL, as its operands' types mean it? */

@@ -12,9 +12,9 @@
 #include "rel/rel.h"
 
 static List *
-condition_if(int wanted, Expr *condition)
+expr_if(int wanted, Expr *expr)
 {
-	return wanted && condition ? list_make1(condition) : NIL;
+	return wanted && expr ? list_make1(expr) : NIL;
 }
 
 static List *
@@ -30,7 +30,7 @@ rel_expressions(const Rel *rel, int roles)
 	switch (rel->kind)
 	{
 		case REL_SELECT:
-			return condition_if(roles & ROLE_CONDITION, as_select(rel)->condition);
+			return expr_if(roles & ROLE_CONDITION, as_select(rel)->condition);
 		case REL_PROJECT:
 			return concat_if(NIL, roles & ROLE_TARGET, as_project(rel)->targets);
 		case REL_GROUP:
@@ -38,13 +38,16 @@ rel_expressions(const Rel *rel, int roles)
 							 roles & ROLE_AGGREGATE, as_group(rel)->aggregates);
 		case REL_COUNT:
 			return concat_if(NIL, roles & ROLE_GROUP, as_count(rel)->groups);
+		case REL_LIMIT:
+			return list_concat(expr_if(roles & ROLE_BOUND, as_limit(rel)->offset),
+							   expr_if(roles & ROLE_BOUND, as_limit(rel)->count));
 		case REL_JOIN:
-			return concat_if(
-				condition_if(roles & ROLE_CONDITION, as_join(rel)->condition),
-				roles & ROLE_TARGET, as_join(rel)->targets);
+			return concat_if(expr_if(roles & ROLE_CONDITION, as_join(rel)->condition),
+							 roles & ROLE_TARGET, as_join(rel)->targets);
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_NATIVE:
 		case REL_RENAME:
 		case REL_DISTINCT:
 		case REL_DIVIDE:
@@ -68,10 +71,22 @@ rel_conjuncts(const Rel *rel)
 	return conjuncts;
 }
 
+/* For each value of its keys. */
+bool
+keeps_one_row(const RelLimit *limit)
+{
+	const Const *count = (const Const *) limit->count;
+
+	return count && IsA(count, Const) && !count->constisnull &&
+		   DatumGetInt64(count->constvalue) == 1 && !limit->with_ties;
+}
+
 bool
 rel_is_volatile(const Rel *rel)
 {
-	return contain_volatile_functions((Node *) rel_expressions(rel, ROLE_ANY));
+	return contain_volatile_functions(rel->kind == REL_NATIVE
+										  ? (Node *) as_native(rel)->query
+										  : (Node *) rel_expressions(rel, ROLE_ANY));
 }
 
 /* The columns of its left that a REL_DIVIDE keeps. */
@@ -99,8 +114,8 @@ group_outputs(const RelGroup *group)
 }
 
 /*
- * Its columns as expressions over its input_columns(), or NIL if it has no input.  A
- * set operator's are given as those of left.
+ * Its columns as expressions over its input_columns(), or NIL if it has no input or
+ * is native.  A set operator's are given as those of left.
  */
 List *
 rel_outputs(const Rel *rel)
@@ -118,6 +133,7 @@ rel_outputs(const Rel *rel)
 		case REL_SELECT:
 		case REL_RENAME:
 		case REL_DISTINCT:
+		case REL_LIMIT:
 		case REL_UNION:
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
@@ -125,6 +141,7 @@ rel_outputs(const Rel *rel)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_NATIVE:
 			break;
 	}
 	return NIL;

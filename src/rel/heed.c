@@ -48,7 +48,12 @@ counts_rows(const Rel *rel)
 	switch (rel->kind)
 	{
 		case REL_COUNT:
+		case REL_LIMIT:
+		case REL_NATIVE:
 			return true;
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			return as_set_op(rel)->all;
 		case REL_GROUP:
 			return has_counting_aggregate(as_group(rel)) || rel_is_volatile(rel);
 		case REL_SELECT:
@@ -62,8 +67,6 @@ counts_rows(const Rel *rel)
 		case REL_DISTINCT:
 		case REL_DIVIDE:
 		case REL_UNION:
-		case REL_INTERSECT:
-		case REL_DIFFERENCE:
 			break;
 	}
 	return false;
@@ -129,14 +132,17 @@ heed_through(const Rel *rel, Heed heed, int input)
 	{
 		case REL_SELECT:
 		case REL_RENAME:
+		case REL_LIMIT:
 			return heed;
+		case REL_NATIVE:
+			return (Heed){.told = all_positions(only_input(rel)->columns)};
 		case REL_PROJECT:
 		case REL_JOIN:
 			return heed_through_targets(rel, heed, input);
 		case REL_DISTINCT:
 			return heeds_removal(rel, heed) ? (Heed){0} : heed;
 		case REL_UNION:
-			return as_union(rel)->all ? heed : (Heed){0};
+			return as_set_op(rel)->all ? heed : (Heed){0};
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:

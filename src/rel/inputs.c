@@ -101,11 +101,19 @@ is_set_operator(const Rel *rel)
 		case REL_DISTINCT:
 		case REL_GROUP:
 		case REL_COUNT:
+		case REL_NATIVE:
+		case REL_LIMIT:
 		case REL_JOIN:
 		case REL_DIVIDE:
 			break;
 	}
 	return false;
+}
+
+bool
+is_bag_union(const Rel *rel)
+{
+	return rel->kind == REL_UNION && as_set_op(rel)->all;
 }
 
 /* Is it a join, but no semijoin or antijoin? */

@@ -459,6 +459,13 @@ table_facts(const RelTable *table, World world)
 	return picked(facts, attnums, -1);
 }
 
+static Facts *
+limit_facts(const RelLimit *limit, const Facts *input)
+{
+	return keeps_one_row(limit) ? with_key(input, position_set(limit->keys))
+								: copy_facts(input);
+}
+
 /* inputs has the Facts of each. */
 static Facts *
 derive(const Rel *rel, const List *inputs, World world)
@@ -484,12 +491,18 @@ derive(const Rel *rel, const List *inputs, World world)
 			return copy_facts(linitial(inputs));
 		case REL_JOIN:
 			return join_facts(as_join(rel), linitial(inputs), lsecond(inputs));
+		case REL_NATIVE:
+			return none;
+		case REL_LIMIT:
+			return limit_facts(as_limit(rel), linitial(inputs));
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
+			return as_set_op(rel)->all ? copy_facts(linitial(inputs))
+									   : with_no_duplicates(linitial(inputs));
 		case REL_DISTINCT:
 			return with_no_duplicates(linitial(inputs));
 		case REL_UNION:
-			return as_union(rel)->all ? none : with_no_duplicates(none);
+			return as_set_op(rel)->all ? none : with_no_duplicates(none);
 		case REL_DIVIDE:
 			return with_no_duplicates(none);
 		case REL_GROUP:

@@ -3,7 +3,7 @@
  *	  Spells an operator with others, for a language that lacks it.
  *
  * Algebra has no counting quantifier.  SQL has none either, nor a division, nor
- * a full join without an equality.  No single round divides.
+ * a full join without an equality.  No single round divides, or subtracts bags.
  */
 #include "postgres.h"
 
@@ -177,15 +177,6 @@ lower_division(Rel *rel)
 	return lowered;
 }
 
-static Expr *
-not_distinct(Var *left, Var *right)
-{
-	Expr *test = make_equality((Expr *) left, (Expr *) right);
-
-	NodeSetTag(test, T_DistinctExpr);
-	return makeBoolExpr(NOT_EXPR, list_make1(test), -1);
-}
-
 /* A round can match NULLs too, and then counts a mark that is never NULL. */
 static Rel *
 divide_in_rounds(Rel *rel)
@@ -203,8 +194,8 @@ divide_in_rounds(Rel *rel)
 	for (int i = 0; i < list_length(as_divide(rel)->divisor); i++)
 		tests = lappend(
 			tests,
-			not_distinct(column_var(both, list_nth_int(as_divide(rel)->divisor, i)),
-						 column_var(both, nleft + i)));
+			make_sameness(column_var(both, list_nth_int(as_divide(rel)->divisor, i)),
+						  column_var(both, nleft + i)));
 	add_target(marked, mark, column_of_expr("found", mark));
 	set_input(rel, 1, marked);
 	return divide_by_counting(rel, quotient, make_ands_explicit(tests));
@@ -247,14 +238,63 @@ lower_full_join(Rel *rel)
 						   substitute_columns(as_join(rel)->condition, unswapped));
 	Rel *padded = make_join(left_input(rel), JOIN_RIGHT, alone,
 							(Expr *) makeBoolConst(false, false));
-	Rel *both =
-		make_rel(REL_UNION,
-				 list_make2(make_project(matched, as_join(rel)->targets, rel->columns),
-							make_project(padded, as_join(rel)->targets, rel->columns)),
-				 rel->columns);
 
-	as_union(both)->all = true;
-	return both;
+	return make_set_op(
+		REL_UNION, true, make_project(matched, as_join(rel)->targets, rel->columns),
+		make_project(padded, as_join(rel)->targets, rel->columns), rel->columns);
+}
+
+/* -------------------------------------------------------------------- bags */
+
+static Rel *
+count_copies(const Rel *rel, int side)
+{
+	Rel *input = rel_input(rel, side);
+
+	return copy_location(
+		count_groups(input, all_vars(input->columns), input->columns, NULL), rel);
+}
+
+/* How often a row is in the result, if its sides have it so often; NULL is never. */
+static Expr *
+copies_left(RelKind kind, Var *left, Var *right)
+{
+	MinMaxExpr *least = makeNode(MinMaxExpr);
+
+	*least = (MinMaxExpr){.xpr = least->xpr,
+						  .minmaxtype = INT8OID,
+						  .op = IS_LEAST,
+						  .args = list_make2(left, right),
+						  .location = -1};
+	if (kind == REL_DIFFERENCE)
+		lsecond(least->args) = apply_operator(operator_name("-"), left, right);
+	return (Expr *) least;
+}
+
+/* INTERSECT ALL and EXCEPT ALL count each row on both sides, and then repeat it. */
+static Rel *
+compare_by_counting(const Rel *rel)
+{
+	int width = list_length(rel->columns);
+	Rel *pairs = make_join(count_copies(rel, 0),
+						   rel->kind == REL_INTERSECT ? JOIN_INNER : JOIN_LEFT,
+						   count_copies(rel, 1), NULL);
+	List *vars = all_vars(pairs->columns);
+	List *tests = NIL;
+	FuncExpr *series = makeFuncExpr(
+		F_GENERATE_SERIES_INT8_INT8, INT8OID,
+		list_make2(make_bigint(1),
+				   copies_left(rel->kind, list_nth(vars, width), llast(vars))),
+		InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+
+	for (int i = 0; i < width; i++)
+		tests = lappend(
+			tests, make_sameness(list_nth(vars, i), list_nth(vars, width + 1 + i)));
+	as_join(pairs)->condition = tests ? make_ands_explicit(tests) : NULL;
+	series->funcretset = true;
+	return make_project(
+		append_columns(copy_location(pairs, rel), list_make1(series), "copy"),
+		list_truncate(vars, width), rel->columns);
 }
 
 /* ------------------------------------------------------------- whole trees */
@@ -279,6 +319,8 @@ lower_for_sql(Rel *rel, void *context)
 static Rel *
 lower_for_rounds(Rel *rel, void *context)
 {
+	if (is_set_operator(rel) && as_set_op(rel)->all && rel->kind != REL_UNION)
+		return compare_by_counting(rel);
 	return rel->kind == REL_DIVIDE ? divide_in_rounds(rel) : rel;
 }
 

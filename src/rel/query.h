@@ -14,8 +14,12 @@ typedef struct BoundQuery
 	Rel *root;		  /* NULL for a written machine */
 	Program *written; /* that machine, with nothing planned */
 	List *columns;	  /* of Column: the result's */
-	List *order;	  /* of SortKey, from an outermost sort */
+	List *order;	  /* of SortKey; the root may have further columns for these */
 	List *relids;	  /* every relation that it reads, once */
+
+	/* Only for SQL. */
+	Query *sql;	   /* as it was analysed, unless it came rewritten */
+	Query *permit; /* reads nothing, but asks for all privileges that SQL would */
 } BoundQuery;
 
 /* query.c.  The OIDs of the relations that a tree reads, each once. */

@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+
 #include "rel/rel.h"
 
 Rel *
@@ -65,10 +68,9 @@ make_select(Rel *input, Expr *condition)
 static bool
 yields_set(const Rel *rel)
 {
-	return (rel->kind == REL_UNION && !as_union(rel)->all) ||
-		   rel->kind == REL_INTERSECT || rel->kind == REL_DIFFERENCE ||
-		   rel->kind == REL_DIVIDE || rel->kind == REL_GROUP ||
-		   rel->kind == REL_COUNT || rel->kind == REL_DISTINCT;
+	return (is_set_operator(rel) && !as_set_op(rel)->all) || rel->kind == REL_DIVIDE ||
+		   rel->kind == REL_GROUP || rel->kind == REL_COUNT ||
+		   rel->kind == REL_DISTINCT;
 }
 
 /* It does not look at keys: a bound tree must outlast the dropping of one. */
@@ -92,6 +94,51 @@ make_join(Rel *left, JoinType type, Rel *right, Expr *condition)
 		list_concat_copy(left->columns, emits_pairs(rel) ? right->columns : NIL);
 	as_join(rel)->targets = all_vars(rel->columns);
 	return rel;
+}
+
+Rel *
+make_set_op(RelKind kind, bool all, Rel *left, Rel *right, List *columns)
+{
+	Rel *rel = make_rel(kind, list_make2(left, right), columns);
+
+	as_set_op(rel)->all = all;
+	return rel;
+}
+
+Rel *
+make_limit(Rel *input, RelLimit limit)
+{
+	Rel *rel = make_rel(REL_LIMIT, list_make1(input), input->columns);
+
+	*as_limit(rel) = limit;
+	return rel;
+}
+
+Expr *
+make_bigint(int64 value)
+{
+	return (Expr *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+							  Int64GetDatum(value), false, true);
+}
+
+/* The first row in that order, of each set of rows that agree on the keys. */
+Rel *
+make_first(Rel *input, List *keys, List *order)
+{
+	return make_limit(
+		input, (RelLimit){.keys = keys, .order = order, .count = make_bigint(1)});
+}
+
+/* The input with a further column of that name for each expression. */
+Rel *
+append_columns(Rel *input, List *exprs, const char *name)
+{
+	Rel *rel = make_project(input, all_vars(input->columns), list_copy(input->columns));
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		add_target(rel, lfirst(lc), column_of_expr(name, lfirst(lc)));
+	return exprs == NIL ? input : rel;
 }
 
 /* The copy takes over the list of inputs, and keeps nothing that was derived. */

@@ -2,8 +2,8 @@
  * rel.h
  *	  The typed tree: algebra with every name resolved.
  *
- * Every node means a bag, as in SQL.  The set operators, division and groupings
- * yield no duplicates; elsewhere only a REL_DISTINCT removes them.
+ * Every node means a bag, as in SQL.  Division, groupings and the set operators without
+ * ALL yield no duplicates; elsewhere only a REL_DISTINCT removes them.
  *
  * Expressions are PostgreSQL's, analysed and with collations assigned.  They
  * refer by position (see column_var) to the columns of all the node's inputs, side
@@ -29,6 +29,9 @@ typedef enum RelKind
 	REL_VALUES,
 	REL_KEPT,
 
+	/* no input, or one */
+	REL_NATIVE,
+
 	/* one input */
 	REL_SELECT,
 	REL_PROJECT,
@@ -36,6 +39,7 @@ typedef enum RelKind
 	REL_DISTINCT,
 	REL_GROUP,
 	REL_COUNT,
+	REL_LIMIT,
 
 	/* left and right */
 	REL_JOIN,
@@ -43,7 +47,7 @@ typedef enum RelKind
 
 	/*
 	 * left and right, of the same types and collations, by a REL_PROJECT with casts
-	 * where need be.  Their typmods may differ.
+	 * where need be.  Their typmods may differ.  The payload is a RelSetOp.
 	 */
 	REL_UNION,
 	REL_INTERSECT,
@@ -54,6 +58,12 @@ typedef struct RelTable
 {
 	Oid relid;
 	List *attnums; /* of each column */
+
+	/*
+	 * NULL to read it as its name would be read.  Otherwise a rewritten query with the
+	 * relation as its first entry, and neither targets nor conditions.
+	 */
+	Query *reading;
 
 	/* The binder leaves these empty. */
 	List *quals;		   /* selections; their Vars are attribute numbers */
@@ -73,6 +83,16 @@ typedef struct RelKept
 	bool is_set; /* no duplicates are to be removed from those */
 	double rows; /* an estimate */
 } RelKept;
+
+/* What PostgreSQL's executor makes of the input, which it knows as NATIVE_INPUT. */
+typedef struct RelNative
+{
+	Query *query;	 /* rewritten; it has a target for each column, and no other */
+	const char *why; /* what in it the rounds cannot do, as in "window functions" */
+
+	struct Stream *planned; /* the binder leaves this empty */
+	List *positions;		/* the columns that it was planned for */
+} RelNative;
 
 typedef struct RelSelect
 {
@@ -127,6 +147,16 @@ typedef struct RelCount
 	CountTest test;
 } RelCount;
 
+/* SQL's LIMIT, for each set of rows that agree on the keys. */
+typedef struct RelLimit
+{
+	List *keys;	  /* positions */
+	List *order;  /* of SortKey; rows that it leaves tied may come in any order */
+	Expr *offset; /* a bigint that refers to no column, or NULL */
+	Expr *count;  /* the same */
+	bool with_ties;
+} RelLimit;
+
 typedef struct RelJoin
 {
 	JoinType type;	 /* JOIN_INNER, _LEFT, _RIGHT, _FULL, _SEMI or _ANTI */
@@ -146,10 +176,10 @@ typedef struct RelDivide
 	List *divisor;
 } RelDivide;
 
-typedef struct RelUnion
+typedef struct RelSetOp
 {
-	bool all; /* does it keep duplicates?  Only lower_to_sql() makes such a one. */
-} RelUnion;
+	bool all; /* does it count duplicates, as SQL's ALL does? */
+} RelSetOp;
 
 struct Rel
 {
@@ -163,15 +193,17 @@ struct Rel
 		RelTable table;
 		RelValues values;
 		RelKept kept;
+		RelNative native;
 		RelSelect select;
 		RelProject project;
 		RelRename rename;
 		RelDistinct distinct;
 		RelGroup group;
 		RelCount count;
+		RelLimit limit;
 		RelJoin join;
 		RelDivide divide;
-		RelUnion union_;
+		RelSetOp set_op;
 	} payload;
 
 	const char *spelling; /* the operator as the user wrote it */
@@ -196,15 +228,17 @@ cast_rel(const Rel *rel, RelKind kind)
 #define as_table(rel) (&cast_rel(rel, REL_TABLE)->payload.table)
 #define as_values(rel) (&cast_rel(rel, REL_VALUES)->payload.values)
 #define as_kept(rel) (&cast_rel(rel, REL_KEPT)->payload.kept)
+#define as_native(rel) (&cast_rel(rel, REL_NATIVE)->payload.native)
 #define as_select(rel) (&cast_rel(rel, REL_SELECT)->payload.select)
 #define as_project(rel) (&cast_rel(rel, REL_PROJECT)->payload.project)
 #define as_rename(rel) (&cast_rel(rel, REL_RENAME)->payload.rename)
 #define as_distinct(rel) (&cast_rel(rel, REL_DISTINCT)->payload.distinct)
 #define as_group(rel) (&cast_rel(rel, REL_GROUP)->payload.group)
 #define as_count(rel) (&cast_rel(rel, REL_COUNT)->payload.count)
+#define as_limit(rel) (&cast_rel(rel, REL_LIMIT)->payload.limit)
 #define as_join(rel) (&cast_rel(rel, REL_JOIN)->payload.join)
 #define as_divide(rel) (&cast_rel(rel, REL_DIVIDE)->payload.divide)
-#define as_union(rel) (&cast_rel(rel, REL_UNION)->payload.union_)
+#define as_set_op(rel) (AssertMacro(is_set_operator(rel)), &(rel)->payload.set_op)
 
 static inline bool
 is_changeable(const Rel *rel)
@@ -253,6 +287,7 @@ typedef enum ExprRole
 	ROLE_TARGET = 1 << 1,
 	ROLE_GROUP = 1 << 2,
 	ROLE_AGGREGATE = 1 << 3,
+	ROLE_BOUND = 1 << 4, /* of a limit */
 	ROLE_ANY = ~0
 } ExprRole;
 
@@ -265,6 +300,11 @@ extern Rel *keep_columns(Rel *input, const List *positions);
 extern Rel *make_select(Rel *input, Expr *condition);
 extern Rel *make_distinct(Rel *input);
 extern Rel *make_join(Rel *left, JoinType type, Rel *right, Expr *condition);
+extern Rel *make_set_op(RelKind kind, bool all, Rel *left, Rel *right, List *columns);
+extern Rel *make_limit(Rel *input, RelLimit limit);
+extern Expr *make_bigint(int64 value);
+extern Rel *make_first(Rel *input, List *keys, List *order);
+extern Rel *append_columns(Rel *input, List *exprs, const char *name);
 extern Rel *copy_rel(const Rel *rel, List *inputs);
 extern Rel *copy_location(Rel *rel, const Rel *origin);
 extern const char *alias_of(const Rel *rel);
@@ -281,6 +321,7 @@ extern int side_of(const Rel *join, const void *expr);
 extern bool spans_sides(const Rel *join, const OpExpr *op);
 extern bool keeps_rows_whole(const Rel *rel);
 extern bool is_set_operator(const Rel *rel);
+extern bool is_bag_union(const Rel *rel);
 extern bool emits_pairs(const Rel *rel);
 extern bool keeps_unmatched(const Rel *join, int side);
 extern bool is_padded(const Rel *join, int side);
@@ -290,6 +331,7 @@ extern List *rel_expressions(const Rel *rel, int roles);
 extern List *rel_conjuncts(const Rel *rel);
 extern List *rel_outputs(const Rel *rel);
 extern List *quotient_positions(const Rel *rel);
+extern bool keeps_one_row(const RelLimit *limit);
 extern bool rel_is_volatile(const Rel *rel);
 
 #endif /* DSQUERY_REL_REL_H */

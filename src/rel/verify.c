@@ -12,20 +12,23 @@
 #include "rel/verify.h"
 
 static int
-count_inputs(RelKind kind)
+count_inputs(const Rel *rel)
 {
-	switch (kind)
+	switch (rel->kind)
 	{
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
 			return 0;
+		case REL_NATIVE:
+			return rel->inputs != NIL;
 		case REL_SELECT:
 		case REL_PROJECT:
 		case REL_RENAME:
 		case REL_DISTINCT:
 		case REL_GROUP:
 		case REL_COUNT:
+		case REL_LIMIT:
 			return 1;
 		case REL_JOIN:
 		case REL_DIVIDE:
@@ -85,6 +88,14 @@ verify_payload(const Rel *rel)
 		case REL_DIFFERENCE:
 			verify_values(all_vars(right_input(rel)->columns), rel->columns);
 			break;
+		case REL_NATIVE:
+			verify_that(list_length(as_native(rel)->query->targetList) ==
+							list_length(rel->columns),
+						"a native query has a target for each column");
+			break;
+		case REL_LIMIT:
+			verify_expr(rel_expressions(rel, ROLE_BOUND), NIL);
+			break;
 		case REL_KEPT:
 		case REL_SELECT:
 		case REL_PROJECT:
@@ -115,10 +126,10 @@ verify_tree(Rel *root, const List *columns, const char *pass)
 	{
 		const Rel *rel = ((Visit *) lfirst(lc))->rel;
 
-		verify_that(list_length(rel->inputs) == count_inputs(rel->kind),
+		verify_that(list_length(rel->inputs) == count_inputs(rel),
 					"a node has as many inputs as its kind takes");
 		verify_payload(rel);
-		if (rel->inputs != NIL)
+		if (rel->inputs != NIL && rel->kind != REL_NATIVE)
 			verify_expressions(rel);
 	}
 	verify_values(all_vars(root->columns), columns);
