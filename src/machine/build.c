@@ -45,6 +45,22 @@ make_leaf(Oid relid, List *attnums, List *quals)
 	return stream;
 }
 
+/* input may be NULL.  The plan's rows begin with the columns. */
+Stream *
+make_native(Stream *input, PlannedStmt *plan, bool parallel_safe, const char *why,
+			List *columns, double rows)
+{
+	Stream *stream = make_stream(STREAM_NATIVE, "native", columns, rows);
+
+	stream->input = input;
+	stream->leaf = palloc(sizeof(Leaf));
+	*stream->leaf = (Leaf){.plan = plan,
+						   .outputs = position_range(0, list_length(columns)),
+						   .why = pstrdup(why),
+						   .parallel_safe = parallel_safe};
+	return stream;
+}
+
 Stream *
 make_filter(Stream *input, List *conditions, double rows)
 {

@@ -61,6 +61,9 @@ typedef struct Leaf
 	Sample *sample; /* or NULL for all rows */
 	char *why;		/* if the plan does more than read: what the rounds cannot do */
 
+	/* Of a native stream with an input: may the leader run it in parallel mode? */
+	bool parallel_safe;
+
 	struct QueryDesc *started; /* the plan, from open_program() to close_leaves() */
 } Leaf;
 
@@ -434,6 +437,8 @@ typedef struct Program
 extern Stream *make_stream(StreamKind kind, const char *name, List *columns,
 						   double rows);
 extern Stream *make_leaf(Oid relid, List *attnums, List *quals);
+extern Stream *make_native(Stream *input, PlannedStmt *plan, bool parallel_safe,
+						   const char *why, List *columns, double rows);
 extern Stream *make_cells(Stream *input, List *texts, int first_cell);
 extern Stream *make_filter(Stream *input, List *conditions, double rows);
 extern Stream *make_projection(Stream *input, List *exprs, List *columns);
@@ -455,6 +460,7 @@ extern Final *make_final(int state, int output, List *terms);
 /* program.c */
 extern void program_finish(Program *program);
 extern int program_round_count(const Program *program);
+extern List *program_columns(const Program *program);
 extern List *program_expressions(const Program *program, bool with_leaves);
 extern List *pair_columns(const Reducer *reducer, int label);
 extern List *joiner_columns(const Reducer *reducer);

@@ -130,6 +130,15 @@ program_round_count(const Program *program)
 	return last->number - (((Reducer *) llast(last->reducers))->auxiliary ? 1 : 0);
 }
 
+/* Those of the result that are handed over. */
+List *
+program_columns(const Program *program)
+{
+	List *columns = list_copy(program->result->columns);
+
+	return list_truncate(columns, list_length(columns) - program->nhidden);
+}
+
 /* The key's columns, then the label's. */
 List *
 pair_columns(const Reducer *reducer, int label)
