@@ -8,6 +8,8 @@
 #ifndef DSQUERY_BIND_BIND_H
 #define DSQUERY_BIND_BIND_H
 
+#include "parser/parse_node.h"
+
 #include "rel/query.h"
 
 typedef enum TextForm
@@ -44,6 +46,16 @@ extern BoundQuery *bind_for_storing(const QueryText *text);
  * is given Streams, and knows them by their names.
  */
 extern BoundQuery *bind_template(const char *text, List *given);
+
+/* argument.c.  For a p_paramref_hook: the expression for $n. */
+extern Node *bind_argument(const QueryText *query, ParseState *pstate, ParamRef *ref);
+
+/*
+ * argument.c.  For a p_coerce_param_hook.  The first use that needs a type gives it to
+ * a Param of type unknown, in query->arguments too.
+ */
+extern Node *settle_argument(const QueryText *query, ParseState *pstate, Param *use,
+							 Oid type);
 
 /*
  * parts.c.  From a stored query's two arrays, or whatever a user wrote in their place.
