@@ -159,38 +159,6 @@ take_first(List **list, int count)
 	return taken;
 }
 
-/*
- * The value, or NULL without evaluating it unless all conjuncts hold.  An AND goes on
- * after a NULL, but not after an IS TRUE that fails.
- */
-Expr *
-only_if_all(const List *conjuncts, Expr *value)
-{
-	CaseExpr *choice = makeNode(CaseExpr);
-	CaseWhen *when = makeNode(CaseWhen);
-	Column *column = column_of_expr("value", value);
-	List *tests = list_copy(conjuncts);
-
-	if (conjuncts == NIL || IsA(value, Var) || IsA(value, Const))
-		return value;
-	for (int i = 0; i < list_length(tests) - 1; i++)
-	{
-		BooleanTest *test = makeNode(BooleanTest);
-
-		*test = (BooleanTest){test->xpr, list_nth(tests, i), IS_TRUE, -1};
-		lfirst(list_nth_cell(tests, i)) = test;
-	}
-	when->expr = make_ands_explicit(tests);
-	when->result = value;
-	choice->casetype = column->type;
-	choice->casecollid = column->collation;
-	choice->args = list_make1(when);
-	choice->defresult =
-		(Expr *) makeNullConst(column->type, column->typmod, column->collation);
-	when->location = choice->location = -1;
-	return (Expr *) choice;
-}
-
 Expr *
 conjunction_of(List *conjuncts)
 {

@@ -49,17 +49,6 @@ add_key_part(Equijoin *equijoin, const Rel *join, Column *key, Expr *left, Expr 
 				shift_columns(right, 0, -list_length(left_input(join)->columns)));
 }
 
-static Expr *
-null_test(Expr *value)
-{
-	NullTest *test = makeNode(NullTest);
-
-	test->arg = value;
-	test->nulltesttype = IS_NULL;
-	test->location = -1;
-	return (Expr *) test;
-}
-
 /* Where NULLs match, an operand that is NULL must be told from one that has no key. */
 static void
 add_key(Equijoin *equijoin, const Rel *join, const OpExpr *op)
@@ -72,7 +61,7 @@ add_key(Equijoin *equijoin, const Rel *join, const OpExpr *op)
 	add_key_part(equijoin, join, key, key_expr(left, key), key_expr(right, key));
 	if (equijoin->nulls_match && key_may_be_missing(op))
 		add_key_part(equijoin, join, make_column("unknown", BOOLOID, -1, InvalidOid),
-					 null_test(left), null_test(right));
+					 make_null_test(left, IS_NULL), make_null_test(right, IS_NULL));
 }
 
 /* A key is computed for every row, so a risky one must have no guard. */

@@ -1,6 +1,6 @@
 /*
  * leaf.c
- *	  Has PostgreSQL rewrite and plan the reading of one relation.
+ *	  Has PostgreSQL plan the reading of one relation, or a native part.
  *
  * That brings privileges, row security, views, partition pruning and indexes.
  */
@@ -9,16 +9,20 @@
 #include "access/relation.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
 #include "rewrite/rewriteHandler.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "compat.h"
 #include "machine/settings.h"
 #include "optimize/planner.h"
+#include "rel/native.h"
 
 /*
  * Our own scans are parallel and several times as fast as those that PostgreSQL's
@@ -36,35 +40,47 @@ require_select(ParseState *pstate, Node *exprs)
 		markVarForSelectPriv(pstate, lfirst(lc));
 }
 
+/* A target for each of these attributes of the first range table entry. */
+static List *
+attribute_targets(const List *attnums, const List *columns)
+{
+	List *targets = NIL;
+
+	for (int i = 0; i < list_length(attnums); i++)
+	{
+		const Column *column = column_at(columns, i);
+		Var *var = makeVar(1, (AttrNumber) list_nth_int(attnums, i), column->type,
+						   column->typmod, column->collation, 0);
+
+		targets = append_target(targets, var, column->name);
+	}
+	return targets;
+}
+
+/* reading is as in a RelTable. */
 static Query *
-leaf_query(const Stream *stream, Relation relation)
+leaf_query(const Stream *stream, Relation relation, const Query *reading)
 {
 	const Leaf *leaf = stream->leaf;
-	ParseState *pstate = make_parsestate(NULL);
-	ParseNamespaceItem *item = addRangeTableEntryForRelation(
-		pstate, relation, AccessShareLock, NULL, true, true);
-	Query *query = makeNode(Query);
+	List *targets = attribute_targets(leaf->attnums, stream->columns);
 	Node *quals =
 		leaf->quals ? (Node *) make_ands_explicit(copyObject(leaf->quals)) : NULL;
+	ParseState *pstate = make_parsestate(NULL);
+	Query *query = copyObjectImpl(reading);
 
-	addNSItemToQuery(pstate, item, true, false, false);
-	for (int i = 0; i < list_length(leaf->attnums); i++)
+	if (reading == NULL)
 	{
-		const Column *column = column_at(stream->columns, i);
-		Var *var = makeVar(item->p_rtindex, (AttrNumber) list_nth_int(leaf->attnums, i),
-						   column->type, column->typmod, column->collation, 0);
-
-		query->targetList = lappend(
-			query->targetList,
-			makeTargetEntry((Expr *) var, (AttrNumber) (i + 1), column->name, false));
+		addNSItemToQuery(pstate,
+						 addRangeTableEntryForRelation(
+							 pstate, relation, AccessShareLock, NULL, true, true),
+						 true, false, false);
+		require_select(pstate, (Node *) list_make2(targets, quals));
+		query = select_from_entry(linitial(pstate->p_rtable), NIL);
+		query_take_permissions(query, pstate);
 	}
-	require_select(pstate, (Node *) list_make2(query->targetList, quals));
-	query->commandType = CMD_SELECT;
-	query->canSetTag = true;
-	query->rtable = pstate->p_rtable;
-	query->jointree = makeFromExpr(pstate->p_joinlist, quals);
-	query_take_permissions(query, pstate);
-	return linitial(QueryRewrite(query));
+	query->targetList = targets;
+	query->jointree->quals = quals;
+	return reading ? query : linitial(QueryRewrite(query));
 }
 
 /* With what the plan cache would note of the query too, as no cache is shown that. */
@@ -81,11 +97,18 @@ plan_with_dependencies(Query *query)
 	plan->relationOids = list_concat(plan->relationOids, relations);
 	plan->invalItems = list_concat(plan->invalItems, others);
 	plan->dependsOnRole |= has_row_security;
+	plan->jitFlags = 0;
 	return plan;
 }
 
+PlannedStmt *
+plan_permit(const Query *permit)
+{
+	return permit ? plan_with_dependencies(copyObjectImpl(permit)) : NULL;
+}
+
 static PlannedStmt *
-plan_reading(const Stream *stream, Relation relation, bool use_indexes)
+plan_reading(Query *query, bool use_indexes)
 {
 	int level = NewGUCNestLevel();
 	PlannedStmt *plan;
@@ -96,9 +119,8 @@ plan_reading(const Stream *stream, Relation relation, bool use_indexes)
 		fix_setting("enable_indexscan", "off");
 		fix_setting("enable_bitmapscan", "off");
 	}
-	plan = plan_with_dependencies(leaf_query(stream, relation));
+	plan = plan_with_dependencies(query);
 	AtEOXact_GUC(true, level);
-	plan->jitFlags = 0;
 	return plan;
 }
 
@@ -112,14 +134,15 @@ index_is_too_dear(const Plan *plan, Relation relation)
 
 /* Supplies the plan of a leaf, and the estimate of its rows. */
 void
-plan_leaf_stream(Stream *stream)
+plan_leaf_stream(Stream *stream, const Query *reading)
 {
 	Leaf *leaf = stream->leaf;
 	Relation relation = relation_open(leaf->relid, AccessShareLock);
 
-	leaf->plan = plan_reading(stream, relation, leaf->sample == NULL);
+	leaf->plan =
+		plan_reading(leaf_query(stream, relation, reading), leaf->sample == NULL);
 	if (index_is_too_dear(leaf->plan->planTree, relation))
-		leaf->plan = plan_reading(stream, relation, false);
+		leaf->plan = plan_reading(leaf_query(stream, relation, reading), false);
 	leaf->outputs = position_range(0, list_length(leaf->attnums));
 	stream->rows = leaf->plan->planTree->plan_rows;
 	relation_close(relation, NoLock);
@@ -130,7 +153,7 @@ plan_leaf(Oid relid, List *attnums, List *quals)
 {
 	Stream *stream = make_leaf(relid, attnums, quals);
 
-	plan_leaf_stream(stream);
+	plan_leaf_stream(stream, NULL);
 	return stream;
 }
 
@@ -160,8 +183,10 @@ table_leaf(Rel *rel, const List *positions)
 	{
 		table->leaf = make_leaf(table->relid, attnums, table->quals);
 		table->leaf->leaf->sample = table->sample;
-		plan_leaf_stream(table->leaf);
+		plan_leaf_stream(table->leaf, table->reading);
 	}
+	if (table->reading && get_rel_relkind(table->relid) == RELKIND_VIEW)
+		stream->leaf->why = "a security barrier";
 	stream->rows = table->leaf->rows;
 	stream->leaf->plan = table->leaf->leaf->plan;
 	foreach(lc, attnums)
@@ -184,6 +209,54 @@ wanted_attributes(const Rel *table, const Demand *demand)
 	return list_delete_int(positions, list_length(table->columns) - 1);
 }
 
+static bool
+set_input_rows(Node *node, double *rows)
+{
+	if (node != NULL && IsA(node, RangeTblEntry))
+	{
+		((RangeTblEntry *) node)->enrtuples = *rows;
+		return false;
+	}
+	return node != NULL && IsA(node, Query) &&
+		   range_table_walker(((Query *) node)->rtable, set_input_rows, rows,
+							  QTW_EXAMINE_RTES_BEFORE);
+}
+
+/* As a subquery, so that PostgreSQL leaves out the columns that are not wanted. */
+static Stream *
+plan_native(const Rel *rel, List *positions)
+{
+	Query *query = copyObjectImpl(as_native(rel)->query);
+	List *columns = columns_at(rel->columns, positions);
+	List *attnums = NIL;
+	PlannedStmt *plan;
+	bool parallel_safe = max_parallel_hazard(query) != PROPARALLEL_UNSAFE;
+	ListCell *lc;
+
+	if (rel->inputs != NIL)
+		set_input_rows((Node *) query, &(double){estimate_rows(only_input(rel))});
+	foreach(lc, positions)
+		attnums = lappend_int(attnums, lfirst_int(lc) + 1);
+	plan = plan_with_dependencies(
+		select_from_entry(subquery_entry(query), attribute_targets(attnums, columns)));
+	return make_native(NULL, plan, parallel_safe, as_native(rel)->why, columns,
+					   plan->planTree->plan_rows);
+}
+
+/* A stream without its input, which has at least those columns: see RelNative. */
+Stream *
+native_stream(Rel *rel, List *positions)
+{
+	RelNative *native = as_native(rel);
+
+	if (native->planned == NULL || list_difference_int(positions, native->positions))
+	{
+		native->planned = plan_native(rel, positions);
+		native->positions = positions;
+	}
+	return native->planned;
+}
+
 /*
  * Plans each table once, for its estimate and for its use.  To plan a view over ds_eval
  * is to compile it, so a second time would double the work at each level of views.
@@ -201,5 +274,7 @@ plan_leaves(const Planner *planner, Rel *root)
 		CHECK_FOR_INTERRUPTS();
 		if (rel->kind == REL_TABLE)
 			table_leaf(rel, wanted_attributes(rel, demand_on(demands, rel)));
+		else if (rel->kind == REL_NATIVE)
+			native_stream(rel, position_list(demand_on(demands, rel)->columns));
 	}
 }

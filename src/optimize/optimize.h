@@ -25,7 +25,8 @@ typedef struct Planner
 {
 	const BoundQuery *query;
 	PlanSettings settings;
-	bool boolean; /* does it matter only whether there is a row? */
+	bool boolean;  /* does it matter only whether there is a row? */
+	bool *refused; /* unless NULL, is set where the model's limits would be an error */
 } Planner;
 
 /* The tree of planner->query, with only such operators as rounds have. */
@@ -33,5 +34,8 @@ extern Rel *optimize_tree(const Planner *planner);
 
 /* leaf.c.  A stream of these attributes of the rows that satisfy quals. */
 extern Stream *plan_leaf(Oid relid, List *attnums, List *quals);
+
+/* leaf.c.  Takes NULL too. */
+extern PlannedStmt *plan_permit(const Query *permit);
 
 #endif /* DSQUERY_OPTIMIZE_OPTIMIZE_H */

@@ -7,6 +7,7 @@
 
 #include "optimize/optimize.h"
 #include "rel/heed.h"
+#include "rel/scalars.h"
 
 /* share.c */
 extern Rel *share_subexpressions(Rel *root);
@@ -27,7 +28,6 @@ extern List *conjuncts_in_order(Conjuncts conjuncts);
 extern List *conjuncts_of(const Expr *condition);
 extern Cost cost_per_row(const void *conjunct);
 extern List *take_first(List **list, int count);
-extern Expr *only_if_all(const List *conjuncts, Expr *value);
 extern Expr *conjunction_of(List *conjuncts);
 extern Rel *select_all_of(Rel *rel, List *conjuncts);
 
@@ -133,6 +133,7 @@ extern bool key_is_column(const Equijoin *equijoin, int side, int index, int pos
 extern void plan_leaves(const Planner *planner, Rel *root);
 extern List *wanted_attributes(const Rel *table, const Demand *demand);
 extern Stream *table_leaf(Rel *rel, const List *positions);
-extern void plan_leaf_stream(Stream *stream);
+extern Stream *native_stream(Rel *rel, List *positions);
+extern void plan_leaf_stream(Stream *stream, const Query *reading);
 
 #endif /* DSQUERY_OPTIMIZE_PLANNER_H */

@@ -123,29 +123,47 @@ errhint_model(const PlanSettings *settings, const Rel *rel, Model model)
 	return errhint("Set dsquery.model to %s.", model_name(model));
 }
 
+static const char *
+operator_noun(const Rel *rel)
+{
+	if (rel->kind != REL_JOIN)
+		return rel->kind == REL_LIMIT	? "limit"
+			   : rel->kind == REL_UNION ? "union of bags"
+										: "grouping";
+	return as_join(rel)->type == JOIN_SEMI	 ? "semijoin"
+		   : as_join(rel)->type == JOIN_ANTI ? "antijoin"
+		   : as_join(rel)->condition		 ? "join"
+											 : "product";
+}
+
+/* Notes that the model forbids the plan.  Does the caller want an error for that? */
+static bool
+must_refuse(const Compiler *compiler)
+{
+	if (compiler->planner->refused)
+		*compiler->planner->refused = true;
+	return compiler->planner->refused == NULL;
+}
+
 void
 require_model(const Compiler *compiler, const Rel *rel, Model model,
 			  const char *reducer)
 {
 	const PlanSettings *settings = &compiler->planner->settings;
 	bool keyless = rel->kind == REL_JOIN && split_condition(rel).key == NIL;
-	const char *noun = rel->kind != REL_JOIN			 ? "grouping"
-					   : as_join(rel)->type == JOIN_SEMI ? "semijoin"
-					   : as_join(rel)->type == JOIN_ANTI ? "antijoin"
-					   : as_join(rel)->condition		 ? "join"
-														 : "product";
 
-	if (model > settings->model)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("%s%s needs a %s, which model %s does not have", noun,
-					   rel->spelling ? psprintf(" \"%s\"", rel->spelling) : "", reducer,
-					   model_name(settings->model)),
-				keyless ? errdetail(
-							  "Without an equality all rows have one key, so no degree "
-							  "bound helps.")
-						: 0,
-				errhint_model(settings, rel, model),
-				query_errposition(compiler->planner->query->text, rel->location));
+	if (model > settings->model && must_refuse(compiler))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("%s%s needs a %s, which model %s does not have", operator_noun(rel),
+				   rel->spelling ? psprintf(" \"%s\"", rel->spelling) : "", reducer,
+				   model_name(settings->model)),
+			keyless
+				? errdetail("Without an equality all rows have one key, so no degree "
+							"bound helps.")
+				: 0,
+			errhint_model(settings, rel, model),
+			query_errposition(compiler->planner->query->text, rel->location));
 }
 
 /* --------------------------------------------------------------- operators */
@@ -184,6 +202,23 @@ compile_values(const Rel *rel)
 
 	stream->exprs = as_values(rel)->rows;
 	return whole_flow(stream);
+}
+
+static Flow
+compile_native(Compiler *compiler, Rel *rel, const Demand *demand)
+{
+	Stream *stream = native_stream(rel, position_list(demand->columns));
+
+	if (rel->inputs != NIL)
+	{
+		Flow input = compile(compiler, only_input(rel));
+
+		stream->input =
+			make_projection(input.stream, input.vars, only_input(rel)->columns);
+	}
+	if (rel->name != NULL)
+		stream->name = pstrdup(rel->name);
+	return make_flow(stream, rel->columns, as_native(rel)->positions);
 }
 
 /* The alternatives of them all. */
@@ -363,7 +398,8 @@ require_bags(const Compiler *compiler, Rel *join)
 {
 	Model model = compiler->planner->settings.model;
 
-	if (model != MODEL_DSTJ && merges_equal_rows(compiler, join))
+	if (model != MODEL_DSTJ && merges_equal_rows(compiler, join) &&
+		must_refuse(compiler))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("model %s cannot keep equal rows apart in this join",
 					   model_name(model)),
@@ -388,6 +424,8 @@ compile_operator(Compiler *compiler, Rel *rel)
 			return compile_values(rel);
 		case REL_KEPT:
 			return compile_kept(rel);
+		case REL_NATIVE:
+			return compile_native(compiler, rel, demand);
 		case REL_SELECT:
 			return compile_selection(compiler, rel);
 		case REL_PROJECT:
@@ -402,7 +440,8 @@ compile_operator(Compiler *compiler, Rel *rel)
 		case REL_DISTINCT:
 			return compile_distinct(compiler, rel);
 		case REL_UNION:
-			Assert(!as_set_op(rel)->all);
+			if (as_set_op(rel)->all)
+				return compile_bag_union(compiler, rel);
 			return whole_flow(compile_set(compiler, rel, "either", "union"));
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
@@ -411,6 +450,8 @@ compile_operator(Compiler *compiler, Rel *rel)
 			return compile_group(compiler, rel);
 		case REL_COUNT:
 			return compile_count(compiler, rel);
+		case REL_LIMIT:
+			return compile_limit(compiler, rel);
 		case REL_DIVIDE:
 			break;
 	}
@@ -436,8 +477,11 @@ compile_tree(const Planner *planner, Rel *root)
 	Compiler compiler = {planner, demands, dag_notes(demands->dag, Flow)};
 	Program *program = palloc0(sizeof(Program));
 	Flow flow = compile(&compiler, root);
+	List *visible = planner->boolean ? NIL : planner->query->columns;
+	List *hidden = list_copy_tail(root->columns, list_length(visible));
 
-	program->result = make_projection(flow.stream, flow.vars,
-									  planner->boolean ? NIL : planner->query->columns);
+	program->result =
+		make_projection(flow.stream, flow.vars, list_concat_copy(visible, hidden));
+	program->nhidden = list_length(hidden);
 	return program;
 }

@@ -38,6 +38,10 @@ extern char *label_name(const Rel *input, const char *otherwise);
 extern void require_model(const Compiler *compiler, const Rel *rel, Model model,
 						  const char *reducer);
 
+/* bags.c */
+extern Flow compile_bag_union(Compiler *compiler, Rel *rel);
+extern Flow compile_limit(Compiler *compiler, Rel *rel);
+
 /* join.c and group.c */
 extern Flow compile_join(Compiler *compiler, Rel *rel);
 extern Flow compile_group(Compiler *compiler, Rel *rel);

@@ -69,6 +69,17 @@ pass_left_values(Reducer *reducer, bool if_seen, List *terms)
 	transducer->system.rules = list_make1(pass);
 }
 
+void
+pass_all_values(Reducer *reducer)
+{
+	Rule *pass = make_rule(0, 0, 0);
+
+	pass->emits = list_make1(
+		make_emit(0, make_terms(TERM_VALUE, list_length(pair_columns(reducer, 0)))));
+	reducer->transducer.system.states = list_make1("passing");
+	reducer->transducer.system.rules = list_make1(pass);
+}
+
 /* State n is for n values, for n or more, or for n modulo the modulus. */
 void
 count_values(Reducer *reducer, CountTest test)

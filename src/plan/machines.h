@@ -25,6 +25,9 @@ extern void track_two_labels(Reducer *reducer, const int *capacities);
 /* Lets the values of label 0 through if label 1 has been seen, or if it has not. */
 extern void pass_left_values(Reducer *reducer, bool if_seen, List *terms);
 
+/* Lets all values of its one label through. */
+extern void pass_all_values(Reducer *reducer);
+
 extern void count_values(Reducer *reducer, CountTest test);
 
 /* Makes the program's result the verdict whether that has a row. */

@@ -70,6 +70,7 @@ plan_rel(const Cutter *cutter, Rel *rel, List *order)
 	BoundQuery query = {.text = cutter->query->text,
 						.root = verified(rel, rel->columns, "cutting for estimates"),
 						.columns = rel->columns,
+						.permit = cutter->query->permit,
 						.order = order};
 
 	return plan_query(&query, cutter->settings);

@@ -19,6 +19,7 @@ make_program(const Planner *planner)
 		add_acceptor(program,
 					 !query->written && planner->settings.goal != PLAN_LITERAL);
 	program->order = planner->boolean ? NIL : query->order;
+	program->permit = plan_permit(query->permit);
 	program->literal = planner->settings.goal == PLAN_LITERAL;
 	program_finish(program);
 	return program;
@@ -28,6 +29,15 @@ Program *
 plan_query(const BoundQuery *query, const PlanSettings *settings)
 {
 	return make_program(&(Planner){query, *settings, false});
+}
+
+Program *
+try_plan_query(const BoundQuery *query, const PlanSettings *settings)
+{
+	bool refused = false;
+	Program *program = make_program(&(Planner){query, *settings, false, &refused});
+
+	return refused ? NULL : program;
 }
 
 Program *

@@ -230,6 +230,18 @@ is_own_equality(const Expr *expr, Expr **left, Expr **right)
 	return types[0] == types[1] || op_hashjoinable(op->opno, types[0]);
 }
 
+bool
+says_same(const Expr *conjunct, Expr **a, Expr **b)
+{
+	OpExpr equality;
+
+	if (!is_notclause(conjunct) || !IsA(get_notclausearg(conjunct), DistinctExpr))
+		return is_own_equality(conjunct, a, b);
+	equality = *(OpExpr *) get_notclausearg(conjunct);
+	NodeSetTag(&equality, T_OpExpr);
+	return is_own_equality((Expr *) &equality, a, b);
+}
+
 static bool
 has_inexact_var(Node *node, void *context)
 {

@@ -34,6 +34,9 @@ extern bool is_own_comparison(const Expr *expr);
 /* Is it an = that holds just if its operands, returned bare, are the same element? */
 extern bool is_own_equality(const Expr *expr, Expr **left, Expr **right);
 
+/* The same, or that with IS NOT DISTINCT FROM? */
+extern bool says_same(const Expr *conjunct, Expr **a, Expr **b);
+
 /* Is it certain that equal rows give equal results?  Also takes a List. */
 extern bool respects_equality(Node *expr);
 

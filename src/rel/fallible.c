@@ -22,6 +22,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "machine/parameters.h"
 #include "rel/fallible.h"
 
 /* What a function asks of its arguments. */
@@ -105,8 +106,9 @@ proviso_of(Oid function)
 static bool
 reads_row(Node *node, void *context)
 {
-	return node != NULL && (IsA(node, Var) || IsA(node, CaseTestExpr) ||
-							expression_tree_walker(node, reads_row, context));
+	return node != NULL &&
+		   (IsA(node, Var) || IsA(node, CaseTestExpr) || is_too_many_rows(node) ||
+			expression_tree_walker(node, reads_row, context));
 }
 
 static bool

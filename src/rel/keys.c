@@ -164,19 +164,6 @@ merge_classes(Facts *facts, int a, int b)
 	}
 }
 
-/* NOT (a IS DISTINCT FROM b) is as good as a = b here. */
-static bool
-says_same(const Expr *conjunct, Expr **a, Expr **b)
-{
-	OpExpr equality;
-
-	if (!is_notclause(conjunct) || !IsA(get_notclausearg(conjunct), DistinctExpr))
-		return is_own_equality(conjunct, a, b);
-	equality = *(OpExpr *) get_notclausearg(conjunct);
-	NodeSetTag(&equality, T_OpExpr);
-	return is_own_equality((Expr *) &equality, a, b);
-}
-
 static void
 assume(Facts *facts, const List *conjuncts)
 {

@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -33,28 +32,6 @@ integer(int value)
 {
 	return makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value),
 					 false, true);
-}
-
-/* The groups, then count(counted); count(*) if that is NULL. */
-static Rel *
-count_groups(Rel *input, List *groups, const List *columns, Var *counted)
-{
-	Column *n = make_column("n", INT8OID, -1, InvalidOid);
-	Rel *rel = make_rel(REL_GROUP, list_make1(input), lappend(list_copy(columns), n));
-	Aggref *call = makeNode(Aggref);
-
-	call->aggfnoid = counted ? F_COUNT_ANY : F_COUNT_;
-	call->aggtype = INT8OID;
-	call->aggkind = AGGKIND_NORMAL;
-	call->aggstar = counted == NULL;
-	if (counted)
-	{
-		call->args = list_make1(makeTargetEntry((Expr *) counted, 1, NULL, false));
-		call->aggargtypes = list_make1_oid(counted->vartype);
-	}
-	as_group(rel)->groups = groups;
-	as_group(rel)->aggregates = list_make1(call);
-	return rel;
 }
 
 /* ---------------------------------------------------------------- counting */

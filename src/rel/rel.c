@@ -6,8 +6,10 @@
 
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "utils/fmgroids.h"
 
 #include "rel/rel.h"
+#include "rel/scalars.h"
 
 Rel *
 make_rel(RelKind kind, List *inputs, List *columns)
@@ -93,6 +95,19 @@ make_join(Rel *left, JoinType type, Rel *right, Expr *condition)
 	rel->columns =
 		list_concat_copy(left->columns, emits_pairs(rel) ? right->columns : NIL);
 	as_join(rel)->targets = all_vars(rel->columns);
+	return rel;
+}
+
+/* The groups, then count(counted); count(*) if that is NULL. */
+Rel *
+count_groups(Rel *input, List *groups, const List *columns, Var *counted)
+{
+	Column *n = make_column("n", INT8OID, -1, InvalidOid);
+	Rel *rel = make_rel(REL_GROUP, list_make1(input), lappend(list_copy(columns), n));
+
+	as_group(rel)->groups = groups;
+	as_group(rel)->aggregates = list_make1(make_aggregate_call(
+		counted ? F_COUNT_ANY : F_COUNT_, INT8OID, (Expr *) counted));
 	return rel;
 }
 

@@ -300,6 +300,7 @@ extern Rel *keep_columns(Rel *input, const List *positions);
 extern Rel *make_select(Rel *input, Expr *condition);
 extern Rel *make_distinct(Rel *input);
 extern Rel *make_join(Rel *left, JoinType type, Rel *right, Expr *condition);
+extern Rel *count_groups(Rel *input, List *groups, const List *columns, Var *counted);
 extern Rel *make_set_op(RelKind kind, bool all, Rel *left, Rel *right, List *columns);
 extern Rel *make_limit(Rel *input, RelLimit limit);
 extern Expr *make_bigint(int64 value);

@@ -27,6 +27,24 @@ typedef struct Subquery
 
 extern Var *inner_var(const Subquery *subquery, int position);
 
+/*
+ * The values that some columns of the outer rows have, each once.  A correlated
+ * subquery is evaluated for those, as in Neumann and Kemper, "Unnesting Arbitrary
+ * Queries" (BTW 2015).  Further columns keep equal values apart that are not alike.
+ */
+typedef struct OuterValues
+{
+	Rel *rel;
+	List *keys; /* its columns, as expressions over the outer row */
+} OuterValues;
+
+extern OuterValues outer_values(Rel *outer, const List *positions);
+
+/* The subquery whose rows begin with the outer values that they are for. */
+extern Subquery for_outer_values(Rel *rel, const OuterValues *values);
+
+extern Rel *join_subquery(Rel *outer, JoinType type, const Subquery *subquery);
+
 /* The outer rows that have a row, which passes the test if there is one; or the rest.
  */
 extern Rel *where_any(Rel *outer, const Subquery *subquery, Expr *test, bool negated);

@@ -1,0 +1,22 @@
+/*
+ * native.h
+ *	  Pieces of the queries that we have PostgreSQL plan.
+ */
+#ifndef DSQUERY_REL_NATIVE_H
+#define DSQUERY_REL_NATIVE_H
+
+#include "nodes/parsenodes.h"
+
+#include "machine/column.h"
+
+extern List *append_target(List *targets, void *expr, const char *name);
+
+/* A query with that one range table entry, and no privileges to check as yet. */
+extern Query *select_from_entry(RangeTblEntry *entry, List *targets);
+
+/* SELECT * FROM the named tuplestore. */
+extern Query *select_from_tuplestore(const char *name, const List *columns);
+
+extern RangeTblEntry *subquery_entry(Query *query);
+
+#endif /* DSQUERY_REL_NATIVE_H */

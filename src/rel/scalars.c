@@ -1,0 +1,88 @@
+/*
+ * scalars.c
+ *	  Constructors of expressions, beyond those that PostgreSQL has.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_aggregate.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+
+#include "rel/scalars.h"
+
+Expr *
+last_var(const List *columns)
+{
+	return (Expr *) column_var(columns, list_length(columns) - 1);
+}
+
+Expr *
+make_null_test(void *value, NullTestType type)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = value;
+	test->nulltesttype = type;
+	test->location = -1;
+	return (Expr *) test;
+}
+
+Expr *
+make_boolean_test(void *value, BoolTestType type)
+{
+	BooleanTest *test = makeNode(BooleanTest);
+
+	test->arg = value;
+	test->booltesttype = type;
+	test->location = -1;
+	return (Expr *) test;
+}
+
+Expr *
+make_case(Expr *test, Expr *value, Expr *otherwise)
+{
+	CaseExpr *choice = makeNode(CaseExpr);
+	CaseWhen *when = makeNode(CaseWhen);
+	Column *column = column_of_expr("value", value);
+
+	when->expr = test;
+	when->result = value;
+	choice->casetype = column->type;
+	choice->casecollid = column->collation;
+	choice->args = list_make1(when);
+	choice->defresult =
+		otherwise ? otherwise : linitial(null_values(list_make1(column)));
+	when->location = choice->location = -1;
+	return (Expr *) choice;
+}
+
+/* An AND goes on after a NULL, but not after an IS TRUE that fails. */
+Expr *
+only_if_all(const List *conjuncts, Expr *value)
+{
+	List *tests = list_copy(conjuncts);
+
+	if (conjuncts == NIL || IsA(value, Var) || IsA(value, Const))
+		return value;
+	for (int i = 0; i < list_length(tests) - 1; i++)
+		lfirst(list_nth_cell(tests, i)) =
+			make_boolean_test(list_nth(tests, i), IS_TRUE);
+	return make_case(make_ands_explicit(tests), value, NULL);
+}
+
+Aggref *
+make_aggregate_call(Oid function, Oid type, Expr *argument)
+{
+	Aggref *call = makeNode(Aggref);
+
+	call->aggfnoid = function;
+	call->aggtype = type;
+	call->aggkind = AGGKIND_NORMAL;
+	call->aggstar = argument == NULL;
+	if (argument)
+	{
+		call->args = list_make1(makeTargetEntry(argument, 1, NULL, false));
+		call->aggargtypes = list_make1_oid(exprType((Node *) argument));
+	}
+	return call;
+}
