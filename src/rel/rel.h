@@ -17,7 +17,9 @@
 #ifndef DSQUERY_REL_REL_H
 #define DSQUERY_REL_REL_H
 
-#include "machine/column.h"
+#include "nodes/parsenodes.h"
+
+#include "machine/machine.h"
 
 typedef struct Rel Rel;
 
