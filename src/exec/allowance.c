@@ -44,17 +44,22 @@ stream_pages(const Stream *stream, const StreamSource *source)
 		return scans_pages(source->scans) / Max(source->sample.nparts, 1);
 	if (reducer && reducer_traits(reducer->kind).pairs_labels && reducer->key == NIL)
 		return product_of_inputs(reducer) / ROWS_PER_PAGE;
-	return stream->input ? 0 : stream->rows / ROWS_PER_PAGE;
+	return stream_origin(stream) != stream ? 0 : stream->rows / ROWS_PER_PAGE;
 }
 
 static int
 choose_workers(const Program *program, const StreamSource *sources)
 {
+	const Stream *origin = stream_origin(program->result);
 	double pages = 0;
 	int nworkers;
 	ListCell *lc;
 
 	if (!IsUnderPostmaster || IsParallelWorker())
+		return 0;
+
+	/* All that workers could do with the rows of one plan is to shuffle their order. */
+	if (origin->kind == STREAM_NATIVE && origin->input == NULL)
 		return 0;
 	foreach(lc, program->streams)
 		pages += stream_pages(lfirst(lc), &sources[foreach_current_index(lc)]);

@@ -35,7 +35,7 @@ extern void check_program(const Program *program);
  */
 extern Run *run_program(Program *program, const RunOptions *options);
 
-/* The next row of Program.result, valid until the next call. */
+/* The next row, with program_columns(), valid until the next call. */
 extern bool run_next_row(Run *run, Datum *values, bool *nulls);
 extern void run_rewind(Run *run);
 

@@ -123,6 +123,8 @@ shuffle_label(Reduction *reduction, int label, List *sieves, Shuffle *shuffle)
 		states = open_writer(shuffle, nlabels + label, key);
 		combiner = make_fold_combiner(reduction, label, pairs, states);
 	}
+	else if (reduction->make_combiner)
+		combiner = reduction->make_combiner(reduction, pairs);
 	else
 		combiner = make_repeat_dropper(reduction, label, pairs);
 

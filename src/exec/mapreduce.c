@@ -5,7 +5,8 @@
  * With two labels, the one that should be smaller is mapped first.  Its real
  * size, which all processes see after a barrier, decides how to go on.  If it
  * is small, each process holds all of it and the other is never shuffled.  If
- * it is much the smaller, its keys sieve the other.
+ * it is much the smaller, its keys sieve the other.  A machine that deals with each
+ * value on its own needs no shuffle at all.
  */
 #include "postgres.h"
 
@@ -62,7 +63,7 @@ begin_shuffle(Job *job, ShuffleRole role, int partition_bits)
 						.partition_bits = partition_bits};
 	Shuffle *shuffle = open_shuffle(process, spec, lanes, process->pool);
 
-	/* An aggregate may tell in what order its values come, and SQL's is the scan's. */
+	/* A reducer may tell in what order its values come, and SQL's is the scan's. */
 	shuffle->in_order = job->traits.minds_order && process->team.size == 1;
 	job->reduction->counters->partitions = shuffle->npartitions;
 	return shuffle;
@@ -103,7 +104,7 @@ run_in_one_phase(Job *job)
 		npairs = Min(npairs, 4 * ((Stream *) linitial(job->reducer->outputs))->rows);
 	job->shuffle = begin_shuffle(job, SHUFFLE_PAIRS,
 								 choose_partition_bits(job->reduction, npairs));
-	for (int label = 0; label < nlabels; label++)
+	for (int label = 0; label < nlabels && !job->reduction->needs_no_pairs; label++)
 		shuffle_pairs(job, label);
 	reduce_pairs(job);
 }
@@ -151,11 +152,9 @@ reads_earlier_round(const Reducer *reducer, int label)
 
 	foreach(lc, reducer->mappers)
 	{
-		const Stream *stream = ((Mapper *) lfirst(lc))->input;
+		const Mapper *mapper = lfirst(lc);
 
-		while (stream->input)
-			stream = stream->input;
-		if (((Mapper *) lfirst(lc))->label == label && stream->reducer)
+		if (mapper->label == label && stream_origin(mapper->input)->reducer)
 			return true;
 	}
 	return false;
@@ -255,18 +254,31 @@ run_in_two_phases(Job *job)
 }
 
 static void
+run_without_shuffle(Job *job)
+{
+	Reduction *reduction = job->reduction;
+
+	map_label(reduction, 0, label_sieves(job, 0), reduction->hold(reduction, NULL, 0));
+	reduction->counters->reduced = reduction->counters->mapped;
+}
+
+static void
 run_job(Job *job)
 {
 	if (job->process->options.measure)
 		begin_census(job->process, job->reducer,
 					 estimate_pairs(job->reducer, ALL_LABELS));
-	if (takes_shortcuts(job->process) && job->traits.smaller_first &&
-		list_length(job->reducer->labels) == 2)
+	if (takes_shortcuts(job->process) && reducer_only_forwards(job->reducer) &&
+		label_can_stream(job->reducer, 0))
+		run_without_shuffle(job);
+	else if (takes_shortcuts(job->process) && job->traits.smaller_first &&
+			 list_length(job->reducer->labels) == 2)
 		run_in_two_phases(job);
 	else
 		run_in_one_phase(job);
 	note_memory(job->process);
-	end_shuffle(job->process, job->shuffle);
+	if (job->shuffle)
+		end_shuffle(job->process, job->shuffle);
 	if (job->bloom)
 		free_bloom(job->process, job->bloom);
 	if (job->process->options.measure)

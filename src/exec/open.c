@@ -13,6 +13,7 @@
 
 #include "compat.h"
 #include "exec/exec.h"
+#include "exec/scan/leaf.h"
 
 static bool
 check_execute(Oid function, void *call)
@@ -78,13 +79,37 @@ program_check_functions(const Program *program)
 }
 
 static QueryDesc *
-start_plan(const Leaf *leaf, int flags)
+start_plan(const Program *program, PlannedStmt *plan, QueryEnvironment *environment,
+		   int flags)
 {
-	QueryDesc *query = CreateQueryDesc(leaf->plan, "", GetActiveSnapshot(),
-									   InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+	QueryDesc *query =
+		CreateQueryDesc(plan, "", GetActiveSnapshot(), InvalidSnapshot, None_Receiver,
+						program->parameters, environment, 0);
 
 	ExecutorStart(query, flags);
 	return query;
+}
+
+static QueryDesc *
+start_leaf(const Program *program, const Stream *stream, int flags)
+{
+	return start_plan(program, stream->leaf->plan, make_native_environment(stream),
+					  flags);
+}
+
+static void
+end_plan(QueryDesc *query)
+{
+	ExecutorEnd(query);
+	end_native_environment(query->queryEnv);
+	FreeQueryDesc(query);
+}
+
+static void
+check_permit(const Program *program)
+{
+	if (program->permit)
+		end_plan(start_plan(program, program->permit, NULL, EXEC_FLAG_EXPLAIN_ONLY));
 }
 
 void
@@ -92,15 +117,11 @@ check_program(const Program *program)
 {
 	ListCell *lc;
 
+	check_permit(program);
 	foreach(lc, program->streams)
 	{
-		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
-		QueryDesc *query = leaf ? start_plan(leaf, EXEC_FLAG_EXPLAIN_ONLY) : NULL;
-
-		if (query == NULL)
-			continue;
-		ExecutorEnd(query);
-		FreeQueryDesc(query);
+		if (((Stream *) lfirst(lc))->leaf)
+			end_plan(start_leaf(program, lfirst(lc), EXEC_FLAG_EXPLAIN_ONLY));
 	}
 	program_check_functions(program);
 }
@@ -108,19 +129,22 @@ check_program(const Program *program)
 List *
 open_program(Program *program)
 {
+	bool is_checked = OidIsValid(program->opener);
 	List *opened = NIL;
 	ListCell *lc;
 
+	if (!is_checked)
+		check_permit(program);
 	foreach(lc, program->streams)
 	{
 		Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
 
 		if (leaf == NULL || leaf->started != NULL)
 			continue;
-		leaf->started = start_plan(leaf, 0);
+		leaf->started = start_leaf(program, lfirst(lc), 0);
 		opened = lappend(opened, leaf);
 	}
-	if (!OidIsValid(program->opener))
+	if (!is_checked)
 	{
 		program_check_functions(program);
 		program->opener = GetUserId();
@@ -138,8 +162,7 @@ close_leaves(const List *leaves)
 		Leaf *leaf = lfirst(lc);
 
 		ExecutorFinish(leaf->started);
-		ExecutorEnd(leaf->started);
-		FreeQueryDesc(leaf->started);
+		end_plan(leaf->started);
 		leaf->started = NULL;
 	}
 }

@@ -4,6 +4,9 @@
  *
  * A stream with one reader flows straight into it.  One with several, and each
  * output of a reducer that has several, is first written to a spool.
+ *
+ * Only the leader can run a native stream's plan.  If that has an input, all spool the
+ * input, the leader reads it and spools the plan's rows, and all go on with those.
  */
 #include "postgres.h"
 
@@ -32,6 +35,9 @@ typedef struct Counter
 	uint32 nbatches;
 	Sink *next;
 } Counter;
+
+static Shuffle *await_spool(Process *process, Stream *stream);
+static void leave_spool(Process *process, const Stream *stream);
 
 /* While a batch is on its way, all that made it is in memory too. */
 static void
@@ -77,12 +83,46 @@ put_values(const Stream *stream, Sink *sink)
 		CHECK_FOR_INTERRUPTS();
 		for (int i = 0; i < list_length(stream->columns); i++)
 		{
-			values[i] = list_nth_node(Const, lfirst(lc), i)->constvalue;
-			nulls[i] = list_nth_node(Const, lfirst(lc), i)->constisnull;
+			NullableDatum value = evaluate_once(list_nth(lfirst(lc), i));
+
+			values[i] = value.value;
+			nulls[i] = value.isnull;
 		}
 		row_buffer_add(buffer, values, nulls);
 	}
 	row_buffer_flush(buffer);
+}
+
+/* The leader alone has a sink, which gets all of the stream. */
+static void
+gather(Process *process, Stream *stream, Sink *sink)
+{
+	Part whole;
+
+	if (process->team.size == 1)
+	{
+		produce(process, stream, sink, NIL);
+		return;
+	}
+	whole = shuffle_whole(await_spool(process, stream));
+	if (sink)
+		part_read(&whole, 0, sink);
+	leave_spool(process, stream);
+}
+
+static void
+run_fed_plan(Process *process, const Stream *stream, Sink *sink)
+{
+	bool is_leader = process->team.process == 0;
+
+	check_stack_depth();
+	gather(process, stream->input, is_leader ? open_native_input(stream) : NULL);
+	if (!is_leader)
+		return;
+	if (process->allowance.nworkers > 0)
+		sink = fetch_local_toast(stream->columns, sink);
+	leaf_execute(stream, sink);
+	clear_native_input(stream);
 }
 
 /* Computes a stream from its definition. */
@@ -99,6 +139,12 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 		case STREAM_LEAF:
 			if (source->scans != NIL)
 				scan_heaps(process, source, sieves, sink);
+			else
+				leaf_execute(stream, sink);
+			break;
+		case STREAM_NATIVE:
+			if (stream->input)
+				run_fed_plan(process, stream, sink);
 			else
 				leaf_execute(stream, sink);
 			break;
@@ -133,6 +179,17 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 }
 
 /*
+ * Does one process make the whole result of this stream?  The rows then keep their
+ * order, which a plan may have chosen, however many workers there are.
+ */
+static bool
+is_ordered_origin(const Program *program, const Stream *stream)
+{
+	return stream == stream_origin(program->result) &&
+		   (stream->kind == STREAM_NATIVE || stream->kind == STREAM_VALUES);
+}
+
+/*
  * Not collective: the leader opens some before its workers exist, or after.  So
  * spools are laid out for the workers planned.
  */
@@ -141,11 +198,13 @@ open_spool(Process *process, const Stream *stream)
 {
 	StreamSource *source = &process->sources[stream->id];
 	int nworkers = process->allowance.nworkers;
-	ShuffleSpec spec = {.id = stream->id,
-						.nwriters = nworkers + 1,
-						.nlanes = 1,
-						.partition_bits =
-							pg_ceil_log2_32(nworkers * TASKS_PER_PROCESS)};
+	bool in_order =
+		nworkers == 0 || is_ordered_origin(process->program, stream_origin(stream));
+	ShuffleSpec spec = {
+		.id = stream->id,
+		.nwriters = nworkers + 1,
+		.nlanes = 1,
+		.partition_bits = in_order ? 0 : pg_ceil_log2_32(nworkers * TASKS_PER_PROCESS)};
 	MemoryContext old;
 
 	if (source->spool == NULL)
@@ -153,7 +212,7 @@ open_spool(Process *process, const Stream *stream)
 		old = MemoryContextSwitchTo(process->pool->context);
 		source->spool =
 			open_shuffle(process, spec, list_make1(stream->columns), process->pool);
-		source->spool->in_order = nworkers == 0 && stream != process->program->result;
+		source->spool->in_order = in_order;
 		MemoryContextSwitchTo(old);
 	}
 	return source->spool;
@@ -206,17 +265,26 @@ fill_spool(Process *process, Stream *stream)
 	end_pipeline(old);
 }
 
-static void
-read_spool(Process *process, Stream *stream, Sink *sink)
+/* The stream's spool, which its first reader has all processes fill. */
+static Shuffle *
+await_spool(Process *process, Stream *stream)
 {
 	StreamSource *source = &process->sources[stream->id];
 
 	if (source->spool == NULL && !source->by_leader)
 	{
 		fill_spool(process, stream);
-		await_shuffle(process, source->spool, PHASE_SPOOL);
+		await_shuffle(process, source->spool,
+					  stream_is_fed(stream) ? PHASE_NATIVE : PHASE_SPOOL);
 	}
-	read_together(process, open_spool(process, stream), 0, sink);
+	return open_spool(process, stream);
+}
+
+static void
+leave_spool(Process *process, const Stream *stream)
+{
+	StreamSource *source = &process->sources[stream->id];
+
 	Assert(source->nreads < stream->nreaders);
 	if (++source->nreads == stream->nreaders)
 	{
@@ -225,15 +293,28 @@ read_spool(Process *process, Stream *stream, Sink *sink)
 	}
 }
 
+static bool
+needs_spool(const Process *process, const Stream *stream)
+{
+	if (stream_is_fed(stream) && process->team.size > 1 &&
+		!is_ordered_origin(process->program, stream))
+		return true;
+	return stream->nreaders > 1 || has_siblings(stream) ||
+		   process->sources[stream->id].by_leader;
+}
+
 void
 produce(Process *process, Stream *stream, Sink *sink, List *sieves)
 {
 	check_stack_depth();
-	if (stream->nreaders > 1 || has_siblings(stream) ||
-		process->sources[stream->id].by_leader)
-		read_spool(process, stream, apply_sieves(sieves, sink));
-	else
+	if (!needs_spool(process, stream))
+	{
 		compute(process, stream, sink, sieves);
+		return;
+	}
+	sink = apply_sieves(sieves, sink);
+	read_together(process, await_spool(process, stream), 0, sink);
+	leave_spool(process, stream);
 }
 
 /* Takes part in all rounds, and leaves its share of the result in a spool. */

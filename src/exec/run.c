@@ -35,7 +35,7 @@ struct Run
 	Part result;
 	Sorter *sorter; /* has the result instead, if it is to be in order */
 	Reader *reader;
-	const Batch *batch;
+	Batch *batch; /* a view of the columns that are handed over */
 	int row;
 	int nrows;
 };
@@ -60,6 +60,9 @@ choose_source(const Stream *stream, StreamSource *source)
 	{
 		case STREAM_LEAF:
 			leaf_choose_source(stream, source);
+			break;
+		case STREAM_NATIVE:
+			source->by_leader = stream->input == NULL;
 			break;
 		case STREAM_KEPT:
 			choose_kept_source(*stream->kept, source);
@@ -171,7 +174,9 @@ sort_result(Run *run)
 {
 	const Program *program = run->leader->program;
 
-	run->sorter = make_sorter(program->result->columns, program->order, work_mem, true);
+	run->sorter = make_sorter(program->result->columns, program->order, work_mem,
+							  TUPLESORT_RANDOMACCESS);
+	run->sorter->nreturned -= program->nhidden;
 	part_read(&run->result, 0, &run->sorter->sink);
 	note_memory(run->leader);
 	release_pool(run);
@@ -188,6 +193,7 @@ withdraw_result(Run *run)
 	Shuffle *copy = make_local_shuffle(run->result.shuffle->lanes, pool, 0, 0);
 	Sink *writer = open_writer(copy, 0, NULL);
 
+	copy->in_order = true;
 	pool_set_limit(pool, leader->allowance.budget / 2, 1);
 	part_read(&run->result, 0, writer);
 	close_writer(writer);
@@ -229,6 +235,7 @@ run_program(Program *program, const RunOptions *options)
 
 	run->context = context;
 	run->owner = CurrentResourceOwner;
+	run->batch = make_view(list_length(program_columns(program)));
 	run->leader = make_leader(program, options);
 	run_rounds_for_opener(run);
 	close_leaves(opened);
@@ -248,13 +255,17 @@ static pg_noinline bool
 next_batch(Run *run)
 {
 	ResourceOwner old = CurrentResourceOwner;
+	const Batch *batch;
 
 	CurrentResourceOwner = run->owner;
-	run->batch = reader_next(run->reader);
+	batch = reader_next(run->reader);
 	CurrentResourceOwner = old;
 	run->row = 0;
-	run->nrows = run->batch ? run->batch->nrows : 0;
-	return run->batch != NULL;
+	run->nrows = batch ? batch->nrows : 0;
+	if (batch)
+		memcpy(run->batch->columns, batch->columns,
+			   sizeof(Vector) * run->batch->ncolumns);
+	return batch != NULL;
 }
 
 bool

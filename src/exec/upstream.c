@@ -135,6 +135,7 @@ column_origin(const Reducer *reducer, int label, int column)
 		case REDUCER_JOINER:
 			return joiner_origin(reducer, label, column);
 		case REDUCER_FOLD:
+		case REDUCER_RANKER:
 			return key_origin(reducer, column);
 	}
 	pg_unreachable();
@@ -167,6 +168,8 @@ enters_reducer(const Sieve *sieve, const Reducer *reducer)
 static bool
 is_monotone(const Reducer *reducer)
 {
+	if (reducer_only_forwards(reducer))
+		return true;
 	return reducer->kind == REDUCER_JOINER &&
 		   reducer->joiner.keep[0] != KEEP_UNMATCHED &&
 		   reducer->joiner.keep[1] != KEEP_UNMATCHED;

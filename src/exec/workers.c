@@ -11,9 +11,9 @@
  * 3. It launches workers, attaches to the barrier for each that it got, and only
  *    then tells them how many they are.  So no worker can come too late, and
  *    budgets and partitions are those of the processes that really run.
- * 4. All call process_work().  The leader does so if it is to take part, or if
- *    it has no workers.  Nobody hands out a row or holds a lock while waiting.
- *    shuffle/team.h names the phases.
+ * 4. All call process_work().  The leader does so if it is to take part, if it has
+ *    no workers, or if a plan of its own reads what the rounds make.  Nobody hands
+ *    out a row or holds a lock while waiting.  shuffle/team.h names the phases.
  * 5. Workers leave a report and exit.  An error in any reaches the leader,
  *    wherever it waits, and the leader's error ends them all.
  */
@@ -282,6 +282,20 @@ publish(const Process *leader, const StringInfoData *bytes)
 	return create_segment(contents, sizes);
 }
 
+/* Only the leader has the plans, and one that reads a stream runs among the rounds. */
+static bool
+needs_leader(const Program *program)
+{
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		if (stream_is_fed(lfirst(lc)))
+			return true;
+	}
+	return false;
+}
+
 /* Leaves the leader as a team of one.  NULL if the server has no segment left. */
 static dsm_segment *
 set_up(Process *leader)
@@ -301,7 +315,8 @@ set_up(Process *leader)
 	shared = find_piece(segment, KEY_SHARED);
 	shared->options = leader->options;
 	shared->allowance = leader->allowance;
-	shared->leader_takes_part = parallel_leader_participation;
+	shared->leader_takes_part =
+		parallel_leader_participation || needs_leader(leader->program);
 	shared->program_size = bytes->len;
 	pg_atomic_init_u32(&shared->nlaunched, 0);
 	ConditionVariableInit(&shared->launched);

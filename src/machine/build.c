@@ -184,6 +184,15 @@ make_final(int state, int output, List *terms)
 	return final;
 }
 
+SortKey *
+make_ordering(int column, Oid sortop, bool nulls_first)
+{
+	SortKey *key = palloc(sizeof(SortKey));
+
+	*key = (SortKey){column, sortop, nulls_first};
+	return key;
+}
+
 /*
  * An automaton that emits each key once: the set of the inputs' rows.  keys has,
  * for each input, the positions of the columns.

@@ -100,6 +100,7 @@ code_leaf(Codec *codec, Leaf *leaf)
 	leaf->quals = code_node(codec, leaf->quals);
 	leaf->plan = code_node(codec, leaf->plan);
 	leaf->outputs = code_node(codec, leaf->outputs);
+	leaf->why = code_string(codec, leaf->why);
 	return leaf;
 }
 
@@ -258,6 +259,12 @@ code_machine(Codec *codec, Reducer *reducer)
 			reducer->fold.aggregates =
 				code_list(codec, reducer->fold.aggregates, code_aggregate);
 			break;
+		case REDUCER_RANKER:
+			reducer->ranker.order =
+				code_list(codec, reducer->ranker.order, code_sort_key);
+			reducer->ranker.offset = code_node(codec, reducer->ranker.offset);
+			reducer->ranker.count = code_node(codec, reducer->ranker.count);
+			break;
 	}
 }
 
@@ -289,6 +296,9 @@ code_program(Codec *codec, Program *program)
 	program->literal = code_int(codec, program->literal);
 	code_bytes(codec, &program->opener, sizeof(Oid));
 	program->order = code_list(codec, program->order, code_sort_key);
+	program->nhidden = code_int(codec, program->nhidden);
+	if (codec->for_plan)
+		program->permit = code_node(codec, program->permit);
 	program->streams = code_list(codec, program->streams, code_stream);
 	link_streams(codec);
 	program->reducers = code_list(codec, program->reducers, code_reducer);

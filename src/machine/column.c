@@ -10,11 +10,14 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/plannodes.h"
+#include "parser/analyze.h"
+#include "parser/parser.h"
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
 #include "machine/column.h"
+#include "machine/parameters.h"
 
 /* A range table in the making, with an entry for each Var of an expression. */
 typedef struct Naming
@@ -399,6 +402,19 @@ name_var(const Var *var, Naming *naming)
 				   var->varcollid, 0);
 }
 
+/* SQL that raises the same error as make_too_many_rows(), and just as late. */
+static Node *
+subquery_of_two_rows(void)
+{
+	RawStmt *values = linitial(raw_parser("VALUES (true), (true)", RAW_PARSE_DEFAULT));
+	SubLink *link = makeNode(SubLink);
+
+	link->subLinkType = EXPR_SUBLINK;
+	link->subselect = (Node *) transformStmt(make_parsestate(NULL), values->stmt);
+	link->location = -1;
+	return (Node *) link;
+}
+
 static Node *
 name_vars(Node *node, Naming *naming)
 {
@@ -406,6 +422,8 @@ name_vars(Node *node, Naming *naming)
 		return NULL;
 	if (IsA(node, Var))
 		return (Node *) name_var((Var *) node, naming);
+	if (is_too_many_rows(node))
+		return subquery_of_two_rows();
 	return expression_tree_mutator(node, name_vars, naming);
 }
 

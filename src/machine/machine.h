@@ -17,6 +17,7 @@
 #define DSQUERY_MACHINE_MACHINE_H
 
 #include "lib/stringinfo.h"
+#include "nodes/params.h"
 #include "nodes/plannodes.h"
 
 #include "machine/column.h"
@@ -71,7 +72,7 @@ typedef enum StreamKind
 {
 	STREAM_LEAF,	/* the rows of leaf */
 	STREAM_NATIVE,	/* see NATIVE_INPUT */
-	STREAM_VALUES,	/* exprs is a list of rows, each a list of Consts */
+	STREAM_VALUES,	/* exprs is a list of rows, each a list of expressions */
 	STREAM_FILTER,	/* the rows of input that pass all exprs, tried in order */
 	STREAM_PROJECT, /* exprs over input; see below */
 	STREAM_OUTPUT,	/* what reducer emits */
@@ -125,6 +126,13 @@ typedef struct Stream
 	int id; /* position in Program.streams */
 	int nreaders;
 } Stream;
+
+/* Is it a plan of PostgreSQL's that reads another stream? */
+static inline bool
+stream_is_fed(const Stream *stream)
+{
+	return stream->kind == STREAM_NATIVE && stream->input != NULL;
+}
 
 /* ---------------------------------------------------------------- mappers */
 
@@ -425,6 +433,8 @@ typedef struct Program
 	/* Is started, but never run, for the privileges that no leaf checks; or NULL. */
 	PlannedStmt *permit;
 
+	ParamListInfo parameters; /* for its plans; see set_parameters() */
+
 	Oid opener; /* the user whose privileges open_program() checked, if it has */
 
 	/* set by program_finish(); whatever is read comes before its readers */
@@ -456,10 +466,12 @@ extern List *make_terms(TermKind kind, int count);
 extern Rule *make_rule(int from, int label, int to);
 extern Emit *make_emit(int output, List *terms);
 extern Final *make_final(int state, int output, List *terms);
+extern SortKey *make_ordering(int column, Oid sortop, bool nulls_first);
 
 /* program.c */
 extern void program_finish(Program *program);
 extern int program_round_count(const Program *program);
+extern const Stream *stream_origin(const Stream *stream);
 extern List *program_columns(const Program *program);
 extern List *program_expressions(const Program *program, bool with_leaves);
 extern List *pair_columns(const Reducer *reducer, int label);
@@ -483,6 +495,7 @@ extern bool system_is_finite(const TransitionSystem *system);
 extern uint16 *transition_table(List *rules, int nstates, int nlabels);
 extern bool label_is_idempotent(const Reducer *reducer, int label);
 extern int transducer_streamed_label(const Reducer *reducer);
+extern bool reducer_only_forwards(const Reducer *reducer);
 extern bool label_needs_company(const Reducer *reducer, int label);
 extern bool reducer_only_deduplicates(const Reducer *reducer);
 extern bool aggregate_can_merge(const Aggref *call);

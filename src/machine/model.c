@@ -71,6 +71,7 @@ node_is_generic(const Node *node)
 		case T_List:
 		case T_Var:
 		case T_Const:
+		case T_Param:
 		case T_RelabelType:
 		case T_BoolExpr:
 		case T_NullTest:
@@ -124,6 +125,8 @@ invents_values(List *exprs)
 bool
 stream_is_extended(const Stream *stream)
 {
+	if (stream_origin(stream)->kind == STREAM_NATIVE)
+		return true;
 	for (; stream->input; stream = stream->input)
 	{
 		if (interprets_values((Node *) stream->exprs, NULL) ||

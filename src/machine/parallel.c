@@ -134,6 +134,22 @@ values_are_unsafe(const List *exprs)
 	return false;
 }
 
+static bool
+order_is_unsafe(const List *order, const List *columns)
+{
+	ListCell *lc;
+
+	foreach(lc, order)
+	{
+		const SortKey *key = lfirst(lc);
+
+		if (operator_is_unsafe(key->sortop) ||
+			columns_are_unsafe(list_make1(column_at(columns, key->column))))
+			return true;
+	}
+	return false;
+}
+
 /* A machine with registers may compare any value that it reads. */
 static bool
 reducer_is_unsafe(const Reducer *reducer)
@@ -144,6 +160,8 @@ reducer_is_unsafe(const Reducer *reducer)
 
 	foreach(lc, reducer->key_operators)
 		unsafe |= operator_is_unsafe(lfirst_oid(lc));
+	if (reducer->kind == REDUCER_RANKER)
+		unsafe |= order_is_unsafe(reducer->ranker.order, pair_columns(reducer, 0));
 	if (system == NULL || system_is_finite(system))
 		return unsafe;
 	foreach(lc, reducer->labels)
@@ -217,14 +235,13 @@ program_is_parallel_safe(const Program *program)
 		if (reducer_is_unsafe(lfirst(lc)))
 			return false;
 	}
-	foreach(lc, program->order)
+	foreach(lc, program->streams)
 	{
-		const SortKey *key = lfirst(lc);
+		const Stream *stream = lfirst(lc);
 
-		if (operator_is_unsafe(key->sortop) ||
-			columns_are_unsafe(
-				list_make1(column_at(program->result->columns, key->column))))
+		if (stream_is_fed(stream) && !stream->leaf->parallel_safe)
 			return false;
 	}
-	return is_parallel_safe_expr((Node *) program_expressions(program, false));
+	return !order_is_unsafe(program->order, program->result->columns) &&
+		   is_parallel_safe_expr((Node *) program_expressions(program, false));
 }

@@ -17,7 +17,19 @@
 extern Expr *make_too_many_rows(void);
 extern bool is_too_many_rows(const Node *node);
 
-/* Gives all other Params their values, before the program is opened. */
+/* What an ExprContext needs to evaluate that. */
+extern ParamListInfo reserved_parameters(void);
+
+/* The rest is about all other external Params. */
+extern bool has_parameters(const void *expr);
+
+/* A copy with Consts for those that have values, or expr itself if it has none. */
+extern void *with_parameters(void *expr, ParamListInfo values);
+
+/*
+ * Does that for the whole program, before it is opened.  Its plans are started with
+ * the values, which must last until it is closed.
+ */
 extern void set_parameters(Program *program, ParamListInfo values);
 
 #endif /* DSQUERY_MACHINE_PARAMETERS_H */

@@ -130,6 +130,15 @@ program_round_count(const Program *program)
 	return last->number - (((Reducer *) llast(last->reducers))->auxiliary ? 1 : 0);
 }
 
+/* Where its rows come from, but for the steps that take one row at a time. */
+const Stream *
+stream_origin(const Stream *stream)
+{
+	while (stream->input && stream->kind != STREAM_NATIVE)
+		stream = stream->input;
+	return stream;
+}
+
 /* Those of the result that are handed over. */
 List *
 program_columns(const Program *program)

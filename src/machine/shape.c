@@ -141,6 +141,7 @@ label_is_idempotent(const Reducer *reducer, int label)
 		case REDUCER_JOINER:
 			return reducer->joiner.drops_repeats[label];
 		case REDUCER_FOLD:
+		case REDUCER_RANKER:
 			break;
 	}
 	return false;
@@ -171,6 +172,13 @@ transducer_streamed_label(const Reducer *reducer)
 		streamed = label;
 	}
 	return streamed;
+}
+
+/* Is it a transducer that deals with each value on its own, as UNION ALL does? */
+bool
+reducer_only_forwards(const Reducer *reducer)
+{
+	return list_length(reducer->labels) == 1 && transducer_streamed_label(reducer) == 0;
 }
 
 /* Can a finite automaton end in a state that emits, on this label alone? */
@@ -210,6 +218,7 @@ label_needs_company(const Reducer *reducer, int label)
 		case REDUCER_JOINER:
 			return reducer->joiner.keep[label] != KEEP_UNMATCHED;
 		case REDUCER_FOLD:
+		case REDUCER_RANKER:
 			break;
 	}
 	return false;

@@ -35,6 +35,11 @@ reducer_traits(ReducerKind kind)
 								   .is_extension = true,
 								   .summarizes = true,
 								   .minds_order = true};
+		case REDUCER_RANKER:
+			return (ReducerTraits){.name = "ranker",
+								   .model = MODEL_DSTJ,
+								   .is_extension = true,
+								   .minds_order = true};
 	}
 	pg_unreachable();
 }
@@ -50,6 +55,7 @@ reducer_system(const Reducer *reducer)
 			return &reducer->transducer.system;
 		case REDUCER_JOINER:
 		case REDUCER_FOLD:
+		case REDUCER_RANKER:
 			break;
 	}
 	return NULL;
@@ -67,6 +73,14 @@ reducer_finals(const Reducer *reducer)
 	return reducer->kind == REDUCER_AUTOMATON ? reducer->automaton.finals : NIL;
 }
 
+static List *
+ranker_bounds(const Ranker *ranker)
+{
+	List *bounds = ranker->offset ? list_make1(ranker->offset) : NIL;
+
+	return ranker->count ? lappend(bounds, ranker->count) : bounds;
+}
+
 List *
 reducer_expressions(const Reducer *reducer)
 {
@@ -81,6 +95,8 @@ reducer_expressions(const Reducer *reducer)
 			foreach(lc, reducer->fold.aggregates)
 				calls = lappend(calls, ((Aggregate *) lfirst(lc))->call);
 			return calls;
+		case REDUCER_RANKER:
+			return ranker_bounds(&reducer->ranker);
 		case REDUCER_AUTOMATON:
 		case REDUCER_TRANSDUCER:
 			break;

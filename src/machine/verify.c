@@ -153,7 +153,14 @@ verify_stream(const Program *program, const Stream *stream)
 		case STREAM_LEAF:
 			verify_leaf(stream->leaf, stream->columns);
 			break;
+		case STREAM_NATIVE:
+			if (stream->input)
+				verify_input(program, stream);
+			verify_that(stream->leaf == NULL || stream->leaf->why != NULL,
+						"a native stream says why");
+			break;
 		case STREAM_VALUES:
+			verify_expr(stream->exprs, NIL);
 			foreach(lc, stream->exprs)
 				verify_values(lfirst(lc), stream->columns);
 			break;
@@ -322,7 +329,8 @@ verify_system(const Reducer *reducer)
 static const List *
 only_output_columns(const Reducer *reducer)
 {
-	verify_that(list_length(reducer->outputs) == 1, "a joiner or fold has one output");
+	verify_that(list_length(reducer->outputs) == 1,
+				"a joiner, fold or ranker has one output");
 	return ((Stream *) linitial(reducer->outputs))->columns;
 }
 
@@ -358,6 +366,33 @@ verify_fold(const Reducer *reducer)
 }
 
 static void
+verify_order(const List *order, const List *columns)
+{
+	ListCell *lc;
+
+	foreach(lc, order)
+		verify_that(is_position(((SortKey *) lfirst(lc))->column, columns),
+					"a position is a column's");
+}
+
+static void
+verify_ranker(const Reducer *reducer)
+{
+	List *bounds = reducer_expressions(reducer);
+	List *pair;
+	ListCell *lc;
+
+	verify_that(list_length(reducer->labels) == 1, "a ranker has one label");
+	pair = pair_columns(reducer, 0);
+	verify_order(reducer->ranker.order, pair);
+	verify_expr(bounds, NIL);
+	foreach(lc, bounds)
+		verify_that(getBaseType(exprType(lfirst(lc))) == INT8OID,
+					"a ranker's bound is a bigint");
+	verify_values(all_vars(pair), only_output_columns(reducer));
+}
+
+static void
 verify_reducer(const Program *program, const Reducer *reducer)
 {
 	ListCell *lc;
@@ -386,6 +421,9 @@ verify_reducer(const Program *program, const Reducer *reducer)
 		case REDUCER_FOLD:
 			verify_fold(reducer);
 			break;
+		case REDUCER_RANKER:
+			verify_ranker(reducer);
+			break;
 	}
 }
 
@@ -399,10 +437,9 @@ verify_program(const Program *program)
 		verify_stream(program, lfirst(lc));
 	foreach(lc, program->reducers)
 		verify_reducer(program, lfirst(lc));
-	foreach(lc, program->order)
-		verify_that(
-			is_position(((SortKey *) lfirst(lc))->column, program->result->columns),
-			"a position is a column's");
+	verify_order(program->order, program->result->columns);
+	verify_that(program->nhidden <= list_length(program->result->columns),
+				"hidden columns are the result's");
 	verify_that(acceptor == NULL ||
 					(acceptor->total && program->result->reducer == acceptor &&
 					 program->result->columns == NIL),

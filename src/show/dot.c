@@ -137,17 +137,19 @@ static void
 draw_definitions(Picture *picture, const List *streams)
 {
 	ListCell *lc;
-	ListCell *text;
 
-	forboth(lc, streams, text, definition_texts(picture->names, streams))
+	foreach(lc, streams)
 	{
 		const Stream *stream = lfirst(lc);
+		List *lines = list_make1(definition_text(picture->names, stream));
 
-		draw_stream(picture, stream, list_make1(lfirst(text)));
-		if (stream->leaf || stream->input)
+		if (stream_remark(stream))
+			lines = lappend(lines, stream_remark(stream));
+		draw_stream(picture, stream, lines);
+		if (stream->kind == STREAM_LEAF || stream->input)
 			draw_edge(picture,
-					  stream->leaf ? table_node(picture, stream->leaf->relid)
-								   : source_node(picture, stream->input),
+					  stream->input ? source_node(picture, stream->input)
+									: table_node(picture, stream->leaf->relid),
 					  stream_node(stream), NIL, NULL);
 	}
 }
@@ -386,7 +388,8 @@ draw_result(Picture *picture, const Stream *result)
 {
 	draw_definitions(picture, picture->names->last_definitions);
 	draw_node(picture->nodes, "result",
-			  list_make1(call_text("result", column_names(result->columns))),
+			  list_make1(call_text(
+				  "result", column_names(program_columns(picture->names->program)))),
 			  STREAM_STYLE ", penwidth=2");
 	draw_edge(picture, source_node(picture, result), "result",
 			  read_stream(picture->names, result).conditions, NULL);

@@ -40,11 +40,7 @@ stream_rows(const RunCounters *counters, const Stream *stream)
 static const Stream *
 mapped_stream(const Mapper *mapper)
 {
-	const Stream *stream = mapper->input;
-
-	while (stream->input)
-		stream = stream->input;
-	return stream;
+	return stream_origin(mapper->input);
 }
 
 /* The table's leaf, if the stream is one or a set that was made of one. */
@@ -54,8 +50,8 @@ stream_leaf(const Stream *stream)
 	const Reducer *reducer = stream->reducer;
 
 	if (reducer && reducer->auxiliary && list_length(reducer->mappers) == 1)
-		return mapped_stream(linitial(reducer->mappers))->leaf;
-	return stream->leaf;
+		stream = mapped_stream(linitial(reducer->mappers));
+	return stream->kind == STREAM_LEAF ? stream->leaf : NULL;
 }
 
 static bool

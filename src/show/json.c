@@ -234,6 +234,42 @@ add_result(const Report *report, const Program *program)
 	ExplainPropertyText("result", result_text(names), report->es);
 }
 
+static List *
+native_parts(const Program *program)
+{
+	List *parts = NIL;
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		if (stream_remark(lfirst(lc)))
+			parts = lappend(parts, lfirst(lc));
+	}
+	return parts;
+}
+
+/* What is left to PostgreSQL.  The key is there only if anything is. */
+static void
+add_native_parts(const Report *report, const Program *program)
+{
+	List *parts = native_parts(program);
+	ListCell *lc;
+
+	if (parts == NIL)
+		return;
+	ExplainOpenGroup("native", "native", false, report->es);
+	foreach(lc, parts)
+	{
+		const Stream *stream = lfirst(lc);
+
+		ExplainOpenGroup("part", NULL, true, report->es);
+		ExplainPropertyText("stream", report->names->streams[stream->id], report->es);
+		ExplainPropertyText("why", stream->leaf->why, report->es);
+		ExplainCloseGroup("part", NULL, true, report->es);
+	}
+	ExplainCloseGroup("native", "native", false, report->es);
+}
+
 static void
 add_totals(const Report *report, const RunCounters *counters)
 {
@@ -257,6 +293,7 @@ show_properties(const Program *program, const RunCounters *counters, ExplainStat
 	ExplainPropertyBool("extended", program_is_extended(program), es);
 	add_rounds(&report, program);
 	add_result(&report, program);
+	add_native_parts(&report, program);
 	if (counters)
 		add_totals(&report, counters);
 }

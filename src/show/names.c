@@ -133,13 +133,14 @@ needs_definition(const Stream *stream, bool apart)
 	switch (stream->kind)
 	{
 		case STREAM_LEAF:
-			return apart && stream->leaf->quals != NIL;
+			return stream->leaf->why || (apart && stream->leaf->quals != NIL);
 		case STREAM_FILTER:
 			return apart;
 		case STREAM_PROJECT:
 			return !stream_is_reordering(stream);
 		case STREAM_OUTPUT:
 			return false;
+		case STREAM_NATIVE:
 		case STREAM_VALUES:
 		case STREAM_CELLS:
 		case STREAM_KEPT:
@@ -174,6 +175,13 @@ find_definitions(const Program *program)
 	return defined;
 }
 
+/* A leaf has its table's name, and a native stream the word that defines it. */
+static const char *
+wished_name(const Stream *stream)
+{
+	return stream->name && !stream->leaf ? stream->name : "t";
+}
+
 /* Adds those at and below the stream that are still pending, lowest first. */
 static List *
 add_definitions(Names *names, HTAB *namespace, bool *pending, List *definitions,
@@ -191,8 +199,7 @@ add_definitions(Names *names, HTAB *namespace, bool *pending, List *definitions,
 	for_each_from(lc, definitions, first)
 	{
 		stream = lfirst(lc);
-		names->streams[stream->id] =
-			take_quoted(namespace, stream->name && !stream->leaf ? stream->name : "t");
+		names->streams[stream->id] = take_quoted(namespace, wished_name(stream));
 	}
 	return definitions;
 }
@@ -227,7 +234,7 @@ table_namespace(const Program *program)
 	{
 		const Stream *stream = lfirst(lc);
 
-		if (stream->leaf)
+		if (stream->kind == STREAM_LEAF)
 			try_name(namespace, get_rel_name(stream->leaf->relid));
 	}
 	return namespace;

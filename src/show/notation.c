@@ -76,6 +76,22 @@ append_round(StringInfo out, const Names *names, const Round *round)
 		append_reducer(out, names, lfirst(lc));
 }
 
+static void
+require_notation(const Program *program)
+{
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		const Stream *stream = lfirst(lc);
+
+		if (stream->kind == STREAM_NATIVE)
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("cannot write %s as a machine", stream->leaf->why),
+					errdetail("That part of the query is left to PostgreSQL."));
+	}
+}
+
 char *
 show_stored_machine(const Program *program, const Speller *speller)
 {
@@ -83,6 +99,7 @@ show_stored_machine(const Program *program, const Speller *speller)
 	StringInfoData out;
 	ListCell *lc;
 
+	require_notation(program);
 	names->speller = speller;
 	initStringInfo(&out);
 	append_line(&out, 0, "machine {");

@@ -30,7 +30,7 @@ typedef struct Scope
 {
 	const Names *names;
 	const Reducer *reducer;
-	const TransitionSystem *system; /* NULL for a joiner or fold */
+	const TransitionSystem *system; /* NULL for a joiner, fold or ranker */
 	List *labels;					/* of C strings */
 	List *states;
 	List *families;
@@ -83,10 +83,13 @@ extern List *table_columns(Oid relid);
 extern char *table_text(Oid relid);
 extern StreamWords read_stream(const Names *names, const Stream *stream);
 extern char *deduplication_text(const Names *names, const Reducer *reducer);
+extern char *definition_text(const Names *names, const Stream *stream);
+extern char *stream_remark(const Stream *stream);
 extern List *definition_texts(const Names *names, const List *streams);
 extern char *pattern_text(const Scope *scope, const Mapper *mapper,
 						  const StreamWords *source);
 extern List *mapper_texts(const Scope *scope);
+extern char *order_text(const List *order, const List *columns, int nnumbered);
 extern char *result_text(const Names *names);
 
 /* ---------------------------------------------------------------- rules.c */

@@ -336,6 +336,38 @@ fold_texts(const Scope *scope)
 														column_names(row))));
 }
 
+/* Empty, or a clause with a blank before it. */
+static char *
+bound_text(const Scope *scope, const char *word, Expr *bound)
+{
+	const Const *number = (const Const *) bound;
+
+	if (bound == NULL)
+		return pstrdup("");
+	if (IsA(bound, Const) && !number->constisnull &&
+		DatumGetInt64(number->constvalue) >= 0)
+		return psprintf(" %s %lld", word,
+						(long long) DatumGetInt64(number->constvalue));
+	return psprintf(
+		" %s (%s)", word,
+		(char *) linitial(spell_scalars(scope->names, list_make1(bound), NIL)));
+}
+
+static List *
+ranker_texts(const Scope *scope)
+{
+	const Ranker *ranker = &scope->reducer->ranker;
+	List *pair = list_concat_copy(scope->key, linitial(scope->values));
+
+	return list_make2(
+		psprintf("rank %s%s%s%s%s", label_text(scope, 0),
+				 order_text(ranker->order, pair, 0),
+				 bound_text(scope, "offset", ranker->offset),
+				 bound_text(scope, "limit", ranker->count),
+				 ranker->with_ties && ranker->count ? " with ties" : ""),
+		psprintf("emit %s", call_text(output_name(scope, 0), column_names(pair))));
+}
+
 /* All that it does, but for a transducer's first pass. */
 List *
 behaviour_texts(const Scope *scope)
@@ -350,7 +382,9 @@ behaviour_texts(const Scope *scope)
 		case REDUCER_JOINER:
 			return joiner_texts(scope);
 		case REDUCER_FOLD:
-			break;
+			return fold_texts(scope);
+		case REDUCER_RANKER:
+			return ranker_texts(scope);
 	}
-	return fold_texts(scope);
+	pg_unreachable();
 }

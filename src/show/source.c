@@ -4,13 +4,17 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/relation.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_operator.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "show/phrase.h"
@@ -169,7 +173,20 @@ values_text(const Names *names, const Stream *stream)
 					join_words(spell_scalars(names, nulls, NIL), ", "));
 }
 
+/* With the columns that it is narrowed to, if those are not its base's. */
 static char *
+input_text(const Names *names, const Stream *stream)
+{
+	StreamWords source = read_stream(names, stream);
+	char *columns = psprintf("(%s)", join_words(column_names(source.columns), ", "));
+	char *text = psprintf("%s%s", source.text, where_text(source.conditions));
+
+	return source.base->columns == stream->columns
+			   ? text
+			   : psprintf("%s from %s", columns, text);
+}
+
+char *
 definition_text(const Names *names, const Stream *stream)
 {
 	const char *name = names->streams[stream->id];
@@ -180,6 +197,10 @@ definition_text(const Names *names, const Stream *stream)
 	if (stream->kind == STREAM_VALUES)
 		return psprintf("let %s values %s", call_text(name, column_names(columns)),
 						values_text(names, stream));
+	if (stream->kind == STREAM_NATIVE)
+		return psprintf("let %s native%s%s", call_text(name, column_names(columns)),
+						stream->input ? " from " : "",
+						stream->input ? input_text(names, stream->input) : "");
 	if (stream->kind == STREAM_PROJECT)
 	{
 		source = read_stream(names, stream->input);
@@ -194,6 +215,16 @@ definition_text(const Names *names, const Stream *stream)
 					source.text, where_text(source.conditions));
 }
 
+/* Or NULL. */
+char *
+stream_remark(const Stream *stream)
+{
+	if (stream->leaf == NULL || stream->leaf->why == NULL)
+		return NULL;
+	return psprintf("-- left to PostgreSQL: %s", stream->leaf->why);
+}
+
+/* In the notation a semicolon follows each, so there they have no remarks. */
 List *
 definition_texts(const Names *names, const List *streams)
 {
@@ -201,7 +232,12 @@ definition_texts(const Names *names, const List *streams)
 	ListCell *lc;
 
 	foreach(lc, streams)
-		texts = lappend(texts, definition_text(names, lfirst(lc)));
+	{
+		char *text = definition_text(names, lfirst(lc));
+		char *remark = names->runnable ? NULL : stream_remark(lfirst(lc));
+
+		texts = lappend(texts, remark ? psprintf("%s  %s", text, remark) : text);
+	}
 	return texts;
 }
 
@@ -253,24 +289,59 @@ deduplication_text(const Names *names, const Reducer *reducer)
 }
 
 static char *
-sort_key_text(const SortKey *key, const List *columns)
+operator_text(Oid operator)
 {
-	Oid type = column_at(columns, key->column)->type;
-	bool descending = key->sortop == lookup_type_cache(type, TYPECACHE_GT_OPR)->gt_opr;
+	char *name = get_opname(operator);
+	HeapTuple tuple;
+	Oid schema;
+
+	if (OperatorIsVisible(operator))
+		return name;
+	tuple = SearchSysCache1(OPEROID, ObjectIdGetDatum(operator));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for operator %u", operator);
+	schema = ((Form_pg_operator) GETSTRUCT(tuple))->oprnamespace;
+	ReleaseSysCache(tuple);
+	return psprintf("operator(%s.%s)", quote_identifier(get_namespace_name(schema)),
+					name);
+}
+
+/* What follows the column.  With "using", the place of NULLs is always spelled out. */
+static char *
+direction_text(const SortKey *key, Oid type)
+{
+	const TypeCacheEntry *own =
+		lookup_type_cache(type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+	bool descending = key->sortop == own->gt_opr;
 	const char *nulls = key->nulls_first ? " nulls first" : " nulls last";
 
-	return psprintf("%d%s%s", key->column + 1, descending ? " desc" : "",
+	if (!descending && key->sortop != own->lt_opr)
+		return psprintf(" using %s%s", operator_text(key->sortop), nulls);
+	return psprintf("%s%s", descending ? " desc" : "",
 					key->nulls_first == descending ? "" : nulls);
 }
 
-static char *
-order_text(const Program *program)
+/*
+ * Empty, or a clause with a blank before it.  The first nnumbered columns go by their
+ * numbers, and the others by their names.
+ */
+char *
+order_text(const List *order, const List *columns, int nnumbered)
 {
 	List *keys = NIL;
 	ListCell *lc;
 
-	foreach(lc, program->order)
-		keys = lappend(keys, sort_key_text(lfirst(lc), program->result->columns));
+	foreach(lc, order)
+	{
+		const SortKey *key = lfirst(lc);
+		const Column *column = column_at(columns, key->column);
+
+		keys = lappend(keys, psprintf("%s%s",
+									  key->column < nnumbered
+										  ? psprintf("%d", key->column + 1)
+										  : quote_identifier(column->name),
+									  direction_text(key, column->type)));
+	}
 	return keys ? psprintf(" order by %s", join_words(keys, ", ")) : "";
 }
 
@@ -280,8 +351,10 @@ result_text(const Names *names)
 {
 	const Program *program = names->program;
 	StreamWords source = read_stream(names, program->result);
+	List *visible = program_columns(program);
 
 	return psprintf("result %s(%s) from %s%s%s", names->runnable ? "all " : "",
-					items_text(column_names(source.columns), program->result->columns),
-					source.text, where_text(source.conditions), order_text(program));
+					items_text(column_names(source.columns), visible), source.text,
+					where_text(source.conditions),
+					order_text(program->order, source.columns, list_length(visible)));
 }

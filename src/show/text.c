@@ -112,6 +112,7 @@ append_machine(StringInfo out, const Scope *scope)
 			append_transducer(out, scope);
 			break;
 		case REDUCER_JOINER:
+		case REDUCER_RANKER:
 			append_lines(out, 2, behaviour_texts(scope));
 			break;
 		case REDUCER_FOLD:

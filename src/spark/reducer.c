@@ -241,5 +241,7 @@ spark_reducer(Script *script, const Reducer *reducer)
 		case REDUCER_FOLD:
 			write_fold(script, write_pairs(script, reducer));
 			break;
+		case REDUCER_RANKER:
+			spark_refuse("a ranker", "LIMIT, OFFSET and DISTINCT ON are not exported.");
 	}
 }

@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "machine/parameters.h"
 #include "machine/settings.h"
 #include "spark/export.h"
 #include "spark/spark.h"
@@ -167,6 +168,9 @@ spark_stream(Script *script, const Stream *stream)
 		case STREAM_LEAF:
 			spark_leaf(script, stream);
 			break;
+		case STREAM_NATIVE:
+			spark_refuse(stream->leaf->why,
+						 "That part of the query is left to PostgreSQL.");
 		case STREAM_VALUES:
 			spark_define(script, stream, value_selects(stream));
 			break;
@@ -189,7 +193,7 @@ spark_stream(Script *script, const Stream *stream)
 }
 
 static char *
-order_text(const Program *program, const View *view)
+order_clause(const Program *program, const View *view)
 {
 	List *keys = NIL;
 	ListCell *lc;
@@ -219,7 +223,7 @@ order_text(const Program *program, const View *view)
 static char *
 result_query(const Program *program, const View *view)
 {
-	List *columns = columns_named_apart(program->result->columns);
+	List *columns = columns_named_apart(program_columns(program));
 	List *fields = NIL;
 
 	if (columns == NIL)
@@ -230,7 +234,7 @@ result_query(const Program *program, const View *view)
 								  scalar_at(view->row, i)->sql));
 	return psprintf("SELECT answer.* FROM (\n"
 					"    SELECT named_struct(%s) AS answer\n    FROM %s%s)",
-					join_words(fields, ", "), view->name, order_text(program, view));
+					join_words(fields, ", "), view->name, order_clause(program, view));
 }
 
 /* Makes names and constants print in a way that any session reads back. */
@@ -264,6 +268,8 @@ spark_script(const Program *program, const RunCounters *counters)
 	if (GetDatabaseEncoding() != PG_UTF8)
 		spark_refuse(psprintf("encoding %s", GetDatabaseEncodingName()),
 					 "Spark counts and orders characters as UTF8 does.");
+	if (has_parameters(program_expressions(program, true)))
+		spark_refuse("a parameter", "The script would have no value for it.");
 	spark_note_settings(&script);
 	script.streams = palloc0(sizeof(View *) * list_length(program->streams));
 	initStringInfo(&script.sources);

@@ -18,8 +18,6 @@
 #include "exec/vector/eval.h"
 #include "exec/vector/sorter.h"
 
-#define MIN_SORT_MEMORY 64 /* kilobytes */
-
 typedef struct OrderedAgg
 {
 	Accumulator base;
@@ -66,7 +64,8 @@ put_aside(Sink *sink, const Batch *batch)
 
 	note_kernel(KERNEL_AGG_ORDERED);
 	if (agg->sorter == NULL)
-		agg->sorter = make_sorter(agg->columns, agg->order, agg->sort_memory, false);
+		agg->sorter =
+			make_sorter(agg->columns, agg->order, agg->sort_memory, TUPLESORT_NONE);
 	MemoryContextSwitchTo(old);
 	*agg->waiting += sorted_size(batch, agg->storage);
 	sink_put(&agg->sorter->sink, batch);
@@ -149,10 +148,7 @@ finish_in_order(Accumulator *accumulator, int id, const Batch *keys, Vector *res
 static void
 add_sort_key(OrderedAgg *agg, int column, Oid sortop, bool nulls_first)
 {
-	SortKey *key = palloc(sizeof(SortKey));
-
-	*key = (SortKey){column, sortop, nulls_first};
-	agg->order = lappend(agg->order, key);
+	agg->order = lappend(agg->order, make_ordering(column, sortop, nulls_first));
 }
 
 static void
@@ -173,7 +169,7 @@ prepare_sorting(OrderedAgg *agg, const Aggref *call, Size memory)
 		add_sort_key(agg, get_sortgroupclause_tle(clause, call->args)->resno - 1,
 					 clause->sortop, clause->nulls_first);
 	}
-	agg->sort_memory = (int) Min(Max(memory / 1024, MIN_SORT_MEMORY), PG_INT32_MAX);
+	agg->sort_memory = sort_kilobytes(memory);
 	agg->sorting = AllocSetContextCreate(CurrentMemoryContext, "dsquery ordered values",
 										 ALLOCSET_SMALL_SIZES);
 	agg->values = palloc(sizeof(Datum) * list_length(agg->columns));

@@ -202,7 +202,8 @@ hold_first_pass(Reduction *reduction, const Part *part, int streamed)
 	Finite *finite = (Finite *) reduction;
 
 	Assert(label_can_stream(reduction->reducer, streamed));
-	read_labels(finite, part, streamed, false);
+	if (part)
+		read_labels(finite, part, streamed, false);
 	return &finite->second_pass;
 }
 

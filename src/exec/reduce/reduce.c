@@ -80,6 +80,8 @@ make_reduction(Process *process, const Reducer *reducer, Sink **outputs)
 			return make_joiner(&base);
 		case REDUCER_FOLD:
 			return make_fold(&base);
+		case REDUCER_RANKER:
+			return make_ranker(&base);
 	}
 	pg_unreachable();
 }
@@ -100,6 +102,7 @@ label_can_stream(const Reducer *reducer, int label)
 			return reducer->joiner.keep[1 - label] == KEEP_NONE;
 		case REDUCER_AUTOMATON:
 		case REDUCER_FOLD:
+		case REDUCER_RANKER:
 			break;
 	}
 	return false;

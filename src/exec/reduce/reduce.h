@@ -10,6 +10,7 @@
 #include "exec/shuffle/process.h"
 #include "exec/vector/table.h"
 
+typedef struct Combiner Combiner;
 typedef struct Reduction Reduction;
 struct Reduction
 {
@@ -28,14 +29,21 @@ struct Reduction
 
 	/*
 	 * Takes in all labels but one, whatever their size, and returns a sink for
-	 * the pairs of that one.  It needs label_can_stream().
+	 * the pairs of that one.  It needs label_can_stream().  If that is the only
+	 * label, part is NULL.
 	 */
 	Sink *(*hold)(Reduction *reduction, const Part *part, int streamed);
 	bool multiplies; /* set by hold: one pair for that sink may make much work */
+
+	/* If not NULL, makes what stands between its one label's mappers and the shuffle.
+	 */
+	Combiner *(*make_combiner)(Reduction *reduction, Sink *pairs);
+
+	/* It emits nothing whatever it is given, so its inputs need not be produced. */
+	bool needs_no_pairs;
 };
 
 /* Reduces a mapper's pairs before the shuffle, for as long as that pays. */
-typedef struct Combiner Combiner;
 struct Combiner
 {
 	Sink sink;
@@ -91,6 +99,7 @@ extern Reduction *make_finite(const Reduction *base);
 extern Reduction *make_interpreter(const Reduction *base);
 extern Reduction *make_joiner(const Reduction *base);
 extern Reduction *make_fold(const Reduction *base);
+extern Reduction *make_ranker(const Reduction *base);
 extern Combiner *make_fold_combiner(Reduction *reduction, int label, Sink *pairs,
 									Sink *states);
 

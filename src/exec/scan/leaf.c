@@ -16,6 +16,7 @@
 #include "utils/snapmgr.h"
 
 #include "exec/scan/leaf.h"
+#include "machine/parameters.h"
 
 typedef struct Receiver
 {
@@ -65,7 +66,7 @@ leaf_execute(const Stream *stream, Sink *sink)
 static bool
 collect_attnums(Node *node, List **attnums)
 {
-	if (node == NULL)
+	if (node == NULL || is_too_many_rows(node))
 		return false;
 	if (IsA(node, Param) || IsA(node, SubPlan))
 		return true;
@@ -136,23 +137,25 @@ add_scan(const Stream *stream, const ScanState *state, StreamSource *source)
 	const Scan *plan = (const Scan *) state->ps.plan;
 	Relation relation = state->ss_currentRelation;
 	HeapScan *scan = palloc0(sizeof(HeapScan));
-	Node *exprs;
+	List *exprs;
 	ListCell *lc;
 
 	foreach(lc, stream->leaf->outputs)
 		scan->targets = lappend(
 			scan->targets,
 			list_nth_node(TargetEntry, plan->plan.targetlist, lfirst_int(lc))->expr);
-	exprs = (Node *) list_make2(plan->plan.qual, scan->targets);
+	exprs = with_parameters(list_make2(plan->plan.qual, scan->targets),
+							stream->leaf->started->params);
 	scan->relid = RelationGetRelid(relation);
-	if (collect_attnums(exprs, &scan->attnums) || !measure_heap(relation, scan, source))
+	if (collect_attnums((Node *) exprs, &scan->attnums) ||
+		!measure_heap(relation, scan, source))
 		return false;
-	check_types(relation, exprs);
+	check_types(relation, (Node *) exprs);
 	list_sort(scan->attnums, list_int_cmp);
-	scan->quals = (List *) refer_by_position((Node *) plan->plan.qual, scan->attnums);
-	scan->targets = (List *) refer_by_position((Node *) scan->targets, scan->attnums);
+	scan->quals = (List *) refer_by_position(linitial(exprs), scan->attnums);
+	scan->targets = (List *) refer_by_position(lsecond(exprs), scan->attnums);
 	scan->hides_nothing = !plan_hides_rows(stream->leaf->plan);
-	source->by_leader |= !is_parallel_safe_expr(exprs);
+	source->by_leader |= !is_parallel_safe_expr((Node *) exprs);
 	source->scans = lappend(source->scans, scan);
 	return true;
 }

@@ -11,6 +11,7 @@
 
 #include "access/htup_details.h"
 #include "storage/block.h"
+#include "utils/queryenvironment.h"
 
 #include "exec/shuffle/process.h"
 #include "machine/codec.h"
@@ -31,6 +32,13 @@ extern void leaf_choose_source(const Stream *stream, StreamSource *source);
 extern void leaf_execute(const Stream *stream, Sink *sink);
 extern double scans_pages(const List *scans);
 extern void code_source(Codec *codec, StreamSource *source);
+
+/* native.c.  The last two are for a stream with an input, whose plan has been started.
+ */
+extern QueryEnvironment *make_native_environment(const Stream *stream);
+extern void end_native_environment(QueryEnvironment *environment);
+extern Sink *open_native_input(const Stream *stream);
+extern void clear_native_input(const Stream *stream);
 
 /* Blocks of one heap that one process reads together. */
 typedef struct Range

@@ -22,7 +22,8 @@ typedef pg_atomic_uint64 SharedWord;
 typedef enum Phase
 {
 	PHASE_SPOOL,	 /* a stream with several readers has been written */
-	PHASE_MAP_FIRST, /* the first of two labels has, and its size can be seen */
+	PHASE_NATIVE,	 /* the leader has written the rows of a plan that reads a stream */
+	PHASE_MAP_FIRST, /* the first of two labels is mapped, and its size can be seen */
 	PHASE_BLOOM,	 /* a filter has all of that label's keys */
 	PHASE_MAP,		 /* all pairs have been written */
 	PHASE_CENSUS,	 /* all keys that are to be counted have */

@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 
 #include "exec/vector/eval.h"
+#include "machine/parameters.h"
 
 /* A projection that only chooses columns, and copies nothing. */
 typedef struct Picker
@@ -45,6 +46,7 @@ make_row_context(const List *columns, Node *exprs)
 	for (int i = -1; (i = bms_next_member(used, i)) >= 0;)
 		context->positions = lappend_int(context->positions, i);
 	context->econtext = CreateStandaloneExprContext();
+	context->econtext->ecxt_param_list_info = reserved_parameters();
 	context->econtext->ecxt_scantuple = ExecStoreAllNullTuple(slot);
 	return context;
 }
@@ -65,6 +67,20 @@ row_context_load(RowContext *context, const Batch *batch, int row)
 		slot->tts_values[position] = batch->columns[position].values[row];
 		slot->tts_isnull[position] = vector_is_null(&batch->columns[position], row);
 	}
+}
+
+/* For an expression without columns.  The value is in the current memory context. */
+NullableDatum
+evaluate_once(Expr *expr)
+{
+	NullableDatum result;
+
+	if (IsA(expr, Const))
+		return (NullableDatum){((Const *) expr)->constvalue,
+							   ((Const *) expr)->constisnull};
+	result.value = ExecEvalExpr(ready_expr(expr), make_row_context(NIL, NULL)->econtext,
+								&result.isnull);
+	return result;
 }
 
 /* A Vector holds any integer in all 64 bits, so widening one is free. */

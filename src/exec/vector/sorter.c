@@ -5,9 +5,12 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/guc.h"
 
 #include "exec/vector/sorter.h"
 #include "machine/machine.h"
+
+#define MIN_SORT_KILOBYTES 64
 
 static void
 sorter_put(Sink *sink, const Batch *batch)
@@ -25,7 +28,7 @@ sorter_put(Sink *sink, const Batch *batch)
 }
 
 Sorter *
-make_sorter(const List *columns, const List *order, int memory, bool rewinds)
+make_sorter(const List *columns, const List *order, int memory, int options)
 {
 	Sorter *sorter = palloc(sizeof(Sorter));
 	TupleDesc descriptor = columns_tupdesc(columns);
@@ -45,12 +48,18 @@ make_sorter(const List *columns, const List *order, int memory, bool rewinds)
 		nulls_first[i] = key->nulls_first;
 	}
 	sorter->sink.put = sorter_put;
-	sorter->sort = tuplesort_begin_heap(
-		descriptor, nkeys, attnums, operators, collations, nulls_first, memory, NULL,
-		rewinds ? TUPLESORT_RANDOMACCESS : TUPLESORT_NONE);
+	sorter->sort = tuplesort_begin_heap(descriptor, nkeys, attnums, operators,
+										collations, nulls_first, memory, NULL, options);
 	sorter->input = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
 	sorter->output = MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple);
+	sorter->nreturned = list_length(columns);
 	return sorter;
+}
+
+int
+sort_kilobytes(Size bytes)
+{
+	return (int) Min(Max(bytes / 1024, MIN_SORT_KILOBYTES), MAX_KILOBYTES);
 }
 
 void
@@ -68,8 +77,8 @@ sorter_next(Sorter *sorter, Datum *values, bool *nulls)
 	if (!tuplesort_gettupleslot(sorter->sort, true, false, slot, NULL))
 		return false;
 	slot_getallattrs(slot);
-	memcpy(values, slot->tts_values, sizeof(Datum) * slot->tts_nvalid);
-	memcpy(nulls, slot->tts_isnull, sizeof(bool) * slot->tts_nvalid);
+	memcpy(values, slot->tts_values, sizeof(Datum) * sorter->nreturned);
+	memcpy(nulls, slot->tts_isnull, sizeof(bool) * sorter->nreturned);
 	return true;
 }
 

@@ -9,6 +9,7 @@
 #include "access/detoast.h"
 #include "catalog/pg_class.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "exec/vector/toast.h"
 
@@ -20,6 +21,15 @@ typedef struct Watcher
 	bool *found;
 	Sink *next;
 } Watcher;
+
+typedef struct Fetcher
+{
+	Watcher watcher;
+	RowBuffer *rows;
+	Datum *values;
+	bool *nulls;
+	MemoryContext fetched;
+} Fetcher;
 
 static bool
 is_local_pointer(Watcher *watcher, Datum value)
@@ -49,17 +59,25 @@ has_local_pointer(Watcher *watcher, const Vector *vector, int count)
 	return false;
 }
 
+static bool
+batch_has_local_pointer(Watcher *watcher, const Batch *batch)
+{
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		if (watcher->storage[i].length == -1 &&
+			has_local_pointer(watcher, &batch->columns[i], batch->nrows))
+			return true;
+	}
+	return false;
+}
+
 static void
 watcher_put(Sink *sink, const Batch *batch)
 {
 	Watcher *watcher = (Watcher *) sink;
 
-	for (int i = 0; i < batch->ncolumns && !*watcher->found; i++)
-	{
-		if (watcher->storage[i].length == -1)
-			*watcher->found =
-				has_local_pointer(watcher, &batch->columns[i], batch->nrows);
-	}
+	if (!*watcher->found)
+		*watcher->found = batch_has_local_pointer(watcher, batch);
 	sink_put(watcher->next, batch);
 }
 
@@ -71,4 +89,54 @@ watch_for_local_toast(const List *columns, bool *found, Sink *next)
 	*watcher =
 		(Watcher){{watcher_put}, columns_storage(columns), InvalidOid, found, next};
 	return &watcher->sink;
+}
+
+static void
+fetch_row(Fetcher *fetcher, const Batch *batch, int row)
+{
+	MemoryContext old = MemoryContextSwitchTo(fetcher->fetched);
+	Datum *values = fetcher->values;
+
+	batch_get_row(batch, row, values, fetcher->nulls);
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		if (fetcher->watcher.storage[i].length == -1 && !fetcher->nulls[i] &&
+			is_local_pointer(&fetcher->watcher, values[i]))
+			values[i] = PointerGetDatum(
+				detoast_external_attr((struct varlena *) DatumGetPointer(values[i])));
+	}
+	MemoryContextSwitchTo(old);
+	row_buffer_add(fetcher->rows, values, fetcher->nulls);
+	MemoryContextReset(fetcher->fetched);
+}
+
+static void
+fetcher_put(Sink *sink, const Batch *batch)
+{
+	Fetcher *fetcher = (Fetcher *) sink;
+
+	if (!batch_has_local_pointer(&fetcher->watcher, batch))
+	{
+		sink_put(fetcher->watcher.next, batch);
+		return;
+	}
+	for (int row = 0; row < batch->nrows; row++)
+		fetch_row(fetcher, batch, row);
+	row_buffer_flush(fetcher->rows);
+}
+
+/* For when it is too late to do without workers: passes on the values themselves. */
+Sink *
+fetch_local_toast(const List *columns, Sink *next)
+{
+	Fetcher *fetcher = palloc(sizeof(Fetcher));
+
+	*fetcher = (Fetcher){
+		.watcher = {{fetcher_put}, columns_storage(columns), InvalidOid, NULL, next},
+		.rows = make_row_buffer(columns, next),
+		.values = palloc(sizeof(Datum) * list_length(columns)),
+		.nulls = palloc(sizeof(bool) * list_length(columns)),
+		.fetched = AllocSetContextCreate(CurrentMemoryContext, "dsquery fetched values",
+										 ALLOCSET_SMALL_SIZES)};
+	return &fetcher->watcher.sink;
 }

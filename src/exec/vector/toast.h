@@ -9,5 +9,6 @@
 
 /* Passes rows on, and sets *found if one points into a temporary table's toast. */
 extern Sink *watch_for_local_toast(const List *columns, bool *found, Sink *next);
+extern Sink *fetch_local_toast(const List *columns, Sink *next);
 
 #endif /* DSQUERY_EXEC_VECTOR_TOAST_H */
