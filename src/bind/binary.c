@@ -29,9 +29,9 @@ typedef struct Namesakes
 	List *positions[2];
 } Namesakes;
 
-/* A column that holds those of both sides, whose values will be compared. */
+/* A column that holds those of both sides. */
 static Column *
-match_columns(const Pair *pair, int left, int right)
+unite_columns(const Pair *pair, int left, int right)
 {
 	Column *a = column_at(pair->left.rel->columns, left);
 	Column *b = column_at(pair->right.rel->columns, right);
@@ -47,7 +47,16 @@ match_columns(const Pair *pair, int left, int right)
 						  a->name, b->name),
 				errhint("Cast or rename one of them in a projection."),
 				binder_errposition(pair->binder, location));
-	require_equality(pair->binder, common, location);
+	return common;
+}
+
+/* The same, for values that will be compared. */
+static Column *
+match_columns(const Pair *pair, int left, int right)
+{
+	Column *common = unite_columns(pair, left, right);
+
+	require_equality(pair->binder, common, pair->algebra->location);
 	return common;
 }
 
@@ -68,10 +77,19 @@ convert_columns(Rel *rel, const List *wanted)
 	return equal(as_project(converted)->targets, vars) ? rel : converted;
 }
 
+/* What is left of a set is a set, however the other operand is counted. */
+static bool
+counts_duplicates(const Pair *pair, RelKind kind)
+{
+	return pair->binder->counts &&
+		   (kind == REL_UNION || make_distinct(pair->left.rel) != pair->left.rel);
+}
+
 static Operand
 bind_set_operator(const Pair *pair, RelKind kind)
 {
 	int width = list_length(pair->left.fields);
+	bool all = counts_duplicates(pair, kind);
 	List *columns = NIL;
 
 	if (width != list_length(pair->right.fields))
@@ -85,11 +103,11 @@ bind_set_operator(const Pair *pair, RelKind kind)
 					"only the next operand, unless parentheses say otherwise."),
 			binder_errposition(pair->binder, pair->algebra->location));
 	for (int i = 0; i < width; i++)
-		columns = lappend(columns, match_columns(pair, i, i));
-	return (Operand){make_rel(kind,
-							  list_make2(convert_columns(pair->left.rel, columns),
-										 convert_columns(pair->right.rel, columns)),
-							  columns),
+		columns =
+			lappend(columns, all && kind == REL_UNION ? unite_columns(pair, i, i)
+													  : match_columns(pair, i, i));
+	return (Operand){make_set_op(kind, all, convert_columns(pair->left.rel, columns),
+								 convert_columns(pair->right.rel, columns), columns),
 					 pair->left.fields};
 }
 
@@ -293,7 +311,12 @@ bind_join(const Pair *written)
 	join.fields = list_concat_copy(pair.left.fields,
 								   emits_pairs(join.rel) ? pair.right.fields : NIL);
 	if (algebra->condition)
+	{
 		as_join(join.rel)->condition = bind_join_condition(written);
+		join.rel->spelling = algebra->spelling;
+		join.rel->location = algebra->location;
+		join.rel = unnest_join(written->binder, join.rel);
+	}
 	else if (algebra->kind == ALGEBRA_JOIN)
 		join_naturally(&pair, &join);
 	return join;

@@ -54,7 +54,12 @@ bind_notation(Binder *binder, BoundQuery *query)
 		bind_calculus(binder, formula, head, query);
 	}
 	else
-		bind_statements(binder, parse_statements(&parser), query);
+	{
+		List *statements = parse_statements(&parser);
+
+		binder->counts = parser.bags;
+		bind_statements(binder, statements, query);
+	}
 	query->columns = query->root->columns;
 	query->relids = tables_of(verified(query->root, query->columns, "binding"));
 }

@@ -18,10 +18,15 @@ typedef struct Binder
 	List *visible; /* see catalog.c */
 	List *views;   /* see views.c */
 	bool bags;	   /* does a projection keep duplicates? */
+	bool counts;   /* within bag { }: do set operators and the result keep them too? */
 	bool storing;  /* see bind_for_storing() */
 
 	/* For an error that PostgreSQL's analyser raises in a scalar. */
 	bool in_grouping;
+
+	/* See subquery.c. */
+	List *subqueries; /* of Rel */
+	List *enclosing;  /* of Operand: the inputs of the operators around a subquery */
 
 	struct HTAB *qualified; /* see scope.c */
 } Binder;
@@ -62,6 +67,7 @@ extern Operand named_columns(List *columns);
 extern Field *field_at(const Operand *operand, int position);
 extern List *requalified(const List *fields, const char *qualifier, bool keep_old);
 extern bool name_matches(const Identifier *name, const char *stored, bool exactly);
+extern List *find_columns(const Operand *input, Reference reference);
 extern int resolve_column(Binder *binder, const Operand *input, Reference reference);
 extern List *resolve_star(Binder *binder, const Operand *input, Reference reference);
 extern char *column_label(const Operand *operand, int position);
@@ -77,9 +83,20 @@ typedef enum Place
 
 extern Expr *bind_scalar(Binder *binder, const Operand *input, Node *raw, Place place);
 extern Expr *bind_constant(Binder *binder, Node *raw, Oid type);
+extern Expr *bind_count(Binder *binder, Node *raw, const char *word);
 extern Column *common_column(Binder *binder, const List *columns, int location);
 extern Expr *convert_to(Expr *expr, const Column *column);
 extern void require_equality(Binder *binder, const Column *column, int location);
+
+/* subquery.c */
+extern void bind_subqueries(Binder *binder, const Operand *input, Node *raw);
+extern Rel *unnest_selection(Binder *binder, Rel *input, Expr *condition);
+extern Rel *unnest_projection(Binder *binder, Rel *project);
+extern void unnest_grouping(Binder *binder, Rel *group);
+extern Rel *unnest_join(Binder *binder, Rel *join);
+
+/* views.c */
+extern Operand bind_algebra(Binder *binder, const Algebra *algebra);
 
 /* unary.c */
 extern Operand bind_unary(Binder *binder, const Algebra *algebra, Operand input);

@@ -128,10 +128,13 @@ bind_grouping(Binder *binder, const Algebra *algebra, Operand input)
 	}
 	rel->spelling = algebra->spelling;
 	rel->location = algebra->location;
+	unnest_grouping(binder, rel);
 	if (equal(as_project(output.rel)->targets, all_vars(rel->columns)))
 	{
 		rel->columns = output.rel->columns;
 		output.rel = rel;
 	}
+	else
+		output.rel = unnest_projection(binder, output.rel);
 	return output;
 }

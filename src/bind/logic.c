@@ -335,11 +335,11 @@ type_by_constants(const Calculus *calculus, Variable *variable)
 	List *columns = NIL;
 	ListCell *lc;
 
-	foreach(lc, variable->constants)
+	foreach(lc, variable->column ? NIL : variable->constants)
 		columns = lappend(
 			columns, column_of_expr("constant", bind_constant(calculus->binder,
 															  lfirst(lc), TEXTOID)));
-	if (variable->column == NULL && columns != NIL)
+	if (columns != NIL)
 		set_type(calculus, variable, columns);
 }
 

@@ -21,8 +21,8 @@
 static bool
 find_rownum(Node *raw, void *context)
 {
-	return raw && (IsA(raw, ParamRef) ||
-				   raw_expression_tree_walker(raw, find_rownum, context));
+	return raw &&
+		   (is_rownum(raw) || raw_expression_tree_walker(raw, find_rownum, context));
 }
 
 bool

@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 
 #include "bind/binder.h"
+#include "machine/parameters.h"
 #include "rel/equality.h"
 
 typedef struct Analysis
@@ -53,6 +54,26 @@ transform_rownum(ParseState *pstate, ParamRef *ref)
 	return (Node *) column_var(input->rel->columns, list_length(input->fields));
 }
 
+static Node *
+transform_parameter(ParseState *pstate, ParamRef *ref)
+{
+	const QueryText *origin = ((Analysis *) pstate->p_ref_hook_state)->binder->origin;
+
+	if (is_rownum((Node *) ref))
+		return transform_rownum(pstate, ref);
+	if (ref->number == 0 && origin->form == TEXT_BOUND)
+		return (Node *) make_too_many_rows();
+	return bind_argument(origin, pstate, ref);
+}
+
+static Node *
+coerce_parameter(ParseState *pstate, Param *use, Oid type, int32 typmod, int location)
+{
+	const Analysis *analysis = pstate->p_ref_hook_state;
+
+	return settle_argument(analysis->binder->origin, pstate, use, type);
+}
+
 /* The analyser follows a Var of type record to its entry, to look for its fields. */
 static RangeTblEntry *
 entry_without_origin(void)
@@ -74,7 +95,8 @@ make_analyser(Binder *binder, const Operand *input)
 	pstate->p_sourcetext = binder->lexer->source;
 	pstate->p_rtable = list_make1(entry_without_origin());
 	pstate->p_pre_columnref_hook = transform_column;
-	pstate->p_paramref_hook = transform_rownum;
+	pstate->p_paramref_hook = transform_parameter;
+	pstate->p_coerce_param_hook = coerce_parameter;
 	pstate->p_ref_hook_state = analysis;
 	return pstate;
 }
@@ -101,6 +123,8 @@ check_names(Node *raw, Analysis *analysis)
 {
 	if (raw == NULL)
 		return false;
+	if (IsA(raw, SubLink))
+		return check_names(((SubLink *) raw)->testexpr, analysis);
 	if (IsA(raw, FuncCall))
 		check_function_name(analysis->binder, (FuncCall *) raw);
 	if (IsA(raw, A_Indirection) && IsA(((A_Indirection *) raw)->arg, ColumnRef))
@@ -187,8 +211,10 @@ Expr *
 bind_scalar(Binder *binder, const Operand *input, Node *raw, Place place)
 {
 	ParseState *pstate = make_analyser(binder, input);
-	Node *expr = analyse(pstate, binder, raw, place);
+	Node *expr;
 
+	bind_subqueries(binder, input, raw);
+	expr = analyse(pstate, binder, raw, place);
 	if (place == PLACE_CONDITION)
 		expr = coerce_to_boolean(pstate, expr, "a condition");
 	expr = coerce_unknown(pstate, expr, TEXTOID);
@@ -207,6 +233,17 @@ bind_constant(Binder *binder, Node *raw, Oid type)
 	expr = coerce_unknown(pstate, expr, getBaseType(type));
 	assign_expr_collations(pstate, expr);
 	return (Expr *) expr;
+}
+
+/* The number after "limit" or "offset", or NULL if there is none. */
+Expr *
+bind_count(Binder *binder, Node *raw, const char *word)
+{
+	if (raw == NULL)
+		return NULL;
+	return (Expr *) coerce_to_specific_type(
+		make_analyser(binder, NULL), (Node *) bind_constant(binder, raw, INT8OID),
+		INT8OID, word);
 }
 
 /*

@@ -384,8 +384,9 @@ refuse_unknown(Binder *binder, const Operand *input, Reference reference)
 
 static void
 refuse_ambiguous(Binder *binder, const Operand *input, Reference reference,
-				 const List *found, bool exactly)
+				 const List *found)
 {
+	bool exactly = !reference.name || named(input, found, reference.name, true) != NIL;
 	char *first = column_label(input, linitial_int(found));
 	char *second = column_label(input, lsecond_int(found));
 	bool alike = strcmp(first, second) == 0;
@@ -403,27 +404,47 @@ refuse_ambiguous(Binder *binder, const Operand *input, Reference reference,
 			binder_errposition(binder, reference.location));
 }
 
+/* The positions that a reference could mean. */
+List *
+find_columns(const Operand *input, Reference reference)
+{
+	List *positions = qualified_by(input, reference.qualifier);
+	List *found = reference.name ? named(input, positions, reference.name, true)
+								 : numbered(input, positions, reference.position);
+
+	if (found == NIL && reference.name)
+		found = named(input, positions, reference.name, false);
+	list_free(positions);
+	return found;
+}
+
+static void
+refuse_correlated(Binder *binder, Reference reference)
+{
+	ListCell *lc;
+
+	foreach(lc, reference.name ? binder->enclosing : NIL)
+		if (find_columns(lfirst(lc), reference) != NIL)
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("a subquery cannot refer to the outer column \"%s\"",
+						   reference_text(reference)),
+					errhint("Use a semijoin or an antijoin, whose condition sees both "
+							"relations, as in: r left semi join r.a = s.a s."),
+					binder_errposition(binder, reference.location));
+}
+
 int
 resolve_column(Binder *binder, const Operand *input, Reference reference)
 {
-	List *positions = qualified_by(input, reference.qualifier);
-	List *found = NIL;
-	bool exactly = true;
+	List *found = find_columns(input, reference);
 
-	if (reference.name)
-	{
-		found = named(input, positions, reference.name, true);
-		exactly = found != NIL;
-		if (!exactly)
-			found = named(input, positions, reference.name, false);
-	}
-	else
-		found = numbered(input, positions, reference.position);
 	if (found == NIL)
+	{
+		refuse_correlated(binder, reference);
 		refuse_unknown(binder, input, reference);
+	}
 	if (list_length(found) > 1)
-		refuse_ambiguous(binder, input, reference, found, exactly);
-	list_free(positions);
+		refuse_ambiguous(binder, input, reference, found);
 	return linitial_int(found);
 }
 

@@ -1,6 +1,6 @@
 /*
  * unary.c
- *	  Binds inline relations, selection, projection, renaming and sorting.
+ *	  Binds inline relations, selection, projection, renaming, sorting and limits.
  */
 #include "postgres.h"
 
@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "bind/natural.h"
+#include "rel/equality.h"
 
 /* -------------------------------------------------------- inline relations */
 
@@ -108,8 +109,9 @@ bind_selection(Binder *binder, const Algebra *algebra, Operand input)
 
 	if (calls_rownum(algebra->condition))
 		input = number_rows(binder, input, algebra->location);
-	rel = make_select(input.rel,
-					  bind_scalar(binder, &input, algebra->condition, PLACE_CONDITION));
+	rel = unnest_selection(
+		binder, input.rel,
+		bind_scalar(binder, &input, algebra->condition, PLACE_CONDITION));
 	return (Operand){keep_columns(rel, positions), input.fields};
 }
 
@@ -137,7 +139,7 @@ add_item(Binder *binder, const Operand *input, const Element *item, Expr *value,
 		field = shown_field(input, position);
 	}
 	else if (name == NULL)
-		name = IsA(item->value, ParamRef) ? "rownum" : FigureColname(item->value);
+		name = is_rownum(item->value) ? "rownum" : FigureColname(item->value);
 	add_column(output, name, value, field);
 	check_width(binder, list_length(output->fields), exprLocation(item->value));
 }
@@ -177,6 +179,7 @@ bind_projection(Binder *binder, const Algebra *algebra, Operand input)
 			add_item(binder, &input, item,
 					 bind_scalar(binder, &input, item->value, PLACE_VALUE), &output);
 	}
+	output.rel = unnest_projection(binder, output.rel);
 	return output;
 }
 
@@ -306,6 +309,48 @@ bind_sorting(Binder *binder, const Algebra *algebra, Operand input)
 	return input;
 }
 
+/* ------------------------------------------------------ duplicates and limits */
+
+/* Of a union or an intersection of bags, that leaves the same operator on sets. */
+static Operand
+remove_duplicates(Binder *binder, Operand input)
+{
+	Rel *rel;
+
+	input = drop_hidden(binder, input, true);
+	rel = input.rel;
+	if (is_set_operator(rel) && rel->kind != REL_DIFFERENCE && as_set_op(rel)->all &&
+		rel->name == NULL && columns_have_equality(rel->columns))
+	{
+		rel = copy_rel(rel, list_copy(rel->inputs));
+		as_set_op(rel)->all = false;
+	}
+	input.rel = make_distinct(rel);
+	return input;
+}
+
+/* A bound text also has the limit that picks the row of a scalar subquery. */
+static Operand
+bind_limit(Binder *binder, const Algebra *algebra, Operand input)
+{
+	if (input.order == NIL && binder->origin->form != TEXT_BOUND)
+		ereport(
+			ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+			errmsg("the input of \"%s\" is not sorted", algebra->spelling),
+			errdetail("Without an order, no rows are the first."),
+			errhint(
+				"Put a sorting around all of it, as in: tau a (r join s) limit 10."),
+			binder_errposition(binder, algebra->location));
+	if (!binder->bags)
+		input = remove_duplicates(binder, input);
+	input.rel = make_limit(
+		input.rel, (RelLimit){.order = input.order,
+							  .offset = bind_count(binder, algebra->offset, "offset"),
+							  .count = bind_count(binder, algebra->count, "limit"),
+							  .with_ties = algebra->with_ties});
+	return input;
+}
+
 Operand
 bind_unary(Binder *binder, const Algebra *algebra, Operand input)
 {
@@ -321,9 +366,9 @@ bind_unary(Binder *binder, const Algebra *algebra, Operand input)
 			return bind_grouping(binder, algebra, input);
 		case ALGEBRA_SORT:
 			return bind_sorting(binder, algebra, input);
+		case ALGEBRA_LIMIT:
+			return bind_limit(binder, algebra, input);
 		default:
-			input = drop_hidden(binder, input, true);
-			input.rel = make_distinct(input.rel);
-			return input;
+			return remove_duplicates(binder, input);
 	}
 }

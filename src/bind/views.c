@@ -17,8 +17,6 @@ typedef struct View
 	Operand bound;
 } View;
 
-static Operand bind_algebra(Binder *binder, const Algebra *algebra);
-
 static View *
 find_view(Binder *binder, const Identifier *name, bool exactly)
 {
@@ -142,7 +140,7 @@ is_users_own(const Binder *binder, const Algebra *algebra)
 		   strcmp(algebra->spelling, "\\project") == 0;
 }
 
-static Operand
+Operand
 bind_algebra(Binder *binder, const Algebra *algebra)
 {
 	Operand result;
@@ -192,7 +190,8 @@ define_view(Binder *binder, const Statement *statement, bool after_query)
 static bool
 is_about_sets(const Binder *binder)
 {
-	return binder->lexer->stored && !binder->bags && binder->given == NIL;
+	return binder->lexer->stored && !binder->bags && !binder->counts &&
+		   binder->given == NIL;
 }
 
 void
@@ -203,7 +202,8 @@ bind_statements(Binder *binder, List *statements, BoundQuery *query)
 	Operand result;
 	ListCell *lc;
 
-	binder->bags |= sets; /* read_as_sets() will place the removals */
+	/* For sets, read_as_sets() will place the removals. */
+	binder->bags |= sets || binder->counts;
 	while (((Statement *) list_nth(statements, last))->name != NULL)
 		last--;
 	foreach(lc, statements)
@@ -214,6 +214,8 @@ bind_statements(Binder *binder, List *statements, BoundQuery *query)
 	result = bind_algebra(binder, ((Statement *) list_nth(statements, last))->term);
 	result = drop_hidden(binder, result, false);
 	check_result_width(binder, list_length(result.fields), result.rel->location);
-	query->root = sets ? read_as_sets(result.rel) : make_distinct(result.rel);
+	query->root = sets			   ? read_as_sets(result.rel)
+				  : binder->counts ? result.rel
+								   : make_distinct(result.rel);
 	query->order = result.order;
 }

@@ -13,4 +13,10 @@ extern char *twin_sql(const BoundQuery *query);
 /* stored.c.  The text of a query in the algebra or the calculus. */
 extern char *stored_text(const BoundQuery *query, Parts *parts);
 
+/*
+ * algebra.c.  Algebra for people to read, with the same columns and rows.  Views must
+ * be leaves of the tree.  What the algebra cannot say is an error.
+ */
+extern char *algebra_text(const BoundQuery *query);
+
 #endif /* DSQUERY_DEPARSE_DEPARSE_H */

@@ -18,4 +18,7 @@ extern char *value_text(const Expr *expr, const List *columns, const List *quali
 /* " DESC NULLS LAST" and the like; empty for the default order. */
 extern char *direction_text(const SortKey *key, const List *columns);
 
+/* Of two lists of SortKey. */
+extern bool same_order(const List *a, const List *b);
+
 #endif /* DSQUERY_DEPARSE_PRINT_H */

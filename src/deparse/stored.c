@@ -33,6 +33,7 @@ typedef struct Printer
 	Dag *dag;
 	const char **names; /* of the shared nodes that have been assigned */
 	Bitmapset **uses;	/* see find_uses() */
+	bool counts;		/* is the text within bag { }? */
 } Printer;
 
 static void print_operator(Printer *printer, const Rel *rel);
@@ -238,6 +239,58 @@ print_group(Printer *printer, const Rel *rel)
 	print_operand(printer, only_input(rel));
 }
 
+/* Within bag { }, it takes a removal of duplicates to make the operator on sets. */
+static void
+print_set_operation(Printer *printer, const Rel *rel, const char *sign)
+{
+	bool removes = printer->counts && !as_set_op(rel)->all;
+
+	if (removes && rel->kind != REL_DIFFERENCE)
+		appendStringInfoString(printer->text, "\\delta");
+	appendStringInfoChar(printer->text, '(');
+	if (removes && rel->kind == REL_DIFFERENCE)
+		appendStringInfoString(printer->text, "\\delta");
+	print_renamed(printer, left_input(rel), names_of(rel));
+	appendStringInfo(printer->text, " \\%s ", sign);
+	print_renamed(printer, right_input(rel), names_of(rel));
+	appendStringInfoChar(printer->text, ')');
+}
+
+static void
+print_order(Printer *printer, const List *order, const List *columns)
+{
+	ListCell *lc;
+
+	foreach(lc, order)
+	{
+		SortKey *key = lfirst(lc);
+
+		appendStringInfo(printer->text, "%s[%d]%s",
+						 foreach_current_index(lc) ? ", " : "\\tau_{", key->column + 1,
+						 direction_text(key, columns));
+	}
+	if (order != NIL)
+		appendStringInfoChar(printer->text, '}');
+}
+
+static void
+print_limit(Printer *printer, const Rel *rel)
+{
+	const RelLimit *limit = as_limit(rel);
+
+	Assert(limit->keys == NIL);
+	print_order(printer, limit->order, rel->columns);
+	print_renamed(printer, only_input(rel), names_of(rel));
+	appendStringInfo(
+		printer->text, " limit %s",
+		limit->count ? add_expression_part(printer->parts, limit->count, NIL) : "all");
+	if (limit->offset)
+		appendStringInfo(printer->text, " offset %s",
+						 add_expression_part(printer->parts, limit->offset, NIL));
+	if (limit->with_ties)
+		appendStringInfoString(printer->text, " with ties");
+}
+
 static void
 print_operator(Printer *printer, const Rel *rel)
 {
@@ -273,14 +326,13 @@ print_operator(Printer *printer, const Rel *rel)
 			print_join(printer, rel);
 			break;
 		case REL_UNION:
-			Assert(!as_set_op(rel)->all);
-			print_binary(printer, rel, names_of(rel), "cup", names_of(rel));
+			print_set_operation(printer, rel, "cup");
 			break;
 		case REL_INTERSECT:
-			print_binary(printer, rel, names_of(rel), "cap", names_of(rel));
+			print_set_operation(printer, rel, "cap");
 			break;
 		case REL_DIFFERENCE:
-			print_binary(printer, rel, names_of(rel), "setminus", names_of(rel));
+			print_set_operation(printer, rel, "setminus");
 			break;
 		case REL_DIVIDE:
 			print_division(printer, rel);
@@ -288,27 +340,14 @@ print_operator(Printer *printer, const Rel *rel)
 		case REL_GROUP:
 			print_group(printer, rel);
 			break;
+		case REL_LIMIT:
+			print_limit(printer, rel);
+			break;
 		case REL_COUNT:
 		case REL_KEPT:
+		case REL_NATIVE:
 			elog(ERROR, "operator %d is not one of the algebra", rel->kind);
 	}
-}
-
-static void
-print_order(Printer *printer, const BoundQuery *query)
-{
-	ListCell *lc;
-
-	foreach(lc, query->order)
-	{
-		SortKey *key = lfirst(lc);
-
-		appendStringInfo(printer->text, "%s[%d]%s",
-						 foreach_current_index(lc) ? ", " : "\\tau_{", key->column + 1,
-						 direction_text(key, query->columns));
-	}
-	if (query->order != NIL)
-		appendStringInfoChar(printer->text, '}');
 }
 
 static void
@@ -352,9 +391,14 @@ inputs_used(const Rel *rel, const Bitmapset *wanted)
 			return used;
 		case REL_GROUP:
 			return expr_positions(rel_outputs(rel));
+		case REL_LIMIT:
+			foreach(lc, as_limit(rel)->order)
+				used = bms_add_member(used, ((SortKey *) lfirst(lc))->column);
+			return bms_add_members(used, wanted);
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_NATIVE:
 		case REL_DISTINCT:
 		case REL_COUNT:
 		case REL_DIVIDE:
@@ -392,6 +436,22 @@ find_uses(const Dag *dag)
 	return uses;
 }
 
+/* Outside bag { }, the set operators and the result have no duplicates. */
+static bool
+needs_bag(const Dag *dag, Rel *root)
+{
+	ListCell *lc;
+
+	foreach(lc, dag->visits)
+	{
+		const Rel *rel = ((Visit *) lfirst(lc))->rel;
+
+		if (is_set_operator(rel) && as_set_op(rel)->all)
+			return true;
+	}
+	return make_distinct(root) != root;
+}
+
 char *
 stored_text(const BoundQuery *query, Parts *parts)
 {
@@ -402,10 +462,12 @@ stored_text(const BoundQuery *query, Parts *parts)
 					   .parts = parts,
 					   .dag = dag,
 					   .names = dag_notes(dag, const char *),
-					   .uses = find_uses(dag)};
+					   .uses = find_uses(dag),
+					   .counts = needs_bag(dag, query->root)};
 
 	print_assignments(&printer);
-	print_order(&printer, query);
+	print_order(&printer, query->order, query->columns);
 	print_operand(&printer, root);
-	return printer.text->data;
+	return printer.counts ? psprintf("bag { %s }", printer.text->data)
+						  : printer.text->data;
 }

@@ -39,6 +39,7 @@ typedef struct Builder
 	List *aliases;	   /* of String */
 	List *with_names;  /* of String; begins with the tables', which they would hide */
 	bool may_fail;	   /* could an expression above the node at hand raise an error? */
+	const Rel *last_limit; /* the root, if it is a limit in the query's order */
 } Builder;
 
 static Select *build(Builder *builder, Rel *rel, const char *alias);
@@ -279,11 +280,25 @@ build_distinct(Builder *builder, const Rel *rel, const char *alias)
 {
 	Select *select = build(builder, only_input(rel), alias);
 
+	/* What EXCEPT ALL leaves of a row may be more than EXCEPT does. */
+	if (select->all && strcmp(select->operation, "EXCEPT") == 0)
+		select = nest(builder, select, only_input(rel));
 	if (select->operation)
 		select->all = false;
 	else
 		select->distinct = true;
 	return select;
+}
+
+/* At the root, the limit's ORDER BY is the query's too. */
+static Select *
+build_limit(Builder *builder, const Rel *rel, const char *alias)
+{
+	Select *select = build(builder, only_input(rel), alias);
+
+	Assert(as_limit(rel)->keys == NIL);
+	select->limit = as_limit(rel);
+	return rel == builder->last_limit ? select : nest(builder, select, rel);
 }
 
 /* -------------------------------------------------------- binary operators */
@@ -294,7 +309,7 @@ build_set_operation(Builder *builder, const Rel *rel, const char *operation)
 	Select *select = palloc0(sizeof(Select));
 
 	select->operation = operation;
-	select->all = rel->kind == REL_UNION && as_set_op(rel)->all;
+	select->all = as_set_op(rel)->all;
 	select->left = build(builder, left_input(rel), NULL);
 	select->right = build(builder, right_input(rel), NULL);
 	return select;
@@ -389,6 +404,8 @@ build_operator(Builder *builder, Rel *rel, const char *alias)
 			return build_distinct(builder, rel, alias);
 		case REL_GROUP:
 			return build_group(builder, rel);
+		case REL_LIMIT:
+			return build_limit(builder, rel, alias);
 		case REL_JOIN:
 			return emits_pairs(rel) ? build_join(builder, rel)
 									: build_semijoin(builder, rel);
@@ -401,6 +418,7 @@ build_operator(Builder *builder, Rel *rel, const char *alias)
 		case REL_DIVIDE:
 		case REL_COUNT:
 		case REL_KEPT:
+		case REL_NATIVE:
 			break;
 	}
 	elog(ERROR, "an operator that SQL lacks was not lowered");
@@ -490,6 +508,8 @@ twin_sql(const BoundQuery *query)
 
 	foreach(lc, query->relids)
 		claim_name(&builder.with_names, get_rel_name(lfirst_oid(lc)));
+	if (root->kind == REL_LIMIT && same_order(as_limit(root)->order, query->order))
+		builder.last_limit = root;
 	builder.twin.body = build(&builder, root, NULL);
 	level = fix_output_settings();
 	sql = print_twin(&builder.twin, query->columns, query->order);

@@ -40,7 +40,10 @@ typedef struct FromItem
 
 struct Select
 {
-	/* A set operation has these four and nothing else. */
+	/* Nothing is merged into a SELECT that has a limit. */
+	const RelLimit *limit;
+
+	/* A set operation has these four and none of the rest. */
 	const char *operation;
 	bool all;
 	Select *left;

@@ -244,7 +244,7 @@ print_grouping(Place place, const Select *select)
 
 /* DISTINCT needs a column, so without any it is written as a limit. */
 static bool
-has_limit(const Select *select)
+is_limited_to_one(const Select *select)
 {
 	return select->distinct && select->targets == NIL;
 }
@@ -252,7 +252,7 @@ has_limit(const Select *select)
 static void
 print_operand(Place place, const Select *operand, const List *columns, bool chained)
 {
-	if (has_limit(operand) || (operand->operation && !chained))
+	if (is_limited_to_one(operand) || (operand->operation && !chained))
 		print_subquery(place, operand, columns, false);
 	else
 		print_select(place, operand, columns);
@@ -276,7 +276,8 @@ print_clauses(Place place, const Select *select, const List *columns)
 {
 	place.qualify |=
 		select->exists != NIL || (select->from && select->from->kind == FROM_JOIN);
-	put(place, select->distinct && !has_limit(select) ? "SELECT DISTINCT" : "SELECT");
+	put(place,
+		select->distinct && !is_limited_to_one(select) ? "SELECT DISTINCT" : "SELECT");
 	print_targets(place, select->targets, columns);
 	if (select->from)
 	{
@@ -289,39 +290,8 @@ print_clauses(Place place, const Select *select, const List *columns)
 	print_where(place, select);
 	if (select->grouped)
 		print_grouping(place, select);
-	if (has_limit(select))
+	if (is_limited_to_one(select))
 		new_line(place, "LIMIT 1");
-}
-
-static void
-print_select(Place place, const Select *select, const List *columns)
-{
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (select->operation)
-		print_set_operation(place, select, columns);
-	else
-		print_clauses(place, select, columns);
-}
-
-/* --------------------------------------------------------------- statement */
-
-static void
-print_with(Place place)
-{
-	ListCell *lc;
-
-	foreach(lc, place.twin->with)
-	{
-		FromItem *query = lfirst(lc);
-
-		appendStringInfo(place.text, "%s %s AS ",
-						 foreach_current_index(lc) ? "," : "WITH",
-						 quote_identifier(query->alias));
-		print_subquery(place, query->subquery, query->columns, false);
-	}
-	if (place.twin->with != NIL)
-		new_line(place, "");
 }
 
 /* By name, unless names repeat. */
@@ -345,6 +315,63 @@ print_order(Place place, const List *order, const List *columns)
 	}
 }
 
+/* A constant needs no cast there. */
+static char *
+count_text(Place place, const Expr *count)
+{
+	const Const *value = (const Const *) count;
+
+	if (IsA(count, Const) && !value->constisnull)
+		return psprintf(INT64_FORMAT, DatumGetInt64(value->constvalue));
+	return psprintf("(%s)", enclosed_text(place, count));
+}
+
+static void
+print_limit(Place place, const RelLimit *limit, const List *columns)
+{
+	print_order(place, limit->order, columns);
+	if (limit->count && !limit->with_ties)
+		new_line(place, psprintf("LIMIT %s", count_text(place, limit->count)));
+	if (limit->offset)
+		new_line(place, psprintf("OFFSET %s", count_text(place, limit->offset)));
+	if (limit->with_ties)
+		new_line(place, psprintf("FETCH FIRST %s ROWS WITH TIES",
+								 count_text(place, limit->count)));
+}
+
+static void
+print_select(Place place, const Select *select, const List *columns)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (select->operation)
+		print_set_operation(place, select, columns);
+	else
+		print_clauses(place, select, columns);
+	if (select->limit)
+		print_limit(place, select->limit, columns);
+}
+
+/* --------------------------------------------------------------- statement */
+
+static void
+print_with(Place place)
+{
+	ListCell *lc;
+
+	foreach(lc, place.twin->with)
+	{
+		FromItem *query = lfirst(lc);
+
+		appendStringInfo(place.text, "%s %s AS ",
+						 foreach_current_index(lc) ? "," : "WITH",
+						 quote_identifier(query->alias));
+		print_subquery(place, query->subquery, query->columns, false);
+	}
+	if (place.twin->with != NIL)
+		new_line(place, "");
+}
+
 char *
 print_twin(const Twin *twin, const List *columns, const List *order)
 {
@@ -352,6 +379,7 @@ print_twin(const Twin *twin, const List *columns, const List *order)
 
 	print_with(place);
 	print_select(place, twin->body, columns);
-	print_order(place, order, columns);
+	if (twin->body->limit == NULL)
+		print_order(place, order, columns);
 	return place.text->data;
 }

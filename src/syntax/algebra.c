@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
+#include "parser/parser.h"
 
 #include "syntax/parser.h"
 
@@ -44,10 +45,8 @@ parse_relation_name(Parser *parser)
 
 	if (lex_peek(lexer, 0)->kind == TOKEN_PARAMETER)
 	{
-		const char *digits = lex_next(lexer)->text;
-
 		term->kind = ALGEBRA_PARAMETER;
-		term->number = strlen(digits) > 9 ? PG_INT32_MAX : atoi(digits);
+		term->number = parse_parameter(lexer)->number;
 		return term;
 	}
 	term->name = lex_name(lexer, "a relation");
@@ -116,7 +115,7 @@ parse_prefixed(Parser *parser)
 }
 
 /* parenthesised = "(" expression ")" */
-static Algebra *
+Algebra *
 parse_parenthesised(Parser *parser)
 {
 	bool in_definition = parser->in_definition;
@@ -208,19 +207,23 @@ take_hidden_difference(Parser *parser)
 	return term;
 }
 
+/* In bag { }, "union all" only says again what "union" means there. */
 static void
-refuse_bags(const Parser *parser, const Algebra *term)
+skip_all(Parser *parser, const Algebra *term)
 {
 	const Token *token = lex_peek(parser->lexer, 0);
 
-	if (term->kind >= ALGEBRA_UNION && token_is(token, "all") &&
-		starts_operand(parser, 1) && !names_relation(parser, token))
+	if (term->kind < ALGEBRA_UNION || !token_is(token, "all") ||
+		!starts_operand(parser, 1) || names_relation(parser, token))
+		return;
+	if (!parser->bags)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("there is no \"%s all\", because relations are sets",
-					   term->spelling),
-				errdetail("A set holds no duplicate rows."),
-				errhint("Write \"%s\" alone.", term->spelling),
+				errmsg("there is no \"%s all\" outside bag { }", term->spelling),
+				errdetail("There the result is a set, which holds no duplicate rows."),
+				errhint("Write \"%s\" alone, or put the whole query in bag { }.",
+						term->spelling),
 				query_errposition(parser->lexer->source, token->location));
+	lex_next(parser->lexer);
 }
 
 /* A lone name that no operand follows is the operand, though we know no such one. */
@@ -232,13 +235,16 @@ is_last_name(const Parser *parser)
 
 	while (lex_at(parser->lexer, ahead, "("))
 		ahead++;
-	length = dotted_length(parser->lexer, ahead);
+	length = lex_peek(parser->lexer, ahead)->kind == TOKEN_PARAMETER
+				 ? 1
+				 : dotted_length(parser->lexer, ahead);
 	if (length == 0 ||
 		(ahead > 0 && lex_peek(parser->lexer, 0)->span + 1 != 2 * ahead + length))
 		return false;
 	ahead = 2 * ahead + length;
 	return lex_peek(parser->lexer, ahead)->kind == TOKEN_END ||
 		   token_in(lex_peek(parser->lexer, ahead), ") ;") ||
+		   starts_limit(parser->lexer, ahead) ||
 		   (infix_at(parser->lexer, ahead) && !continues_scalar(parser, ahead));
 }
 
@@ -247,7 +253,7 @@ has_condition(const Parser *parser)
 {
 	const Lexer *lexer = parser->lexer;
 
-	return lex_at(lexer, 0, "_{") ||
+	return lex_at(lexer, 0, "_{") || opens_condition(parser) ||
 		   (starts_value(lexer, 0) && !opens_relation(parser, 0) &&
 			!is_last_name(parser));
 }
@@ -263,29 +269,79 @@ parse_infix(Parser *parser, const Spelling *spelling)
 	else if (spelling->condition == CONDITION_REQUIRED)
 		lex_unexpected(parser->lexer,
 					   psprintf("the condition of \"%s\"", term->spelling));
-	refuse_bags(parser, term);
+	skip_all(parser, term);
 	return term;
 }
 
-/* expression = operand (infix operand)*, with no operator looser than level */
+/* count = digits | parameter */
+static Node *
+parse_count(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	const Token *token = lex_peek(lexer, 0);
+
+	if (token->kind == TOKEN_PARAMETER)
+		return (Node *) parse_parameter(lexer);
+	if (token->kind == TOKEN_QUOTED && lexer->stored)
+		return parse_call(parser);
+	if (token->kind != TOKEN_NUMBER || token->text[strspn(token->text, "0123456789")])
+		lex_unexpected(lexer, "a number of rows");
+	return make_cast(string_constant(lex_next(lexer)->text, token->location),
+					 SystemTypeName("int8"), -1);
+}
+
+/* limit = "limit" (count | "all") ["offset" count] ["with" "ties"] */
+static Algebra *
+parse_limit(Parser *parser, Algebra *input)
+{
+	Lexer *lexer = parser->lexer;
+	Algebra *term = take_operator(parser, &(Spelling){"limit", ALGEBRA_LIMIT});
+
+	term->left = input;
+	if (!lex_accept(lexer, "all"))
+		term->count = parse_count(parser);
+	if (starts_count(lexer, 1) && lex_accept(lexer, "offset"))
+		term->offset = parse_count(parser);
+	term->with_ties = term->count && lex_accept(lexer, "with ties");
+	return term;
+}
+
+/* A limit belongs to the nearest sorting before it, or else to the whole expression. */
+static bool
+takes_limit(const Parser *parser, const Algebra *left, Level level)
+{
+	return starts_limit(parser->lexer, 0) &&
+		   (level == LEVEL_ANY || (left->kind == ALGEBRA_SORT && !left->parenthesised));
+}
+
+/* The operand with the next operator applied, or NULL if none of that level follows. */
+static Algebra *
+parse_continuation(Parser *parser, Algebra *left, Level level)
+{
+	const Spelling *spelling = infix_at(parser->lexer, 0);
+	Level found = spelling ? spelling->level : LEVEL_UNION;
+	Algebra *term;
+
+	if (starts_assignment(parser, 0))
+		return NULL;
+	if (takes_limit(parser, left, level))
+		return parse_limit(parser, left);
+	if (found < level || (!spelling && !hides_difference(parser)))
+		return NULL;
+	term = spelling ? parse_infix(parser, spelling) : take_hidden_difference(parser);
+	term->left = left;
+	term->right = parse_input(parser, term, found + 1);
+	return term;
+}
+
+/* expression = operand (infix operand | limit)*, with no operator looser than level */
 Algebra *
 parse_expression(Parser *parser, Level level)
 {
 	Algebra *left = parse_operand(parser);
+	Algebra *term;
 
-	while (!starts_assignment(parser, 0))
-	{
-		const Spelling *spelling = infix_at(parser->lexer, 0);
-		Level found = spelling ? spelling->level : LEVEL_UNION;
-		Algebra *term;
-
-		if (found < level || (!spelling && !hides_difference(parser)))
-			break;
-		term =
-			spelling ? parse_infix(parser, spelling) : take_hidden_difference(parser);
-		term->left = left;
-		term->right = parse_input(parser, term, found + 1);
+	while ((term = parse_continuation(parser, left, level)) != NULL)
 		left = term;
-	}
 	return left;
 }

@@ -9,6 +9,9 @@
 
 #include "syntax/parser.h"
 
+/* The analyser asks us what a ParamRef means, and no query can write this number. */
+#define ROWNUM_NUMBER (-1)
+
 typedef enum AliasKind
 {
 	ALIAS_FUNCTION,
@@ -87,6 +90,12 @@ is_plain_call(const FuncCall *call)
 		   !call->agg_star && !call->agg_distinct && !call->func_variadic;
 }
 
+bool
+is_rownum(const Node *value)
+{
+	return IsA(value, ParamRef) && ((const ParamRef *) value)->number == ROWNUM_NUMBER;
+}
+
 static Node *
 resolve_alias(FuncCall *call, const Token *name)
 {
@@ -96,6 +105,7 @@ resolve_alias(FuncCall *call, const Token *name)
 	{
 		ParamRef *number = makeNode(ParamRef);
 
+		number->number = ROWNUM_NUMBER;
 		number->location = call->location;
 		return (Node *) number;
 	}
@@ -393,4 +403,36 @@ parse_call(Parser *parser)
 			return value;
 		}
 	return parse_function_call(parser);
+}
+
+/* Otherwise "exists" is a function, or a column that ends the subscript. */
+bool
+starts_exists(const Parser *parser)
+{
+	const Lexer *lexer = parser->lexer;
+	Parser as_query = *parser;
+
+	if (!lex_at(lexer, 0, "exists") ||
+		parentheses_hold(parser, 1, true) == CONTENT_SCALAR)
+		return false;
+	as_query.in_definition &=
+		lex_peek(lexer, lex_peek(lexer, 1)->span + 2)->starts_line;
+	return opens_arguments(&as_query, 1);
+}
+
+static Node *
+parse_call_of_exists(Parser *parser, const SubLink *link)
+{
+	parser->lexer->next--;
+	return parse_function_call(parser);
+}
+
+/* exists = "exists" subquery */
+Node *
+parse_exists(Parser *parser)
+{
+	SubLink link = {.subLinkType = EXISTS_SUBLINK,
+					.location = lex_next(parser->lexer)->location};
+
+	return parse_nested(parser, link, parse_call_of_exists);
 }

@@ -149,6 +149,9 @@ errhint_token(const Lexer *lexer, const Token *token)
 		return errhint("A column is named with an arrow, as in: a + 1 -> b.");
 	if (token_in(token, "semi semijoin"))
 		return errhint("A semijoin is written \"left semi join\".");
+	if (token_in(token, "limit offset"))
+		return errhint("A limit has integers or parameters, as in: tau a (r) limit 10 "
+					   "offset $1.");
 	if (token_in(token, "from where"))
 		return errhint("The query must be in relational algebra, not in SQL.");
 	return 0;

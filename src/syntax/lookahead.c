@@ -31,6 +31,24 @@ names_relation(const Parser *parser, const Token *token)
 	return parser->is_table(parser->catalog, NULL, &name);
 }
 
+/* A stored text also has expressions there: see deparse/parts.h. */
+bool
+starts_count(const Lexer *lexer, int ahead)
+{
+	TokenKind kind = lex_peek(lexer, ahead)->kind;
+
+	return kind == TOKEN_NUMBER || kind == TOKEN_PARAMETER ||
+		   (kind == TOKEN_QUOTED && lexer->stored);
+}
+
+/* After an operand, "limit" alone may be the next query. */
+bool
+starts_limit(const Lexer *lexer, int ahead)
+{
+	return lex_at(lexer, ahead, "limit") &&
+		   starts_count(lexer, ahead + 1 + lex_match(lexer, ahead + 1, "all offset"));
+}
+
 bool
 starts_assignment(const Parser *parser, int ahead)
 {
@@ -49,7 +67,7 @@ starts_operand(const Parser *parser, int ahead)
 }
 
 /* After a word such as "pi": is this a subscript rather than more of a scalar? */
-static bool
+bool
 starts_subscript(const Parser *parser, int ahead)
 {
 	const Lexer *lexer = parser->lexer;
@@ -60,7 +78,8 @@ starts_subscript(const Parser *parser, int ahead)
 	if (lex_at(lexer, ahead, "*"))
 		return lex_at(lexer, ahead + 1, ",") || prefix_at(lexer, ahead + 1) ||
 			   names_relation(parser, lex_peek(lexer, ahead + 1));
-	if (lex_match(lexer, ahead, "( )") || continues_scalar(parser, ahead))
+	if (lex_match(lexer, ahead, "( )") || continues_scalar(parser, ahead) ||
+		starts_limit(lexer, ahead))
 		return false;
 	return starts_value(lexer, ahead) || starts_operand(parser, ahead) ||
 		   lex_at(lexer, ahead, "_{") || lex_match(lexer, ahead - 1, "gamma ;");
@@ -113,6 +132,16 @@ names_qualified_table(const Parser *parser, int ahead)
 	return parser->is_table(parser->catalog, &schema, &name);
 }
 
+bool
+at_relation_name(const Parser *parser, int ahead)
+{
+	int length = dotted_length(parser->lexer, ahead);
+
+	return length == 3
+			   ? names_qualified_table(parser, ahead)
+			   : length == 1 && names_relation(parser, lex_peek(parser->lexer, ahead));
+}
+
 /* Past any "(", does a relation start here rather than a scalar? */
 bool
 opens_relation(const Parser *parser, int ahead)
@@ -124,6 +153,8 @@ opens_relation(const Parser *parser, int ahead)
 	while (lex_at(lexer, ahead, "("))
 		ahead++;
 	token = lex_peek(lexer, ahead);
+	if (token->kind == TOKEN_PARAMETER)
+		return lexer->stored;
 	if (!token_is_name(token))
 		return starts_operand(parser, ahead);
 	if (prefix_at(lexer, ahead) && starts_subscript(parser, ahead + 1))
@@ -135,8 +166,19 @@ opens_relation(const Parser *parser, int ahead)
 	if (length > 3 || is_plainly_scalar(parser, ahead + length) ||
 		(lex_at(lexer, ahead + length, "(") && lex_touches(lexer, ahead + length)))
 		return false;
-	return length == 3 ? names_qualified_table(parser, ahead)
-					   : names_relation(parser, token);
+	return at_relation_name(parser, ahead);
+}
+
+/* Are these parentheses the start of a scalar, even if they hold a relation? */
+bool
+opens_condition(const Parser *parser)
+{
+	const Lexer *lexer = parser->lexer;
+	int after = lex_peek(lexer, 0)->span + 1;
+
+	return lex_at(lexer, 0, "(") && continues_scalar(parser, after) &&
+		   is_plainly_scalar(parser, after) &&
+		   !names_relation(parser, lex_peek(lexer, after));
 }
 
 /* Is the parenthesis here, which follows a name, that of a call? */
@@ -152,7 +194,7 @@ opens_arguments(const Parser *parser, int ahead)
 	if (parser->enclosed || is_plainly_scalar(parser, after))
 		return true;
 	operand_follows = starts_operand(parser, after) && !infix_at(lexer, after) &&
-					  !starts_assignment(parser, after);
+					  !starts_assignment(parser, after) && !starts_limit(lexer, after);
 	if (opens_relation(parser, ahead))
 		return operand_follows && !parser->in_definition;
 
@@ -168,6 +210,8 @@ ends_statement(const Parser *parser, int ahead)
 	const Token *token = lex_peek(parser->lexer, ahead);
 
 	return token_in(token, ") } ;") ||
+		   (ahead > 0 && starts_count(parser->lexer, ahead) &&
+			token_in(lex_peek(parser->lexer, ahead - 1), "limit offset")) ||
 		   (token_is_name(token) && !prefix_at(parser->lexer, ahead) &&
 			!token_in(token, "and or xor not case when then else join where by"));
 }

@@ -40,6 +40,17 @@ typedef struct Spelling
 	bool mirrored;
 } Spelling;
 
+/* What a pair of parentheses holds. */
+typedef enum Content
+{
+	CONTENT_SCALAR,
+	CONTENT_RELATION,
+	CONTENT_EITHER /* names of relations, which columns may bear too */
+} Content;
+
+/* Reads parentheses that hold no subquery.  The link has what came before them. */
+typedef Node *(*ScalarRule)(Parser *parser, const SubLink *link);
+
 /* operators.c.  The operator that starts so many tokens ahead, or NULL. */
 extern const Spelling *prefix_at(const Lexer *lexer, int ahead);
 extern const Spelling *infix_at(const Lexer *lexer, int ahead);
@@ -48,15 +59,25 @@ extern void refuse_backslash_word(const Lexer *lexer) __attribute__((noreturn));
 
 /* lookahead.c */
 extern bool names_relation(const Parser *parser, const Token *token);
+extern bool at_relation_name(const Parser *parser, int ahead);
+extern bool starts_count(const Lexer *lexer, int ahead);
+extern bool starts_limit(const Lexer *lexer, int ahead);
+extern bool starts_subscript(const Parser *parser, int ahead);
 extern bool starts_assignment(const Parser *parser, int ahead);
 extern bool starts_operand(const Parser *parser, int ahead);
 extern bool starts_prefix(const Parser *parser, int ahead);
 extern bool opens_relation(const Parser *parser, int ahead);
+extern bool opens_condition(const Parser *parser);
 extern bool opens_arguments(const Parser *parser, int ahead);
 extern List *find_view_names(const Parser *parser);
 
 /* algebra.c */
 extern Algebra *parse_expression(Parser *parser, Level level);
+extern Algebra *parse_parenthesised(Parser *parser);
+
+/* subquery.c */
+extern Content parentheses_hold(const Parser *parser, int ahead, bool rows_wanted);
+extern Node *parse_nested(Parser *parser, SubLink link, ScalarRule rule);
 
 /* subscript.c */
 extern void parse_subscript(Parser *parser, Algebra *term);
@@ -76,11 +97,14 @@ extern List *parse_operator_name(Parser *parser);
 /* primary.c */
 extern Node *parse_postfix(Parser *parser);
 extern Node *make_row(List *values, CoercionForm form, int location);
+extern ParamRef *parse_parameter(Lexer *lexer);
 extern Node *parse_parentheses(Parser *parser);
 extern Node *number_constant(const char *text, int location);
 
 /* call.c */
 extern Node *parse_call(Parser *parser);
+extern bool starts_exists(const Parser *parser);
+extern Node *parse_exists(Parser *parser);
 extern Node *builtin_call(const char *name, List *arguments, CoercionForm form,
 						  int location);
 extern void parse_direction(Parser *parser, SortByDir *direction, SortByNulls *nulls);

@@ -63,6 +63,18 @@ string_constant(const char *text, int location)
 	return (Node *) constant;
 }
 
+/* parameter = "$" digits */
+ParamRef *
+parse_parameter(Lexer *lexer)
+{
+	const Token *token = lex_next(lexer);
+	ParamRef *ref = makeNode(ParamRef);
+
+	ref->number = strlen(token->text) > 9 ? PG_INT32_MAX : atoi(token->text);
+	ref->location = token->location;
+	return ref;
+}
+
 /* word_constant = "null" | "true" | "false" */
 static Node *
 parse_word_constant(Lexer *lexer)
@@ -176,6 +188,12 @@ parse_parentheses(Parser *parser)
 	return make_row(values, COERCE_IMPLICIT_CAST, location);
 }
 
+static Node *
+parse_grouped(Parser *parser, const SubLink *link)
+{
+	return parse_parentheses(parser);
+}
+
 Node *
 make_row(List *values, CoercionForm form, int location)
 {
@@ -195,7 +213,7 @@ starts_case(const Parser *parser)
 }
 
 static void
-refuse_subquery(const Parser *parser)
+refuse_sql_subquery(const Parser *parser)
 {
 	const Lexer *lexer = parser->lexer;
 
@@ -203,14 +221,16 @@ refuse_subquery(const Parser *parser)
 		(lex_at(lexer, 1, "*") || !continues_scalar(parser, 1)) &&
 		!token_in(lex_peek(lexer, 1), ") , ."))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a condition or computed column cannot hold a subquery"),
-				errhint("Use a semijoin, an antijoin or a join instead."),
+				errmsg("a condition or computed column cannot hold a subquery in SQL"),
+				parser->has_subqueries
+					? errhint("Write it in the algebra, as in: a in (pi b (s)).")
+					: 0,
 				query_errposition(lexer->source, lex_peek(lexer, 0)->location));
 }
 
 /*
- * named = word_constant | value_function | case | "array" array | typed_literal | call
- * | reference
+ * named = word_constant | value_function | case | "array" array | typed_literal |
+ * exists | call | reference
  */
 static Node *
 parse_named_value(Parser *parser)
@@ -218,7 +238,7 @@ parse_named_value(Parser *parser)
 	Lexer *lexer = parser->lexer;
 	const ValueWord *word = value_word_at(lexer);
 
-	refuse_subquery(parser);
+	refuse_sql_subquery(parser);
 	if (token_in(lex_peek(lexer, 0), "null true false"))
 		return parse_word_constant(lexer);
 	if (word)
@@ -229,12 +249,14 @@ parse_named_value(Parser *parser)
 		return parse_array(parser, lex_next(lexer)->location);
 	if (lex_peek(lexer, type_length(parser))->kind == TOKEN_STRING)
 		return parse_typed_literal(parser);
+	if (starts_exists(parser))
+		return parse_exists(parser);
 	if (opens_arguments(parser, dotted_length(lexer, 0)))
 		return parse_call(parser);
 	return parse_reference(parser);
 }
 
-/* primary = number | string | parentheses | reference | named */
+/* primary = number | string | parameter | subquery | parentheses | reference | named */
 static Node *
 parse_primary(Parser *parser)
 {
@@ -249,8 +271,12 @@ parse_primary(Parser *parser)
 		return string_constant(lex_next(lexer)->text, token->location);
 	if (token->kind == TOKEN_ESCAPED)
 		return parse_escaped_string(parser);
+	if (token->kind == TOKEN_PARAMETER)
+		return (Node *) parse_parameter(lexer);
 	if (token_is(token, "("))
-		return parse_parentheses(parser);
+		return parse_nested(
+			parser, (SubLink){.subLinkType = EXPR_SUBLINK, .location = token->location},
+			parse_grouped);
 	if (token_is(token, "["))
 		return parse_reference(parser);
 	if (!token_is_name(token))

@@ -48,7 +48,9 @@ starts_value(const Lexer *lexer, int ahead)
 
 	if (token->kind == TOKEN_SYMBOL || token->kind == TOKEN_OPERATOR)
 		return token_in(token, "( [ not ! !! - + ~ @ |/ ||/ @-@ @@ # ?- ?|");
-	return token->kind != TOKEN_END && token->kind != TOKEN_PARAMETER;
+
+	/* In a stored text it is a table, unless parentheses have a part's arguments. */
+	return token->kind == TOKEN_PARAMETER ? !lexer->stored : token->kind != TOKEN_END;
 }
 
 /* A word is an operator only if what it needs comes next: it may name a relation. */
@@ -254,15 +256,32 @@ parse_between(Parser *parser, Node *left, bool negated, int location)
 	return (Node *) makeSimpleA_Expr(kind, "BETWEEN", left, (Node *) bounds, location);
 }
 
-/* in = "in" "(" scalar_list ")" */
+/* values = "(" scalar_list ")" */
+static Node *
+parse_values(Parser *parser, const SubLink *link)
+{
+	List *values;
+
+	lex_expect(parser->lexer, "(");
+	values = parse_scalar_list(parser);
+	lex_expect(parser->lexer, ")");
+	return (Node *) makeA_Expr(AEXPR_IN, link->operName, link->testexpr,
+							   (Node *) values, link->location);
+}
+
+/* in = "in" (subquery | values) */
 static Node *
 parse_in(Parser *parser, Node *left, bool negated, int location)
 {
-	List *values = parse_scalar_list(parser);
+	bool has_list = parentheses_hold(parser, 0, true) == CONTENT_SCALAR;
+	SubLink link = {.subLinkType = ANY_SUBLINK,
+					.testexpr = left,
+					.operName =
+						list_make1(makeString(negated && has_list ? "<>" : "=")),
+					.location = location};
+	Node *test = parse_nested(parser, link, parse_values);
 
-	lex_expect(parser->lexer, ")");
-	return (Node *) makeSimpleA_Expr(AEXPR_IN, negated ? "<>" : "=", left,
-									 (Node *) values, location);
+	return negated && !has_list ? make_not(test, location) : test;
 }
 
 static bool
@@ -271,19 +290,32 @@ is_null_literal(const Node *value)
 	return IsA(value, A_Const) && ((const A_Const *) value)->isnull;
 }
 
-/* right_operand = ("any" | "some" | "all") "(" scalar ")" | binary */
+static Node *
+parse_quantified_array(Parser *parser, const SubLink *link)
+{
+	return (Node *) makeA_Expr(
+		link->subLinkType == ALL_SUBLINK ? AEXPR_OP_ALL : AEXPR_OP_ANY, link->operName,
+		link->testexpr, parse_parentheses(parser), link->location);
+}
+
+/* right_operand = ("any" | "some" | "all") (subquery | "(" scalar ")") | binary */
 static Node *
 parse_right_operand(Parser *parser, List *name, Node *left, Power power, int location)
 {
 	Lexer *lexer = parser->lexer;
-	A_Expr_Kind kind = AEXPR_OP;
+	SubLink link = {.testexpr = left, .operName = name, .location = location};
 
-	if (token_in(lex_peek(lexer, 0), "any some all") && lex_at(lexer, 1, "("))
-		kind = token_is(lex_next(lexer), "all") ? AEXPR_OP_ALL : AEXPR_OP_ANY;
-	return (Node *) makeA_Expr(kind, name, left,
-							   kind == AEXPR_OP ? parse_binary(parser, power + 1)
-												: parse_parentheses(parser),
-							   location);
+	if (!token_in(lex_peek(lexer, 0), "any some all") || !lex_at(lexer, 1, "("))
+		return (Node *) makeA_Expr(AEXPR_OP, name, left,
+								   parse_binary(parser, power + 1), location);
+	link.subLinkType = token_is(lex_next(lexer), "all") ? ALL_SUBLINK : ANY_SUBLINK;
+	return parse_nested(parser, link, parse_quantified_array);
+}
+
+static bool
+is_plain_operation(const Node *node)
+{
+	return IsA(node, A_Expr) && ((const A_Expr *) node)->kind == AEXPR_OP;
 }
 
 /* pattern = (pattern_word | "similar" "to") right_operand ["escape" binary] */
@@ -299,8 +331,15 @@ parse_pattern(Parser *parser, Node *left, bool negated, int location)
 	A_Expr *test = (A_Expr *) parse_right_operand(
 		parser, list_make1(makeString(pstrdup(name + !negated))), left, POWER_COMPARE,
 		location);
-	List *arguments = list_make1(test->rexpr);
+	List *arguments;
 
+	if (IsA(test, SubLink) && similar)
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("\"similar to\" takes one pattern"),
+				query_errposition(lexer->source, location));
+	if (IsA(test, SubLink))
+		return (Node *) test;
+	arguments = list_make1(test->rexpr);
 	if (lex_at(lexer, 0, "escape") && lex_peek(lexer, 1)->kind == TOKEN_STRING &&
 		!token_in(word, "regexp rlike") && lex_next(lexer))
 		arguments = lappend(arguments, parse_binary(parser, POWER_OTHER));
@@ -339,7 +378,7 @@ parse_test(Parser *parser, Node *left)
 		return parse_overlaps(parser, left, location);
 	if (lex_accept(lexer, "between"))
 		return parse_between(parser, left, negated, location);
-	if (lex_accept(lexer, "in ("))
+	if (lex_match(lexer, 0, "in (") && lex_next(lexer))
 		return parse_in(parser, left, negated, location);
 	return parse_pattern(parser, left, negated, location);
 }
@@ -373,7 +412,7 @@ parse_operation(Parser *parser, Node *left, Power power)
 	List *name = parse_operator_name(parser);
 	A_Expr *expr = (A_Expr *) parse_right_operand(parser, name, left, power, location);
 
-	if (!is_equality || expr->kind != AEXPR_OP ||
+	if (!is_equality || !is_plain_operation((Node *) expr) ||
 		!(is_null_literal(left) || is_null_literal(expr->rexpr)))
 		return (Node *) expr;
 	refuse_capital_null(parser->lexer, left, !token_is(token, "="));

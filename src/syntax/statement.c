@@ -63,13 +63,63 @@ refuse_no_query(const Parser *parser, const Statement *last)
 		query_errposition(lexer->source, lex_peek(lexer, 0)->location));
 }
 
-/* statements = (statement | ";")* */
+/* On two lines, they may be a table called bag and then an inline relation. */
+static bool
+at_bag(const Parser *parser)
+{
+	const Lexer *lexer = parser->lexer;
+
+	return lex_match(lexer, 0, "bag {") &&
+		   !(lex_peek(lexer, 1)->starts_line &&
+			 names_relation(parser, lex_peek(lexer, 0)));
+}
+
+/* So many tokens ahead is the "}" that closes the "{" before this token, or the end. */
+static int
+find_closing_brace(const Lexer *lexer)
+{
+	int ahead = 0;
+
+	for (int depth = 1; lex_peek(lexer, ahead)->kind != TOKEN_END; ahead++)
+	{
+		depth += token_in(lex_peek(lexer, ahead), "{ _{") - lex_at(lexer, ahead, "}");
+		if (depth == 0)
+			break;
+	}
+	return ahead;
+}
+
+/*
+ * bag = "bag" "{" statements "}" [";"]
+ *
+ * The closing brace becomes the end of the text, which all lookahead knows.
+ */
+static void
+enter_bag(Lexer *lexer)
+{
+	int start = lexer->next += 2;
+	int end = lexer->next += find_closing_brace(lexer);
+
+	lex_expect(lexer, "}");
+	lex_accept(lexer, ";");
+	if (lex_peek(lexer, 0)->kind != TOKEN_END)
+		lex_unexpected(lexer, "the end of the query");
+	lexer->tokens = list_truncate(lexer->tokens, end + 1);
+	lexer->next = start;
+	((Token *) llast(lexer->tokens))->kind = TOKEN_END;
+}
+
+/* statements = bag | (statement | ";")* */
 List *
 parse_statements(Parser *parser)
 {
 	List *statements = NIL;
 	bool has_query = false;
 
+	parser->has_subqueries = !parser->lexer->stored;
+	parser->bags = at_bag(parser);
+	if (parser->bags)
+		enter_bag(parser->lexer);
 	parser->views = find_view_names(parser);
 	while (lex_peek(parser->lexer, 0)->kind != TOKEN_END)
 	{

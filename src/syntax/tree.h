@@ -4,8 +4,8 @@
  *
  * The parser knows nothing of the catalog, but for one callback.  Scalar
  * expressions are PostgreSQL's own raw parse nodes, so that its analyser can
- * type them.  Their ColumnRefs are ours: see column_reference().  A ParamRef
- * stands for rownum().
+ * type them.  Their ColumnRefs are ours: see column_reference().  So are their
+ * SubLinks, each of which is a Nested, and the ParamRefs for which is_rownum() holds.
  */
 #ifndef DSQUERY_SYNTAX_TREE_H
 #define DSQUERY_SYNTAX_TREE_H
@@ -67,6 +67,7 @@ typedef enum AlgebraKind
 	ALGEBRA_RENAME,	   /* name, the new qualifier; items, with values or without */
 	ALGEBRA_GROUP,	   /* groups; items, the aggregates */
 	ALGEBRA_SORT,	   /* items */
+	ALGEBRA_LIMIT,	   /* count, offset, with_ties */
 	ALGEBRA_DISTINCT,
 	ALGEBRA_PRODUCT,
 	ALGEBRA_JOIN, /* jointype, mirrored; condition, or none for a natural join */
@@ -97,7 +98,26 @@ typedef struct Algebra
 	JoinType jointype;
 	bool mirrored; /* a semijoin that keeps rows of right */
 	bool across;   /* condition is [i] = [j], with j counted within right */
+	Node *count;   /* NULL for all rows */
+	Node *offset;  /* or NULL */
+	bool with_ties;
 } Algebra;
+
+/* A subquery, as a raw SubLink whose subselect the binder fills in. */
+typedef struct Nested
+{
+	/* The others leave room for take_scalar_reading(). */
+	union
+	{
+		SubLink link;
+		ColumnRef column;
+		A_Expr operation;
+		FuncCall call;
+	} as;
+
+	Algebra *term;
+	Node *scalar; /* what it means if term's first name is a column's, or NULL */
+} Nested;
 
 typedef struct Statement
 {
@@ -149,7 +169,9 @@ typedef struct Parser
 	Lexer *lexer;
 	RelationTest is_table;
 	void *catalog;
-	List *views; /* of char *: the names that assignments define */
+	List *views;		 /* of char *: the names that assignments define */
+	bool bags;			 /* are the statements within bag { }? */
+	bool has_subqueries; /* may a scalar hold one? */
 
 	bool enclosed;		/* brackets will end the scalar, so no relation can follow */
 	bool in_item;		/* "->" before a name is an arrow, not JSON's operator */
@@ -173,6 +195,12 @@ extern Node *parse_scalar(Parser *parser);
 
 /* primary.c */
 extern Node *string_constant(const char *text, int location);
+
+/* call.c */
+extern bool is_rownum(const Node *value);
+
+/* subquery.c */
+extern void take_scalar_reading(Nested *nested);
 
 /* reference.c */
 extern Node *position_reference(int position, int location);
