@@ -85,8 +85,9 @@ endif
 test-sanitize:
 	@$(RUN_TESTS) --sanitize $(TESTS)
 
+# SQL is the percentage of the queries that are written in SQL.
 test-differential:
-	@$(RUN_TESTS) --queries $(or $(QUERIES),100000) differential
+	@$(RUN_TESTS) --queries $(or $(QUERIES),100000) $(if $(SQL),--sql $(SQL)) differential
 
 test-fuzz:
 	@$(RUN_TESTS) --sanitize --fuzz-seconds $(or $(FUZZ_SECONDS),1200) fuzz

@@ -111,7 +111,8 @@ def release(directory: Path, box: Sandbox) -> str:
 
 
 def all_tests(options: argparse.Namespace) -> dict[str, Test]:
-    differential = partial(client, ["--queries", str(options.queries)])
+    differential = partial(client, ["--queries", str(options.queries),
+                                    "--sql", str(options.sql)])
     fuzz = partial(client, ["--seconds", str(options.fuzz_seconds)])
     suites: list[tuple[str, Callable[[Path, Sandbox], str], str]] = [
         ("regress", regress, "sql/*.sql"),
@@ -181,6 +182,8 @@ def main() -> int:
     parser.add_argument("tests", nargs="*", help="suites or tests; by default, all")
     parser.add_argument("--queries", type=int, default=2000,
                         help="how many the differential test generates")
+    parser.add_argument("--sql", type=int, default=25,
+                        help="what percentage of those are SQL")
     parser.add_argument("--fuzz-seconds", type=int, default=10)
     parser.add_argument("--update-docs", action="store_true",
                         help="write what the examples print into their pages")

@@ -50,7 +50,7 @@ def _largest_table(seed: int) -> int:
     return 5000 if seed % (10 if seed <= 40 else 40) == 0 else SMALL
 
 
-def _random_settings(
+def random_settings(
     rng: Random, schema: Schema, *, generic: bool, large: bool
 ) -> dict[str, str]:
     """Choose the workers, the memory, the shortcuts, the plan and the model."""
@@ -95,7 +95,7 @@ def _algebra_cases(rng: Random, schema: Schema, *, large: bool) -> Iterator[Case
             continue
         generic = rng.random() < 0.25
         query = random_query(rng, schema, generic=generic)
-        settings = _random_settings(rng, schema, generic=generic, large=large)
+        settings = random_settings(rng, schema, generic=generic, large=large)
         route = rng.choices(list(ROUTES), list(ROUTES.values()))[0]
         if generic and rng.random() < 0.3:
             route = "machine"
@@ -135,6 +135,6 @@ def _calculus_cases(rng: Random, schema: Schema) -> Iterator[Case]:
     routes = ("eval", "twin", "view", "restored view", "machine")
     while True:
         query = random_formula(rng, schema)
-        settings = _random_settings(rng, schema, generic=True, large=False)
+        settings = random_settings(rng, schema, generic=True, large=False)
         route = rng.choices(routes, (14, 2, 1, 1, 2))[0]
         yield Case(schema, query, settings, route if query.columns else "holds")

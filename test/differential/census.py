@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from case import FUNCTION_ROUTES, STORING_ROUTES, Case
@@ -33,8 +33,11 @@ SWITCHES = {
     "replication": "dsquery.enable_replication",
 }
 
+# Groups of traits, under their headings.
+Demands = Mapping[str, tuple[str, ...]]
+
 # The first so many queries have all of the traits below.
-FULL_RUN = 2000
+FULL_RUN = 1500
 DEMANDED = {
     "answers": ("with rows", "empty", "allowed error", "failing row excluded"),
     "routes": (
@@ -57,19 +60,19 @@ DEMANDED = {
 }
 
 
-def report(census: Counter[str]) -> str:
+def report(census: Counter[str], demanded: Demands) -> str:
     """Return a line of counts for each group of traits."""
-    others = set(census).difference(*DEMANDED.values())
+    others = set(census).difference(*demanded.values())
     return "\n".join(
         f"{group}: " + ", ".join(f"{census[trait]} {trait}" for trait in traits)
-        for group, traits in {**DEMANDED, "other": tuple(sorted(others))}.items()
+        for group, traits in {**demanded, "other": tuple(sorted(others))}.items()
         if traits
     )
 
 
-def lacking(census: Counter[str]) -> list[str]:
+def lacking(census: Counter[str], demanded: Demands) -> list[str]:
     """Return the demanded traits that no case had."""
-    return [t for traits in DEMANDED.values() for t in traits if not census[t]]
+    return [t for traits in demanded.values() for t in traits if not census[t]]
 
 
 def run_traits(run: dict[str, Any]) -> set[str]:

@@ -70,21 +70,26 @@ class Checker:
         try:
             expectations = self._expect(case)
         except SqlError as error:
-            self._recover(error)
+            self.recover(error)
             return Failure(f"native error {error.sqlstate}", str(error))
         if any(len(e.result.rows) == MAX_ROWS for e in expectations):
             self.traits.add("too large")
             return None
         return self._ask(case, expectations)
 
-    def _expect(self, case: Case) -> list[Expectation]:
-        """Return what is right at first, and after each change."""
-        if self.loaded is not case.schema:
+    def load(self, schema: Schema) -> None:
+        """Make the tables, unless they are there."""
+        if self.loaded is not schema:
             self.loaded = None
             if next(self.loads) % SCHEMAS_PER_SESSION == 0:
                 self.connection.reconnect()
-            self.connection.query(set_all(DEFAULT_SETTINGS) + case.schema.script())
-            self.loaded = case.schema
+            settings = f"LOAD 'dsquery'; {set_all(DEFAULT_SETTINGS)}"
+            self.connection.query(settings + schema.script())
+            self.loaded = schema
+
+    def _expect(self, case: Case) -> list[Expectation]:
+        """Return what is right at first, and after each change."""
+        self.load(case.schema)
         expectations = [self._expect_now(case)]
         if case.changes:
             self.connection.query("BEGIN;")
@@ -122,7 +127,7 @@ class Checker:
                 failure = self._explain(case, expected.result)
             self.connection.query("ROLLBACK;")
         except SqlError as error:
-            self._recover(error)
+            self.recover(error)
             return self._judge_error(case, error, expected)
         return failure
 
@@ -161,7 +166,8 @@ class Checker:
             return Failure(f"error {error.sqlstate}", str(error))
         return None
 
-    def _recover(self, error: SqlError) -> None:
+    def recover(self, error: SqlError) -> None:
+        """Make the connection usable again."""
         if error.sqlstate == CONNECTION_FAILURE:
             self.connection.reconnect()
             self.loaded = None

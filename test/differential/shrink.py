@@ -2,13 +2,13 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
 from case import Case
 from cases import can_take
-from check import Checker, Failure
+from check import Failure
 from schema import Schema, Table
 from tree import (
     AND,
@@ -28,15 +28,19 @@ T = TypeVar("T")
 
 
 def shrink(
-    checker: Checker, case: Case, failure: Failure, seconds: float
-) -> tuple[Case, Failure]:
+    check: Callable[[T], Failure | None],
+    simpler: Callable[[T], Iterator[T]],
+    case: T,
+    failure: Failure,
+    seconds: float,
+) -> tuple[T, Failure]:
     """Take one simplification after another, until none fails or the time is up."""
     deadline = time.monotonic() + seconds
     while True:
-        for candidate in _simpler_cases(case):
+        for candidate in simpler(case):
             if time.monotonic() > deadline:
                 return case, failure
-            outcome = checker.check(candidate)
+            outcome = check(candidate)
             if outcome and outcome.symptom == failure.symptom:
                 case, failure = candidate, outcome
                 break
@@ -44,18 +48,20 @@ def shrink(
             return case, failure
 
 
-def _splice(items: tuple[T, ...], start: int, count: int, *new: T) -> tuple[T, ...]:
+def splice(items: tuple[T, ...], start: int, count: int, *new: T) -> tuple[T, ...]:
+    """Return the items with so many of them replaced."""
     end = start + count
     return (*items[:start], *new, *items[end:])
 
 
-def _simpler_cases(case: Case) -> Iterator[Case]:
+def simpler_cases(case: Case) -> Iterator[Case]:
+    """Yield cases that differ from this one by one step."""
     if case.route != "eval" and case.query.columns:
         yield replace(case, route="eval")
     if case.explained:
         yield replace(case, explained=False)
     for i in range(len(case.changes)):
-        yield replace(case, changes=_splice(case.changes, i, 1))
+        yield replace(case, changes=splice(case.changes, i, 1))
     if case.spelling is not None:
         yield replace(case, spelling=None)
     for name in case.settings:
@@ -65,30 +71,30 @@ def _simpler_cases(case: Case) -> Iterator[Case]:
     for query in _simpler_queries(case.query):
         if can_take(case.route, query):
             yield replace(case, query=query)
-    for schema in _simpler_schemas(case):
-        yield replace(case, schema=schema)
-
-
-def _simpler_schemas(case: Case) -> Iterator[Schema]:
     needed = {rel.table for rel in case.query.walk() if isinstance(rel, Scan)}
     needed.update(change.subject for change in case.changes)
     for call in case.query.calls:
         needed.update(re.findall(r"(\w+)\(", call.template))
-    tables = tuple(table for table in case.schema.tables if table.name in needed)
-    routines = tuple(name for name in case.schema.routines if name in needed)
-    if Schema(tables, routines) != case.schema:
+    for schema in simpler_schemas(case.schema, needed):
+        yield replace(case, schema=schema)
+
+
+def simpler_schemas(schema: Schema, needed: set[str]) -> Iterator[Schema]:
+    """Yield smaller schemas that still have the needed tables and routines."""
+    tables = tuple(table for table in schema.tables if table.name in needed)
+    routines = tuple(name for name in schema.routines if name in needed)
+    if Schema(tables, routines) != schema:
         yield Schema(tables, routines)
-    for i, table in enumerate(case.schema.tables):
+    for i, table in enumerate(schema.tables):
         for simpler in _simpler_tables(table):
-            tables = _splice(case.schema.tables, i, 1, simpler)
-            yield replace(case.schema, tables=tables)
+            yield replace(schema, tables=splice(schema.tables, i, 1, simpler))
 
 
 def _simpler_tables(table: Table) -> Iterator[Table]:
     size = len(table.rows)
     while size > 0:
         for start in range(0, len(table.rows), size):
-            yield replace(table, rows=_splice(table.rows, start, size))
+            yield replace(table, rows=splice(table.rows, start, size))
         size //= 2
     if table.key:
         yield replace(table, key=None)
@@ -101,11 +107,11 @@ def _simpler_queries(root: Rel) -> Iterator[Rel]:
     yield from root.walk()[:-1]
     first = len(root.groups) if isinstance(root, Group) else 0
     for i in range(first, len(root.columns)) if len(root.columns) > first + 1 else ():
-        columns = _splice(root.columns, i, 1)
+        columns = splice(root.columns, i, 1)
         if isinstance(root, Project):
-            yield replace(root, columns=columns, items=_splice(root.items, i, 1))
+            yield replace(root, columns=columns, items=splice(root.items, i, 1))
         elif isinstance(root, Group):
-            aggregates = _splice(root.aggregates, i - first, 1)
+            aggregates = splice(root.aggregates, i - first, 1)
             yield replace(root, columns=columns, aggregates=aggregates)
     for rel in {id(rel): rel for rel in root.walk()}.values():
         for simpler in _stand_ins(rel):

@@ -1,0 +1,156 @@
+"""Runs one case in SQL, and compares each route's answer with PostgreSQL's own."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable
+
+from census import run_traits
+from check import FEATURE_NOT_SUPPORTED, Checker, Failure
+from datatypes import canonical
+from psql import Result, SqlError
+from sql_case import SqlCase
+from sql_tree import Query
+
+CARDINALITY_VIOLATION = "21000"
+DIVISION_BY_ZERO = "22012"
+INTERNAL_ERROR = "XX000"
+
+_DESCRIBED_ROUTES = frozenset({"eval", "arguments", "stored"})
+
+
+class SqlChecker:
+    """Shares a Checker's connection, and keeps the traits of the last run."""
+
+    def __init__(self, checker: Checker) -> None:
+        """Begin with no traits."""
+        self.checker = checker
+        self.traits: set[str] = set()
+
+    def check(self, case: SqlCase) -> Failure | None:
+        """Return how the case fails, if it does."""
+        self.traits = set()
+        expected: Result | SqlError
+        try:
+            self.checker.load(case.schema)
+            types = self._run(case, f"{case.text} \\gdesc", native=True)
+        except SqlError as error:
+            return Failure(f"native error {error.sqlstate}", str(error))
+        try:
+            expected = self._run(case, f"{case.text};", native=True)
+            self.traits.add("with rows" if expected.rows else "empty")
+        except SqlError as error:
+            # Its planner cannot do every full join, and has faults of its own.
+            if error.sqlstate in (FEATURE_NOT_SUPPORTED, INTERNAL_ERROR):
+                self.traits.add("beyond PostgreSQL")
+                return None
+            if error.sqlstate not in (CARDINALITY_VIOLATION, DIVISION_BY_ZERO):
+                return Failure(f"native error {error.sqlstate}", str(error))
+            expected = error
+        for route in case.routes:
+            if failure := self._judge(case, route, expected, types):
+                return Failure(f"{route}: {failure.symptom}", failure.detail)
+        return None
+
+    def _run(self, case: SqlCase, statements: str, *, native: bool = False) -> Result:
+        try:
+            script = case.transaction(statements, native=native)
+            return self.checker.connection.query(script)
+        except SqlError as error:
+            self.checker.recover(error)
+            raise
+
+    def _judge(
+        self, case: SqlCase, route: str, expected: Result | SqlError, types: Result
+    ) -> Failure | None:
+        try:
+            if route == "algebra" and not self._print(case):
+                return None
+            self.traits.add(route)
+            actual = self._run(case, case.question(route))
+            if isinstance(expected, SqlError):
+                return self._judge_rows_for_error(expected)
+            return self._compare(case, route, actual, expected) or self._describe(
+                case, route, types
+            )
+        except SqlError as error:
+            if isinstance(expected, SqlError) and error.sqlstate == expected.sqlstate:
+                self.traits.add("same error")
+                return None
+            return Failure(f"error {error.sqlstate}", str(error))
+
+    def _print(self, case: SqlCase) -> bool:
+        try:
+            self._run(case, case.printing())
+        except SqlError as error:
+            if error.sqlstate != FEATURE_NOT_SUPPORTED:
+                raise
+            self.traits.add("no algebra")
+            return False
+        return True
+
+    def _judge_rows_for_error(self, error: SqlError) -> Failure | None:
+        # Only the outermost select list has subqueries that may have several rows,
+        # and no order of evaluation avoids those.
+        if error.sqlstate == CARDINALITY_VIOLATION:
+            return Failure("missing error", str(error))
+        self.traits.add("error avoided")
+        return None
+
+    def _compare(
+        self, case: SqlCase, route: str, actual: Result, expected: Result
+    ) -> Failure | None:
+        if route == "algebra":
+            return compare_bags(case.query, actual, expected)
+        if actual.names != expected.names:
+            return Failure("wrong names", f"{actual.names} should be {expected.names}")
+        return compare_bags(case.query, actual, expected) or compare_orders(
+            case.query, actual, expected
+        )
+
+    def _describe(self, case: SqlCase, route: str, types: Result) -> Failure | None:
+        """Note how the query ran, and check the types of its columns."""
+        if route == "always":
+            plan = self._run(case, case.plan()).rows
+            is_ours = any("dsquery" in str(line) for line, in plan)
+            self.traits.add("taken over" if is_ours else "left to PostgreSQL")
+        if route == "eval" and "max_parallel_workers_per_gather" in case.settings:
+            run = self._run(case, case.explanation()).rows[0][0]
+            self.traits |= run_traits(json.loads(str(run)))
+        if route in _DESCRIBED_ROUTES:
+            ours = self._run(case, case.question(route, " \\gdesc")).rows
+            if ours != types.rows:
+                return Failure("wrong types", f"{ours} should be {types.rows}")
+        return None
+
+
+def compare_bags(query: Query, actual: Result, expected: Result) -> Failure | None:
+    """Compare exact columns by their text, and the others by equality."""
+    if Counter(actual.rows) == Counter(expected.rows):
+        return None
+    columns = query.columns
+    if len(actual.names) != len(columns):
+        return Failure("wrong columns", f"{actual.names} should be {expected.names}")
+    ours, theirs = (
+        Counter(
+            tuple(v if c.exact else canonical(c.kind, v) for c, v in zip(columns, row))
+            for row in result.rows
+        )
+        for result in (actual, expected)
+    )
+    if ours == theirs:
+        return None
+    missing, extra = list(theirs - ours)[:5], list(ours - theirs)[:5]
+    return Failure("wrong rows", f"missing {missing!s:.300}, extra {extra!s:.300}")
+
+
+def compare_orders(query: Query, actual: Result, expected: Result) -> Failure | None:
+    """Compare the sequences of the sort keys."""
+    keys = [(i, query.columns[i].kind) for i in query.sorted_by()]
+
+    def key(row: tuple[str | None, ...]) -> list[Hashable]:
+        return [canonical(kind, row[i]) for i, kind in keys]
+
+    for mine, other in zip(actual.rows, expected.rows, strict=True):
+        if mine != other and key(mine) != key(other):
+            return Failure("wrong order", f"{mine} stands where {other} should")
+    return None
