@@ -1,6 +1,6 @@
 /*
  * machine.c
- *	  Binds a written machine: its statements, its mappers, its joiners and folds.
+ *	  Binds a written machine: its statements, mappers, joiners, folds and rankers.
  *
  * Keys and labels take their types from the mappers that make them.
  */
@@ -258,7 +258,7 @@ add_mapper(Reducer *reducer, const Pattern *pattern)
 		->skip_null_keys = pattern->text->strict;
 }
 
-/* -------------------------------------------------------- joiners and folds */
+/* ----------------------------------------------- joiners, folds and rankers */
 
 static List *
 value_columns(Assembly *assembly, const Reducer *reducer, const FactText *fact)
@@ -355,14 +355,27 @@ bind_aggregate(Assembly *assembly, const Operand *pair, const ScalarText *item,
 	return prepare_expr(call);
 }
 
-/* A fold emits its key and all aggregates, and a projection picks from those. */
+/* The reducer emits all the columns, and a projection picks from those. */
+static void
+define_picked(Assembly *assembly, Reducer *reducer, List *columns, const FactText *emit)
+{
+	Operand row = named_columns(columns);
+	List *positions = add_output(assembly, reducer, &row, emit);
+	Stream *all = linitial(reducer->outputs);
+	bool has_key =
+		!list_difference_int(position_range(0, list_length(reducer->key)), positions);
+
+	all->columns = columns;
+	define_stream(assembly,
+				  make_projection(all, vars_at(columns, positions),
+								  columns_at(columns, positions)),
+				  emit->name, has_key && reducer_traits(reducer->kind).summarizes);
+}
+
 static void
 bind_fold(Assembly *assembly, const ReducerText *text, Reducer *reducer)
 {
 	List *columns = list_copy(reducer->key);
-	Operand row;
-	List *positions;
-	Stream *all;
 	ListCell *lc, *item;
 
 	foreach(lc, text->computes)
@@ -388,16 +401,22 @@ bind_fold(Assembly *assembly, const ReducerText *text, Reducer *reducer)
 											 (Expr *) aggregate->call));
 		}
 	}
-	row = named_columns(columns);
-	positions = add_output(assembly, reducer, &row, text->output);
-	all = linitial(reducer->outputs);
-	all->columns = columns;
-	define_stream(
-		assembly,
-		make_projection(all, vars_at(columns, positions),
-						columns_at(columns, positions)),
-		text->output->name,
-		!list_difference_int(position_range(0, list_length(reducer->key)), positions));
+	define_picked(assembly, reducer, columns, text->output);
+}
+
+static void
+bind_ranker(Assembly *assembly, const ReducerText *text, Reducer *reducer)
+{
+	List *pair = list_concat_copy(reducer->key,
+								  value_columns(assembly, reducer, text->rank->value));
+
+	if (list_length(reducer->labels) != 1)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+			errmsg("a ranker must have one label"),
+			binder_errposition(assembly->binder, text->rank->value->name->location));
+	reducer->ranker = bind_rank(assembly->binder, text->rank, pair);
+	define_picked(assembly, reducer, pair, text->output);
 }
 
 /* --------------------------------------------------------------- statements */
@@ -416,6 +435,9 @@ bind_behaviour(Assembly *assembly, const ReducerText *text, Reducer *reducer)
 			break;
 		case REDUCER_FOLD:
 			bind_fold(assembly, text, reducer);
+			break;
+		case REDUCER_RANKER:
+			bind_ranker(assembly, text, reducer);
 			break;
 	}
 }
@@ -439,26 +461,6 @@ bind_reducer(Assembly *assembly, const ReducerText *text)
 	return reducer;
 }
 
-static List *
-bind_order(Binder *binder, const List *keys, List *columns)
-{
-	Operand names = named_columns(columns);
-	List *order = NIL;
-	ListCell *lc;
-
-	foreach(lc, keys)
-	{
-		const SortText *key = lfirst(lc);
-		Reference reference = {NULL, key->name, key->position, key->location};
-
-		order = lappend(order, make_sort_key(binder, columns,
-											 resolve_column(binder, &names, reference),
-											 key->descending, key->nulls_first,
-											 key->location));
-	}
-	return order;
-}
-
 void
 bind_machine(Binder *binder, List *statements, BoundQuery *query)
 {
@@ -478,10 +480,12 @@ bind_machine(Binder *binder, List *statements, BoundQuery *query)
 				: linitial(bind_reducer(&assembly, statement->reducer)->outputs);
 	}
 	query->written = program;
-	query->columns = program->result->columns;
+	program->nhidden = last->stream ? last->stream->nhidden : 0;
+	query->columns = program_columns(program);
 	query->relids = assembly.relids;
 	if (last->stream)
-		query->order = bind_order(binder, last->stream->order, query->columns);
+		query->order =
+			bind_written_order(binder, last->stream->order, program->result->columns);
 	else
 		program->acceptor = program->result->reducer;
 	program->order = query->order;

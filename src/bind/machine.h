@@ -1,6 +1,6 @@
 /*
  * machine.h
- *	  Binds machine { }: what machine.c, machine_source.c and machine_rules.c share.
+ *	  Binds machine { }: what the files named machine*.c share.
  */
 #ifndef DSQUERY_BIND_MACHINE_H
 #define DSQUERY_BIND_MACHINE_H
@@ -37,6 +37,10 @@ extern void define_stream(Assembly *assembly, Stream *stream, const Identifier *
 
 /* machine_rules.c */
 extern void bind_rules(Assembly *assembly, const ReducerText *text, Reducer *reducer);
+
+/* machine_order.c */
+extern List *bind_written_order(Binder *binder, const List *keys, List *columns);
+extern Ranker bind_rank(Binder *binder, const RankText *text, List *pair);
 
 /* machine.c */
 extern void charge_parts(Assembly *assembly, int nparts, int location);

@@ -222,7 +222,7 @@ constant_value(Assembly *assembly, Expr *value, const Column *column)
 {
 	Expr *folded = prepare_expr(convert_to(value, column));
 
-	if (!IsA(folded, Const) && !assembly->binder->storing)
+	if (!IsA(folded, Const) && !IsA(folded, Param) && !assembly->binder->storing)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("the values of a stream must be constants"),
 				binder_errposition(assembly->binder, exprLocation((Node *) value)));

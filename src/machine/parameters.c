@@ -46,6 +46,19 @@ is_too_many_rows(const Node *node)
 		   ((const Param *) node)->paramid == TOO_MANY_ROWS;
 }
 
+static bool
+finds_too_many_rows(Node *node, void *context)
+{
+	return is_too_many_rows(node) ||
+		   expression_tree_walker(node, finds_too_many_rows, context);
+}
+
+bool
+counts_on_one_row(const void *expr)
+{
+	return finds_too_many_rows((Node *) expr, NULL);
+}
+
 static ParamExternData *
 fetch_reserved(ParamListInfo values, int id, bool speculative, ParamExternData *space)
 {

@@ -16,6 +16,7 @@
  */
 extern Expr *make_too_many_rows(void);
 extern bool is_too_many_rows(const Node *node);
+extern bool counts_on_one_row(const void *expr); /* is it anywhere in expr? */
 
 /* What an ExprContext needs to evaluate that. */
 extern ParamListInfo reserved_parameters(void);

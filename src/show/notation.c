@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 
+#include "machine/parameters.h"
 #include "show/phrase.h"
 #include "show/show.h"
 
@@ -90,6 +91,12 @@ require_notation(const Program *program)
 					errmsg("cannot write %s as a machine", stream->leaf->why),
 					errdetail("That part of the query is left to PostgreSQL."));
 	}
+	if (counts_on_one_row(program_expressions(program, true)))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot write a scalar subquery as a machine"),
+			errdetail(
+				"It may return several rows, and a machine cannot raise that error."));
 }
 
 char *

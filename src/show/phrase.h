@@ -89,7 +89,7 @@ extern List *definition_texts(const Names *names, const List *streams);
 extern char *pattern_text(const Scope *scope, const Mapper *mapper,
 						  const StreamWords *source);
 extern List *mapper_texts(const Scope *scope);
-extern char *order_text(const List *order, const List *columns, int nnumbered);
+extern char *order_text(const List *order, const List *columns, bool by_name);
 extern char *result_text(const Names *names);
 
 /* ---------------------------------------------------------------- rules.c */

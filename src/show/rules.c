@@ -361,7 +361,7 @@ ranker_texts(const Scope *scope)
 
 	return list_make2(
 		psprintf("rank %s%s%s%s%s", label_text(scope, 0),
-				 order_text(ranker->order, pair, 0),
+				 order_text(ranker->order, pair, true),
 				 bound_text(scope, "offset", ranker->offset),
 				 bound_text(scope, "limit", ranker->count),
 				 ranker->with_ties && ranker->count ? " with ties" : ""),

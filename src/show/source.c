@@ -321,12 +321,9 @@ direction_text(const SortKey *key, Oid type)
 					key->nulls_first == descending ? "" : nulls);
 }
 
-/*
- * Empty, or a clause with a blank before it.  The first nnumbered columns go by their
- * numbers, and the others by their names.
- */
+/* Empty, or a clause with a blank before it.  Columns go by name or by number. */
 char *
-order_text(const List *order, const List *columns, int nnumbered)
+order_text(const List *order, const List *columns, bool by_name)
 {
 	List *keys = NIL;
 	ListCell *lc;
@@ -337,9 +334,8 @@ order_text(const List *order, const List *columns, int nnumbered)
 		const Column *column = column_at(columns, key->column);
 
 		keys = lappend(keys, psprintf("%s%s",
-									  key->column < nnumbered
-										  ? psprintf("%d", key->column + 1)
-										  : quote_identifier(column->name),
+									  by_name ? quote_identifier(column->name)
+											  : psprintf("%d", key->column + 1),
 									  direction_text(key, column->type)));
 	}
 	return keys ? psprintf(" order by %s", join_words(keys, ", ")) : "";
@@ -352,9 +348,11 @@ result_text(const Names *names)
 	const Program *program = names->program;
 	StreamWords source = read_stream(names, program->result);
 	List *visible = program_columns(program);
+	List *hidden = column_names(list_copy_tail(source.columns, list_length(visible)));
 
-	return psprintf("result %s(%s) from %s%s%s", names->runnable ? "all " : "",
-					items_text(column_names(source.columns), visible), source.text,
-					where_text(source.conditions),
-					order_text(program->order, source.columns, list_length(visible)));
+	return psprintf("result %s(%s)%s from %s%s%s", names->runnable ? "all " : "",
+					items_text(column_names(source.columns), visible),
+					hidden ? psprintf(" hiding (%s)", join_words(hidden, ", ")) : "",
+					source.text, where_text(source.conditions),
+					order_text(program->order, source.columns, false));
 }

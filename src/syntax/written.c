@@ -6,6 +6,7 @@
 
 #include "parser/scansup.h"
 
+#include "syntax/parser.h"
 #include "syntax/written.h"
 
 /* Like lex_unexpected(), whose hints are about algebra. */
@@ -49,9 +50,9 @@ parse_items(Lexer *lexer, ItemParser parse)
 	return items;
 }
 
-/* enclosed: open [ items ] close */
+/* list: open [ items ] close */
 static List *
-parse_enclosed(Lexer *lexer, const char *open, ItemParser parse, const char *close)
+parse_list(Lexer *lexer, const char *open, ItemParser parse, const char *close)
 {
 	int start = here(lexer);
 	List *items;
@@ -128,7 +129,7 @@ parse_fact(Lexer *lexer, const char *what)
 	fact->name = parse_folded_name(lexer, what);
 	fact->bare = !lex_at(lexer, 0, "(");
 	if (!fact->bare)
-		fact->operands = parse_enclosed(lexer, "(", parse_operand, ")");
+		fact->operands = parse_list(lexer, "(", parse_operand, ")");
 	return fact;
 }
 
@@ -142,7 +143,7 @@ parse_pair(Lexer *lexer)
 
 	if (!accept_sign(lexer, "<"))
 		return parse_fact(lexer, "\"<\" or a label");
-	key = lex_at(lexer, 0, "(") ? parse_enclosed(lexer, "(", parse_operand, ")")
+	key = lex_at(lexer, 0, "(") ? parse_list(lexer, "(", parse_operand, ")")
 								: list_make1(parse_operand(lexer));
 	if (!lex_accept(lexer, ":"))
 		machine_expected(lexer, "\":\"", hint);
@@ -154,7 +155,7 @@ parse_pair(Lexer *lexer)
 	return pair;
 }
 
-static void *
+void *
 parse_scalar_text(Lexer *lexer)
 {
 	Parser parser = {.lexer = lexer, .enclosed = true};
@@ -199,17 +200,29 @@ parse_source(Lexer *lexer)
 	source->table = parse_relation_name(&parser);
 	source->has_pattern = lex_at(lexer, 0, "(");
 	if (source->has_pattern)
-		source->pattern = parse_enclosed(lexer, "(", parse_operand, ")");
+		source->pattern = parse_list(lexer, "(", parse_operand, ")");
 	return source;
 }
 
-/* projection: "(" [ items ] ")" "from" source where */
+/* hiding: "hiding" "(" items ")" */
+static void
+parse_hiding(Lexer *lexer, StreamText *stream)
+{
+	List *hidden = parse_list(lexer, "(", parse_item, ")");
+
+	stream->items = list_concat(stream->items, hidden);
+	stream->nhidden = list_length(hidden);
+}
+
+/* projection: "(" [ items ] ")" [ hiding ] "from" source where */
 static void
 parse_projection(Lexer *lexer, StreamText *stream)
 {
 	stream->has_items = lex_at(lexer, 0, "(");
 	if (stream->has_items)
-		stream->items = parse_enclosed(lexer, "(", parse_item, ")");
+		stream->items = parse_list(lexer, "(", parse_item, ")");
+	if (stream->has_items && stream->name == NULL && lex_accept(lexer, "hiding"))
+		parse_hiding(lexer, stream);
 	if (!lex_accept(lexer, "from") && (stream->has_items || stream->name))
 		machine_expected(lexer, "\"from\"",
 						 "A stream is written let t(a, b + 1 as c) from r(a, b).");
@@ -220,7 +233,7 @@ parse_projection(Lexer *lexer, StreamText *stream)
 static void *
 parse_row(Lexer *lexer)
 {
-	return parse_enclosed(lexer, "(", parse_scalar_text, ")");
+	return parse_list(lexer, "(", parse_scalar_text, ")");
 }
 
 static bool
@@ -254,7 +267,10 @@ parse_let(Lexer *lexer)
 	return stream;
 }
 
-/* sort key: ( name | position ) [ "asc" | "desc" ] [ "nulls" ( "first" | "last" ) ] */
+/*
+ * sort key: ( name | position ) [ "asc" | "desc" | "using" operator ]
+ *           [ "nulls" ( "first" | "last" ) ]
+ */
 static void *
 parse_sort_key(Lexer *lexer)
 {
@@ -265,13 +281,25 @@ parse_sort_key(Lexer *lexer)
 		key->position = lex_integer(lexer, "a column's position");
 	else
 		key->name = parse_column_name(lexer);
-	key->descending = !lex_accept(lexer, "asc") && lex_accept(lexer, "desc");
-	key->nulls_first = lex_accept(lexer, "nulls first") ||
-					   (!lex_accept(lexer, "nulls last") && key->descending);
+	if (lex_accept(lexer, "using"))
+		key->operator= parse_operator_name(&(Parser){.lexer = lexer});
+	else
+		key->descending = !lex_accept(lexer, "asc") && lex_accept(lexer, "desc");
+	if (lex_accept(lexer, "nulls first"))
+		key->nulls = SORTBY_NULLS_FIRST;
+	else if (lex_accept(lexer, "nulls last"))
+		key->nulls = SORTBY_NULLS_LAST;
 	return key;
 }
 
-/* result: "result" [ "all" ] ( projection | source where ) [ "order by" sort keys ] */
+/* order: [ "order by" sort keys ] */
+List *
+parse_order(Lexer *lexer)
+{
+	return lex_accept(lexer, "order by") ? parse_items(lexer, parse_sort_key) : NIL;
+}
+
+/* result: "result" [ "all" ] ( projection | source where ) order */
 static StreamText *
 parse_result(Lexer *lexer)
 {
@@ -280,8 +308,7 @@ parse_result(Lexer *lexer)
 	stream->location = lex_peek(lexer, -1)->location;
 	stream->distinct = !lex_accept(lexer, "all");
 	parse_projection(lexer, stream);
-	if (lex_accept(lexer, "order by"))
-		stream->order = parse_items(lexer, parse_sort_key);
+	stream->order = parse_order(lexer);
 	return stream;
 }
 

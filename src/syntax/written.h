@@ -103,6 +103,15 @@ typedef struct ComputeText
 	List *items; /* of ScalarText */
 } ComputeText;
 
+typedef struct RankText
+{
+	FactText *value;
+	List *order;		/* of SortText */
+	ScalarText *offset; /* or NULL */
+	ScalarText *count;	/* or NULL */
+	bool with_ties;
+} RankText;
+
 typedef struct ReducerText
 {
 	ReducerKind kind;
@@ -126,7 +135,8 @@ typedef struct ReducerText
 	List *keeps;
 
 	List *computes;	  /* a fold's */
-	FactText *output; /* a joiner's or a fold's */
+	RankText *rank;	  /* a ranker's */
+	FactText *output; /* a joiner's, a fold's or a ranker's */
 } ReducerText;
 
 typedef struct SortText
@@ -135,7 +145,8 @@ typedef struct SortText
 	int position;
 	int location;
 	bool descending;
-	bool nulls_first;
+	List *operator; /* the name after "using", or NIL */
+	SortByNulls nulls;
 } SortText;
 
 /* let and result */
@@ -146,6 +157,7 @@ typedef struct StreamText
 	bool distinct;
 	List *items; /* of ScalarText */
 	bool has_items;
+	int nhidden; /* so many last items are only for the order */
 	SourceText *source;
 
 	/* In place of items and a source's name. */
@@ -178,9 +190,11 @@ extern bool accept_sign(Lexer *lexer, const char *sign);
 extern void *parse_operand(Lexer *lexer);
 extern FactText *parse_fact(Lexer *lexer, const char *what);
 extern FactText *parse_pair(Lexer *lexer);
+extern void *parse_scalar_text(Lexer *lexer);
 extern void *parse_item(Lexer *lexer);
 extern ScalarText *parse_where(Lexer *lexer);
 extern SourceText *parse_source(Lexer *lexer);
+extern List *parse_order(Lexer *lexer);
 extern void end_statement(Lexer *lexer);
 extern void machine_expected(const Lexer *lexer, const char *what, const char *hint)
 	__attribute__((noreturn));

@@ -256,7 +256,7 @@ parse_transducer_statement(Lexer *lexer, ReducerText *reducer)
 						 "inside first pass { } and second pass { }.");
 }
 
-/* --------------------------------------------------------- joiners and folds */
+/* ------------------------------------------------ joiners, folds and rankers */
 
 /* join: pair "with" pair where */
 static void
@@ -323,6 +323,43 @@ parse_fold_statement(Lexer *lexer, ReducerText *reducer)
 			"total\", and one emit.");
 }
 
+static ScalarText *
+parse_bound(Lexer *lexer, const char *word)
+{
+	return lex_accept(lexer, word) ? parse_scalar_text(lexer) : NULL;
+}
+
+/* rank: fact order [ "offset" scalar ] [ "limit" scalar [ "with ties" ] ] */
+static RankText *
+parse_rank(Lexer *lexer)
+{
+	RankText *rank = palloc(sizeof(RankText));
+
+	rank->value = parse_fact(lexer, "a label");
+	rank->order = parse_order(lexer);
+	rank->offset = parse_bound(lexer, "offset");
+	rank->count = parse_bound(lexer, "limit");
+	rank->with_ties = rank->count && lex_accept(lexer, "with ties");
+
+	/* SQL's more common order. */
+	if (rank->offset == NULL)
+		rank->offset = parse_bound(lexer, "offset");
+	return rank;
+}
+
+/* ranker's statement: "rank" rank | "emit" fact */
+static void
+parse_ranker_statement(Lexer *lexer, ReducerText *reducer)
+{
+	if (reducer->rank == NULL && lex_accept(lexer, "rank"))
+		reducer->rank = parse_rank(lexer);
+	else if (reducer->output == NULL && lex_at(lexer, 0, "emit"))
+		reducer->output = parse_emit(lexer);
+	else
+		machine_expected(lexer, "a statement of a ranker",
+						 "A ranker has mappers, one rank, and one emit.");
+}
+
 /* ----------------------------------------------------------------- reducers */
 
 static void
@@ -341,6 +378,9 @@ parse_behaviour(Lexer *lexer, ReducerText *reducer)
 			break;
 		case REDUCER_FOLD:
 			parse_fold_statement(lexer, reducer);
+			break;
+		case REDUCER_RANKER:
+			parse_ranker_statement(lexer, reducer);
 			break;
 	}
 }
@@ -366,7 +406,7 @@ parse_kind(Lexer *lexer)
 	}
 	machine_expected(
 		lexer, "a statement of a machine",
-		"These begin with automaton, transducer, joiner, fold, let, result "
+		"These begin with automaton, transducer, joiner, fold, ranker, let, result "
 		"or aggregator.");
 }
 
@@ -399,6 +439,9 @@ parse_reducer(Lexer *lexer)
 	if (reducer->kind == REDUCER_JOINER && reducer->partners[0] == NULL)
 		machine_expected(lexer, "\"join\"",
 						 "Partners are written: join a(x) with b(y);");
+	if (reducer->kind == REDUCER_RANKER && reducer->rank == NULL)
+		machine_expected(lexer, "\"rank\"",
+						 "A ranking is written: rank v(x) order by x desc limit 3;");
 	if (reducer_traits(reducer->kind).npasses == 0 && reducer->output == NULL)
 		machine_expected(lexer, "\"emit\"", "Name the output, as in: emit t(x, y);");
 	lex_next(lexer);
