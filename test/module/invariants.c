@@ -19,7 +19,7 @@ SQL_FUNCTION(break_program);
 SQL_FUNCTION(meet);
 
 static BoundQuery *
-bind_argument(FunctionCallInfo fcinfo)
+bind_first_text(FunctionCallInfo fcinfo)
 {
 	return bind_query(&(QueryText){text_to_cstring(PG_GETARG_TEXT_PP(0))});
 }
@@ -34,7 +34,7 @@ is_asked(FunctionCallInfo fcinfo, const char *damage)
 Datum
 break_tree(PG_FUNCTION_ARGS)
 {
-	BoundQuery *query = bind_argument(fcinfo);
+	BoundQuery *query = bind_first_text(fcinfo);
 	Rel *join = query->root;
 	RelJoin *payload;
 
@@ -61,7 +61,7 @@ break_tree(PG_FUNCTION_ARGS)
 Datum
 break_program(PG_FUNCTION_ARGS)
 {
-	Program *program = plan_query(bind_argument(fcinfo), &(PlanSettings){0});
+	Program *program = plan_query(bind_first_text(fcinfo), &(PlanSettings){0});
 	Reducer *reducer = llast(program->reducers);
 	Mapper *mapper = linitial(reducer->mappers);
 	Final *final = linitial(reducer_finals(reducer));
