@@ -16,6 +16,24 @@ ALTER FUNCTION ds_estimate(ds_expr, int, float8) SUPPORT ds_rows_support;
 COMMENT ON FUNCTION ds_rows_support(internal) IS
     'planner support for the functions that take a query';
 
+-- A query takes values for $1, $2, ...  NULL is one, so these are not strict.
+
+CREATE FUNCTION ds_eval(query ds_expr, VARIADIC arguments "any") RETURNS SETOF jsonb
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE
+    SUPPORT ds_rows_support;
+COMMENT ON FUNCTION ds_eval(ds_expr, "any") IS
+    'the rows of a query with values for $n: with their own columns for a literal in FROM, else as jsonb';
+
+CREATE FUNCTION ds_holds(query ds_expr, VARIADIC arguments "any") RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE
+    SUPPORT ds_rows_support;
+COMMENT ON FUNCTION ds_holds(ds_expr, "any") IS
+    'the verdict of a Boolean query with values for $n; for any other, whether there is a row';
+
+COMMENT ON FUNCTION ds_rows(ds_expr, "any") IS
+    'the rows of a query with values for $n, under a column list';
+COMMENT ON TYPE ds_expr IS 'a query in SQL, in algebra, as calculus { ... } or as machine { ... }';
+
 -- These mark a query argument in a view, rule, policy or function body, and are never
 -- run.  They are STABLE so that ds_estimate is still inlined.
 
@@ -24,10 +42,19 @@ CREATE FUNCTION ds_bound(query ds_expr, tables boolean[], expressions boolean[])
 COMMENT ON FUNCTION ds_bound(ds_expr, boolean[], boolean[]) IS
     'a constant query as it is stored, with its tables and expressions as subqueries';
 
+CREATE FUNCTION ds_bound(query ds_expr, "sql" boolean)
+    RETURNS ds_expr AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_bound(ds_expr, boolean) IS
+    'a constant query in SQL as it is stored, which is as a subquery';
+
 CREATE FUNCTION ds_bound(query ds_expr, search_path text, hidden text[])
     RETURNS ds_expr AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE;
 COMMENT ON FUNCTION ds_bound(ds_expr, text, text[]) IS
     'a computed query, with the schemas of its names, and the names that WITH hides';
+
+CREATE FUNCTION ds_argument(number int, of_type anyelement)
+    RETURNS anyelement AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_argument(int, anyelement) IS 'what stands for $n in a stored query';
 
 CREATE FUNCTION ds_load() RETURNS event_trigger AS 'MODULE_PATHNAME' LANGUAGE c;
 COMMENT ON FUNCTION ds_load() IS 'implementation of event trigger ds_load';

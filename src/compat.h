@@ -5,6 +5,7 @@
 #ifndef DSQUERY_COMPAT_H
 #define DSQUERY_COMPAT_H
 
+#include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
@@ -64,20 +65,42 @@
 #define query_take_permissions(query, pstate) \
 	((query)->rteperminfos = (pstate)->p_rteperminfos)
 #define waive_permissions(entry) ((entry)->perminfoindex = 0)
+#define permissions_of(query, entry) getRTEPermissionInfo((query)->rteperminfos, entry)
 #else
 #define query_take_permissions(query, pstate) ((void) 0)
 #define waive_permissions(entry) ((entry)->requiredPerms = 0)
+#define permissions_of(query, entry) (entry)
 #endif
 
 /* Before 16, the rewriter moves a view's entry into the view's own query. */
-#if PG_VERSION_NUM >= 160000
-#define entry_before_rewriting(entry) (entry)
-#else
-#define entry_before_rewriting(entry) \
-	((entry)->rtekind == RTE_SUBQUERY && (entry)->subquery->rtable != NIL \
-		 ? linitial_node(RangeTblEntry, (entry)->subquery->rtable) \
-		 : (entry))
+static inline RangeTblEntry *
+entry_before_rewriting(RangeTblEntry *entry)
+{
+#if PG_VERSION_NUM < 160000
+	RangeTblEntry *first = entry->rtekind == RTE_SUBQUERY && entry->subquery->rtable
+							   ? linitial(entry->subquery->rtable)
+							   : NULL;
+
+	if (first && first->relkind == RELKIND_VIEW && !first->inFromCl)
+		return first;
 #endif
+	return entry;
+}
+
+/* Gives a view's entry back what the rewriter moved. */
+static inline void
+move_view_entry_back(RangeTblEntry *entry)
+{
+#if PG_VERSION_NUM < 160000
+	const RangeTblEntry *moved = entry_before_rewriting(entry);
+
+	entry->relid = moved->relid;
+	entry->relkind = moved->relkind;
+	entry->rellockmode = moved->rellockmode;
+	entry->requiredPerms = moved->requiredPerms;
+	entry->selectedCols = moved->selectedCols;
+#endif
+}
 
 /* From 18 on, a grouped column is a Var of a range table entry of its own. */
 #if PG_VERSION_NUM >= 180000

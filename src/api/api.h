@@ -27,11 +27,27 @@ extern QueryText *text_of_arguments(FunctionCallInfo fcinfo);
 extern FuncExpr *pack_call(PlannerInfo *root, const FuncExpr *call, bool located);
 extern bool is_variadic_call(const FuncExpr *call);
 extern bool has_parts_as_arguments(const FuncExpr *call);
+extern bool has_numbered_tables(const FuncExpr *call);
+extern void read_bound_arguments(const List *args, QueryText *query);
 extern bool number_tables(const List *objects, QueryText *query);
 extern void check_schema_usage(const List *relids);
 
+/* argument.c: the call's expressions for $1, $2, ... */
+extern List *value_arguments(const FuncExpr *call);
+
+/* values.c: those as QueryText.arguments, with the values of Consts or without */
+extern List *known_arguments(const List *values);
+extern List *parameters_for(const List *values);
+
+/* values.c: between Params and what stands for them in a stored part */
+extern Node *spell_parameters(Node *part, Oid sibling);
+extern Node *read_parameters(Node *part);
+
 /* query.c */
 extern BoundQuery *bind_first_argument(FunctionCallInfo fcinfo);
+extern BoundQuery *bind_keeping_views(FunctionCallInfo fcinfo);
+extern bool is_boolean_query(const BoundQuery *query);
+extern char *twin_of(const BoundQuery *query);
 extern Program *compile_query(const BoundQuery *query);
 extern Program *compile_verdict(const BoundQuery *query);
 extern Run *start_run(Program *program);
@@ -39,6 +55,7 @@ extern List *program_plans(const Program *program);
 extern bool is_c_function(Oid function);
 extern bool function_is(Oid function, const char *name, PGFunction address);
 extern void check_execute_privilege(Oid function);
+extern void require_update(void) __attribute__((noreturn));
 
 /* snapshot.c.  plans are PlannedStmts, whose tables have just been locked. */
 extern void push_snapshot_for(const List *plans);
@@ -57,6 +74,7 @@ extern RowEncoder *make_row_encoder(const List *columns);
 extern Datum encode_row(RowEncoder *encoder, Datum *values, bool *nulls);
 
 /* The SQL functions that function_is() is asked about. */
+extern PGDLLEXPORT Datum ds_argument(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_bound(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_compare(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_estimate_steps(PG_FUNCTION_ARGS);

@@ -4,8 +4,8 @@
  *
  * A function sees only the text.  All else that is needed to bind it is known to the
  * planner: the parts of a stored query, its search_path, the WITH queries around it.
- * So the planner packs that into a further argument, which no user can write, since
- * the function does not declare it.
+ * So the planner packs that into a last argument.  No user can write it, not even for a
+ * variadic function: it has a typmod, and is of a type that takes none.
  */
 #include "postgres.h"
 
@@ -21,6 +21,8 @@
 #include "api/api.h"
 #include "api/calls.h"
 
+#define PACK_TYPMOD 0
+
 SQL_FUNCTION(ds_bound);
 SQL_FUNCTION(ds_rows_support);
 
@@ -29,11 +31,12 @@ SQL_FUNCTION(ds_rows_support);
 static Const *
 pack(const QueryText *query)
 {
-	List *parts = list_make3(query->relids, query->columns, query->expressions);
+	List *parts =
+		list_make4(query->relids, query->columns, query->expressions, query->sql);
 	List *all = list_make4(makeInteger(query->form), parts, query->with_names,
 						   query->search_path ? makeString(query->search_path) : NULL);
 
-	return makeConst(PG_NODE_TREEOID, -1, InvalidOid, -1,
+	return makeConst(PG_NODE_TREEOID, PACK_TYPMOD, InvalidOid, -1,
 					 CStringGetTextDatum(nodeToString(all)), false, false);
 }
 
@@ -47,30 +50,18 @@ unpack(const Const *packed, QueryText *query)
 	query->relids = linitial(parts);
 	query->columns = lsecond(parts);
 	query->expressions = lthird(parts);
+	query->sql = lfourth(parts);
 	query->with_names = lthird(all);
 	query->search_path = lfourth(all) ? strVal(lfourth(all)) : NULL;
-}
-
-/* Is it the ds_rows that takes more than a query? */
-bool
-is_variadic_call(const FuncExpr *call)
-{
-	return OidIsValid(get_func_variadictype(call->funcid));
 }
 
 static bool
 is_packed(const FuncExpr *call)
 {
-	return list_length(call->args) > get_func_nargs(call->funcid) &&
-		   !is_variadic_call(call);
-}
+	const Const *last = llast(call->args);
 
-bool
-has_parts_as_arguments(const FuncExpr *call)
-{
-	return is_variadic_call(call) && list_length(call->args) == 3 &&
-		   exprType(lsecond(call->args)) == BOOLARRAYOID &&
-		   exprType(lthird(call->args)) == BOOLARRAYOID;
+	return IsA(last, Const) && last->consttype == PG_NODE_TREEOID &&
+		   last->consttypmod == PACK_TYPMOD;
 }
 
 /* What ds_estimate's body calls is from the catalog, but its query is the caller's. */
@@ -90,6 +81,18 @@ take_pack(const FuncExpr *call, QueryText *query)
 	return list_delete_last(list_copy(call->args));
 }
 
+/* From the arguments of ds_bound that go with a constant query. */
+void
+read_bound_arguments(const List *args, QueryText *query)
+{
+	if (list_length(args) == 2)
+		read_sql_part(lsecond(args), query);
+	else
+		read_parts(lsecond(args), lthird(args), query);
+	query->sql = (Query *) read_parameters((Node *) query->sql);
+	query->expressions = (List *) read_parameters((Node *) query->expressions);
+}
+
 /* Returns what is left of a query argument: an expression that gives the text. */
 static Node *
 take_bound_calls(Node *argument, QueryText *query)
@@ -100,8 +103,8 @@ take_bound_calls(Node *argument, QueryText *query)
 
 		if (is_packed(bound))
 			take_pack(bound, query);
-		else if (exprType(lsecond(bound->args)) == BOOLARRAYOID)
-			read_parts(lsecond(bound->args), lthird(bound->args), query);
+		else if (!is_scope(bound))
+			read_bound_arguments(bound->args, query);
 		else if (!read_scope(bound, query))
 			break;
 		argument = linitial(bound->args);
@@ -126,6 +129,69 @@ give_pack(FuncExpr *call, const QueryText *query, bool had_bound_call)
 	else if (is_sql)
 		call_steps_directly(call);
 	call->args = lappend(call->args, pack(query));
+}
+
+/* ---------------------------------------------------- the further arguments */
+
+/* Is it one of the functions that take values after the query? */
+bool
+is_variadic_call(const FuncExpr *call)
+{
+	return OidIsValid(get_func_variadictype(call->funcid));
+}
+
+/*
+ * Where there is no ds_bound, ds_rows takes what goes with a stored text.  Values may
+ * be of the same types, but then the text has a use for them.
+ */
+static bool
+has_stored_text(const FuncExpr *call)
+{
+	return function_is(call->funcid, "ds_rows", ds_rows) && call_literal(call) &&
+		   has_no_parameters(TextDatumGetCString(call_literal(call)->constvalue));
+}
+
+bool
+has_parts_as_arguments(const FuncExpr *call)
+{
+	return list_length(call->args) == 3 &&
+		   exprType(lsecond(call->args)) == BOOLARRAYOID &&
+		   exprType(lthird(call->args)) == BOOLARRAYOID && has_stored_text(call);
+}
+
+static bool
+names_object(Oid type)
+{
+	return type == REGCLASSOID || type == REGPROCEDUREOID || type == REGOPERATOROID ||
+		   type == REGCOLLATIONOID || type == REGTYPEOID;
+}
+
+/* Is it in the form that version 0.1.0 stored? */
+bool
+has_numbered_tables(const FuncExpr *call)
+{
+	ListCell *lc;
+
+	for_each_from(lc, call->args, 1)
+		if (!names_object(exprType(lfirst(lc))))
+			return false;
+	return list_length(call->args) > 1 && has_stored_text(call);
+}
+
+List *
+value_arguments(const FuncExpr *call)
+{
+	List *values;
+
+	if (!is_variadic_call(call) || has_parts_as_arguments(call) ||
+		has_numbered_tables(call))
+		return NIL;
+	if (call->funcvariadic)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a query's arguments cannot be given as a VARIADIC array"),
+				errhint("List them one by one, or pass the array as $1."));
+	values = list_copy_tail(call->args, 1);
+	return is_packed(call) ? list_delete_last(values) : values;
 }
 
 /* ------------------------------------------------------------------ lookups */
@@ -177,9 +243,10 @@ text_of_call(const FuncExpr *call, Datum value)
 	QueryText *query = palloc0(sizeof(QueryText));
 
 	query->text = TextDatumGetCString(value);
+	query->arguments = known_arguments(value_arguments(call));
 	if (is_packed(call))
 		take_pack(call, query);
-	else if (is_variadic_call(call))
+	else if (has_numbered_tables(call))
 	{
 		number_tables(list_copy_tail(call->args, 1), query);
 		if (call->location >= 0)
@@ -190,20 +257,31 @@ text_of_call(const FuncExpr *call, Datum value)
 	return query;
 }
 
+/* Only its type, its value and whether it is the pack are to be believed. */
+static Const *
+passed_argument(FunctionCallInfo fcinfo, const FuncExpr *planned, int i)
+{
+	const Const *written = planned ? list_nth(planned->args, i) : NULL;
+
+	return makeConst(get_fn_expr_argtype(fcinfo->flinfo, i),
+					 written && IsA(written, Const) ? written->consttypmod : -1,
+					 InvalidOid, sizeof(Datum), PG_GETARG_DATUM(i), PG_ARGISNULL(i),
+					 true);
+}
+
 /* Of a function whose first argument is the query, and is not NULL. */
 QueryText *
 text_of_arguments(FunctionCallInfo fcinfo)
 {
-	const FuncExpr *planned = (FuncExpr *) fcinfo->flinfo->fn_expr;
+	Node *expr = fcinfo->flinfo->fn_expr;
+	const FuncExpr *planned = expr && IsA(expr, FuncExpr) ? (FuncExpr *) expr : NULL;
 	FuncExpr *call = makeFuncExpr(fcinfo->flinfo->fn_oid, InvalidOid, NIL, InvalidOid,
 								  InvalidOid, COERCE_EXPLICIT_CALL);
 
-	call->location = planned && IsA(planned, FuncExpr) ? planned->location : 0;
+	call->location = planned ? planned->location : 0;
+	call->funcvariadic = get_fn_expr_variadic(fcinfo->flinfo);
 	for (int i = 0; i < PG_NARGS(); i++)
-		call->args =
-			lappend(call->args, makeConst(get_fn_expr_argtype(fcinfo->flinfo, i), -1,
-										  InvalidOid, sizeof(Datum), PG_GETARG_DATUM(i),
-										  PG_ARGISNULL(i), true));
+		call->args = lappend(call->args, passed_argument(fcinfo, planned, i));
 	return text_of_call(call, PG_GETARG_DATUM(0));
 }
 
@@ -224,12 +302,12 @@ pack_call(PlannerInfo *root, const FuncExpr *call, bool located)
 	packed->args = take_pack(call, &query);
 	if (has_parts_as_arguments(call))
 	{
-		read_parts(lsecond(call->args), lthird(call->args), &query);
+		read_bound_arguments(call->args, &query);
 		packed->args = list_truncate(packed->args, 1);
 		packed->funcid = find_sibling(call->funcid, "ds_rows", 1,
 									  &(Oid){exprType(linitial(call->args))});
 	}
-	if (is_variadic_call(packed))
+	if (has_numbered_tables(packed))
 		return NULL;
 	linitial(packed->args) = take_bound_calls(linitial(packed->args), &query);
 	if (query.form == TEXT_TYPED && !was_bound && !is_inlined_call(call))

@@ -72,6 +72,13 @@ has_own_columns(const Call *call)
 	return call->item != NULL && is_literal_eval((Node *) call->expr);
 }
 
+/* Can its literal query tell the type of a value that has none? */
+bool
+has_untyped_values(const Call *call)
+{
+	return call_literal(call->expr) && any_is_untyped(value_arguments(call->expr));
+}
+
 /* That of EXPLAIN, DECLARE or CREATE TABLE AS; NULL for another command. */
 Node *
 innermost_query(const Query *query)

@@ -27,6 +27,7 @@ extern bool is_literal_eval(const Node *node);
 extern bool has_own_columns(const Call *call);
 extern Node *innermost_query(const Query *query);
 extern bool is_bound_call(const Node *node);
+extern bool has_untyped_values(const Call *call);
 extern Oid find_sibling(Oid function, const char *name, int nargs, const Oid *types);
 
 /* statement.c: the raw statement that has a call at location */
@@ -44,6 +45,7 @@ extern RawStatement parse_statement_again(ParseState *pstate, const Query *first
 extern char *lasting_search_path(void);
 extern FuncExpr *make_bound_call(const FuncExpr *call, List *args);
 extern void give_scope(FuncExpr *call, const char *search_path, const List *hidden);
+extern bool is_scope(const FuncExpr *bound);
 extern bool read_scope(const FuncExpr *bound, QueryText *query);
 extern void call_steps_directly(FuncExpr *call);
 extern void prepare_for_bound_argument(const Call *call);

@@ -25,14 +25,13 @@
 
 #include "api/api.h"
 #include "api/difference.h"
-#include "deparse/deparse.h"
 
 SQL_FUNCTION(ds_compare);
 
 typedef struct Comparison
 {
 	const QueryText *query;
-	char *native; /* NULL until the twin is known */
+	char *native; /* as it was given, or NULL; then its twin */
 	int runs;
 
 	int64 rows;
@@ -73,8 +72,9 @@ refuse_native(const char *detail)
 }
 
 static PlannedStmt *
-plan_native(const char *source)
+plan_native(const Comparison *comparison)
 {
+	const char *source = comparison->native;
 	List *statements = pg_parse_query(source);
 	RawStmt *raw = list_length(statements) == 1 ? linitial(statements) : NULL;
 	Query *query;
@@ -83,6 +83,7 @@ plan_native(const char *source)
 		refuse_native(psprintf("It has %d statements.", list_length(statements)));
 	if (!IsA(raw->stmt, SelectStmt))
 		refuse_native(psprintf("It is %s.", CreateCommandName(raw->stmt)));
+	refuse_outer_names(raw, source, comparison->query->with_names);
 	query = parse_analyze_fixedparams(raw, source, NULL, 0, NULL);
 	if (query->commandType != CMD_SELECT || query->hasModifyingCTE)
 		refuse_native("It writes.");
@@ -142,7 +143,7 @@ run_native(const Comparison *comparison, Tuplestorestate *rows)
 	List *columns;
 
 	error_context_stack = &callback;
-	query = CreateQueryDesc(plan_native(source), source, GetActiveSnapshot(),
+	query = CreateQueryDesc(plan_native(comparison), source, GetActiveSnapshot(),
 							InvalidSnapshot, make_receiver(rows), NULL, NULL, 0);
 	ExecutorStart(query, 0);
 	columns = columns_of(query->tupDesc);
@@ -188,6 +189,24 @@ milliseconds(Side side, const Comparison *comparison)
 
 /* ---------------------------------------------------------- the comparison */
 
+static char *
+native_twin(const Comparison *comparison)
+{
+	QueryText text = {comparison->native, .with_names = comparison->query->with_names};
+	ErrorContextCallback callback = {error_context_stack, locate_native_error,
+									 comparison->native};
+	int level = NewGUCNestLevel();
+	char *twin;
+
+	error_context_stack = &callback;
+	twin = text_as_sql(&text);
+	if (twin == NULL)
+		twin = twin_of(bind_query(&text));
+	error_context_stack = callback.previous;
+	AtEOXact_GUC(false, level);
+	return twin;
+}
+
 /* Both sides' tables are locked by planning them. */
 static void
 push_common_snapshot(const Comparison *comparison, const BoundQuery *query)
@@ -198,7 +217,7 @@ push_common_snapshot(const Comparison *comparison, const BoundQuery *query)
 	PlannedStmt *native;
 
 	error_context_stack = &callback;
-	native = plan_native(comparison->native);
+	native = plan_native(comparison);
 	error_context_stack = callback.previous;
 	AtEOXact_GUC(false, level);
 	level = NewGUCNestLevel();
@@ -239,8 +258,7 @@ compare(Comparison *comparison)
 		set_config_option("search_path", comparison->query->search_path, PGC_USERSET,
 						  PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
 	query = bind_query(comparison->query);
-	if (comparison->native == NULL)
-		comparison->native = twin_sql(query);
+	comparison->native = comparison->native ? native_twin(comparison) : twin_of(query);
 	push_common_snapshot(comparison, query);
 	compare_rows(comparison, query);
 	compare_times(comparison);

@@ -63,6 +63,8 @@ stream_varies(const Stream *stream, const bool *varies)
 	{
 		case STREAM_LEAF:
 			return stream->leaf->sample != NULL;
+		case STREAM_NATIVE:
+			return stream->input && varies[stream->input->id];
 		case STREAM_VALUES: /* as the weights do */
 		case STREAM_KEPT:
 			return true;
@@ -384,7 +386,7 @@ begin_estimation(FunctionCallInfo fcinfo)
 	double random = DatumGetFloat8(OidFunctionCall0(F_RANDOM_));
 
 	INSTR_TIME_SET_CURRENT(estimation->start);
-	estimation->query = bind_first_argument(fcinfo);
+	estimation->query = bind_keeping_views(fcinfo);
 	estimation->nsteps = PG_GETARG_INT32(1);
 	estimation->within = PG_GETARG_FLOAT8(2);
 	check_arguments(estimation->query, estimation->nsteps, estimation->within);

@@ -20,16 +20,17 @@ typedef struct Format
 {
 	const char *name;
 	char *(*show)(const Program *program, const RunCounters *counters);
-	bool one_row; /* else a row for each line */
+	bool one_row;	  /* else a row for each line */
+	bool keeps_views; /* it has the rows or the names of what the leaves read */
 } Format;
 
 static const Format formats[] = {
 	{"text", show_text, false},
 	{"json", show_json, true},
 	{"dot", show_dot, false},
-	{"trace", NULL, false}, /* always runs, and has no counters */
-	{"machine", show_machine, false},
-	{"spark", spark_script, false},
+	{"trace", NULL, false, true}, /* always runs, and has no counters */
+	{"machine", show_machine, false, true},
+	{"spark", spark_script, false, true},
 };
 
 static const Format *
@@ -112,13 +113,14 @@ Datum
 ds_explain(PG_FUNCTION_ARGS)
 {
 	const Format *format = find_format(text_to_cstring(PG_GETARG_TEXT_PP(2)));
-	BoundQuery *query = bind_first_argument(fcinfo);
+	BoundQuery *query =
+		format->keeps_views ? bind_keeping_views(fcinfo) : bind_first_argument(fcinfo);
 	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
 	Program *program;
 	char *shown;
 
-	/* A query without columns is Boolean, and is shown as ds_holds runs it. */
-	program = query->columns == NIL ? compile_verdict(query) : compile_query(query);
+	/* A Boolean query is shown as ds_holds runs it. */
+	program = is_boolean_query(query) ? compile_verdict(query) : compile_query(query);
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	shown = PG_GETARG_BOOL(1) || !format->show ? show_run(program, format)
 											   : show_without_run(program, format);

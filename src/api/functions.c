@@ -15,7 +15,6 @@
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
-#include "deparse/deparse.h"
 
 SQL_FUNCTION(ds_eval);
 SQL_FUNCTION(ds_rows);
@@ -40,7 +39,7 @@ end_late_run(Run *run)
 static TupleTableSlot *
 make_result_slot(const Program *program)
 {
-	return MakeSingleTupleTableSlot(columns_tupdesc(program->result->columns),
+	return MakeSingleTupleTableSlot(columns_tupdesc(program_columns(program)),
 									&TTSOpsVirtual);
 }
 
@@ -63,18 +62,24 @@ store_objects(Run *run, TupleTableSlot *row, RowEncoder *encoder, ReturnSetInfo 
 	}
 }
 
+static void
+store_as_objects(BoundQuery *query, ReturnSetInfo *set)
+{
+	Program *program = compile_query(query);
+	Run *run = start_late_run(program);
+
+	store_objects(run, make_result_slot(program), make_row_encoder(query->columns),
+				  set);
+	end_late_run(run);
+}
+
 Datum
 ds_eval(PG_FUNCTION_ARGS)
 {
-	BoundQuery *query = bind_first_argument(fcinfo);
-	Program *program = compile_query(query);
-	Run *run;
-
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
-	run = start_late_run(program);
-	store_objects(run, make_result_slot(program), make_row_encoder(query->columns),
-				  (ReturnSetInfo *) fcinfo->resultinfo);
-	end_late_run(run);
+	if (!PG_ARGISNULL(0))
+		store_as_objects(bind_first_argument(fcinfo),
+						 (ReturnSetInfo *) fcinfo->resultinfo);
 	return (Datum) 0;
 }
 
@@ -117,20 +122,30 @@ ds_rows(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+static bool
+has_row(BoundQuery *query)
+{
+	Program *program = compile_verdict(query);
+	TupleTableSlot *row = make_result_slot(program);
+	Run *run = start_late_run(program);
+	bool found = run_next_row(run, row->tts_values, row->tts_isnull);
+
+	end_late_run(run);
+	return found;
+}
+
 Datum
 ds_holds(PG_FUNCTION_ARGS)
 {
-	Program *program = compile_verdict(bind_first_argument(fcinfo));
-	TupleTableSlot *row = make_result_slot(program);
-	Run *run = start_late_run(program);
-	bool holds = run_next_row(run, row->tts_values, row->tts_isnull);
-
-	end_late_run(run);
-	PG_RETURN_BOOL(holds);
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	PG_RETURN_BOOL(has_row(bind_first_argument(fcinfo)));
 }
 
 Datum
 ds_sql(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_TEXT_P(cstring_to_text(twin_sql(bind_first_argument(fcinfo))));
+	BoundQuery *query = describe_query(text_of_arguments(fcinfo));
+
+	PG_RETURN_TEXT_P(cstring_to_text(twin_of(query)));
 }

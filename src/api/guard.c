@@ -75,7 +75,7 @@ depend_on_parts(const ObjectAddress *object, const FuncExpr *call)
 		recordDependencyOnExpr(object, (Node *) &parts, NIL, DEPENDENCY_NORMAL);
 		bound = linitial(bound->args);
 	}
-	if (is_variadic_call(call))
+	if (has_parts_as_arguments(call))
 		recordDependencyOnExpr(object, (Node *) call, NIL, DEPENDENCY_NORMAL);
 }
 

@@ -33,8 +33,7 @@ typedef struct Analysis
 	ParseState *root;
 	PreParseColumnRefHook callers_hook;
 	List *literals;
-	List *queries;	  /* of BoundQuery, so that a text is bound once */
-	List *with_names; /* for each, those that it was bound under */
+	List *bindings; /* so that a text is bound once */
 	MemoryContextCallback forget;
 } Analysis;
 
@@ -76,23 +75,33 @@ callers_columnref_hook(ParseState *pstate)
 	return analysis ? analysis->callers_hook : pstate->p_pre_columnref_hook;
 }
 
-BoundQuery *
+static bool
+serves_for(const Binding *known, const Binding *wanted)
+{
+	return strcmp(known->text.text, wanted->text.text) == 0 &&
+		   list_difference(wanted->text.with_names, known->text.with_names) == NIL &&
+		   equal(known->given, wanted->given);
+}
+
+const Binding *
 bind_literal(ParseState *pstate, const FuncExpr *call, List *with_names)
 {
 	Analysis *analysis = find_analysis(pstate);
-	QueryText source = {TextDatumGetCString(call_literal(call)->constvalue),
-						.with_names = with_names};
-	ListCell *query, *names;
+	Binding *binding = palloc0(sizeof(Binding));
+	ListCell *lc;
 
-	if (analysis == NULL)
-		return bind_query(&source);
-	forboth(query, analysis->queries, names, analysis->with_names)
-		if (strcmp(((BoundQuery *) lfirst(query))->text, source.text) == 0 &&
-			list_difference(with_names, lfirst(names)) == NIL)
-			return lfirst(query);
-	analysis->queries = lappend(analysis->queries, bind_query(&source));
-	analysis->with_names = lappend(analysis->with_names, with_names);
-	return llast(analysis->queries);
+	binding->text.text = TextDatumGetCString(call_literal(call)->constvalue);
+	binding->text.with_names = with_names;
+	binding->given = parameters_for(value_arguments(call));
+	foreach(lc, analysis ? analysis->bindings : NIL)
+		if (serves_for(lfirst(lc), binding))
+			return lfirst(lc);
+	binding->text.arguments = copyObject(binding->given);
+	settle_arguments(&binding->text);
+	binding->query = describe_query(&binding->text);
+	if (analysis != NULL)
+		analysis->bindings = lappend(analysis->bindings, binding);
+	return binding;
 }
 
 /* Under the WITH queries that the parser could see when it read the literal. */
@@ -103,8 +112,9 @@ bind_seen_literal(ParseState *pstate, const FuncExpr *call)
 
 	foreach(lc, find_analysis(pstate)->literals)
 		if (((Literal *) lfirst(lc))->location == call_literal(call)->location)
-			return bind_literal(pstate, call, ((Literal *) lfirst(lc))->with_names);
-	return bind_literal(pstate, call, NIL);
+			return bind_literal(pstate, call, ((Literal *) lfirst(lc))->with_names)
+				->query;
+	return bind_literal(pstate, call, NIL)->query;
 }
 
 /* It must come before the parser, which would read t.count as count(t). */

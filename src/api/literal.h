@@ -11,6 +11,9 @@
  * 2. post_parse_analyze_hook parses the statement again, turns the call into
  *    ds_rows with a column list, and analyses that instead (reanalyze.c).
  *
+ * A driver's untyped $1 among the call's values gets its type in the same way: the
+ * second analysis sees a cast to the type that the query has a use for.
+ *
  * A rule, a policy and a BEGIN ATOMIC body never reach the hook.  They are
  * refused when they reach the catalog with such a call (guard.c).
  */
@@ -21,9 +24,17 @@
 
 #include "bind/bind.h"
 
+/* What a literal query is, given the types of the call's values. */
+typedef struct Binding
+{
+	QueryText text; /* each of its arguments has a type */
+	List *given;	/* those, before the untyped had theirs */
+	BoundQuery *query;
+} Binding;
+
 /* literal.c.  with_names are those of the WITH queries around the call. */
-extern BoundQuery *bind_literal(ParseState *pstate, const FuncExpr *call,
-								List *with_names);
+extern const Binding *bind_literal(ParseState *pstate, const FuncExpr *call,
+								   List *with_names);
 extern BoundQuery *bind_seen_literal(ParseState *pstate, const FuncExpr *call);
 extern PreParseColumnRefHook callers_columnref_hook(ParseState *pstate);
 

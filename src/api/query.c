@@ -7,14 +7,43 @@
 #include "catalog/pg_language.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
 #include "utils/syscache.h"
 
 #include "api/api.h"
+#include "deparse/deparse.h"
 
 BoundQuery *
 bind_first_argument(FunctionCallInfo fcinfo)
 {
 	return bind_query(text_of_arguments(fcinfo));
+}
+
+/* For what shows rows or names, and so must not look beneath a view. */
+BoundQuery *
+bind_keeping_views(FunctionCallInfo fcinfo)
+{
+	QueryText *text = text_of_arguments(fcinfo);
+
+	text->keeps_views = true;
+	return bind_query(text);
+}
+
+/* In our notations a query without columns only says whether it has a row. */
+bool
+is_boolean_query(const BoundQuery *query)
+{
+	return query->columns == NIL && query->sql == NULL;
+}
+
+char *
+twin_of(const BoundQuery *query)
+{
+	if (query->sql == NULL)
+		return twin_sql(query);
+	if (strcmp(query->text, STORED_SQL) == 0)
+		return pg_get_querydef(copyObject(query->sql), true);
+	return pstrdup(query->text);
 }
 
 Program *
@@ -41,11 +70,11 @@ start_run(Program *program)
 	return run_program(program, &options);
 }
 
-/* The PlannedStmts of its leaves. */
+/* All the PlannedStmts that it starts. */
 List *
 program_plans(const Program *program)
 {
-	List *plans = NIL;
+	List *plans = program->permit ? list_make1(program->permit) : NIL;
 	ListCell *lc;
 
 	foreach(lc, program->streams)
@@ -81,4 +110,13 @@ check_execute_privilege(Oid function)
 
 	if (result != ACLCHECK_OK)
 		aclcheck_error(result, OBJECT_FUNCTION, get_func_name(function));
+}
+
+/* The library is new, but the functions that it has looked for are not there yet. */
+void
+require_update(void)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot store this query until the extension is updated"),
+			errhint("Run ALTER EXTENSION dsquery UPDATE."));
 }

@@ -2,7 +2,8 @@
  * reanalyze.c
  *	  The second analysis (see literal.h): edits the calls in the raw statement.
  *
- * ds_eval('q') becomes ds_rows('q') AS (columns).
+ * ds_eval('q', values) becomes ds_rows('q', values) AS (columns), and an untyped value
+ * of any call gets a cast.
  */
 #include "postgres.h"
 
@@ -21,28 +22,48 @@
 typedef struct Edit
 {
 	ParseState *pstate; /* of the first analysis */
-	List *calls;		/* of Call: those in it that are to have their own columns */
+	List *calls;		/* of Call: those in it that are to be edited */
 } Edit;
 
 static post_parse_analyze_hook_type next_analyze_hook;
 
 /* ------------------------------------------------------------ one call */
 
+static Node *
+raw_cast(void *value, Oid type)
+{
+	TypeCast *cast = makeNode(TypeCast);
+
+	cast->arg = value;
+	cast->typeName = makeTypeNameFromOid(type, -1);
+	cast->location = -1;
+	return (Node *) cast;
+}
+
 /* With an argument of just that type, no function of another signature is chosen. */
 static void
-call_ds_rows(FuncCall *raw, const FuncExpr *call, const BoundQuery *query)
+call_ds_rows(FuncCall *raw, const FuncExpr *call, const Binding *binding)
 {
 	char *schema = get_namespace_name(get_func_namespace(call->funcid));
 	A_Const *text = makeNode(A_Const);
-	TypeCast *cast = makeNode(TypeCast);
 
-	text->val.sval = *makeString(pstrdup(query->text));
+	text->val.sval = *makeString(pstrdup(binding->text.text));
 	text->location = call_literal(call)->location;
-	cast->location = -1;
-	cast->arg = (Node *) text;
-	cast->typeName = makeTypeNameFromOid(call_literal(call)->consttype, -1);
 	raw->funcname = list_make2(makeString(schema), makeString("ds_rows"));
-	raw->args = list_make1(cast);
+	linitial(raw->args) = raw_cast(text, call_literal(call)->consttype);
+}
+
+static void
+cast_untyped_values(FuncCall *raw, const Binding *binding)
+{
+	for (int i = 0; i < list_length(binding->given); i++)
+	{
+		ListCell *value = list_nth_cell(raw->args, i + 1);
+
+		if (is_untyped(list_nth(binding->given, i)))
+			lfirst(value) =
+				raw_cast(lfirst(value), exprType(list_nth(binding->text.arguments, i)));
+	}
 }
 
 static List *
@@ -91,6 +112,7 @@ without_columns(RangeFunction *range)
 					   "ORDINALITY"),
 				errhint("Call ds_holds."));
 	select->fromClause = list_make1(range);
+	subquery->lateral = true;
 	subquery->subquery = (Node *) select;
 	subquery->alias = range->alias;
 	return (Node *) subquery;
@@ -107,6 +129,12 @@ first_call_at(const Edit *edit, int location)
 	return NULL;
 }
 
+static const Binding *
+binding_of(const Edit *edit, const Call *call)
+{
+	return bind_literal(edit->pstate, call->expr, call->with_names);
+}
+
 /* function is the call and its column definitions.  Returns the FROM item. */
 static Node *
 edit_call(const Edit *edit, RangeFunction *range, List *function)
@@ -115,11 +143,11 @@ edit_call(const Edit *edit, RangeFunction *range, List *function)
 	const Call *call = IsA(raw, FuncCall) ? first_call_at(edit, raw->location) : NULL;
 	BoundQuery *query;
 
-	if (call == NULL)
+	if (call == NULL || !has_own_columns(call))
 		return (Node *) range;
 	check_execute_privilege(call->expr->funcid);
-	query = bind_literal(edit->pstate, call->expr, call->with_names);
-	call_ds_rows(raw, call->expr, query);
+	query = binding_of(edit, call)->query;
+	call_ds_rows(raw, call->expr, binding_of(edit, call));
 	lsecond(function) = column_definitions(query->columns);
 	name_columns(range, query->columns);
 	return query->columns == NIL ? without_columns(range) : (Node *) range;
@@ -137,6 +165,15 @@ edit_item(const Edit *edit, Node *item)
 	return item;
 }
 
+static void
+edit_values(const Edit *edit, FuncCall *raw)
+{
+	const Call *call = first_call_at(edit, raw->location);
+
+	if (call != NULL && has_untyped_values(call))
+		cast_untyped_values(raw, binding_of(edit, call));
+}
+
 /* Children first, so that no call is met again inside its own replacement. */
 static bool
 edit_tree(Node *node, Edit *edit)
@@ -146,7 +183,9 @@ edit_tree(Node *node, Edit *edit)
 	if (node == NULL)
 		return false;
 	raw_expression_tree_walker(node, edit_tree, edit);
-	if (IsA(node, List))
+	if (IsA(node, FuncCall))
+		edit_values(edit, (FuncCall *) node);
+	else if (IsA(node, List))
 		foreach(lc, (List *) node)
 			lfirst(lc) = edit_item(edit, lfirst(lc));
 	else if (IsA(node, JoinExpr))
@@ -213,9 +252,8 @@ add_dependencies(const Edit *edit, Node *second)
 		const Call *first = first_call_at(edit, call->location);
 
 		if (first != NULL)
-			linitial(call->args) = with_dependencies(
-				linitial(call->args),
-				bind_literal(edit->pstate, first->expr, first->with_names));
+			linitial(call->args) =
+				with_dependencies(linitial(call->args), binding_of(edit, first)->query);
 	}
 }
 
@@ -278,6 +316,26 @@ copy_for_rule(const Query *query)
 	return NULL;
 }
 
+/* A function with just the types of the values would be chosen before a variadic one.
+ */
+static void
+refuse_overloads(const Edit *edit, Node *second)
+{
+	Edit ours = {edit->pstate, find_calls(second)};
+	ListCell *lc;
+
+	foreach(lc, edit->calls)
+	{
+		const FuncExpr *call = ((Call *) lfirst(lc))->expr;
+
+		if (is_variadic_call(call) && first_call_at(&ours, call->location) == NULL)
+			ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_FUNCTION),
+					errmsg("another function in dsquery's schema hides one of its own"),
+					errhint("Look for an overload of ds_rows, ds_eval or ds_holds."),
+					parser_errposition(edit->pstate, call->location));
+	}
+}
+
 static void
 rewrite_calls(ParseState *pstate, Query *query, const List *calls)
 {
@@ -287,12 +345,13 @@ rewrite_calls(ParseState *pstate, Query *query, const List *calls)
 	ListCell *lc;
 
 	foreach(lc, calls)
-		if (has_own_columns(lfirst(lc)))
+		if (has_own_columns(lfirst(lc)) || has_untyped_values(lfirst(lc)))
 			edit.calls = lappend(edit.calls, lfirst(lc));
 	if (edit.calls != NIL && raw.query != NULL)
 	{
 		edit_tree(raw.query, &edit);
 		analyse_again(pstate, raw.analysed, query);
+		refuse_overloads(&edit, innermost_query(query));
 		add_dependencies(&edit, innermost_query(query));
 		add_dependencies(&edit, copy_for_rule(query));
 	}

@@ -51,10 +51,13 @@ lasting_search_path(void)
 FuncExpr *
 make_bound_call(const FuncExpr *call, List *args)
 {
-	Oid types[] = {exprType(linitial(args)), exprType(lsecond(args)),
-				   exprType(lthird(args))};
-	Oid function = find_sibling(call->funcid, "ds_bound", lengthof(types), types);
+	Oid *types = palloc(sizeof(Oid) * list_length(args));
+	Oid function;
+	ListCell *lc;
 
+	foreach(lc, args)
+		types[foreach_current_index(lc)] = exprType(lfirst(lc));
+	function = find_sibling(call->funcid, "ds_bound", list_length(args), types);
 	if (!function_is(function, "ds_bound", ds_bound))
 		return NULL;
 	return makeFuncExpr(function, types[0], args, InvalidOid, InvalidOid,
@@ -82,6 +85,13 @@ give_scope(FuncExpr *call, const char *search_path, const List *hidden)
 								   false)));
 	if (bound != NULL)
 		*query = (Node *) bound;
+}
+
+/* Of a call of ds_bound.  The others have the parts of a constant query. */
+bool
+is_scope(const FuncExpr *bound)
+{
+	return exprType(lsecond(bound->args)) == TEXTOID;
 }
 
 /* False if give_scope() could not have made this call of ds_bound. */
@@ -177,7 +187,8 @@ give_scopes(const List *calls, QueryEnvironment *environment)
 		const Call *call = lfirst(lc);
 		List *hidden = list_concat_copy(call->with_names, everywhere);
 
-		if (hidden == NIL || is_variadic_call(call->expr) ||
+		if (hidden == NIL || has_numbered_tables(call->expr) ||
+			has_parts_as_arguments(call->expr) ||
 			is_bound_call(*query_argument_of(call->expr)))
 			continue;
 		prepare_for_bound_argument(call);

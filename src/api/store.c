@@ -3,7 +3,7 @@
  *	  Binds the query of a call that is about to be stored, so that no reader's
  *	  search_path, and no later DDL, can change what it means.
  *
- * A constant query becomes ds_bound(text, tables, expressions): see deparse/parts.h.
+ * A constant query becomes a call of ds_bound with its parts: see deparse/parts.h.
  * One that is computed cannot be bound yet, and is only given its scope (scope.c).
  */
 #include "postgres.h"
@@ -13,6 +13,8 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -24,14 +26,20 @@
 #include "machine/settings.h"
 #include "show/show.h"
 
-/* Where there is no ds_bound yet, ds_rows takes its arguments. */
+static void bind_call(const Call *call, bool fixes_search_path);
+
+/* Where there is no ds_bound yet, ds_rows takes its arguments, if it can. */
 static void
 give_arguments(FuncExpr *call, List *args)
 {
 	FuncExpr *bound = make_bound_call(call, args);
 	Oid types[] = {exprType(linitial(args)), ANYOID};
+	bool has_values = value_arguments(call) != NIL;
+	bool is_rows = function_is(call->funcid, "ds_rows", ds_rows);
 
-	if (function_is(call->funcid, "ds_rows", ds_rows))
+	if (bound == NULL && is_rows && (has_values || list_length(args) == 2))
+		require_update();
+	if (is_rows && !has_values)
 	{
 		call->funcid = find_sibling(call->funcid, "ds_rows", bound ? 1 : 2, types);
 		call->args = bound ? list_make1(bound) : args;
@@ -52,16 +60,21 @@ spell_scalar(void *parts, const Expr *expr, const List *columns)
 	return add_expression_part(parts, expr, columns);
 }
 
-/* ds_bound's three arguments. */
-static List *
-bound_arguments(const QueryText *source, Oid type)
+static Const *
+make_text(const char *text, Oid type)
 {
-	BoundQuery *query = bind_for_storing(source);
+	return makeConst(type, -1, InvalidOid, -1, CStringGetTextDatum(text), false, false);
+}
+
+/* The text, and the two arrays. */
+static List *
+own_arguments(const BoundQuery *query, const QueryText *source, Oid type)
+{
 	Parts parts = {NIL};
 	Speller speller = {spell_table, spell_scalar, &parts};
 	int level = fix_stored_settings();
-	QueryText stored = {query->written ? show_stored_machine(query->written, &speller)
-									   : stored_text(query, &parts)};
+	char *text = query->written ? show_stored_machine(query->written, &speller)
+								: stored_text(query, &parts);
 	List *arrays = parts_as_arrays(&parts);
 	ListCell *lc;
 
@@ -74,13 +87,79 @@ bound_arguments(const QueryText *source, Oid type)
 		give_scope(((Call *) lfirst(lc))->expr, lasting_search_path(),
 				   source->with_names);
 	}
+	return lcons(make_text(text, type), arrays);
+}
 
-	/* If it does not read back, say so now. */
-	read_parts(linitial(arrays), lsecond(arrays), &stored);
+/* The analysis took the query for one that is not stored, and may have given it a
+ * scope. */
+static void
+bind_inner_call(Call *call, const QueryText *source, bool fixes_search_path)
+{
+	Node **argument = query_argument_of(call->expr);
+	QueryText scope = {.with_names = list_copy(source->with_names)};
+
+	if (is_bound_call(*argument) && is_scope((FuncExpr *) *argument) &&
+		read_scope((FuncExpr *) *argument, &scope) && scope.search_path == NULL)
+		*argument = linitial(((FuncExpr *) *argument)->args);
+	call->with_names = scope.with_names;
+	bind_call(call, fixes_search_path);
+}
+
+/* The arguments of ds_bound. */
+static List *
+bound_arguments(const FuncExpr *call, const QueryText *source, bool fixes_search_path)
+{
+	BoundQuery *query = bind_for_storing(source);
+	Oid type = exprType(*query_argument_of(call));
+	ListCell *lc;
+
+	if (query->sql == NULL)
+		return own_arguments(query, source, type);
+	foreach(lc, find_calls((Node *) query->sql))
+		bind_inner_call(lfirst(lc), source, fixes_search_path);
+	return list_make2(make_text(STORED_SQL, type), sql_as_part(query->sql));
+}
+
+/* If it does not read back, say so now. */
+static void
+check_reading(const List *args, const QueryText *source)
+{
+	QueryText stored = {TextDatumGetCString(linitial_node(Const, args)->constvalue),
+						.arguments = source->arguments};
+
+	read_bound_arguments(args, &stored);
 	bind_query(&stored);
-	return lcons(makeConst(type, -1, InvalidOid, -1, CStringGetTextDatum(stored.text),
-						   false, false),
-				 arrays);
+}
+
+/* The parts are typed for good, and so the values must be. */
+static void
+type_values(FuncExpr *call, QueryText *source)
+{
+	source->arguments = parameters_for(value_arguments(call));
+	settle_arguments(source);
+	for (int i = 0; i < list_length(source->arguments); i++)
+	{
+		ListCell *value = list_nth_cell(call->args, i + 1);
+
+		if (!is_untyped(lfirst(value)))
+			continue;
+		lfirst(value) = coerce_type(NULL, lfirst(value), UNKNOWNOID,
+									exprType(list_nth(source->arguments, i)), -1,
+									COERCION_IMPLICIT, COERCE_EXPLICIT_CAST, -1);
+		assign_expr_collations(NULL, lfirst(value));
+	}
+}
+
+static void
+bind_constant_query(FuncExpr *call, QueryText *source, bool fixes_search_path)
+{
+	List *args;
+
+	type_values(call, source);
+	args = bound_arguments(call, source, fixes_search_path);
+	args = (List *) spell_parameters((Node *) args, call->funcid);
+	check_reading(args, source);
+	give_arguments(call, args);
 }
 
 /*
@@ -134,7 +213,7 @@ take_numbered_tables(const FuncExpr *call, QueryText *source)
 	List *objects =
 		(List *) eval_const_expressions(NULL, (Node *) list_copy_tail(call->args, 1));
 
-	if (source->text == NULL || !number_tables(objects, source))
+	if (!number_tables(objects, source))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg(
@@ -143,13 +222,13 @@ take_numbered_tables(const FuncExpr *call, QueryText *source)
 }
 
 static void
-bind_call(const Call *call, bool fixes_search_path)
+bind_unbound_call(const Call *call, bool fixes_search_path)
 {
 	FuncExpr *expr = call->expr;
 	Node *argument = *query_argument_of(expr);
 	QueryText source = {constant_text(argument), .with_names = call->with_names};
 
-	if (is_variadic_call(expr))
+	if (has_numbered_tables(expr))
 		take_numbered_tables(expr, &source);
 	if (is_restoring() && !IsA(argument, CoalesceExpr))
 	{
@@ -163,12 +242,25 @@ bind_call(const Call *call, bool fixes_search_path)
 	}
 	prepare_for_bound_argument(call);
 	if (source.text != NULL)
-		give_arguments(expr, bound_arguments(&source, exprType(argument)));
+		bind_constant_query(expr, &source, fixes_search_path);
 
-	/* The SQL that ds_compare is given is text too. */
+	/* ds_compare's native side is text too. */
 	if (source.text == NULL || function_is(expr->funcid, "ds_compare", ds_compare))
 		give_scope(expr, fixes_search_path ? lasting_search_path() : NULL,
 				   call->with_names);
+}
+
+static void
+bind_call(const Call *call, bool fixes_search_path)
+{
+	if (is_bound_call(*query_argument_of(call->expr)))
+		return;
+	if (has_parts_as_arguments(call->expr))
+		give_arguments(call->expr, call->expr->args);
+	else
+		bind_unbound_call(call, fixes_search_path);
+	if (call->query && checkExprHasSubLink((Node *) call->expr))
+		call->query->hasSubLinks = true;
 }
 
 /*
@@ -186,20 +278,11 @@ bind_stored_calls(Node *tree, bool fixes_search_path)
 	foreach(lc, calls)
 	{
 		const Call *call = lfirst(lc);
-		FuncExpr *before;
+		FuncExpr *before = copyObject(call->expr);
 
-		if (is_bound_call(*query_argument_of(call->expr)))
-			continue;
-		before = copyObject(call->expr);
-		if (has_parts_as_arguments(call->expr))
-			give_arguments(call->expr, call->expr->args);
-		else
-			bind_call(call, fixes_search_path);
-		if (equal(before, call->expr))
-			continue;
-		if (call->query && checkExprHasSubLink((Node *) call->expr))
-			call->query->hasSubLinks = true;
-		changed = lappend(changed, call->expr);
+		bind_call(call, fixes_search_path);
+		if (!equal(before, call->expr))
+			changed = lappend(changed, call->expr);
 	}
 	return changed;
 }

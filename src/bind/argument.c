@@ -5,10 +5,12 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "bind/bind.h"
+#include "bind/binder.h"
+#include "machine/parameters.h"
 
 static int
 hint_at_arguments(int given)
@@ -56,4 +58,60 @@ settle_argument(const QueryText *query, ParseState *pstate, Param *use, Oid type
 	argument->paramtype = use->paramtype = type;
 	argument->paramcollid = use->paramcollid = get_typcollation(type);
 	return (Node *) use;
+}
+
+static Node *
+put_arguments(Node *node, QueryText *query)
+{
+	const Param *use = (const Param *) node;
+	Node *argument;
+
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Query))
+		return (Node *) query_tree_mutator((Query *) node, put_arguments, query, 0);
+	if (!IsA(node, Param) || use->paramkind != PARAM_EXTERN || is_too_many_rows(node))
+		return expression_tree_mutator(node, put_arguments, query);
+	require_well_formed(use->paramid >= 1 &&
+						use->paramid <= list_length(query->arguments));
+	argument = list_nth(query->arguments, use->paramid - 1);
+	require_well_formed(exprType(argument) == use->paramtype);
+	return argument;
+}
+
+/* A copy of a stored part, with the call's arguments in place of its Params. */
+Node *
+with_arguments(const QueryText *query, Node *part)
+{
+	return copyObject(put_arguments(part, (QueryText *) query));
+}
+
+bool
+is_untyped(const Node *argument)
+{
+	return exprType(argument) == UNKNOWNOID;
+}
+
+bool
+any_is_untyped(const List *arguments)
+{
+	ListCell *lc;
+
+	foreach(lc, arguments)
+		if (is_untyped(lfirst(lc)))
+			return true;
+	return false;
+}
+
+/* The first use of an argument may come before the one that gives it a type. */
+void
+settle_arguments(const QueryText *query)
+{
+	ListCell *lc;
+
+	if (any_is_untyped(query->arguments))
+		describe_query(query);
+	foreach(lc, query->arguments)
+		if (is_untyped(lfirst(lc)))
+			settle_argument(query, NULL, lfirst(lc), TEXTOID);
 }

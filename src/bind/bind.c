@@ -1,6 +1,6 @@
 /*
  * bind.c
- *	  Tells the three notations apart, and has a text parsed and bound.
+ *	  Tells the notations apart, and has a text parsed and bound.
  */
 #include "postgres.h"
 
@@ -10,6 +10,7 @@
 #include "bind/binder.h"
 #include "machine/settings.h"
 #include "rel/verify.h"
+#include "syntax/notation.h"
 #include "syntax/written.h"
 
 /* PostgreSQL's analyser points into our text as if it were the statement's. */
@@ -17,7 +18,7 @@ static void
 adjust_error(void *arg)
 {
 	const Binder *binder = arg;
-	const char *source = binder->lexer->source;
+	const char *source = binder->source;
 	int position = geterrposition();
 
 	if (position > 0)
@@ -75,19 +76,52 @@ enter_settings(const QueryText *text)
 	return level;
 }
 
+char *
+text_as_sql(const QueryText *text)
+{
+	if (text->sql)
+		return pstrdup(text->text);
+	if (text->form != TEXT_TYPED ||
+		!is_sql(text->text, table_exists, &(Binder){.origin = text}))
+		return NULL;
+	return with_plain_blanks(text->text);
+}
+
+bool
+has_no_parameters(const char *text)
+{
+	return numbers_only_tables(text, table_exists,
+							   &(Binder){.origin = &(QueryText){text}});
+}
+
 static BoundQuery *
-bind_text(Binder *binder)
+bind_own_text(Binder *binder)
 {
 	const QueryText *text = binder->origin;
 	BoundQuery *query = palloc0(sizeof(BoundQuery));
-	int level = enter_settings(text);
-	ErrorContextCallback callback = {error_context_stack, adjust_error, binder};
 
 	binder->lexer = make_lexer(text->text, text->form != TEXT_TYPED);
 	binder->bags = text->form == TEXT_BOUND;
 	query->text = text->text;
-	error_context_stack = &callback;
 	bind_notation(binder, query);
+	return query;
+}
+
+static BoundQuery *
+bind_text(Binder *binder)
+{
+	const QueryText *text = binder->origin;
+	int level = enter_settings(text);
+	char *sql = text_as_sql(text);
+	ErrorContextCallback callback = {error_context_stack, adjust_error, binder};
+	BoundQuery *query;
+
+	binder->source = sql ? sql : text->text;
+	error_context_stack = &callback;
+	if (sql == NULL)
+		query = bind_own_text(binder);
+	else
+		query = binder->describing ? describe_sql(text, sql) : bind_sql(text, sql);
 	error_context_stack = callback.previous;
 	AtEOXact_GUC(true, level);
 	return query;
@@ -100,6 +134,12 @@ bind_query(const QueryText *text)
 }
 
 BoundQuery *
+describe_query(const QueryText *text)
+{
+	return bind_text(&(Binder){.origin = text, .describing = true});
+}
+
+BoundQuery *
 bind_for_storing(const QueryText *text)
 {
 	bool was_folding = set_folding(false);
@@ -107,7 +147,8 @@ bind_for_storing(const QueryText *text)
 
 	PG_TRY();
 	{
-		query = bind_text(&(Binder){.origin = text, .storing = true});
+		query =
+			bind_text(&(Binder){.origin = text, .describing = true, .storing = true});
 	}
 	PG_FINALLY();
 	{

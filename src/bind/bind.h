@@ -27,10 +27,14 @@ typedef struct QueryText
 	List *relids;	   /* of $1, $2, ... */
 	List *columns;	   /* if bound: for each of those, a target list of its columns */
 	List *expressions; /* if bound */
+	Query *sql;		   /* if bound, and in SQL: all of it */
 	char *search_path; /* if typed: NULL for the session's */
 	List *with_names;  /* if typed, of String: the WITH queries around it */
 
-	/* For $1, $2, ...: the Param of that number or, if its value is known, a Const. */
+	/*
+	 * For $1, $2, ...: the Param of that number or, if its value is known, a Const.  A
+	 * Const of type unknown is like a quoted literal.
+	 */
 	List *arguments;
 
 	bool keeps_views; /* are SQL's views to be leaves, as the algebra's are? */
@@ -38,7 +42,11 @@ typedef struct QueryText
 
 extern BoundQuery *bind_query(const QueryText *text);
 
-/* The same, but nothing in it rests on a key or on a function's body. */
+/* The same for a caller that will not plan it: SQL is only analysed, and has no root.
+ */
+extern BoundQuery *describe_query(const QueryText *text);
+
+/* As describe_query(), but nothing in it rests on a key or on a function's body. */
 extern BoundQuery *bind_for_storing(const QueryText *text);
 
 /*
@@ -46,6 +54,23 @@ extern BoundQuery *bind_for_storing(const QueryText *text);
  * is given Streams, and knows them by their names.
  */
 extern BoundQuery *bind_template(const char *text, List *given);
+
+/* The text for PostgreSQL's parser, or NULL if it is in another notation. */
+extern char *text_as_sql(const QueryText *text);
+
+/* Could it be a stored text, in that each $n stands for a table? */
+extern bool has_no_parameters(const char *text);
+
+/* sql.c.  Refuses a table's bare name that is one of with_names. */
+extern void refuse_outer_names(const RawStmt *select, const char *sql,
+							   List *with_names);
+
+/* argument.c.  Of expressions: is the type unknown? */
+extern bool is_untyped(const Node *argument);
+extern bool any_is_untyped(const List *arguments);
+
+/* argument.c.  They are all Params.  Gives each untyped one its type, or else text. */
+extern void settle_arguments(const QueryText *query);
 
 /* argument.c.  For a p_paramref_hook: the expression for $n. */
 extern Node *bind_argument(const QueryText *query, ParseState *pstate, ParamRef *ref);
@@ -61,6 +86,9 @@ extern Node *settle_argument(const QueryText *query, ParseState *pstate, Param *
  * parts.c.  From a stored query's two arrays, or whatever a user wrote in their place.
  */
 extern void read_parts(Node *tables, Node *expressions, QueryText *query);
+
+/* stored_sql.c.  The same from the one part of a query in SQL. */
+extern void read_sql_part(Node *part, QueryText *query);
 
 /* parts.c.  The expression that a call in its text stands for. */
 extern Node *apply_expression_part(const QueryText *query, const char *name,

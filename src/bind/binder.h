@@ -12,14 +12,16 @@
 
 typedef struct Binder
 {
-	Lexer *lexer;
+	Lexer *lexer;		/* NULL for SQL */
+	const char *source; /* what errors point into */
 	const QueryText *origin;
 	List *given;   /* in a template, Rels or Streams that stand in for $1, $2, ... */
 	List *visible; /* see catalog.c */
 	List *views;   /* see views.c */
 	bool bags;	   /* does a projection keep duplicates? */
 	bool counts;   /* within bag { }: do set operators and the result keep them too? */
-	bool storing;  /* see bind_for_storing() */
+	bool describing; /* see describe_query() */
+	bool storing;	 /* see bind_for_storing() */
 
 	/* For an error that PostgreSQL's analyser raises in a scalar. */
 	bool in_grouping;
@@ -56,6 +58,7 @@ extern bool table_exists(void *catalog, const Identifier *schema,
 						 const Identifier *name);
 extern Oid find_table_exactly(const Identifier *schema, const Identifier *name);
 extern Oid resolve_table(Binder *binder, const Algebra *table, List *other_names);
+extern void refuse_with_query(const char *name, const char *source, int location);
 extern Operand bind_table(Oid relid);
 extern Operand bind_named_table(Binder *binder, const Algebra *table,
 								List *other_names);
@@ -118,7 +121,18 @@ extern Operand bind_binary(Binder *binder, const Algebra *algebra, Operand left,
 						   Operand right);
 extern Rel *convert_columns(Rel *rel, const List *wanted);
 
+/* argument.c */
+extern Node *with_arguments(const QueryText *query, Node *part);
+
+/* parts.c */
+extern void require_well_formed(bool well_formed);
+
+/* stored_sql.c */
+extern Query *take_stored_sql(const QueryText *text);
+
 /* Each notation. */
+extern BoundQuery *describe_sql(const QueryText *text, const char *sql);
+extern BoundQuery *bind_sql(const QueryText *text, const char *sql);
 extern void bind_statements(Binder *binder, List *statements, BoundQuery *query);
 extern void bind_calculus(Binder *binder, const Formula *formula, List *head,
 						  BoundQuery *query);

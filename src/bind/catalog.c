@@ -166,6 +166,19 @@ resolve_parameter(Binder *binder, const Algebra *table)
 	return list_nth_oid(binder->origin->relids, table->number - 1);
 }
 
+void
+refuse_with_query(const char *name, const char *source, int location)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		errmsg("cannot read \"%s\", which the statement defines", name),
+		errdetail(
+			"A query reads tables and views, and no WITH query or transition table."),
+		errhint("Make it a view, or an assignment within the query. To mean a table "
+				"of that name, write its schema."),
+		query_errposition(source, location));
+}
+
 /* other_names are what else the user could have meant. */
 Oid
 resolve_table(Binder *binder, const Algebra *table, List *other_names)
@@ -176,16 +189,8 @@ resolve_table(Binder *binder, const Algebra *table, List *other_names)
 	if (table->kind == ALGEBRA_PARAMETER)
 		return resolve_parameter(binder, table);
 	if (with_query_called(binder, table->schema, table->name))
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("cannot read \"%s\", which the statement defines",
-				   with_query_called(binder, NULL, table->name)),
-			errdetail(
-				"A query reads tables and views, and no WITH query or transition table."),
-			errhint(
-				"Make it a view, or an assignment within the query. To mean a table "
-				"of that name, write its schema."),
-			binder_errposition(binder, table->location));
+		refuse_with_query(with_query_called(binder, NULL, table->name), binder->source,
+						  table->location);
 	found = spellings(binder, table->schema, table->name);
 	if (list_length(found) > 1)
 		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),

@@ -8,12 +8,12 @@
 #include "optimizer/optimizer.h"
 #include "rewrite/prs2lock.h"
 
-#include "bind/bind.h"
+#include "bind/binder.h"
 #include "compat.h"
 
-/* Anybody can write the arrays, so nothing in them is taken on trust. */
-static void
-require(bool well_formed)
+/* Anybody can write the parts, so nothing in them is taken on trust. */
+void
+require_well_formed(bool well_formed)
 {
 	if (!well_formed)
 		ereport(
@@ -31,10 +31,10 @@ queries_in(Node *array)
 
 	if (IsA(array, Const))
 		return NIL;
-	require(IsA(array, ArrayExpr));
+	require_well_formed(IsA(array, ArrayExpr));
 	foreach(lc, ((ArrayExpr *) array)->elements)
 	{
-		require(IsA(lfirst(lc), SubLink));
+		require_well_formed(IsA(lfirst(lc), SubLink));
 		queries = lappend(queries, ((SubLink *) lfirst(lc))->subselect);
 	}
 	return queries;
@@ -55,12 +55,14 @@ read_table(const Query *part, QueryText *query)
 	const RangeTblEntry *entry;
 	ListCell *lc;
 
-	require(part->rtable != NIL);
+	require_well_formed(part->rtable != NIL);
 	entry = entry_before_rewriting(linitial_node(RangeTblEntry, part->rtable));
-	require(OidIsValid(entry->relid) && !list_member_oid(query->relids, entry->relid));
+	require_well_formed(OidIsValid(entry->relid) &&
+						!list_member_oid(query->relids, entry->relid));
 	foreach(lc, part->targetList)
-		require(is_column_of_first_item((Node *) lfirst_node(TargetEntry, lc)->expr) &&
-				lfirst_node(TargetEntry, lc)->resname != NULL);
+		require_well_formed(
+			is_column_of_first_item((Node *) lfirst_node(TargetEntry, lc)->expr) &&
+			lfirst_node(TargetEntry, lc)->resname != NULL);
 	query->relids = lappend_oid(query->relids, entry->relid);
 	query->columns = lappend(query->columns, part->targetList);
 }
@@ -83,10 +85,10 @@ read_expression(Query *part)
 {
 	Node *expr;
 
-	require(part->targetList != NIL);
+	require_well_formed(part->targetList != NIL);
 	expr = without_group_vars(
 		part, (Node *) linitial_node(TargetEntry, part->targetList)->expr);
-	require(!needs_its_query(expr, NULL));
+	require_well_formed(!needs_its_query(expr, NULL));
 	return expr;
 }
 
@@ -97,6 +99,7 @@ read_parts(Node *tables, Node *expressions, QueryText *query)
 
 	query->form = TEXT_BOUND;
 	query->relids = query->columns = query->expressions = NIL;
+	query->sql = NULL;
 	foreach(lc, queries_in(tables))
 		read_table(lfirst(lc), query);
 	foreach(lc, queries_in(expressions))
@@ -110,14 +113,15 @@ apply_expression_part(const QueryText *query, const char *name, const List *argu
 	Node *expr;
 	ListCell *lc;
 
-	require(number >= 1 && number <= list_length(query->expressions));
+	require_well_formed(number >= 1 && number <= list_length(query->expressions));
 	expr = list_nth(query->expressions, (int) number - 1);
 	foreach(lc, pull_var_clause(expr, PVC_RECURSE_AGGREGATES))
 	{
 		const Var *var = lfirst(lc);
 
-		require(var_position(var) < list_length(arguments) &&
-				var->vartype == exprType(list_nth(arguments, var_position(var))));
+		require_well_formed(var_position(var) < list_length(arguments) &&
+							var->vartype ==
+								exprType(list_nth(arguments, var_position(var))));
 	}
-	return substitute_columns(expr, arguments);
+	return substitute_columns(with_arguments(query, expr), arguments);
 }

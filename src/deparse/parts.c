@@ -41,6 +41,15 @@ make_select_query(ParseState *pstate, List *targets)
 	return query;
 }
 
+static void
+add_subquery(ParseState *pstate, Query *subquery, const char *alias)
+{
+	addNSItemToQuery(pstate,
+					 addRangeTableEntryForSubquery(pstate, subquery,
+												   makeAlias(alias, NIL), false, true),
+					 true, false, false);
+}
+
 static Query *
 table_query(Oid relid, const Bitmapset *attnums)
 {
@@ -99,11 +108,7 @@ expression_query(Expr *expr, const List *columns)
 	forboth(value, null_values(columns), column, columns)
 		row = add_entry(row, lfirst(value), ((Column *) lfirst(column))->name);
 	if (row != NIL)
-		addNSItemToQuery(pstate,
-						 addRangeTableEntryForSubquery(
-							 pstate, make_select_query(make_parsestate(NULL), row),
-							 makeAlias("t", NIL), false, true),
-						 true, false, false);
+		add_subquery(pstate, make_select_query(make_parsestate(NULL), row), "t");
 	query = make_select_query(pstate, add_entry(NIL, expr, "value"));
 	query->hasTargetSRFs = expression_returns_set((Node *) expr);
 	query->hasAggs = IsA(expr, Aggref);
@@ -165,6 +170,17 @@ add_expression_part(Parts *parts, const Expr *expr, const List *columns)
 					name_list(arguments));
 }
 
+static Node *
+make_exists(Query *query)
+{
+	SubLink *exists = makeNode(SubLink);
+
+	exists->subLinkType = EXISTS_SUBLINK;
+	exists->subselect = (Node *) query;
+	exists->location = -1;
+	return (Node *) exists;
+}
+
 static ArrayExpr *
 array_of(const List *queries)
 {
@@ -175,14 +191,7 @@ array_of(const List *queries)
 	array->element_typeid = BOOLOID;
 	array->location = -1;
 	foreach(lc, queries)
-	{
-		SubLink *exists = makeNode(SubLink);
-
-		exists->subLinkType = EXISTS_SUBLINK;
-		exists->subselect = lfirst(lc);
-		exists->location = -1;
-		array->elements = lappend(array->elements, exists);
-	}
+		array->elements = lappend(array->elements, make_exists(lfirst(lc)));
 	return array;
 }
 
@@ -195,4 +204,14 @@ parts_as_arrays(const Parts *parts)
 	forboth(relid, parts->relids, attnums, parts->attnums)
 		tables = lappend(tables, table_query(lfirst_oid(relid), lfirst(attnums)));
 	return list_make2(array_of(tables), array_of(parts->expressions));
+}
+
+/* Only in FROM are all the names of a subquery's columns printed. */
+Node *
+sql_as_part(Query *sql)
+{
+	ParseState *pstate = make_parsestate(NULL);
+
+	add_subquery(pstate, sql, "query");
+	return make_exists(make_select_query(pstate, NIL));
 }

@@ -12,6 +12,13 @@
  * $n is the nth table, with the columns that its subquery lists.  "en"(...) is the nth
  * expression, with these columns in place of those of its subquery's row.
  *
+ * A query in SQL has the text STORED_SQL and one part, which is all of it:
+ *
+ *		EXISTS (SELECT FROM (SELECT r.a FROM r WHERE f(r.b) > 1) query)
+ *
+ * In any part, a parameter is a call such as ds_argument(1, NULL::integer), since $1
+ * would be the statement's own.  Number 0 is that of make_too_many_rows().
+ *
  * The subqueries are never planned, so they ask for nobody's privileges.  But
  * PostgreSQL records their dependencies, follows renamings in them, locks their tables
  * and dumps them, as it does for any view.  Dumps hold this format, so it must stay.
@@ -20,6 +27,8 @@
 #define DSQUERY_DEPARSE_PARTS_H
 
 #include "rel/query.h"
+
+#define STORED_SQL "SQL"
 
 typedef struct Parts
 {
@@ -34,5 +43,7 @@ extern char *add_expression_part(Parts *parts, const Expr *expr, const List *col
 
 /* The two arrays. */
 extern List *parts_as_arrays(const Parts *parts);
+
+extern Node *sql_as_part(Query *sql);
 
 #endif /* DSQUERY_DEPARSE_PARTS_H */

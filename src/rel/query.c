@@ -39,6 +39,8 @@ collect_functions(Node *node, List **functions)
 {
 	if (node == NULL)
 		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, collect_functions, functions, 0);
 	check_functions_in_node(node, note_function, functions);
 	return expression_tree_walker(node, collect_functions, functions);
 }
@@ -58,6 +60,7 @@ user_functions(const BoundQuery *query)
 	List *functions = NIL;
 	ListCell *lc;
 
+	collect_functions((Node *) query->sql, &functions);
 	if (query->written)
 		collect_functions((Node *) program_expressions(query->written, true),
 						  &functions);

@@ -45,6 +45,7 @@ parse_relation_name(Parser *parser)
 
 	if (lex_peek(lexer, 0)->kind == TOKEN_PARAMETER)
 	{
+		lexer->numbered_tables++;
 		term->kind = ALGEBRA_PARAMETER;
 		term->number = parse_parameter(lexer)->number;
 		return term;

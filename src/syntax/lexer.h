@@ -49,6 +49,7 @@ typedef struct Lexer
 
 	int depth;
 	int operators;
+	int numbered_tables; /* how often $n has stood in a relation's place */
 	bool
 		stored; /* we wrote the text: no limits, and scalars mean what they do in SQL */
 } Lexer;
