@@ -78,6 +78,13 @@ append_round(StringInfo out, const Names *names, const Round *round)
 }
 
 static void
+refuse(const char *what, const char *why)
+{
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot write %s as a machine", what), errdetail("%s", why));
+}
+
+static void
 require_notation(const Program *program)
 {
 	ListCell *lc;
@@ -87,16 +94,13 @@ require_notation(const Program *program)
 		const Stream *stream = lfirst(lc);
 
 		if (stream->kind == STREAM_NATIVE)
-			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("cannot write %s as a machine", stream->leaf->why),
-					errdetail("That part of the query is left to PostgreSQL."));
+			refuse(stream->leaf->why, "That part of the query is left to PostgreSQL.");
+		if (stream->leaf && leaf_omits_children(stream->leaf))
+			refuse("ONLY", "A machine reads a table with its children.");
 	}
 	if (counts_on_one_row(program_expressions(program, true)))
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("cannot write a scalar subquery as a machine"),
-			errdetail(
-				"It may return several rows, and a machine cannot raise that error."));
+		refuse("a scalar subquery",
+			   "It may return several rows, and a machine cannot raise that error.");
 }
 
 char *

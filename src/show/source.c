@@ -52,7 +52,8 @@ spell_table(const Names *names, const Leaf *leaf)
 	ListCell *lc;
 
 	if (names->speller == NULL)
-		return table_text(leaf->relid);
+		return psprintf("%s%s", leaf_omits_children(leaf) ? "only " : "",
+						table_text(leaf->relid));
 	foreach(lc, position_list(expr_positions(leaf->quals)))
 		attnums = lappend_int(attnums, lfirst_int(lc) + 1);
 	return names->speller->table(names->speller->state, leaf->relid, attnums);
