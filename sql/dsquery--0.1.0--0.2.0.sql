@@ -34,6 +34,11 @@ COMMENT ON FUNCTION ds_rows(ds_expr, "any") IS
     'the rows of a query with values for $n, under a column list';
 COMMENT ON TYPE ds_expr IS 'a query in SQL, in algebra, as calculus { ... } or as machine { ... }';
 
+CREATE FUNCTION ds_algebra(query ds_expr) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE
+    SUPPORT ds_rows_support;
+COMMENT ON FUNCTION ds_algebra(ds_expr) IS 'the same query in the algebra';
+
 -- These mark a query argument in a view, rule, policy or function body, and are never
 -- run.  They are STABLE so that ds_estimate is still inlined.
 

@@ -1,6 +1,6 @@
 /*
  * functions.c
- *	  ds_eval, ds_rows, ds_holds and ds_sql as plain functions.
+ *	  ds_eval, ds_rows, ds_holds, ds_sql and ds_algebra as plain functions.
  *
  * A call in FROM with a constant query seldom gets here: see scan.c.
  */
@@ -15,11 +15,13 @@
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
+#include "deparse/deparse.h"
 
 SQL_FUNCTION(ds_eval);
 SQL_FUNCTION(ds_rows);
 SQL_FUNCTION(ds_holds);
 SQL_FUNCTION(ds_sql);
+SQL_FUNCTION(ds_algebra);
 
 /* Its rows may point into toast, so the snapshot stays until they are read. */
 static Run *
@@ -148,4 +150,10 @@ ds_sql(PG_FUNCTION_ARGS)
 	BoundQuery *query = describe_query(text_of_arguments(fcinfo));
 
 	PG_RETURN_TEXT_P(cstring_to_text(twin_of(query)));
+}
+
+Datum
+ds_algebra(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TEXT_P(cstring_to_text(algebra_text(bind_keeping_views(fcinfo))));
 }

@@ -7,21 +7,43 @@
 #include "access/htup_details.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/syscache.h"
 
 #include "rel/dag.h"
 #include "rel/query.h"
 
+typedef bool (*Origin)(const Expr *expr);
+
 /* An aggregate with a sort operator picks one of its inputs, as min does. */
+static bool
+is_float_sum(Oid aggregate, Oid type)
+{
+	return (type == FLOAT4OID || type == FLOAT8OID) &&
+		   !OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
+									   ObjectIdGetDatum(aggregate)));
+}
+
 static bool
 sums_floats(const Expr *expr)
 {
 	const Aggref *call = (const Aggref *) expr;
+	const WindowFunc *window = (const WindowFunc *) expr;
 
-	return IsA(expr, Aggref) &&
-		   (call->aggtype == FLOAT4OID || call->aggtype == FLOAT8OID) &&
-		   !OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
-									   ObjectIdGetDatum(call->aggfnoid)));
+	if (IsA(expr, WindowFunc))
+		return window->winagg && is_float_sum(window->winfnoid, window->wintype);
+	return IsA(expr, Aggref) && is_float_sum(call->aggfnoid, call->aggtype);
+}
+
+static bool
+has_origin(Node *node, Origin *is_origin)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, has_origin, is_origin, 0);
+	return (*is_origin)((Expr *) node) ||
+		   expression_tree_walker(node, has_origin, is_origin);
 }
 
 /* Among the input_columns().  A set operator's count as those of its left. */
@@ -42,12 +64,16 @@ derived_inputs(const Dag *dag, Bitmapset *const *derived, const Rel *rel)
 }
 
 static Bitmapset *
-derived_outputs(const Rel *rel, const Bitmapset *inputs,
-				bool (*is_origin)(const Expr *))
+derived_outputs(const Rel *rel, const Bitmapset *inputs, Origin is_origin)
 {
 	Bitmapset *outputs = NULL;
 	ListCell *lc;
 
+	/* What PostgreSQL runs is not followed column by column. */
+	if (rel->kind == REL_NATIVE)
+		return inputs || has_origin((Node *) as_native(rel)->query, &is_origin)
+				   ? all_positions(rel->columns)
+				   : NULL;
 	foreach(lc, rel_outputs(rel))
 		if (is_origin(lfirst(lc)) || bms_overlap(expr_positions(lfirst(lc)), inputs))
 			outputs = bms_add_member(outputs, foreach_current_index(lc));
@@ -55,7 +81,7 @@ derived_outputs(const Rel *rel, const Bitmapset *inputs,
 }
 
 static Bitmapset *
-derived_columns(const BoundQuery *query, bool (*is_origin)(const Expr *))
+derived_columns(const BoundQuery *query, Origin is_origin)
 {
 	Dag *dag;
 	Bitmapset **derived;
