@@ -16,7 +16,7 @@ FOLDERS: dict[str, list[str]] = {
     "machine": ["."],
     "syntax": ["machine"],
     "rel": ["machine"],
-    "deparse": ["rel"],
+    "deparse": ["bind"],
     "fromsql": ["rel"],
     "bind": ["syntax", "fromsql"],
     "optimize": ["rel"],

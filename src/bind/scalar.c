@@ -17,7 +17,6 @@
 #include "utils/lsyscache.h"
 
 #include "bind/binder.h"
-#include "machine/parameters.h"
 #include "rel/equality.h"
 
 typedef struct Analysis
@@ -61,8 +60,6 @@ transform_parameter(ParseState *pstate, ParamRef *ref)
 
 	if (is_rownum((Node *) ref))
 		return transform_rownum(pstate, ref);
-	if (ref->number == 0 && origin->form == TEXT_BOUND)
-		return (Node *) make_too_many_rows();
 	return bind_argument(origin, pstate, ref);
 }
 

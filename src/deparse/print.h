@@ -1,12 +1,18 @@
 /*
  * print.h
- *	  What the two printers of the typed tree, stored.c and twin.c, have in common.
+ *	  What the printers of the typed tree have in common.
  */
 #ifndef DSQUERY_DEPARSE_PRINT_H
 #define DSQUERY_DEPARSE_PRINT_H
 
 #include "machine/machine.h"
 #include "rel/rel.h"
+
+/* The wish, or it with a number if that is taken.  The list is of String, and grows. */
+extern char *claim_name(List **taken, const char *wish);
+
+/* Of C strings, not quoted. */
+extern List *bare_names(const List *columns);
 
 /* Quoted as need be; a list has commas. */
 extern const char *name_at(const List *columns, int position);
@@ -20,5 +26,8 @@ extern char *direction_text(const SortKey *key, const List *columns);
 
 /* Of two lists of SortKey. */
 extern bool same_order(const List *a, const List *b);
+
+/* Such a node is named again, not shared, which leaves the planner its indexes. */
+extern bool is_just_a_table(const Rel *rel);
 
 #endif /* DSQUERY_DEPARSE_PRINT_H */

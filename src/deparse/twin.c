@@ -8,7 +8,6 @@
  */
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -28,9 +27,6 @@
 #include "rel/lower.h"
 #include "rel/verify.h"
 
-/* Leaves room in a name for a suffix. */
-#define MAX_STEM (NAMEDATALEN - 12)
-
 typedef struct Builder
 {
 	Twin twin;
@@ -45,35 +41,6 @@ typedef struct Builder
 static Select *build(Builder *builder, Rel *rel, const char *alias);
 
 /* -------------------------------------------------------------- FROM items */
-
-/* The n of stem_n, or 0 for a name of another form. */
-static int
-suffix_number(const char *name, const char *stem)
-{
-	size_t length = strlen(stem);
-	const char *digits;
-
-	if (strncmp(name, stem, length) != 0 || name[length] != '_')
-		return 0;
-	digits = name + length + 1;
-	return strlen(digits) < 9 ? (int) strtol(digits, NULL, 10) : 0;
-}
-
-static char *
-claim_name(List **taken, const char *wish)
-{
-	char *stem = pnstrdup(wish, pg_mbcliplen(wish, (int) strlen(wish), MAX_STEM));
-	String *name = makeString(pstrdup(wish));
-	int number = 1;
-	ListCell *lc;
-
-	foreach(lc, *taken)
-		number = Max(number, suffix_number(strVal(lfirst(lc)), stem));
-	while (list_member(*taken, name))
-		name->sval = psprintf("%s_%d", stem, ++number);
-	*taken = lappend(*taken, name);
-	return name->sval;
-}
 
 static FromItem *
 make_from_item(FromKind kind, List *columns)
@@ -453,16 +420,6 @@ define_with_query(Builder *builder, Rel *rel)
 	query->alias = claim_name(&builder->with_names, subquery_name(rel));
 	builder->twin.with = lappend(builder->twin.with, query);
 	return query;
-}
-
-/* To name a table twice leaves the planner its indexes and statistics. */
-static bool
-is_just_a_table(const Rel *rel)
-{
-	while (rel->kind == REL_RENAME ||
-		   (rel->kind == REL_PROJECT && are_all_vars(as_project(rel)->targets)))
-		rel = only_input(rel);
-	return rel->kind == REL_TABLE;
 }
 
 static Select *

@@ -1,0 +1,254 @@
+/*
+ * algebra_limit.c
+ *	  The sortings and limits of readable algebra.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "deparse/algebra.h"
+#include "deparse/print.h"
+#include "machine/identity.h"
+
+/* ---------------------------------------------------------------- sortings */
+
+/* The keys by the captions that their values are, or NIL if one of them is computed. */
+static List *
+order_by_captions(const Phrase *phrase, const List *order)
+{
+	List *keys = NIL;
+	ListCell *lc;
+
+	foreach(lc, order)
+	{
+		SortKey *key = memcpy(palloc(sizeof(SortKey)), lfirst(lc), sizeof(SortKey));
+		const Var *value = list_nth(phrase->values, key->column);
+
+		if (!IsA(value, Var))
+			return NIL;
+		key->column = var_position(value);
+		keys = lappend(keys, key);
+	}
+	return keys;
+}
+
+bool
+is_sorted(const Phrase *phrase, const List *order)
+{
+	return order == NIL ||
+		   (phrase->order &&
+			same_order(phrase->order, order_by_captions(phrase, order)));
+}
+
+static TypeCacheEntry *
+ordering_of(const Rel *rel, int position)
+{
+	return lookup_type_cache(column_at(rel->columns, position)->type,
+							 TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+}
+
+static char *
+key_text(const Phrase *phrase, const SortKey *key)
+{
+	const TypeCacheEntry *type = ordering_of(phrase->rel, key->column);
+	bool descending = key->sortop == type->gt_opr;
+	const char *nulls = key->nulls_first ? " nulls first" : " nulls last";
+
+	if (!descending && key->sortop != type->lt_opr)
+		refuse_in_algebra("ORDER BY with USING");
+	return psprintf(
+		"%s%s%s",
+		reference_to(phrase->captions,
+					 var_position(list_nth(phrase->values, key->column)), false),
+		descending ? " desc" : "", key->nulls_first == descending ? "" : nulls);
+}
+
+/* The keys must be columns of the text. */
+static char *
+order_text(const Phrase *phrase, const List *order)
+{
+	List *keys = NIL;
+	ListCell *lc;
+
+	foreach(lc, order)
+		keys = lappend(keys, key_text(phrase, lfirst(lc)));
+	return comma_list(keys);
+}
+
+Phrase
+sorted(Author *author, Phrase input, const List *order)
+{
+	Phrase phrase;
+
+	input = order_by_captions(&input, order) ? settled(author, input)
+											 : materialized(author, input);
+	phrase = prefixed(author, SIGN_SORT, order_text(&input, order), input);
+	phrase.order = order_by_captions(&input, order);
+	return phrase;
+}
+
+/* NULL if the column's type has no order. */
+static SortKey *
+ascending(const Rel *rel, int position)
+{
+	SortKey *key = palloc(sizeof(SortKey));
+
+	*key = (SortKey){position, ordering_of(rel, position)->lt_opr, false};
+	return OidIsValid(key->sortop) ? key : NULL;
+}
+
+/* ------------------------------------------------------------------ limits */
+
+/* -1 for none. */
+static int64
+number_of(Expr *bound)
+{
+	const Const *value = (Const *) eval_const_expressions(NULL, (Node *) bound);
+
+	if (value && !IsA(value, Const))
+		refuse_in_algebra("a limit that is computed");
+	if (value == NULL || value->constisnull)
+		return -1;
+	if (DatumGetInt64(value->constvalue) < 0)
+		refuse_in_algebra("a negative limit");
+	return DatumGetInt64(value->constvalue);
+}
+
+/* Where any rows will do, so will the first in some order. */
+static List *
+any_order(const Rel *rel)
+{
+	for (int i = 0; i < list_length(rel->columns); i++)
+		if (ascending(rel, i))
+			return list_make1(ascending(rel, i));
+	refuse_in_algebra("a limit on rows that cannot be sorted");
+}
+
+static Phrase
+first_rows(Author *author, Rel *rel, Phrase input)
+{
+	const RelLimit *limit = as_limit(rel);
+	int64 count = number_of(limit->count);
+	int64 offset = number_of(limit->offset);
+	Phrase phrase;
+
+	if (count < 0 && offset <= 0)
+		return input;
+	note_removal(author, only_input(rel));
+	if (rel == author->result)
+		input = exactly(author, input, wished_names(author, rel));
+	phrase = sorted(author, input, limit->order ? limit->order : any_order(rel));
+	phrase.text = psprintf("%s limit %s%s%s", phrase.text,
+						   count < 0 ? "all" : psprintf(INT64_FORMAT, count),
+						   offset <= 0 ? "" : psprintf(" offset " INT64_FORMAT, offset),
+						   limit->with_ties && count >= 0 ? " with ties" : "");
+	phrase.tightness = TIGHT_LIMIT;
+	return phrase;
+}
+
+/* ------------------------------------------------- the first row of each key */
+
+/* The columns for which the group's own values will not do. */
+static List *
+picked_columns(const Rel *rel)
+{
+	const RelLimit *limit = as_limit(rel);
+	List *picked = NIL;
+
+	for (int i = 0; i < list_length(rel->columns); i++)
+		if (!list_member_int(limit->keys, i) ||
+			(limit->order && !column_is_exact(column_at(rel->columns, i))))
+			picked = lappend_int(picked, i);
+	return picked;
+}
+
+/* Ties must be broken alike for all columns, or they would come from different rows. */
+static List *
+total_order(const Rel *rel, const List *picked)
+{
+	List *order = list_copy(as_limit(rel)->order);
+	List *rest = list_length(picked) > 1 ? list_copy(picked) : NIL;
+	ListCell *lc;
+
+	foreach(lc, order)
+		rest = list_delete_int(rest, ((SortKey *) lfirst(lc))->column);
+	foreach(lc, rest)
+	{
+		order = lappend(order, ascending(rel, lfirst_int(lc)));
+		if (llast(order) == NULL)
+			refuse_in_algebra("a limit for each key, on rows that cannot be sorted");
+	}
+	return order;
+}
+
+static char *
+pick_text(const Phrase *input, int position, const List *order)
+{
+	Oid type = column_at(input->rel->columns, position)->type;
+	char *column = reference_to(input->captions,
+								var_position(list_nth(input->values, position)), false);
+
+	if (type_is_array_domain(type))
+		refuse_in_algebra("a limit for each key, on rows with arrays");
+	if (order != NIL)
+		return psprintf("(array_agg(%s order by %s))[1]", column,
+						order_text(input, order));
+	if (type == INT4OID || type == INT8OID || type == NUMERICOID || type == TEXTOID ||
+		type == DATEOID)
+		return psprintf("min(%s)", column);
+	return psprintf("(array_agg(%s))[1]", column);
+}
+
+/* A grouping by the keys, which picks each other column from the first row. */
+static Phrase
+first_of_each_key(Author *author, Rel *rel, Phrase input)
+{
+	const List *keys = as_limit(rel)->keys;
+	List *picked = picked_columns(rel);
+	List *order = total_order(rel, picked);
+	List *items = NIL, *captions = NIL;
+	Phrase phrase;
+	ListCell *lc;
+
+	foreach(lc, keys)
+		items = lappend(items, item_text(author, list_nth(input.values, lfirst_int(lc)),
+										 NULL, input.captions, &captions));
+	foreach(lc, picked)
+	{
+		const char *name = list_nth(wished_names(author, rel), lfirst_int(lc));
+
+		items = lappend(items,
+						psprintf("%s %s %s", pick_text(&input, lfirst_int(lc), order),
+								 sign_text(author, SIGN_ARROW), quote_name(name)));
+		captions = lappend(captions, make_caption(name, NIL));
+	}
+	phrase = grouped(author, input, items, list_length(keys));
+	phrase.captions = captions;
+	phrase.values = NIL;
+	for (int i = 0; i < list_length(rel->columns); i++)
+		phrase.values = lappend(phrase.values,
+								var_at(column_at(rel->columns, i),
+									   list_member_int(picked, i)
+										   ? list_length(keys) + position_in(picked, i)
+										   : position_in(keys, i)));
+	return phrase;
+}
+
+Phrase
+limit_phrase(Author *author, Rel *rel)
+{
+	const RelLimit *limit = as_limit(rel);
+	Phrase input = phrase_of(author, only_input(rel));
+
+	if (limit->keys == NIL)
+		return first_rows(author, rel, input);
+	if (!keeps_one_row(limit) || number_of(limit->offset) > 0)
+		refuse_in_algebra("a limit for each key");
+	if (picked_columns(rel) != NIL)
+		return first_of_each_key(author, rel, materialized(author, input));
+	input.rel = rel;
+	return without_duplicates(author, input);
+}
