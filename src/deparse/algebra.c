@@ -180,13 +180,16 @@ choose_text(const BoundQuery *query, Rel *root)
 char *
 algebra_text(const BoundQuery *query)
 {
+	Rel *root = query->root;
 	int level;
 	char *text;
 
 	if (query->written)
 		refuse_in_algebra("a written machine");
+	if (sorts_by_result(query))
+		root = with_limit_last(root, query->order);
 	level = fix_output_settings();
-	text = choose_text(query, drop_distinct(lower_to_algebra(query->root)));
+	text = choose_text(query, drop_distinct(lower_to_algebra(root)));
 	AtEOXact_GUC(true, level);
 	return text;
 }

@@ -111,12 +111,13 @@ extern Phrase values_phrase(Author *author, Rel *rel);
 /* algebra_limit.c */
 extern Phrase sorted(Author *author, Phrase input, const List *order);
 extern bool is_sorted(const Phrase *phrase, const List *order);
+extern Rel *with_limit_last(Rel *root, List *order);
 extern Phrase limit_phrase(Author *author, Rel *rel);
 
 /* algebra_scalar.c.  With qualify, columns bear their qualifiers even if unambiguous.
  */
 extern char *readable_text(Author *author, const Expr *expr, const List *captions,
-						 bool qualify);
+						   bool qualify);
 
 /* algebra_phrase.c: words */
 extern const char *sign_text(const Author *author, Sign sign);
@@ -147,6 +148,7 @@ extern char *computed_item(Author *author, const Expr *value, const char *wish,
 						   const List *input, List **output);
 extern Var *var_at(const Column *column, int position);
 extern Phrase narrowed(Author *author, Phrase phrase, bool all);
+extern Phrase repeatable(Author *author, Phrase phrase);
 extern Phrase settled(Author *author, Phrase phrase);
 extern Phrase materialized(Author *author, Phrase phrase);
 extern Phrase projected(Author *author, Phrase phrase, const List *names);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -12,12 +13,13 @@
 #include "deparse/algebra.h"
 #include "deparse/print.h"
 #include "machine/identity.h"
+#include "rel/fallible.h"
 
 /* ---------------------------------------------------------------- sortings */
 
-/* The keys by the captions that their values are, or NIL if one of them is computed. */
+/* The keys by the columns that their values are, or NIL if one of them is computed. */
 static List *
-order_by_captions(const Phrase *phrase, const List *order)
+order_by_values(const List *values, const List *order)
 {
 	List *keys = NIL;
 	ListCell *lc;
@@ -25,7 +27,7 @@ order_by_captions(const Phrase *phrase, const List *order)
 	foreach(lc, order)
 	{
 		SortKey *key = memcpy(palloc(sizeof(SortKey)), lfirst(lc), sizeof(SortKey));
-		const Var *value = list_nth(phrase->values, key->column);
+		const Var *value = list_nth(values, key->column);
 
 		if (!IsA(value, Var))
 			return NIL;
@@ -40,7 +42,7 @@ is_sorted(const Phrase *phrase, const List *order)
 {
 	return order == NIL ||
 		   (phrase->order &&
-			same_order(phrase->order, order_by_captions(phrase, order)));
+			same_order(phrase->order, order_by_values(phrase->values, order)));
 }
 
 static TypeCacheEntry *
@@ -83,10 +85,10 @@ sorted(Author *author, Phrase input, const List *order)
 {
 	Phrase phrase;
 
-	input = order_by_captions(&input, order) ? settled(author, input)
-											 : materialized(author, input);
+	input = order_by_values(input.values, order) ? repeatable(author, input)
+												 : materialized(author, input);
 	phrase = prefixed(author, SIGN_SORT, order_text(&input, order), input);
-	phrase.order = order_by_captions(&input, order);
+	phrase.order = order_by_values(input.values, order);
 	return phrase;
 }
 
@@ -101,6 +103,29 @@ ascending(const Rel *rel, int position)
 }
 
 /* ------------------------------------------------------------------ limits */
+
+/*
+ * SQL computes its targets after the limit.  But a projection ends the promise of an
+ * order, so it goes below the limit if it is harmless there.
+ */
+Rel *
+with_limit_last(Rel *root, List *order)
+{
+	Rel *limit = root->kind == REL_PROJECT ? only_input(root) : NULL;
+	Rel *last;
+
+	if (limit == NULL || limit->kind != REL_LIMIT || as_limit(limit)->keys ||
+		as_limit(limit)->order == NIL)
+		return root;
+	if (!same_order(as_limit(limit)->order,
+					order_by_values(as_project(root)->targets, order)) ||
+		can_fail(as_project(root)->targets) ||
+		expression_returns_set((Node *) as_project(root)->targets))
+		return root;
+	last = make_limit(copy_rel(root, list_copy(limit->inputs)), *as_limit(limit));
+	as_limit(last)->order = order;
+	return last;
+}
 
 /* -1 for none. */
 static int64

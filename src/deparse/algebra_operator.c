@@ -6,8 +6,6 @@
 
 #include "catalog/namespace.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 
 #include "deparse/algebra.h"
 #include "deparse/print.h"
@@ -52,16 +50,13 @@ selection_phrase(Author *author, const Rel *rel)
 					input);
 }
 
-/* What may give another value, or more rows, each time must be written just once. */
 static Phrase
 projection_phrase(Author *author, Rel *rel)
 {
 	Phrase phrase = phrase_of(author, only_input(rel));
 
-	if (!are_all_vars(as_project(rel)->targets) ||
-		expression_returns_set((Node *) phrase.values) ||
-		contain_volatile_functions((Node *) phrase.values))
-		phrase = settled(author, phrase);
+	phrase = are_all_vars(as_project(rel)->targets) ? repeatable(author, phrase)
+													: settled(author, phrase);
 	phrase.values = over_values(as_project(rel)->targets, phrase.values);
 	return phrase;
 }

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 
 #include "deparse/algebra.h"
 #include "deparse/casual.h"
@@ -156,6 +157,16 @@ Phrase
 settled(Author *author, Phrase phrase)
 {
 	return are_all_simple(phrase.values) ? phrase : narrowed(author, phrase, false);
+}
+
+/* Its values may wait for later operators: none is volatile, or returns a set. */
+Phrase
+repeatable(Author *author, Phrase phrase)
+{
+	if (expression_returns_set((Node *) phrase.values) ||
+		contain_volatile_functions((Node *) phrase.values))
+		return settled(author, phrase);
+	return phrase;
 }
 
 /* All its values are columns. */

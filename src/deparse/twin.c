@@ -301,6 +301,7 @@ build_semijoin(Builder *builder, const Rel *rel)
 	right->where = list_concat(join_conditions(rel, left, right), right->where);
 	right->negated = as_join(rel)->type == JOIN_ANTI;
 	left->exists = lappend(left->exists, right);
+	left->targets = over(as_join(rel)->targets, left->targets);
 	left->computes = rel_is_volatile(rel);
 	return left;
 }
