@@ -43,6 +43,9 @@ SELECT * FROM failures('answer(ds_sql(algebra), ordered) = wanted');
 SELECT * FROM failures('(ds_compare(algebra)).equal');
 SELECT * FROM failures('(ds_compare(algebra, sql)).equal');
 SELECT * FROM failures($$ ds_holds(algebra) = (wanted <> '[]') $$);
+SELECT * FROM failures('answer(eval(ds_algebra(algebra)), ordered) = wanted');
+SELECT * FROM failures($$
+    answer(eval(algebra), false) = answer(eval(ds_algebra(ds_algebra(algebra))), false) $$);
 
 SELECT * FROM failures($$
     answer(eval((SELECT string_agg(line, e'\n')
@@ -163,6 +166,10 @@ CREATE TABLE cases (id text, algebra text, sql text, ordered bool, wanted jsonb)
 SELECT count(*), string_agg(id, ' ') FILTER (WHERE wanted <>
            language.answer(format('SELECT * FROM ds_eval(%L)', algebra), ordered))
 FROM cases;
+SELECT count(*), string_agg(id, ' ') FILTER (WHERE wanted <>
+           language.answer(format('SELECT * FROM ds_eval(%L)', ds_algebra(algebra)), ordered))
+FROM cases;
+SELECT ds_algebra('tau n pi n (s1 left join s2 - sigma n > 3 s3) limit 2');
 \c :home
 DROP DATABASE regression_latin1;
 
