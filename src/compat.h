@@ -9,6 +9,7 @@
 #include "catalog/pg_proc.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
+#include "parser/parse_relation.h"
 #include "utils/acl.h"
 #include "utils/guc_tables.h"
 
@@ -72,6 +73,23 @@
 #define permissions_of(query, entry) (entry)
 #endif
 
+/* For an entry that has been copied from one query to another. */
+static inline void
+copy_permissions(Query *to, const Query *from, RangeTblEntry *entry)
+{
+#if PG_VERSION_NUM >= 160000
+	to->rteperminfos =
+		lappend(to->rteperminfos, copyObjectImpl(permissions_of(from, entry)));
+	entry->perminfoindex = list_length(to->rteperminfos);
+#endif
+}
+
+#if PG_VERSION_NUM >= 160000
+#define has_permissions(entry) ((entry)->perminfoindex != 0)
+#else
+#define has_permissions(entry) ((entry)->requiredPerms != 0)
+#endif
+
 /* Before 16, the rewriter moves a view's entry into the view's own query. */
 static inline RangeTblEntry *
 entry_before_rewriting(RangeTblEntry *entry)
@@ -106,7 +124,11 @@ move_view_entry_back(RangeTblEntry *entry)
 #if PG_VERSION_NUM >= 180000
 #define without_group_vars(query, expr) \
 	((query)->hasGroupRTE ? flatten_group_exprs(NULL, query, expr) : (expr))
+#define entry_groups(entry) ((entry)->groupexprs)
+#define set_reverse_sort(clause, descending) ((clause)->reverse_sort = (descending))
 #else
+#define entry_groups(entry) NIL
+#define set_reverse_sort(clause, descending) ((void) 0)
 #define without_group_vars(query, expr) (expr)
 #endif
 

@@ -18,6 +18,13 @@
 #include "plan/plan.h"
 
 /* init.c: the settings of the moment */
+typedef enum Acceleration
+{
+	ACCELERATE_OFF,
+	ACCELERATE_ALWAYS
+} Acceleration;
+
+extern Acceleration current_acceleration(void);
 extern PlanSettings current_plan_settings(void);
 extern RunOptions current_run_options(void);
 
@@ -86,5 +93,7 @@ extern PGDLLEXPORT Datum ds_rows_support(PG_FUNCTION_ARGS);
 extern void install_second_analysis(void);
 extern void install_catalog_guard(void);
 extern void install_scan(void);
+extern void install_path_hook(void);
+extern void install_planner_hook(void);
 
 #endif /* DSQUERY_API_API_H */

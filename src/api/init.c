@@ -7,6 +7,7 @@
 #include <limits.h>
 
 #include "utils/guc.h"
+#include "utils/plancache.h"
 
 #include "api/api.h"
 
@@ -24,6 +25,12 @@ static const struct config_enum_entry goals[] = {{"fast", PLAN_FAST, false},
 												 {"literal", PLAN_LITERAL, false},
 												 {NULL, 0, false}};
 
+static const struct config_enum_entry accelerations[] = {
+	{"off", ACCELERATE_OFF, false},
+	{"always", ACCELERATE_ALWAYS, false},
+	{NULL, 0, false}};
+
+static int accelerate = ACCELERATE_OFF;
 static int model = MODEL_DSTJ;
 static int max_degree = 0;
 static int goal = PLAN_FAST;
@@ -47,6 +54,20 @@ static ShortcutSetting shortcuts[] = {
 	 SHORTCUT_REPLICATED, true},
 };
 
+Acceleration
+current_acceleration(void)
+{
+	return accelerate;
+}
+
+/* The plan cache does not watch settings. */
+static void
+assign_accelerate(int value, void *extra)
+{
+	if (value != accelerate)
+		ResetPlanCache();
+}
+
 PlanSettings
 current_plan_settings(void)
 {
@@ -67,6 +88,11 @@ current_run_options(void)
 static void
 define_settings(void)
 {
+	DefineCustomEnumVariable(
+		"dsquery.accelerate", "Sets which plain SQL queries run on the rounds.",
+		"off leaves all to PostgreSQL, always takes over wherever it can.", &accelerate,
+		ACCELERATE_OFF, accelerations, PGC_USERSET, GUC_EXPLAIN, NULL,
+		assign_accelerate, NULL);
 	DefineCustomEnumVariable(
 		"dsquery.model", "Sets the strongest reducers that a query may use.",
 		"dsa allows automata, dst also transducers, dstj also joiners and folds.",
@@ -98,4 +124,6 @@ _PG_init(void)
 	install_second_analysis();
 	install_catalog_guard();
 	install_scan();
+	install_path_hook();
+	install_planner_hook();
 }

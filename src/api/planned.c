@@ -1,6 +1,6 @@
 /*
  * planned.c
- *	  A call of ds_rows, compiled as a part of its statement.
+ *	  A call of ds_rows, or plain SQL, compiled as a part of its statement.
  *
  * Each leaf has a PlannedStmt of its own, which is started and ended with the
  * statement.  The statement takes over its relations and its dependencies, and so the
@@ -15,26 +15,53 @@
 
 #include "api/api.h"
 #include "api/planned.h"
+#include "fromsql/fromsql.h"
 #include "machine/codec.h"
 #include "rel/keys.h"
 
-/* The members of what plan_call() makes. */
+/* The members of what plan_source() makes. */
 enum
 {
-	PLANNED_CALL,
+	PLANNED_SOURCE,
 	PLANNED_PROGRAM,
 	PLANNED_PREMISES
 };
 
-/* A query without columns only says whether it has a row. */
 static Program *
 compile_call(const FuncExpr *call)
 {
 	BoundQuery *query =
 		bind_query(text_of_call(call, linitial_node(Const, call->args)->constvalue));
 
-	return query->columns == NIL && !query->written ? compile_verdict(query)
-													: compile_query(query);
+	return is_boolean_query(query) && !query->written ? compile_verdict(query)
+													  : compile_query(query);
+}
+
+/* Is there more to it than to hand on the rows of a native part? */
+static bool
+has_work_for_rounds(Rel *root)
+{
+	while (root->inputs != NIL &&
+		   (root->kind == REL_PROJECT || root->kind == REL_RENAME ||
+			root->kind == REL_NATIVE))
+		root = only_input(root);
+	return root->kind != REL_NATIVE;
+}
+
+/* NULL if it is better left to PostgreSQL, or if the model does not admit it. */
+static Program *
+compile_plain_sql(Query *statement, PlanSettings settings)
+{
+	BoundQuery *query = from_sql(statement, NULL, true);
+
+	return has_work_for_rounds(query->root) ? try_plan_query(query, &settings) : NULL;
+}
+
+static Program *
+compile_source(Node *source, PlanSettings settings)
+{
+	return IsA(source, Query) ? compile_plain_sql((Query *) source, settings)
+							  : compile_call(castNode(FuncExpr, source));
 }
 
 static List *
@@ -66,31 +93,32 @@ premises_of(const Program *program)
 	{
 		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
 
-		if (leaf)
+		if (leaf && OidIsValid(leaf->relid))
 			premises = lappend(premises, key_premises(leaf->relid));
-		if (leaf && leaf->plan->dependsOnRole)
-			premises = lappend(premises, list_make2_oid(GetUserId(), row_security));
 	}
+	foreach(lc, program_plans(program))
+		if (lfirst_node(PlannedStmt, lc)->dependsOnRole)
+			premises = lappend(premises, list_make2_oid(GetUserId(), row_security));
 	return premises;
 }
 
 Program *
-plan_call(PlannerInfo *root, const FuncExpr *call, List **planned)
+plan_source(PlannerInfo *root, Node *source, List **planned)
 {
 	PlannerGlobal *previous = record_dependencies_in(root->glob);
 	Program *program;
 
 	PG_TRY();
 	{
-		program = compile_call(call);
+		program = compile_source(source, current_plan_settings());
 	}
 	PG_FINALLY();
 	{
 		record_dependencies_in(previous);
 	}
 	PG_END_TRY();
-	*planned =
-		list_make3((void *) call, program_to_nodes(program), premises_of(program));
+	if (program != NULL)
+		*planned = list_make3(source, program_to_nodes(program), premises_of(program));
 	return program;
 }
 
@@ -144,16 +172,25 @@ require_same_types(const List *old, const List *new)
 }
 
 Program *
-start_call(const List *planned)
+start_planned(const List *planned)
 {
-	const FuncExpr *call = list_nth(planned, PLANNED_CALL);
+	Node *source = list_nth(planned, PLANNED_SOURCE);
 	Program *program = program_from_nodes(list_nth(planned, PLANNED_PROGRAM));
+	PlanSettings settings = current_plan_settings();
 	Program *fresh;
 
-	check_execute_privilege(call->funcid);
+	if (IsA(source, FuncExpr))
+		check_execute_privilege(((FuncExpr *) source)->funcid);
 	if (equal(premises_of(program), list_nth(planned, PLANNED_PREMISES)))
 		return program;
-	fresh = compile_call(call);
-	require_same_types(program->result->columns, fresh->result->columns);
+
+	/* It is too late to leave plain SQL to PostgreSQL, and no model is a reason to
+	 * fail. */
+	if ((fresh = compile_source(source, settings)) == NULL)
+	{
+		settings.model = MODEL_DSTJ;
+		fresh = compile_source(source, settings);
+	}
+	require_same_types(program_columns(program), program_columns(fresh));
 	return fresh;
 }

@@ -1,32 +1,24 @@
 /*
  * scan.c
- *	  The CustomScan that stands in for ds_rows in FROM.
+ *	  The CustomScan that runs a planned Program.
  *
  * A FunctionScan copies every row into a tuplestore, which can cost as much as
  * the rounds did.  This node hands them over from where the last round left
- * them, and shows the rounds in EXPLAIN.  It serves constant arguments only.
+ * them, and shows the rounds in EXPLAIN.
  */
 #include "postgres.h"
 
-#include "access/sysattr.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "nodes/extensible.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/paths.h"
-#include "optimizer/restrictinfo.h"
-#include "parser/parse_relation.h"
+#include "utils/lsyscache.h"
 
 #include "api/api.h"
-#include "api/calls.h"
 #include "api/planned.h"
+#include "machine/parameters.h"
 #include "show/show.h"
-
-#define SCAN_NAME "dsquery"
 
 /*
  * The scan tuple has the function's columns, then its ordinality if that was asked
@@ -52,14 +44,31 @@ typedef struct RoundsState
 	TupleTableSlot *whole_row; /* or NULL */
 } RoundsState;
 
-static set_rel_pathlist_hook_type next_pathlist_hook;
-
-/* -------------------------------------------------------------- execution */
-
 static TupleDesc
 first_columns(const CustomScan *scan, int count)
 {
 	return ExecTypeFromTL(list_truncate(list_copy(scan->custom_scan_tlist), count));
+}
+
+/* Workers get copies, so no value may point into a table or be an expanded object. */
+static ParamListInfo
+evaluate_arguments(PlanState *node, const List *arguments)
+{
+	ParamListInfo values = makeParamList(list_length(arguments));
+	ListCell *lc;
+
+	foreach(lc, arguments)
+	{
+		ParamExternData *value = &values->params[foreach_current_index(lc)];
+
+		value->ptype = exprType(lfirst(lc));
+		value->pflags = PARAM_FLAG_CONST;
+		value->value = ExecEvalExpr(ExecInitExpr(lfirst(lc), node),
+									node->ps_ExprContext, &value->isnull);
+		if (!value->isnull && get_typlen(value->ptype) == -1)
+			value->value = PointerGetDatum(PG_DETOAST_DATUM_COPY(value->value));
+	}
+	return values;
 }
 
 static void
@@ -69,14 +78,19 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	const CustomScan *scan = castNode(CustomScan, node->ss.ps.plan);
 	const List *widths = list_nth(scan->custom_private, PRIVATE_WIDTHS);
 
-	state->program = start_call(list_nth(scan->custom_private, PRIVATE_PLANNED));
+	state->program = start_planned(list_nth(scan->custom_private, PRIVATE_PLANNED));
 	if (eflags & EXEC_FLAG_EXPLAIN_ONLY)
 		check_program(state->program);
 	else
+	{
+		if (scan->custom_exprs != NIL)
+			set_parameters(state->program,
+						   evaluate_arguments(&node->ss.ps, scan->custom_exprs));
 		state->opened = open_program(state->program);
+	}
 	state->nfunction_columns = linitial_int(widths);
 	state->ordinality = lsecond_int(widths) > linitial_int(widths);
-	state->reader = make_row_reader(state->program->result->columns,
+	state->reader = make_row_reader(program_columns(state->program),
 									first_columns(scan, state->nfunction_columns));
 	if (list_length(scan->custom_scan_tlist) > lsecond_int(widths))
 		state->whole_row = ExecInitExtraTupleSlot(
@@ -231,174 +245,35 @@ create_state(CustomScan *scan)
 
 static const CustomScanMethods scan_methods = {SCAN_NAME, create_state};
 
-/* --------------------------------------------------------------- planning */
-
-static bool
-needs_whole_row(const RelOptInfo *rel, List *targets, List *clauses)
+/* It lacks its target lists.  width and ordinality are those of the call's FROM item.
+ */
+CustomScan *
+make_rounds_scan(List *planned, List *arguments, int width, bool ordinality)
 {
-	Bitmapset *used = NULL;
-
-	pull_varattnos((Node *) list_make3(rel->reltarget->exprs, targets, clauses),
-				   rel->relid, &used);
-	return bms_is_member(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber, used);
-}
-
-static List *
-scan_target_list(RangeTblEntry *rte, int relid, bool with_whole_row)
-{
-	List *targets = NIL;
-	List *names;
-	List *vars;
-	ListCell *lc;
-
-	expand_entry(rte, relid, &names, &vars);
-	if (with_whole_row)
-	{
-		vars = lappend(vars, makeWholeRowVar(rte, relid, 0, false));
-		names = lappend(names, makeString(rte->eref->aliasname));
-	}
-	foreach(lc, vars)
-	{
-		int i = foreach_current_index(lc);
-
-		targets = lappend(targets, makeTargetEntry(lfirst(lc), (AttrNumber) (i + 1),
-												   strVal(list_nth(names, i)), false));
-	}
-	return targets;
-}
-
-static Plan *
-create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets,
-			List *clauses, List *children)
-{
-	RangeTblEntry *rte = root->simple_rte_array[rel->relid];
-	int width = linitial_node(RangeTblFunction, rte->functions)->funccolcount;
 	CustomScan *scan = makeNode(CustomScan);
 
-	scan->scan.plan.targetlist = targets;
-	scan->scan.plan.qual = extract_actual_clauses(clauses, false);
-	scan->custom_scan_tlist = scan_target_list(
-		rte, (int) rel->relid, needs_whole_row(rel, targets, scan->scan.plan.qual));
-	scan->custom_private = list_make2(
-		path->custom_private, list_make2_int(width, width + rte->funcordinality));
-	scan->flags = path->flags;
+	scan->custom_exprs = arguments;
+	scan->custom_private =
+		list_make2(planned, list_make2_int(width, width + ordinality));
+	scan->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	scan->methods = &scan_methods;
-	add_to_statement(root, path->custom_private);
-	return &scan->scan.plan;
-}
-
-static const CustomPathMethods path_methods = {.CustomName = SCAN_NAME,
-											   .PlanCustomPath = create_plan};
-
-/* The call of ds_rows that is all of this FROM item, if its arguments are constant. */
-static FuncExpr *
-constant_call(const RangeTblEntry *rte)
-{
-	FuncExpr *call;
-	ListCell *lc;
-
-	if (list_length(rte->functions) != 1)
-		return NULL;
-	call = (FuncExpr *) linitial_node(RangeTblFunction, rte->functions)->funcexpr;
-	if (!IsA(call, FuncExpr) || !function_is(call->funcid, "ds_rows", ds_rows))
-		return NULL;
-	foreach(lc, call->args)
-		if (!IsA(lfirst(lc), Const))
-			return NULL;
-	return linitial_node(Const, call->args)->constisnull ? NULL : call;
+	return scan;
 }
 
 /* All rounds are over before the first row. */
-static void
-estimate_cost(Path *path, const Program *program)
+Cost
+rounds_cost(const Program *program)
 {
-	RelOptInfo *rel = path->parent;
+	Cost cost = 0;
 	ListCell *lc;
 
-	path->rows = rel->rows;
-	path->startup_cost = rel->baserestrictcost.startup;
 	foreach(lc, program->streams)
-		path->startup_cost += cpu_tuple_cost * ((Stream *) lfirst(lc))->rows;
-	path->total_cost = path->startup_cost +
-					   rel->tuples * (cpu_tuple_cost + rel->baserestrictcost.per_tuple);
-}
-
-/*
- * A view that version 0.1.0 made of ds_eval does not keep its tables' columns from
- * changing their types, and the column list would cast them back, perhaps by rounding.
- */
-static void
-check_old_view(const RangeTblEntry *rte, const FuncExpr *call, const List *columns)
-{
-	const RangeTblFunction *function = linitial(rte->functions);
-
-	if (call->location >= 0 || !is_variadic_call(call) || rte->alias == NULL ||
-		rte->alias->colnames == NIL)
-		return;
-	for (int i = 0; i < Min(list_length(columns), function->funccolcount); i++)
-		if (column_at(columns, i)->type != list_nth_oid(function->funccoltypes, i) ||
-			column_at(columns, i)->typmod != list_nth_int(function->funccoltypmods, i))
-			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-					errmsg("column \"%s\" has changed its type since the view was made",
-						   column_at(columns, i)->name),
-					errhint("Create the view again."));
-}
-
-static Path *
-make_path(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte, FuncExpr *call)
-{
-	CustomPath *path = makeNode(CustomPath);
-	Program *program = plan_call(root, call, &path->custom_private);
-
-	check_old_view(rte, call, program->result->columns);
-	rel->tuples = clamp_row_est(program->result->rows);
-	set_baserel_size_estimates(root, rel);
-	path->path.pathtype = T_CustomScan;
-	path->path.parent = rel;
-	path->path.pathtarget = rel->reltarget;
-	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
-	path->methods = &path_methods;
-	estimate_cost(&path->path, program);
-	return &path->path;
-}
-
-/*
- * A subquery's functions are simplified before it is pulled up under the WITH around
- * it.
- */
-static void
-pack_functions(PlannerInfo *root, RangeTblEntry *rte)
-{
-	ListCell *lc;
-
-	foreach(lc, rte->functions)
-	{
-		RangeTblFunction *function = lfirst(lc);
-		FuncExpr *call = (FuncExpr *) function->funcexpr;
-
-		if (IsA(call, FuncExpr) && takes_query(call->funcid) &&
-			(call = pack_call(root, call, true)) != NULL)
-			function->funcexpr = (Node *) call;
-	}
-}
-
-static void
-replace_function_scan(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
-{
-	FuncExpr *call;
-
-	pack_functions(root, rte);
-	call = constant_call(rte);
-	if (call && !IS_DUMMY_REL(rel) && bms_is_empty(rel->lateral_relids))
-		rel->pathlist = list_make1(make_path(root, rel, rte, call));
-	if (next_pathlist_hook)
-		next_pathlist_hook(root, rel, rti, rte);
+		cost += cpu_tuple_cost * ((Stream *) lfirst(lc))->rows;
+	return cost;
 }
 
 void
 install_scan(void)
 {
 	RegisterCustomScanMethods(&scan_methods);
-	next_pathlist_hook = set_rel_pathlist_hook;
-	set_rel_pathlist_hook = replace_function_scan;
 }

@@ -194,13 +194,6 @@ describe_sql(const QueryText *text, const char *sql)
 	return query;
 }
 
-/* Stands in while src/fromsql is empty. */
-__attribute__((weak)) BoundQuery *
-from_sql(Query *query, const char *text, bool rewritten)
-{
-	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("cannot run SQL"));
-}
-
 BoundQuery *
 bind_sql(const QueryText *text, const char *sql)
 {

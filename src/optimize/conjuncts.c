@@ -7,7 +7,6 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
 #include "optimize/exprset.h"
@@ -137,16 +136,6 @@ List *
 conjuncts_of(const Expr *condition)
 {
 	return conjuncts_in_order(sort_conjuncts(condition));
-}
-
-/* As PostgreSQL reckons it. */
-Cost
-cost_per_row(const void *conjunct)
-{
-	QualCost cost;
-
-	cost_qual_eval_node(&cost, prepare_expr(conjunct), NULL);
-	return cost.per_tuple;
 }
 
 /* Moves the first count elements from *list to the result. */

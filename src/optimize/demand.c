@@ -101,8 +101,9 @@ used_inputs(const Rel *rel, Demand *demand)
 			if (!as_set_op(rel)->all)
 				break;
 			return used_by_bag_union(rel, demand);
-		case REL_TABLE:
 		case REL_NATIVE:
+			return native_inputs(rel, demand->columns);
+		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
 		case REL_DISTINCT:

@@ -228,7 +228,9 @@ estimate_operator(Rel *rel)
 		case REL_KEPT:
 			return as_kept(rel)->rows;
 		case REL_NATIVE:
-			return native_stream(rel, NIL)->rows;
+			return plan_native(rel, as_native(rel)->plan ? as_native(rel)->plan->columns
+														 : NULL)
+				->plan->planTree->plan_rows;
 		case REL_LIMIT:
 			return estimate_limit(rel);
 		case REL_SELECT:

@@ -1,6 +1,6 @@
 /*
  * leaf.c
- *	  Has PostgreSQL plan the reading of one relation, or a native part.
+ *	  Has PostgreSQL rewrite and plan the reading of one relation.
  *
  * That brings privileges, row security, views, partition pruning and indexes.
  */
@@ -9,8 +9,6 @@
 #include "access/relation.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
 #include "rewrite/rewriteHandler.h"
@@ -41,7 +39,7 @@ require_select(ParseState *pstate, Node *exprs)
 }
 
 /* A target for each of these attributes of the first range table entry. */
-static List *
+List *
 attribute_targets(const List *attnums, const List *columns)
 {
 	List *targets = NIL;
@@ -84,7 +82,7 @@ leaf_query(const Stream *stream, Relation relation, const Query *reading)
 }
 
 /* With what the plan cache would note of the query too, as no cache is shown that. */
-static PlannedStmt *
+PlannedStmt *
 plan_with_dependencies(Query *query)
 {
 	List *relations;
@@ -209,54 +207,6 @@ wanted_attributes(const Rel *table, const Demand *demand)
 	return list_delete_int(positions, list_length(table->columns) - 1);
 }
 
-static bool
-set_input_rows(Node *node, double *rows)
-{
-	if (node != NULL && IsA(node, RangeTblEntry))
-	{
-		((RangeTblEntry *) node)->enrtuples = *rows;
-		return false;
-	}
-	return node != NULL && IsA(node, Query) &&
-		   range_table_walker(((Query *) node)->rtable, set_input_rows, rows,
-							  QTW_EXAMINE_RTES_BEFORE);
-}
-
-/* As a subquery, so that PostgreSQL leaves out the columns that are not wanted. */
-static Stream *
-plan_native(const Rel *rel, List *positions)
-{
-	Query *query = copyObjectImpl(as_native(rel)->query);
-	List *columns = columns_at(rel->columns, positions);
-	List *attnums = NIL;
-	PlannedStmt *plan;
-	bool parallel_safe = max_parallel_hazard(query) != PROPARALLEL_UNSAFE;
-	ListCell *lc;
-
-	if (rel->inputs != NIL)
-		set_input_rows((Node *) query, &(double){estimate_rows(only_input(rel))});
-	foreach(lc, positions)
-		attnums = lappend_int(attnums, lfirst_int(lc) + 1);
-	plan = plan_with_dependencies(
-		select_from_entry(subquery_entry(query), attribute_targets(attnums, columns)));
-	return make_native(NULL, plan, parallel_safe, as_native(rel)->why, columns,
-					   plan->planTree->plan_rows);
-}
-
-/* A stream without its input, which has at least those columns: see RelNative. */
-Stream *
-native_stream(Rel *rel, List *positions)
-{
-	RelNative *native = as_native(rel);
-
-	if (native->planned == NULL || list_difference_int(positions, native->positions))
-	{
-		native->planned = plan_native(rel, positions);
-		native->positions = positions;
-	}
-	return native->planned;
-}
-
 /*
  * Plans each table once, for its estimate and for its use.  To plan a view over ds_eval
  * is to compile it, so a second time would double the work at each level of views.
@@ -275,6 +225,6 @@ plan_leaves(const Planner *planner, Rel *root)
 		if (rel->kind == REL_TABLE)
 			table_leaf(rel, wanted_attributes(rel, demand_on(demands, rel)));
 		else if (rel->kind == REL_NATIVE)
-			native_stream(rel, position_list(demand_on(demands, rel)->columns));
+			plan_native(rel, demand_on(demands, rel)->columns);
 	}
 }

@@ -26,7 +26,6 @@ typedef struct Conjuncts
 extern Conjuncts sort_conjuncts(const Expr *condition);
 extern List *conjuncts_in_order(Conjuncts conjuncts);
 extern List *conjuncts_of(const Expr *condition);
-extern Cost cost_per_row(const void *conjunct);
 extern List *take_first(List **list, int count);
 extern Expr *conjunction_of(List *conjuncts);
 extern Rel *select_all_of(Rel *rel, List *conjuncts);
@@ -133,7 +132,19 @@ extern bool key_is_column(const Equijoin *equijoin, int side, int index, int pos
 extern void plan_leaves(const Planner *planner, Rel *root);
 extern List *wanted_attributes(const Rel *table, const Demand *demand);
 extern Stream *table_leaf(Rel *rel, const List *positions);
-extern Stream *native_stream(Rel *rel, List *positions);
+extern List *attribute_targets(const List *attnums, const List *columns);
+extern PlannedStmt *plan_with_dependencies(Query *query);
 extern void plan_leaf_stream(Stream *stream, const Query *reading);
+
+/* native.c */
+typedef struct NativePlan
+{
+	PlannedStmt *plan;
+	bool parallel_safe;
+	Bitmapset *columns; /* of the node, that it gives */
+} NativePlan;
+
+extern Bitmapset *native_inputs(const Rel *rel, const Bitmapset *columns);
+extern const NativePlan *plan_native(Rel *rel, Bitmapset *columns);
 
 #endif /* DSQUERY_OPTIMIZE_PLANNER_H */

@@ -204,21 +204,30 @@ compile_values(const Rel *rel)
 	return whole_flow(stream);
 }
 
+static Stream *
+compile_columns(Compiler *compiler, Rel *rel, const List *positions)
+{
+	Flow flow = compile(compiler, rel);
+
+	return make_projection(flow.stream, columns_at(flow.vars, positions),
+						   columns_at(rel->columns, positions));
+}
+
 static Flow
 compile_native(Compiler *compiler, Rel *rel, const Demand *demand)
 {
-	Stream *stream = native_stream(rel, position_list(demand->columns));
+	const NativePlan *native = plan_native(rel, demand->columns);
+	List *origins = position_list(native->columns);
+	Stream *input =
+		rel->inputs
+			? compile_columns(compiler, only_input(rel),
+							  position_list(native_inputs(rel, native->columns)))
+			: NULL;
+	Stream *stream =
+		make_native(input, native->plan, native->parallel_safe, as_native(rel)->why,
+					columns_at(rel->columns, origins), estimate_rows(rel));
 
-	if (rel->inputs != NIL)
-	{
-		Flow input = compile(compiler, only_input(rel));
-
-		stream->input =
-			make_projection(input.stream, input.vars, only_input(rel)->columns);
-	}
-	if (rel->name != NULL)
-		stream->name = pstrdup(rel->name);
-	return make_flow(stream, rel->columns, as_native(rel)->positions);
+	return make_flow(stream, rel->columns, origins);
 }
 
 /* The alternatives of them all. */

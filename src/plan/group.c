@@ -86,18 +86,6 @@ add_plain_label(Folding *folding, const Rel *rel, const List *calls)
 	return origins;
 }
 
-/* In SQL, DISTINCT also sorts.  That shows in a list, but not in an exact sum. */
-static bool
-shows_order(const Aggref *call)
-{
-	char category = TypeCategory(call->aggtype);
-
-	return call->aggfnoid >= FirstGenbkiObjectId || call->aggtype == FLOAT4OID ||
-		   call->aggtype == FLOAT8OID ||
-		   (category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_DATETIME &&
-			category != TYPCATEGORY_TIMESPAN && category != TYPCATEGORY_BOOLEAN);
-}
-
 /* Makes an expression a further column, and returns a Var for that. */
 static Expr *
 move_to_column(Expr *expr, const char *name, List **exprs, List **columns)
@@ -146,6 +134,8 @@ add_distinct_label(Folding *folding, const Aggref *written)
 	}
 	if (call->aggfilter)
 		call->aggfilter = move_to_column(call->aggfilter, "wanted", &exprs, &columns);
+
+	/* In SQL, DISTINCT also sorts. */
 	call->aggorder = shows_order(call) ? call->aggdistinct : NIL;
 	call->aggdistinct = NIL;
 

@@ -107,7 +107,8 @@ static bool
 reads_row(Node *node, void *context)
 {
 	return node != NULL &&
-		   (IsA(node, Var) || IsA(node, CaseTestExpr) || is_too_many_rows(node) ||
+		   (IsA(node, Var) || IsA(node, CaseTestExpr) || IsA(node, Aggref) ||
+			IsA(node, SubLink) || is_too_many_rows(node) ||
 			expression_tree_walker(node, reads_row, context));
 }
 
@@ -204,6 +205,10 @@ node_is_safe(Node *node)
 	switch (nodeTag(node))
 	{
 		case T_List:
+		case T_TargetEntry:
+		case T_SortGroupClause:
+		case T_Aggref:
+		case T_SubLink:
 		case T_Var:
 		case T_Const:
 		case T_RelabelType:

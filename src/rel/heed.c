@@ -8,8 +8,11 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "parser/parse_coerce.h"
 #include "utils/syscache.h"
 
 #include "rel/equality.h"
@@ -23,11 +26,28 @@ struct Heeds
 
 /* An aggregate with a sort operator is the first value in that order, as min is. */
 static bool
+is_extreme(const Aggref *call)
+{
+	return OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
+									  ObjectIdGetDatum(call->aggfnoid)));
+}
+
+static bool
 ignores_repeats(const Aggref *call)
 {
-	return call->aggdistinct != NIL ||
-		   OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
-									  ObjectIdGetDatum(call->aggfnoid)));
+	return call->aggdistinct != NIL || is_extreme(call);
+}
+
+bool
+shows_order(const Aggref *call)
+{
+	char category = TypeCategory(call->aggtype);
+
+	return !is_extreme(call) &&
+		   (call->aggfnoid >= FirstGenbkiObjectId || call->aggtype == FLOAT4OID ||
+			call->aggtype == FLOAT8OID ||
+			(category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_DATETIME &&
+			 category != TYPCATEGORY_TIMESPAN && category != TYPCATEGORY_BOOLEAN));
 }
 
 static bool

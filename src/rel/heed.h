@@ -34,4 +34,7 @@ extern bool heeds_removal(const Rel *distinct, Heed heed);
 /* Does it count rows, or compute values that may differ for equal rows? */
 extern bool rel_needs_sets(const Rel *rel);
 
+/* Could the order of its rows show, as it does in a list but not in an exact sum? */
+extern bool shows_order(const Aggref *call);
+
 #endif /* DSQUERY_REL_HEED_H */

@@ -17,26 +17,44 @@ append_target(List *targets, void *expr, const char *name)
 								   name ? pstrdup(name) : NULL, false));
 }
 
+List *
+column_targets(const List *columns)
+{
+	List *targets = NIL;
+
+	for (int i = 0; i < list_length(columns); i++)
+		targets =
+			append_target(targets, column_var(columns, i), column_at(columns, i)->name);
+	return targets;
+}
+
+Query *
+add_from_entry(Query *query, RangeTblEntry *entry)
+{
+	RangeTblRef *item = makeNode(RangeTblRef);
+
+	query->rtable = lappend(query->rtable, entry);
+	item->rtindex = list_length(query->rtable);
+	query->jointree->fromlist = lappend(query->jointree->fromlist, item);
+	return query;
+}
+
 Query *
 select_from_entry(RangeTblEntry *entry, List *targets)
 {
 	Query *query = makeNode(Query);
-	RangeTblRef *item = makeNode(RangeTblRef);
 
-	item->rtindex = 1;
 	query->commandType = CMD_SELECT;
 	query->canSetTag = true;
-	query->rtable = list_make1(entry);
-	query->jointree = makeFromExpr(list_make1(item), NULL);
+	query->jointree = makeFromExpr(NIL, NULL);
 	query->targetList = targets;
-	return query;
+	return add_from_entry(query, entry);
 }
 
 Query *
 select_from_tuplestore(const char *name, const List *columns)
 {
 	RangeTblEntry *entry = makeNode(RangeTblEntry);
-	List *targets = NIL;
 	ListCell *lc;
 
 	entry->rtekind = RTE_NAMEDTUPLESTORE;
@@ -52,10 +70,8 @@ select_from_tuplestore(const char *name, const List *columns)
 		entry->coltypes = lappend_oid(entry->coltypes, column->type);
 		entry->coltypmods = lappend_int(entry->coltypmods, column->typmod);
 		entry->colcollations = lappend_oid(entry->colcollations, column->collation);
-		targets = append_target(targets, column_var(columns, foreach_current_index(lc)),
-								column->name);
 	}
-	return select_from_entry(entry, targets);
+	return select_from_entry(entry, column_targets(columns));
 }
 
 RangeTblEntry *

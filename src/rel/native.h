@@ -11,6 +11,12 @@
 
 extern List *append_target(List *targets, void *expr, const char *name);
 
+/* One for each of the columns of the first range table entry. */
+extern List *column_targets(const List *columns);
+
+/* Adds an item to its FROM clause. */
+extern Query *add_from_entry(Query *query, RangeTblEntry *entry);
+
 /* A query with that one range table entry, and no privileges to check as yet. */
 extern Query *select_from_entry(RangeTblEntry *entry, List *targets);
 

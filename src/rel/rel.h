@@ -86,14 +86,17 @@ typedef struct RelKept
 	double rows; /* an estimate */
 } RelKept;
 
-/* What PostgreSQL's executor makes of the input, which it knows as NATIVE_INPUT. */
+/*
+ * The rows of a query that PostgreSQL runs.  If there is an input, the query reads that
+ * as NATIVE_INPUT, and its first targets pass the input's columns on.
+ */
 typedef struct RelNative
 {
-	Query *query;	 /* rewritten; it has a target for each column, and no other */
-	const char *why; /* what in it the rounds cannot do, as in "window functions" */
+	Query *query;	  /* rewritten; it has a target for each column, and no other */
+	const char *why;  /* what in it the rounds cannot do, as in "window functions" */
+	Bitmapset *needs; /* the input's columns that it uses, besides passing them on */
 
-	struct Stream *planned; /* the binder leaves this empty */
-	List *positions;		/* the columns that it was planned for */
+	struct NativePlan *plan; /* once it has been planned */
 } RelNative;
 
 typedef struct RelSelect

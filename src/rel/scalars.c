@@ -1,13 +1,15 @@
 /*
  * scalars.c
- *	  Constructors of expressions, beyond those that PostgreSQL has.
+ *	  Constructors of expressions, beyond those that PostgreSQL has, and their cost.
  */
 #include "postgres.h"
 
 #include "catalog/pg_aggregate.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 
+#include "machine/prepare.h"
 #include "rel/scalars.h"
 
 Expr *
@@ -56,6 +58,18 @@ make_case(Expr *test, Expr *value, Expr *otherwise)
 	return (Expr *) choice;
 }
 
+Expr *
+make_coalesce(void *value, void *otherwise)
+{
+	CoalesceExpr *first = makeNode(CoalesceExpr);
+
+	first->coalescetype = exprType(value);
+	first->coalescecollid = exprCollation(value);
+	first->args = list_make2(value, otherwise);
+	first->location = -1;
+	return (Expr *) first;
+}
+
 /* An AND goes on after a NULL, but not after an IS TRUE that fails. */
 Expr *
 only_if_all(const List *conjuncts, Expr *value)
@@ -85,4 +99,13 @@ make_aggregate_call(Oid function, Oid type, Expr *argument)
 		call->aggargtypes = list_make1_oid(exprType((Node *) argument));
 	}
 	return call;
+}
+
+Cost
+cost_per_row(const void *conjunct)
+{
+	QualCost cost;
+
+	cost_qual_eval_node(&cost, prepare_expr(conjunct), NULL);
+	return cost.per_tuple;
 }

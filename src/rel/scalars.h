@@ -1,6 +1,6 @@
 /*
  * scalars.h
- *	  Constructors of expressions, beyond those that PostgreSQL has.
+ *	  Constructors of expressions, beyond those that PostgreSQL has, and their cost.
  */
 #ifndef DSQUERY_REL_SCALARS_H
 #define DSQUERY_REL_SCALARS_H
@@ -17,10 +17,15 @@ extern Expr *make_boolean_test(void *value, BoolTestType type);
 /* CASE WHEN test THEN value ELSE otherwise END, which may be left NULL. */
 extern Expr *make_case(Expr *test, Expr *value, Expr *otherwise);
 
+extern Expr *make_coalesce(void *value, void *otherwise);
+
 /* The value, or NULL without evaluating it unless all conjuncts hold. */
 extern Expr *only_if_all(const List *conjuncts, Expr *value);
 
 /* Of one argument, or of * if that is NULL. */
 extern Aggref *make_aggregate_call(Oid function, Oid type, Expr *argument);
+
+/* As PostgreSQL reckons it. */
+extern Cost cost_per_row(const void *conjunct);
 
 #endif /* DSQUERY_REL_SCALARS_H */

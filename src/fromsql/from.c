@@ -1,0 +1,377 @@
+/*
+ * from.c
+ *	  FROM and WHERE: joins, and when each conjunct is tested.
+ *
+ * The order of the joins is the optimizer's affair.  But it cuts a long chain into
+ * blocks, and moves nothing into rows that a subquery reads too.  So items are added
+ * along their conditions, and conjuncts are tested before outer values are taken.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/float.h"
+
+#include "fromsql/scope.h"
+#include "rel/equality.h"
+#include "rel/fallible.h"
+#include "rel/scalars.h"
+
+static void add_item(Scope *scope, Node *item);
+
+/* --------------------------------------------------------------- conjuncts */
+
+static List *
+add_conjuncts(List *conjuncts, Node *qual)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (!is_andclause(qual))
+		return qual ? lappend(conjuncts, qual) : conjuncts;
+	foreach(lc, ((BoolExpr *) qual)->args)
+		conjuncts = add_conjuncts(conjuncts, lfirst(lc));
+	return conjuncts;
+}
+
+typedef struct Ranked
+{
+	Node *conjunct;
+	Cost cost;
+	int written;
+} Ranked;
+
+static int
+compare_ranks(const ListCell *x, const ListCell *y)
+{
+	const Ranked *a = lfirst(x);
+	const Ranked *b = lfirst(y);
+
+	if (a->cost != b->cost)
+		return a->cost < b->cost ? -1 : 1;
+	return a->written - b->written;
+}
+
+/* PostgreSQL tests the cheapest first, and queries rely on that to keep from failing.
+ */
+static List *
+cheapest_first(const List *conjuncts)
+{
+	List *ranks = NIL;
+	List *sorted = NIL;
+	ListCell *lc;
+
+	foreach(lc, conjuncts)
+	{
+		Ranked *rank = palloc(sizeof(Ranked));
+
+		*rank = (Ranked){lfirst(lc), 0, foreach_current_index(lc)};
+		if (checkExprHasSubLink(rank->conjunct))
+			rank->cost = get_float8_infinity();
+		else if (can_fail(rank->conjunct))
+			rank->cost = cost_per_row(rank->conjunct);
+		ranks = lappend(ranks, rank);
+	}
+	list_sort(ranks, compare_ranks);
+	foreach(lc, ranks)
+		sorted = lappend(sorted, ((Ranked *) lfirst(lc))->conjunct);
+	return sorted;
+}
+
+List *
+conjuncts_of_qual(const Level *level, Node *qual)
+{
+	return cheapest_first(add_conjuncts(NIL, absolute(level, qual)));
+}
+
+static void
+select_where(Scope *scope, List *tests)
+{
+	if (tests != NIL)
+		scope->rel = make_select(scope_rows(scope), make_ands_explicit(tests));
+}
+
+/* Keeps the rows that pass the absolute conjuncts, of which subqueries come last. */
+void
+add_conditions(Scope *scope, List *conjuncts)
+{
+	List *tests = NIL;
+	ListCell *lc;
+
+	foreach(lc, conjuncts)
+	{
+		if (checkExprHasSubLink(lfirst(lc)))
+		{
+			select_where(scope, tests);
+			tests = NIL;
+		}
+		if (!filter_by_sublink(scope, lfirst(lc)))
+			tests = lappend(tests, scope_condition(scope, lfirst(lc)));
+	}
+	select_where(scope, tests);
+}
+
+static List *
+vars_lacking(const Scope *scope, const List *vars)
+{
+	List *lacking = NIL;
+	ListCell *lc;
+
+	foreach(lc, vars)
+		if (find_source(scope, lfirst(lc)) < 0)
+			lacking = lappend(lacking, lfirst(lc));
+	return lacking;
+}
+
+/* Takes the pending conjuncts that can be tested, or only those that cannot fail. */
+static List *
+take_ready(Scope *scope, bool only_safe)
+{
+	List *parts[2] = {NIL, NIL};
+	ListCell *lc;
+
+	foreach(lc, scope->pending)
+	{
+		Node *conjunct = lfirst(lc);
+		bool ready =
+			vars_lacking(scope, vars_needed(scope->level, conjunct)) == NIL &&
+			!(only_safe && (checkExprHasSubLink(conjunct) || can_fail(conjunct)));
+
+		parts[ready] = lappend(parts[ready], conjunct);
+	}
+	scope->pending = parts[false];
+	return parts[true];
+}
+
+static void
+test_ready(Scope *scope)
+{
+	add_conditions(scope, cheapest_first(take_ready(scope, false)));
+}
+
+/* ------------------------------------------------------------------- joins */
+
+/* Joins the rows of a nested scope, by the outer values for which they were made. */
+static void
+join_nested(Scope *scope, JoinType type, const Scope *nested, const OuterValues *values)
+{
+	Subquery subquery = for_outer_values(nested->rel, values);
+	int width = scope_width(scope);
+
+	scope->rel = scope->rel ? join_subquery(scope->rel, type, &subquery) : nested->rel;
+	add_sources(scope, width, nested->sources);
+	if (!scope->has_items || nested->nkeys > 0)
+		scope->order = list_concat(scope->order, shifted_order(nested->order, width));
+	scope->has_items = true;
+}
+
+/* Adds conjuncts without subqueries to the condition of the join that was just made. */
+static void
+join_on(Scope *scope, const List *conjuncts)
+{
+	RelJoin *join = as_join(scope->rel);
+	List *tests = list_concat(make_ands_implicit(join->condition),
+							  (List *) scope_value(scope, conjuncts));
+
+	join->condition = tests ? make_ands_explicit(tests) : NULL;
+}
+
+/* A side of an outer join, on which no pending conjunct may be tested. */
+static void
+fill_side(Scope *side, Node *item, List *conjuncts)
+{
+	side->pending = conjuncts;
+	add_item(side, item);
+	test_ready(side);
+	Assert(side->pending == NIL);
+}
+
+/* A subquery cannot be in a join's condition, so then that filters the padded side. */
+static void
+add_left_join(Scope *scope, Node *kept, Node *padded, Node *qual)
+{
+	const Level *level = scope->level;
+	List *conjuncts = conjuncts_of_qual(level, qual);
+	List *filters = checkExprHasSubLink(qual) ? conjuncts : NIL;
+	List *needs =
+		list_concat_unique(item_needs(level, padded),
+						   without_vars_of(level, vars_needed(level, filters), padded));
+	OuterValues values;
+	Scope side;
+
+	add_item(scope, kept);
+	test_ready(scope);
+	side = nested_scope(scope, scope->rel, needs, &values);
+	fill_side(&side, padded, filters);
+	join_nested(scope, JOIN_LEFT, &side, &values);
+	join_on(scope, filters ? NIL : conjuncts);
+}
+
+/* Both sides have the keys, and a row that is padded has them on the other. */
+static void
+merge_keys(Scope *scope, int left_width)
+{
+	List *targets = all_vars(scope->rel->columns);
+
+	for (int i = 0; i < scope->nkeys; i++)
+		lfirst(list_nth_cell(targets, i)) =
+			make_coalesce(list_nth(targets, i), list_nth(targets, left_width + i));
+	if (scope->nkeys > 0)
+		scope->rel = make_project(scope->rel, targets, scope->rel->columns);
+}
+
+static void
+add_full_join(Scope *scope, const JoinExpr *join)
+{
+	Scope left = begin_scope(scope->level, scope);
+	Scope right = begin_scope(scope->level, scope);
+	OuterValues keys = {NULL, left.rel ? all_vars(left.rel->columns) : NIL};
+	int width;
+
+	fill_side(&left, join->larg, NIL);
+	fill_side(&right, join->rarg, NIL);
+	width = scope_width(&left);
+	join_nested(&left, JOIN_FULL, &right, &keys);
+	join_on(&left, conjuncts_of_qual(scope->level, join->quals));
+	merge_keys(&left, width);
+	scope->rel = left.rel;
+	scope->sources = left.sources;
+	scope->has_items = true;
+}
+
+/* The items that inner joins connect.  Their conditions become pending. */
+static List *
+flatten(Scope *scope, List *items, Node *item)
+{
+	const JoinExpr *join = (const JoinExpr *) item;
+
+	check_stack_depth();
+	if (!IsA(item, JoinExpr) || join->jointype != JOIN_INNER)
+		return lappend(items, item);
+	items = flatten(scope, flatten(scope, items, join->larg), join->rarg);
+	scope->pending = add_conjuncts(scope->pending, absolute(scope->level, join->quals));
+	return items;
+}
+
+/* For each pending conjunct that needs some columns of the scope, the others. */
+static List *
+open_links(const Scope *scope)
+{
+	List *links = NIL;
+	ListCell *lc;
+
+	foreach(lc, scope->pending)
+	{
+		List *vars = vars_needed(scope->level, lfirst(lc));
+		List *lacking = vars_lacking(scope, vars);
+
+		if (lacking != NIL && list_length(lacking) < list_length(vars))
+			links = lappend(links, lacking);
+	}
+	return links;
+}
+
+/* The first that a conjunct links to the scope, else the first.  Lateral ones wait. */
+static Node *
+next_item(const Scope *scope, const List *items)
+{
+	const Level *level = scope->level;
+	List *links = open_links(scope);
+	Node *unlinked = NULL;
+	ListCell *lc, *link;
+
+	foreach(lc, items)
+	{
+		if (list_difference(item_needs(level, lfirst(lc)), level->free) != NIL)
+			continue;
+		foreach(link, links)
+			if (without_vars_of(level, lfirst(link), lfirst(lc)) == NIL)
+				return lfirst(lc);
+		unlinked = unlinked ? unlinked : lfirst(lc);
+	}
+	return unlinked ? unlinked : linitial(items);
+}
+
+static void
+add_items(Scope *scope, const List *written)
+{
+	List *items = NIL;
+	ListCell *lc;
+
+	foreach(lc, written)
+		items = flatten(scope, items, lfirst(lc));
+	while (items != NIL)
+	{
+		Node *item = next_item(scope, items);
+
+		add_item(scope, item);
+		items = list_delete_ptr(items, item);
+	}
+}
+
+/* In a scope of its own, to which the pending conjuncts are lent. */
+static void
+add_apart(Scope *scope, Node *item, const List *needs)
+{
+	bool joins = scope->rel != NULL;
+	OuterValues values;
+	Scope nested;
+
+	if (needs != NIL)
+		test_ready(scope);
+	nested = nested_scope(scope, scope->rel, needs, &values);
+	nested.pending = scope->pending;
+	add_item(&nested, item);
+	scope->pending = nested.pending;
+	join_nested(scope, JOIN_INNER, &nested, &values);
+	if (joins)
+		join_on(scope, take_ready(scope, true));
+}
+
+/* Can the item begin the scope's rows, in place of being joined to them? */
+static bool
+can_begin(const Scope *scope, const Node *item, const List *needs)
+{
+	return !scope->has_items &&
+		   (scope->rel == NULL || needs != NIL ||
+			(IsA(item, JoinExpr) && ((const JoinExpr *) item)->jointype != JOIN_FULL));
+}
+
+static void
+add_item(Scope *scope, Node *item)
+{
+	const JoinExpr *join = (const JoinExpr *) item;
+	List *needs = item_needs(scope->level, item);
+	bool per_row = needs != NIL && runs_for_each_row(scope->level, item);
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (per_row)
+		test_ready(scope);
+	if (IsA(item, JoinExpr) && join->jointype == JOIN_INNER)
+		add_items(scope, list_make1(item));
+	else if (!per_row && !can_begin(scope, item, needs))
+		add_apart(scope, item, needs);
+	else if (IsA(item, RangeTblRef))
+		add_entry(scope, ((RangeTblRef *) item)->rtindex);
+	else if (join->jointype == JOIN_FULL)
+		add_full_join(scope, join);
+	else if (join->jointype == JOIN_LEFT)
+		add_left_join(scope, join->larg, join->rarg, join->quals);
+	else
+		add_left_join(scope, join->rarg, join->larg, join->quals);
+}
+
+/* With these absolute conjuncts for its WHERE. */
+void
+add_from_clause(Scope *scope, List *conjuncts)
+{
+	scope->pending = conjuncts;
+	add_items(scope, scope->level->query->jointree->fromlist);
+	scope_rows(scope);
+	test_ready(scope);
+	Assert(scope->pending == NIL);
+}

@@ -1,0 +1,357 @@
+/*
+ * level.c
+ *	  Surveys a statement: which SELECT uses what of which.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+
+#include "compat.h"
+#include "fromsql/level.h"
+#include "rel/fallible.h"
+
+/* Absolute numbers begin above those by which the typed tree refers to columns. */
+#define FIRST_BASE 10
+
+typedef struct Search
+{
+	const Level *level;
+	List *vars;
+} Search;
+
+typedef struct Survey
+{
+	Level *level;
+	int *next_base;
+} Survey;
+
+/* ----------------------------------------------------------------- lookups */
+
+static const Level *
+level_above(const Level *level, Index count)
+{
+	while (count-- > 0)
+		level = level->parent;
+	return level;
+}
+
+Level *
+child_level(const Level *level, const Node *query)
+{
+	ListCell *lc;
+
+	foreach(lc, level->children)
+		if ((Node *) ((Level *) lfirst(lc))->query == query)
+			return lfirst(lc);
+	elog(ERROR, "a subquery was not surveyed");
+}
+
+/* That of the query which the entry reads; NULL if there is none to look into. */
+Level *
+entry_level(const Level *level, const RangeTblEntry *entry)
+{
+	ListCell *lc;
+
+	if (entry->rtekind == RTE_SUBQUERY && !entry->security_barrier)
+		return child_level(level, (Node *) entry->subquery);
+	if (entry->rtekind != RTE_CTE || entry->self_reference)
+		return NULL;
+	foreach(lc, level_above(level, entry->ctelevelsup)->children)
+	{
+		Level *child = lfirst(lc);
+
+		if (child->cte && strcmp(child->cte->ctename, entry->ctename) == 0)
+			return child;
+	}
+	elog(ERROR, "WITH query \"%s\" was not surveyed", entry->ctename);
+}
+
+/* NULL if the absolute Var is another level's. */
+RangeTblEntry *
+entry_of(const Level *level, const Var *var)
+{
+	int index = var->varno - level->base;
+
+	return index >= 1 && index <= list_length(level->query->rtable)
+			   ? rt_fetch(index, level->query->rtable)
+			   : NULL;
+}
+
+static Node *
+make_absolute(Node *node, const Level *level)
+{
+	const Var *var = (const Var *) node;
+	const RangeTblEntry *entry;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, make_absolute, (void *) level);
+	level = level_above(level, var->varlevelsup);
+	entry = rt_fetch(var->varno, level->query->rtable);
+	if (entry->rtekind == RTE_JOIN && var->varattno > 0)
+		return make_absolute(list_nth(entry->joinaliasvars, var->varattno - 1), level);
+	return (Node *) makeVar(level->base + var->varno, var->varattno, var->vartype,
+							var->vartypmod, var->varcollid, 0);
+}
+
+void *
+absolute(const Level *level, const void *expr)
+{
+	return make_absolute((Node *) expr, level);
+}
+
+/* The expressions that an entry evaluates, row security and subqueries aside. */
+Node *
+entry_arguments(const RangeTblEntry *entry)
+{
+	return (Node *) list_make5(entry->functions, entry->tablefunc, entry->values_lists,
+							   entry->tablesample, entry_groups(entry));
+}
+
+static int
+compare_attributes(const ListCell *a, const ListCell *b)
+{
+	return lfirst_node(Var, a)->varattno - lfirst_node(Var, b)->varattno;
+}
+
+/* The Vars of that entry which are used, in order. */
+List *
+used_columns(const Level *level, int index)
+{
+	List *vars = NIL;
+	ListCell *lc;
+
+	foreach(lc, level->own)
+		if (lfirst_node(Var, lc)->varno == level->base + index)
+			vars = lappend(vars, lfirst(lc));
+	list_sort(vars, compare_attributes);
+	return vars;
+}
+
+/* ------------------------------------------------------------ what is used */
+
+static bool
+collect_vars(Node *node, Search *search)
+{
+	if (node == NULL)
+		return false;
+	CHECK_FOR_INTERRUPTS();
+	if (IsA(node, Var))
+		search->vars = list_append_unique(search->vars, node);
+	else if (IsA(node, Query))
+		search->vars =
+			list_concat_unique(search->vars, child_level(search->level, node)->free);
+	return expression_tree_walker(node, collect_vars, search);
+}
+
+List *
+vars_needed(const Level *level, const void *expr)
+{
+	Search search = {level};
+
+	collect_vars((Node *) expr, &search);
+	return search.vars;
+}
+
+static List *
+entry_needs(const Level *level, const RangeTblEntry *entry)
+{
+	const Level *read = entry_level(level, entry);
+
+	return read ? list_copy(read->free)
+				: vars_needed(level, absolute(level, entry_arguments(entry)));
+}
+
+List *
+without_vars_of(const Level *level, List *vars, const Node *item)
+{
+	const JoinExpr *join = (const JoinExpr *) item;
+
+	check_stack_depth();
+	if (IsA(item, JoinExpr))
+		return without_vars_of(level, without_vars_of(level, vars, join->larg),
+							   join->rarg);
+	return vars == NIL
+			   ? NIL
+			   : list_difference(
+					 vars, used_columns(level,
+										castNode(RangeTblRef, (Node *) item)->rtindex));
+}
+
+/* With those of its own parts. */
+static List *
+item_uses(const Level *level, const Node *item)
+{
+	const JoinExpr *join = (const JoinExpr *) item;
+
+	check_stack_depth();
+	if (IsA(item, RangeTblRef))
+		return entry_needs(level, rt_fetch(((const RangeTblRef *) item)->rtindex,
+										   level->query->rtable));
+	return list_concat_unique(
+		list_concat_unique(item_uses(level, join->larg), item_uses(level, join->rarg)),
+		vars_needed(level, absolute(level, join->quals)));
+}
+
+List *
+item_needs(const Level *level, const Node *item)
+{
+	return without_vars_of(level, item_uses(level, item), item);
+}
+
+/* -------------------------------------------------------------- the survey */
+
+static bool
+collect_quals(Node *node, List **quals)
+{
+	if (node != NULL && IsA(node, FromExpr))
+		*quals = lappend(*quals, ((FromExpr *) node)->quals);
+	else if (node != NULL && IsA(node, JoinExpr))
+		*quals = lappend(*quals, ((JoinExpr *) node)->quals);
+	else if (node == NULL || !IsA(node, List))
+		return false;
+	return expression_tree_walker(node, collect_quals, quals);
+}
+
+/* All that the level itself evaluates. */
+static List *
+own_expressions(const Query *query)
+{
+	List *exprs = list_make4(query->targetList, query->havingQual, query->limitOffset,
+							 query->limitCount);
+	ListCell *lc;
+
+	collect_quals((Node *) query->jointree, &exprs);
+	foreach(lc, query->windowClause)
+		exprs = lappend(exprs, list_make2(lfirst_node(WindowClause, lc)->startOffset,
+										  lfirst_node(WindowClause, lc)->endOffset));
+	foreach(lc, query->rtable)
+		exprs = lappend(exprs, entry_arguments(lfirst(lc)));
+	return exprs;
+}
+
+static Level *survey_query(Query *query, const Survey *outer,
+						   const CommonTableExpr *cte);
+
+static void
+add_traits(Traits *traits, Traits more)
+{
+	traits->can_fail |= more.can_fail;
+	traits->is_volatile |= more.is_volatile;
+	traits->may_be_endless |= more.may_be_endless;
+	traits->outermost_cte = Min(traits->outermost_cte, more.outermost_cte);
+	traits->size += more.size;
+}
+
+static bool
+survey_sublinks(Node *node, Survey *survey)
+{
+	if (node != NULL && IsA(node, Query))
+		add_traits(&survey->level->traits,
+				   survey_query((Query *) node, survey, NULL)->traits);
+	return expression_tree_walker(node, survey_sublinks, survey);
+}
+
+/* An uncorrelated WITH query is translated once, however often it is read. */
+static void
+survey_cte_entry(Level *level, const RangeTblEntry *entry)
+{
+	const Level *read = entry_level(level, entry);
+	Traits traits = read->traits;
+
+	traits.outermost_cte = Min(traits.outermost_cte, read->parent->depth);
+	if (read->free == NIL)
+		traits.size = 0;
+	add_traits(&level->traits, traits);
+}
+
+static void
+survey_entries(const Survey *survey)
+{
+	Level *level = survey->level;
+	ListCell *lc;
+
+	foreach(lc, level->query->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(lc);
+
+		if (entry->rtekind == RTE_SUBQUERY && !entry->security_barrier)
+			add_traits(&level->traits,
+					   survey_query(entry->subquery, survey, NULL)->traits);
+		else if (entry->rtekind == RTE_CTE && !entry->self_reference)
+			survey_cte_entry(level, entry);
+		else if (entry->rtekind != RTE_JOIN)
+			level->traits.size++;
+	}
+}
+
+static void
+sort_vars(Level *level, const List *exprs)
+{
+	List *vars = vars_needed(level, absolute(level, exprs));
+	ListCell *lc;
+
+	foreach(lc, level->query->rtable)
+		if (entry_level(level, lfirst(lc)))
+			vars = list_concat_unique(vars, entry_level(level, lfirst(lc))->free);
+	foreach(lc, vars)
+		if (entry_of(level, lfirst(lc)))
+			level->own = lappend(level->own, lfirst(lc));
+		else
+			level->free = lappend(level->free, lfirst(lc));
+}
+
+static void
+survey_level(Level *level, int *next_base)
+{
+	Query *query = level->query;
+	Survey survey = {level, next_base};
+	List *exprs = own_expressions(query);
+	ListCell *lc;
+
+	check_stack_depth();
+	level->base = *next_base;
+	*next_base += list_length(query->rtable);
+	level->traits = (Traits){.can_fail = can_fail(exprs),
+							 .is_volatile = contain_volatile_functions((Node *) exprs),
+							 .may_be_endless = query->hasTargetSRFs ||
+											   (level->cte && level->cte->cterecursive),
+							 .outermost_cte = level->depth,
+							 .size = 1};
+	foreach(lc, query->cteList)
+	{
+		const CommonTableExpr *cte = lfirst(lc);
+
+		level->traits.size +=
+			survey_query(castNode(Query, cte->ctequery), &survey, cte)->traits.size;
+	}
+	survey_entries(&survey);
+	survey_sublinks((Node *) exprs, &survey);
+	sort_vars(level, exprs);
+	level->why = why_native(level);
+}
+
+static Level *
+survey_query(Query *query, const Survey *outer, const CommonTableExpr *cte)
+{
+	Level *parent = outer->level;
+	Level *level = palloc(sizeof(Level));
+
+	*level = (Level){query, parent, cte, parent->rewritten, parent->depth + 1};
+	parent->children = lappend(parent->children, level);
+	survey_level(level, outer->next_base);
+	return level;
+}
+
+Level *
+survey_statement(Query *query, bool rewritten)
+{
+	Level *level = palloc(sizeof(Level));
+
+	*level = (Level){.query = query, .rewritten = rewritten};
+	survey_level(level, &(int){FIRST_BASE});
+	return level;
+}

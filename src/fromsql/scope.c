@@ -1,0 +1,147 @@
+/*
+ * scope.c
+ *	  The rows of a SELECT so far, and which expression each column holds.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_clause.h"
+#include "utils/lsyscache.h"
+
+#include "compat.h"
+#include "fromsql/scope.h"
+
+/* Of outer it takes only the keys, for the values that are still in its rows. */
+Scope
+begin_scope(const Level *level, const Scope *outer)
+{
+	Scope scope = {level};
+
+	if (outer != NULL && outer->nkeys > 0)
+	{
+		scope.nkeys = outer->nkeys;
+		scope.rel = scope.outer =
+			keep_columns(outer->rel, position_range(0, scope.nkeys));
+		scope.sources = list_truncate(list_copy(outer->sources), scope.nkeys);
+	}
+	return scope;
+}
+
+/* One that begins with the values that the Vars have in some of the scope's rows. */
+Scope
+nested_scope(const Scope *scope, Rel *rows, const List *vars, OuterValues *values)
+{
+	List *positions = NIL;
+	ListCell *lc;
+
+	*values = (OuterValues){NULL};
+	if (vars == NIL)
+		return begin_scope(scope->level, NULL);
+	foreach(lc, vars)
+		positions = lappend_int(positions, find_source(scope, lfirst(lc)));
+	*values = outer_values(rows, positions);
+	return (Scope){.level = scope->level,
+				   .outer = values->rel,
+				   .nkeys = list_length(values->keys),
+				   .rel = values->rel,
+				   .sources = list_copy(vars)};
+}
+
+Rel *
+scope_rows(Scope *scope)
+{
+	if (scope->rel == NULL)
+		scope->rel = make_values(NIL, list_make1(NIL));
+	return scope->rel;
+}
+
+int
+scope_width(const Scope *scope)
+{
+	return scope->rel ? list_length(scope->rel->columns) : 0;
+}
+
+/* Says what the columns from that position on hold. */
+void
+add_sources(Scope *scope, int first, const List *sources)
+{
+	Assert(list_length(scope->sources) <= first);
+	while (list_length(scope->sources) < first)
+		scope->sources = lappend(scope->sources, NULL);
+	scope->sources = list_concat(scope->sources, sources);
+}
+
+static bool
+is_same_source(const Node *a, const Node *b)
+{
+	if (a == NULL || a->type != b->type)
+		return false;
+	if (!IsA(a, Var))
+		return equal(a, b);
+	return ((const Var *) a)->varno == ((const Var *) b)->varno &&
+		   ((const Var *) a)->varattno == ((const Var *) b)->varattno;
+}
+
+/* The first column that holds the absolute expression, or -1. */
+int
+find_source(const Scope *scope, const void *expr)
+{
+	ListCell *lc;
+
+	foreach(lc, scope->sources)
+		if (is_same_source(lfirst(lc), expr))
+			return foreach_current_index(lc);
+	return -1;
+}
+
+/* The position of a column with that value, which is added if need be. */
+int
+as_column(Scope *scope, Expr *value, const char *name)
+{
+	if (IsA(value, Var))
+		return var_position((Var *) value);
+	scope->rel = append_columns(scope_rows(scope), list_make1(value), name);
+	return scope_width(scope) - 1;
+}
+
+List *
+shifted_order(const List *order, int offset)
+{
+	List *shifted = NIL;
+	ListCell *lc;
+
+	foreach(lc, order)
+	{
+		SortKey *key = palloc(sizeof(SortKey));
+
+		*key = *(SortKey *) lfirst(lc);
+		key->column += offset;
+		shifted = lappend(shifted, key);
+	}
+	return shifted;
+}
+
+/* As SQL's ORDER BY.  positions says which of the targets each key is. */
+List *
+order_as_clauses(const List *order, List *targets, const List *positions)
+{
+	List *clauses = NIL;
+	ListCell *lc, *position;
+
+	forboth(lc, order, position, positions)
+	{
+		const SortKey *key = lfirst(lc);
+		SortGroupClause *clause = makeNode(SortGroupClause);
+		bool descending;
+
+		clause->tleSortGroupRef =
+			assignSortGroupRef(list_nth(targets, lfirst_int(position)), targets);
+		clause->eqop = get_equality_op_for_ordering_op(key->sortop, &descending);
+		clause->sortop = key->sortop;
+		clause->nulls_first = key->nulls_first;
+		set_reverse_sort(clause, descending);
+		clauses = lappend(clauses, clause);
+	}
+	return clauses;
+}

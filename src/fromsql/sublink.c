@@ -1,0 +1,340 @@
+/*
+ * sublink.c
+ *	  Subqueries in expressions.
+ *
+ * One whose outer columns occur only in plain conjuncts of its WHERE is joined on
+ *those. Any other is evaluated for the outer values, and joined on them.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/array.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "fromsql/scope.h"
+#include "rel/equality.h"
+#include "rel/fallible.h"
+#include "rel/scalars.h"
+
+/* A subquery, ready to be joined. */
+typedef struct Unnested
+{
+	Subquery subquery;
+	List *targets; /* of inner_var() */
+	List *order;
+} Unnested;
+
+typedef struct Sides
+{
+	const Scope *outer;
+	const Scope *inner;
+	const Subquery *subquery;
+} Sides;
+
+static List *
+visible_targets(const Level *level)
+{
+	return absolute(level, get_tlist_exprs(level->query->targetList, false));
+}
+
+/* ------------------------------------------------- joined on its conjuncts */
+
+static bool
+uses_outer_columns(const Level *level, const List *vars)
+{
+	return list_difference(vars, level->own) != NIL;
+}
+
+/* Are its rows those of its FROM that pass its WHERE, repeats aside? */
+static bool
+is_plain(const Query *query)
+{
+	return !is_grouped(query) && !query->setOperations && !query->hasWindowFuncs &&
+		   !query->hasTargetSRFs && !query->hasDistinctOn && !query->limitOffset &&
+		   !query->limitCount;
+}
+
+static bool
+can_join_directly(const Level *level, const List *targets)
+{
+	ListCell *lc;
+
+	if (level->why || !is_plain(level->query) ||
+		checkExprHasSubLink((Node *) targets) ||
+		uses_outer_columns(level, vars_needed(level, targets)) ||
+		(level->free != NIL && can_fail(targets)))
+		return false;
+	foreach(lc, level->query->jointree->fromlist)
+		if (uses_outer_columns(level, item_needs(level, lfirst(lc))))
+			return false;
+	foreach(lc, conjuncts_of_qual(level, level->query->jointree->quals))
+		if (checkExprHasSubLink(lfirst(lc)) &&
+			uses_outer_columns(level, vars_needed(level, lfirst(lc))))
+			return false;
+	return true;
+}
+
+/* So is what could fail for a row that no outer row asks for, unless it is a join. */
+static bool
+is_part_of_link(const Level *level, Expr *conjunct)
+{
+	List *vars = vars_needed(level, conjunct);
+
+	return uses_outer_columns(level, vars) ||
+		   (level->free != NIL && !checkExprHasSubLink((Node *) conjunct) &&
+			can_fail(conjunct) &&
+			bms_membership(pull_varnos(NULL, (Node *) vars)) == BMS_SINGLETON);
+}
+
+static Node *
+over_sides(Node *node, Sides *sides)
+{
+	int position;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, over_sides, sides);
+	position = find_source(sides->inner, node);
+	return (Node *) (position >= 0 ? inner_var(sides->subquery, position)
+								   : column_var(sides->outer->rel->columns,
+												find_source(sides->outer, node)));
+}
+
+static Unnested
+unnest_directly(const Scope *scope, const Level *level, const List *targets)
+{
+	Scope inner = begin_scope(level, NULL);
+	Unnested unnested = {{NULL}};
+	List *parts[2] = {NIL, NIL};
+	List *positions = NIL;
+	ListCell *lc;
+
+	foreach(lc, conjuncts_of_qual(level, level->query->jointree->quals))
+	{
+		bool links = is_part_of_link(level, lfirst(lc));
+
+		parts[links] = lappend(parts[links], lfirst(lc));
+	}
+	add_from_clause(&inner, parts[false]);
+	foreach(lc, targets)
+		positions = lappend_int(
+			positions, as_column(&inner, scope_value(&inner, lfirst(lc)), "key"));
+	unnested.subquery.rel = inner.rel;
+	unnested.subquery.link = (List *) over_sides(
+		(Node *) parts[true], &(Sides){scope, &inner, &unnested.subquery});
+	foreach(lc, positions)
+		unnested.targets =
+			lappend(unnested.targets, inner_var(&unnested.subquery, lfirst_int(lc)));
+	return unnested;
+}
+
+/* --------------------------------------------- evaluated for outer values */
+
+/*
+ * With on_demand, even an uncorrelated subquery gets a key, of which there is no value
+ * if no row asks for it.
+ */
+static Unnested
+unnest_by_values(Scope *scope, Level *level, List *guards, bool on_demand)
+{
+	List *vars = level->free;
+	OuterValues values;
+	Scope outer;
+	Translation done;
+	Unnested unnested;
+
+	if (vars == NIL && on_demand)
+	{
+		Expr *asked = (Expr *) makeBoolConst(true, false);
+
+		vars = list_make1(asked);
+		if (find_source(scope, asked) < 0)
+			add_sources(scope, as_column(scope, asked, "asked"), vars);
+	}
+	outer = nested_scope(scope,
+						 guards ? make_select(scope->rel, make_ands_explicit(guards))
+								: scope->rel,
+						 vars, &values);
+	done = translate_select(level, &outer);
+	unnested = (Unnested){for_outer_values(done.rel, &values), NIL, done.order};
+	unnested.subquery.single = has_one_row_at_most(level->query);
+	for (int i = 0; i < ExecCleanTargetListLength(level->query->targetList); i++)
+		unnested.targets =
+			lappend(unnested.targets, inner_var(&unnested.subquery, outer.nkeys + i));
+	return unnested;
+}
+
+static Unnested
+unnest(Scope *scope, const SubLink *link, List *guards)
+{
+	Level *level = child_level(scope->level, link->subselect);
+	bool is_test =
+		link->subLinkType != EXPR_SUBLINK && link->subLinkType != ARRAY_SUBLINK;
+	bool on_demand = level->traits.can_fail && !level->why && (guards || !is_test);
+	List *targets = link->subLinkType == EXISTS_SUBLINK ? NIL : visible_targets(level);
+
+	scope_rows(scope);
+	if (is_test && !on_demand && can_join_directly(level, targets))
+		return unnest_directly(scope, level, targets);
+	return unnest_by_values(scope, level, guards, on_demand);
+}
+
+/* ------------------------------------------------------------------- tests */
+
+static Node *
+fill_in_targets(Node *node, List *targets)
+{
+	if (node != NULL && IsA(node, Param) &&
+		((Param *) node)->paramkind == PARAM_SUBLINK)
+		return list_nth(targets, ((Param *) node)->paramid - 1);
+	return expression_tree_mutator(node, fill_in_targets, targets);
+}
+
+/* ALL holds unless its opposite holds for ANY. */
+static Expr *
+any_test(const SubLink *link, Expr *test, const Unnested *unnested)
+{
+	Node *filled = fill_in_targets((Node *) test, unnested->targets);
+
+	return (Expr *) (link->subLinkType == ALL_SUBLINK ? negate_clause(filled) : filled);
+}
+
+/* The test with columns for its left operands, as several joins may need each. */
+static Expr *
+test_on_columns(Scope *scope, const SubLink *link, List *guards)
+{
+	Expr *test = copyObjectImpl(guarded_value(scope, link->testexpr, guards));
+	ListCell *lc;
+
+	foreach(lc, outer_operands((Node *) test))
+	{
+		Expr **operand = lfirst(lc);
+		int position;
+
+		if (IsA(strip_relabels(*operand), Var))
+			continue;
+		position = as_column(
+			scope, only_if_all(can_fail(*operand) ? guards : NIL, *operand), "operand");
+		*operand = (Expr *) column_var(scope->rel->columns, position);
+	}
+	return test;
+}
+
+static Expr *
+test_value(Scope *scope, const SubLink *link, List *guards, bool truth_only)
+{
+	Expr *test = test_on_columns(scope, link, guards);
+	Unnested unnested = unnest(scope, link, guards);
+
+	test = any_test(link, test, &unnested);
+	if (link->subLinkType == ALL_SUBLINK)
+		return make_notclause(any_value(&scope->rel, &unnested.subquery, test));
+	if (link->subLinkType == ANY_SUBLINK && !truth_only)
+		return any_value(&scope->rel, &unnested.subquery, test);
+	return exists_value(&scope->rel, &unnested.subquery, test);
+}
+
+/* False, having done nothing, unless the conjunct is such a test or its negation. */
+bool
+filter_by_sublink(Scope *scope, Expr *conjunct)
+{
+	bool negated = false;
+	const SubLink *link;
+	Unnested unnested;
+	Expr *test;
+
+	for (; is_notclause(conjunct) && find_source(scope, conjunct) < 0;
+		 conjunct = get_notclausearg(conjunct))
+		negated = !negated;
+	link = (const SubLink *) conjunct;
+	if (!IsA(link, SubLink) || link->subLinkType == EXPR_SUBLINK ||
+		find_source(scope, link) >= 0)
+		return false;
+	test = scope_value(scope, link->testexpr);
+	unnested = unnest(scope, link, NIL);
+	test = any_test(link, test, &unnested);
+	if (link->subLinkType == EXISTS_SUBLINK)
+		scope->rel = where_any(scope->rel, &unnested.subquery, NULL, negated);
+	else if (negated == (link->subLinkType == ALL_SUBLINK))
+		scope->rel = where_any(scope->rel, &unnested.subquery, test, false);
+	else
+		scope->rel = where_all_fail(scope->rel, &unnested.subquery, test);
+	return true;
+}
+
+/* ------------------------------------------------------------------ values */
+
+/* Makes the subquery's rows for each key one, with an array. */
+static void
+gather_rows(Unnested *unnested, Oid type)
+{
+	Subquery *subquery = &unnested->subquery;
+	Rel *rows = subquery->rel;
+	List *keys = position_range(0, subquery->nkeys);
+	Var *element = column_var(rows->columns, subquery->nkeys);
+	Aggref *call = make_aggregate_call(
+		element->vartype == type ? F_ARRAY_AGG_ANYARRAY : F_ARRAY_AGG_ANYNONARRAY, type,
+		(Expr *) element);
+
+	call->aggcollid = call->inputcollid = element->varcollid;
+	subquery->rel = make_rel(REL_GROUP, list_make1(rows),
+							 lappend(columns_at(rows->columns, keys),
+									 column_of_expr("array", (Expr *) call)));
+	as_group(subquery->rel)->groups = vars_at(rows->columns, keys);
+	as_group(subquery->rel)->aggregates =
+		list_make1(in_scope_order(call, rows, unnested->order));
+	subquery->single = true;
+}
+
+static Expr *
+array_value(Scope *scope, const SubLink *link, List *guards)
+{
+	Unnested unnested = unnest(scope, link, guards);
+	Oid type = exprType((Node *) link);
+	Datum empty = PointerGetDatum(construct_empty_array(get_element_type(type)));
+
+	gather_rows(&unnested, type);
+	return make_coalesce(
+		scalar_value(&scope->rel, &unnested.subquery),
+		makeConst(type, -1, exprCollation((Node *) link), -1, empty, false, false));
+}
+
+/* PostgreSQL's planner drops such a subquery before it folds any constant in it. */
+static bool
+is_never_reached(const List *guards)
+{
+	ListCell *lc;
+
+	foreach(lc, guards)
+	{
+		const Const *guard = fold_expr(lfirst(lc));
+
+		if (IsA(guard, Const) &&
+			(guard->constisnull || !DatumGetBool(guard->constvalue)))
+			return true;
+	}
+	return false;
+}
+
+/* With truth_only, it may be false where it should be NULL. */
+Expr *
+sublink_value(Scope *scope, const SubLink *link, List *guards, bool truth_only)
+{
+	Column *column = column_of_expr("value", (const Expr *) link);
+	Unnested unnested;
+
+	if (is_never_reached(guards))
+		return linitial(null_values(list_make1(column)));
+	if (link->subLinkType == ARRAY_SUBLINK)
+		return conform(array_value(scope, link, guards), column);
+	if (link->subLinkType != EXPR_SUBLINK)
+		return test_value(scope, link, guards, truth_only);
+	unnested = unnest(scope, link, guards);
+	return conform(scalar_value(&scope->rel, &unnested.subquery), column);
+}

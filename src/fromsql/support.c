@@ -1,0 +1,352 @@
+/*
+ * support.c
+ *	  Finds what in a SELECT leaves all of it to PostgreSQL.
+ *
+ * Such a SELECT becomes a native leaf.  One that cannot stand alone, since it uses an
+ * outer query's columns or WITH queries, takes that query with it.  Windows, functions
+ * and the like are not judged here: native.c runs those between our rounds.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "compat.h"
+#include "fromsql/level.h"
+#include "rel/equality.h"
+
+/* Of SELECTs and FROM items: in all, and side by side.  Each join copies its columns.
+ */
+#define MAX_SIZE 2000
+#define MAX_JOINED 200
+
+#define TOO_LARGE "a query of this size"
+#define VOLATILE "a volatile function"
+#define NO_ORDER "a subquery that depends on values without an order"
+
+typedef struct Judgement
+{
+	const Level *level;
+	const char *why;
+} Judgement;
+
+/* Can outer_values() be made of them, and a window be partitioned by those? */
+static bool
+are_sortable(const List *exprs)
+{
+	ListCell *lc;
+
+	foreach(lc, exprs)
+	{
+		Oid type = getBaseType(exprType(lfirst(lc)));
+
+		if (get_typtype(type) == TYPTYPE_PSEUDO ||
+			!OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr) ||
+			(type_is_collatable(type) && !OidIsValid(exprCollation(lfirst(lc)))))
+			return false;
+	}
+	return true;
+}
+
+/* ORDER BY ... USING can have a grouping use another equality than the type's. */
+static const char *
+judge_equalities(const List *clauses, List *targets)
+{
+	ListCell *lc;
+
+	foreach(lc, clauses)
+		if (lfirst_node(SortGroupClause, lc)->eqop !=
+			type_equality_operator(
+				exprType(get_sortgroupclause_expr(lfirst(lc), targets))))
+			return "grouping by an equality that is not the type's own";
+	return NULL;
+}
+
+/* For what we would evaluate more often than PostgreSQL, or less, or sooner. */
+static const char *
+judge_calls(const void *expr)
+{
+	if (contain_volatile_functions((Node *) expr))
+		return VOLATILE;
+	return expression_returns_set((Node *) expr) ? "a set-returning function" : NULL;
+}
+
+/* ------------------------------------------------------------- expressions */
+
+static const char *
+judge_aggregate(const Aggref *call)
+{
+	if (call->agglevelsup > 0)
+		return "an aggregate of an outer query";
+	if (checkExprHasSubLink((Node *) call->aggdirectargs))
+		return "a subquery in an aggregate's direct arguments";
+	return contain_volatile_functions((Node *) call)
+			   ? VOLATILE
+			   : judge_equalities(call->aggdistinct, call->args);
+}
+
+static const char *
+judge_sublink(const Level *level, const SubLink *link)
+{
+	Traits traits = child_level(level, link->subselect)->traits;
+	ListCell *lc;
+
+	if (link->subLinkType == ROWCOMPARE_SUBLINK)
+		return "a comparison with a subquery's one row";
+	if (traits.is_volatile)
+		return VOLATILE;
+	if (link->subLinkType == EXISTS_SUBLINK && traits.may_be_endless)
+		return "an EXISTS that may end a recursion or a set-returning function";
+	foreach(lc, outer_operands(link->testexpr))
+		if (!are_sortable(list_make1(*(Expr **) lfirst(lc))))
+			return NO_ORDER;
+	return judge_calls(link->testexpr);
+}
+
+static bool
+has_lateral_volatile(const Level *level)
+{
+	ListCell *lc;
+
+	foreach(lc, level->query->rtable)
+		if (lfirst_node(RangeTblEntry, lc)->lateral &&
+			contain_volatile_functions(entry_arguments(lfirst(lc))))
+			return true;
+	return false;
+}
+
+/* What an outer join needs from beyond a side, that side is evaluated for. */
+static const char *
+judge_join(const Level *level, const JoinExpr *join)
+{
+	const Node *padded = join->jointype == JOIN_RIGHT ? join->larg : join->rarg;
+	bool has_subquery = checkExprHasSubLink(join->quals);
+	List *needs;
+
+	if (join->jointype == JOIN_INNER)
+		return NULL;
+	if (join->jointype == JOIN_FULL && has_subquery)
+		return "a subquery in the condition of a full join";
+	needs = list_concat(item_needs(level, (Node *) join), item_needs(level, padded));
+	if (has_subquery)
+		needs = list_concat(
+			needs,
+			without_vars_of(level, vars_needed(level, absolute(level, join->quals)),
+							padded));
+	if (needs != NIL && has_lateral_volatile(level))
+		return VOLATILE;
+	return are_sortable(needs) ? NULL : NO_ORDER;
+}
+
+static bool
+judge_node(Node *node, Judgement *judgement)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Aggref))
+		judgement->why = judge_aggregate((Aggref *) node);
+	else if (IsA(node, GroupingFunc) && ((GroupingFunc *) node)->agglevelsup > 0)
+		judgement->why = "GROUPING of an outer query";
+	else if (IsA(node, SubLink))
+		judgement->why = judge_sublink(judgement->level, (SubLink *) node);
+	else if (IsA(node, JoinExpr))
+		judgement->why = judge_join(judgement->level, (JoinExpr *) node);
+	return judgement->why || expression_tree_walker(node, judge_node, judgement);
+}
+
+static const char *
+judge_expressions(const Level *level)
+{
+	const Query *query = level->query;
+	Judgement judgement = {level};
+	List *exprs = list_make3(query->targetList, query->jointree, query->havingQual);
+	ListCell *lc;
+
+	foreach(lc, query->rtable)
+		exprs = lappend(exprs, entry_arguments(lfirst(lc)));
+	judge_node((Node *) exprs, &judgement);
+	return judgement.why;
+}
+
+/* ----------------------------------------------------------------- clauses */
+
+static const char *
+judge_size(const Level *level)
+{
+	int joined = level->query->setOperations ? 0 : list_length(level->children);
+	ListCell *lc;
+
+	foreach(lc, level->query->rtable)
+		joined += lfirst_node(RangeTblEntry, lc)->rtekind != RTE_JOIN &&
+				  lfirst_node(RangeTblEntry, lc)->rtekind != RTE_SUBQUERY;
+	return joined > MAX_JOINED || level->traits.size > MAX_SIZE ? TOO_LARGE : NULL;
+}
+
+static bool
+is_constant(const void *expr)
+{
+	return !contain_vars_of_level((Node *) expr, 0) &&
+		   !checkExprHasSubLink((Node *) expr) &&
+		   !contain_volatile_functions((Node *) expr);
+}
+
+static const char *
+judge_entries(const Level *level)
+{
+	ListCell *lc;
+
+	foreach(lc, level->own)
+		if (entry_of(level, lfirst(lc))->rtekind == RTE_JOIN)
+			return "the whole row of a join";
+	foreach(lc, level->query->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(lc);
+
+		if (entry->rtekind == RTE_CTE && entry->self_reference)
+			return "a recursive query";
+		if (!is_constant(absolute(level, entry->tablesample)))
+			return "TABLESAMPLE with computed arguments";
+	}
+	return NULL;
+}
+
+static const char *
+judge_conditions(const Level *level)
+{
+	return contain_volatile_functions(
+			   (Node *) list_make2(level->query->jointree, level->query->havingQual))
+			   ? VOLATILE
+			   : NULL;
+}
+
+/* A column that depends on a primary key is grouped too, so it needs an equality. */
+static const char *
+judge_grouping(const Level *level)
+{
+	const Query *query = level->query;
+	const char *why = judge_equalities(
+		list_concat_copy(query->groupClause, query->distinctClause), query->targetList);
+	ListCell *lc;
+
+	foreach(lc, why ? NIL : query->groupClause)
+		if ((why = judge_calls(without_group_vars(
+				 level->query,
+				 get_sortgroupclause_expr(lfirst(lc), query->targetList)))))
+			return why;
+	if (query->constraintDeps != NIL &&
+		!are_sortable(vars_needed(
+			level, absolute(level, list_make2(query->targetList, query->havingQual)))))
+		return "an ungrouped column without an order";
+	return why;
+}
+
+static const char *
+judge_windows(const Level *level)
+{
+	const Query *query = level->query;
+	ListCell *lc;
+
+	if (query->hasWindowFuncs && contain_volatile_functions((Node *) query->targetList))
+		return VOLATILE;
+	foreach(lc, query->windowClause)
+	{
+		const WindowClause *window = lfirst(lc);
+
+		if (!is_constant(
+				absolute(level, list_make2(window->startOffset, window->endOffset))))
+			return "a window with a computed frame";
+		if (expression_returns_set((Node *) get_sortgrouplist_exprs(
+				list_concat_copy(window->partitionClause, window->orderClause),
+				query->targetList)))
+			return "a set-returning function";
+	}
+	return NULL;
+}
+
+/* The rounds read all their input, where PostgreSQL would stop. */
+static const char *
+judge_limit(const Level *level)
+{
+	const Query *query = level->query;
+	ListCell *lc;
+
+	if (!is_constant(
+			absolute(level, list_make2(query->limitOffset, query->limitCount))))
+		return "a computed LIMIT or OFFSET";
+	if (query->limitCount == NULL || query->sortClause != NIL || query->hasAggs)
+		return NULL;
+	foreach(lc, query->rtable)
+	{
+		const Level *read = entry_level(level, lfirst(lc));
+
+		if (read && (read->traits.may_be_endless || read->traits.is_volatile))
+			return "a LIMIT that may end a recursion or a function's calls";
+	}
+	return NULL;
+}
+
+static const char *
+judge_children(const Level *level)
+{
+	ListCell *lc;
+
+	foreach(lc, level->children)
+	{
+		const Level *child = lfirst(lc);
+
+		if (child->why &&
+			(child->free != NIL || child->traits.outermost_cte < child->depth))
+			return child->why;
+	}
+	return NULL;
+}
+
+static const char *
+judge_correlation(const Level *level)
+{
+	if (level->cte && level->cte->cterecursive)
+		return "a recursive query";
+	if (level->free != NIL && level->traits.is_volatile)
+		return VOLATILE;
+	return are_sortable(level->free) ? NULL : NO_ORDER;
+}
+
+const char *
+why_native(const Level *level)
+{
+	static const char *(*const judges[])(const Level *) = {
+		judge_size,		judge_correlation, judge_children,
+		judge_entries,	judge_conditions,  judge_expressions,
+		judge_grouping, judge_windows,	   judge_limit};
+	const char *why = NULL;
+
+	for (size_t i = 0; i < lengthof(judges) && why == NULL; i++)
+		why = judges[i](level);
+	return why;
+}
+
+/* The addresses of the left operands in the test of an ANY or an ALL. */
+List *
+outer_operands(Node *test)
+{
+	List *operands = NIL;
+	ListCell *lc;
+
+	if (test == NULL)
+		return NIL;
+	if (IsA(test, RowCompareExpr))
+		foreach(lc, ((RowCompareExpr *) test)->largs)
+			operands = lappend(operands, &lfirst(lc));
+	else if (IsA(test, BoolExpr))
+		foreach(lc, ((BoolExpr *) test)->args)
+			operands = list_concat(operands, outer_operands(lfirst(lc)));
+	else
+		operands = list_make1(&linitial(castNode(OpExpr, test)->args));
+	return operands;
+}
