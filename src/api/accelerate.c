@@ -3,8 +3,9 @@
  *	  The planner hook that runs plain SQL on the rounds.
  *
  * It needs nothing from the catalog, so it also works in a database that lacks the
- * extension.  The planner is given a stand-in with the query's columns and relations,
- *so that other hooks see one statement, and its scan is then replaced by ours.
+ * extension.  PostgreSQL plans the query first, so what it refuses stays refused.  Our
+ * plan is that of a stand-in with the query's columns and relations, whose scan is then
+ * replaced.
  */
 #include "postgres.h"
 
@@ -82,13 +83,6 @@ sort_out_params(Node *node, Arguments *arguments)
 
 /* ---------------------------------------------------------- the statement */
 
-static PlannedStmt *
-plan_natively(Query *query, const char *text, int options, ParamListInfo params)
-{
-	return (next_planner_hook ? next_planner_hook : standard_planner)(query, text,
-																	  options, params);
-}
-
 /* Drivers want to know where a column is from, and statistics which query it is. */
 static Query *
 make_stand_in(const Query *query, const List *columns)
@@ -140,7 +134,7 @@ add_dependencies(PlannedStmt *statement, const PlannerGlobal *found)
 	statement->transientPlan |= found->transientPlan;
 }
 
-/* NULL if the query stays native.  It is not changed. */
+/* NULL if the query stays native. */
 static PlannedStmt *
 take_over(Query *query, const char *text, int options, ParamListInfo params)
 {
@@ -158,7 +152,7 @@ take_over(Query *query, const char *text, int options, ParamListInfo params)
 	root->parse = make_stand_in(query, program_columns(program));
 	add_to_statement(root, planned);
 	statement =
-		plan_natively(root->parse, text, options & ~CURSOR_OPT_PARALLEL_OK, params);
+		standard_planner(root->parse, text, options & ~CURSOR_OPT_PARALLEL_OK, params);
 	statement->planTree =
 		replace_scan(statement->planTree, program, planned, arguments.params);
 	add_dependencies(statement, root->glob);
@@ -168,10 +162,12 @@ take_over(Query *query, const char *text, int options, ParamListInfo params)
 static PlannedStmt *
 plan_statement(Query *query, const char *text, int options, ParamListInfo params)
 {
-	PlannedStmt *statement =
-		may_take_over(query, options) ? take_over(query, text, options, params) : NULL;
+	Query *copy = may_take_over(query, options) ? copyObject(query) : NULL;
+	PlannedStmt *native = (next_planner_hook ? next_planner_hook : standard_planner)(
+		query, text, options, params);
+	PlannedStmt *ours = copy ? take_over(copy, text, options, params) : NULL;
 
-	return statement ? statement : plan_natively(query, text, options, params);
+	return ours ? ours : native;
 }
 
 void

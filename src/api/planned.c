@@ -184,8 +184,10 @@ start_planned(const List *planned)
 	if (equal(premises_of(program), list_nth(planned, PLANNED_PREMISES)))
 		return program;
 
-	/* It is too late to leave plain SQL to PostgreSQL, and no model is a reason to
-	 * fail. */
+	/*
+	 * It is too late to leave plain SQL to PostgreSQL, and no model is a reason to
+	 * fail.
+	 */
 	if ((fresh = compile_source(source, settings)) == NULL)
 	{
 		settings.model = MODEL_DSTJ;

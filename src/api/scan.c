@@ -245,7 +245,8 @@ create_state(CustomScan *scan)
 
 static const CustomScanMethods scan_methods = {SCAN_NAME, create_state};
 
-/* It lacks its target lists.  width and ordinality are those of the call's FROM item.
+/*
+ * It lacks its target lists.  width and ordinality are those of the call's FROM item.
  */
 CustomScan *
 make_rounds_scan(List *planned, List *arguments, int width, bool ordinality)

@@ -55,7 +55,8 @@ compare_ranks(const ListCell *x, const ListCell *y)
 	return a->written - b->written;
 }
 
-/* PostgreSQL tests the cheapest first, and queries rely on that to keep from failing.
+/*
+ * PostgreSQL tests the cheapest first, and queries rely on that to keep from failing.
  */
 static List *
 cheapest_first(const List *conjuncts)

@@ -4,7 +4,7 @@
  *
  * Each grouping set is a grouping of its own, and their rows are united.  All have the
  * same columns: the scope's keys, the groups, the aggregates, and the values of
- *GROUPING.
+ * GROUPING.
  */
 #include "postgres.h"
 

@@ -272,6 +272,7 @@ add_targets(Query *query, const List *targets, bool junk)
 		TargetEntry *target = lfirst(lc);
 
 		target->resno = (AttrNumber) (list_length(query->targetList) + 1);
+		target->resname = target->resname ? target->resname : "key";
 		target->resjunk = junk;
 		query->targetList = lappend(query->targetList, target);
 	}

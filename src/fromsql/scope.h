@@ -5,8 +5,8 @@
  * Subqueries are unnested from the top down, as in Neumann, "Improving Unnesting of
  * Complex Queries" (BTW 2025).  A correlated one begins with the distinct values of the
  * outer columns that it uses, as if those were its first FROM item.  They stay its
- *first columns, the keys, by which it also groups, limits and partitions.  In the end
- *it is joined back by them.
+ * first columns, the keys, by which it also groups, limits and partitions.  In the end
+ * it is joined back by them.
  */
 #ifndef DSQUERY_FROMSQL_SCOPE_H
 #define DSQUERY_FROMSQL_SCOPE_H

@@ -3,7 +3,7 @@
  *	  Subqueries in expressions.
  *
  * One whose outer columns occur only in plain conjuncts of its WHERE is joined on
- *those. Any other is evaluated for the outer values, and joined on them.
+ * those. Any other is evaluated for the outer values, and joined on them.
  */
 #include "postgres.h"
 

@@ -21,7 +21,8 @@
 #include "fromsql/level.h"
 #include "rel/equality.h"
 
-/* Of SELECTs and FROM items: in all, and side by side.  Each join copies its columns.
+/*
+ * Of SELECTs and FROM items: in all, and side by side.  Each join copies its columns.
  */
 #define MAX_SIZE 2000
 #define MAX_JOINED 200

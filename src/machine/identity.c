@@ -47,6 +47,17 @@ type_identity(Oid type, int32 typmod, Oid collation)
 		case INT4OID:
 		case INT8OID:
 		case OIDOID:
+		case REGCLASSOID:
+		case REGCOLLATIONOID:
+		case REGCONFIGOID:
+		case REGDICTIONARYOID:
+		case REGNAMESPACEOID:
+		case REGOPEROID:
+		case REGOPERATOROID:
+		case REGPROCOID:
+		case REGPROCEDUREOID:
+		case REGROLEOID:
+		case REGTYPEOID:
 		case DATEOID:
 		case TIMEOID:
 		case TIMESTAMPOID:

@@ -19,7 +19,8 @@ native_inputs(const Rel *rel, const Bitmapset *columns)
 						   all_positions(input_columns(rel)));
 }
 
-/* All of the input's columns, from a tuplestore that has only those at the positions.
+/*
+ * All of the input's columns, from a tuplestore that has only those at the positions.
  */
 static RangeTblEntry *
 narrow_input(Rel *input, const List *positions)

@@ -45,7 +45,8 @@ extern Subquery for_outer_values(Rel *rel, const OuterValues *values);
 
 extern Rel *join_subquery(Rel *outer, JoinType type, const Subquery *subquery);
 
-/* The outer rows that have a row, which passes the test if there is one; or the rest.
+/*
+ * The outer rows that have a row, which passes the test if there is one; or the rest.
  */
 extern Rel *where_any(Rel *outer, const Subquery *subquery, Expr *test, bool negated);
 
