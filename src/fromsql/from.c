@@ -275,25 +275,50 @@ open_links(const Scope *scope)
 	return links;
 }
 
-/* The first that a conjunct links to the scope, else the first.  Lateral ones wait. */
+/* Which item to add next; less is better. */
+typedef enum Urgency
+{
+	IS_LINKED, /* by a conjunct */
+	IS_LATERAL,
+	IS_UNLINKED,
+	MUST_WAIT /* for an item that it refers to */
+} Urgency;
+
+static Urgency
+urgency_of(const Scope *scope, const Node *item, const List *links)
+{
+	const Level *level = scope->level;
+	List *needs = list_difference(item_needs(level, item), level->free);
+	ListCell *lc;
+
+	if (needs != NIL)
+		return vars_lacking(scope, needs) ? MUST_WAIT : IS_LATERAL;
+	foreach(lc, links)
+		if (without_vars_of(level, lfirst(lc), item) == NIL)
+			return IS_LINKED;
+	return IS_UNLINKED;
+}
+
 static Node *
 next_item(const Scope *scope, const List *items)
 {
-	const Level *level = scope->level;
 	List *links = open_links(scope);
-	Node *unlinked = NULL;
-	ListCell *lc, *link;
+	Urgency best = MUST_WAIT;
+	Node *next = NULL;
+	ListCell *lc;
 
 	foreach(lc, items)
 	{
-		if (list_difference(item_needs(level, lfirst(lc)), level->free) != NIL)
-			continue;
-		foreach(link, links)
-			if (without_vars_of(level, lfirst(link), lfirst(lc)) == NIL)
-				return lfirst(lc);
-		unlinked = unlinked ? unlinked : lfirst(lc);
+		Urgency urgency = urgency_of(scope, lfirst(lc), links);
+
+		if (urgency < best)
+		{
+			best = urgency;
+			next = lfirst(lc);
+		}
 	}
-	return unlinked ? unlinked : linitial(items);
+	Assert(next != NULL);
+	return next;
 }
 
 static void

@@ -270,6 +270,7 @@ group_rows(Scope *scope, Node *having)
 	List *sets = NIL;
 	ListCell *lc;
 
+	scope_rows(scope);
 	add_written_groups(&grouping);
 	collect_needs((Node *) list_make2(scope->targets, having), &grouping);
 	foreach(lc, grouping.aggregates)

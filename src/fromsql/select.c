@@ -153,6 +153,13 @@ project_targets(Scope *scope)
 
 /* ---------------------------------------------------------- the whole of it */
 
+/* With neither groups nor aggregates, no row could change a grouping's result. */
+static bool
+reads_its_from_clause(const Query *query)
+{
+	return !is_grouped(query) || query->hasAggs || query->groupClause != NIL;
+}
+
 static void
 remove_duplicates(Scope *scope)
 {
@@ -203,7 +210,7 @@ translate_select(Level *level, const Scope *outer)
 	scope.targets = absolute(level, query->targetList);
 	if (query->setOperations)
 		add_set_operation(&scope);
-	else
+	else if (reads_its_from_clause(query))
 		add_from_clause(&scope, conjuncts_of_qual(level, query->jointree->quals));
 	if (is_grouped(query))
 	{

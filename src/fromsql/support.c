@@ -247,6 +247,13 @@ judge_grouping(const Level *level)
 	return why;
 }
 
+/* PostgreSQL may make such calls before it picks the rows, or after. */
+static const char *
+judge_distinct_on(const Level *level)
+{
+	return level->query->hasDistinctOn ? judge_calls(level->query->targetList) : NULL;
+}
+
 static const char *
 judge_windows(const Level *level)
 {
@@ -322,9 +329,9 @@ const char *
 why_native(const Level *level)
 {
 	static const char *(*const judges[])(const Level *) = {
-		judge_size,		judge_correlation, judge_children,
-		judge_entries,	judge_conditions,  judge_expressions,
-		judge_grouping, judge_windows,	   judge_limit};
+		judge_size,		  judge_correlation, judge_children, judge_entries,
+		judge_conditions, judge_expressions, judge_grouping, judge_distinct_on,
+		judge_windows,	  judge_limit};
 	const char *why = NULL;
 
 	for (size_t i = 0; i < lengthof(judges) && why == NULL; i++)
