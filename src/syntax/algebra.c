@@ -150,7 +150,7 @@ refuse_other_languages(const Parser *parser)
 		refuse_backslash_word(lexer);
 	if (token_in(token, "select with") && !names_relation(parser, token))
 		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-				errmsg("the query must be in relational algebra, not in SQL"),
+				errmsg("SQL cannot stand within the algebra"),
 				errhint("A selection is written \\select_{condition} R, or sigma "
 						"condition R."),
 				query_errposition(lexer->source, token->location));

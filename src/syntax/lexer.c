@@ -153,7 +153,7 @@ errhint_token(const Lexer *lexer, const Token *token)
 		return errhint("A limit has integers or parameters, as in: tau a (r) limit 10 "
 					   "offset $1.");
 	if (token_in(token, "from where"))
-		return errhint("The query must be in relational algebra, not in SQL.");
+		return errhint("A query in SQL begins with SELECT, WITH, VALUES or TABLE.");
 	return 0;
 }
 

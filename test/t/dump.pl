@@ -36,6 +36,10 @@ $old->safe_psql(
 	SELECT * FROM ds_eval($$ π twice(a) → t, a @@@ 5 → f, c σ m = 'glad'::mood (r ⋈ "S") $$);
 	CREATE MATERIALIZED VIEW kept AS SELECT * FROM ds_eval('γ b; product(twice(a)) → p (r)');
 	CREATE VIEW stacked AS SELECT * FROM ds_eval('kept ▷ "S"');
+	CREATE VIEW in_sql AS SELECT t.*, u.n
+	FROM ds_eval('SELECT a, twice(sum($2)::int), $1 FROM r NATURAL JOIN "S" WHERE m = $1 GROUP BY a',
+		'glad'::mood, 2) t, ds_eval('π a @@@ $1 → n σ a = $2 (r)', t.twice, '3') u;
+	CREATE FUNCTION has(n int) RETURNS bool RETURN ds_holds('SELECT FROM plain WHERE f = $1', n);
 	CREATE TABLE saved (query ds_expr);
 	INSERT INTO saved VALUES ('π b (r) − π b ("S") -- as written');
 
@@ -53,10 +57,12 @@ sub check_views
 			SELECT * FROM app.kept ORDER BY b;
 			REFRESH MATERIALIZED VIEW app.kept;
 			TABLE app.stacked;
+			SELECT *, app.has(5), app.has(6) FROM app.in_sql;
 			SET search_path = app, "odd schema";
 			SELECT query, ds_eval FROM saved, ds_eval(query)}),
 		join("\n",
-			'2|5|one', '1|16', '2|6', '2|6', 'π b (r) − π b ("S") -- as written|{"b": 2}'),
+			'2|5|one', '1|16', '2|6', '2|6', '1|8|glad|24|t|f',
+			'π b (r) − π b ("S") -- as written|{"b": 2}'),
 		"$name: answers");
 	my (undef, undef, $error) = $node->psql($database, 'DROP TABLE app."S"');
 	like($error, qr/view app.plain depends on table/, "$name: dependencies");
