@@ -250,13 +250,21 @@ compare_times(Comparison *comparison)
 }
 
 static void
+set_locally(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true,
+					  0, false);
+}
+
+static void
 compare(Comparison *comparison)
 {
 	BoundQuery *query;
 
+	/* The rounds must be neither the native side nor the judge. */
+	set_locally("dsquery.accelerate", "off");
 	if (comparison->query->search_path)
-		set_config_option("search_path", comparison->query->search_path, PGC_USERSET,
-						  PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
+		set_locally("search_path", comparison->query->search_path);
 	query = bind_query(comparison->query);
 	comparison->native = comparison->native ? native_twin(comparison) : twin_of(query);
 	push_common_snapshot(comparison, query);
