@@ -59,4 +59,7 @@ extern const char *why_native(const Level *level);
 /* support.c */
 extern List *outer_operands(Node *test);
 
+/* stored.c */
+extern Query *without_stored_parts(Query *query);
+
 #endif /* DSQUERY_FROMSQL_LEVEL_H */

@@ -229,7 +229,7 @@ BoundQuery *
 from_sql(Query *query, const char *text, bool rewritten)
 {
 	BoundQuery *bound = palloc0(sizeof(BoundQuery));
-	Query *copy = copyObject(query);
+	Query *copy = without_stored_parts(query);
 	Translation done = translate_select(survey_statement(copy, rewritten), NULL);
 	ListCell *lc;
 
