@@ -97,7 +97,8 @@ derived_columns(const BoundQuery *query, Origin is_origin)
 
 		derived[n] = derived_outputs(rel, derived_inputs(dag, derived, rel), is_origin);
 	}
-	return derived[dag_index(dag, query->root)];
+	return bms_intersect(derived[dag_index(dag, query->root)],
+						 all_positions(query->columns));
 }
 
 Bitmapset *
