@@ -130,6 +130,10 @@ SELECT query, equal, rows, missing, extra FROM (VALUES
     ('r', U&'\FEFFTABLE\00A0r;')) t(query, native), ds_compare(query, native);
 SELECT equal FROM ds_compare('r', 'π d (r)');
 SELECT equal FROM ds_compare('r', 'DELETE FROM r');
+SET dsquery.accelerate = always;
+SELECT equal FROM ds_compare('SELECT ''off''', 'SELECT current_setting(''dsquery.accelerate'')');
+SHOW dsquery.accelerate;
+RESET dsquery.accelerate;
 
 -- Sums of floats may differ by their rounding, wherever they are made.
 CREATE TABLE floats AS SELECT i, 1 / i::float8 AS x FROM generate_series(1, 1000) i;
@@ -141,7 +145,7 @@ SELECT query, equal FROM (VALUES
     ds_compare(query, 'SELECT sum(x ORDER BY x) FROM floats');
 
 SELECT step, estimate, margin
-FROM ds_estimate('SELECT b, sum(c), count(*) FROM r JOIN s USING (b) GROUP BY b ORDER BY b', 1);
+FROM ds_estimate('SELECT b, sum(c), count(*) FROM r JOIN s USING (b) GROUP BY b ORDER BY max(a)', 1);
 SELECT equal FROM ds_compare(ds_algebra('SELECT a, c FROM r JOIN s USING (b)'),
                              'SELECT a, c FROM r JOIN s USING (b)');
 

@@ -30,7 +30,7 @@ SELECT ds_holds('SELECT FROM z WHERE b = $1', 20), ds_holds('σ b = $1 (π b (z)
        (SELECT equal FROM ds_compare('SELECT b FROM beneath')),
        (SELECT estimate FROM ds_estimate('SELECT sum(b) AS total FROM z', 1)),
        (SELECT count(*) FROM ds_rows('SELECT FROM ' || 'z WHERE a > $1', 0) t(holds bool)),
-       (SELECT * FROM ds_rows('machine { let k(b) from z where a = $1; result k; }', 2) t(m int));
+       (SELECT * FROM ds_rows('machine { let k(b) from beneath where a = $1; result k; }', 2) t(m int));
 CREATE VIEW nested AS SELECT * FROM ds_eval($$
     WITH k AS (SELECT $1 AS n)
     SELECT n, b, ds_holds('SELECT FROM z WHERE b = $1', b) FROM k, ds_eval('π b σ a = $1 (z)', $2) $$, 'x', 2);
@@ -56,6 +56,12 @@ SET search_path = '';
 TABLE stored_sql.nested;
 SET search_path = stored_sql, public;
 :everything
+
+-- SQL that reads such views does not take their parts for its own subqueries.
+SELECT * FROM ds_eval('TABLE others');
+SET dsquery.accelerate = always;
+:everything
+RESET dsquery.accelerate;
 
 CREATE VIEW twin AS SELECT ds_sql('SELECT c FROM y');
 ALTER TABLE y RENAME TO x;
