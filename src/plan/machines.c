@@ -130,6 +130,7 @@ add_acceptor(Program *program, bool may_absorb)
 	if (!may_absorb || !can_aggregate(rows->reducer))
 		rows = make_set(list_make1(rows), list_make1(NIL), "verdict", NIL);
 	program->result = rows;
+	program->nhidden = 0;
 	program->acceptor = rows->reducer;
 	program->acceptor->total = true;
 	program->acceptor->auxiliary = false;
