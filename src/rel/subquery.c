@@ -149,18 +149,23 @@ passing(const Subquery *subquery, Expr *test)
 
 /* ------------------------------------------------------------ outer values */
 
-/* What tells 1.0 from 1.00. */
+/* What tells 1.0 from 1.00.  Only a COLLATE outlasts the assigning of collations. */
 static Expr *
 image_of(Var *value)
 {
 	CoerceViaIO *image = makeNode(CoerceViaIO);
+	CollateExpr *by_bytes = makeNode(CollateExpr);
 
 	image->arg = (Expr *) value;
 	image->resulttype = TEXTOID;
-	image->resultcollid = C_COLLATION_OID;
+	image->resultcollid =
+		OidIsValid(value->varcollid) ? value->varcollid : DEFAULT_COLLATION_OID;
 	image->coerceformat = COERCE_EXPLICIT_CAST;
 	image->location = -1;
-	return (Expr *) image;
+	by_bytes->arg = (Expr *) image;
+	by_bytes->collOid = C_COLLATION_OID;
+	by_bytes->location = -1;
+	return OidIsValid(value->varcollid) ? (Expr *) by_bytes : (Expr *) image;
 }
 
 OuterValues
