@@ -29,11 +29,11 @@ bind_keeping_views(FunctionCallInfo fcinfo)
 	return bind_query(text);
 }
 
-/* In our notations a query without columns only says whether it has a row. */
+/* On sets, a query without columns only says whether it has a row. */
 bool
 is_boolean_query(const BoundQuery *query)
 {
-	return query->columns == NIL && query->sql == NULL;
+	return query->columns == NIL && query->sql == NULL && !query->in_bag;
 }
 
 char *

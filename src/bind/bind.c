@@ -58,7 +58,7 @@ bind_notation(Binder *binder, BoundQuery *query)
 	{
 		List *statements = parse_statements(&parser);
 
-		binder->counts = parser.bags;
+		binder->counts = query->in_bag = parser.bags;
 		bind_statements(binder, statements, query);
 	}
 	query->columns = query->root->columns;

@@ -16,6 +16,7 @@ typedef struct BoundQuery
 	List *columns;	  /* of Column: the result's */
 	List *order;	  /* of SortKey; the root may have further columns for these */
 	List *relids;	  /* every relation that it reads, once */
+	bool in_bag; /* is it algebra in bag { }, where even rows without columns count? */
 
 	/* Only for SQL. */
 	Query *sql;	   /* as it was analysed, unless it came rewritten */
