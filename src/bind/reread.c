@@ -5,8 +5,8 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 #include "utils/resowner.h"
 
 #include "bind/binder.h"
@@ -62,31 +62,56 @@ attempt(void (*step)(Reading *), Reading *reading)
 	return error ? error->message : NULL;
 }
 
-/* Only the planner gives these a meaning. */
-static bool
-reset_aggregates(Node *node, void *context)
+/* For each clause, its expression and how that is compared. */
+static List *
+spelled_out(const List *clauses, List *targets)
 {
-	if (node && IsA(node, Aggref))
-		((Aggref *) node)->aggno = ((Aggref *) node)->aggtransno = -1;
-	return expression_tree_walker(node, reset_aggregates, context);
+	List *keys = NIL;
+	ListCell *lc;
+
+	foreach(lc, clauses)
+	{
+		SortGroupClause *clause = lfirst(lc);
+
+		keys = list_append_unique(keys,
+								  list_make3(get_sortgroupclause_expr(clause, targets),
+											 list_make1_oid(clause->sortop),
+											 makeBoolean(clause->nulls_first)));
+	}
+	return keys;
+}
+
+/* For equal(): an aggregate's sort keys may or may not share its arguments' entries. */
+static Node *
+comparable(Node *expr)
+{
+	Aggref *call;
+
+	if (!IsA(expr, Aggref))
+		return expr;
+	call = copyObject((Aggref *) expr);
+	call->aggno = call->aggtransno = -1;
+	call->aggorder = spelled_out(call->aggorder, call->args);
+	call->aggdistinct = spelled_out(call->aggdistinct, call->args);
+	call->args = get_tlist_exprs(call->args, false);
+	return (Node *) call;
 }
 
 static void
 read_scalar(Reading *reading)
 {
-	Binder binder = {.lexer = make_lexer(reading->text.text, false),
-					 .source = reading->text.text,
-					 .origin = &reading->text};
+	const char *text = reading->text.text;
+	Binder binder = {
+		.lexer = make_lexer(text, false), .source = text, .origin = &reading->text};
 	Operand nothing = named_columns(NIL);
 	Node *raw = parse_scalar(&(Parser){.lexer = binder.lexer, .enclosed = true});
 	Node *found = (Node *) bind_scalar(&binder, &nothing, raw, PLACE_AGGREGATE);
-	Node *wanted = copyObjectImpl(reading->wanted);
+	Node *wanted = (Node *) reading->wanted;
 
-	reset_aggregates(wanted, NULL);
-	reading->alike =
-		lex_peek(binder.lexer, 0)->kind == TOKEN_END &&
-		(equal(found, wanted) || equal(eval_const_expressions(NULL, found),
-									   eval_const_expressions(NULL, wanted)));
+	reading->alike = lex_peek(binder.lexer, 0)->kind == TOKEN_END &&
+					 (equal(comparable(found), comparable(wanted)) ||
+					  equal(comparable(eval_const_expressions(NULL, found)),
+							comparable(eval_const_expressions(NULL, wanted))));
 }
 
 bool

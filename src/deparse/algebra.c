@@ -98,22 +98,35 @@ result_phrase(Author *author, const BoundQuery *query, Rel *root)
 	return phrase;
 }
 
+static Author
+make_author(const BoundQuery *query, Rel *root, bool bags, bool braces)
+{
+	Dag *dag = make_dag(root);
+	bool is_result = list_length(root->columns) == list_length(query->columns);
+
+	return (Author){.bags = bags,
+					.braces = braces,
+					.dag = dag,
+					.heeds = find_heeds(dag, bags),
+					.names = find_names(dag, query->columns),
+					.shared = dag_notes(dag, Phrase *),
+					.result = is_result ? root : NULL,
+					.assignments = makeStringInfo()};
+}
+
 /* NULL if it takes bags and may not have them. */
 static char *
 write_text(const BoundQuery *query, Rel *root, bool bags, bool braces)
 {
-	Dag *dag = make_dag(root);
-	bool is_result = list_length(root->columns) == list_length(query->columns);
-	Author author = {.bags = bags,
-					 .braces = braces,
-					 .dag = dag,
-					 .heeds = find_heeds(dag, bags),
-					 .names = find_names(dag, query->columns),
-					 .shared = dag_notes(dag, Phrase *),
-					 .result = is_result ? root : NULL,
-					 .assignments = makeStringInfo()};
+	Author author = make_author(query, root, bags, braces);
 	const char *result = result_phrase(&author, query, root).text;
 
+	if (author.split_subquery)
+	{
+		author = make_author(query, root, bags, braces);
+		author.joins_only = true;
+		result = result_phrase(&author, query, root).text;
+	}
 	if (!bags)
 		return author.lost_duplicates
 				   ? NULL
@@ -189,7 +202,8 @@ algebra_text(const BoundQuery *query)
 	if (sorts_by_result(query))
 		root = with_limit_last(root, query->order);
 	level = fix_output_settings();
-	text = choose_text(query, drop_distinct(lower_to_algebra(root)));
+	text =
+		choose_text(query, drop_distinct(with_filters_lifted(lower_to_algebra(root))));
 	AtEOXact_GUC(true, level);
 	return text;
 }

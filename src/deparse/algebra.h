@@ -67,16 +67,22 @@ typedef struct Phrase
 } Phrase;
 
 /*
- * Among the values, a Param of this kind is a scalar subquery, and its paramid a place
- * in Author.subqueries.
+ * Among the values, a Param of the first kind is a scalar subquery, and its paramid a
+ * place in Author.subqueries.  One of the second is a column of the joins that it
+ * stands for, and cannot be written by itself.
  */
 #define PARAM_SUBQUERY PARAM_EXEC
+#define PARAM_SUBQUERY_PART PARAM_SUBLINK
 
 typedef struct Author
 {
-	bool bags;	 /* is the text for bag { }? */
-	bool braces; /* are all subscripts in braces, which leaves nothing to guess? */
-	bool lost_duplicates; /* would the text mean something else outside bag { }? */
+	bool bags;		 /* is the text for bag { }? */
+	bool braces;	 /* are all subscripts in braces, which leaves nothing to guess? */
+	bool joins_only; /* must scalar subqueries stay joins? */
+
+	/* Either spoils the text. */
+	bool lost_duplicates; /* would it mean something else outside bag { }? */
+	bool split_subquery;  /* did it need a PARAM_SUBQUERY_PART? */
 
 	Dag *dag;
 	Heeds *heeds;
@@ -101,7 +107,12 @@ extern void *over_values(const void *expr, const List *values);
 extern Phrase without_duplicates(Author *author, Phrase phrase);
 
 /* algebra_join.c */
+extern Rel *with_filters_lifted(Rel *root);
 extern Phrase join_phrase(Author *author, Rel *rel);
+
+/* algebra_subquery.c.  The first two set *phrase if the join is part of such a one. */
+extern bool as_scalar_subquery(Author *author, const Rel *join, Phrase *phrase);
+extern bool as_not_in(Author *author, const Rel *join, Phrase *phrase);
 extern Node *with_subqueries(Node *expr);
 
 /* algebra_leaf.c */
@@ -118,6 +129,9 @@ extern Phrase limit_phrase(Author *author, Rel *rel);
  */
 extern char *readable_text(Author *author, const Expr *expr, const List *captions,
 						   bool qualify);
+
+/* algebra_scalar.c.  In the text, $n is the nth column that the expression uses. */
+extern bool can_be_written_as(const Expr *expr, const char *text);
 
 /* algebra_phrase.c: words */
 extern const char *sign_text(const Author *author, Sign sign);

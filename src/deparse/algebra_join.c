@@ -1,144 +1,31 @@
 /*
  * algebra_join.c
- *	  The joins of readable algebra, and the subqueries that some of them stand for.
+ *	  The joins of readable algebra.
  */
 #include "postgres.h"
 
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
 #include "deparse/algebra.h"
 #include "deparse/print.h"
-#include "machine/parameters.h"
-#include "rel/keys.h"
-
-/* A column of the joins for a scalar subquery, which is not to be written by itself. */
-#define PARAM_SUBQUERY_PART PARAM_SUBLINK
-
-/* ------------------------------------------------------- scalar subqueries */
-
-static bool
-is_unconditional_left_join(const Rel *rel)
-{
-	return rel->kind == REL_JOIN && as_join(rel)->type == JOIN_LEFT &&
-		   as_join(rel)->condition == NULL;
-}
-
-/*
- * If the join is what scalar_value() makes of an uncorrelated subquery, that subquery.
- * One join then adds its first row to the outer rows, and this one their number.
- */
-static Rel *
-scalar_subquery(const Author *author, const Rel *join)
-{
-	const Rel *count = right_input(join);
-	const Rel *first;
-
-	if (!is_unconditional_left_join(join) || count->kind != REL_GROUP ||
-		as_group(count)->groups != NIL ||
-		!is_unconditional_left_join(left_input(join)) ||
-		dag_shares(author->dag, left_input(join)))
-		return NULL;
-	first = right_input(left_input(join));
-	if (first->kind != REL_LIMIT || as_limit(first)->keys || as_limit(first)->order ||
-		!keeps_one_row(as_limit(first)) || list_length(first->columns) != 1)
-		return NULL;
-	return only_input(first) == only_input(count) ? only_input(first) : NULL;
-}
-
-static Param *
-subquery_part(int number, const Column *column)
-{
-	Param *part = makeNode(Param);
-
-	part->paramkind = PARAM_SUBQUERY_PART;
-	part->paramid = number;
-	part->paramtype = column->type;
-	part->paramtypmod = column->typmod;
-	part->paramcollid = column->collation;
-	return part;
-}
-
-/* A name alone in parentheses might be a column's, so it begins with an operator. */
-static char *
-subquery_text(Author *author, Rel *rel)
-{
-	Phrase phrase = dag_visit(author->dag, rel)->nparents == 2
-						? operator_phrase(author, rel)
-						: phrase_of(author, rel);
-
-	note_removal(author, rel);
-	if (phrase.tightness != TIGHT_PREFIX || !is_exact(&phrase, NIL))
-		phrase = projected(author, phrase, NIL);
-	return psprintf("(%s)", phrase.text);
-}
-
-static Phrase
-with_subquery_parts(Author *author, const Rel *join, Rel *subquery)
-{
-	const Rel *below = left_input(join);
-	Phrase phrase = settled(author, phrase_of(author, left_input(below)));
-	char *text = subquery_text(author, subquery);
-	int number = list_length(author->subqueries);
-	List *values = lappend(list_copy(phrase.values),
-						   subquery_part(number, linitial(subquery->columns)));
-	ListCell *lc;
-
-	author->subqueries = lappend(author->subqueries, text);
-	values = substitute_columns(as_join(below)->targets, values);
-	foreach(lc, right_input(join)->columns)
-		values = lappend(values, subquery_part(number, lfirst(lc)));
-	phrase.values = substitute_columns(as_join(join)->targets, values);
-	return phrase;
-}
-
-/* The result of the expression's only WHEN, if it is such a CASE. */
-static Node *
-only_result(const Node *node, const Node **test)
-{
-	const CaseExpr *choice = (const CaseExpr *) node;
-
-	if (node == NULL || !IsA(node, CaseExpr) || list_length(choice->args) != 1)
-		return NULL;
-	*test = (Node *) linitial_node(CaseWhen, choice->args)->expr;
-	return (Node *) linitial_node(CaseWhen, choice->args)->result;
-}
-
-static Node *
-join_parts(Node *node, void *context)
-{
-	const Node *test = NULL;
-	Param *part = (Param *) only_result(node, &test);
-
-	if (part == NULL || !IsA(part, Param) || part->paramkind != PARAM_SUBQUERY_PART ||
-		!is_too_many_rows(only_result(test, &test)))
-		return expression_tree_mutator(node, join_parts, context);
-	part = copyObject(part);
-	part->paramkind = PARAM_SUBQUERY;
-	return (Node *) part;
-}
-
-/* Where it takes the first row unless there are more, the expression gets a subquery.
- */
-Node *
-with_subqueries(Node *expr)
-{
-	return join_parts(expr, NULL);
-}
+#include "rel/fallible.h"
 
 /* ------------------------------------------------------------- qualifiers */
 
-static bool
-can_name_all(const Phrase *left, const Phrase *right)
+/* How many of the columns that they need could only be referred to by position? */
+static int
+count_nameless(const Phrase *left, const Phrase *right)
 {
 	List *captions = list_concat_copy(left->captions, right->captions);
 	List *values = list_concat_copy(
 		left->values, shift_columns(right->values, 0, list_length(left->captions)));
+	int count = 0;
 	ListCell *lc;
 
 	foreach(lc, position_list(expr_positions(values)))
-		if (reference_by_name(captions, lfirst_int(lc), false) == NULL)
-			return false;
-	return true;
+		count += reference_by_name(captions, lfirst_int(lc), false) == NULL;
+	return count;
 }
 
 /* The side under a qualifier that neither has, if that tells its columns apart. */
@@ -162,20 +49,63 @@ set_apart(Author *author, Phrase side, const Phrase *other)
 	return aliased(author, side, claim_name(&taken, own ? strVal(linitial(own)) : "q"));
 }
 
-/* What is still ambiguous afterwards is referred to by its position. */
 static void
-name_sides_apart(Author *author, Phrase *left, Phrase *right)
+name_side_apart(Author *author, Phrase *side, const Phrase *other)
 {
-	Phrase other;
+	int nameless = count_nameless(side, other);
+	Phrase apart;
 
-	if (can_name_all(left, right))
+	if (nameless == 0)
 		return;
-	*right = set_apart(author, *right, left);
-	if (can_name_all(left, right))
-		return;
-	other = set_apart(author, *left, right);
-	if (can_name_all(&other, right))
-		*left = other;
+	apart = set_apart(author, *side, other);
+	if (count_nameless(&apart, other) < nameless)
+		*side = apart;
+}
+
+/* -------------------------------------------------------------- selections */
+
+/* Its input, if the node is one of those selections, whose conjuncts are then added. */
+static Rel *
+below_filter(Rel *rel, const List *filters, int offset, List **conjuncts)
+{
+	if (!list_member_ptr(filters, rel))
+		return rel;
+	*conjuncts = list_concat(*conjuncts, shift_columns(rel_conjuncts(rel), 0, offset));
+	return only_input(rel);
+}
+
+static Rel *
+lift_filters(Rel *rel, void *context)
+{
+	List **filters = context;
+	List *lifted = NIL, *kept = NIL;
+	ListCell *lc;
+
+	if (rel->kind != REL_JOIN || as_join(rel)->type != JOIN_INNER ||
+		!equal(as_join(rel)->targets, all_vars(input_columns(rel))) ||
+		can_fail(as_join(rel)->condition))
+		return rel;
+	for (int i = 0; i < 2; i++)
+		set_input(
+			rel, i,
+			below_filter(rel_input(rel, i), *filters, input_offset(rel, i), &lifted));
+	foreach(lc, rel_conjuncts(rel))
+		if (side_of(rel, lfirst(lc)) < 0)
+			kept = lappend(kept, lfirst(lc));
+		else
+			lifted = lappend(lifted, lfirst(lc));
+	as_join(rel)->condition = kept ? make_ands_explicit(kept) : NULL;
+	if (lifted == NIL)
+		return rel;
+	*filters = lappend(*filters, make_select(rel, make_ands_explicit(lifted)));
+	return llast(*filters);
+}
+
+/* What an inner join demands of one side alone becomes a selection above the joins. */
+Rel *
+with_filters_lifted(Rel *root)
+{
+	return rewrite_upwards(root, lift_filters, &(List *){NIL});
 }
 
 /* ------------------------------------------------------------------- joins */
@@ -238,14 +168,16 @@ joined(Author *author, const Rel *rel, Phrase left, Phrase right)
 Phrase
 join_phrase(Author *author, Rel *rel)
 {
-	Rel *subquery = scalar_subquery(author, rel);
-	Phrase left, right;
+	Phrase phrase, left, right;
 
-	if (subquery)
-		return with_subquery_parts(author, rel, subquery);
+	if (as_scalar_subquery(author, rel, &phrase) || as_not_in(author, rel, &phrase))
+		return phrase;
 	left = side_phrase(author, rel, 0);
 	right = side_phrase(author, rel, 1);
 	if (emits_pairs(rel) || as_join(rel)->condition)
-		name_sides_apart(author, &left, &right);
+	{
+		name_side_apart(author, &right, &left);
+		name_side_apart(author, &left, &right);
+	}
 	return joined(author, rel, left, right);
 }

@@ -7,7 +7,9 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "utils/array.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/typcache.h"
 
 #include "deparse/algebra.h"
@@ -174,9 +176,15 @@ first_rows(Author *author, Rel *rel, Phrase input)
 	return phrase;
 }
 
-/* ------------------------------------------------- the first row of each key */
+/* ------------------------------------------------- the first rows of each key */
 
-/* The columns for which the group's own values will not do. */
+static bool
+picks_one(const RelLimit *limit)
+{
+	return keeps_one_row(limit) && number_of(limit->offset) <= 0;
+}
+
+/* The columns for which the group's own values will not do.  Several rows need one. */
 static List *
 picked_columns(const Rel *rel)
 {
@@ -187,7 +195,7 @@ picked_columns(const Rel *rel)
 		if (!list_member_int(limit->keys, i) ||
 			(limit->order && !column_is_exact(column_at(rel->columns, i))))
 			picked = lappend_int(picked, i);
-	return picked;
+	return picked || picks_one(limit) ? picked : list_make1_int(0);
 }
 
 /* Ties must be broken alike for all columns, or they would come from different rows. */
@@ -209,8 +217,22 @@ total_order(const Rel *rel, const List *picked)
 	return order;
 }
 
+/* The subscript that the limit is to an array of a key's rows. */
 static char *
-pick_text(const Phrase *input, int position, const List *order)
+subscript_text(const RelLimit *limit)
+{
+	int64 count = Min(number_of(limit->count), (int64) MaxArraySize);
+	int64 offset = Min(Max(number_of(limit->offset), 0), (int64) MaxArraySize);
+
+	if (picks_one(limit))
+		return "1";
+	return psprintf(INT64_FORMAT ":%s", offset + 1,
+					count < 0 ? "" : psprintf(INT64_FORMAT, offset + count));
+}
+
+/* Where any one value will do, the least is the easiest to read. */
+static char *
+pick_text(const RelLimit *limit, const Phrase *input, int position, const List *order)
 {
 	Oid type = column_at(input->rel->columns, position)->type;
 	char *column = reference_to(input->captions,
@@ -218,16 +240,15 @@ pick_text(const Phrase *input, int position, const List *order)
 
 	if (type_is_array_domain(type))
 		refuse_in_algebra("a limit for each key, on rows with arrays");
-	if (order != NIL)
-		return psprintf("(array_agg(%s order by %s))[1]", column,
-						order_text(input, order));
-	if (type == INT4OID || type == INT8OID || type == NUMERICOID || type == TEXTOID ||
-		type == DATEOID)
+	if (order == NIL && picks_one(limit) &&
+		(type == INT4OID || type == INT8OID || type == NUMERICOID || type == TEXTOID ||
+		 type == DATEOID))
 		return psprintf("min(%s)", column);
-	return psprintf("(array_agg(%s))[1]", column);
+	return psprintf("(array_agg(%s%s%s))[%s]", column, order ? " order by " : "",
+					order_text(input, order), subscript_text(limit));
 }
 
-/* A grouping by the keys, which picks each other column from the first row. */
+/* A grouping by the keys, which picks each other column from the first rows. */
 static Phrase
 first_of_each_key(Author *author, Rel *rel, Phrase input)
 {
@@ -245,9 +266,10 @@ first_of_each_key(Author *author, Rel *rel, Phrase input)
 	{
 		const char *name = list_nth(wished_names(author, rel), lfirst_int(lc));
 
-		items = lappend(items,
-						psprintf("%s %s %s", pick_text(&input, lfirst_int(lc), order),
-								 sign_text(author, SIGN_ARROW), quote_name(name)));
+		items = lappend(
+			items, psprintf("%s %s %s",
+							pick_text(as_limit(rel), &input, lfirst_int(lc), order),
+							sign_text(author, SIGN_ARROW), quote_name(name)));
 		captions = lappend(captions, make_caption(name, NIL));
 	}
 	phrase = grouped(author, input, items, list_length(keys));
@@ -262,18 +284,42 @@ first_of_each_key(Author *author, Rel *rel, Phrase input)
 	return phrase;
 }
 
+/* The captions after the keys are arrays, which are taken apart side by side. */
+static Phrase
+with_rows_again(Author *author, Rel *rel, Phrase grouping)
+{
+	List *items = NIL;
+	ListCell *lc;
+
+	foreach(lc, grouping.captions)
+	{
+		char *column =
+			reference_to(grouping.captions, foreach_current_index(lc), false);
+
+		if (foreach_current_index(lc) >= list_length(as_limit(rel)->keys))
+			column = psprintf("unnest(%s) %s %s", column, sign_text(author, SIGN_ARROW),
+							  quote_name(((Caption *) lfirst(lc))->name));
+		items = lappend(items, column);
+	}
+	note_removal(author, rel);
+	return prefixed(author, SIGN_PROJECT, comma_list(items), grouping);
+}
+
 Phrase
 limit_phrase(Author *author, Rel *rel)
 {
 	const RelLimit *limit = as_limit(rel);
-	Phrase input = phrase_of(author, only_input(rel));
+	Phrase phrase = phrase_of(author, only_input(rel));
 
 	if (limit->keys == NIL)
-		return first_rows(author, rel, input);
-	if (!keeps_one_row(limit) || number_of(limit->offset) > 0)
-		refuse_in_algebra("a limit for each key");
-	if (picked_columns(rel) != NIL)
-		return first_of_each_key(author, rel, materialized(author, input));
-	input.rel = rel;
-	return without_duplicates(author, input);
+		return first_rows(author, rel, phrase);
+	if (limit->with_ties)
+		refuse_in_algebra("a limit with ties for each key");
+	if (picked_columns(rel) == NIL)
+	{
+		phrase.rel = rel;
+		return without_duplicates(author, phrase);
+	}
+	phrase = first_of_each_key(author, rel, materialized(author, phrase));
+	return picks_one(limit) ? phrase : with_rows_again(author, rel, phrase);
 }

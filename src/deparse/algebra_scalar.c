@@ -9,9 +9,11 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "bind/reread.h"
 #include "deparse/algebra.h"
@@ -23,29 +25,47 @@
 /* A boolean that raises the error of a subquery with several rows, being one. */
 #define TOO_MANY_ROWS_TEXT "({ too_many_rows\n  true\n  false })"
 
+/* For each of $1, $2, ... */
 typedef struct Operands
 {
-	const Author *author;
-	const List *captions;
-	bool qualify;
-
-	/* For each of $1, $2, ... */
 	List *originals;
 	List *params;
-	List *texts;
 } Operands;
 
-static char *
-operand_text(const Operands *operands, const Node *node)
+static bool
+is_null_of_domain(const Node *node)
 {
+	return IsA(node, Const) && ((const Const *) node)->constisnull &&
+		   get_typtype(exprType(node)) == TYPTYPE_DOMAIN;
+}
+
+/* A cast would check the domain's constraints, unless there is no row to cast for. */
+static char *
+null_text(const Author *author, const Node *null)
+{
+	char *cast = casual_text((const Expr *) null);
+
+	if (!DomainHasConstraints(exprType(null)))
+		return cast;
+	return psprintf(
+		"(%s)", prefixed(author, SIGN_PROJECT, cast, (Phrase){"{}", TIGHT_ATOM}).text);
+}
+
+static char *
+operand_text(Author *author, const Node *node, const List *captions, bool qualify)
+{
+	const Param *param = (const Param *) node;
+
 	if (IsA(node, Var))
-		return reference_to(operands->captions, var_position((Var *) node),
-							operands->qualify);
+		return reference_to(captions, var_position((Var *) node), qualify);
+	if (IsA(node, Const))
+		return null_text(author, node);
 	if (is_too_many_rows(node))
 		return TOO_MANY_ROWS_TEXT;
-	if (((const Param *) node)->paramkind != PARAM_SUBQUERY)
-		refuse_in_algebra("this use of a subquery or a parameter");
-	return list_nth(operands->author->subqueries, ((const Param *) node)->paramid);
+	if (param->paramkind == PARAM_EXTERN)
+		refuse_in_algebra("parameters");
+	author->split_subquery |= param->paramkind == PARAM_SUBQUERY_PART;
+	return list_nth(author->subqueries, param->paramid);
 }
 
 static Node *
@@ -66,37 +86,15 @@ param_for(Operands *operands, Node *node)
 	param->location = -1;
 	operands->originals = lappend(operands->originals, node);
 	operands->params = lappend(operands->params, param);
-	operands->texts = lappend(operands->texts, operand_text(operands, node));
 	return (Node *) param;
-}
-
-/* We give some casts a collation of their own, for which SQL takes a clause. */
-static Node *
-with_collate_clause(CoerceViaIO *cast)
-{
-	Oid natural = exprCollation((Node *) cast->arg);
-	CollateExpr *clause;
-
-	if (!OidIsValid(cast->resultcollid) || cast->resultcollid == natural ||
-		cast->resultcollid == get_typcollation(cast->resulttype))
-		return (Node *) cast;
-	clause = makeNode(CollateExpr);
-	clause->arg = (Expr *) cast;
-	clause->collOid = cast->resultcollid;
-	clause->location = -1;
-	cast->resultcollid =
-		OidIsValid(natural) ? natural : get_typcollation(cast->resulttype);
-	return (Node *) clause;
 }
 
 static Node *
 with_params(Node *node, Operands *operands)
 {
-	if (node && (IsA(node, Var) || IsA(node, Param)))
+	if (node && (IsA(node, Var) || IsA(node, Param) || is_null_of_domain(node)))
 		return param_for(operands, node);
-	node = expression_tree_mutator(node, with_params, operands);
-	return node && IsA(node, CoerceViaIO) ? with_collate_clause((CoerceViaIO *) node)
-										  : node;
+	return expression_tree_mutator(node, with_params, operands);
 }
 
 /* Straight after a bracket, a position would be read as an array. */
@@ -126,26 +124,45 @@ without_params(const char *text, const List *operands)
 	return result.data;
 }
 
+bool
+can_be_written_as(const Expr *expr, const char *text)
+{
+	Operands operands = {NIL};
+	Expr *lone = (Expr *) with_params((Node *) expr, &operands);
+
+	return reads_back_as(text, operands.params, lone);
+}
+
+static char *
+checked_text(const Expr *lone, List *params, const List *texts)
+{
+	char *text = casual_text(lone);
+
+	if (reads_back_as(text, params, lone))
+		return text;
+	text = value_text(lone, NIL, NIL);
+	if (!reads_back_as(text, params, lone))
+		refuse_in_algebra(psprintf("the value %s", without_params(text, texts)));
+	return text;
+}
+
 char *
 readable_text(Author *author, const Expr *expr, const List *captions, bool qualify)
 {
-	Operands operands = {author, captions, qualify};
+	Operands operands = {NIL};
 	Expr *lone = (Expr *) with_params((Node *) expr, &operands);
+	List *texts = NIL;
 	char *text;
+	ListCell *lc;
 
+	foreach(lc, operands.originals)
+		texts = lappend(texts, operand_text(author, lfirst(lc), captions, qualify));
 	if (IsA(lone, Param))
-		return linitial(operands.texts);
-	text = casual_text(lone);
-	if (!reads_back_as(text, operands.params, lone))
-	{
-		text = value_text(lone, NIL, NIL);
-		if (!reads_back_as(text, operands.params, lone))
-			refuse_in_algebra(
-				psprintf("the value %s", without_params(text, operands.texts)));
-	}
+		return linitial(texts);
+	text = checked_text(lone, operands.params, texts);
 
 	/* In braces, these would be positions. */
 	if (author->braces && text[strspn(text, "0123456789 =")] == '\0')
 		return psprintf("(%s)", text);
-	return without_params(text, operands.texts);
+	return without_params(text, texts);
 }

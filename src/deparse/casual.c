@@ -114,6 +114,12 @@ constant_wording(const Const *value)
 	text = constant_text(value);
 	if (is_plain_literal(value))
 		return (Wording){text, *text == '-' ? POWER_SIGN : POWER_ATOM};
+	if ((type == INT8OID || type == INT2OID) && *text != '-')
+		return (Wording){type == INT8OID &&
+								 DatumGetInt64(value->constvalue) > PG_INT32_MAX
+							 ? text
+							 : psprintf("%s::%s", text, format_type_be(type)),
+						 POWER_ATOM};
 	if (type == TEXTOID || type == BPCHAROID || type == VARCHAROID || type == NAMEOID ||
 		type_is_enum(type))
 		return (Wording){string_literal(text), POWER_ATOM};
@@ -227,12 +233,26 @@ call_wording(const char *name, const char *prefix, const List *args)
 		POWER_ATOM};
 }
 
+static bool
+is_extract(const FuncExpr *call)
+{
+	return call->funcformat == COERCE_SQL_SYNTAX &&
+		   strcmp(get_func_name(call->funcid), "extract") == 0 &&
+		   IsA(linitial(call->args), Const) &&
+		   !linitial_node(Const, call->args)->constisnull;
+}
+
 static Wording
 function_wording(const FuncExpr *call)
 {
 	if (call->funcformat == COERCE_EXPLICIT_CAST ||
 		call->funcformat == COERCE_IMPLICIT_CAST)
 		return cast_wording((const Node *) call, linitial(call->args));
+	if (is_extract(call))
+		return (Wording){psprintf("extract(%s from %s)",
+								  constant_text(linitial(call->args)),
+								  part_text(lsecond(call->args), POWER_OR)),
+						 POWER_ATOM};
 	if (call->funcformat != COERCE_EXPLICIT_CALL)
 		return formal_wording((const Node *) call);
 	return call_wording(get_func_name(call->funcid), "", call->args);
@@ -261,17 +281,40 @@ aggregate_wording(const Aggref *call)
 }
 
 static Wording
+row_wording(const RowExpr *row)
+{
+	Wording wording = call_wording("row", "", row->args);
+
+	if (row->row_typeid != RECORDOID)
+		wording.text =
+			psprintf("%s::%s", wording.text, format_type_be(row->row_typeid));
+	return wording;
+}
+
+/* After CASE x, that is what x is compared with. */
+static const Node *
+when_part(const CaseExpr *expr, const CaseWhen *when)
+{
+	const OpExpr *test = (const OpExpr *) when->expr;
+
+	return expr->arg ? llast(test->args) : (const Node *) test;
+}
+
+static Wording
 case_wording(const CaseExpr *expr)
 {
 	const Node *otherwise = strip_implicit_coercions((Node *) expr->defresult);
 	StringInfo text = makeStringInfo();
 	ListCell *lc;
 
+	foreach(lc, expr->arg ? expr->args : NIL)
+		if (!IsA(lfirst_node(CaseWhen, lc)->expr, OpExpr))
+			return formal_wording((const Node *) expr);
 	if (expr->arg)
-		return formal_wording((const Node *) expr);
+		appendStringInfo(text, " %s", part_text(expr->arg, POWER_ATOM));
 	foreach(lc, expr->args)
 		appendStringInfo(text, " when %s then %s",
-						 part_text(lfirst_node(CaseWhen, lc)->expr, POWER_OR),
+						 part_text(when_part(expr, lfirst(lc)), POWER_OR),
 						 part_text(lfirst_node(CaseWhen, lc)->result, POWER_OR));
 	if (otherwise &&
 		!(IsA(otherwise, Const) && ((const Const *) otherwise)->constisnull))
@@ -313,6 +356,8 @@ wording_of(const Node *node)
 			return aggregate_wording((const Aggref *) node);
 		case T_CoalesceExpr:
 			return call_wording("coalesce", "", ((const CoalesceExpr *) node)->args);
+		case T_RowExpr:
+			return row_wording((const RowExpr *) node);
 		case T_CaseExpr:
 			return case_wording((const CaseExpr *) node);
 		default:
@@ -336,6 +381,8 @@ heading_of(const Expr *expr)
 	if (IsA(expr, FuncExpr) &&
 		((const FuncExpr *) expr)->funcformat == COERCE_EXPLICIT_CALL)
 		return get_func_name(((const FuncExpr *) expr)->funcid);
+	if (IsA(expr, FuncExpr) && is_extract((const FuncExpr *) expr))
+		return "extract";
 	if (IsA(expr, CoalesceExpr))
 		return "coalesce";
 	if (IsA(expr, OpExpr) || IsA(expr, BoolExpr) || IsA(expr, NullTest) ||
