@@ -28,7 +28,8 @@ ODDITIES = ["(", ")", "{", "}", "_{", "[", "]", "'", '"', "\\", "/*", "--", "$1"
             "*", "#", "_", "\n", "\r", "\ufeff", "\u00a0", "‘", "”", "😀", "\x01", '""',
             " null ", " 0 ", " 2147483648 ", " 1e9999 ", "::json", "::int[]", " x" * 40,
             "n" * 70, " rownum() ", " count(*) ", " generate_series(1, 2) ", "{}",
-            "{()}", " collate \"C\" ", " row(1, 2) ", " array[1] ", " in (1, 2) "]
+            "{()}", " collate \"C\" ", " row(1, 2) ", " array[1] ", " in (1, 2) ",
+            " in (s1) ", " (π n s2) ", " limit 2 ", " offset 1 ", "bag { "]
 PREFIXES = ["", "", "π [1]", "π [2], [1]", "σ [1] = [2]", "σ [1] is null", "ρ t",
             "τ [1]", "γ [1]; count(*)", "γ max([1])", "π rownum(), [1]", "π 1 → n"]
 INFIXES = [*"⋈⋉⋊▷⟕⟖⟗×÷∪∩−", "⟗ [1] < [2]", "▷ [1] <> [2]"]
@@ -37,6 +38,7 @@ CALLS = [
     "SELECT count(*) FROM ds_eval({}::text)",
     "SELECT ds_holds({})",
     "SELECT equal FROM ds_compare({})",
+    "SELECT count(*) FROM ds_eval(ds_algebra({}))",
     "SELECT count(*) FROM ds_explain({}, true)",
     "SELECT count(*) FROM ds_explain({}, true, 'trace')",
     "SELECT count(report::jsonb) FROM ds_explain({}, true, 'json') report",
