@@ -224,8 +224,9 @@ leaf_choose_source(const Stream *stream, StreamSource *source)
 {
 	const Leaf *leaf = stream->leaf;
 
+	/* With all partitions pruned there is no heap, and only the leader has the plan. */
 	if (leaf->plan->subplans != NIL ||
-		!add_scans(stream, leaf->started->planstate, source))
+		!add_scans(stream, leaf->started->planstate, source) || source->scans == NIL)
 		*source = (StreamSource){.scans = NIL, .by_leader = true};
 	if (leaf->sample)
 		choose_sample(leaf, source);
