@@ -88,7 +88,9 @@ my %endless = (
 	'a counted product' => 'γ count(*) (r × s × ρ t (r))',
 	'a product that is kept' => 'r × s',
 	'one key' => 'r ▷ a * 0 = s.b * 0 ∧ a + s.b < 0 s',
-	'a later round' => 'σ slow(n::int) γ c; count(*) → n (r ⋈ s)');
+	'a later round' => 'σ slow(n::int) γ c; count(*) → n (r ⋈ s)',
+	'a ranker' => 'SELECT r.a, s.b FROM r, s ORDER BY r.a + s.b LIMIT 1',
+	'a native plan' => 'SELECT slow(max(a) OVER ()) FROM r JOIN s USING (b)');
 
 for my $count (0, 2)
 {
@@ -128,7 +130,7 @@ sub signal_running
 	return;
 }
 
-for my $phase ('reading', 'a product filtered to nothing', 'a later round')
+for my $phase ('reading', 'a product filtered to nothing', 'a later round', 'a native plan')
 {
 	signal_running($phase, "pg_cancel_backend($leader)");
 	ends_with('57014', "cancel in $phase");
