@@ -472,7 +472,6 @@ extern SortKey *make_ordering(int column, Oid sortop, bool nulls_first);
 extern void program_finish(Program *program);
 extern int program_round_count(const Program *program);
 extern const Stream *stream_origin(const Stream *stream);
-extern bool leaf_omits_children(const Leaf *leaf);
 extern List *program_columns(const Program *program);
 extern List *program_expressions(const Program *program, bool with_leaves);
 extern List *pair_columns(const Reducer *reducer, int label);

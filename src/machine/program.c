@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 
 #include "machine/verify.h"
@@ -138,19 +137,6 @@ stream_origin(const Stream *stream)
 	while (stream->input && stream->kind != STREAM_NATIVE)
 		stream = stream->input;
 	return stream;
-}
-
-/* Does it read ONLY a table that has children?  Then its name does not say it all. */
-bool
-leaf_omits_children(const Leaf *leaf)
-{
-	const RangeTblEntry *entry;
-
-	if (leaf->plan == NULL || !OidIsValid(leaf->relid))
-		return false;
-	entry = linitial(leaf->plan->rtable);
-	return entry->rtekind == RTE_RELATION && entry->relid == leaf->relid &&
-		   !entry->inh && has_subclass(leaf->relid);
 }
 
 /* Those of the result that are handed over. */

@@ -95,8 +95,6 @@ require_notation(const Program *program)
 
 		if (stream->kind == STREAM_NATIVE)
 			refuse(stream->leaf->why, "That part of the query is left to PostgreSQL.");
-		if (stream->leaf && leaf_omits_children(stream->leaf))
-			refuse("ONLY", "A machine reads a table with its children.");
 	}
 	if (counts_on_one_row(program_expressions(program, true)))
 		refuse("a scalar subquery",

@@ -52,8 +52,7 @@ spell_table(const Names *names, const Leaf *leaf)
 	ListCell *lc;
 
 	if (names->speller == NULL)
-		return psprintf("%s%s", leaf_omits_children(leaf) ? "only " : "",
-						table_text(leaf->relid));
+		return table_text(leaf->relid);
 	foreach(lc, position_list(expr_positions(leaf->quals)))
 		attnums = lappend_int(attnums, lfirst_int(lc) + 1);
 	return names->speller->table(names->speller->state, leaf->relid, attnums);
@@ -174,17 +173,21 @@ values_text(const Names *names, const Stream *stream)
 					join_words(spell_scalars(names, nulls, NIL), ", "));
 }
 
-/* With the columns that it is narrowed to, if those are not its base's. */
+/* It lists the columns that the plan reads, unless those are all of a named stream. */
 static char *
-input_text(const Names *names, const Stream *stream)
+native_text(const Names *names, const Stream *stream)
 {
-	StreamWords source = read_stream(names, stream);
-	char *columns = psprintf("(%s)", join_words(column_names(source.columns), ", "));
-	char *text = psprintf("%s%s", source.text, where_text(source.conditions));
+	StreamWords source;
+	List *read;
 
-	return source.base->columns == stream->columns
-			   ? text
-			   : psprintf("%s from %s", columns, text);
+	if (stream->input == NULL)
+		return pstrdup("native");
+	source = read_stream(names, stream->input);
+	read = source.base == stream->input && names->streams[source.base->id]
+			   ? NIL
+			   : column_names(source.columns);
+	return psprintf("%s from %s%s", call_text("native", read), source.text,
+					where_text(source.conditions));
 }
 
 char *
@@ -199,9 +202,8 @@ definition_text(const Names *names, const Stream *stream)
 		return psprintf("let %s values %s", call_text(name, column_names(columns)),
 						values_text(names, stream));
 	if (stream->kind == STREAM_NATIVE)
-		return psprintf("let %s native%s%s", call_text(name, column_names(columns)),
-						stream->input ? " from " : "",
-						stream->input ? input_text(names, stream->input) : "");
+		return psprintf("let %s %s", call_text(name, column_names(columns)),
+						native_text(names, stream));
 	if (stream->kind == STREAM_PROJECT)
 	{
 		source = read_stream(names, stream->input);

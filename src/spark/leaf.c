@@ -363,8 +363,6 @@ spark_leaf(Script *script, const Stream *stream)
 	char *query;
 	ListCell *lc;
 
-	if (leaf_omits_children(leaf))
-		spark_refuse("ONLY", "The script reads a table with its children.");
 	spark_check_repeatable(script, leaf->relid, list_concat_copy(leaf->quals, filters));
 	foreach(lc, leaf_columns(leaf))
 	{
