@@ -19,6 +19,7 @@ USUAL_ROUTES = ("eval", "always", "algebra")
 OTHER_ROUTES = {"arguments": 0.15, "generic plan": 0.15, "stored": 0.1}
 
 _ALWAYS = "SET dsquery.accelerate = always;"
+_OFF = "SET dsquery.accelerate = off;"
 _MAX_PARAMETERS = 4
 _LARGE = 1500  # more rows than fit a batch
 _LITERAL = re.compile(r"(?:'(?:[^']|'')*'|\bnull)(?:::(\w+(?:\([\d,]+\)|\[\])?))?")
@@ -58,11 +59,9 @@ class SqlCase:
 
         return _LITERAL.sub(parameter, self.text), constants
 
-    def transaction(self, statements: str, *, native: bool = False) -> str:
-        """Return the statements with what they need, and leaving nothing behind."""
-        settings = {"dsquery.accelerate": "off"} | ({} if native else self.settings)
-        opening = f"BEGIN; {set_all(settings)}"
-        return "\n".join((opening, *self._views, statements, "ROLLBACK;"))
+    def opening(self) -> str:
+        """Return what begins a transaction in which PostgreSQL can answer."""
+        return "\n".join((f"BEGIN; {_OFF}", *self._views))
 
     def printing(self) -> str:
         """Return what puts the query's algebra into a variable of psql."""
@@ -70,7 +69,7 @@ class SqlCase:
 
     def plan(self) -> str:
         """Return what shows whether the plain query is taken over."""
-        return f"{_ALWAYS}\nEXPLAIN (COSTS OFF) {self.text};"
+        return f"{_ALWAYS}\nEXPLAIN (COSTS OFF) {self.text};\n{_OFF}"
 
     def explanation(self) -> str:
         """Return what runs the query and reports on the run, in one line of JSON."""
@@ -84,19 +83,20 @@ class SqlCase:
             text, constants = self.parameterised()
             select = f"SELECT * FROM ds_eval($q${text}$q$, {', '.join(constants)})"
         elif route == "generic plan":
-            return self._prepared()
+            return f"{_ALWAYS}\n{self._prepared()}\n{_OFF}"
+        elif route == "always":
+            return f"{_ALWAYS}\n{self.text};\n{_OFF}"
         return {
             "eval": select,
             "arguments": select,
-            "always": f"{_ALWAYS}\n{self.text}",
             "algebra": "SELECT * FROM ds_eval(:'algebra')",
-            "stored": f"CREATE VIEW stored AS {select};\nTABLE stored",
+            "stored": f"CREATE OR REPLACE VIEW stored AS {select};\nTABLE stored",
         }[route] + ending
 
     def _prepared(self) -> str:
         text, constants = self.parameterised()
         lines = [
-            f"{_ALWAYS} SET plan_cache_mode = force_generic_plan; DEALLOCATE ALL;",
+            "SET plan_cache_mode = force_generic_plan; DEALLOCATE ALL;",
             f"PREPARE kept ({', '.join(constants.values())}) AS {text};",
             f"EXECUTE kept ({', '.join(constants)});",
         ]
@@ -115,11 +115,13 @@ class SqlCase:
     def script(self) -> str:
         """Return a psql script that shows the right answer, and then dsquery's."""
         lines = ["LOAD 'dsquery';", self.schema.script()]
-        lines.append(self.transaction(f"{self.text};", native=True))
+        lines += [self.opening(), f"{self.text};", "ROLLBACK;"]
+        lines += [self.opening(), set_all(self.settings)]
         for route in self.routes:
-            printing = f"{self.printing()}\n\\echo :algebra\n" * (route == "algebra")
-            lines.append(self.transaction(printing + self.question(route)))
-        return "\n".join(lines)
+            if route == "algebra":
+                lines += [self.printing(), "\\echo :algebra"]
+            lines.append(self.question(route))
+        return "\n".join(filter(None, (*lines, "ROLLBACK;")))
 
 
 def seed_sql_cases(seed: int, *, icu: bool) -> Iterator[SqlCase]:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Hashable
 
+from case import set_all
 from census import run_traits
 from check import FEATURE_NOT_SUPPORTED, Checker, Failure
 from datatypes import canonical
@@ -25,18 +26,29 @@ class SqlChecker:
         """Begin with no traits."""
         self.checker = checker
         self.traits: set[str] = set()
+        self._opening = ""  # what begins the case's transaction
+        self._pending = ""  # what of that is still to be sent
+        self._is_open = False
 
     def check(self, case: SqlCase) -> Failure | None:
         """Return how the case fails, if it does."""
         self.traits = set()
+        self._opening = self._pending = case.opening()
+        failure = self._check(case)
+        if self._is_open:
+            self._run("ROLLBACK;")
+            self._is_open = False
+        return failure
+
+    def _check(self, case: SqlCase) -> Failure | None:
         expected: Result | SqlError
         try:
             self.checker.load(case.schema)
-            types = self._run(case, f"{case.text} \\gdesc", native=True)
+            types = self._run(f"{case.text} \\gdesc")
         except SqlError as error:
             return Failure(f"native error {error.sqlstate}", str(error))
         try:
-            expected = self._run(case, f"{case.text};", native=True)
+            expected = self._run(f"{case.text};")
             self.traits.add("with rows" if expected.rows else "empty")
         except SqlError as error:
             # Its planner cannot do every full join, and has faults of its own.
@@ -46,16 +58,21 @@ class SqlChecker:
             if error.sqlstate not in (CARDINALITY_VIOLATION, DIVISION_BY_ZERO):
                 return Failure(f"native error {error.sqlstate}", str(error))
             expected = error
+        self._opening += set_all(case.settings)
+        self._pending += set_all(case.settings)
         for route in case.routes:
             if failure := self._judge(case, route, expected, types):
                 return Failure(f"{route}: {failure.symptom}", failure.detail)
         return None
 
-    def _run(self, case: SqlCase, statements: str, *, native: bool = False) -> Result:
+    def _run(self, statements: str) -> Result:
+        """Run statements in the case's transaction, which begins again after errors."""
+        pending, self._pending = self._pending, ""
         try:
-            script = case.transaction(statements, native=native)
-            return self.checker.connection.query(script)
+            self._is_open = True
+            return self.checker.connection.query(f"{pending}\n{statements}")
         except SqlError as error:
+            self._is_open, self._pending = False, self._opening
             self.checker.recover(error)
             raise
 
@@ -66,7 +83,7 @@ class SqlChecker:
             if route == "algebra" and not self._print(case):
                 return None
             self.traits.add(route)
-            actual = self._run(case, case.question(route))
+            actual = self._run(case.question(route))
             if isinstance(expected, SqlError):
                 return self._judge_rows_for_error(expected)
             return self._compare(case, route, actual, expected) or self._describe(
@@ -80,7 +97,7 @@ class SqlChecker:
 
     def _print(self, case: SqlCase) -> bool:
         try:
-            self._run(case, case.printing())
+            self._run(case.printing())
         except SqlError as error:
             if error.sqlstate != FEATURE_NOT_SUPPORTED:
                 raise
@@ -110,14 +127,14 @@ class SqlChecker:
     def _describe(self, case: SqlCase, route: str, types: Result) -> Failure | None:
         """Note how the query ran, and check the types of its columns."""
         if route == "always":
-            plan = self._run(case, case.plan()).rows
+            plan = self._run(case.plan()).rows
             is_ours = any("dsquery" in str(line) for line, in plan)
             self.traits.add("taken over" if is_ours else "left to PostgreSQL")
         if route == "eval" and "max_parallel_workers_per_gather" in case.settings:
-            run = self._run(case, case.explanation()).rows[0][0]
+            run = self._run(case.explanation()).rows[0][0]
             self.traits |= run_traits(json.loads(str(run)))
         if route in _DESCRIBED_ROUTES:
-            ours = self._run(case, case.question(route, " \\gdesc")).rows
+            ours = self._run(case.question(route, " \\gdesc")).rows
             if ours != types.rows:
                 return Failure("wrong types", f"{ours} should be {types.rows}")
         return None
