@@ -316,8 +316,7 @@ copy_for_rule(const Query *query)
 	return NULL;
 }
 
-/* A function with just the types of the values would be chosen before a variadic one.
- */
+/* A function with just the values' types would be chosen before a variadic one. */
 static void
 refuse_overloads(const Edit *edit, Node *second)
 {

@@ -90,8 +90,7 @@ own_arguments(const BoundQuery *query, const QueryText *source, Oid type)
 	return lcons(make_text(text, type), arrays);
 }
 
-/* The analysis took the query for one that is not stored, and may have given it a
- * scope. */
+/* The analysis may have given it a scope, not knowing that it would be stored. */
 static void
 bind_inner_call(Call *call, const QueryText *source, bool fixes_search_path)
 {

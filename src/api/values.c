@@ -117,8 +117,7 @@ spell_parameters(Node *part, Oid sibling)
 	return spell_in_tree(part, &sibling);
 }
 
-/* A call that call_for_parameter() could not have made stays, and fails if it is run.
- */
+/* A call that we could not have made stays, and fails if it is run. */
 static Node *
 parameter_for_call(FuncExpr *call)
 {

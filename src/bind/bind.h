@@ -42,8 +42,7 @@ typedef struct QueryText
 
 extern BoundQuery *bind_query(const QueryText *text);
 
-/* The same for a caller that will not plan it: SQL is only analysed, and has no root.
- */
+/* The same, but not to be planned: SQL is only analysed, and has no root. */
 extern BoundQuery *describe_query(const QueryText *text);
 
 /* As describe_query(), but nothing in it rests on a key or on a function's body. */
