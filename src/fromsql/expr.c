@@ -37,12 +37,22 @@ conform(Expr *value, const Column *column)
 									 false);
 }
 
-/* A guard is evaluated a second time, which not all can be. */
+static bool
+has_sublink_param(Node *node, void *context)
+{
+	return node != NULL &&
+		   (IsA(node, Param)
+				? ((Param *) node)->paramkind == PARAM_SUBLINK
+				: expression_tree_walker(node, has_sublink_param, context));
+}
+
+/* A guard is evaluated a second time, and on its own, which not all can be. */
 static Place
 behind(const Place *place, Expr *guard)
 {
 	if (contain_volatile_functions((Node *) guard) ||
-		expression_returns_set((Node *) guard))
+		expression_returns_set((Node *) guard) ||
+		has_sublink_param((Node *) guard, NULL))
 		return *place;
 	return (Place){place->scope, lappend(list_copy(place->guards), guard)};
 }

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_collation.h"
+#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -304,9 +305,11 @@ find_unknown(const Subquery *subquery, Expr *test, Subquery *cases)
 	cases[0] = passing(subquery, recheck);
 	cases[0].rel = make_select(subquery->rel, over_both(any_null(equalities, true), 0));
 	add_true_column(&all);
-	all = passing(&all, make_equality(any_null(equalities, false),
-									  (Expr *) inner_var(
-										  &all, list_length(subquery->rel->columns))));
+	all = passing(
+		&all,
+		make_opclause(BooleanEqualOperator, BOOLOID, false, any_null(equalities, false),
+					  (Expr *) inner_var(&all, list_length(subquery->rel->columns)),
+					  InvalidOid, InvalidOid));
 	cases[1] = passing(&all, recheck);
 }
 
