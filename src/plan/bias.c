@@ -255,12 +255,13 @@ Doubt
 derive_doubt(const Rel *rel, const Doubt *inputs)
 {
 	bool aggregates = rel_expressions(rel, ROLE_AGGREGATE) != NIL;
+	bool picks = rel->kind == REL_LIMIT || rel->kind == REL_NATIVE;
 
 	return (Doubt){.columns = output_qualities(rel, inputs->columns),
 				   .lacks_groups = aggregates ? rel_expressions(rel, ROLE_GROUP) != NIL
 											  : inputs->lacks_groups,
-				   .chosen =
-					   inputs->chosen || chooses_by_estimates(rel, inputs->columns)};
+				   .chosen = inputs->chosen || picks ||
+							 chooses_by_estimates(rel, inputs->columns)};
 }
 
 static bool

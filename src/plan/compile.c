@@ -123,19 +123,6 @@ errhint_model(const PlanSettings *settings, const Rel *rel, Model model)
 	return errhint("Set dsquery.model to %s.", model_name(model));
 }
 
-static const char *
-operator_noun(const Rel *rel)
-{
-	if (rel->kind != REL_JOIN)
-		return rel->kind == REL_LIMIT	? "limit"
-			   : rel->kind == REL_UNION ? "union of bags"
-										: "grouping";
-	return as_join(rel)->type == JOIN_SEMI	 ? "semijoin"
-		   : as_join(rel)->type == JOIN_ANTI ? "antijoin"
-		   : as_join(rel)->condition		 ? "join"
-											 : "product";
-}
-
 /* Notes that the model forbids the plan.  Does the caller want an error for that? */
 static bool
 must_refuse(const Compiler *compiler)
@@ -153,17 +140,16 @@ require_model(const Compiler *compiler, const Rel *rel, Model model,
 	bool keyless = rel->kind == REL_JOIN && split_condition(rel).key == NIL;
 
 	if (model > settings->model && must_refuse(compiler))
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("%s%s needs a %s, which model %s does not have", operator_noun(rel),
-				   rel->spelling ? psprintf(" \"%s\"", rel->spelling) : "", reducer,
-				   model_name(settings->model)),
-			keyless
-				? errdetail("Without an equality all rows have one key, so no degree "
-							"bound helps.")
-				: 0,
-			errhint_model(settings, rel, model),
-			query_errposition(compiler->planner->query->text, rel->location));
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s%s needs a %s, which model %s does not have", rel_noun(rel),
+					   rel->spelling ? psprintf(" \"%s\"", rel->spelling) : "", reducer,
+					   model_name(settings->model)),
+				keyless ? errdetail(
+							  "Without an equality all rows have one key, so no degree "
+							  "bound helps.")
+						: 0,
+				errhint_model(settings, rel, model),
+				query_errposition(compiler->planner->query->text, rel->location));
 }
 
 /* --------------------------------------------------------------- operators */

@@ -59,7 +59,7 @@ refuse(const BoundQuery *query, const Rel *rel, const char *detail, const char *
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("cannot estimate the query, because of %s",
 				   rel->spelling ? psprintf("\"%s\"", rel->spelling)
-								 : "the removal of duplicates"),
+								 : psprintf("the %s", rel_noun(rel))),
 			errdetail_internal("%s", detail), hint ? errhint("%s", hint) : 0,
 			query_errposition(query->text, rel->location));
 }
@@ -101,7 +101,7 @@ static bool
 can_widen(const Rel *rel, int side)
 {
 	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-		   rel->kind == REL_RENAME ||
+		   rel->kind == REL_RENAME || rel->kind == REL_LIMIT ||
 		   (rel->kind == REL_JOIN && (side == 0 || emits_pairs(rel)));
 }
 
@@ -436,7 +436,8 @@ make_stage(const Cutter *cutter, Rel *rel)
 		return (Stage){NODE_COMPLETE, rel};
 	if (nchanging > 1 || appending < 0)
 		return evaluate_again(cutter, rel);
-	if (can_widen(rel, appending) && !is_negated(rel, appending))
+	if (can_widen(rel, appending) && !is_negated(rel, appending) &&
+		!uses_rows_together(rel))
 		return widen(cutter, rel, appending);
 	if (rel->kind == REL_GROUP && as_group(rel)->aggregates != NIL &&
 		!find_aggregate(rel, aggregate_has_partials, false))

@@ -180,6 +180,53 @@ copy_location(Rel *rel, const Rel *origin)
 	return rel;
 }
 
+static const char *
+join_noun(const RelJoin *join)
+{
+	if (join->type == JOIN_SEMI || join->type == JOIN_ANTI)
+		return join->type == JOIN_SEMI ? "semijoin" : "antijoin";
+	return join->condition ? "join" : "product";
+}
+
+/* What a message calls it. */
+const char *
+rel_noun(const Rel *rel)
+{
+	switch (rel->kind)
+	{
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+			return "relation";
+		case REL_NATIVE:
+			return "part that is left to PostgreSQL";
+		case REL_SELECT:
+			return "selection";
+		case REL_PROJECT:
+			return "projection";
+		case REL_RENAME:
+			return "renaming";
+		case REL_DISTINCT:
+			return "removal of duplicates";
+		case REL_GROUP:
+		case REL_COUNT:
+			return "grouping";
+		case REL_LIMIT:
+			return "limit";
+		case REL_JOIN:
+			return join_noun(as_join(rel));
+		case REL_DIVIDE:
+			return "division";
+		case REL_UNION:
+			return as_set_op(rel)->all ? "union of bags" : "union";
+		case REL_INTERSECT:
+			return "intersection";
+		case REL_DIFFERENCE:
+			return "difference";
+	}
+	pg_unreachable();
+}
+
 /* The qualifier that a renaming gives, or NULL. */
 const char *
 alias_of(const Rel *rel)

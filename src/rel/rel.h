@@ -313,6 +313,7 @@ extern Rel *make_first(Rel *input, List *keys, List *order);
 extern Rel *append_columns(Rel *input, List *exprs, const char *name);
 extern Rel *copy_rel(const Rel *rel, List *inputs);
 extern Rel *copy_location(Rel *rel, const Rel *origin);
+extern const char *rel_noun(const Rel *rel);
 extern const char *alias_of(const Rel *rel);
 extern List *table_quals(const Rel *table, const List *conditions);
 extern List *table_attnums(const Rel *table, const List *positions);
