@@ -60,8 +60,7 @@ typedef struct Phrase
 	List *captions;
 	List *order; /* of SortKey, by caption, if the text ends with a sorting */
 
-	/* The node has a row for each of the text's, with these values over the captions.
-	 */
+	/* For each of the text's rows the node has one, with these values over it. */
 	Rel *rel;
 	List *values;
 } Phrase;
@@ -86,8 +85,7 @@ typedef struct Author
 
 	Dag *dag;
 	Heeds *heeds;
-	List *
-		*names; /* for each node, of C strings: what its columns end up being called */
+	List **names;	   /* for each node, what its columns end up being called */
 	Phrase **shared;   /* for each node that has been assigned */
 	const Rel *result; /* the root, if it has just the result's columns */
 
@@ -125,8 +123,7 @@ extern bool is_sorted(const Phrase *phrase, const List *order);
 extern Rel *with_limit_last(Rel *root, List *order);
 extern Phrase limit_phrase(Author *author, Rel *rel);
 
-/* algebra_scalar.c.  With qualify, columns bear their qualifiers even if unambiguous.
- */
+/* algebra_scalar.c.  With qualify, even unambiguous columns are qualified. */
 extern char *readable_text(Author *author, const Expr *expr, const List *captions,
 						   bool qualify);
 

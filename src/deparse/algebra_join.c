@@ -81,7 +81,7 @@ lift_filters(Rel *rel, void *context)
 	List *lifted = NIL, *kept = NIL;
 	ListCell *lc;
 
-	if (rel->kind != REL_JOIN || as_join(rel)->type != JOIN_INNER ||
+	if (rel->kind != REL_JOIN || as_join(rel)->type != JOIN_INNER || rel->name ||
 		!equal(as_join(rel)->targets, all_vars(input_columns(rel))) ||
 		can_fail(as_join(rel)->condition))
 		return rel;

@@ -121,7 +121,7 @@ with_projection(Author *author, Phrase phrase, const List *items, List *captions
 	return phrase;
 }
 
-/* Constants and subqueries become columns only with all. */
+/* A projection to what the values need.  With all, constants and subqueries too. */
 Phrase
 narrowed(Author *author, Phrase phrase, bool all)
 {

@@ -109,7 +109,7 @@ without_params(const char *text, const List *operands)
 	foreach(lc, make_lexer(text, true)->tokens)
 	{
 		const Token *token = lfirst(lc);
-		bool is_param = token->kind == TOKEN_PARAMETER;
+		bool is_param = token->kind == TOKEN_PARAMETER && operands != NIL;
 		const char *operand =
 			is_param ? list_nth(operands, pg_strtoint32(token->text) - 1) : "";
 		int start = before ? before->end : 0;

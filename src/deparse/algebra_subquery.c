@@ -132,8 +132,7 @@ join_parts(Node *node, void *context)
 	return (Node *) part;
 }
 
-/* Where it takes the first row unless there are more, the expression gets a subquery.
- */
+/* "The first row, unless there are more" becomes the subquery again. */
 Node *
 with_subqueries(Node *expr)
 {

@@ -334,7 +334,7 @@ print_limit(Place place, const RelLimit *limit, const List *columns)
 		new_line(place, psprintf("LIMIT %s", count_text(place, limit->count)));
 	if (limit->offset)
 		new_line(place, psprintf("OFFSET %s", count_text(place, limit->offset)));
-	if (limit->with_ties)
+	if (limit->count && limit->with_ties)
 		new_line(place, psprintf("FETCH FIRST %s ROWS WITH TIES",
 								 count_text(place, limit->count)));
 }
