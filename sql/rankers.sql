@@ -48,11 +48,11 @@ INSERT INTO whole (emitted, clauses, native) VALUES
     ('z', 'offset 10', NULL),
     ('z', 'offset 10 limit 1 with ties', 'OFFSET 10');
 CREATE VIEW wholes AS
-SELECT clauses, verdict(machine, query), verdict(printed(machine), query) AS again
+SELECT clauses, machine, query
 FROM whole, format('SELECT %s FROM r %s', emitted, coalesce(native, clauses)) query,
      ranker('', 'a, v, w, n, z', clauses, emitted) machine
 ORDER BY id;
-TABLE wholes;
+SELECT clauses, verdict(machine, query, 'text'), verdict(printed(machine), query, 'text') FROM wholes;
 
 --
 -- With a key.  money has no hash function, and xid no order.
@@ -75,17 +75,17 @@ INSERT INTO keyed (key, value, clauses, emitted, native) VALUES
     ('k', 'j', 'offset 1 limit 2', 'k',
      'SELECT k FROM (SELECT k, row_number() OVER (PARTITION BY k) i FROM r) t WHERE i IN (2, 3)');
 CREATE VIEW keyeds AS
-SELECT key, clauses, verdict(ranker(key, value, clauses, emitted), native) FROM keyed ORDER BY id;
-TABLE keyeds;
+SELECT key, clauses, ranker(key, value, clauses, emitted) AS machine, native FROM keyed ORDER BY id;
+SELECT key, clauses, verdict(machine, native, 'text') FROM keyeds;
 
 -- The same in the least memory, and without the leader.
-CREATE TABLE roomy AS
-SELECT clauses, verdict FROM wholes UNION ALL SELECT key || clauses, verdict FROM keyeds;
 SET work_mem = '64kB';
 SET hash_mem_multiplier = 1;
 SET parallel_leader_participation = off;
-(SELECT clauses, verdict FROM wholes UNION ALL SELECT key || clauses, verdict FROM keyeds)
-EXCEPT TABLE roomy;
+SELECT clauses, verdict
+FROM (TABLE wholes UNION ALL SELECT clauses, machine, native FROM keyeds) t,
+     verdict(machine, query, 'text')
+WHERE verdict LIKE 'WRONG%';
 SELECT (run(ranker('w, v', 'a', 'order by a limit 1', 'a'), 0) -> 'blocks_written')::int > 0;
 RESET work_mem;
 RESET hash_mem_multiplier;

@@ -160,7 +160,8 @@ verify_stream(const Program *program, const Stream *stream)
 						"a native stream says why");
 			break;
 		case STREAM_VALUES:
-			verify_expr(stream->exprs, NIL);
+			verify_that(expr_positions(stream->exprs) == NULL,
+						"a row of values refers to no column");
 			foreach(lc, stream->exprs)
 				verify_values(lfirst(lc), stream->columns);
 			break;
@@ -385,7 +386,7 @@ verify_ranker(const Reducer *reducer)
 	verify_that(list_length(reducer->labels) == 1, "a ranker has one label");
 	pair = pair_columns(reducer, 0);
 	verify_order(reducer->ranker.order, pair);
-	verify_expr(bounds, NIL);
+	verify_that(expr_positions(bounds) == NULL, "a ranker's bound refers to no column");
 	foreach(lc, bounds)
 		verify_that(getBaseType(exprType(lfirst(lc))) == INT8OID,
 					"a ranker's bound is a bigint");

@@ -90,7 +90,8 @@ my %endless = (
 	'one key' => 'r ▷ a * 0 = s.b * 0 ∧ a + s.b < 0 s',
 	'a later round' => 'σ slow(n::int) γ c; count(*) → n (r ⋈ s)',
 	'a ranker' => 'SELECT r.a, s.b FROM r, s ORDER BY r.a + s.b LIMIT 1',
-	'a native plan' => 'SELECT slow(max(a) OVER ()) FROM r JOIN s USING (b)');
+	'a native plan' => 'SELECT m, count(*) FROM (SELECT max(a) OVER (ROWS slow(9999)::int PRECEDING) m'
+	  . ' FROM r JOIN s USING (b)) t GROUP BY m');
 
 for my $count (0, 2)
 {
