@@ -29,7 +29,6 @@ INSERT INTO report (query) VALUES
     ('SELECT a FROM t ORDER BY a DESC LIMIT 1'),
     ('SELECT pg_typeof(sum(a)), pg_typeof(avg(a)) FROM t'),
     ('SELECT a FROM t ORDER BY a FETCH FIRST 1 ROW WITH TIES'),
-    ('SELECT count(DISTINCT r) FROM (SELECT random() FROM t) x(r)'),
     ('SELECT y.b FROM t x FULL JOIN t y ON false WHERE x.b IS NULL ORDER BY 1');
 SELECT bool_and(taken(query)) FROM report;
 SELECT query FROM report ORDER BY n \gexec
@@ -43,6 +42,13 @@ EXECUTE above(9, NULL);
 PREPARE page(int, int) AS SELECT b FROM t ORDER BY b LIMIT $1 OFFSET $2;
 EXECUTE page(1, 1);
 EXECUTE page(NULL, 2);
+PREPARE guarded(int) AS
+SELECT CASE WHEN $1 = 0 THEN 0 ELSE (SELECT 6 / $1 FROM t WHERE b = 1) END FROM t WHERE b = 2;
+EXECUTE guarded(0);
+EXECUTE guarded(2);
+PREPARE gated(int) AS SELECT count(*) FROM t x JOIN t y USING (a) WHERE $1 <> 0 AND y.b < 6 / $1;
+EXECUTE gated(0);
+EXECUTE gated(3);
 RESET plan_cache_mode;
 EXECUTE above(9, 1);
 
@@ -81,9 +87,11 @@ SELECT taken('CREATE TABLE copied AS SELECT a, count(*) FROM t GROUP BY a');
 CREATE TABLE copied AS SELECT a, count(*) FROM t GROUP BY a;
 COPY (SELECT * FROM copied ORDER BY a) TO STDOUT;
 
--- A volatile target is called after the sort, and no more often than the limit needs.
+-- A volatile function keeps its statement native, so it is called as often as ever.
 CREATE SEQUENCE calls;
-SELECT b, nextval('calls') FROM t ORDER BY b DESC LIMIT 2;
+SELECT taken('SELECT random() FROM t');
+SELECT count(DISTINCT r) FROM (SELECT random() FROM t) x(r);
+DO $$ DECLARE n int; BEGIN SELECT nextval('calls') INTO n FROM t ORDER BY b; END $$;
 SELECT currval('calls');
 
 -- PL/pgSQL's variables, and a trigger's transition table.
@@ -112,6 +120,7 @@ INSERT INTO part VALUES (1, 10);
 CREATE FUNCTION twice(int) RETURNS int LANGUAGE sql IMMUTABLE RETURN 2 * $1;
 SET plan_cache_mode = force_generic_plan;
 PREPARE of_part(int) AS SELECT sum(twice(v)) FROM part WHERE k = $1;
+SELECT taken('EXECUTE of_part(1)');
 EXECUTE of_part(1);
 EXECUTE of_part(2);
 CREATE TABLE part2 PARTITION OF part FOR VALUES IN (2);

@@ -112,6 +112,6 @@ SELECT ds_algebra('SELECT ctid FROM album');
 SELECT ds_algebra('SELECT title FROM album ORDER BY title USING ~<~');
 SELECT ds_algebra('SELECT * FROM artist a, LATERAL (SELECT title FROM album WHERE artist_id = a.artist_id
                                                     ORDER BY year FETCH FIRST 2 ROWS WITH TIES) t');
-SELECT ds_algebra('SELECT xmlelement(NAME a, title) FROM album');
+SELECT ds_algebra('SELECT collation for (title) FROM album');
 SELECT ds_algebra('machine { automaton m(a) { map artist(a, _, _) -> <a : seen()>; states q; in q emit out(a); }
                               result out; }');

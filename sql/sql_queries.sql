@@ -32,6 +32,7 @@ SELECT same('SELECT id, c FROM r LEFT JOIN s ON s.a = r.a AND s.c = (SELECT max(
 SELECT same('SELECT id, c FROM r, LATERAL (SELECT c FROM s WHERE s.a = r.a ORDER BY c LIMIT 2) x');
 SELECT same('SELECT id, k FROM r LEFT JOIN LATERAL (SELECT count(*) FROM s WHERE s.c > r.id HAVING count(*) > 0) x(k) ON true');
 SELECT same('SELECT id, (SELECT count(*) FROM (SELECT * FROM s WHERE c < r.b) x FULL JOIN busy ON x.a = busy.a AND busy.n > r.a) FROM r');
+SELECT same('SELECT (x).f2 FROM (SELECT ROW(a, b) AS x FROM r GROUP BY 1) y');
 
 -- Groupings.
 SELECT same('SELECT a, b % 2, sum(id), count(DISTINCT b) FROM r GROUP BY 1, 2 HAVING min(id) > 3');
@@ -41,6 +42,7 @@ SELECT same('SELECT a, count(*), rank(a) WITHIN GROUP (ORDER BY b) FROM r GROUP 
 SELECT same('SELECT a, count(*) FROM nothing GROUP BY ROLLUP (a)');
 SELECT same('SELECT id, (SELECT sum(k) FROM (SELECT count(*) + 1 FROM s WHERE c = r.id GROUP BY ROLLUP (w)) x(k)) FROM r');
 SELECT same('SELECT 1 FROM r WHERE 1 / b > 0 HAVING true');
+SELECT same('SELECT 1 + 0, (1 + 0) + 1 FROM r GROUP BY ROLLUP (1)');
 SELECT same('SELECT DISTINCT a, b FROM r');
 SELECT same('SELECT DISTINCT ON (a) a, id FROM r ORDER BY a, b DESC, id');
 
@@ -85,11 +87,25 @@ SELECT same('SELECT id FROM r WHERE EXISTS (SELECT 1 / (c - c) FROM s WHERE s.a 
 SELECT same('SELECT id FROM (SELECT id, 1 / b, rank() OVER (ORDER BY a) FROM r) x');
 SELECT same('SELECT 1 / (id - 200) FROM r ORDER BY id LIMIT 5');
 SELECT same('SELECT id FROM r WHERE 1 / b > 0 LIMIT 0');
+SELECT same('SELECT id FROM r, generate_series(1, 2, 0) WHERE 1 = 0');
+SELECT same('SELECT k FROM (SELECT 9 / b AS k, b FROM r) x JOIN s ON s.c = x.b');
+SELECT same('SELECT c, k FROM s LEFT JOIN (SELECT 9 / b AS k, b FROM r) x ON s.c = x.b');
+SELECT same('SELECT c, k FROM s LEFT JOIN (SELECT coalesce(a, 0) / (b + 1) AS k, id FROM r) x ON s.c * 10 = x.id');
+SELECT same('WITH x AS (SELECT 9 / b AS k, b FROM r) SELECT CASE WHEN b <> 0 THEN k END FROM x');
+SELECT same('SELECT x FROM (SELECT 9 / id AS k FROM r) x');
+SELECT same('SELECT k FROM (SELECT b, sum(9 / b) OVER (PARTITION BY b) AS k FROM r) x WHERE b = 2');
+SELECT same('SELECT k FROM (SELECT b, count(*) OVER (PARTITION BY a) AS k FROM r) x WHERE b = 2');
+SELECT same('SELECT k FROM (SELECT b, generate_series(1, 4 / b) AS k FROM r) x WHERE b = 2');
+SELECT same('SELECT EXISTS (SELECT 1 / 0 FROM r GROUP BY 1 / b LIMIT 1)');
 
 -- A sorted subquery, or a function, hands on its order.
 SELECT same('SELECT b, array_agg(id) FROM (SELECT * FROM r ORDER BY id DESC) x GROUP BY b');
 SELECT same('SELECT id FROM (SELECT * FROM r ORDER BY b, id DESC) x LIMIT 4');
 SELECT same('SELECT id, row_number() OVER () FROM (SELECT * FROM r ORDER BY b, id DESC) x');
+SELECT same('SELECT ARRAY((SELECT id FROM r ORDER BY b, id DESC) UNION ALL (SELECT c FROM s ORDER BY w, c) UNION ALL SELECT 0)');
+CREATE VIEW ranked WITH (security_barrier) AS SELECT id FROM r ORDER BY b, id DESC;
+SELECT same('SELECT array_agg(id), (SELECT x::text FROM ranked x LIMIT 1) FROM ranked');
+SELECT same('SELECT min(c) FROM s UNION ALL SELECT 0 LIMIT 1');
 SELECT same('SELECT id, ARRAY(SELECT generate_series(r.b, 0, -1)) FROM r');
 SELECT same('SELECT id, string_agg(e::text, '','') FROM r, json_array_elements(j) e GROUP BY id');
 
@@ -99,6 +115,7 @@ SELECT same('SELECT id, k FROM r, LATERAL (SELECT sum(c) OVER () FROM s WHERE s.
 SELECT same('SELECT g, count(*) FROM generate_series(1, 3) g JOIN s ON s.a = g GROUP BY g');
 SELECT same('SELECT id, g FROM r LEFT JOIN LATERAL generate_series(3, b) g ON true');
 SELECT same('WITH RECURSIVE x(a) AS (SELECT 1 UNION SELECT a + 2 FROM x WHERE a < 6) SELECT * FROM x JOIN s USING (a)');
+SELECT same('WITH RECURSIVE x(a) AS (SELECT 1 UNION ALL SELECT a + 1 FROM x WHERE a < 3) SEARCH DEPTH FIRST BY a SET o SELECT x::text FROM x JOIN busy USING (a)');
 SELECT same('SELECT x.tableoid::regclass, count(*) FROM r x JOIN s USING (a) GROUP BY 1');
 SELECT same('SELECT count(*) FROM r TABLESAMPLE BERNOULLI (30) REPEATABLE (1) JOIN s USING (a)');
 SELECT model('SELECT w, k FROM (SELECT a, rank() OVER (ORDER BY count(*)) FROM r GROUP BY a) x(a, k) JOIN s USING (a)');
@@ -109,8 +126,18 @@ SELECT same('SELECT b, (SELECT max(r.a) + count(*) FROM s) FROM r GROUP BY b');
 SELECT same('SELECT id, (SELECT count(*) FROM s WHERE s.a = (r.j ->> 0)::int) FROM r');
 SELECT same('SELECT id FROM r WHERE random() < 2');
 SELECT same('WITH RECURSIVE x(a) AS (SELECT 1 UNION ALL SELECT a + 1 FROM x) SELECT * FROM x LIMIT 3');
+CREATE VIEW naturals WITH (security_barrier) AS
+WITH RECURSIVE x(a) AS (SELECT 1 UNION ALL SELECT a + 1 FROM x) SELECT * FROM x;
+SELECT same('SELECT * FROM naturals LIMIT 3');
 SELECT same('SELECT DISTINCT ON (b) b, generate_series(1, 2) FROM r ORDER BY b');
 SELECT same('SELECT ' || string_agg('(SELECT min(c) FROM s)', ' + ')) FROM generate_series(1, 201);
+
+-- A volatile function is called as often as PostgreSQL calls it: twice, once, each row.
+CREATE SEQUENCE calls;
+SELECT * FROM ds_eval('SELECT id, nextval(''calls'') FROM r JOIN busy USING (a) ORDER BY id LIMIT 2');
+SELECT * FROM ds_eval('SELECT * FROM (SELECT id, nextval(''calls'') FROM r) x WHERE id = 7');
+SELECT currval('calls');
+SELECT count(DISTINCT x) FROM ds_eval('SELECT random() AS x FROM r');
 
 -- The weakest reducers.
 SET dsquery.model = dst;

@@ -132,6 +132,24 @@ move_view_entry_back(RangeTblEntry *entry)
 #define without_group_vars(query, expr) (expr)
 #endif
 
+/* For a query that has lost its GROUP BY.  That entry is the parser's last. */
+static inline void
+drop_group_entry(Query *query)
+{
+#if PG_VERSION_NUM >= 180000
+	if (query->hasGroupRTE)
+		query->rtable = list_delete_last(query->rtable);
+	query->hasGroupRTE = false;
+#endif
+}
+
+/* From 16 on, a Var lists the outer joins that pad it.  So must what replaces it. */
+#if PG_VERSION_NUM >= 160000
+#define keep_nulling(value, var) add_nulling_relids(value, NULL, (var)->varnullingrels)
+#else
+#define keep_nulling(value, var) (value)
+#endif
+
 #if PG_VERSION_NUM >= 160000
 #define item_vars(pstate, item, levels_up) \
 	expandNSItemVars(pstate, item, levels_up, -1, NULL)
@@ -195,6 +213,27 @@ swap_read_only_reset(bool value)
 #else
 #define read_recent_buffer(relation, block, buffer) \
 	ReadRecentBuffer((relation)->rd_node, MAIN_FORKNUM, block, buffer)
+#endif
+
+/*
+ * From 16 on, SQL/JSON wraps some calls in a node that may convert their value, for
+ * which a CaseTestExpr stands.  NULL for any other node.
+ */
+static inline Expr *
+json_wrapped_call(const Node *node, Expr **conversion)
+{
+#if PG_VERSION_NUM >= 160000
+	if (IsA(node, JsonConstructorExpr))
+	{
+		*conversion = ((const JsonConstructorExpr *) node)->coercion;
+		return ((const JsonConstructorExpr *) node)->func;
+	}
+#endif
+	return NULL;
+}
+
+#if PG_VERSION_NUM < 160000
+#define EXEC_FLAG_EXPLAIN_GENERIC 0
 #endif
 
 /* From 17 on, random() is overloaded. */

@@ -48,8 +48,9 @@ needs_its_statement(Node *node, void *context)
 }
 
 /*
- * Whoever may not plan in parallel may fetch backwards, or stop early: cursors, loops
- * in PL/pgSQL, and our own leaves.  PL/pgSQL also insists on the plan of a bare
+ * Any caller may stop early, and must not have more of a volatile function's effects
+ * than it would.  Whoever may not plan in parallel may also fetch backwards: cursors,
+ * loops in PL/pgSQL, and our own leaves.  PL/pgSQL also insists on the plan of a bare
  * expression.
  */
 static bool
@@ -58,7 +59,8 @@ may_take_over(Query *query, int options)
 	return current_acceleration() == ACCELERATE_ALWAYS &&
 		   (options & CURSOR_OPT_PARALLEL_OK) && !(options & CURSOR_OPT_SCROLL) &&
 		   (query->rtable != NIL || query->hasSubLinks) &&
-		   !needs_its_statement((Node *) query, NULL);
+		   !needs_its_statement((Node *) query, NULL) &&
+		   !contain_volatile_functions((Node *) query);
 }
 
 /* Those that a custom plan may take for constants become that. */

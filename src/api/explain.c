@@ -84,7 +84,7 @@ show_run(Program *program, const Format *format)
 static char *
 show_without_run(Program *program, const Format *format)
 {
-	check_program(program);
+	check_program(program, 0);
 	return show_program(program, format, NULL);
 }
 

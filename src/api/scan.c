@@ -79,15 +79,13 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	const List *widths = list_nth(scan->custom_private, PRIVATE_WIDTHS);
 
 	state->program = start_planned(list_nth(scan->custom_private, PRIVATE_PLANNED));
+	if (scan->custom_exprs != NIL && !(eflags & EXEC_FLAG_EXPLAIN_GENERIC))
+		set_parameters(state->program,
+					   evaluate_arguments(&node->ss.ps, scan->custom_exprs));
 	if (eflags & EXEC_FLAG_EXPLAIN_ONLY)
-		check_program(state->program);
+		check_program(state->program, eflags & EXEC_FLAG_EXPLAIN_GENERIC);
 	else
-	{
-		if (scan->custom_exprs != NIL)
-			set_parameters(state->program,
-						   evaluate_arguments(&node->ss.ps, scan->custom_exprs));
 		state->opened = open_program(state->program);
-	}
 	state->nfunction_columns = linitial_int(widths);
 	state->ordinality = lsecond_int(widths) > linitial_int(widths);
 	state->reader = make_row_reader(program_columns(state->program),

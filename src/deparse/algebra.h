@@ -161,6 +161,7 @@ extern Var *var_at(const Column *column, int position);
 extern Phrase narrowed(Author *author, Phrase phrase, bool all);
 extern Phrase repeatable(Author *author, Phrase phrase);
 extern Phrase settled(Author *author, Phrase phrase);
+extern Phrase settled_for(Author *author, const Rel *reader, Phrase phrase);
 extern Phrase materialized(Author *author, Phrase phrase);
 extern Phrase projected(Author *author, Phrase phrase, const List *names);
 extern bool is_exact(const Phrase *phrase, const List *names);

@@ -142,8 +142,9 @@ side_phrase(Author *author, const Rel *join, int side)
 {
 	Phrase phrase = phrase_of(author, rel_input(join, side));
 
-	return is_padded(join, side) && emits_pairs(join) ? materialized(author, phrase)
-													  : settled(author, phrase);
+	return is_padded(join, side) && emits_pairs(join)
+			   ? materialized(author, phrase)
+			   : settled_for(author, join, phrase);
 }
 
 static Phrase

@@ -41,7 +41,7 @@ has_several_qualifiers(const List *captions)
 static Phrase
 selection_phrase(Author *author, const Rel *rel)
 {
-	Phrase input = settled(author, phrase_of(author, only_input(rel)));
+	Phrase input = settled_for(author, rel, phrase_of(author, only_input(rel)));
 	Expr *condition = over_values(as_select(rel)->condition, input.values);
 
 	return prefixed(author, SIGN_SELECT,
@@ -56,7 +56,7 @@ projection_phrase(Author *author, Rel *rel)
 	Phrase phrase = phrase_of(author, only_input(rel));
 
 	phrase = are_all_vars(as_project(rel)->targets) ? repeatable(author, phrase)
-													: settled(author, phrase);
+													: settled_for(author, rel, phrase);
 	phrase.values = over_values(as_project(rel)->targets, phrase.values);
 	return phrase;
 }
@@ -108,7 +108,7 @@ grouping_phrase(Author *author, Rel *rel)
 
 	if (rel->columns == NIL)
 		return (Phrase){"{()}", TIGHT_ATOM};
-	phrase = settled(author, phrase_of(author, only_input(rel)));
+	phrase = settled_for(author, rel, phrase_of(author, only_input(rel)));
 	phrase.rel = rel;
 	phrase.values = over_values(rel_outputs(rel), phrase.values);
 	if (as_group(rel)->aggregates == NIL)

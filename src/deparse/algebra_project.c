@@ -13,6 +13,7 @@
 #include "deparse/algebra.h"
 #include "deparse/casual.h"
 #include "deparse/print.h"
+#include "rel/fallible.h"
 #include "rel/equality.h"
 #include "rel/keys.h"
 
@@ -174,6 +175,19 @@ Phrase
 materialized(Author *author, Phrase phrase)
 {
 	return are_all_vars(phrase.values) ? phrase : narrowed(author, phrase, true);
+}
+
+/* A constant in what can fail would be folded, whatever guards it. */
+Phrase
+settled_for(Author *author, const Rel *reader, Phrase phrase)
+{
+	ListCell *lc;
+
+	phrase = settled(author, phrase);
+	foreach(lc, can_fail(rel_expressions(reader, ROLE_ANY)) ? phrase.values : NIL)
+		if (IsA(lfirst(lc), Const) && !lfirst_node(Const, lc)->constisnull)
+			return materialized(author, phrase);
+	return phrase;
 }
 
 /* A projection to just the values.  Without names, any will do. */

@@ -24,8 +24,11 @@ typedef struct Run Run;
 extern List *open_program(Program *program);
 extern void close_leaves(const List *leaves);
 
-/* For a program that is only shown: raises the errors that opening it would. */
-extern void check_program(const Program *program);
+/*
+ * For a program that is only shown: raises the errors that opening it would.  flags are
+ * further ones for ExecutorStart.
+ */
+extern void check_program(const Program *program, int flags);
 
 /*
  * Runs all rounds.  On return the workers are gone, parallel mode is over, and

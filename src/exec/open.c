@@ -113,7 +113,7 @@ check_permit(const Program *program)
 }
 
 void
-check_program(const Program *program)
+check_program(const Program *program, int flags)
 {
 	ListCell *lc;
 
@@ -121,7 +121,7 @@ check_program(const Program *program)
 	foreach(lc, program->streams)
 	{
 		if (((Stream *) lfirst(lc))->leaf)
-			end_plan(start_leaf(program, lfirst(lc), EXEC_FLAG_EXPLAIN_ONLY));
+			end_plan(start_leaf(program, lfirst(lc), EXEC_FLAG_EXPLAIN_ONLY | flags));
 	}
 	program_check_functions(program);
 }

@@ -15,6 +15,7 @@
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 
+#include "compat.h"
 #include "fromsql/scope.h"
 #include "rel/scalars.h"
 
@@ -146,6 +147,27 @@ lower_connective(const BoolExpr *clause, Place place,
 	return (Node *) makeBoolExpr(clause->boolop, parts, clause->location);
 }
 
+static Node *
+fill_placeholder(Node *node, Node *value)
+{
+	return node && IsA(node, CaseTestExpr)
+			   ? value
+			   : expression_tree_mutator(node, fill_placeholder, value);
+}
+
+/*
+ * The aggregate in it becomes a column, around which the wrapper could not be printed.
+ */
+static Node *
+lower_json_wrapper(Node *node, Place *place)
+{
+	Expr *conversion = NULL;
+	Expr *call = json_wrapped_call(node, &conversion);
+	Node *value = lower((Node *) call, place);
+
+	return value && conversion ? fill_placeholder((Node *) conversion, value) : value;
+}
+
 static bool
 is_connective(const Node *node)
 {
@@ -156,6 +178,7 @@ static Node *
 lower(Node *node, Place *place)
 {
 	int position;
+	Node *unwrapped;
 
 	if (node == NULL || IsA(node, Const) ||
 		(IsA(node, Var) && ((Var *) node)->varno == COLUMN_VARNO))
@@ -176,7 +199,8 @@ lower(Node *node, Place *place)
 		return lower_coalesce((CoalesceExpr *) node, *place);
 	if (is_connective(node) && checkExprHasSubLink(node))
 		return lower_connective((BoolExpr *) node, *place, lower);
-	return expression_tree_mutator(node, lower, place);
+	unwrapped = lower_json_wrapper(node, place);
+	return unwrapped ? unwrapped : expression_tree_mutator(node, lower, place);
 }
 
 /* Where NULL is as good as false, an IN need not tell them apart. */

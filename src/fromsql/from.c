@@ -88,6 +88,24 @@ conjuncts_of_qual(const Level *level, Node *qual)
 	return cheapest_first(add_conjuncts(NIL, absolute(level, qual)));
 }
 
+/* Does one of them fold to false, or to NULL? */
+bool
+never_hold(const List *conjuncts)
+{
+	ListCell *lc;
+
+	foreach(lc, conjuncts)
+	{
+		const Const *value =
+			checkExprHasSubLink(lfirst(lc)) ? NULL : fold_expr(lfirst(lc));
+
+		if (value && IsA(value, Const) &&
+			(value->constisnull || !DatumGetBool(value->constvalue)))
+			return true;
+	}
+	return false;
+}
+
 static void
 select_where(Scope *scope, List *tests)
 {
@@ -395,9 +413,13 @@ add_item(Scope *scope, Node *item)
 void
 add_from_clause(Scope *scope, List *conjuncts)
 {
-	scope->pending = conjuncts;
+	bool is_empty = never_hold(conjuncts);
+
+	scope->pending = is_empty ? NIL : conjuncts;
 	add_items(scope, scope->level->query->jointree->fromlist);
 	scope_rows(scope);
 	test_ready(scope);
+	if (is_empty)
+		scope->rel = make_values(scope->rel->columns, NIL);
 	Assert(scope->pending == NIL);
 }

@@ -86,7 +86,8 @@ add_written_groups(Grouping *grouping)
 	{
 		TargetEntry *target = get_sortgroupclause_tle(lfirst(lc), scope->targets);
 
-		add_group(grouping, target->expr,
+		/* Within another expression, PostgreSQL takes a constant for just that. */
+		add_group(grouping, IsA(fold_expr(target->expr), Const) ? NULL : target->expr,
 				  scope_value(scope, group_expression(scope->level, target->expr)),
 				  target->resname, target->ressortgroupref);
 

@@ -19,6 +19,7 @@
 
 #include "compat.h"
 #include "fromsql/scope.h"
+#include "rel/native.h"
 
 /* An entry's rows, which have the scope's keys and then these attributes. */
 typedef struct Entry
@@ -36,10 +37,25 @@ wants_whole_row(const List *used)
 
 /* ------------------------------------------------------------------ tables */
 
+/* Might its reader rely on the order of its rows? */
+static bool
+may_have_order(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, RangeTblFunction))
+		return true;
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, may_have_order, context);
+	return ((Query *) node)->sortClause || ((Query *) node)->hasTargetSRFs ||
+		   ((Query *) node)->hasRecursive ||
+		   query_tree_walker((Query *) node, may_have_order, context, 0);
+}
+
 /* What keeps us from reading the table ourselves, or NULL. */
 static const char *
 why_not_a_leaf(const RangeTblEntry *entry, const List *used)
 {
+	if (may_have_order((Node *) entry->subquery, NULL))
+		return "a security barrier";
 	if (entry->tablesample)
 		return "TABLESAMPLE";
 	if (entry->rtekind == RTE_RELATION && !entry->inh && has_subclass(entry->relid))
@@ -97,18 +113,12 @@ table_item(const Level *level, int index, const List *used)
 static Entry
 values_item(const RangeTblEntry *entry)
 {
-	List *columns = NIL;
+	List *columns = entry_columns(entry);
 	List *rows = NIL;
 	ListCell *lc, *cell;
 
 	if (entry->lateral || checkExprHasSubLink((Node *) entry->values_lists))
 		return (Entry){NULL};
-	for (int i = 0; i < list_length(entry->coltypes); i++)
-		columns =
-			lappend(columns, make_column(strVal(list_nth(entry->eref->colnames, i)),
-										 list_nth_oid(entry->coltypes, i),
-										 list_nth_int(entry->coltypmods, i),
-										 list_nth_oid(entry->colcollations, i)));
 	foreach(lc, entry->values_lists)
 	{
 		rows = lappend(rows, fold_expr(lfirst(lc)));

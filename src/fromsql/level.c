@@ -268,6 +268,30 @@ survey_cte_entry(Level *level, const RangeTblEntry *entry)
 	add_traits(&level->traits, traits);
 }
 
+static bool
+may_be_endless(Node *node, void *context)
+{
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, may_be_endless, context);
+	return ((Query *) node)->hasRecursive || ((Query *) node)->hasTargetSRFs ||
+		   query_tree_walker((Query *) node, may_be_endless, context, 0);
+}
+
+/* Of the query that the entry reads.  A security barrier's has no level. */
+Traits
+entry_traits(const Level *level, const RangeTblEntry *entry)
+{
+	const Level *read = entry_level(level, entry);
+
+	return read ? read->traits
+				: (Traits){.is_volatile =
+							   contain_volatile_functions((Node *) entry->subquery),
+						   .may_be_endless =
+							   may_be_endless((Node *) entry->subquery, NULL),
+						   .outermost_cte = level->depth,
+						   .size = entry->rtekind != RTE_JOIN};
+}
+
 static void
 survey_entries(const Survey *survey)
 {
@@ -279,12 +303,11 @@ survey_entries(const Survey *survey)
 		const RangeTblEntry *entry = lfirst(lc);
 
 		if (entry->rtekind == RTE_SUBQUERY && !entry->security_barrier)
-			add_traits(&level->traits,
-					   survey_query(entry->subquery, survey, NULL)->traits);
-		else if (entry->rtekind == RTE_CTE && !entry->self_reference)
+			survey_query(entry->subquery, survey, NULL);
+		if (entry->rtekind == RTE_CTE && !entry->self_reference)
 			survey_cte_entry(level, entry);
-		else if (entry->rtekind != RTE_JOIN)
-			level->traits.size++;
+		else
+			add_traits(&level->traits, entry_traits(level, entry));
 	}
 }
 

@@ -43,6 +43,7 @@ typedef struct Level
 extern Level *survey_statement(Query *query, bool rewritten);
 extern Level *child_level(const Level *level, const Node *query);
 extern Level *entry_level(const Level *level, const RangeTblEntry *entry);
+extern Traits entry_traits(const Level *level, const RangeTblEntry *entry);
 extern RangeTblEntry *entry_of(const Level *level, const Var *var);
 extern void *absolute(const Level *level, const void *expr);
 extern Node *entry_arguments(const RangeTblEntry *entry);

@@ -13,13 +13,12 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_oper.h"
+#include "optimizer/tlist.h"
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "compat.h"
 #include "fromsql/scope.h"
@@ -71,16 +70,6 @@ number_rows(Query *query)
 	return numbered;
 }
 
-static SortKey *
-ascending(const List *columns, int position)
-{
-	SortKey *key = palloc(sizeof(SortKey));
-	Oid type = getBaseType(column_at(columns, position)->type);
-
-	*key = (SortKey){position, lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr};
-	return key;
-}
-
 static Translation
 run_natively(const Level *level, Query *query, Rel *input, const char *why)
 {
@@ -97,27 +86,24 @@ run_natively(const Level *level, Query *query, Rel *input, const char *why)
 
 /* WITH RECURSIVE cte SELECT * FROM cte */
 static Query *
-select_from_cte(const CommonTableExpr *written)
+select_from_cte(const CommonTableExpr *written, bool rewritten)
 {
 	CommonTableExpr *cte = copyObjectImpl(written);
-	ParseState *pstate = make_parsestate(NULL);
-	ParseNamespaceItem *item;
+	CommonTableExpr heading = *cte;
+	RangeTblEntry *entry;
 	Query *query;
 
-	cte->cterefcount = 0;
-	item = addRangeTableEntryForCTE(pstate, cte, 0,
-									makeRangeVar(NULL, cte->ctename, -1), true);
-	query = select_from_entry(item->p_rte, NIL);
-	for (int i = 0; i < list_length(item->p_rte->coltypes); i++)
+	/* The rewriter has made columns of these, which an entry would get once more. */
+	if (rewritten)
 	{
-		const ParseNamespaceColumn *column = &item->p_nscolumns[i];
-
-		query->targetList =
-			append_target(query->targetList,
-						  makeVar(1, (AttrNumber) (i + 1), column->p_vartype,
-								  column->p_vartypmod, column->p_varcollid, 0),
-						  strVal(list_nth(item->p_rte->eref->colnames, i)));
+		heading.search_clause = NULL;
+		heading.cycle_clause = NULL;
 	}
+	entry = addRangeTableEntryForCTE(make_parsestate(NULL), &heading, 0,
+									 makeRangeVar(NULL, cte->ctename, -1), true)
+				->p_rte;
+	query = select_from_entry(entry, column_targets(entry_columns(entry)));
+	cte->cterefcount = 1;
 	query->cteList = list_make1(cte);
 	query->hasRecursive = true;
 	return query;
@@ -129,8 +115,9 @@ native_select(const Level *level)
 {
 	bool recurs = level->cte && level->cte->cterecursive;
 
-	return run_natively(level, recurs ? select_from_cte(level->cte) : level->query,
-						NULL, level->why);
+	return run_natively(
+		level, recurs ? select_from_cte(level->cte, level->rewritten) : level->query,
+		NULL, level->why);
 }
 
 /* ------------------------------------------------- over the rows of a scope */
@@ -159,6 +146,29 @@ select_from_scope(Scope *scope)
 	return select_all_from(query);
 }
 
+/* The input's columns that every window partitions by; none under a limit. */
+static Bitmapset *
+transparent_columns(const Query *query, const Rel *input)
+{
+	Bitmapset *columns = input && !query->limitCount && !query->limitOffset
+							 ? all_positions(input->columns)
+							 : NULL;
+	ListCell *lc, *key;
+
+	foreach(lc, query->windowClause)
+	{
+		Bitmapset *keys = NULL;
+
+		foreach(key,
+				get_sortgrouplist_exprs(lfirst_node(WindowClause, lc)->partitionClause,
+										query->targetList))
+			if (IsA(lfirst(key), Var))
+				keys = bms_add_member(keys, var_position(lfirst(key)));
+		columns = bms_int_members(columns, keys);
+	}
+	return columns;
+}
+
 /*
  * The query is select_from_scope(), with further targets that hold the sources.  It
  * needs the columns of exprs, whichever targets are wanted.
@@ -171,6 +181,7 @@ extend_scope(Scope *scope, Query *query, const void *exprs, const List *sources,
 
 	as_native(done.rel)->needs =
 		bms_join(expr_positions(exprs), position_set(order_columns(scope->order)));
+	as_native(done.rel)->transparent = transparent_columns(query, scope->rel);
 	add_sources(scope, scope_width(scope), sources);
 	scope->rel = done.rel;
 	scope->order = done.order;
@@ -220,7 +231,7 @@ add_native_entry(Scope *scope, int index, const char *why)
 	List *used = used_columns(level, index);
 	Query *query;
 
-	if (entry->rtekind == RTE_RELATION)
+	if (entry->rtekind == RTE_RELATION || entry->rtekind == RTE_SUBQUERY)
 		query = entry_alone(level, index);
 	else if ((entry = lower_entry(scope, entry))->lateral)
 		query = add_from_entry(select_from_scope(scope), entry);
@@ -332,7 +343,7 @@ compute_targets_natively(Scope *scope, bool sorts, bool limits)
 	List *values = (List *) scope_value(scope, scope->targets);
 	Query *query = select_from_scope(scope);
 	int width = scope_width(scope);
-	ListCell *lc;
+	ListCell *lc, *value;
 
 	add_targets(query, values, false);
 	query->hasTargetSRFs = written->hasTargetSRFs;
@@ -346,7 +357,10 @@ compute_targets_natively(Scope *scope, bool sorts, bool limits)
 	extend_scope(scope, query, values, NIL,
 				 written->hasTargetSRFs ? "a set-returning function"
 										: "a volatile function");
-	foreach(lc, scope->targets)
+	forboth(lc, scope->targets, value, get_tlist_exprs(values, true))
 		lfirst_node(TargetEntry, lc)->expr =
-			(Expr *) column_var(scope->rel->columns, width + foreach_current_index(lc));
+			IsA(lfirst(value), Var)
+				? lfirst(value)
+				: (Expr *) column_var(scope->rel->columns,
+									  width + lfirst_node(TargetEntry, lc)->resno - 1);
 }

@@ -8,6 +8,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parse_clause.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "compat.h"
 #include "fromsql/scope.h"
@@ -103,6 +104,16 @@ as_column(Scope *scope, Expr *value, const char *name)
 		return var_position((Var *) value);
 	scope->rel = append_columns(scope_rows(scope), list_make1(value), name);
 	return scope_width(scope) - 1;
+}
+
+SortKey *
+ascending(const List *columns, int position)
+{
+	SortKey *key = palloc(sizeof(SortKey));
+	Oid type = getBaseType(column_at(columns, position)->type);
+
+	*key = (SortKey){position, lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr};
+	return key;
 }
 
 List *

@@ -46,16 +46,19 @@ extern int scope_width(const Scope *scope);
 extern void add_sources(Scope *scope, int first, const List *sources);
 extern int find_source(const Scope *scope, const void *expr);
 extern int as_column(Scope *scope, Expr *value, const char *name);
+extern SortKey *ascending(const List *columns, int position);
 extern List *shifted_order(const List *order, int offset);
 extern List *order_as_clauses(const List *order, List *targets, const List *positions);
 
 /* select.c.  outer has only outer values, or is NULL. */
 extern Translation translate_select(Level *level, const Scope *outer);
+extern bool is_plain(const Query *query);
 extern bool has_one_row_at_most(const Query *query);
 
 /* from.c */
 extern void add_from_clause(Scope *scope, List *conjuncts);
 extern void add_conditions(Scope *scope, List *conjuncts);
+extern bool never_hold(const List *conjuncts);
 extern List *conjuncts_of_qual(const Level *level, Node *qual);
 
 /* items.c.  The scope has no item yet, or only outer values if the entry needs them. */
@@ -87,6 +90,9 @@ extern Translation native_select(const Level *level);
 extern void add_native_entry(Scope *scope, int index, const char *why);
 extern void add_window_values(Scope *scope);
 extern void compute_targets_natively(Scope *scope, bool sorts, bool limits);
+
+/* simplify.c.  It changes the query in place. */
+extern void simplify_query(Query *query);
 
 /* privileges.c */
 extern Query *entry_alone(const Level *level, int index);

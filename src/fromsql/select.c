@@ -153,6 +153,15 @@ project_targets(Scope *scope)
 
 /* ---------------------------------------------------------- the whole of it */
 
+/* Are its rows those of its FROM that pass its WHERE, repeats aside? */
+bool
+is_plain(const Query *query)
+{
+	return !is_grouped(query) && !query->setOperations && !query->hasWindowFuncs &&
+		   !query->hasTargetSRFs && !query->hasDistinctOn && !query->limitOffset &&
+		   !query->limitCount;
+}
+
 /* With neither groups nor aggregates, no row could change a grouping's result. */
 static bool
 reads_its_from_clause(const Query *query)
@@ -230,9 +239,11 @@ from_sql(Query *query, const char *text, bool rewritten)
 {
 	BoundQuery *bound = palloc0(sizeof(BoundQuery));
 	Query *copy = without_stored_parts(query);
-	Translation done = translate_select(survey_statement(copy, rewritten), NULL);
+	Translation done;
 	ListCell *lc;
 
+	simplify_query(copy);
+	done = translate_select(survey_statement(copy, rewritten), NULL);
 	bound->text = text;
 	bound->root = verified(done.rel, done.rel->columns, "translating SQL");
 	bound->columns = list_truncate(list_copy(done.rel->columns),

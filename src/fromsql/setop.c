@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -12,6 +13,9 @@
 #include "parser/parsetree.h"
 
 #include "fromsql/scope.h"
+
+/* Each adds columns to the order.  A longer UNION ALL has none. */
+#define MAX_ORDERED_OPERANDS 32
 
 /* In a balanced tree, as there may be thousands. */
 Rel *
@@ -39,7 +43,7 @@ convert_value(Expr *value, const Column *column)
 
 /* Its first columns, in the types of those. */
 static Rel *
-convert_operand(Rel *operand, List *columns)
+convert_operand(Rel *operand, const List *columns)
 {
 	List *vars = all_vars(operand->columns);
 	List *targets = NIL;
@@ -47,54 +51,121 @@ convert_operand(Rel *operand, List *columns)
 
 	forboth(var, vars, column, columns)
 		targets = lappend(targets, convert_value(lfirst(var), lfirst(column)));
-	return equal(targets, vars) ? operand : make_project(operand, targets, columns);
+	return make_project(operand, targets, list_copy(columns));
 }
 
-/* The keys, and then the SELECT's own columns. */
+/* The same, with no projection unless it changes something. */
 static Rel *
+as_operand(Rel *operand, const List *columns)
+{
+	Rel *converted = convert_operand(operand, columns);
+
+	return equal(as_project(converted)->targets, all_vars(operand->columns))
+			   ? operand
+			   : converted;
+}
+
+/* The keys, then the SELECT's own columns, and then what its order needs. */
+static Translation
 translate_operand(const Scope *scope, const RangeTblRef *operand)
 {
 	Level *level = entry_level(scope->level,
 							   rt_fetch(operand->rtindex, scope->level->query->rtable));
-	Rel *rel = translate_select(level, level->free ? scope : NULL).rel;
+	Translation done = translate_select(level, level->free ? scope : NULL);
 
-	return level->free || scope->nkeys == 0
-			   ? rel
-			   : make_join(scope->outer, JOIN_INNER, rel, NULL);
+	if (level->free || scope->nkeys == 0)
+		return done;
+	return (Translation){make_join(scope->outer, JOIN_INNER, done.rel, NULL),
+						 shifted_order(done.order, scope->nkeys)};
 }
 
-static Rel *
-translate_tree(const Scope *scope, const Node *node)
+/* Makes the order's keys the last columns of *own, and NULLs those of *other. */
+static List *
+carry_order(Translation operand, Rel *own, Rel *other)
 {
-	static const RelKind kinds[] = {[SETOP_UNION] = REL_UNION,
-									[SETOP_INTERSECT] = REL_INTERSECT,
-									[SETOP_EXCEPT] = REL_DIFFERENCE};
-	const SetOperationStmt *operation = (const SetOperationStmt *) node;
-	List *columns;
-	Rel *left;
+	List *order = shifted_order(operand.order, 0);
+	ListCell *lc;
 
-	check_stack_depth();
-	if (IsA(node, RangeTblRef))
-		return translate_operand(scope, (const RangeTblRef *) node);
-	left = translate_tree(scope, operation->larg);
-	columns = list_truncate(list_copy(left->columns), scope->nkeys);
+	foreach(lc, order)
+	{
+		SortKey *key = lfirst(lc);
+		Column *column = column_at(operand.rel->columns, key->column);
+
+		add_target(own, (Expr *) column_var(operand.rel->columns, key->column), column);
+		add_target(other, linitial(null_values(list_make1(column))), column);
+		key->column = list_length(own->columns) - 1;
+	}
+	return order;
+}
+
+/* PostgreSQL gives the rows of left in their order, and then those of right. */
+static Translation
+unite_in_order(const Translation *operands, const List *columns)
+{
+	Rel *sides[2];
+	List *order;
+
+	for (int i = 0; i < 2; i++)
+	{
+		sides[i] = convert_operand(operands[i].rel, columns);
+		add_target(sides[i], make_bigint(i),
+				   make_column("operand", INT8OID, -1, InvalidOid));
+	}
+	order = list_make1(ascending(sides[0]->columns, list_length(columns)));
+	for (int i = 0; i < 2; i++)
+		order = list_concat(order, carry_order(operands[i], sides[i], sides[1 - i]));
+	return (Translation){unite_bags(list_make2(sides[0], sides[1])), order};
+}
+
+static List *
+operation_columns(const Scope *scope, const SetOperationStmt *operation,
+				  const Rel *left)
+{
+	List *columns = list_truncate(list_copy(left->columns), scope->nkeys);
+
 	for (int i = 0; i < list_length(operation->colTypes); i++)
 		columns = lappend(columns,
 						  make_column(column_at(left->columns, scope->nkeys + i)->name,
 									  list_nth_oid(operation->colTypes, i),
 									  list_nth_int(operation->colTypmods, i),
 									  list_nth_oid(operation->colCollations, i)));
-	return make_set_op(
-		kinds[operation->op], operation->all, convert_operand(left, columns),
-		convert_operand(translate_tree(scope, operation->rarg), columns), columns);
+	return columns;
+}
+
+static Translation
+translate_tree(const Scope *scope, const Node *node)
+{
+	static const RelKind kinds[] = {[SETOP_UNION] = REL_UNION,
+									[SETOP_INTERSECT] = REL_INTERSECT,
+									[SETOP_EXCEPT] = REL_DIFFERENCE};
+	const SetOperationStmt *operation = (const SetOperationStmt *) node;
+	const Query *query = scope->level->query;
+	Translation operands[2];
+	List *columns;
+
+	check_stack_depth();
+	if (IsA(node, RangeTblRef))
+		return translate_operand(scope, (const RangeTblRef *) node);
+	operands[0] = translate_tree(scope, operation->larg);
+	operands[1] = translate_tree(scope, operation->rarg);
+	columns = operation_columns(scope, operation, operands[0].rel);
+	if (operation->op == SETOP_UNION && operation->all && query->sortClause == NIL &&
+		list_length(query->rtable) <= MAX_ORDERED_OPERANDS &&
+		(operands[0].order || operands[1].order || query->limitCount))
+		return unite_in_order(operands, columns);
+	return (Translation){make_set_op(kinds[operation->op], operation->all,
+									 as_operand(operands[0].rel, columns),
+									 as_operand(operands[1].rel, columns), columns)};
 }
 
 void
 add_set_operation(Scope *scope)
 {
+	Translation done = translate_tree(scope, scope->level->query->setOperations);
 	ListCell *lc;
 
-	scope->rel = translate_tree(scope, scope->level->query->setOperations);
+	scope->rel = done.rel;
+	scope->order = done.order;
 	foreach(lc, scope->targets)
 		lfirst_node(TargetEntry, lc)->expr = (Expr *) column_var(
 			scope->rel->columns, scope->nkeys + foreach_current_index(lc));

@@ -52,15 +52,6 @@ uses_outer_columns(const Level *level, const List *vars)
 	return list_difference(vars, level->own) != NIL;
 }
 
-/* Are its rows those of its FROM that pass its WHERE, repeats aside? */
-static bool
-is_plain(const Query *query)
-{
-	return !is_grouped(query) && !query->setOperations && !query->hasWindowFuncs &&
-		   !query->hasTargetSRFs && !query->hasDistinctOn && !query->limitOffset &&
-		   !query->limitCount;
-}
-
 static bool
 can_join_directly(const Level *level, const List *targets)
 {
@@ -305,23 +296,6 @@ array_value(Scope *scope, const SubLink *link, List *guards)
 		makeConst(type, -1, exprCollation((Node *) link), -1, empty, false, false));
 }
 
-/* PostgreSQL's planner drops such a subquery before it folds any constant in it. */
-static bool
-is_never_reached(const List *guards)
-{
-	ListCell *lc;
-
-	foreach(lc, guards)
-	{
-		const Const *guard = fold_expr(lfirst(lc));
-
-		if (IsA(guard, Const) &&
-			(guard->constisnull || !DatumGetBool(guard->constvalue)))
-			return true;
-	}
-	return false;
-}
-
 /* With truth_only, it may be false where it should be NULL. */
 Expr *
 sublink_value(Scope *scope, const SubLink *link, List *guards, bool truth_only)
@@ -329,7 +303,8 @@ sublink_value(Scope *scope, const SubLink *link, List *guards, bool truth_only)
 	Column *column = column_of_expr("value", (const Expr *) link);
 	Unnested unnested;
 
-	if (is_never_reached(guards))
+	/* PostgreSQL's planner drops it before it folds any constant in it. */
+	if (never_hold(guards))
 		return linitial(null_values(list_make1(column)));
 	if (link->subLinkType == ARRAY_SUBLINK)
 		return conform(array_value(scope, link, guards), column);

@@ -26,6 +26,7 @@
  */
 #define MAX_SIZE 2000
 #define MAX_JOINED 200
+#define MAX_WIDTH 5000
 
 #define TOO_LARGE "a query of this size"
 #define VOLATILE "a volatile function"
@@ -177,6 +178,23 @@ judge_expressions(const Level *level)
 
 /* ----------------------------------------------------------------- clauses */
 
+/* Of a table we take the columns that are used, and of a subquery all. */
+static int
+count_columns(const Level *level)
+{
+	int count = 0;
+	ListCell *lc;
+
+	foreach(lc, level->own)
+		count += lfirst_node(Var, lc)->varattno != 0
+					 ? 1
+					 : list_length(entry_of(level, lfirst(lc))->eref->colnames);
+	foreach(lc, level->query->setOperations ? NIL : level->query->rtable)
+		if (entry_level(level, lfirst(lc)))
+			count += list_length(lfirst_node(RangeTblEntry, lc)->eref->colnames);
+	return count;
+}
+
 static const char *
 judge_size(const Level *level)
 {
@@ -186,7 +204,10 @@ judge_size(const Level *level)
 	foreach(lc, level->query->rtable)
 		joined += lfirst_node(RangeTblEntry, lc)->rtekind != RTE_JOIN &&
 				  lfirst_node(RangeTblEntry, lc)->rtekind != RTE_SUBQUERY;
-	return joined > MAX_JOINED || level->traits.size > MAX_SIZE ? TOO_LARGE : NULL;
+	return joined > MAX_JOINED || level->traits.size > MAX_SIZE ||
+				   count_columns(level) > MAX_WIDTH
+			   ? TOO_LARGE
+			   : NULL;
 }
 
 static bool
@@ -211,6 +232,8 @@ judge_entries(const Level *level)
 
 		if (entry->rtekind == RTE_CTE && entry->self_reference)
 			return "a recursive query";
+		if (entry->rtekind == RTE_SUBQUERY && entry_traits(level, entry).is_volatile)
+			return VOLATILE;
 		if (!is_constant(absolute(level, entry->tablesample)))
 			return "TABLESAMPLE with computed arguments";
 	}
@@ -291,9 +314,9 @@ judge_limit(const Level *level)
 		return NULL;
 	foreach(lc, query->rtable)
 	{
-		const Level *read = entry_level(level, lfirst(lc));
+		Traits traits = entry_traits(level, lfirst(lc));
 
-		if (read && (read->traits.may_be_endless || read->traits.is_volatile))
+		if (traits.may_be_endless || traits.is_volatile)
 			return "a LIMIT that may end a recursion or a function's calls";
 	}
 	return NULL;

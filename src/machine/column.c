@@ -6,6 +6,7 @@
 
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
+#include "funcapi.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -386,20 +387,26 @@ refers_within(const void *expr, const Bitmapset *positions)
  * relation for each Var, it prints just the names that we ask for.
  */
 static Var *
+add_name(Naming *naming, char *qualifier, const Column *column)
+{
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+
+	rte->rtekind = RTE_CTE;
+	rte->eref = makeAlias("input", list_make1(makeString(column->name)));
+	naming->rtable = lappend(naming->rtable, rte);
+	naming->rtable_names = lappend(naming->rtable_names, qualifier);
+	return makeVar(list_length(naming->rtable), 1, column->type, column->typmod,
+				   column->collation, 0);
+}
+
+static Var *
 name_var(const Var *var, Naming *naming)
 {
 	int position = var_position(var);
-	RangeTblEntry *rte = makeNode(RangeTblEntry);
-	char *name = column_at(naming->columns, position)->name;
 
-	rte->rtekind = RTE_CTE;
-	rte->eref = makeAlias("input", list_make1(makeString(name)));
-	naming->rtable = lappend(naming->rtable, rte);
-	naming->rtable_names =
-		lappend(naming->rtable_names,
-				naming->qualifiers ? list_nth(naming->qualifiers, position) : NULL);
-	return makeVar(list_length(naming->rtable), 1, var->vartype, var->vartypmod,
-				   var->varcollid, 0);
+	return add_name(
+		naming, naming->qualifiers ? list_nth(naming->qualifiers, position) : NULL,
+		column_of_expr(column_at(naming->columns, position)->name, (const Expr *) var));
 }
 
 /* SQL that raises the same error as make_too_many_rows(), and just as late. */
@@ -415,6 +422,26 @@ subquery_of_two_rows(void)
 	return (Node *) link;
 }
 
+/* Only a value of an anonymous record knows its fields' names. */
+static bool
+takes_unnamed_field(const Node *node)
+{
+	return IsA(node, FieldSelect) &&
+		   get_expr_result_type((Node *) ((const FieldSelect *) node)->arg, NULL,
+								NULL) == TYPEFUNC_RECORD;
+}
+
+/* It is shown as a column with the name r.f2. */
+static Var *
+name_field(const FieldSelect *field, Naming *naming)
+{
+	char *name =
+		psprintf("%s.f%d", expr_text(field->arg, naming->columns, naming->qualifiers),
+				 field->fieldnum);
+
+	return add_name(naming, NULL, column_of_expr(name, (const Expr *) field));
+}
+
 static Node *
 name_vars(Node *node, Naming *naming)
 {
@@ -422,6 +449,8 @@ name_vars(Node *node, Naming *naming)
 		return NULL;
 	if (IsA(node, Var))
 		return (Node *) name_var((Var *) node, naming);
+	if (takes_unnamed_field(node))
+		return (Node *) name_field((FieldSelect *) node, naming);
 	if (is_too_many_rows(node))
 		return subquery_of_two_rows();
 	return expression_tree_mutator(node, name_vars, naming);

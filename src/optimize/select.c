@@ -455,9 +455,15 @@ push_below(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 		case REL_COUNT:
 			moving = take_through_groups(rel, staying);
 			break;
+		case REL_NATIVE:
+			if (as_native(rel)->transparent != NULL)
+				moving =
+					take(staying, (Passage){.positions = as_native(rel)->transparent,
+											.merges_equals = true,
+											.drops_rows = true});
+			break;
 		case REL_VALUES:
 		case REL_KEPT:
-		case REL_NATIVE:
 		case REL_LIMIT:
 		case REL_DIVIDE:
 			break;

@@ -81,3 +81,17 @@ subquery_entry(Query *query)
 										 makeAlias("native", NIL), false, true)
 		->p_rte;
 }
+
+List *
+entry_columns(const RangeTblEntry *entry)
+{
+	List *columns = NIL;
+
+	for (int i = 0; i < list_length(entry->coltypes); i++)
+		columns =
+			lappend(columns, make_column(strVal(list_nth(entry->eref->colnames, i)),
+										 list_nth_oid(entry->coltypes, i),
+										 list_nth_int(entry->coltypmods, i),
+										 list_nth_oid(entry->colcollations, i)));
+	return columns;
+}

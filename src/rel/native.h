@@ -25,4 +25,7 @@ extern Query *select_from_tuplestore(const char *name, const List *columns);
 
 extern RangeTblEntry *subquery_entry(Query *query);
 
+/* Of VALUES, or of a WITH query. */
+extern List *entry_columns(const RangeTblEntry *entry);
+
 #endif /* DSQUERY_REL_NATIVE_H */

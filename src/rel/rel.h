@@ -95,6 +95,7 @@ typedef struct RelNative
 	Query *query;	  /* rewritten; it has a target for each column, and no other */
 	const char *why;  /* what in it the rounds cannot do, as in "window functions" */
 	Bitmapset *needs; /* the input's columns that it uses, besides passing them on */
+	Bitmapset *transparent; /* those by which rows may as well be selected before */
 
 	struct NativePlan *plan; /* once it has been planned */
 } RelNative;
