@@ -14,6 +14,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
@@ -106,6 +107,9 @@ inline_ctes(Query *query)
 
 /* ------------------------------------------------------ a subquery's columns */
 
+/* Each level of subqueries could multiply the size of what is lifted. */
+#define MAX_LIFTED_VARS 32
+
 typedef struct Lifting
 {
 	RangeTblEntry *entry;
@@ -129,32 +133,42 @@ should_lift(const Lifting *lifting, Node *value)
 {
 	return can_fail(value) && contain_var_clause(value) &&
 		   !needs_its_level(value, NULL) &&
+		   list_length(pull_var_clause(value, 0)) <= MAX_LIFTED_VARS &&
 		   !(lifting->padded && contain_nonstrict_functions(value));
 }
 
-/* Has the subquery give each Var as a further column, which comes before its junk. */
-static Node *
-export_vars(Node *node, Lifting *lifting)
+/* It comes before the subquery's junk. */
+static TargetEntry *
+add_column(RangeTblEntry *entry, const Var *var)
 {
-	Query *subquery = lifting->entry->subquery;
-	int width = ExecCleanTargetListLength(subquery->targetList);
-	TargetEntry *target;
+	Query *subquery = entry->subquery;
+	char *name =
+		get_rte_attribute_name(rt_fetch(var->varno, subquery->rtable), var->varattno);
+	TargetEntry *target = makeTargetEntry(copyObjectImpl(var), 0, name, false);
 	ListCell *lc;
 
-	if (node == NULL || !IsA(node, Var))
-		return expression_tree_mutator(node, export_vars, lifting);
-	target = makeTargetEntry(
-		copyObjectImpl(node), 0,
-		get_rte_attribute_name(rt_fetch(((Var *) node)->varno, subquery->rtable),
-							   ((Var *) node)->varattno),
-		false);
-	subquery->targetList = list_insert_nth(subquery->targetList, width, target);
+	subquery->targetList = list_insert_nth(
+		subquery->targetList, ExecCleanTargetListLength(subquery->targetList), target);
 	foreach(lc, subquery->targetList)
 		lfirst_node(TargetEntry, lc)->resno =
 			(AttrNumber) (foreach_current_index(lc) + 1);
-	lifting->entry->eref = copyObject(lifting->entry->eref);
-	lifting->entry->eref->colnames =
-		lappend(lifting->entry->eref->colnames, makeString(target->resname));
+	entry->eref =
+		makeAlias(entry->eref->aliasname,
+				  lappend(list_copy(entry->eref->colnames), makeString(name)));
+	return target;
+}
+
+/* The expression over the subquery's columns, of which it may need further ones. */
+static Node *
+export_vars(Node *node, Lifting *lifting)
+{
+	TargetEntry *target;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, export_vars, lifting);
+	target = tlist_member((Expr *) node, lifting->entry->subquery->targetList);
+	if (target == NULL || target->resjunk)
+		target = add_column(lifting->entry, (Var *) node);
 	return (Node *) makeVarFromTargetEntry(lifting->index, target);
 }
 
