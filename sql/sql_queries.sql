@@ -43,6 +43,7 @@ SELECT same('SELECT a, count(*) FROM nothing GROUP BY ROLLUP (a)');
 SELECT same('SELECT id, (SELECT sum(k) FROM (SELECT count(*) + 1 FROM s WHERE c = r.id GROUP BY ROLLUP (w)) x(k)) FROM r');
 SELECT same('SELECT 1 FROM r WHERE 1 / b > 0 HAVING true');
 SELECT same('SELECT 1 + 0, (1 + 0) + 1 FROM r GROUP BY ROLLUP (1)');
+SELECT same('SELECT count(*) FROM r GROUP BY a > 2 AND b > 2 HAVING a > 2 AND b > 2');
 SELECT same('SELECT DISTINCT a, b FROM r');
 SELECT same('SELECT DISTINCT ON (a) a, id FROM r ORDER BY a, b DESC, id');
 
@@ -96,6 +97,12 @@ SELECT same('SELECT x FROM (SELECT 9 / id AS k FROM r) x');
 SELECT same('SELECT k FROM (SELECT b, sum(9 / b) OVER (PARTITION BY b) AS k FROM r) x WHERE b = 2');
 SELECT same('SELECT k FROM (SELECT b, count(*) OVER (PARTITION BY a) AS k FROM r) x WHERE b = 2');
 SELECT same('SELECT k FROM (SELECT b, generate_series(1, 4 / b) AS k FROM r) x WHERE b = 2');
+SELECT same('SELECT id, 9 / b IN (SELECT c FROM s WHERE c = r.b) FROM r');
+SELECT same('SELECT id FROM r WHERE 9 / b NOT IN (SELECT a FROM nothing)');
+SELECT same('SELECT id FROM r WHERE 9 / b > 0 AND NOT (EXISTS (SELECT FROM s) OR true)');
+SELECT same('SELECT (SELECT min(c) FROM s WHERE c > 9 / r.b) > NULL FROM r');
+SELECT same('SELECT (SELECT b) + NULL IN (SELECT c FROM s WHERE c = r.b) FROM r');
+SELECT same('SELECT id FROM r WHERE 9 / b > 0 AND NOT (b = 0 OR EXISTS (SELECT FROM s WHERE c = r.id))');
 SELECT same('SELECT EXISTS (SELECT 1 / 0 FROM r GROUP BY 1 / b LIMIT 1)');
 
 -- A sorted subquery, or a function, hands on its order.

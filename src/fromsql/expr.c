@@ -24,6 +24,7 @@ typedef struct Place
 {
 	Scope *scope;
 	List *guards;
+	bool has_no_sublinks; /* is that known of all that lies below? */
 } Place;
 
 static Node *lower(Node *node, Place *place);
@@ -174,11 +175,40 @@ is_connective(const Node *node)
 	return is_andclause(node) || is_orclause(node);
 }
 
+/* PostgreSQL's planner drops the subqueries of what folds to a constant. */
+static Node *
+constant_value(Node *node, const Place *place)
+{
+	Node *folded = never_hold(place->guards) ? node : fold_expr(node);
+
+	return IsA(folded, Const) ? folded : NULL;
+}
+
+/* NULL if the node treats its arguments like any other. */
+static Node *
+lower_with_sublinks(Node *node, Place *place)
+{
+	Node *constant = constant_value(node, place);
+
+	if (constant != NULL)
+		return constant;
+	if (IsA(node, SubLink))
+		return (Node *) sublink_value(place->scope, (SubLink *) node, place->guards,
+									  false);
+	if (IsA(node, CaseExpr))
+		return lower_case((CaseExpr *) node, place);
+	if (IsA(node, CoalesceExpr))
+		return lower_coalesce((CoalesceExpr *) node, *place);
+	return is_connective(node) ? lower_connective((BoolExpr *) node, *place, lower)
+							   : NULL;
+}
+
 static Node *
 lower(Node *node, Place *place)
 {
+	Place plain = {place->scope, .has_no_sublinks = true};
 	int position;
-	Node *unwrapped;
+	Node *special;
 
 	if (node == NULL || IsA(node, Const) ||
 		(IsA(node, Var) && ((Var *) node)->varno == COLUMN_VARNO))
@@ -190,17 +220,12 @@ lower(Node *node, Place *place)
 			column_of_expr("value", (Expr *) node));
 	if (IsA(node, Var))
 		elog(ERROR, "a column is not in scope");
-	if (IsA(node, SubLink))
-		return (Node *) sublink_value(place->scope, (SubLink *) node, place->guards,
-									  false);
-	if (IsA(node, CaseExpr) && checkExprHasSubLink(node))
-		return lower_case((CaseExpr *) node, place);
-	if (IsA(node, CoalesceExpr) && checkExprHasSubLink(node))
-		return lower_coalesce((CoalesceExpr *) node, *place);
-	if (is_connective(node) && checkExprHasSubLink(node))
-		return lower_connective((BoolExpr *) node, *place, lower);
-	unwrapped = lower_json_wrapper(node, place);
-	return unwrapped ? unwrapped : expression_tree_mutator(node, lower, place);
+	if (place->has_no_sublinks || !checkExprHasSubLink(node))
+		place = &plain;
+	else if ((special = lower_with_sublinks(node, place)) != NULL)
+		return special;
+	special = lower_json_wrapper(node, place);
+	return special ? special : expression_tree_mutator(node, lower, place);
 }
 
 /* Where NULL is as good as false, an IN need not tell them apart. */
@@ -208,7 +233,8 @@ static Node *
 lower_test(Node *node, Place *place)
 {
 	check_stack_depth();
-	if (find_source(place->scope, node) >= 0 || !checkExprHasSubLink(node))
+	if (find_source(place->scope, node) >= 0 || !checkExprHasSubLink(node) ||
+		constant_value(node, place))
 		return lower(node, place);
 	if (IsA(node, SubLink))
 		return (Node *) sublink_value(place->scope, (SubLink *) node, place->guards,

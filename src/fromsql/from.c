@@ -24,16 +24,25 @@ static void add_item(Scope *scope, Node *item);
 
 /* --------------------------------------------------------------- conjuncts */
 
+/* What is a column of the scope, as a group may be, is not taken apart. */
 static List *
-add_conjuncts(List *conjuncts, Node *qual)
+add_conjuncts(List *conjuncts, Node *qual, const Scope *scope)
 {
 	ListCell *lc;
 
 	check_stack_depth();
-	if (!is_andclause(qual))
+	if (qual == NULL || find_source(scope, qual) >= 0)
 		return qual ? lappend(conjuncts, qual) : conjuncts;
-	foreach(lc, ((BoolExpr *) qual)->args)
-		conjuncts = add_conjuncts(conjuncts, lfirst(lc));
+	if (is_notclause(qual) && is_orclause(get_notclausearg(qual)) &&
+		find_source(scope, get_notclausearg(qual)) < 0)
+		foreach(lc, ((BoolExpr *) get_notclausearg(qual))->args)
+			conjuncts =
+				add_conjuncts(conjuncts, (Node *) make_notclause(lfirst(lc)), scope);
+	else if (is_andclause(qual))
+		foreach(lc, ((BoolExpr *) qual)->args)
+			conjuncts = add_conjuncts(conjuncts, lfirst(lc), scope);
+	else
+		conjuncts = lappend(conjuncts, qual);
 	return conjuncts;
 }
 
@@ -85,7 +94,7 @@ cheapest_first(const List *conjuncts)
 List *
 conjuncts_of_qual(const Level *level, Node *qual)
 {
-	return cheapest_first(add_conjuncts(NIL, absolute(level, qual)));
+	return cheapest_first(add_conjuncts(NIL, absolute(level, qual), &(Scope){level}));
 }
 
 /* Does one of them fold to false, or to NULL? */
@@ -96,10 +105,9 @@ never_hold(const List *conjuncts)
 
 	foreach(lc, conjuncts)
 	{
-		const Const *value =
-			checkExprHasSubLink(lfirst(lc)) ? NULL : fold_expr(lfirst(lc));
+		const Const *value = fold_expr(lfirst(lc));
 
-		if (value && IsA(value, Const) &&
+		if (IsA(value, Const) &&
 			(value->constisnull || !DatumGetBool(value->constvalue)))
 			return true;
 	}
@@ -114,7 +122,7 @@ select_where(Scope *scope, List *tests)
 }
 
 /* Keeps the rows that pass the absolute conjuncts, of which subqueries come last. */
-void
+static void
 add_conditions(Scope *scope, List *conjuncts)
 {
 	List *tests = NIL;
@@ -131,6 +139,12 @@ add_conditions(Scope *scope, List *conjuncts)
 			tests = lappend(tests, scope_condition(scope, lfirst(lc)));
 	}
 	select_where(scope, tests);
+}
+
+void
+add_having(Scope *scope, Node *having)
+{
+	add_conditions(scope, cheapest_first(add_conjuncts(NIL, having, scope)));
 }
 
 static List *
@@ -271,7 +285,8 @@ flatten(Scope *scope, List *items, Node *item)
 	if (!IsA(item, JoinExpr) || join->jointype != JOIN_INNER)
 		return lappend(items, item);
 	items = flatten(scope, flatten(scope, items, join->larg), join->rarg);
-	scope->pending = add_conjuncts(scope->pending, absolute(scope->level, join->quals));
+	scope->pending =
+		add_conjuncts(scope->pending, absolute(scope->level, join->quals), scope);
 	return items;
 }
 

@@ -57,7 +57,7 @@ extern bool has_one_row_at_most(const Query *query);
 
 /* from.c */
 extern void add_from_clause(Scope *scope, List *conjuncts);
-extern void add_conditions(Scope *scope, List *conjuncts);
+extern void add_having(Scope *scope, Node *having);
 extern bool never_hold(const List *conjuncts);
 extern List *conjuncts_of_qual(const Level *level, Node *qual);
 

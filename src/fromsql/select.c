@@ -223,10 +223,10 @@ translate_select(Level *level, const Scope *outer)
 		add_from_clause(&scope, conjuncts_of_qual(level, query->jointree->quals));
 	if (is_grouped(query))
 	{
-		List *having = conjuncts_of_qual(level, query->havingQual);
+		Node *having = absolute(level, query->havingQual);
 
-		group_rows(&scope, (Node *) having);
-		add_conditions(&scope, having);
+		group_rows(&scope, having);
+		add_having(&scope, having);
 	}
 	if (query->hasWindowFuncs)
 		add_window_values(&scope);

@@ -196,11 +196,14 @@ any_test(const SubLink *link, Expr *test, const Unnested *unnested)
 	return (Expr *) (link->subLinkType == ALL_SUBLINK ? negate_clause(filled) : filled);
 }
 
-/* The test with columns for its left operands, as several joins may need each. */
-static Expr *
-test_on_columns(Scope *scope, const SubLink *link, List *guards)
+/*
+ * Makes columns of the test's left operands, as several joins may need each.
+ * PostgreSQL evaluates none if the subquery has no row.
+ */
+static void
+compute_operands(Scope *scope, Expr *test, const Subquery *subquery, List *guards)
 {
-	Expr *test = copyObjectImpl(guarded_value(scope, link->testexpr, guards));
+	Expr *has_row = NULL;
 	ListCell *lc;
 
 	foreach(lc, outer_operands((Node *) test))
@@ -210,19 +213,23 @@ test_on_columns(Scope *scope, const SubLink *link, List *guards)
 
 		if (IsA(strip_relabels(*operand), Var))
 			continue;
-		position = as_column(
-			scope, only_if_all(can_fail(*operand) ? guards : NIL, *operand), "operand");
+		if (can_fail(*operand))
+		{
+			has_row = has_row ? has_row : exists_value(&scope->rel, subquery, NULL);
+			*operand = only_if_all(lappend(list_copy(guards), has_row), *operand);
+		}
+		position = as_column(scope, *operand, "operand");
 		*operand = (Expr *) column_var(scope->rel->columns, position);
 	}
-	return test;
 }
 
 static Expr *
 test_value(Scope *scope, const SubLink *link, List *guards, bool truth_only)
 {
-	Expr *test = test_on_columns(scope, link, guards);
+	Expr *test = copyObjectImpl(guarded_value(scope, link->testexpr, guards));
 	Unnested unnested = unnest(scope, link, guards);
 
+	compute_operands(scope, test, &unnested.subquery, guards);
 	test = any_test(link, test, &unnested);
 	if (link->subLinkType == ALL_SUBLINK)
 		return make_notclause(any_value(&scope->rel, &unnested.subquery, test));

@@ -377,7 +377,7 @@ outer_operands(Node *test)
 	else if (IsA(test, BoolExpr))
 		foreach(lc, ((BoolExpr *) test)->args)
 			operands = list_concat(operands, outer_operands(lfirst(lc)));
-	else
-		operands = list_make1(&linitial(castNode(OpExpr, test)->args));
+	else if (IsA(test, OpExpr))
+		operands = list_make1(&linitial(((OpExpr *) test)->args));
 	return operands;
 }

@@ -119,7 +119,7 @@ typedef struct RelRename
 /* The input without duplicates.  Of equal rows, any may be the one that stays. */
 typedef struct RelDistinct
 {
-	bool pinned; /* it is the round of the operator below, and stays where it is */
+	bool pinned; /* must it stay where it is, even if no duplicate would show? */
 } RelDistinct;
 
 /*

@@ -150,6 +150,16 @@ passing(const Subquery *subquery, Expr *test)
 
 /* ------------------------------------------------------------ outer values */
 
+/* Even where no duplicate would show, a join with them would multiply its rows. */
+static Rel *
+each_once(Rel *projection)
+{
+	Rel *rel = make_distinct(projection);
+
+	as_distinct(rel)->pinned = true;
+	return rel;
+}
+
 /* What tells 1.0 from 1.00.  Only a COLLATE outlasts the assigning of collations. */
 static Expr *
 image_of(Var *value)
@@ -183,7 +193,7 @@ outer_values(Rel *outer, const List *positions)
 
 			add_target(values, image, column_of_expr("image", image));
 		}
-	return (OuterValues){make_distinct(values), as_project(values)->targets};
+	return (OuterValues){each_once(values), as_project(values)->targets};
 }
 
 Subquery
@@ -216,7 +226,7 @@ distinct_keys(const Subquery *subquery)
 		add_target(keys.rel, value, column_of_expr("key", value));
 		*key = (Expr *) inner_var(&keys, foreach_current_index(lc));
 	}
-	keys.rel = make_distinct(keys.rel);
+	keys.rel = each_once(keys.rel);
 	return keys;
 }
 

@@ -83,7 +83,7 @@ class SqlCase:
             text, constants = self.parameterised()
             select = f"SELECT * FROM ds_eval($q${text}$q$, {', '.join(constants)})"
         elif route == "generic plan":
-            return f"{_ALWAYS}\n{self._prepared()}\n{_OFF}"
+            return f"{_ALWAYS}\n{self.prepared()}\n{_OFF}"
         elif route == "always":
             return f"{_ALWAYS}\n{self.text};\n{_OFF}"
         return {
@@ -93,14 +93,19 @@ class SqlCase:
             "stored": f"CREATE OR REPLACE VIEW stored AS {select};\nTABLE stored",
         }[route] + ending
 
-    def _prepared(self) -> str:
+    def divides_unguarded(self) -> bool:
+        """Tell whether some order of evaluation could divide by zero."""
+        return any(node.trait == UNGUARDED for node in self.query.walk())
+
+    def prepared(self) -> str:
+        """Return what runs the query by a generic plan, with its constants."""
         text, constants = self.parameterised()
         lines = [
             "SET plan_cache_mode = force_generic_plan; DEALLOCATE ALL;",
             f"PREPARE kept ({', '.join(constants.values())}) AS {text};",
             f"EXECUTE kept ({', '.join(constants)});",
         ]
-        if all(node.trait != UNGUARDED for node in self.query.walk()):
+        if not self.divides_unguarded():
             # Nothing of a run with other arguments may be kept.
             nulls = ", ".join("null" for _ in constants)
             lines.insert(2, f"EXECUTE kept ({nulls}) \\g /dev/null")
@@ -140,6 +145,9 @@ def seed_sql_cases(seed: int, *, icu: bool) -> Iterator[SqlCase]:
         settings.pop("dsquery.model", None)
         others = [r for r, share in OTHER_ROUTES.items() if rng.random() < share]
         case = SqlCase(schema, query, settings, ())
+        if case.divides_unguarded():
+            # Only a fast plan spends a round to learn that an input is empty.
+            settings.pop("dsquery.plan", None)
         routes = filter(case.can_take, (*USUAL_ROUTES, *others))
         yield SqlCase(schema, query, settings, tuple(routes))
 

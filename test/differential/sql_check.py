@@ -90,10 +90,27 @@ class SqlChecker:
                 case, route, types
             )
         except SqlError as error:
-            if isinstance(expected, SqlError) and error.sqlstate == expected.sqlstate:
+            if self._is_native_error(case, route, expected, error):
                 self.traits.add("same error")
                 return None
             return Failure(f"error {error.sqlstate}", str(error))
+
+    def _is_native_error(
+        self, case: SqlCase, route: str, expected: Result | SqlError, error: SqlError
+    ) -> bool:
+        if isinstance(expected, SqlError):
+            # A subquery with too many rows may also divide by zero in one of them.
+            return error.sqlstate == expected.sqlstate or (
+                error.sqlstate == DIVISION_BY_ZERO and case.divides_unguarded()
+            )
+        if route != "generic plan":
+            return False
+        try:
+            # A constant may have spared an evaluation that its parameter does not.
+            self._run(case.prepared())
+        except SqlError as native:
+            return native.sqlstate == error.sqlstate
+        return False
 
     def _print(self, case: SqlCase) -> bool:
         try:
