@@ -191,8 +191,12 @@ fill_in_targets(Node *node, List *targets)
 static Expr *
 any_test(const SubLink *link, Expr *test, const Unnested *unnested)
 {
-	Node *filled = fill_in_targets((Node *) test, unnested->targets);
+	Node *filled;
 
+	/* Only an EXISTS can do without columns, and it has no test. */
+	if (unnested->targets == NIL)
+		return NULL;
+	filled = fill_in_targets((Node *) test, unnested->targets);
 	return (Expr *) (link->subLinkType == ALL_SUBLINK ? negate_clause(filled) : filled);
 }
 
