@@ -32,7 +32,7 @@ SELECT same('SELECT id, c FROM r LEFT JOIN s ON s.a = r.a AND s.c = (SELECT max(
 SELECT same('SELECT id, c FROM r, LATERAL (SELECT c FROM s WHERE s.a = r.a ORDER BY c LIMIT 2) x');
 SELECT same('SELECT id, k FROM r LEFT JOIN LATERAL (SELECT count(*) FROM s WHERE s.c > r.id HAVING count(*) > 0) x(k) ON true');
 SELECT same('SELECT id, (SELECT count(*) FROM (SELECT * FROM s WHERE c < r.b) x FULL JOIN busy ON x.a = busy.a AND busy.n > r.a) FROM r');
-SELECT same('SELECT (x).f2 FROM (SELECT ROW(a, b) AS x FROM r GROUP BY 1) y');
+SELECT same('SELECT (x).f2 FROM (SELECT DISTINCT ROW(a, b) AS x FROM r) y');
 
 -- Groupings.
 SELECT same('SELECT a, b % 2, sum(id), count(DISTINCT b) FROM r GROUP BY 1, 2 HAVING min(id) > 3');
@@ -103,6 +103,7 @@ SELECT same('SELECT id FROM r WHERE 9 / b > 0 AND NOT (EXISTS (SELECT FROM s) OR
 SELECT same('SELECT (SELECT min(c) FROM s WHERE c > 9 / r.b) > NULL FROM r');
 SELECT same('SELECT (SELECT b) + NULL IN (SELECT c FROM s WHERE c = r.b) FROM r');
 SELECT same('SELECT id FROM r WHERE 9 / b > 0 AND NOT (b = 0 OR EXISTS (SELECT FROM s WHERE c = r.id))');
+SELECT same('SELECT id FROM r WHERE 9 / b > 0 AND (SELECT a FROM nothing) IS NOT NULL');
 SELECT same('SELECT EXISTS (SELECT 1 / 0 FROM r GROUP BY 1 / b LIMIT 1)');
 
 -- A sorted subquery, or a function, hands on its order.

@@ -64,12 +64,47 @@ compare_ranks(const ListCell *x, const ListCell *y)
 	return a->written - b->written;
 }
 
+/* Has it a subquery that PostgreSQL does not just evaluate once, to a value? */
+static bool
+has_subplan(Node *node, const Level *level)
+{
+	const SubLink *link = (const SubLink *) node;
+
+	if (node == NULL || !IsA(node, SubLink))
+		return expression_tree_walker(node, has_subplan, (void *) level);
+	return link->testexpr != NULL || child_level(level, link->subselect)->free != NIL;
+}
+
+static bool
+has_risky_join(const List *conjuncts)
+{
+	ListCell *lc;
+
+	foreach(lc, conjuncts)
+		if (!checkExprHasSubLink(lfirst(lc)) && can_fail(lfirst(lc)) &&
+			bms_membership(pull_varnos(NULL, lfirst(lc))) == BMS_MULTIPLE)
+			return true;
+	return false;
+}
+
+/* A subquery's join must not come between a product and what may be its key. */
+static Cost
+rank_of(const Level *level, Node *conjunct, bool awaits_joins)
+{
+	if (!checkExprHasSubLink(conjunct))
+		return can_fail(conjunct) ? cost_per_row(conjunct) : 0;
+	return awaits_joins || can_fail(conjunct) || has_subplan(conjunct, level)
+			   ? get_float8_infinity()
+			   : cpu_operator_cost / 2;
+}
+
 /*
  * PostgreSQL tests the cheapest first, and queries rely on that to keep from failing.
  */
 static List *
-cheapest_first(const List *conjuncts)
+cheapest_first(const Level *level, const List *conjuncts, bool may_join)
 {
+	bool awaits_joins = may_join && has_risky_join(conjuncts);
 	List *ranks = NIL;
 	List *sorted = NIL;
 	ListCell *lc;
@@ -78,11 +113,8 @@ cheapest_first(const List *conjuncts)
 	{
 		Ranked *rank = palloc(sizeof(Ranked));
 
-		*rank = (Ranked){lfirst(lc), 0, foreach_current_index(lc)};
-		if (checkExprHasSubLink(rank->conjunct))
-			rank->cost = get_float8_infinity();
-		else if (can_fail(rank->conjunct))
-			rank->cost = cost_per_row(rank->conjunct);
+		*rank = (Ranked){lfirst(lc), rank_of(level, lfirst(lc), awaits_joins),
+						 foreach_current_index(lc)};
 		ranks = lappend(ranks, rank);
 	}
 	list_sort(ranks, compare_ranks);
@@ -94,7 +126,24 @@ cheapest_first(const List *conjuncts)
 List *
 conjuncts_of_qual(const Level *level, Node *qual)
 {
-	return cheapest_first(add_conjuncts(NIL, absolute(level, qual), &(Scope){level}));
+	return cheapest_first(
+		level, add_conjuncts(NIL, absolute(level, qual), &(Scope){level}), true);
+}
+
+/* Without groups, PostgreSQL also tests there what in HAVING needs no aggregate. */
+List *
+conjuncts_of_where(const Level *level)
+{
+	const Query *query = level->query;
+	List *conjuncts = conjuncts_of_qual(level, query->jointree->quals);
+	ListCell *lc;
+
+	if (query->groupClause != NIL || query->groupingSets != NIL)
+		return conjuncts;
+	foreach(lc, conjuncts_of_qual(level, query->havingQual))
+		if (!contain_aggs_of_level(lfirst(lc), 0) && !has_subplan(lfirst(lc), level))
+			conjuncts = lappend(conjuncts, lfirst(lc));
+	return conjuncts;
 }
 
 /* Does one of them fold to false, or to NULL? */
@@ -121,7 +170,7 @@ select_where(Scope *scope, List *tests)
 		scope->rel = make_select(scope_rows(scope), make_ands_explicit(tests));
 }
 
-/* Keeps the rows that pass the absolute conjuncts, of which subqueries come last. */
+/* Keeps the rows that pass the absolute conjuncts, which are tested in order. */
 static void
 add_conditions(Scope *scope, List *conjuncts)
 {
@@ -144,7 +193,8 @@ add_conditions(Scope *scope, List *conjuncts)
 void
 add_having(Scope *scope, Node *having)
 {
-	add_conditions(scope, cheapest_first(add_conjuncts(NIL, having, scope)));
+	add_conditions(
+		scope, cheapest_first(scope->level, add_conjuncts(NIL, having, scope), false));
 }
 
 static List *
@@ -182,7 +232,7 @@ take_ready(Scope *scope, bool only_safe)
 static void
 test_ready(Scope *scope)
 {
-	add_conditions(scope, cheapest_first(take_ready(scope, false)));
+	add_conditions(scope, cheapest_first(scope->level, take_ready(scope, false), true));
 }
 
 /* ------------------------------------------------------------------- joins */

@@ -86,6 +86,7 @@ make_absolute(Node *node, const Level *level)
 {
 	const Var *var = (const Var *) node;
 	const RangeTblEntry *entry;
+	Node *group;
 
 	if (node == NULL || !IsA(node, Var))
 		return expression_tree_mutator(node, make_absolute, (void *) level);
@@ -93,6 +94,13 @@ make_absolute(Node *node, const Level *level)
 	entry = rt_fetch(var->varno, level->query->rtable);
 	if (entry->rtekind == RTE_JOIN && var->varattno > 0)
 		return make_absolute(list_nth(entry->joinaliasvars, var->varattno - 1), level);
+
+	/* Within another expression, PostgreSQL takes a constant group for just that. */
+	group = entry_groups(entry)
+				? fold_expr(list_nth(entry_groups(entry), var->varattno - 1))
+				: NULL;
+	if (group != NULL && IsA(group, Const))
+		return group;
 	return (Node *) makeVar(level->base + var->varno, var->varattno, var->vartype,
 							var->vartypmod, var->varcollid, 0);
 }

@@ -59,6 +59,7 @@ extern bool has_one_row_at_most(const Query *query);
 extern void add_from_clause(Scope *scope, List *conjuncts);
 extern void add_having(Scope *scope, Node *having);
 extern bool never_hold(const List *conjuncts);
+extern List *conjuncts_of_where(const Level *level);
 extern List *conjuncts_of_qual(const Level *level, Node *qual);
 
 /* items.c.  The scope has no item yet, or only outer values if the entry needs them. */

@@ -220,7 +220,7 @@ translate_select(Level *level, const Scope *outer)
 	if (query->setOperations)
 		add_set_operation(&scope);
 	else if (reads_its_from_clause(query))
-		add_from_clause(&scope, conjuncts_of_qual(level, query->jointree->quals));
+		add_from_clause(&scope, conjuncts_of_where(level));
 	if (is_grouped(query))
 	{
 		Node *having = absolute(level, query->havingQual);
