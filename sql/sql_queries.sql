@@ -104,6 +104,7 @@ SELECT same('SELECT (SELECT min(c) FROM s WHERE c > 9 / r.b) > NULL FROM r');
 SELECT same('SELECT (SELECT b) + NULL IN (SELECT c FROM s WHERE c = r.b) FROM r');
 SELECT same('SELECT id FROM r WHERE 9 / b > 0 AND NOT (b = 0 OR EXISTS (SELECT FROM s WHERE c = r.id))');
 SELECT same('SELECT id FROM r WHERE 9 / b > 0 AND (SELECT a FROM nothing) IS NOT NULL');
+SELECT same('SELECT (SELECT count(*) FROM s WHERE c = 9 / r.b HAVING (SELECT a FROM nothing) > 0) FROM r');
 SELECT same('SELECT EXISTS (SELECT 1 / 0 FROM r GROUP BY 1 / b LIMIT 1)');
 
 -- A sorted subquery, or a function, hands on its order.

@@ -138,7 +138,7 @@ conjuncts_of_where(const Level *level)
 	List *conjuncts = conjuncts_of_qual(level, query->jointree->quals);
 	ListCell *lc;
 
-	if (query->groupClause != NIL || query->groupingSets != NIL)
+	if (query->groupClause != NIL)
 		return conjuncts;
 	foreach(lc, conjuncts_of_qual(level, query->havingQual))
 		if (!contain_aggs_of_level(lfirst(lc), 0) && !has_subplan(lfirst(lc), level))
@@ -481,6 +481,10 @@ add_from_clause(Scope *scope, List *conjuncts)
 	bool is_empty = never_hold(conjuncts);
 
 	scope->pending = is_empty ? NIL : conjuncts;
+
+	/* What depends on outer values alone, PostgreSQL tests before it reads a row. */
+	if (scope->nkeys > 0)
+		test_ready(scope);
 	add_items(scope, scope->level->query->jointree->fromlist);
 	scope_rows(scope);
 	test_ready(scope);
