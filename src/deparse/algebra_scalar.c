@@ -3,9 +3,9 @@
  *	  The conditions and values of readable algebra.
  *
  * An expression is written without the casts and parentheses that nobody types, and
- *then read back.  If that gives another expression, PostgreSQL's own spelling gets its
- *turn. Until then $1, $2, ... stand for its columns and subqueries, so that it can be
- *read by itself.
+ * then read back.  If that gives another expression, PostgreSQL's own spelling gets its
+ * turn. Until then $1, $2, ... stand for its columns and subqueries, so that it can be
+ * read by itself.
  */
 #include "postgres.h"
 
