@@ -13,6 +13,7 @@
 
 #include "bind/binder.h"
 #include "fromsql/fromsql.h"
+#include "rel/native.h"
 
 /* ------------------------------------------------------------------ refusals */
 
@@ -158,25 +159,6 @@ analyse(const QueryText *text, const char *sql)
 	return query;
 }
 
-static List *
-result_columns(const Query *query)
-{
-	List *columns = NIL;
-	ListCell *lc;
-
-	foreach(lc, query->targetList)
-	{
-		const TargetEntry *target = lfirst(lc);
-		const Node *expr = (Node *) target->expr;
-
-		if (!target->resjunk)
-			columns =
-				lappend(columns, make_column(target->resname, exprType(expr),
-											 exprTypmod(expr), exprCollation(expr)));
-	}
-	return columns;
-}
-
 BoundQuery *
 describe_sql(const QueryText *text, const char *sql)
 {
@@ -187,7 +169,7 @@ describe_sql(const QueryText *text, const char *sql)
 	query->text = sql;
 	query->sql = text->sql ? take_stored_sql(text) : analyse(text, sql);
 	refuse_row_locks((Node *) query->sql, NULL);
-	query->columns = result_columns(query->sql);
+	query->columns = visible_columns(query->sql);
 	extract_query_dependencies((Node *) query->sql, &query->relids, &other_dependencies,
 							   &has_row_security);
 	query->relids = list_concat_unique_oid(NIL, query->relids);

@@ -96,23 +96,6 @@ direction_text(const SortKey *key, const List *columns)
 }
 
 bool
-same_order(const List *a, const List *b)
-{
-	ListCell *first, *second;
-
-	forboth(first, a, second, b)
-	{
-		const SortKey *x = lfirst(first);
-		const SortKey *y = lfirst(second);
-
-		if (x->column != y->column || x->sortop != y->sortop ||
-			x->nulls_first != y->nulls_first)
-			return false;
-	}
-	return list_length(a) == list_length(b);
-}
-
-bool
 is_just_a_table(const Rel *rel)
 {
 	while (rel->kind == REL_RENAME ||

@@ -24,9 +24,6 @@ extern char *value_text(const Expr *expr, const List *columns, const List *quali
 /* " DESC NULLS LAST" and the like; empty for the default order. */
 extern char *direction_text(const SortKey *key, const List *columns);
 
-/* Of two lists of SortKey. */
-extern bool same_order(const List *a, const List *b);
-
 /* Such a node is named again, not shared, which leaves the planner its indexes. */
 extern bool is_just_a_table(const Rel *rel);
 

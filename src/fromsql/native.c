@@ -26,24 +26,6 @@
 
 /* ---------------------------------------------------------------- any part */
 
-static List *
-visible_columns(const Query *query)
-{
-	List *columns = NIL;
-	ListCell *lc;
-
-	foreach(lc, query->targetList)
-	{
-		const TargetEntry *target = lfirst(lc);
-
-		if (!target->resjunk)
-			columns = lappend(
-				columns, column_of_expr(target->resname ? target->resname : "value",
-										target->expr));
-	}
-	return columns;
-}
-
 static Query *
 select_all_from(Query *query)
 {

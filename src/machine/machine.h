@@ -467,6 +467,7 @@ extern Rule *make_rule(int from, int label, int to);
 extern Emit *make_emit(int output, List *terms);
 extern Final *make_final(int state, int output, List *terms);
 extern SortKey *make_ordering(int column, Oid sortop, bool nulls_first);
+extern bool same_order(const List *a, const List *b);
 
 /* program.c */
 extern void program_finish(Program *program);

@@ -45,18 +45,7 @@ same_test(CountTest a, CountTest b)
 static bool
 same_limit(const RelLimit *a, const RelLimit *b)
 {
-	ListCell *x, *y;
-
-	forboth(x, a->order, y, b->order)
-	{
-		const SortKey *first = lfirst(x);
-		const SortKey *second = lfirst(y);
-
-		if (first->column != second->column || first->sortop != second->sortop ||
-			first->nulls_first != second->nulls_first)
-			return false;
-	}
-	return list_length(a->order) == list_length(b->order) && equal(a->keys, b->keys) &&
+	return same_order(a->order, b->order) && equal(a->keys, b->keys) &&
 		   equal(a->count, b->count) && a->with_ties == b->with_ties;
 }
 

@@ -28,6 +28,24 @@ column_targets(const List *columns)
 	return targets;
 }
 
+List *
+visible_columns(const Query *query)
+{
+	List *columns = NIL;
+	ListCell *lc;
+
+	foreach(lc, query->targetList)
+	{
+		const TargetEntry *target = lfirst(lc);
+
+		if (!target->resjunk)
+			columns = lappend(
+				columns, column_of_expr(target->resname ? target->resname : "value",
+										target->expr));
+	}
+	return columns;
+}
+
 Query *
 add_from_entry(Query *query, RangeTblEntry *entry)
 {

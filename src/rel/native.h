@@ -14,6 +14,9 @@ extern List *append_target(List *targets, void *expr, const char *name);
 /* One for each of the columns of the first range table entry. */
 extern List *column_targets(const List *columns);
 
+/* The columns of its result, which leaves out the junk targets. */
+extern List *visible_columns(const Query *query);
+
 /* Adds an item to its FROM clause. */
 extern Query *add_from_entry(Query *query, RangeTblEntry *entry);
 
