@@ -1,0 +1,55 @@
+/*
+ * cost.h
+ *	  What the steps of a round cost, in the units of PostgreSQL's planner.
+ *
+ * The optimizer asks with estimates, and the executor with real sizes.  A cost is the
+ * work of all processes together.
+ */
+#ifndef DSQUERY_MACHINE_COST_H
+#define DSQUERY_MACHINE_COST_H
+
+#include "machine/machine.h"
+
+typedef struct TableSize
+{
+	double pages;
+	double tuples;
+} TableSize;
+
+/* So many rows of so many bytes each. */
+typedef struct Traffic
+{
+	double rows;
+	int width;
+} Traffic;
+
+/* Zeros unless it is a table with pages of its own. */
+extern TableSize table_size(Oid relid);
+extern int column_width(const Column *column);
+
+/* Reading all of a table. */
+extern Cost scan_cost(double pages, double tuples);
+
+/* Reading only the matches of some keys, by an index.  pages are the whole table's. */
+extern Cost probe_cost(double nkeys, double nmatches, double pages);
+
+/* Reading a leaf as it was planned. */
+extern Cost leaf_cost(const Leaf *leaf);
+
+extern Cost sieve_cost(double rows);
+extern Cost shuffle_cost(Traffic pairs);
+extern Cost emit_cost(Traffic rows);
+
+/* Is the label that was mapped first so small that each process should hold all of it? */
+extern bool is_worth_replicating(double nfirst, double nsecond, int nprocesses);
+
+/* Bringing two labels' pairs together, and looking at so many with equal keys. */
+extern Cost match_cost(Traffic first, Traffic second, bool replicated, double nmatches);
+
+extern Cost fold_cost(Traffic pairs, double nkeys, int naggregates);
+extern Cost sort_cost(Traffic rows);
+
+/* Up to its first row, which is all its rounds.  It counts on no sieve and no probe. */
+extern Cost program_cost(const Program *program);
+
+#endif /* DSQUERY_MACHINE_COST_H */
