@@ -5,10 +5,12 @@
 #ifndef DSQUERY_COMPAT_H
 #define DSQUERY_COMPAT_H
 
+#include "access/genam.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
+#include "nodes/tidbitmap.h"
 #include "parser/parse_relation.h"
 #include "utils/acl.h"
 #include "utils/guc_tables.h"
@@ -202,8 +204,10 @@ swap_read_only_reset(bool value)
 
 #if PG_VERSION_NUM >= 160000
 #define tuples_returned(relation) ((relation)->pgstat_info->counts.tuples_returned)
+#define tuples_fetched(relation) ((relation)->pgstat_info->counts.tuples_fetched)
 #else
 #define tuples_returned(relation) ((relation)->pgstat_info->t_counts.t_tuples_returned)
+#define tuples_fetched(relation) ((relation)->pgstat_info->t_counts.t_tuples_fetched)
 #define ExecAggCopyTransValue ExecAggTransReparent
 #endif
 
@@ -230,6 +234,42 @@ json_wrapped_call(const Node *node, Expr **conversion)
 	}
 #endif
 	return NULL;
+}
+
+#if PG_VERSION_NUM >= 180000
+#define begin_index_scan(heap, index, snapshot, nkeys) \
+	index_beginscan(heap, index, snapshot, NULL, nkeys, 0)
+#else
+#define begin_index_scan(heap, index, snapshot, nkeys) \
+	index_beginscan(heap, index, snapshot, nkeys, 0)
+#define TBMPrivateIterator TBMIterator
+#define tbm_begin_private_iterate tbm_begin_iterate
+#define tbm_end_private_iterate tbm_end_iterate
+#endif
+
+/* False at the end.  *count is -1 for a lossy page, and may exceed room. */
+static inline bool
+next_bitmap_page(TBMPrivateIterator *iterator, BlockNumber *block,
+				 OffsetNumber *offsets, int room, int *count)
+{
+#if PG_VERSION_NUM >= 180000
+	TBMIterateResult page;
+
+	if (!tbm_private_iterate(iterator, &page))
+		return false;
+	*block = page.blockno;
+	*count = page.lossy ? -1 : tbm_extract_page_tuple(&page, offsets, room);
+#else
+	const TBMIterateResult *page = tbm_iterate(iterator);
+
+	if (page == NULL)
+		return false;
+	*block = page->blockno;
+	*count = page->ntuples;
+	for (int i = 0; i < Min(*count, room); i++)
+		offsets[i] = page->offsets[i];
+#endif
+	return true;
 }
 
 #if PG_VERSION_NUM < 160000

@@ -6,6 +6,7 @@
 
 #include <limits.h>
 
+#include "optimizer/cost.h"
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
@@ -40,16 +41,23 @@ typedef struct ShortcutSetting
 {
 	const char *name;
 	const char *description;
-	Shortcut shortcut;
+	int shortcuts; /* of Shortcut */
 	bool enabled;
 } ShortcutSetting;
 
 static ShortcutSetting shortcuts[] = {
-	{"dsquery.enable_bloom_filter", "Enables Bloom filters.", SHORTCUT_BLOOM_FILTER,
-	 true},
+	{"dsquery.enable_bloom_filter",
+	 "Enables the sieving of one input by the keys of another.",
+	 SHORTCUT_BLOOM_FILTER | SHORTCUT_TRANSFERRED, true},
 	{"dsquery.enable_combiner", "Enables combiners.", SHORTCUT_COMBINED, true},
+	{"dsquery.enable_early_stop",
+	 "Enables the end of a round's work once its answer is known.",
+	 SHORTCUT_STOPPED_EARLY | SHORTCUT_EMPTY_SIDE, true},
 	{"dsquery.enable_hot_key_split", "Enables the sharing of a large partition.",
 	 SHORTCUT_HOT_KEYS_SPLIT, true},
+	{"dsquery.enable_predicate_transfer",
+	 "Enables the reading of a small input's keys ahead of its turn.",
+	 SHORTCUT_TRANSFERRED, true},
 	{"dsquery.enable_replication", "Enables the replication of a small input.",
 	 SHORTCUT_REPLICATED, true},
 };
@@ -81,7 +89,11 @@ current_run_options(void)
 
 	for (size_t i = 0; i < lengthof(shortcuts); i++)
 		if (!shortcuts[i].enabled)
-			options.disabled |= shortcuts[i].shortcut;
+			options.disabled |= shortcuts[i].shortcuts;
+	if (!enable_indexscan)
+		options.disabled |= SHORTCUT_INDEX_PROBED | SHORTCUT_INDEX_ORDER;
+	if (!enable_partition_pruning)
+		options.disabled |= SHORTCUT_PARTITIONS_PRUNED;
 	return options;
 }
 

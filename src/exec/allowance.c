@@ -40,6 +40,8 @@ stream_pages(const Stream *stream, const StreamSource *source)
 {
 	const Reducer *reducer = stream->reducer;
 
+	if (source->reads_ends)
+		return 0;
 	if (source->scans != NIL)
 		return scans_pages(source->scans) / Max(source->sample.nparts, 1);
 	if (reducer && reducer_traits(reducer->kind).pairs_labels && reducer->key == NIL)

@@ -21,6 +21,10 @@ extern Allowance choose_allowance(const Program *program, const StreamSource *so
 /* run.c.  Not collective: only the leader has the results of earlier runs. */
 extern void put_results(const List *runs, Sink *sink);
 
+/* trial.c */
+extern void run_alone(Process *leader);
+extern Process *run_trials(const Process *leader);
+
 /* workers.c */
 extern dsm_segment *run_with_workers(Process *leader, RunCounters *counters);
 
@@ -34,14 +38,33 @@ extern void fill_spool(Process *process, Stream *stream);
 extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs,
 						List *sieves);
 
+/* labels.c.  sieves are over the reducer's output. */
+extern double estimate_pairs(const Reducer *reducer, int label, const List *sieves);
+extern int choose_first_label(const Process *process, const Reducer *reducer,
+							  const List *sieves);
+extern bool reads_index_end(const Process *process, const Reducer *reducer);
+extern double tuples_reached(const Process *process, const Reducer *reducer, int label);
+
+/* transfer.c.  NULL if they cannot be foreseen. */
+extern KeySet *foresee_keys(Process *process, const Reducer *reducer, int label,
+							const List *sieves);
+
 /* map.c.  sieves are over the label's pairs. */
-extern void map_label(Reduction *reduction, int label, List *sieves, Sink *sink);
+extern void map_label(Reduction *reduction, int label, List *sieves, bool is_held,
+					  Sink *sink);
 extern void shuffle_label(Reduction *reduction, int label, List *sieves,
 						  Shuffle *shuffle);
 
 /* upstream.c */
+typedef struct Reach
+{
+	const Stream *leaf;
+	List *positions;
+} Reach;
+
+extern List *leaves_reached(const Reducer *reducer, int label, const List *positions);
 extern List *sieves_that_stay(const Stream *stream, const List *sieves);
-extern List *sieves_before_projection(const Stream *stream, const List *sieves);
+extern List *sieves_before_step(const Stream *stream, const List *sieves);
 extern List *sieves_before_reducer(const Reducer *reducer, int label,
 								   const List *sieves);
 extern List *sieves_before_mapper(const Mapper *mapper, const List *sieves);

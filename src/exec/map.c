@@ -13,6 +13,13 @@ typedef struct PairCounter
 	Reduction *reduction;
 	int label;
 	Sink *next;
+	int64 npairs;
+
+	/* If its count is not NULL, no more pairs are wanted once it is met. */
+	Quota quota;
+	bool is_cut; /* more are needed, though */
+	SharedWord own_count;
+	Array view;
 } PairCounter;
 
 typedef struct KeyCheck
@@ -41,6 +48,11 @@ count_pairs(Sink *sink, const Batch *batch)
 	PairCounter *counter = (PairCounter *) sink;
 	Process *process = counter->reduction->process;
 
+	if (counter->is_cut)
+		batch = batch_slice(
+			&counter->view, batch, 0,
+			(int) Min(batch->nrows, (int64) counter->quota.needed - counter->npairs));
+	counter->npairs += batch->nrows;
 	counter->reduction->counters->mapped += batch->nrows;
 	if (process->options.tracer)
 		trace_pairs(counter, process->options.tracer, batch);
@@ -48,6 +60,8 @@ count_pairs(Sink *sink, const Batch *batch)
 		sink_put(process->censuses[counter->reduction->reducer->id], batch);
 	report_progress(process);
 	sink_put(counter->next, batch);
+	if (counter->quota.count)
+		pg_atomic_fetch_add_u64(counter->quota.count, batch->nrows);
 }
 
 static int
@@ -73,14 +87,14 @@ make_mapper(const Mapper *mapper, Sink *next)
 	return make_picker(positions, next);
 }
 
-/* Runs all the label's mappers, and with them whatever they read. */
-void
-map_label(Reduction *reduction, int label, List *sieves, Sink *sink)
+static void
+run_mappers(Reduction *reduction, int label, List *sieves, Sink *sink)
 {
 	Process *process = reduction->process;
-	PairCounter counter = {{count_pairs}, reduction, label, sink};
 	ListCell *lc;
 
+	if (reads_index_end(process, reduction->reducer))
+		reduction->counters->shortcuts |= SHORTCUT_INDEX_ORDER;
 	foreach(lc, reduction->reducer->mappers)
 	{
 		const Mapper *mapper = lfirst(lc);
@@ -91,10 +105,106 @@ map_label(Reduction *reduction, int label, List *sieves, Sink *sink)
 		process->progress.reducer = reduction->reducer;
 		process->progress.phase = "mapping";
 		old = begin_pipeline();
-		produce(process, mapper->input, make_mapper(mapper, &counter.sink),
+		produce(process, mapper->input, make_mapper(mapper, sink),
 				sieves_before_mapper(mapper, sieves));
 		end_pipeline(old);
 	}
+}
+
+/* How many of the label's pairs will do; PG_INT64_MAX for all. */
+static int64
+pairs_needed(const Reduction *reduction, int label)
+{
+	const Reducer *reducer = reduction->reducer;
+
+	if (!may_take(reduction->process, SHORTCUT_STOPPED_EARLY))
+		return PG_INT64_MAX;
+	return reducer->key == NIL && label_only_witnesses(reducer, label)
+			   ? 1
+			   : reduction->enough;
+}
+
+static void
+set_quota(PairCounter *counter, SharedWord *count, int64 needed)
+{
+	Appetite *appetite = &counter->reduction->process->appetite;
+
+	counter->quota =
+		(Quota){.count = count, .needed = needed, .outer = appetite->quota};
+	appetite->quota = &counter->quota;
+}
+
+/* The label needs so many pairs, and a trial may cut its inputs short in hope of them.
+ */
+static void
+map_few(PairCounter *counter, List *sieves, int64 needed)
+{
+	Reduction *reduction = counter->reduction;
+	Process *process = reduction->process;
+	Trial *trial = process->trial;
+	int ncuts = trial ? trial->ncuts : 0;
+
+	process->appetite.in_order =
+		!label_takes_any_few(reduction->reducer, counter->label);
+	process->appetite.cut =
+		trial && needed < PG_INT64_MAX / trial->scale ? needed * trial->scale : 0;
+	if (!process->appetite.in_order)
+		set_quota(counter, team_word(&process->team), needed);
+	run_mappers(reduction, counter->label, sieves, &counter->sink);
+	if (counter->quota.count && pg_atomic_read_u64(counter->quota.count) >= needed)
+		reduction->counters->shortcuts |= SHORTCUT_STOPPED_EARLY;
+	if (trial && trial->ncuts > ncuts && counter->npairs < needed &&
+		!quota_is_met(&trial->end))
+	{
+		trial->starved = true;
+		give_up(trial);
+	}
+	if (trial)
+		trial->ncuts = ncuts;
+}
+
+/* Leaves out all but the first pairs, if that can only cost rows of the result. */
+static void
+map_many(PairCounter *counter, List *sieves, bool is_held)
+{
+	Reduction *reduction = counter->reduction;
+	Process *process = reduction->process;
+	Appetite *appetite = &process->appetite;
+
+	if (!appetite->in_order && !label_is_monotone(reduction->reducer, counter->label))
+		appetite->cut = 0;
+	counter->is_cut = is_held && appetite->cut > 0 && !appetite->in_order;
+	if (counter->is_cut)
+	{
+		pg_atomic_init_u64(&counter->own_count, 0);
+		set_quota(counter, &counter->own_count, appetite->cut);
+	}
+	run_mappers(reduction, counter->label, sieves, &counter->sink);
+	if (counter->is_cut && counter->npairs == appetite->cut)
+		process->trial->ncuts++;
+}
+
+/*
+ * Runs all the label's mappers, and with them whatever they read.  is_held says that
+ * the reducer emits nothing before it has all the pairs.
+ */
+void
+map_label(Reduction *reduction, int label, List *sieves, bool is_held, Sink *sink)
+{
+	Process *process = reduction->process;
+	Appetite outer = process->appetite;
+	int64 needed = pairs_needed(reduction, label);
+	PairCounter counter = {.sink = {count_pairs},
+						   .reduction = reduction,
+						   .label = label,
+						   .next = sink,
+						   .view = make_array()};
+
+	if (needed < PG_INT64_MAX)
+		map_few(&counter, sieves, needed);
+	else
+		map_many(&counter, sieves, is_held);
+	process->appetite = outer;
 }
 
 static void
@@ -128,7 +238,7 @@ shuffle_label(Reduction *reduction, int label, List *sieves, Shuffle *shuffle)
 	else
 		combiner = make_repeat_dropper(reduction, label, pairs);
 
-	map_label(reduction, label, sieves, combiner ? &combiner->sink : pairs);
+	map_label(reduction, label, sieves, true, combiner ? &combiner->sink : pairs);
 	if (combiner)
 		combiner->drain(combiner);
 	if (states)

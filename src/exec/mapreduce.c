@@ -10,14 +10,17 @@
  */
 #include "postgres.h"
 
+#include "optimizer/cost.h"
 #include "utils/memutils.h"
 
 #include "exec/driver.h"
+#include "machine/cost.h"
 
-/* So few pairs stay in the cache, and are replicated whatever the other side. */
+/* So few pairs stay in the cache. */
 #define FEW_PAIRS (16 * 1024)
 
-#define ALL_LABELS (-1)
+/* Below this, a sieve cannot save a scan as much as it costs to make. */
+#define FEW_TUPLES 2048
 
 typedef struct Job
 {
@@ -32,23 +35,16 @@ typedef struct Job
 	int first;
 	int second;
 	double npairs[2];
-	Bloom *bloom;
+	KeySet *keys[2]; /* that sieve each, or NULL */
 } Job;
 
-/* Of one label, or of ALL_LABELS. */
 static double
-estimate_pairs(const Reducer *reducer, int label)
+estimate_all_pairs(const Job *job)
 {
 	double npairs = 0;
-	ListCell *lc;
 
-	foreach(lc, reducer->mappers)
-	{
-		const Mapper *mapper = lfirst(lc);
-
-		if (label == ALL_LABELS || mapper->label == label)
-			npairs += mapper->input->rows;
-	}
+	for (int label = 0; label < list_length(job->reducer->labels); label++)
+		npairs += estimate_pairs(job->reducer, label, NIL);
 	return npairs;
 }
 
@@ -73,11 +69,13 @@ static List *
 label_sieves(const Job *job, int label)
 {
 	List *sieves = sieves_before_reducer(job->reducer, label, job->sieves);
-	int width = list_length(job->reducer->key);
+	Sieve *own;
 
-	if (job->bloom)
-		return lappend(sieves, make_sieve(job->bloom, position_range(0, width)));
-	return sieves;
+	if (label > 1 || job->keys[label] == NULL)
+		return sieves;
+	own = make_sieve(job->keys[label], pair_key(job->reducer));
+	own->wants_witness = label_only_witnesses(job->reducer, label);
+	return lappend(sieves, own);
 }
 
 static void
@@ -97,14 +95,14 @@ static void
 run_in_one_phase(Job *job)
 {
 	int nlabels = list_length(job->reducer->labels);
-	double npairs = estimate_pairs(job->reducer, ALL_LABELS);
+	double npairs = estimate_all_pairs(job);
 
 	/* A fold holds a state for each row that it emits, if we may trust the estimate. */
 	if (job->traits.summarizes)
 		npairs = Min(npairs, 4 * ((Stream *) linitial(job->reducer->outputs))->rows);
 	job->shuffle = begin_shuffle(job, SHUFFLE_PAIRS,
 								 choose_partition_bits(job->reduction, npairs));
-	for (int label = 0; label < nlabels && !job->reduction->needs_no_pairs; label++)
+	for (int label = 0; label < nlabels && job->reduction->enough > 0; label++)
 		shuffle_pairs(job, label);
 	reduce_pairs(job);
 }
@@ -123,16 +121,14 @@ partition_bits_needed(const Job *job)
 	return choose_partition_bits(job->reduction, held);
 }
 
-/* Every process builds the whole table, so it must be the smaller by that much. */
 static bool
 replication_pays(const Job *job)
 {
-	double npairs = job->npairs[job->first];
-
 	return may_take(job->process, SHORTCUT_REPLICATED) &&
 		   label_can_stream(job->reducer, job->second) &&
-		   (npairs <= FEW_PAIRS || job->reducer->key == NIL ||
-			npairs * job->process->team.size * 4 <= job->npairs[job->second]);
+		   (job->reducer->key == NIL ||
+			is_worth_replicating(job->npairs[job->first], job->npairs[job->second],
+								 job->process->team.size));
 }
 
 /* A replicated label has no open chunks to pay for, and so takes their quarter. */
@@ -169,6 +165,9 @@ sieve_pays(const Job *job, bool replicated)
 	if (!may_take(job->process, SHORTCUT_BLOOM_FILTER) || job->reducer->key == NIL ||
 		!label_needs_company(job->reducer, job->second))
 		return false;
+	if (!enable_seqscan || tuples_reached(job->process, job->reducer, job->second) >
+							   Max(npairs * 8, FEW_TUPLES))
+		return true;
 	if (replicated && npairs <= FEW_PAIRS)
 		return reads_earlier_round(job->reducer, job->second) ||
 			   job->npairs[job->second] > Max(npairs * 16, FEW_PAIRS);
@@ -200,7 +199,7 @@ replicate(Job *job)
 	Sink *probe = reduction->hold(reduction, &whole, job->second);
 	Combiner *dropper = make_repeat_dropper(reduction, job->second, probe);
 
-	map_label(reduction, job->second, label_sieves(job, job->second),
+	map_label(reduction, job->second, label_sieves(job, job->second), false,
 			  dropper ? &dropper->sink : probe);
 	if (dropper)
 	{
@@ -216,17 +215,51 @@ shuffle_first_label(Job *job)
 {
 	Part whole;
 
-	job->npairs[0] = estimate_pairs(job->reducer, 0);
-	job->npairs[1] = estimate_pairs(job->reducer, 1);
-	job->first = job->npairs[1] <= job->npairs[0];
+	for (int label = 0; label < 2; label++)
+		job->npairs[label] = estimate_pairs(job->reducer, label, NIL);
+	job->first = choose_first_label(job->process, job->reducer, job->sieves);
 	job->second = 1 - job->first;
 	job->reduction->counters->first_label = job->first;
 	job->shuffle = begin_shuffle(
 		job, SHUFFLE_PAIRS, replication_pays(job) ? 0 : partition_bits_needed(job));
+	job->keys[job->first] =
+		foresee_keys(job->process, job->reducer, job->second, job->sieves);
 	shuffle_pairs(job, job->first);
 	await_shuffle(job->process, job->shuffle, PHASE_MAP_FIRST);
 	whole = shuffle_whole(job->shuffle);
 	job->npairs[job->first] = (double) part_volume(&whole, job->first).rows;
+}
+
+/* The estimates say what share of the second label has partners, for the first's
+ * estimate. */
+static void
+collect_keys(Job *job)
+{
+	const Reducer *reducer = job->reducer;
+	KeySet *keys = make_key_set(job->process, reducer, job->second);
+	double expected =
+		estimate_pairs(reducer, job->first, NIL) * job->npairs[job->second];
+
+	fill_key_set(keys, job->shuffle, job->first,
+				 Max(job->npairs[job->second],
+					 tuples_reached(job->process, reducer, job->second)));
+	if (keys->words == NULL)
+		return;
+	keys->share = Min(((Stream *) linitial(reducer->outputs))->rows *
+						  job->npairs[job->first] / Max(expected, 1),
+					  1);
+	job->keys[job->second] = keys;
+	job->reduction->counters->shortcuts |= SHORTCUT_BLOOM_FILTER;
+}
+
+static bool
+is_over_early(Job *job)
+{
+	if (job->npairs[job->first] > 0 || !may_take(job->process, SHORTCUT_EMPTY_SIDE) ||
+		!label_needs_company(job->reducer, job->second))
+		return false;
+	job->reduction->counters->shortcuts |= SHORTCUT_EMPTY_SIDE;
+	return true;
 }
 
 static void
@@ -236,14 +269,14 @@ run_in_two_phases(Job *job)
 	int bits;
 
 	shuffle_first_label(job);
+	if (is_over_early(job))
+		return;
 	replicated = replication_pays(job) && replica_fits(job);
 	bits = job->shuffle->spec.partition_bits;
 	if (!replicated && partition_bits_needed(job) > (bits > 0 ? bits + 2 : 0))
 		reshuffle(job, partition_bits_needed(job));
 	if (sieve_pays(job, replicated))
-		job->bloom = build_bloom(job->process, job->reducer, job->shuffle, job->first);
-	if (job->bloom)
-		job->reduction->counters->shortcuts |= SHORTCUT_BLOOM_FILTER;
+		collect_keys(job);
 	if (replicated)
 		replicate(job);
 	else
@@ -258,7 +291,8 @@ run_without_shuffle(Job *job)
 {
 	Reduction *reduction = job->reduction;
 
-	map_label(reduction, 0, label_sieves(job, 0), reduction->hold(reduction, NULL, 0));
+	map_label(reduction, 0, label_sieves(job, 0), false,
+			  reduction->hold(reduction, NULL, 0));
 	reduction->counters->reduced = reduction->counters->mapped;
 }
 
@@ -266,8 +300,7 @@ static void
 run_job(Job *job)
 {
 	if (job->process->options.measure)
-		begin_census(job->process, job->reducer,
-					 estimate_pairs(job->reducer, ALL_LABELS));
+		begin_census(job->process, job->reducer, estimate_all_pairs(job));
 	if (takes_shortcuts(job->process) && reducer_only_forwards(job->reducer) &&
 		label_can_stream(job->reducer, 0))
 		run_without_shuffle(job);
@@ -279,8 +312,8 @@ run_job(Job *job)
 	note_memory(job->process);
 	if (job->shuffle)
 		end_shuffle(job->process, job->shuffle);
-	if (job->bloom)
-		free_bloom(job->process, job->bloom);
+	if (job->keys[job->second])
+		free_key_set(job->keys[job->second]);
 	if (job->process->options.measure)
 		finish_census(job->process, job->reducer);
 }

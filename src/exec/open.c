@@ -106,6 +106,16 @@ end_plan(QueryDesc *query)
 }
 
 static void
+start_ends(const Program *program, Leaf *leaf)
+{
+	ListCell *lc;
+
+	foreach(lc, leaf->ends)
+		leaf->started_ends =
+			lappend(leaf->started_ends, start_plan(program, lfirst(lc), NULL, 0));
+}
+
+static void
 check_permit(const Program *program)
 {
 	if (program->permit)
@@ -142,6 +152,7 @@ open_program(Program *program)
 		if (leaf == NULL || leaf->started != NULL)
 			continue;
 		leaf->started = start_leaf(program, lfirst(lc), 0);
+		start_ends(program, leaf);
 		opened = lappend(opened, leaf);
 	}
 	if (!is_checked)
@@ -160,9 +171,14 @@ close_leaves(const List *leaves)
 	foreach(lc, leaves)
 	{
 		Leaf *leaf = lfirst(lc);
+		ListCell *plan;
 
-		ExecutorFinish(leaf->started);
-		end_plan(leaf->started);
+		foreach(plan, lappend(leaf->started_ends, leaf->started))
+		{
+			ExecutorFinish(lfirst(plan));
+			end_plan(lfirst(plan));
+		}
 		leaf->started = NULL;
+		leaf->started_ends = NIL;
 	}
 }

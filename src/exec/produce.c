@@ -18,6 +18,7 @@
 #include "exec/scan/leaf.h"
 #include "exec/vector/eval.h"
 #include "exec/vector/toast.h"
+#include "machine/cost.h"
 
 /* So many tasks for each process even out their ends. */
 #define TASKS_PER_PROCESS 8
@@ -29,6 +30,7 @@ typedef struct Counter
 {
 	Sink sink;
 	Process *process;
+	const Quota *quota;
 	const Stream *stream;
 	const Storage *storage; /* of its columns, for assertions */
 	int64 *rows;
@@ -47,7 +49,11 @@ counter_put(Sink *sink, const Batch *batch)
 
 	Assert(batch->ncolumns == list_length(counter->stream->columns));
 	Assert(batch_is_canonical(batch, counter->storage));
+	if (quota_is_met(counter->quota))
+		return;
 	*counter->rows += batch->nrows;
+	if (counter->process->trial)
+		trial_spend(counter->process->trial, shuffle_cost((Traffic){batch->nrows}));
 	sink_put(counter->next, batch);
 	if (counter->nbatches++ % BATCHES_PER_SAMPLE == 0 ||
 		counter->process->options.measure)
@@ -61,6 +67,7 @@ count_rows(Process *process, const Stream *stream, Sink *next)
 
 	*counter = (Counter){.sink = {counter_put},
 						 .process = process,
+						 .quota = process->appetite.quota,
 						 .stream = stream,
 						 .rows = &process->counters.stream_rows[stream->id],
 						 .next = next};
@@ -114,14 +121,16 @@ static void
 run_fed_plan(Process *process, const Stream *stream, Sink *sink)
 {
 	bool is_leader = process->team.process == 0;
+	Appetite appetite = forget_appetite(process);
 
 	check_stack_depth();
 	gather(process, stream->input, is_leader ? open_native_input(stream) : NULL);
+	process->appetite = appetite;
 	if (!is_leader)
 		return;
 	if (process->allowance.nworkers > 0)
 		sink = fetch_local_toast(stream->columns, sink);
-	leaf_execute(stream, sink);
+	leaf_execute(process, stream, sink);
 	clear_native_input(stream);
 }
 
@@ -130,23 +139,24 @@ static void
 compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 {
 	const StreamSource *source = &process->sources[stream->id];
+	bool scans = source->scans != NIL && !reads_prefix(process, stream);
 
-	if (source->scans == NIL)
+	if (!scans)
 		sink = apply_sieves(sieves_that_stay(stream, sieves), sink);
 	sink = count_rows(process, stream, sink);
 	switch (stream->kind)
 	{
 		case STREAM_LEAF:
-			if (source->scans != NIL)
+			if (scans)
 				scan_heaps(process, source, sieves, sink);
 			else
-				leaf_execute(stream, sink);
+				leaf_execute(process, stream, sink);
 			break;
 		case STREAM_NATIVE:
 			if (stream->input)
 				run_fed_plan(process, stream, sink);
 			else
-				leaf_execute(stream, sink);
+				leaf_execute(process, stream, sink);
 			break;
 		case STREAM_VALUES:
 			if (process->team.elected)
@@ -154,12 +164,13 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 			break;
 		case STREAM_FILTER:
 			produce(process, stream->input,
-					make_filter_sink(stream->columns, stream->exprs, sink), sieves);
+					make_filter_sink(stream->columns, stream->exprs, sink),
+					sieves_before_step(stream, sieves));
 			break;
 		case STREAM_PROJECT:
 			produce(process, stream->input,
 					make_projector(stream->input->columns, stream->exprs, sink),
-					sieves_before_projection(stream, sieves));
+					sieves_before_step(stream, sieves));
 			break;
 		case STREAM_CELLS:
 			produce(process, stream->input,
@@ -243,10 +254,11 @@ fill_spools(Process *process, const Reducer *reducer)
 		close_writer(writers[i]);
 }
 
-/* A barrier must follow before the spool is read. */
+/* A barrier must follow before the spool is read.  Other readers may want all of it. */
 void
 fill_spool(Process *process, Stream *stream)
 {
+	Appetite appetite = forget_appetite(process);
 	MemoryContext old = begin_pipeline();
 
 	if (has_siblings(stream))
@@ -263,6 +275,7 @@ fill_spool(Process *process, Stream *stream)
 		close_writer(writer);
 	}
 	end_pipeline(old);
+	process->appetite = appetite;
 }
 
 /* The stream's spool, which its first reader has all processes fill. */
@@ -299,8 +312,7 @@ needs_spool(const Process *process, const Stream *stream)
 	if (stream_is_fed(stream) && process->team.size > 1 &&
 		!is_ordered_origin(process->program, stream))
 		return true;
-	return stream->nreaders > 1 || has_siblings(stream) ||
-		   process->sources[stream->id].by_leader;
+	return !stream_has_one_reader(stream) || process->sources[stream->id].by_leader;
 }
 
 void

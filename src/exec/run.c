@@ -54,15 +54,13 @@ choose_kept_source(const List *runs, StreamSource *source)
 }
 
 static void
-choose_source(const Stream *stream, StreamSource *source)
+choose_source(const Process *leader, const Stream *stream, StreamSource *source)
 {
 	switch (stream->kind)
 	{
 		case STREAM_LEAF:
-			leaf_choose_source(stream, source);
-			break;
 		case STREAM_NATIVE:
-			source->by_leader = stream->input == NULL;
+			leaf_choose_source(leader, stream, source);
 			break;
 		case STREAM_KEPT:
 			choose_kept_source(*stream->kept, source);
@@ -83,28 +81,15 @@ make_leader(Program *program, const RunOptions *options)
 	ListCell *lc;
 
 	foreach(lc, program->streams)
-		choose_source(lfirst(lc), &leader->sources[foreach_current_index(lc)]);
+	{
+		StreamSource source = {0};
+
+		choose_source(leader, lfirst(lc), &source);
+		set_source(leader, foreach_current_index(lc), &source);
+	}
 	leader->allowance =
 		choose_allowance(program, leader->sources, options->tracer == NULL);
 	return leader;
-}
-
-static void
-run_alone(Process *leader)
-{
-	Team *team = &leader->team;
-
-	leader->allowance.nworkers = 0;
-	team->size = 1;
-	team->elected = true;
-	team->words = palloc(sizeof(SharedWord) * team->nwords);
-	for (int i = 0; i < team->nwords; i++)
-		pg_atomic_init_u64(&team->words[i], 0);
-	for (int id = 0; id < list_length(leader->program->streams); id++)
-		leader->sources[id].by_leader = false;
-	leader->small_directories = palloc0(small_directories_size(leader));
-	process_create_pools(leader, palloc(sizeof(PoolShared) * NUMBER_OF_POOLS), NULL);
-	process_work(leader);
 }
 
 /* The processes take their censuses side by side. */
@@ -121,9 +106,10 @@ ms_measuring(const RunCounters *counters)
 static void
 run_rounds(Run *run)
 {
-	Process *leader = run->leader;
 	RunCounters *counters = &run->counters;
 	double start = clock_ms();
+	Process *tried = run_trials(run->leader);
+	Process *leader = run->leader = tried ? tried : run->leader;
 
 	counters->measured = leader->options.measure;
 	counters->workers_planned = leader->allowance.nworkers;
@@ -131,7 +117,7 @@ run_rounds(Run *run)
 		palloc(sizeof(ProcessCounters) * (counters->workers_planned + 1));
 	if (counters->workers_planned > 0)
 		run->segment = run_with_workers(leader, counters);
-	if (run->segment == NULL)
+	if (run->segment == NULL && !tried)
 		run_alone(leader);
 	counters->processes[0] = leader->counters;
 	counters->ms = clock_ms() - start - ms_measuring(counters);

@@ -7,150 +7,22 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
+
 #include "exec/driver.h"
-#include "exec/vector/eval.h"
+#include "machine/origin.h"
 
-#define UNTRACED (-1)
-
-/* More would cost more than they stop. */
-#define MAX_SIEVES 4
-
-/* origins has each column's earlier position, or UNTRACED.  NULL if one is. */
-static Sieve *
-move_sieve(const Sieve *sieve, const List *origins)
-{
-	List *positions = NIL;
-	ListCell *lc;
-
-	foreach(lc, sieve->positions)
-		positions = lappend_int(positions, list_nth_int(origins, lfirst_int(lc)));
-	return list_member_int(positions, UNTRACED) ? NULL
-												: make_sieve(sieve->bloom, positions);
-}
-
+/* Adds the sieve at those positions, if it could be traced to any. */
 static List *
-move_sieves(const List *sieves, const List *origins)
+add_moved(List *moved, const Sieve *sieve, List *positions, bool stays_direct)
 {
-	List *moved = NIL;
-	ListCell *lc;
+	Sieve *copy;
 
-	foreach(lc, sieves)
-	{
-		Sieve *sieve = move_sieve(lfirst(lc), origins);
-
-		if (sieve)
-			moved = lappend(moved, sieve);
-	}
-	return list_copy_tail(moved, list_length(moved) - MAX_SIEVES);
-}
-
-static List *
-projection_origins(const Stream *stream)
-{
-	List *origins = NIL;
-	ListCell *lc;
-
-	foreach(lc, stream->exprs)
-	{
-		const Var *var = expr_as_column(lfirst(lc));
-
-		origins = lappend_int(origins, var ? var_position(var) : UNTRACED);
-	}
-	return origins;
-}
-
-/* A column of the key stands for all the key's pairs, if they agree to the bit. */
-static int
-key_origin(const Reducer *reducer, int column)
-{
-	return column >= 0 && column < list_length(reducer->key) &&
-				   column_is_exact(column_at(reducer->key, column))
-			   ? column
-			   : UNTRACED;
-}
-
-static int
-joiner_origin(const Reducer *reducer, int label, int column)
-{
-	int position = list_nth_int(reducer->joiner.output, column);
-	int width = list_length(pair_columns(reducer, 0));
-	int side = position >= width;
-
-	position -= side * width;
-	if (reducer->joiner.keep[1 - side] != KEEP_NONE)
-		return UNTRACED;
-	return side == label ? position : key_origin(reducer, position);
-}
-
-static List *
-machine_emits(const Reducer *reducer)
-{
-	List *emits = NIL;
-	ListCell *lc;
-
-	foreach(lc, reducer_finals(reducer))
-		emits = lappend(emits, &((Final *) lfirst(lc))->emit);
-	foreach(lc, reducer_system(reducer)->rules)
-		emits = list_concat(emits, ((Rule *) lfirst(lc))->emits);
-	return emits;
-}
-
-static int
-term_origin(const Reducer *reducer, int label, const Term *term)
-{
-	if (term->kind == TERM_KEY)
-		return key_origin(reducer, term->index);
-	if (term->kind == TERM_VALUE && label == transducer_streamed_label(reducer))
-		return list_length(reducer->key) + term->index;
-	return UNTRACED;
-}
-
-static int
-machine_origin(const Reducer *reducer, int label, int column)
-{
-	List *emits = machine_emits(reducer);
-	int origin = UNTRACED;
-	ListCell *lc;
-
-	foreach(lc, emits)
-	{
-		int own =
-			term_origin(reducer, label, list_nth(((Emit *) lfirst(lc))->terms, column));
-
-		if (foreach_current_index(lc) > 0 && own != origin)
-			return UNTRACED;
-		origin = own;
-	}
-	return origin;
-}
-
-static int
-column_origin(const Reducer *reducer, int label, int column)
-{
-	switch (reducer->kind)
-	{
-		case REDUCER_AUTOMATON:
-		case REDUCER_TRANSDUCER:
-			return machine_origin(reducer, label, column);
-		case REDUCER_JOINER:
-			return joiner_origin(reducer, label, column);
-		case REDUCER_FOLD:
-		case REDUCER_RANKER:
-			return key_origin(reducer, column);
-	}
-	pg_unreachable();
-}
-
-/* For the reducer's only output, positions in the label's pairs. */
-static List *
-reducer_origins(const Reducer *reducer, int label)
-{
-	const Stream *output = linitial(reducer->outputs);
-	List *origins = NIL;
-
-	for (int i = 0; i < list_length(output->columns); i++)
-		origins = lappend_int(origins, column_origin(reducer, label, i));
-	return origins;
+	if (positions == NIL)
+		return moved;
+	copy = make_sieve(sieve->keys, positions);
+	copy->wants_witness = sieve->wants_witness && stays_direct;
+	return lappend(moved, copy);
 }
 
 static bool
@@ -158,21 +30,21 @@ enters_reducer(const Sieve *sieve, const Reducer *reducer)
 {
 	for (int label = 0; label < list_length(reducer->labels); label++)
 	{
-		if (move_sieve(sieve, reducer_origins(reducer, label)))
+		if (before_reducer(reducer, label, sieve->positions) != NIL)
 			return true;
 	}
 	return false;
 }
 
-/* Does less input only ever mean less output? */
 static bool
 is_monotone(const Reducer *reducer)
 {
-	if (reducer_only_forwards(reducer))
-		return true;
-	return reducer->kind == REDUCER_JOINER &&
-		   reducer->joiner.keep[0] != KEEP_UNMATCHED &&
-		   reducer->joiner.keep[1] != KEEP_UNMATCHED;
+	for (int label = 0; label < list_length(reducer->labels); label++)
+	{
+		if (!label_is_monotone(reducer, label))
+			return false;
+	}
+	return true;
 }
 
 /*
@@ -187,7 +59,7 @@ sieve_after_reducer(Sieve *sieve, const Reducer *reducer)
 		return sieve;
 	if (is_monotone(reducer))
 		return NULL;
-	sieve = make_sieve(sieve->bloom, sieve->positions);
+	sieve = make_sieve(sieve->keys, sieve->positions);
 	sieve->strict = true;
 	return sieve;
 }
@@ -207,7 +79,7 @@ sieves_that_stay(const Stream *stream, const List *sieves)
 			sieve = sieve_after_reducer(sieve, stream->reducer);
 		else if (stream->kind == STREAM_FILTER ||
 				 (stream->kind == STREAM_PROJECT &&
-				  move_sieve(sieve, projection_origins(stream))))
+				  before_projection(stream, sieve->positions) != NIL))
 			sieve = NULL;
 		if (sieve)
 			staying = lappend(staying, sieve);
@@ -215,22 +87,111 @@ sieves_that_stay(const Stream *stream, const List *sieves)
 	return staying;
 }
 
+/* The stream is a filter or a projection. */
 List *
-sieves_before_projection(const Stream *stream, const List *sieves)
+sieves_before_step(const Stream *stream, const List *sieves)
 {
-	return move_sieves(sieves, projection_origins(stream));
+	bool is_filter = stream->kind == STREAM_FILTER;
+	List *moved = NIL;
+	ListCell *lc;
+
+	foreach(lc, sieves)
+	{
+		const Sieve *sieve = lfirst(lc);
+
+		moved = add_moved(
+			moved, sieve,
+			is_filter ? sieve->positions : before_projection(stream, sieve->positions),
+			!is_filter && !expression_returns_set((Node *) stream->exprs));
+	}
+	return moved;
 }
 
-/* From the reducer's output to the label's pairs. */
+/* From the reducer's output to the label's pairs.  It leaves room for one more. */
 List *
 sieves_before_reducer(const Reducer *reducer, int label, const List *sieves)
 {
-	return sieves == NIL ? NIL : move_sieves(sieves, reducer_origins(reducer, label));
+	List *moved = NIL;
+	ListCell *lc;
+
+	foreach(lc, sieves)
+	{
+		const Sieve *sieve = lfirst(lc);
+
+		moved = add_moved(moved, sieve,
+						  before_reducer(reducer, label, sieve->positions), false);
+	}
+	return list_copy_tail(moved, list_length(moved) - (MAX_SIEVES - 1));
 }
 
 /* From the mapper's pairs to its input. */
 List *
 sieves_before_mapper(const Mapper *mapper, const List *sieves)
 {
-	return move_sieves(sieves, list_concat_copy(mapper->key, mapper->value));
+	List *moved = NIL;
+	ListCell *lc;
+
+	foreach(lc, sieves)
+	{
+		const Sieve *sieve = lfirst(lc);
+
+		moved = add_moved(moved, sieve, before_mapper(mapper, sieve->positions), true);
+	}
+	return moved;
+}
+
+static List *
+reaches_in_stream(const Stream *stream, List *positions)
+{
+	List *reaches = NIL;
+	Reach *reach;
+
+	check_stack_depth();
+	if (positions == NIL || !stream_has_one_reader(stream))
+		return NIL;
+	switch (stream->kind)
+	{
+		case STREAM_LEAF:
+			reach = palloc(sizeof(Reach));
+			*reach = (Reach){stream, positions};
+			return list_make1(reach);
+		case STREAM_FILTER:
+			return reaches_in_stream(stream->input, positions);
+		case STREAM_PROJECT:
+			return reaches_in_stream(stream->input,
+									 before_projection(stream, positions));
+		case STREAM_OUTPUT:
+			for (int label = 0; label < list_length(stream->reducer->labels); label++)
+				reaches = list_concat(
+					reaches,
+					leaves_reached(stream->reducer, label,
+								   before_reducer(stream->reducer, label, positions)));
+			break;
+		case STREAM_NATIVE:
+		case STREAM_VALUES:
+		case STREAM_CELLS:
+		case STREAM_KEPT:
+			break;
+	}
+	return reaches;
+}
+
+/* A Reach for each leaf that a sieve at these positions of the label's pairs would
+ * meet. */
+List *
+leaves_reached(const Reducer *reducer, int label, const List *positions)
+{
+	List *reaches = NIL;
+	ListCell *lc;
+
+	foreach(lc, reducer->mappers)
+	{
+		const Mapper *mapper = lfirst(lc);
+
+		if (mapper->label == label)
+			reaches = list_concat(
+				reaches,
+				reaches_in_stream(mapper->input, before_mapper(mapper, positions)));
+	}
+	return reaches;
 }

@@ -197,12 +197,13 @@ make_worker(dsm_segment *segment)
 
 	for (int id = 0; id < list_length(process->program->streams); id++)
 	{
-		StreamSource *source = &process->sources[id];
+		StreamSource source;
 
-		code_source(&codec, source);
-		if (source->segment != DSM_HANDLE_INVALID)
-			source->result = attach_result(
-				process, list_nth(process->program->streams, id), source->segment);
+		code_source(&codec, &source);
+		if (source.segment != DSM_HANDLE_INVALID)
+			source.result = attach_result(
+				process, list_nth(process->program->streams, id), source.segment);
+		set_source(process, id, &source);
 	}
 	process->allowance = shared->allowance;
 	process->small_directories = find_piece(segment, KEY_DIRECTORIES);
@@ -329,12 +330,12 @@ set_up(Process *leader)
 	return segment;
 }
 
-/* On a word that is made new each time, since workers will not count it. */
+/* On words that are made new each time, since workers will not count them. */
 static void
 spool_own_leaves(Process *leader)
 {
 	Team *team = &leader->team;
-	int word = team->nwords_used;
+	int first = team->nwords_used;
 	ListCell *lc;
 
 	foreach(lc, leader->program->streams)
@@ -343,8 +344,8 @@ spool_own_leaves(Process *leader)
 			continue;
 		fill_spool(leader, lfirst(lc));
 		open_spool(leader, lfirst(lc))->nphases = NULL; /* it needs no barrier */
-		pg_atomic_write_u64(&team->words[word], 0);
-		team->nwords_used = word;
+		while (team->nwords_used > first)
+			pg_atomic_write_u64(&team->words[--team->nwords_used], 0);
 	}
 }
 

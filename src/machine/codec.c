@@ -100,6 +100,9 @@ code_leaf(Codec *codec, Leaf *leaf)
 	leaf->quals = code_node(codec, leaf->quals);
 	leaf->plan = code_node(codec, leaf->plan);
 	leaf->outputs = code_node(codec, leaf->outputs);
+	leaf->ends = code_node(codec, leaf->ends);
+	if (codec->reading)
+		leaf->reading = NULL;
 	leaf->why = code_string(codec, leaf->why);
 	return leaf;
 }

@@ -12,7 +12,9 @@
 
 #include "access/relation.h"
 #include "catalog/pg_class.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -29,6 +31,9 @@
 
 /* An operator, or a test by a sieve, for one row of a batch. */
 #define BATCHED_OPERATOR (0.3 * cpu_operator_cost)
+
+/* PostgreSQL's own planner draws the line here, in make_sort_input_target(). */
+#define DEAR_FUNCTION (10 * cpu_operator_cost)
 
 /* Writing a pair to its partition, and reading it there. */
 #define SHUFFLED_PAIR (0.3 * cpu_tuple_cost)
@@ -48,7 +53,7 @@
 /* ------------------------------------------------------------------ leaves */
 
 TableSize
-table_size(Oid relid)
+estimate_table_size(Oid relid)
 {
 	Relation relation = relation_open(relid, AccessShareLock);
 	BlockNumber pages = 0;
@@ -73,13 +78,63 @@ scan_cost(double pages, double tuples)
 	return pages * SCANNED_PAGE + tuples * SCANNED_TUPLE;
 }
 
+Cost
+descent_cost(double nkeys)
+{
+	return nkeys * INDEX_DESCENT;
+}
+
+/* Of a table that outgrows the cache, pages cost what they do in PostgreSQL's plans. */
+Cost
+fetch_cost(double nvisits, double nmatches, double pages)
+{
+	double missing = Max(1 - effective_cache_size / Max(pages, 1), 0);
+
+	return nvisits * (PROBED_PAGE + missing * random_page_cost) +
+		   nmatches * PROBED_TUPLE;
+}
+
+Cost
+listing_cost(double npairs)
+{
+	return npairs * INSERTION;
+}
+
+Cost
+workers_cost(void)
+{
+	return Min(parallel_setup_cost, min_parallel_table_scan_size * seq_page_cost);
+}
+
+static bool
+is_dear_function(Oid function, void *context)
+{
+	QualCost cost = {0};
+
+	add_function_cost(NULL, function, NULL, &cost);
+	return cost.per_tuple > DEAR_FUNCTION;
+}
+
+static bool
+calls_dear_function(Node *node, void *context)
+{
+	return node != NULL && (check_functions_in_node(node, is_dear_function, NULL) ||
+							expression_tree_walker(node, calls_dear_function, NULL));
+}
+
+bool
+is_repeatable_expr(Node *expr)
+{
+	return !contain_volatile_functions(expr) && !calls_dear_function(expr, NULL);
+}
+
 /* A key's matches may all lie on one page, or each on its own.  We take the mean. */
 Cost
 probe_cost(double nkeys, double nmatches, double pages)
 {
 	double visited = Min(Min(sqrt(nkeys * nmatches), nmatches), pages);
 
-	return nkeys * INDEX_DESCENT + visited * PROBED_PAGE + nmatches * PROBED_TUPLE;
+	return descent_cost(nkeys) + fetch_cost(visited, nmatches, pages);
 }
 
 Cost
@@ -88,9 +143,11 @@ leaf_cost(const Leaf *leaf)
 	const Plan *plan = leaf->plan->planTree;
 	TableSize size;
 
+	if (IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan))
+		return probe_cost(1, plan->plan_rows, plan->plan_rows);
 	if (!OidIsValid(leaf->relid) || !IsA(plan, SeqScan))
 		return plan->total_cost;
-	size = table_size(leaf->relid);
+	size = estimate_table_size(leaf->relid);
 	if (size.pages == 0)
 		return plan->total_cost;
 	return scan_cost(size.pages, size.tuples) +
@@ -133,7 +190,8 @@ match_cost(Traffic first, Traffic second, bool replicated, double nmatches)
 	if (!replicated)
 		return cost + shuffle_cost(second);
 	if (first.rows > CACHED_PAIRS)
-		cost += (first.rows + second.rows) * CACHE_MISS * (1 - CACHED_PAIRS / first.rows);
+		cost +=
+			(first.rows + second.rows) * CACHE_MISS * (1 - CACHED_PAIRS / first.rows);
 	return cost;
 }
 

@@ -24,7 +24,7 @@ typedef struct Traffic
 } Traffic;
 
 /* Zeros unless it is a table with pages of its own. */
-extern TableSize table_size(Oid relid);
+extern TableSize estimate_table_size(Oid relid);
 extern int column_width(const Column *column);
 
 /* Reading all of a table. */
@@ -33,6 +33,19 @@ extern Cost scan_cost(double pages, double tuples);
 /* Reading only the matches of some keys, by an index.  pages are the whole table's. */
 extern Cost probe_cost(double nkeys, double nmatches, double pages);
 
+/* The parts of that: the searches, and reading what they find. */
+extern Cost descent_cost(double nkeys);
+extern Cost fetch_cost(double nvisits, double nmatches, double pages);
+
+/* Finding the distinct keys among so many pairs. */
+extern Cost listing_cost(double npairs);
+
+/* Starting workers, by the settings that say when PostgreSQL would. */
+extern Cost workers_cost(void);
+
+/* Has it no volatile function, and none that is declared to be dear? */
+extern bool is_repeatable_expr(Node *expr);
+
 /* Reading a leaf as it was planned. */
 extern Cost leaf_cost(const Leaf *leaf);
 
@@ -40,7 +53,8 @@ extern Cost sieve_cost(double rows);
 extern Cost shuffle_cost(Traffic pairs);
 extern Cost emit_cost(Traffic rows);
 
-/* Is the label that was mapped first so small that each process should hold all of it? */
+/* Is the label that was mapped first so small that each process should hold all of it?
+ */
 extern bool is_worth_replicating(double nfirst, double nsecond, int nprocesses);
 
 /* Bringing two labels' pairs together, and looking at so many with equal keys. */

@@ -12,11 +12,18 @@
 /* Ways to run a round that leave its result as it is. */
 typedef enum Shortcut
 {
-	SHORTCUT_COMBINED = 1 << 0,		  /* mappers reduced before the shuffle */
-	SHORTCUT_COMBINER_QUIT = 1 << 1,  /* ... until that stopped paying */
-	SHORTCUT_REPLICATED = 1 << 2,	  /* first_label went to every process */
-	SHORTCUT_BLOOM_FILTER = 1 << 3,	  /* first_label's keys sieved the other */
-	SHORTCUT_HOT_KEYS_SPLIT = 1 << 4, /* processes shared a large partition */
+	SHORTCUT_COMBINED = 1 << 0,			 /* mappers reduced before the shuffle */
+	SHORTCUT_COMBINER_QUIT = 1 << 1,	 /* ... until that stopped paying */
+	SHORTCUT_REPLICATED = 1 << 2,		 /* first_label went to every process */
+	SHORTCUT_BLOOM_FILTER = 1 << 3,		 /* first_label's keys sieved the other */
+	SHORTCUT_HOT_KEYS_SPLIT = 1 << 4,	 /* processes shared a large partition */
+	SHORTCUT_INDEX_PROBED = 1 << 5,		 /* the keys of a sieve were looked up */
+	SHORTCUT_PARTITIONS_PRUNED = 1 << 6, /* ... or ruled partitions of a table out */
+	SHORTCUT_TRANSFERRED = 1 << 7,		 /* the other label's keys sieved first_label */
+	SHORTCUT_STOPPED_EARLY = 1 << 8,	 /* it had the pairs that it needed */
+	SHORTCUT_EMPTY_SIDE =
+		1 << 9, /* first_label had none, so the other was not mapped */
+	SHORTCUT_INDEX_ORDER = 1 << 10, /* only the rows at an end of an index were read */
 } Shortcut;
 
 /* One process's share of one reducer. */
@@ -26,6 +33,7 @@ typedef struct ReducerCounters
 	int64 shuffled; /* pairs that it wrote to partitions */
 	int64 bytes;	/* ... and their size */
 	int64 sieved;	/* rows that this reducer's Bloom filter stopped */
+	int64 pruned;	/* partitions of tables that its keys ruled out */
 	int64 reduced;	/* pairs that it fed to the machine */
 	int64 keys;		/* among the pairs that were mapped; needs RunOptions.measure */
 	int64 load;		/* the most of those under one key; likewise */

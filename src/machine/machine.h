@@ -65,7 +65,19 @@ typedef struct Leaf
 	/* Of a native stream with an input: may the leader run it in parallel mode? */
 	bool parallel_safe;
 
-	struct QueryDesc *started; /* the plan, from open_program() to close_leaves() */
+	/*
+	 * Plans like that one, for the first rows in the order of an index, if only those
+	 * may matter.  Unless they suffice, there is one, whose Limit has ties and any
+	 * count.
+	 */
+	List *ends;
+	bool ends_suffice;
+
+	const Query *reading; /* as in a RelTable, until the Program is finished */
+
+	/* From open_program() to close_leaves(). */
+	struct QueryDesc *started;
+	List *started_ends;
 } Leaf;
 
 typedef enum StreamKind
@@ -475,6 +487,7 @@ extern int program_round_count(const Program *program);
 extern const Stream *stream_origin(const Stream *stream);
 extern List *program_columns(const Program *program);
 extern List *program_expressions(const Program *program, bool with_leaves);
+extern List *pair_key(const Reducer *reducer);
 extern List *pair_columns(const Reducer *reducer, int label);
 extern List *joiner_columns(const Reducer *reducer);
 

@@ -148,6 +148,13 @@ program_columns(const Program *program)
 	return list_truncate(columns, list_length(columns) - program->nhidden);
 }
 
+/* Where a pair has its key. */
+List *
+pair_key(const Reducer *reducer)
+{
+	return position_range(0, list_length(reducer->key));
+}
+
 /* The key's columns, then the label's. */
 List *
 pair_columns(const Reducer *reducer, int label)

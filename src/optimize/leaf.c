@@ -55,11 +55,12 @@ attribute_targets(const List *attnums, const List *columns)
 	return targets;
 }
 
-/* reading is as in a RelTable. */
-static Query *
-leaf_query(const Stream *stream, Relation relation, const Query *reading)
+/* A new one, already rewritten, with a target for each column. */
+Query *
+leaf_query(const Stream *stream, Relation relation)
 {
 	const Leaf *leaf = stream->leaf;
+	const Query *reading = leaf->reading;
 	List *targets = attribute_targets(leaf->attnums, stream->columns);
 	Node *quals =
 		leaf->quals ? (Node *) make_ands_explicit(copyObject(leaf->quals)) : NULL;
@@ -137,10 +138,10 @@ plan_leaf_stream(Stream *stream, const Query *reading)
 	Leaf *leaf = stream->leaf;
 	Relation relation = relation_open(leaf->relid, AccessShareLock);
 
-	leaf->plan =
-		plan_reading(leaf_query(stream, relation, reading), leaf->sample == NULL);
+	leaf->reading = reading;
+	leaf->plan = plan_reading(leaf_query(stream, relation), leaf->sample == NULL);
 	if (index_is_too_dear(leaf->plan->planTree, relation))
-		leaf->plan = plan_reading(leaf_query(stream, relation, reading), false);
+		leaf->plan = plan_reading(leaf_query(stream, relation), false);
 	leaf->outputs = position_range(0, list_length(leaf->attnums));
 	stream->rows = leaf->plan->planTree->plan_rows;
 	relation_close(relation, NoLock);
@@ -177,6 +178,7 @@ table_leaf(Rel *rel, const List *positions)
 	ListCell *lc;
 
 	stream->leaf->sample = table->sample;
+	stream->leaf->reading = table->reading;
 	if (!is_planned(table, attnums))
 	{
 		table->leaf = make_leaf(table->relid, attnums, table->quals);

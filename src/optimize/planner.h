@@ -5,6 +5,8 @@
 #ifndef DSQUERY_OPTIMIZE_PLANNER_H
 #define DSQUERY_OPTIMIZE_PLANNER_H
 
+#include "utils/relcache.h"
+
 #include "optimize/optimize.h"
 #include "rel/heed.h"
 #include "rel/scalars.h"
@@ -133,6 +135,7 @@ extern void plan_leaves(const Planner *planner, Rel *root);
 extern List *wanted_attributes(const Rel *table, const Demand *demand);
 extern Stream *table_leaf(Rel *rel, const List *positions);
 extern List *attribute_targets(const List *attnums, const List *columns);
+extern Query *leaf_query(const Stream *stream, Relation relation);
 extern PlannedStmt *plan_with_dependencies(Query *query);
 extern void plan_leaf_stream(Stream *stream, const Query *reading);
 

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "plan/compile.h"
+#include "plan/ends.h"
 #include "plan/machines.h"
 #include "plan/plan.h"
 
@@ -22,6 +23,7 @@ make_program(const Planner *planner)
 	program->permit = plan_permit(query->permit);
 	program->literal = planner->settings.goal == PLAN_LITERAL;
 	program_finish(program);
+	find_ends(program);
 	return program;
 }
 

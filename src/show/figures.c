@@ -4,9 +4,14 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "miscadmin.h"
 
 #include "show/figures.h"
+
+/* An estimate can be far more than a count can hold. */
+#define MAX_ROWS_SHOWN 1e18
 
 static void
 add_counters(ReducerCounters *sum, const ReducerCounters *part)
@@ -15,6 +20,7 @@ add_counters(ReducerCounters *sum, const ReducerCounters *part)
 	sum->shuffled += part->shuffled;
 	sum->bytes += part->bytes;
 	sum->sieved += part->sieved;
+	sum->pruned += part->pruned;
 	sum->reduced += part->reduced;
 	sum->keys += part->keys;
 	sum->load = Max(sum->load, part->load);
@@ -146,10 +152,24 @@ input_rows(const RunCounters *counters, const List *reducers)
 	return rows;
 }
 
+static int64
+estimated_rows(const List *reducers)
+{
+	double rows = 0;
+	ListCell *reducer;
+	ListCell *output;
+
+	foreach(reducer, reducers)
+		foreach(output, ((Reducer *) lfirst(reducer))->outputs)
+			rows += ((Stream *) lfirst(output))->rows;
+	return (int64) Min(rint(rows), MAX_ROWS_SHOWN);
+}
+
 Figures
 sum_figures(const RunCounters *counters, const List *reducers)
 {
 	Figures figures = {.input_rows = input_rows(counters, reducers),
+					   .estimated = estimated_rows(reducers),
 					   .nprocesses = counters->workers_launched + 1};
 	double slowest = 0;
 	ListCell *lc;

@@ -16,6 +16,7 @@ typedef struct Figures
 	 */
 	ReducerCounters total;
 	int64 input_rows; /* the facts that are mapped, each counted once */
+	int64 estimated;  /* the rows that the planner expected to be emitted */
 	int nprocesses;
 	ReducerCounters *shares; /* by process */
 } Figures;

@@ -56,7 +56,13 @@ shortcut_names(int shortcuts)
 			   {SHORTCUT_COMBINER_QUIT, "combiner_quit"},
 			   {SHORTCUT_REPLICATED, "replication"},
 			   {SHORTCUT_BLOOM_FILTER, "bloom_filter"},
-			   {SHORTCUT_HOT_KEYS_SPLIT, "hot_keys"}};
+			   {SHORTCUT_HOT_KEYS_SPLIT, "hot_keys"},
+			   {SHORTCUT_TRANSFERRED, "predicate_transfer"},
+			   {SHORTCUT_INDEX_PROBED, "index_probe"},
+			   {SHORTCUT_PARTITIONS_PRUNED, "partition_pruning"},
+			   {SHORTCUT_INDEX_ORDER, "index_order"},
+			   {SHORTCUT_STOPPED_EARLY, "early_stop"},
+			   {SHORTCUT_EMPTY_SIDE, "empty_side"}};
 	List *names = NIL;
 
 	for (size_t i = 0; i < lengthof(all); i++)
@@ -79,12 +85,14 @@ add_figures(const Report *report, const List *reducers)
 	add_count(report, "pairs", figures.total.mapped);
 	add_real(report, "replication_rate", replication_rate(&figures));
 	add_count(report, "sieved", figures.total.sieved);
+	add_count(report, "pruned", figures.total.pruned);
 	add_count(report, "shuffled", figures.total.shuffled);
 	add_count(report, "bytes", figures.total.bytes);
 	add_count(report, "repartitioned", figures.total.repartitioned);
 	add_count(report, "keys", figures.total.keys);
 	add_count(report, "largest_load", figures.total.load);
 	add_count(report, "emitted", figures.total.emitted);
+	add_count(report, "estimated", figures.estimated);
 	add_real(report, "ms", figures.total.ms);
 	ExplainPropertyList("shortcuts", shortcut_names(figures.total.shortcuts),
 						report->es);

@@ -127,6 +127,29 @@ append_machine(StringInfo out, const Scope *scope)
 
 /* ----------------------------------------------------------------- figures */
 
+/* The shortcuts by which rows are never read. */
+static List *
+saving_texts(const Scope *scope, const ReducerCounters *total)
+{
+	const char *first = list_nth(scope->labels, total->first_label);
+	List *texts = NIL;
+
+	if (total->shortcuts & SHORTCUT_TRANSFERRED)
+		texts = lappend(texts, "predicate transfer");
+	if (total->shortcuts & SHORTCUT_INDEX_PROBED)
+		texts = lappend(texts, "keys looked up in an index");
+	if (total->shortcuts & SHORTCUT_PARTITIONS_PRUNED)
+		texts = lappend(
+			texts, psprintf("%s pruned", count_text(total->pruned, "table partition")));
+	if (total->shortcuts & SHORTCUT_INDEX_ORDER)
+		texts = lappend(texts, "read from an end of an index");
+	if (total->shortcuts & SHORTCUT_STOPPED_EARLY)
+		texts = lappend(texts, "stopped early");
+	if (total->shortcuts & SHORTCUT_EMPTY_SIDE)
+		texts = lappend(texts, psprintf("%s is empty", first));
+	return texts;
+}
+
 static List *
 shortcut_texts(const Scope *scope, const ReducerCounters *total)
 {
@@ -144,7 +167,7 @@ shortcut_texts(const Scope *scope, const ReducerCounters *total)
 										count_text(total->sieved, "row")));
 	if (total->shortcuts & SHORTCUT_HOT_KEYS_SPLIT)
 		texts = lappend(texts, "hot keys split");
-	return texts;
+	return list_concat(texts, saving_texts(scope, total));
 }
 
 static char *
@@ -161,12 +184,13 @@ shuffle_text(const ReducerCounters *total)
 }
 
 static char *
-reduction_text(const ReducerCounters *total, bool measured)
+reduction_text(const Figures *figures, bool measured)
 {
-	char *text = psprintf("Reduced: %s to %s",
-						  measured ? count_text(total->keys, "key")
-								   : count_text(total->mapped, "pair"),
-						  count_text(total->emitted, "row"));
+	const ReducerCounters *total = &figures->total;
+	char *text = psprintf(
+		"Reduced: %s to %s (%lld estimated)",
+		measured ? count_text(total->keys, "key") : count_text(total->mapped, "pair"),
+		count_text(total->emitted, "row"), (long long) figures->estimated);
 
 	if (total->load > 0)
 		return psprintf("%s, largest load %lld", text, (long long) total->load);
@@ -198,7 +222,7 @@ append_figures(StringInfo out, const Scope *scope, const void *counters)
 						 replication_rate(&figures)));
 	append_line(out, 2, shuffle_text(total));
 	append_line(out, 2,
-				reduction_text(total, ((const RunCounters *) counters)->measured));
+				reduction_text(&figures, ((const RunCounters *) counters)->measured));
 	if (shortcuts != NIL)
 		append_line(out, 2, psprintf("Shortcuts: %s", join_words(shortcuts, "; ")));
 	if (figures.nprocesses > 1)

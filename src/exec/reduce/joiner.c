@@ -89,7 +89,7 @@ stream_past(Pairing *join, const Part *parts, Pass pass)
 {
 	int streamed = 1 - join->held;
 
-	part_read(&parts[streamed], streamed, begin_pass(join, pass));
+	read_until(&parts[streamed], streamed, begin_pass(join, pass), join->base.quota);
 }
 
 static uint8 *

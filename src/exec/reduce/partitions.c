@@ -143,7 +143,8 @@ reduce_part(Reduction *reduction, const Part *part, bool may_refuse)
 	bool done;
 
 	check_stack_depth();
-	if (part_total(part).rows == 0 && !reduction->reducer->total)
+	if (quota_is_met(reduction->quota) ||
+		(part_total(part).rows == 0 && !reduction->reducer->total))
 		return;
 	done = reduction->reduce(reduction, part, may_refuse);
 	note_memory(reduction->process);

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 
 #include "exec/reduce/pairing.h"
+#include "machine/cost.h"
 
 /* So many of a chain's rows are tried for all of a batch at once. */
 #define SHORT_CHAIN 16
@@ -200,7 +201,10 @@ flush_candidates(Pairing *join)
 
 	CHECK_FOR_INTERRUPTS();
 	report_progress(join->base.process);
+	trial_spend(join->base.process->trial, sieve_cost(count));
 	join->ncandidates = 0;
+	if (quota_is_met(join->base.quota))
+		return 0;
 	if (join->conditions)
 		count = apply_conditions(join, count);
 	if (join->pass.matched && !marks_streamed)
@@ -246,7 +250,7 @@ pair_with_chains(Pairing *join, Hits hits)
 	int count = 0;
 
 	note_kernel(KERNEL_JOIN_CHAINS);
-	for (int hit = 0; hit < hits.count; hit++)
+	for (int hit = 0; hit < hits.count && !quota_is_met(join->base.quota); hit++)
 	{
 		int row = hits.rows[hit];
 		int end = starts[hits.keys[hit] + 1];

@@ -407,8 +407,9 @@ make_ranker(const Reduction *base)
 	ranking->base = *base;
 	ranking->ranker = ranker;
 	if (base->reducer->key == NIL)
-		ranking->base.needs_no_pairs =
-			get_window(ranking).first == get_window(ranking).end;
+		ranking->base.enough = get_window(ranking).first == get_window(ranking).end
+								   ? 0
+								   : get_window(ranking).end;
 	if (ranker->order != NIL)
 	{
 		prepare_sorting(ranking);

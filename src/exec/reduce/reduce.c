@@ -65,7 +65,9 @@ make_reduction(Process *process, const Reducer *reducer, Sink **outputs)
 					  .reducer = reducer,
 					  .counters = &process->counters.reducers[reducer->id],
 					  .outputs = make_emitters(process, reducer, outputs),
-					  .table = make_key_table(reducer->key)};
+					  .table = make_key_table(reducer->key),
+					  .enough = PG_INT64_MAX,
+					  .quota = process->appetite.quota};
 
 	for (int label = 0; label < list_length(reducer->labels); label++)
 		base.lanes = lappend(base.lanes, pair_columns(reducer, label));

@@ -39,8 +39,10 @@ struct Reduction
 	 */
 	Combiner *(*make_combiner)(Reduction *reduction, Sink *pairs);
 
-	/* It emits nothing whatever it is given, so its inputs need not be produced. */
-	bool needs_no_pairs;
+	/* It looks at no more pairs than so many: the first by its order, if it has one. */
+	int64 enough;
+
+	const Quota *quota; /* on its output */
 };
 
 /* Reduces a mapper's pairs before the shuffle, for as long as that pays. */

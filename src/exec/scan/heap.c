@@ -4,7 +4,9 @@
  *
  * This does for a page what a sequential scan in page mode does: prune, decide
  * under the lock which tuples the snapshot sees, and then keep only the pin.
- * A batch is the tuples of a few pages, and its values point into those.
+ * A batch is the tuples of a few pages, and its values point into those.  Tuples that
+ *an index has found are copied instead, since a batch of them may span a thousand
+ *pages.
  */
 #include "postgres.h"
 
@@ -21,12 +23,13 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "exec/scan/leaf.h"
-#include "exec/shuffle/sieve.h"
-#include "exec/vector/eval.h"
+#include "exec/scan/access.h"
+#include "machine/cost.h"
 
 /* The buffer manager keeps track of this many pins without its hash table. */
 #define MAX_PINS 8
+
+#define COPIES_SIZE (8 * BLCKSZ)
 
 #define FIRST_BYTE_READ ((int) offsetof(HeapTupleHeaderData, t_infomask2))
 
@@ -39,9 +42,10 @@ typedef struct Check
 	int ncolumns;
 } Check;
 
-typedef struct Scanner
+struct Scanner
 {
 	Process *process;
+	const Quota *quota;
 	Relation relation;
 	Snapshot snapshot;
 	BufferAccessStrategy strategy;
@@ -50,8 +54,12 @@ typedef struct Scanner
 	Buffer pins[MAX_PINS];
 	int npins;
 	Buffer last_buffer;
+	BlockNumber last_block;
 	HeapTupleHeader tuples[BATCH_ROWS];
 	int ntuples;
+	char *copies; /* NULL until there is one */
+	Size copied;
+	int64 npassed;
 
 	Deformer *deformer;
 	int reach; /* how far into a tuple the deformer will probably read */
@@ -63,7 +71,7 @@ typedef struct Scanner
 	Sink marker;
 	Batch *marked;
 	Sink *after_marker;
-} Scanner;
+};
 
 static bool
 has_row_security(Oid relid)
@@ -98,6 +106,15 @@ plan_hides_rows(const PlannedStmt *plan)
 	return false;
 }
 
+Column *
+attribute_column(Relation heap, int attnum)
+{
+	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(heap), attnum - 1);
+
+	return make_column(NameStr(attribute->attname), attribute->atttypid,
+					   attribute->atttypmod, attribute->attcollation);
+}
+
 static List *
 attribute_columns(Relation relation, const List *attnums)
 {
@@ -105,14 +122,7 @@ attribute_columns(Relation relation, const List *attnums)
 	ListCell *lc;
 
 	foreach(lc, attnums)
-	{
-		Form_pg_attribute attribute =
-			TupleDescAttr(RelationGetDescr(relation), lfirst_int(lc) - 1);
-
-		columns = lappend(columns,
-						  make_column(NameStr(attribute->attname), attribute->atttypid,
-									  attribute->atttypmod, attribute->attcollation));
-	}
+		columns = lappend(columns, attribute_column(relation, lfirst_int(lc)));
 	return columns;
 }
 
@@ -144,7 +154,7 @@ add_sieve(Scanner *scanner, const HeapScan *scan, Sieve *sieve, Sink *sink)
 	foreach(lc, keys)
 	{
 		const Var *var = expr_as_column(lfirst(lc));
-		const Column *key = column_at(sieve->bloom->key, foreach_current_index(lc));
+		const Column *key = column_at(sieve->keys->key, foreach_current_index(lc));
 
 		if (var == NULL || type_equality(key->type, key->collation) != EQUALITY_WORD)
 			return apply_sieves(list_make1(sieve), sink);
@@ -152,7 +162,7 @@ add_sieve(Scanner *scanner, const HeapScan *scan, Sieve *sieve, Sink *sink)
 	}
 	note_kernel(KERNEL_SCAN_SIEVE);
 	add_check(
-		scanner, sieve_predicate(make_sieve(sieve->bloom, positions)),
+		scanner, sieve_predicate(make_sieve(sieve->keys, positions)),
 		expr_positions(scan->hides_nothing ? keys : list_concat(keys, scan->quals)));
 	return sink;
 }
@@ -170,9 +180,13 @@ build_pipeline(Scanner *scanner, const HeapScan *scan, List *sieves, Sink *sink)
 		add_check(scanner, compile_conditions(columns, scan->quals),
 				  expr_positions(scan->quals));
 	foreach(lc, sieves)
-		if (!list_member_int(((Sieve *) lfirst(lc))->positions,
-							 list_length(scan->targets)))
-			sink = add_sieve(scanner, scan, lfirst(lc), sink);
+	{
+		Sieve *sieve = lfirst(lc);
+
+		if (sieve->keys->words &&
+			!list_member_int(sieve->positions, list_length(scan->targets)))
+			sink = add_sieve(scanner, scan, sieve, sink);
+	}
 	if (scanner->checks != NIL && ((Check *) linitial(scanner->checks))->ncolumns > 0)
 		last = list_nth_int(scan->attnums,
 							((Check *) linitial(scanner->checks))->ncolumns - 1);
@@ -203,33 +217,29 @@ make_marker(Scanner *scanner, int ncolumns, Sink *next)
 	return &scanner->marker;
 }
 
-static Scanner *
-open_scanner(Process *process, const StreamSource *source, int number, List *sieves,
-			 Sink *sink)
+/* It lives in the current memory context. */
+Scanner *
+open_scanner(Process *process, const HeapScan *scan, Relation heap, List *sieves,
+			 bool is_sample, Sink *sink)
 {
-	const HeapScan *scan = list_nth(source->scans, number);
-	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "dsquery scan",
-												  ALLOCSET_DEFAULT_SIZES);
-	MemoryContext old = MemoryContextSwitchTo(context);
 	Scanner *scanner = palloc0(sizeof(Scanner));
 
 	scanner->process = process;
-	scanner->context = context;
-	scanner->relation = table_open(scan->relid, AccessShareLock);
+	scanner->quota = process->appetite.quota;
+	scanner->context = CurrentMemoryContext;
+	scanner->relation = heap;
 	scanner->snapshot = GetActiveSnapshot();
-	if (!RelationUsesLocalBuffers(scanner->relation) && scan->nblocks > NBuffers / 4)
+	if (!RelationUsesLocalBuffers(heap) && scan->nblocks > NBuffers / 4)
 		scanner->strategy = GetAccessStrategy(BAS_BULKREAD);
-	PredicateLockRelation(scanner->relation, scanner->snapshot);
-	pgstat_count_heap_scan(scanner->relation);
-	if (source->sample.nparts > 0)
+	PredicateLockRelation(heap, scanner->snapshot);
+	if (is_sample)
 		sink = make_marker(scanner, list_length(scan->targets), sink);
 	build_pipeline(scanner, scan, sieves, sink);
-	MemoryContextSwitchTo(old);
 	return scanner;
 }
 
 static void
-flush_tuples(Scanner *scanner)
+pass_tuples_on(Scanner *scanner)
 {
 	Batch *batch = deformer_begin(scanner->deformer, scanner->tuples, scanner->ntuples);
 	int rows[BATCH_ROWS];
@@ -247,24 +257,37 @@ flush_tuples(Scanner *scanner)
 	}
 	deform(scanner->deformer, batch->ncolumns, rows, count);
 	sink_put_rows(scanner->next, batch, rows, count, scanner->context);
-
-	while (scanner->npins > 0)
-		ReleaseBuffer(scanner->pins[--scanner->npins]);
-	if (pgstat_should_count_relation(scanner->relation))
-		tuples_returned(scanner->relation) += scanner->ntuples;
-	scanner->ntuples = 0;
-	report_progress(scanner->process);
+	scanner->npassed += count;
 }
 
-static void
+int64
+flush_scanner(Scanner *scanner)
+{
+	if (scanner->ntuples > 0 && !quota_is_met(scanner->quota))
+		pass_tuples_on(scanner);
+	while (scanner->npins > 0)
+		ReleaseBuffer(scanner->pins[--scanner->npins]);
+	scanner->ntuples = 0;
+	scanner->copied = 0;
+	report_progress(scanner->process);
+	return scanner->npassed;
+}
+
+void
 close_scanner(Scanner *scanner)
 {
-	if (scanner == NULL)
-		return;
-	flush_tuples(scanner);
+	flush_scanner(scanner);
 	note_memory(scanner->process);
-	table_close(scanner->relation, NoLock);
-	MemoryContextDelete(scanner->context);
+}
+
+/* Leaves room for any page's tuples. */
+static void
+flush_if_full(Scanner *scanner)
+{
+	if (scanner->npins == MAX_PINS ||
+		scanner->ntuples + MaxHeapTuplesPerPage > BATCH_ROWS ||
+		scanner->copied + BLCKSZ > COPIES_SIZE)
+		flush_scanner(scanner);
 }
 
 static bool
@@ -330,77 +353,117 @@ is_fully_used(Buffer buffer, BufferAccessStrategy strategy)
  * spares the lookup, whose misses of the cache cost as much as a narrow page's rows.
  */
 static Buffer
-pin_block(Scanner *scanner, BlockNumber block)
+pin_block(Scanner *scanner, BlockNumber block, BufferAccessStrategy strategy)
 {
 	Relation relation = scanner->relation;
-	Buffer guess = scanner->last_buffer + 1;
+	int64 guess = (int64) scanner->last_buffer + block - scanner->last_block;
+	bool is_next = block == scanner->last_block + 1;
 
-	if (guess > 1 && guess < NBuffers && is_fully_used(guess, scanner->strategy) &&
-		read_recent_buffer(relation, block, guess))
+	CHECK_FOR_INTERRUPTS();
+	scanner->last_block = block;
+	if (scanner->last_buffer > 0 && guess > 0 && guess < NBuffers &&
+		is_fully_used((Buffer) guess, strategy) &&
+		read_recent_buffer(relation, block, (Buffer) guess))
 	{
 		note_kernel(KERNEL_BUFFER_GUESS);
 		pgstat_count_buffer_read(relation);
 		pgstat_count_buffer_hit(relation);
-		count_io_hit(scanner->strategy);
-		for (int offset = 0; offset < 4 * PG_CACHE_LINE_SIZE; offset += 64)
-			__builtin_prefetch((char *) BufferGetBlock(guess + 1) + offset);
-		return scanner->last_buffer = guess;
+		count_io_hit(strategy);
+		for (int offset = 0; is_next && offset < 4 * PG_CACHE_LINE_SIZE; offset += 64)
+			__builtin_prefetch((char *) BufferGetBlock((Buffer) guess + 1) + offset);
+		return scanner->last_buffer = (Buffer) guess;
 	}
-	return scanner->last_buffer = ReadBufferExtended(relation, MAIN_FORKNUM, block,
-													 RBM_NORMAL, scanner->strategy);
+	return scanner->last_buffer =
+			   ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_NORMAL, strategy);
 }
 
 static void
-scan_page(Scanner *scanner, BlockNumber block)
+lock_page(const Scanner *scanner, Buffer buffer)
 {
-	Buffer buffer;
-
-	CHECK_FOR_INTERRUPTS();
-	buffer = pin_block(scanner, block);
-	scanner->pins[scanner->npins++] = buffer;
 	heap_page_prune_opt(scanner->relation, buffer);
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 	TestForOldSnapshot(scanner->snapshot, scanner->relation, BufferGetPage(buffer));
+}
+
+/* Returns how many tuples it has. */
+static int
+take_page(Scanner *scanner, BlockNumber block, BufferAccessStrategy strategy)
+{
+	Buffer buffer = pin_block(scanner, block, strategy);
+	int before = scanner->ntuples;
+
+	scanner->pins[scanner->npins++] = buffer;
+	lock_page(scanner, buffer);
 	collect_tuples(scanner, buffer);
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-	if (scanner->npins == MAX_PINS ||
-		scanner->ntuples + MaxHeapTuplesPerPage > BATCH_ROWS)
-		flush_tuples(scanner);
+	return scanner->ntuples - before;
 }
 
 /* A batch has rows of one subsample. */
-static void
-scan_range(Scanner *scanner, const Range *range)
+void
+scan_page(Scanner *scanner, BlockNumber block, int subsample)
 {
-	if (range->subsample != scanner->subsample && scanner->ntuples > 0)
-		flush_tuples(scanner);
-	scanner->subsample = range->subsample;
-	for (BlockNumber block = range->first; block < range->end; block++)
-		scan_page(scanner, block);
+	int count;
+
+	if (subsample != scanner->subsample)
+		flush_scanner(scanner);
+	scanner->subsample = subsample;
+	count = take_page(scanner, block, scanner->strategy);
+	if (pgstat_should_count_relation(scanner->relation))
+		tuples_returned(scanner->relation) += count;
+	if (scanner->process->trial)
+		trial_spend(scanner->process->trial, scan_cost(1, count));
+	flush_if_full(scanner);
+}
+
+/* An index points to the first version of a row that has stayed in its page. */
+static void
+copy_visible_version(Scanner *scanner, Buffer buffer, ItemPointerData tid)
+{
+	HeapTupleData tuple;
+
+	if (!heap_hot_search_buffer(&tid, scanner->relation, buffer, scanner->snapshot,
+								&tuple, NULL, true))
+		return;
+	scanner->tuples[scanner->ntuples++] =
+		memcpy(scanner->copies + scanner->copied, tuple.t_data, tuple.t_len);
+	scanner->copied += MAXALIGN(tuple.t_len);
+}
+
+/* Takes those at the start of the list that are in one page, and returns how many. */
+static int
+take_tuples(Scanner *scanner, const ItemPointerData *tids, int count)
+{
+	BlockNumber block = ItemPointerGetBlockNumberNoCheck(tids);
+	Buffer buffer = pin_block(scanner, block, NULL);
+	int ntaken = 0;
+
+	if (scanner->copies == NULL)
+		scanner->copies = MemoryContextAlloc(scanner->context, COPIES_SIZE);
+	lock_page(scanner, buffer);
+	while (ntaken < Min(count, MaxHeapTuplesPerPage) &&
+		   ItemPointerGetBlockNumberNoCheck(&tids[ntaken]) == block)
+		copy_visible_version(scanner, buffer, tids[ntaken++]);
+	UnlockReleaseBuffer(buffer);
+	return ntaken;
 }
 
 void
-scan_heaps(Process *process, const StreamSource *source, List *sieves, Sink *sink)
+scan_tids(Scanner *scanner, const ItemPointerData *tids, int count)
 {
-	int count;
-	Range *ranges = list_ranges(source, process->team.size, &count);
-	Tasks *tasks = begin_tasks(process, count);
-	Scanner *scanner = NULL;
-	int open = -1;
-
-	while (tasks_claim(tasks))
+	for (int i = 0; i < count && !quota_is_met(scanner->quota);)
 	{
-		const Range *range = &ranges[tasks->current];
+		int before = scanner->ntuples;
 
-		if (scanner == NULL || range->scan != open)
-		{
-			close_scanner(scanner);
-			scanner = open_scanner(process, source, open = range->scan, sieves, sink);
-		}
-		scan_range(scanner, range);
+		if (ItemPointerIsValid(&tids[i]))
+			i += take_tuples(scanner, &tids[i], count - i);
+		else
+			take_page(scanner, ItemPointerGetBlockNumberNoCheck(&tids[i++]), NULL);
+		if (pgstat_should_count_relation(scanner->relation))
+			tuples_fetched(scanner->relation) += scanner->ntuples - before;
+		if (scanner->process->trial)
+			trial_spend(scanner->process->trial,
+						fetch_cost(1, scanner->ntuples - before, 0));
+		flush_if_full(scanner);
 	}
-	close_scanner(scanner);
-	pfree(ranges);
-	process->progress.steps++;
-	tasks->current = 0;
 }

@@ -1,13 +1,16 @@
 /*
  * leaf.c
- *	  Looks into a leaf's plan, and runs it if we cannot read it ourselves.
+ *	  Looks into a leaf's plan, to see whether we can read its heaps ourselves.
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "access/tableam.h"
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
 #include "storage/bufmgr.h"
 #include "storage/predicate.h"
 #include "utils/lsyscache.h"
@@ -15,52 +18,9 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "exec/scan/leaf.h"
+#include "exec/scan/access.h"
+#include "machine/cost.h"
 #include "machine/parameters.h"
-
-typedef struct Receiver
-{
-	DestReceiver dest;
-	const List *outputs;
-	Datum *values;
-	bool *nulls;
-	RowBuffer *rows;
-} Receiver;
-
-static bool
-receive_row(TupleTableSlot *slot, DestReceiver *dest)
-{
-	Receiver *receiver = (Receiver *) dest;
-	ListCell *lc;
-
-	slot_getallattrs(slot);
-	foreach(lc, receiver->outputs)
-	{
-		receiver->values[foreach_current_index(lc)] = slot->tts_values[lfirst_int(lc)];
-		receiver->nulls[foreach_current_index(lc)] = slot->tts_isnull[lfirst_int(lc)];
-	}
-	row_buffer_add(receiver->rows, receiver->values, receiver->nulls);
-	return true;
-}
-
-void
-leaf_execute(const Stream *stream, Sink *sink)
-{
-	QueryDesc *query = stream->leaf->started;
-	int width = list_length(stream->columns);
-	Receiver receiver = {*None_Receiver, stream->leaf->outputs,
-						 palloc(sizeof(Datum) * width), palloc(sizeof(bool) * width),
-						 make_row_buffer(stream->columns, sink)};
-
-	note_kernel(KERNEL_EXECUTOR_SCAN);
-	if (query->already_executed)
-		ExecutorRewind(query);
-	receiver.dest.receiveSlot = receive_row;
-	query->dest = &receiver.dest;
-	executor_run_to_end(query);
-	query->dest = None_Receiver;
-	row_buffer_flush(receiver.rows);
-}
 
 /* Returns true if the expression needs more than the tuple's own attributes. */
 static bool
@@ -120,11 +80,13 @@ measure_heap(Relation relation, HeapScan *scan, StreamSource *source)
 {
 	bool is_heap = relation->rd_tableam == GetHeapamTableAmRoutine() &&
 				   relation->rd_rel->relkind != RELKIND_SEQUENCE;
+	double all_visible;
 
 	/* A row on a page that is added after this count must meet the predicate lock. */
 	if (is_heap)
 	{
 		PredicateLockRelation(relation, GetActiveSnapshot());
+		estimate_rel_size(relation, NULL, &scan->nblocks, &scan->tuples, &all_visible);
 		scan->nblocks = RelationGetNumberOfBlocks(relation);
 	}
 	source->by_leader |= RelationUsesLocalBuffers(relation);
@@ -132,7 +94,8 @@ measure_heap(Relation relation, HeapScan *scan, StreamSource *source)
 }
 
 static bool
-add_scan(const Stream *stream, const ScanState *state, StreamSource *source)
+add_scan(const Stream *stream, const ScanState *state, List *quals,
+		 StreamSource *source)
 {
 	const Scan *plan = (const Scan *) state->ps.plan;
 	Relation relation = state->ss_currentRelation;
@@ -144,7 +107,7 @@ add_scan(const Stream *stream, const ScanState *state, StreamSource *source)
 		scan->targets = lappend(
 			scan->targets,
 			list_nth_node(TargetEntry, plan->plan.targetlist, lfirst_int(lc))->expr);
-	exprs = with_parameters(list_make2(plan->plan.qual, scan->targets),
+	exprs = with_parameters(list_make2(quals, scan->targets),
 							stream->leaf->started->params);
 	scan->relid = RelationGetRelid(relation);
 	if (collect_attnums((Node *) exprs, &scan->attnums) ||
@@ -155,9 +118,28 @@ add_scan(const Stream *stream, const ScanState *state, StreamSource *source)
 	scan->quals = (List *) refer_by_position(linitial(exprs), scan->attnums);
 	scan->targets = (List *) refer_by_position(lsecond(exprs), scan->attnums);
 	scan->hides_nothing = !plan_hides_rows(stream->leaf->plan);
+	scan->rows = plan->plan.plan_rows;
+	scan->bitmap = outerPlanState(state);
 	source->by_leader |= !is_parallel_safe_expr((Node *) exprs);
 	source->scans = lappend(source->scans, scan);
 	return true;
+}
+
+/*
+ * We test the indexes' conditions on every tuple, so they must be cheap.  And a lock on
+ * the whole relation would make more serializable transactions fail than the plan's own
+ * do.
+ */
+static bool
+add_bitmap_scan(const Stream *stream, const ScanState *state, StreamSource *source)
+{
+	const BitmapHeapScan *plan = castNode(BitmapHeapScan, state->ps.plan);
+
+	return !IsolationIsSerializable() && stream->leaf->sample == NULL &&
+		   is_repeatable_expr((Node *) plan->bitmapqualorig) &&
+		   add_scan(stream, state,
+					list_concat_copy(plan->bitmapqualorig, plan->scan.plan.qual),
+					source);
 }
 
 /*
@@ -171,7 +153,9 @@ add_scans(const Stream *stream, const PlanState *state, StreamSource *source)
 
 	check_stack_depth();
 	if (IsA(state, SeqScanState))
-		return add_scan(stream, (const ScanState *) state, source);
+		return add_scan(stream, (const ScanState *) state, state->plan->qual, source);
+	if (IsA(state, BitmapHeapScanState))
+		return add_bitmap_scan(stream, (const ScanState *) state, source);
 	if (!IsA(state, AppendState))
 		return false;
 	for (int i = 0; i < append->as_nplans; i++)
@@ -219,8 +203,34 @@ choose_sample(const Leaf *leaf, StreamSource *source)
 	MemoryContextSwitchTo(old);
 }
 
-void
-leaf_choose_source(const Stream *stream, StreamSource *source)
+static void
+find_indexes(const List *scans)
+{
+	ListCell *lc;
+
+	foreach(lc, scans)
+	{
+		HeapScan *scan = lfirst(lc);
+		Relation heap = table_open(scan->relid, NoLock);
+
+		scan->indexes = usable_indexes(heap, &scan->indexed);
+		table_close(heap, NoLock);
+	}
+}
+
+static bool
+has_two_labels(const Program *program)
+{
+	ListCell *lc;
+
+	foreach(lc, program->reducers)
+		if (list_length(((Reducer *) lfirst(lc))->labels) == 2)
+			return true;
+	return false;
+}
+
+static void
+choose_heaps(const Process *leader, const Stream *stream, StreamSource *source)
 {
 	const Leaf *leaf = stream->leaf;
 
@@ -230,6 +240,28 @@ leaf_choose_source(const Stream *stream, StreamSource *source)
 		*source = (StreamSource){.scans = NIL, .by_leader = true};
 	if (leaf->sample)
 		choose_sample(leaf, source);
+	else if (may_take(leader, SHORTCUT_INDEX_PROBED) && has_two_labels(leader->program))
+		find_indexes(source->scans);
+}
+
+/* Also for a native stream. */
+void
+leaf_choose_source(const Process *leader, const Stream *stream, StreamSource *source)
+{
+	const Leaf *leaf = stream->leaf;
+
+	if (leaf->ends_suffice && may_take(leader, SHORTCUT_INDEX_ORDER))
+		*source = (StreamSource){.by_leader = true, .reads_ends = true};
+	else if (stream->kind == STREAM_LEAF)
+		choose_heaps(leader, stream, source);
+	else
+		source->by_leader = stream->input == NULL;
+	if (source->scans != NIL)
+		source->cost = scans_cost(source->scans);
+	else if (!source->reads_ends)
+		source->cost = leaf_cost(leaf);
+	source->is_repeatable = leaf->sample == NULL && plan_is_repeatable(leaf->plan);
+	source->selects = leaf->quals != NIL;
 }
 
 double
@@ -246,11 +278,19 @@ scans_pages(const List *scans)
 static void *
 code_scan(Codec *codec, void *object)
 {
-	HeapScan *scan = code_struct(codec, object, sizeof(HeapScan));
+	HeapScan *scan;
 
+	if (!codec->reading)
+		collect_tids(object);
+	scan = code_struct(codec, object, sizeof(HeapScan));
 	scan->attnums = code_node(codec, scan->attnums);
 	scan->quals = code_node(codec, scan->quals);
 	scan->targets = code_node(codec, scan->targets);
+	scan->indexes = code_node(codec, scan->indexes);
+	scan->indexed = code_node(codec, scan->indexed);
+	if (scan->tids)
+		scan->tids =
+			code_struct(codec, scan->tids, scan->ntids * (int) sizeof(ItemPointerData));
 	return scan;
 }
 

@@ -3,8 +3,8 @@
  *	  Reads the relations at a Program's leaves.
  *
  * PostgreSQL has planned each leaf.  If the plan only scans heaps from end to
- * end, all processes read those a page at a time.  Any other plan is run by
- * PostgreSQL's executor, in the leader.
+ * end, or by bitmaps, all processes read those a page at a time.  Any other plan is run
+ *by PostgreSQL's executor, in the leader.
  */
 #ifndef DSQUERY_EXEC_SCAN_LEAF_H
 #define DSQUERY_EXEC_SCAN_LEAF_H
@@ -25,13 +25,30 @@ typedef struct HeapScan
 	List *quals;
 	List *targets;
 	bool hides_nothing; /* may the user see the rows that fail the quals? */
+	double tuples;		/* estimates */
+	double rows;
+
+	/* The B-trees that keys may be looked up in, and all their attributes. */
+	List *indexes;
+	List *indexed;
+
+	/* For a bitmap scan: the plan of its indexes, and then what they found, in order.
+	 */
+	struct PlanState *bitmap;
+	ItemPointerData *tids;
+	int ntids;
 } HeapScan;
 
 /* leaf.c */
-extern void leaf_choose_source(const Stream *stream, StreamSource *source);
-extern void leaf_execute(const Stream *stream, Sink *sink);
+extern void leaf_choose_source(const Process *leader, const Stream *stream,
+							   StreamSource *source);
 extern double scans_pages(const List *scans);
 extern void code_source(Codec *codec, StreamSource *source);
+
+/* execute.c.  Runs the stream's plan, or those of its ends. */
+extern void leaf_execute(Process *process, const Stream *stream, Sink *sink);
+extern bool reads_prefix(const Process *process, const Stream *stream);
+extern bool plan_is_repeatable(const PlannedStmt *plan);
 
 /* native.c.  The last two are for a stream with an input, whose plan has been started.
  */
@@ -47,6 +64,8 @@ typedef struct Range
 	BlockNumber first;
 	BlockNumber end;
 	int subsample;
+	int number; /* among those of its heap */
+	int count;
 } Range;
 
 /* ranges.c.  In the order of the heaps and their blocks; at least one for each heap. */
@@ -54,8 +73,15 @@ extern Range *list_ranges(const StreamSource *source, int nprocesses, int *count
 
 /* heap.c */
 extern bool plan_hides_rows(const PlannedStmt *plan);
+extern Column *attribute_column(Relation heap, int attnum);
+
+/* access.c */
+extern Cost scans_cost(const List *scans);
+extern bool scan_has_index(const HeapScan *scan, const List *positions);
 extern void scan_heaps(Process *process, const StreamSource *source, List *sieves,
 					   Sink *sink);
+extern void scan_heaps_alone(Process *process, const StreamSource *source, List *sieves,
+							 Sink *sink);
 
 /* deform.c.  Takes tuples apart, a column at a time and no further than asked. */
 typedef struct Deformer Deformer;

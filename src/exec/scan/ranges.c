@@ -39,8 +39,12 @@ cut_heaps(const List *scans, BlockNumber size, int *count)
 
 		for (uint64 first = 0; first == 0 || first < nblocks; first += size)
 			ranges[(*count)++] =
-				(Range){foreach_current_index(lc), (BlockNumber) first,
-						(BlockNumber) Min(first + size, nblocks), CERTAIN};
+				(Range){.scan = foreach_current_index(lc),
+						.first = (BlockNumber) first,
+						.end = (BlockNumber) Min(first + size, nblocks),
+						.subsample = CERTAIN,
+						.number = (int) (first / size),
+						.count = count_ranges((BlockNumber) nblocks, size)};
 	}
 	return ranges;
 }

@@ -10,8 +10,8 @@
 
 #include "exec/shuffle/process.h"
 
-/* A sieve, and the tasks of each phase. */
-#define WORDS_PER_REDUCER 6
+/* A sieve, a promise, and the tasks of each phase. */
+#define WORDS_PER_REDUCER 7
 
 static int
 count_shuffles(const Program *program)
@@ -48,7 +48,8 @@ number_lanes(const Program *program)
 }
 
 /*
- * Each shuffle has one.  A stream may need one to be produced, and one for each read.
+ * Each shuffle has one, and each label for its quota.  A stream may need one to be
+ * produced, and one for each read.
  */
 static int
 count_words(const Program *program)
@@ -59,6 +60,8 @@ count_words(const Program *program)
 
 	foreach(lc, program->streams)
 		count += 1 + ((Stream *) lfirst(lc))->nreaders;
+	foreach(lc, program->reducers)
+		count += list_length(((Reducer *) lfirst(lc))->labels);
 	return count;
 }
 
@@ -88,6 +91,35 @@ make_process(Program *program, const RunOptions *options)
 	process->team.nwords_used = count_shuffles(program);
 	process->team.nwords = count_words(program);
 	return process;
+}
+
+/* Each heap takes a word, to agree on how it is read. */
+void
+set_source(Process *process, int id, const StreamSource *source)
+{
+	process->sources[id] = *source;
+	process->team.nwords += list_length(source->scans);
+}
+
+/* A trial does not begin what it cannot afford, unless a quota may end that in time. */
+void
+expect_to_spend(Process *process, Cost cost)
+{
+	Trial *trial = process->trial;
+
+	if (trial && cost > trial->budget && process->appetite.quota == &trial->end)
+		give_up(trial);
+}
+
+/* For a stream that must be whole.  The caller must put the result back. */
+Appetite
+forget_appetite(Process *process)
+{
+	Appetite former = process->appetite;
+
+	process->appetite =
+		(Appetite){.quota = process->trial ? &process->trial->end : NULL};
+	return former;
 }
 
 Size
@@ -190,7 +222,7 @@ read_together(Process *process, Shuffle *shuffle, int lane, Sink *sink)
 		part.shared_lane = lane;
 		part.share = (int) (tasks->current % nshares);
 		part.nshares = nshares;
-		part_read(&part, lane, sink);
+		read_until(&part, lane, sink, tasks->quota);
 		report_progress(process);
 	}
 }
@@ -220,7 +252,9 @@ process_release(Process *process)
 Tasks *
 begin_tasks(Process *process, int64 count)
 {
-	process->progress.tasks = (Tasks){team_word(&process->team), count, 0};
+	process->progress.tasks = (Tasks){.claimed = team_word(&process->team),
+									  .count = count,
+									  .quota = process->appetite.quota};
 	return &process->progress.tasks;
 }
 

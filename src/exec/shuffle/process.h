@@ -47,9 +47,16 @@ typedef struct Progress
 /* Where a stream's rows come from, other than its definition. */
 typedef struct StreamSource
 {
-	List *scans;	/* of HeapScan, if a leaf can be read a page at a time */
-	Sample sample;	/* nparts is 0 if all pages are read */
-	bool by_leader; /* the leader spools it before the workers start */
+	List *scans;	 /* of HeapScan, if a leaf can be read a page at a time */
+	Sample sample;	 /* nparts is 0 if all pages are read */
+	bool by_leader;	 /* the leader spools it before the workers start */
+	bool reads_ends; /* of its leaf, in place of all */
+
+	/* Of a leaf or a native stream. */
+	Cost cost;			/* of reading it once */
+	bool is_repeatable; /* would nothing show if that were done twice? */
+	bool selects;		/* does it leave out any of its table's rows? */
+
 	Shuffle *spool;
 	int nreads; /* of the spool, so far */
 
@@ -66,6 +73,8 @@ typedef struct Process
 	Team team;
 	Pool *pool;
 	StreamSource *sources; /* by Stream.id */
+	Appetite appetite;
+	Trial *trial; /* or NULL */
 	Progress progress;
 	ProcessCounters counters;
 	double ms_in_rounds;
@@ -96,10 +105,20 @@ may_take(const Process *process, Shortcut shortcut)
 	return takes_shortcuts(process) && !(process->options.disabled & shortcut);
 }
 
+/* Is the stream that is being produced no longer wanted? */
+static inline bool
+must_stop(const Process *process)
+{
+	return quota_is_met(process->appetite.quota);
+}
+
 /* process.c.  shared is an array of NUMBER_OF_POOLS. */
 #define NUMBER_OF_POOLS 2
 
 extern Process *make_process(Program *program, const RunOptions *options);
+extern void set_source(Process *process, int id, const StreamSource *source);
+extern void expect_to_spend(Process *process, Cost cost);
+extern Appetite forget_appetite(Process *process);
 extern Size small_directories_size(const Process *process);
 extern void process_create_pools(Process *process, PoolShared *shared,
 								 dsm_segment *segment);

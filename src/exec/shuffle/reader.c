@@ -165,11 +165,17 @@ reader_next(Reader *reader)
 }
 
 void
-part_read(const Part *part, int lane, Sink *sink)
+read_until(const Part *part, int lane, Sink *sink, const Quota *quota)
 {
 	Reader *reader = open_reader(part, lane);
 	const Batch *batch;
 
-	while ((batch = reader_next(reader)) != NULL)
+	while (!quota_is_met(quota) && (batch = reader_next(reader)) != NULL)
 		sink_put(sink, batch);
+}
+
+void
+part_read(const Part *part, int lane, Sink *sink)
+{
+	read_until(part, lane, sink, NULL);
 }

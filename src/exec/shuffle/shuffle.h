@@ -16,6 +16,7 @@
 
 #include "exec/shuffle/chunk.h"
 #include "exec/shuffle/pool.h"
+#include "exec/shuffle/quota.h"
 #include "exec/vector/key.h"
 
 /* What one process wrote to one partition of one lane. */
@@ -115,6 +116,7 @@ extern Volume close_writer(Sink *sink);
 /* reader.c.  Opening a lane ends any earlier reading of it by this process. */
 extern Reader *open_reader(const Part *part, int lane);
 extern const Batch *reader_next(Reader *reader);
+extern void read_until(const Part *part, int lane, Sink *sink, const Quota *quota);
 extern void part_read(const Part *part, int lane, Sink *sink);
 
 #endif /* DSQUERY_EXEC_SHUFFLE_SHUFFLE_H */

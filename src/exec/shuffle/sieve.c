@@ -1,18 +1,10 @@
 /*
  * sieve.c
- *	  Builds Bloom filters, and passes rows through them.
- *
- * A key sets four bits of one word.  The code's high bits choose the word, as
- * they do the partition, so whoever has claimed a partition owns its words.
+ *	  Passes rows through sieves.
  */
 #include "postgres.h"
 
-#include "port/pg_bitutils.h"
-
 #include "exec/shuffle/sieve.h"
-
-#define KEYS_PER_WORD 6
-#define MAX_KEYS_PER_WORD 16
 
 /* A sieve that stops under a quarter of a trial's rows rests for a while. */
 #define TRIAL_ROWS 8192
@@ -23,97 +15,26 @@ typedef struct Tester
 	Predicate predicate;
 	const Sieve *sieve;
 	KeyShape *shape;
-	Vector *key;
-	Batch *gathered;
+	Batch *key;		 /* a view */
+	Batch *gathered; /* NULL until it is needed */
 	int tried;
 	int passed;
 	int resting;
 } Tester;
 
-static inline uint64
-code_bits(uint64 code)
-{
-	return UINT64CONST(1) << (code & 63) | UINT64CONST(1) << (code >> 6 & 63) |
-		   UINT64CONST(1) << (code >> 12 & 63) | UINT64CONST(1) << (code >> 18 & 63);
-}
-
-static Size
-bloom_size(const Bloom *bloom)
-{
-	return sizeof(uint64) << bloom->bits;
-}
-
-static void
-add_keys(Bloom *bloom, const KeyShape *shape, const Part *part, int lane)
-{
-	Reader *reader = open_reader(part, lane);
-	uint64 *words = bloom->words;
-	int shift = 64 - bloom->bits;
-	const Batch *batch;
-	uint64 codes[BATCH_ROWS];
-
-	while ((batch = reader_next(reader)) != NULL)
-	{
-		key_codes(shape, batch->columns, batch->nrows, codes);
-		for (int i = 0; i < batch->nrows; i++)
-			words[codes[i] >> shift] |= code_bits(codes[i]);
-	}
-}
-
-/* A filter of the lane's keys; NULL if the memory allowed would make a poor one. */
-Bloom *
-build_bloom(Process *process, const Reducer *reducer, Shuffle *shuffle, int lane)
-{
-	Part whole = shuffle_whole(shuffle);
-	int64 nkeys = part_volume(&whole, lane).rows;
-	int max_bits =
-		pg_leftmost_one_pos64(process->allowance.pool_limit / 4 / sizeof(uint64));
-	int bits = Min((int) pg_ceil_log2_64(nkeys / KEYS_PER_WORD), max_bits);
-	KeyShape *shape = make_key_shape(reducer->key);
-	Bloom *bloom = palloc(sizeof(Bloom));
-	Tasks *tasks;
-
-	if (nkeys >> bits > MAX_KEYS_PER_WORD)
-		return NULL;
-	bloom->key = reducer->key;
-	bloom->bits = Max(bits, shuffle->spec.partition_bits + 1);
-	bloom->address =
-		allocate_once(process->pool, team_word(&process->team), bloom_size(bloom));
-	if (bloom->address == POOL_NOWHERE)
-		return NULL;
-	bloom->words = pool_pointer(process->pool, bloom->address);
-	bloom->nstopped = &process->counters.reducers[reducer->id].sieved;
-	for (tasks = begin_tasks(process, shuffle->npartitions); tasks_claim(tasks);)
-	{
-		Part part = shuffle_part(shuffle, (int) tasks->current);
-
-		add_keys(bloom, shape, &part, lane);
-	}
-	await_shuffle(process, shuffle, PHASE_BLOOM);
-	return bloom;
-}
-
-/* A barrier must have followed its last use. */
-void
-free_bloom(Process *process, Bloom *bloom)
-{
-	if (process->team.elected)
-		pool_free(process->pool, bloom->address, bloom_size(bloom));
-}
-
 Sieve *
-make_sieve(const Bloom *bloom, List *positions)
+make_sieve(KeySet *keys, List *positions)
 {
 	Sieve *sieve = palloc(sizeof(Sieve));
 
-	*sieve = (Sieve){bloom, positions, false};
+	*sieve = (Sieve){.keys = keys, .positions = positions};
 	return sieve;
 }
 
 static void
 judge(Tester *tester, int tried, int passed)
 {
-	*tester->sieve->bloom->nstopped += tried - passed;
+	tester->sieve->keys->counters->sieved += tried - passed;
 	tester->tried += tried;
 	tester->passed += passed;
 	if (tester->tried < TRIAL_ROWS)
@@ -123,37 +44,123 @@ judge(Tester *tester, int tried, int passed)
 	tester->tried = tester->passed = 0;
 }
 
-static int
-select_members(Predicate *predicate, const Batch *batch, int *rows, int count)
+static pg_attribute_always_inline int
+select_in_range(const KeySet *keys, const Vector *column, int *rows, int count,
+				bool is_bitmap, bool has_nulls)
 {
-	Tester *tester = (Tester *) predicate;
-	const uint64 *words = tester->sieve->bloom->words;
-	int shift = 64 - tester->sieve->bloom->bits;
+	const uint64 *words = keys->words;
+	KeyRange range = keys->range;
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		int row = rows[i];
+		uint64 offset = column->values[row] - (uint64) range.least;
+		bool passes = offset <= range.span;
+
+		if (is_bitmap)
+		{
+			offset = Min(offset, range.span + 1);
+			passes = words[offset / 64] >> offset % 64 & 1;
+		}
+		rows[kept] = row;
+		kept += has_nulls && column->nulls[row] ? keys->has_null : passes;
+	}
+	return kept;
+}
+
+static int
+select_by_range(const KeySet *keys, const Vector *column, int *rows, int count)
+{
+	note_kernel(keys->is_bitmap ? KERNEL_KEY_BITMAP : KERNEL_KEY_RANGE);
+	if (!keys->is_bitmap)
+		return select_in_range(keys, column, rows, count, false, column->has_nulls);
+	if (column->has_nulls)
+		return select_in_range(keys, column, rows, count, true, true);
+	return select_in_range(keys, column, rows, count, true, false);
+}
+
+static const Batch *
+gather_keys(Tester *tester, const Batch *batch, const int *rows, int count)
+{
+	batch_pick(tester->key, batch, tester->sieve->positions);
+	if (count < batch->nrows && tester->gathered == NULL)
+	{
+		MemoryContext old = MemoryContextSwitchTo(GetMemoryChunkContext(tester));
+
+		tester->gathered = make_batch(tester->key->ncolumns);
+		MemoryContextSwitchTo(old);
+	}
+	return batch_gather(tester->gathered, tester->key, rows, count);
+}
+
+static int
+select_by_bloom(Tester *tester, const Batch *batch, int *rows, int count)
+{
+	const uint64 *words = tester->sieve->keys->words;
+	int shift = 64 - tester->sieve->keys->bits;
 	uint64 codes[BATCH_ROWS];
 	int kept = 0;
-	ListCell *lc;
 
-	if (tester->resting > 0)
-	{
-		tester->resting -= count;
-		return count;
-	}
-	foreach(lc, tester->sieve->positions)
-	{
-		int i = foreach_current_index(lc);
-
-		tester->key[i] = batch->columns[lfirst_int(lc)];
-		if (count == batch->nrows)
-			continue;
-		vector_gather(&tester->gathered->columns[i], &tester->key[i], rows, count);
-		tester->key[i] = tester->gathered->columns[i];
-	}
-	key_codes(tester->shape, tester->key, count, codes);
+	key_codes(tester->shape, gather_keys(tester, batch, rows, count)->columns, count,
+			  codes);
 	for (int i = 0; i < count; i++)
 	{
 		rows[kept] = rows[i];
-		kept += (code_bits(codes[i]) & ~words[codes[i] >> shift]) == 0;
+		kept += (bloom_bits(codes[i]) & ~words[codes[i] >> shift]) == 0;
 	}
+	return kept;
+}
+
+static int
+select_listed(Tester *tester, const Batch *batch, int *rows, int count)
+{
+	const int *ids = table_find(list_keys(tester->sieve->keys),
+								gather_keys(tester, batch, rows, count));
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		rows[kept] = rows[i];
+		kept += ids[i] != NO_KEY;
+	}
+	return kept;
+}
+
+/* An index stops even the keys that a Bloom filter lets pass, so a strict sieve must
+ * too. */
+static int
+select_members(Tester *tester, const Batch *batch, int *rows, int count)
+{
+	const Sieve *sieve = tester->sieve;
+	const KeySet *keys = sieve->keys;
+
+	if (keys->has_range)
+		count = select_by_range(keys, &batch->columns[linitial_int(sieve->positions)],
+								rows, count);
+	if (keys->is_bitmap || count == 0)
+		return count;
+	if (sieve->strict && keys->is_listable)
+		return select_listed(tester, batch, rows, count);
+	return select_by_bloom(tester, batch, rows, count);
+}
+
+static int
+select_unless_resting(Predicate *predicate, const Batch *batch, int *rows, int count)
+{
+	Tester *tester = (Tester *) predicate;
+	KeySet *keys = tester->sieve->keys;
+	int kept;
+
+	if (tester->sieve->strict && keys->promise &&
+		pg_atomic_read_u64(keys->promise->kept))
+		keep_promise(keys);
+	if (tester->resting > 0 || keys->words == NULL)
+	{
+		tester->resting = Max(tester->resting - count, 0);
+		return count;
+	}
+	kept = select_members(tester, batch, rows, count);
 	judge(tester, count, kept);
 	return kept;
 }
@@ -163,12 +170,11 @@ sieve_predicate(const Sieve *sieve)
 {
 	Tester *tester = palloc0(sizeof(Tester));
 
-	Assert(list_length(sieve->positions) == list_length(sieve->bloom->key));
-	tester->predicate.select = select_members;
+	Assert(list_length(sieve->positions) == list_length(sieve->keys->key));
+	tester->predicate.select = select_unless_resting;
 	tester->sieve = sieve;
-	tester->shape = make_key_shape(sieve->bloom->key);
-	tester->key = palloc(sizeof(Vector) * tester->shape->ncolumns);
-	tester->gathered = make_batch(tester->shape->ncolumns);
+	tester->shape = make_key_shape(sieve->keys->key);
+	tester->key = make_view(tester->shape->ncolumns);
 	return &tester->predicate;
 }
 

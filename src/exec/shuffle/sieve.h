@@ -1,6 +1,6 @@
 /*
  * sieve.h
- *	  Bloom filters from one label of a reducer into the mappers of another.
+ *	  The keys of one label of a reducer, at work in the mappers of another.
  *
  * If a label's pairs yield nothing on their own, those whose key the other
  * label lacks may be dropped.  A sieve does so as far upstream as the key's
@@ -9,29 +9,21 @@
 #ifndef DSQUERY_EXEC_SHUFFLE_SIEVE_H
 #define DSQUERY_EXEC_SHUFFLE_SIEVE_H
 
-#include "exec/shuffle/process.h"
+#include "exec/shuffle/keyset.h"
 #include "exec/vector/eval.h"
 
-typedef struct Bloom
-{
-	const List *key; /* of Column */
-	PoolAddress address;
-	uint64 *words;
-	int bits;		 /* of a word's index */
-	int64 *nstopped; /* counts the rows */
-} Bloom;
+/* More on one stream would cost more than they stop. */
+#define MAX_SIEVES 8
 
 typedef struct Sieve
 {
-	const Bloom *bloom;
-	List *positions; /* of the key's columns in the rows that it meets */
-	bool strict;	 /* it must stay on even if it does not pay */
+	KeySet *keys;
+	List *positions;	/* of the key's columns in the rows that it meets */
+	bool strict;		/* it must stop whatever it may have stopped upstream */
+	bool wants_witness; /* one row for each key is as good as all */
 } Sieve;
 
-extern Sieve *make_sieve(const Bloom *bloom, List *positions);
-extern Bloom *build_bloom(Process *process, const Reducer *reducer, Shuffle *shuffle,
-						  int lane);
-extern void free_bloom(Process *process, Bloom *bloom);
+extern Sieve *make_sieve(KeySet *keys, List *positions);
 extern Predicate *sieve_predicate(const Sieve *sieve);
 extern Sink *apply_sieves(const List *sieves, Sink *next);
 

@@ -70,11 +70,18 @@ team_finish(Team *team)
 }
 
 SharedWord *
+team_words(Team *team, int count)
+{
+	if (team->nwords_used + count > team->nwords)
+		elog(ERROR, "dsquery ran out of shared words");
+	team->nwords_used += count;
+	return &team->words[team->nwords_used - count];
+}
+
+SharedWord *
 team_word(Team *team)
 {
-	if (team->nwords_used == team->nwords)
-		elog(ERROR, "dsquery ran out of shared words");
-	return &team->words[team->nwords_used++];
+	return team_words(team, 1);
 }
 
 /* What a word holds once allocate_once() has failed. */
@@ -104,11 +111,13 @@ allocate_once(Pool *pool, SharedWord *word, Size size)
 	return agreed == REFUSED ? POOL_NOWHERE : agreed;
 }
 
-/* Sets tasks->current, unless all are taken. */
+/* Sets tasks->current, unless all are taken or none is wanted. */
 bool
 tasks_claim(Tasks *tasks)
 {
 	CHECK_FOR_INTERRUPTS();
+	if (quota_is_met(tasks->quota))
+		return false;
 	tasks->current = (int64) pg_atomic_fetch_add_u64(tasks->claimed, 1);
 	return tasks->current < tasks->count;
 }

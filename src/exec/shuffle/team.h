@@ -14,6 +14,7 @@
 #include "storage/barrier.h"
 
 #include "exec/shuffle/pool.h"
+#include "exec/shuffle/quota.h"
 
 /* A word of shared memory that starts as 0 and serves one purpose. */
 typedef pg_atomic_uint64 SharedWord;
@@ -60,6 +61,7 @@ typedef struct Tasks
 	SharedWord *claimed;
 	int64 count;
 	int64 current;
+	const Quota *quota; /* once it is met, the rest are left undone */
 } Tasks;
 
 extern void meeting_init(Meeting *meeting);
@@ -68,6 +70,7 @@ extern void meeting_init(Meeting *meeting);
 extern void team_wait(Team *team, Phase phase, int id);
 extern void team_finish(Team *team);
 
+extern SharedWord *team_words(Team *team, int count);
 extern SharedWord *team_word(Team *team);
 extern PoolAddress allocate_once(Pool *pool, SharedWord *word, Size size);
 extern bool tasks_claim(Tasks *tasks);

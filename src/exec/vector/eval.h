@@ -11,7 +11,7 @@
 #include "nodes/execnodes.h"
 
 #include "exec/vector/batch.h"
-#include "machine/machine.h"
+#include "machine/origin.h"
 
 /* Shows one row of a batch to ExecEvalExpr. */
 typedef struct RowContext
@@ -39,7 +39,6 @@ extern SetExprState *ready_set_call(Expr *call, ExprContext *econtext);
 extern RowContext *make_row_context(const List *columns, Node *exprs);
 extern void row_context_load(RowContext *context, const Batch *batch, int row);
 extern NullableDatum evaluate_once(Expr *expr);
-extern const Var *expr_as_column(const Expr *expr);
 extern Sink *make_projector(const List *columns, List *exprs, Sink *next);
 extern Sink *make_picker(const List *positions, Sink *next);
 

@@ -16,6 +16,7 @@ typedef enum Kernel
 	KERNEL_BUFFER_GUESS,
 	KERNEL_FIXED_OFFSETS,
 	KERNEL_SCAN_SIEVE,
+	KERNEL_BITMAP_SCAN,
 
 	/* conditions and values */
 	KERNEL_COMPARE_WORDS,
@@ -35,6 +36,8 @@ typedef enum Kernel
 
 	/* shuffles */
 	KERNEL_RESHUFFLE,
+	KERNEL_KEY_BITMAP,
+	KERNEL_KEY_RANGE,
 
 	/* machines */
 	KERNEL_FINITE_AUTOMATON,

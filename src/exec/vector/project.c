@@ -83,31 +83,6 @@ evaluate_once(Expr *expr)
 	return result;
 }
 
-/* A Vector holds any integer in all 64 bits, so widening one is free. */
-static bool
-is_widening(const Expr *expr)
-{
-	Oid function = IsA(expr, FuncExpr) ? ((const FuncExpr *) expr)->funcid : InvalidOid;
-
-	return function == F_INT4_INT2 || function == F_INT8_INT2 ||
-		   function == F_INT8_INT4;
-}
-
-/* The column whose Datums are the expression's, if there is one. */
-const Var *
-expr_as_column(const Expr *expr)
-{
-	for (;;)
-	{
-		if (IsA(expr, RelabelType))
-			expr = ((const RelabelType *) expr)->arg;
-		else if (is_widening(expr))
-			expr = linitial(((const FuncExpr *) expr)->args);
-		else
-			return IsA(expr, Var) ? (const Var *) expr : NULL;
-	}
-}
-
 static void
 picker_put(Sink *sink, const Batch *batch)
 {

@@ -1,0 +1,372 @@
+/*
+ * access.c
+ *	  Chooses how to read each heap of a leaf, and shares the work out.
+ *
+ * By now the sieves have their real keys.  If those are few, they may rule a partition
+ *out, or be looked up in an index.  The first process to come to a heap chooses for
+ *all.  Tasks are the heap's ranges of blocks; with an index, the first few stand for
+ *shares of the keys.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/table.h"
+#include "optimizer/cost.h"
+#include "pgstat.h"
+#include "utils/rel.h"
+
+#include "exec/scan/access.h"
+#include "machine/cost.h"
+
+#define SHARES_PER_PROCESS 4
+
+/* A promise is kept if all processes together pay no more than this part of the scan.
+ */
+#define PROMISE_SHARE 0.125
+
+typedef enum AccessKind
+{
+	ACCESS_PLANNED = 1, /* a word that is 0 is undecided */
+	ACCESS_PRUNED,
+	ACCESS_LOOKUP
+} AccessKind;
+
+typedef union Access
+{
+	struct
+	{
+		uint8 kind;
+		uint8 sieve;	 /* whose keys prune, or are looked up */
+		uint16 promises; /* a bit for each sieve whose promise is to be kept */
+		Oid index;
+	};
+	uint64 word;
+} Access;
+
+StaticAssertDecl(MAX_SIEVES <= 16, "an Access must have a bit for each sieve");
+
+/* One process's reading of one heap. */
+typedef struct Visit
+{
+	Process *process;
+	const StreamSource *source;
+	List *sieves;
+	Sink *sink;
+
+	HeapScan *scan; /* NULL between two heaps */
+	Relation heap;
+	MemoryContext outer;
+	Access access;
+	Lookup *lookup;
+	Scanner *scanner;
+} Visit;
+
+/* -------------------------------------------------------------- the choice */
+
+static Cost
+planned_cost(const HeapScan *scan)
+{
+	if (scan->bitmap == NULL && scan->tids == NULL)
+		return scan_cost(scan->nblocks, scan->tuples);
+	return probe_cost(1, scan->tids ? scan->ntids : scan->rows, scan->nblocks);
+}
+
+Cost
+scans_cost(const List *scans)
+{
+	Cost cost = 0;
+	ListCell *lc;
+
+	foreach(lc, scans)
+		cost += planned_cost(lfirst(lc));
+	return cost;
+}
+
+/* May keys in these columns of the leaf be looked up? */
+bool
+scan_has_index(const HeapScan *scan, const List *positions)
+{
+	List *attnums = sieve_attributes(scan, positions);
+
+	return list_length(list_difference_int(attnums, scan->indexed)) <
+		   list_length(attnums);
+}
+
+static bool
+may_prune(const Visit *visit)
+{
+	return visit->heap->rd_rel->relispartition &&
+		   may_take(visit->process, SHORTCUT_PARTITIONS_PRUNED);
+}
+
+static HeapKeys *
+sieve_keys(const Visit *visit, int number)
+{
+	return keys_in_heap(visit->scan, visit->heap, list_nth(visit->sieves, number),
+						may_prune(visit));
+}
+
+/* Takes the sieve's keys if they make for less than *cost, and lowers that. */
+static void
+consider_keys(Visit *visit, int number, Cost *cost)
+{
+	HeapKeys *keys = sieve_keys(visit, number);
+	ListCell *lc;
+
+	if (keys->count == 0)
+	{
+		visit->access.kind = ACCESS_PRUNED;
+		visit->access.sieve = number;
+		*cost = 0;
+	}
+	foreach(lc, descent_cost(keys->count) < *cost ? visit->scan->indexes : NIL)
+	{
+		Lookup *lookup = begin_lookup(visit->scan, visit->heap, lfirst_oid(lc), keys);
+		Cost own = lookup ? lookup_cost(lookup, *cost) : INFINITY;
+
+		if (lookup)
+			end_lookup(lookup);
+		if (own >= *cost)
+			continue;
+		visit->access.kind = ACCESS_LOOKUP;
+		visit->access.sieve = number;
+		visit->access.index = lfirst_oid(lc);
+		*cost = own;
+	}
+}
+
+static void
+consider_sieve(Visit *visit, int number, Cost *cost)
+{
+	const Sieve *sieve = list_nth(visit->sieves, number);
+	const KeySet *keys = sieve->keys;
+
+	if (keys->is_listable && listing_cost((double) keys->npairs) < *cost &&
+		(keys->npairs == 0 || may_prune(visit) ||
+		 scan_has_index(visit->scan, sieve->positions)))
+		consider_keys(visit, number, cost);
+}
+
+static int
+compare_sizes(const ListCell *a, const ListCell *b)
+{
+	const KeySet *left = ((Sieve *) lfirst(a))->keys;
+	const KeySet *right = ((Sieve *) lfirst(b))->keys;
+
+	return (left->npairs > right->npairs) - (left->npairs < right->npairs);
+}
+
+/* Promises come last, as an index may leave nothing for them to save. */
+static void
+choose_access(Visit *visit)
+{
+	Cost cost = planned_cost(visit->scan) + (enable_seqscan ? 0 : disable_cost);
+	double share =
+		PROMISE_SHARE * list_length(visit->source->scans) / visit->process->team.size;
+	ListCell *lc;
+
+	visit->access = (Access){{.kind = ACCESS_PLANNED}};
+	if (visit->source->sample.nparts > 0)
+		return;
+	foreach(lc, visit->sieves)
+		consider_sieve(visit, foreach_current_index(lc), &cost);
+	foreach(lc, visit->sieves)
+	{
+		KeySet *keys = ((Sieve *) lfirst(lc))->keys;
+
+		if (keys->promise && keys->promise->price < share * cost)
+		{
+			keep_promise(keys);
+			consider_sieve(visit, foreach_current_index(lc), &cost);
+		}
+		if (keys->promise == NULL)
+			visit->access.promises |= 1 << foreach_current_index(lc);
+	}
+}
+
+static void
+count_pruning(const Sieve *sieve)
+{
+	sieve->keys->counters->shortcuts |= SHORTCUT_PARTITIONS_PRUNED;
+	sieve->keys->counters->pruned++;
+}
+
+static void
+agree_on_access(Visit *visit, SharedWord *word)
+{
+	uint64 agreed = pg_atomic_read_u64(word);
+	ListCell *lc;
+
+	if (agreed == 0)
+		choose_access(visit);
+	if (agreed != 0 ||
+		!pg_atomic_compare_exchange_u64(word, &agreed, visit->access.word))
+		visit->access.word = agreed;
+	else if (visit->access.kind == ACCESS_PRUNED && may_prune(visit))
+		count_pruning(list_nth(visit->sieves, visit->access.sieve));
+	foreach(lc, visit->sieves)
+	{
+		if (visit->access.promises & 1 << foreach_current_index(lc))
+			keep_promise(((Sieve *) lfirst(lc))->keys);
+	}
+}
+
+/* ------------------------------------------------------------- the reading */
+
+static void
+begin_planned(Visit *visit)
+{
+	expect_to_spend(visit->process, planned_cost(visit->scan));
+	if (must_stop(visit->process))
+		return;
+	collect_tids(visit->scan);
+	if (visit->scan->tids == NULL)
+		pgstat_count_heap_scan(visit->heap);
+}
+
+static void
+begin_reading(Visit *visit)
+{
+	Access access = visit->access;
+	HeapKeys *keys;
+
+	switch ((AccessKind) access.kind)
+	{
+		case ACCESS_PLANNED:
+			begin_planned(visit);
+			break;
+		case ACCESS_PRUNED:
+			return;
+		case ACCESS_LOOKUP:
+			keys = sieve_keys(visit, access.sieve);
+			keys->sieve->keys->counters->shortcuts |= SHORTCUT_INDEX_PROBED;
+			visit->lookup = begin_lookup(visit->scan, visit->heap, access.index, keys);
+			break;
+	}
+	visit->scanner =
+		open_scanner(visit->process, visit->scan, visit->heap, visit->sieves,
+					 visit->source->sample.nparts > 0, visit->sink);
+}
+
+static void
+open_heap(Visit *visit, HeapScan *scan)
+{
+	visit->outer = begin_pipeline();
+	visit->scan = scan;
+	visit->heap = table_open(scan->relid, AccessShareLock);
+}
+
+static void
+close_heap(Visit *visit)
+{
+	if (visit->scan == NULL)
+		return;
+	if (visit->scanner)
+		close_scanner(visit->scanner);
+	if (visit->lookup)
+		end_lookup(visit->lookup);
+	table_close(visit->heap, NoLock);
+	end_pipeline(visit->outer);
+	visit->scan = NULL;
+	visit->scanner = NULL;
+	visit->lookup = NULL;
+}
+
+static void
+read_planned(Visit *visit, const Range *range)
+{
+	const HeapScan *scan = visit->scan;
+
+	if (scan->tids)
+	{
+		int first = first_tid_from(scan, range->first);
+
+		scan_tids(visit->scanner, scan->tids + first,
+				  first_tid_from(scan, range->end) - first);
+		return;
+	}
+	for (BlockNumber block = range->first;
+		 block < range->end && !must_stop(visit->process); block++)
+		scan_page(visit->scanner, block, range->subsample);
+}
+
+static void
+read_range(Visit *visit, const Range *range, int nprocesses)
+{
+	int nshares =
+		nprocesses == 1 ? 1 : Min(range->count, SHARES_PER_PROCESS * nprocesses);
+
+	if (visit->access.kind == ACCESS_PLANNED)
+		read_planned(visit, range);
+	else if (visit->lookup && range->number < nshares)
+		look_up_share(visit->lookup, range->number, nshares, visit->scanner);
+}
+
+/* The fewest keys come first, so that they set the price for the others to beat. */
+static Visit
+make_visit(Process *process, const StreamSource *source, const List *sieves, Sink *sink)
+{
+	Visit visit = {.process = process, .source = source, .sink = sink};
+	List *promised = NIL;
+	ListCell *lc;
+
+	foreach(lc, sieves)
+	{
+		List **list =
+			((Sieve *) lfirst(lc))->keys->is_promised ? &promised : &visit.sieves;
+
+		*list = lappend(*list, lfirst(lc));
+	}
+	list_sort(visit.sieves, compare_sizes);
+	visit.sieves = list_concat(visit.sieves, promised);
+	return visit;
+}
+
+void
+scan_heaps(Process *process, const StreamSource *source, List *sieves, Sink *sink)
+{
+	int count;
+	Range *ranges = list_ranges(source, process->team.size, &count);
+	SharedWord *choices = team_words(&process->team, list_length(source->scans));
+	Tasks *tasks = begin_tasks(process, count);
+	Visit visit = make_visit(process, source, sieves, sink);
+
+	while (tasks_claim(tasks))
+	{
+		const Range *range = &ranges[tasks->current];
+
+		if (visit.scan != list_nth(source->scans, range->scan))
+		{
+			close_heap(&visit);
+			open_heap(&visit, list_nth(source->scans, range->scan));
+			agree_on_access(&visit, &choices[range->scan]);
+			begin_reading(&visit);
+		}
+		read_range(&visit, range, process->team.size);
+	}
+	close_heap(&visit);
+	pfree(ranges);
+	process->progress.steps++;
+	tasks->current = 0;
+}
+
+/* Not collective.  Every process that does it gets the same rows in the same order. */
+void
+scan_heaps_alone(Process *process, const StreamSource *source, List *sieves, Sink *sink)
+{
+	Visit visit = make_visit(process, source, sieves, sink);
+	ListCell *lc;
+
+	foreach(lc, source->scans)
+	{
+		open_heap(&visit, lfirst(lc));
+		if (process->team.size == 1)
+			choose_access(&visit);
+		else
+			visit.access = (Access){{.kind = ACCESS_PLANNED}};
+		begin_reading(&visit);
+		read_range(&visit, &(Range){.end = visit.scan->nblocks, .count = 1}, 1);
+		close_heap(&visit);
+	}
+}

@@ -1,0 +1,60 @@
+/*
+ * access.h
+ *	  The ways to read a heap, as the files of this folder see one another.
+ */
+#ifndef DSQUERY_EXEC_SCAN_ACCESS_H
+#define DSQUERY_EXEC_SCAN_ACCESS_H
+
+#include "nodes/execnodes.h"
+
+#include "exec/scan/leaf.h"
+#include "exec/shuffle/sieve.h"
+
+/* heap.c.  Turns the tuples that it is shown into rows of the leaf. */
+typedef struct Scanner Scanner;
+
+extern Scanner *open_scanner(Process *process, const HeapScan *scan, Relation heap,
+							 List *sieves, bool is_sample, Sink *sink);
+extern void scan_page(Scanner *scanner, BlockNumber block, int subsample);
+
+/* One without an offset stands for its whole page. */
+extern void scan_tids(Scanner *scanner, const ItemPointerData *tids, int count);
+
+/* Returns how many rows it has passed on so far. */
+extern int64 flush_scanner(Scanner *scanner);
+extern void close_scanner(Scanner *scanner);
+
+/* bitmap.c */
+extern void collect_tids(HeapScan *scan);
+extern int first_tid_from(const HeapScan *scan, BlockNumber block);
+
+/* A sieve's keys, less those that a heap cannot hold. */
+typedef struct HeapKeys
+{
+	const Sieve *sieve;
+	List *attnums; /* for each column of the key; 0 where it is computed */
+	const Store *values;
+	int *rows; /* of that store */
+	int count;
+} HeapKeys;
+
+/* prune.c.  The sieve must be listable. */
+extern List *sieve_attributes(const HeapScan *scan, const List *positions);
+extern HeapKeys *keys_in_heap(const HeapScan *scan, Relation heap, const Sieve *sieve,
+							  bool prunes);
+
+/* lookup.c */
+typedef struct Lookup Lookup;
+
+extern List *usable_indexes(Relation heap, List **attnums);
+
+/* NULL if the index is of no use for those keys. */
+extern Lookup *begin_lookup(const HeapScan *scan, Relation heap, Oid index,
+							const HeapKeys *keys);
+
+/* The result is exact only if it is below the ceiling. */
+extern Cost lookup_cost(Lookup *lookup, Cost ceiling);
+extern void look_up_share(Lookup *lookup, int share, int nshares, Scanner *scanner);
+extern void end_lookup(Lookup *lookup);
+
+#endif /* DSQUERY_EXEC_SCAN_ACCESS_H */
