@@ -9,6 +9,7 @@
 #include "access/relation.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
 #include "rewrite/rewriteHandler.h"
@@ -21,13 +22,6 @@
 #include "machine/settings.h"
 #include "optimize/planner.h"
 #include "rel/native.h"
-
-/*
- * Our own scans are parallel and several times as fast as those that PostgreSQL's
- * planner reckons with, so an index must choose less than this share of a table.
- */
-#define INDEX_SHARE 0.03
-#define FEW_ROWS 1000
 
 static void
 require_select(ParseState *pstate, Node *exprs)
@@ -106,29 +100,53 @@ plan_permit(const Query *permit)
 	return permit ? plan_with_dependencies(copyObjectImpl(permit)) : NULL;
 }
 
+/* With that kind of scan alone, where the table allows it. */
 static PlannedStmt *
-plan_reading(Query *query, bool use_indexes)
+plan_for_sharing(Query *query, bool by_bitmap)
 {
 	int level = NewGUCNestLevel();
 	PlannedStmt *plan;
 
-	if (!use_indexes)
-	{
-		fix_setting("enable_seqscan", "on");
-		fix_setting("enable_indexscan", "off");
-		fix_setting("enable_bitmapscan", "off");
-	}
+	fix_setting("enable_indexscan", "off");
+	fix_setting("enable_seqscan", by_bitmap ? "off" : "on");
+	fix_setting("enable_bitmapscan", by_bitmap ? "on" : "off");
 	plan = plan_with_dependencies(query);
 	AtEOXact_GUC(true, level);
 	return plan;
 }
 
+/* Is there an index scan in it, or with any_kind false, one that has conditions? */
 static bool
-index_is_too_dear(const Plan *plan, Relation relation)
+scans_index(const Plan *plan, bool any_kind)
 {
-	return relation->rd_rel->relkind != RELKIND_VIEW && !IsA(plan, SeqScan) &&
-		   relation->rd_rel->relhasindex &&
-		   plan->plan_rows > Max(FEW_ROWS, INDEX_SHARE * relation->rd_rel->reltuples);
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach(lc, IsA(plan, Append) ? ((const Append *) plan)->appendplans : NIL)
+		if (scans_index(lfirst(lc), any_kind))
+			return true;
+	if (IsA(plan, IndexScan))
+		return any_kind || ((const IndexScan *) plan)->indexqual != NIL;
+	return IsA(plan, IndexOnlyScan) &&
+		   (any_kind || ((const IndexOnlyScan *) plan)->indexqual != NIL);
+}
+
+/*
+ * The leader would run an index scan alone, a row at a time.  So a long one gives way to a
+ * bitmap scan, whose pages all processes share.  The executor may yet prefer all pages.
+ */
+static PlannedStmt *
+plan_reading(const Stream *stream, Relation relation)
+{
+	PlannedStmt *plan;
+
+	if (stream->leaf->sample)
+		return plan_for_sharing(leaf_query(stream, relation), false);
+	plan = plan_with_dependencies(leaf_query(stream, relation));
+	if (relation->rd_rel->relkind == RELKIND_VIEW || plan->subplans != NIL ||
+		plan->planTree->total_cost <= parallel_setup_cost || !scans_index(plan->planTree, true))
+		return plan;
+	return plan_for_sharing(leaf_query(stream, relation), scans_index(plan->planTree, false));
 }
 
 /* Supplies the plan of a leaf, and the estimate of its rows. */
@@ -139,9 +157,7 @@ plan_leaf_stream(Stream *stream, const Query *reading)
 	Relation relation = relation_open(leaf->relid, AccessShareLock);
 
 	leaf->reading = reading;
-	leaf->plan = plan_reading(leaf_query(stream, relation), leaf->sample == NULL);
-	if (index_is_too_dear(leaf->plan->planTree, relation))
-		leaf->plan = plan_reading(leaf_query(stream, relation), false);
+	leaf->plan = plan_reading(stream, relation);
 	leaf->outputs = position_range(0, list_length(leaf->attnums));
 	stream->rows = leaf->plan->planTree->plan_rows;
 	relation_close(relation, NoLock);

@@ -69,7 +69,7 @@ planned_cost(const HeapScan *scan)
 {
 	if (scan->bitmap == NULL && scan->tids == NULL)
 		return scan_cost(scan->nblocks, scan->tuples);
-	return probe_cost(1, scan->tids ? scan->ntids : scan->rows, scan->nblocks);
+	return probe_cost(1, scan->tids ? scan->ntids : scan->bitmap->plan->plan_rows, scan->nblocks);
 }
 
 Cost

@@ -25,6 +25,7 @@ extern int64 flush_scanner(Scanner *scanner);
 extern void close_scanner(Scanner *scanner);
 
 /* bitmap.c */
+extern bool bitmap_pays(const HeapScan *scan, const Plan *indexes);
 extern void collect_tids(HeapScan *scan);
 extern int first_tid_from(const HeapScan *scan, BlockNumber block);
 

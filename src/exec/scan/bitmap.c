@@ -7,11 +7,20 @@
 
 #include "executor/executor.h"
 #include "nodes/tidbitmap.h"
+#include "optimizer/cost.h"
 
 #include "exec/scan/access.h"
+#include "machine/cost.h"
 
 /* With more, it is as quick to take the whole page. */
 #define MAX_TIDS_PER_PAGE 16
+
+/* PostgreSQL chose it over a sequential scan that is several times as slow as ours. */
+bool
+bitmap_pays(const HeapScan *scan, const Plan *indexes)
+{
+	return !enable_seqscan || probe_cost(1, indexes->plan_rows, scan->nblocks) < scan_cost(scan->nblocks, scan->tuples);
+}
 
 static TIDBitmap *
 run_indexes(PlanState *indexes)

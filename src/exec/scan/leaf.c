@@ -119,7 +119,8 @@ add_scan(const Stream *stream, const ScanState *state, List *quals,
 	scan->targets = (List *) refer_by_position(lsecond(exprs), scan->attnums);
 	scan->hides_nothing = !plan_hides_rows(stream->leaf->plan);
 	scan->rows = plan->plan.plan_rows;
-	scan->bitmap = outerPlanState(state);
+	if (outerPlanState(state) && bitmap_pays(scan, outerPlanState(state)->plan))
+		scan->bitmap = outerPlanState(state);
 	source->by_leader |= !is_parallel_safe_expr((Node *) exprs);
 	source->scans = lappend(source->scans, scan);
 	return true;

@@ -1,0 +1,148 @@
+-- The keys of a small input are looked up in the indexes of a large one, and prune it.
+\set schema probes
+\i test/sql/begin.sql
+
+CREATE TABLE customer (c int PRIMARY KEY, name text, region int);
+CREATE TABLE sale (s bigint PRIMARY KEY, c int, code text, small smallint, amount numeric, pad text)
+    WITH (fillfactor = 70);
+CREATE TABLE item (s bigint, line int, qty int, PRIMARY KEY (s, line));
+INSERT INTO customer SELECT i, 'c' || i, i % 50 FROM generate_series(1, 5000) i;
+INSERT INTO sale SELECT i, nullif(i % 5000, 0), 'k' || i % 5000, i % 5000, i % 5000 / 10.0, repeat('x', 40)
+FROM generate_series(1, 30000) i;
+INSERT INTO item SELECT i / 2, i % 2, i % 7 FROM generate_series(2, 60001) i;
+CREATE INDEX ON sale (c);
+CREATE INDEX ON sale (code);
+CREATE INDEX ON sale (small);
+CREATE INDEX ON sale (amount);
+CREATE TABLE wanted (big bigint, code varchar(9), amount numeric, c int);
+INSERT INTO wanted VALUES (7, 'k7', 0.70, 7), (65543, 'K7', 0.7, NULL), (4294967303, NULL, 1, 7);
+ANALYZE customer, sale, item, wanted;
+
+CREATE FUNCTION shortcuts(query text) RETURNS text LANGUAGE sql
+RETURN (SELECT coalesce(string_agg(DISTINCT s #>> '{}', ', '), 'none')
+        FROM jsonb_path_query(run(query, 2), '$.rounds[*].shortcuts[*]') s
+        WHERE s #>> '{}' ~ 'index|pruning|transfer');
+
+-- The tuples of a table that a query looks at.
+CREATE FUNCTION tuples(query text, t regclass) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    before bigint := pg_stat_get_xact_tuples_returned(t) + pg_stat_get_xact_tuples_fetched(t);
+BEGIN
+    PERFORM run(query, 0);
+    RETURN pg_stat_get_xact_tuples_returned(t) + pg_stat_get_xact_tuples_fetched(t) - before;
+END $$;
+
+CREATE TABLE query (id serial, name text, q text);
+INSERT INTO query (name, q) VALUES
+    ('join', 'SELECT * FROM customer JOIN sale USING (c) WHERE name = ''c7'''),
+    ('chain', 'SELECT * FROM customer JOIN sale USING (c) JOIN item USING (s) WHERE name = ''c7'''),
+    ('left join', 'SELECT * FROM wanted LEFT JOIN sale USING (c)'),
+    ('semijoin', 'SELECT * FROM wanted w WHERE EXISTS (SELECT FROM sale WHERE c = w.c)'),
+    ('antijoin', 'SELECT * FROM wanted w WHERE NOT EXISTS (SELECT FROM sale WHERE c = w.c)'),
+    ('under groups', 'SELECT * FROM wanted JOIN (SELECT c, sum(amount) FROM sale GROUP BY c) g USING (c)'),
+    ('wider key', 'SELECT big, s FROM wanted JOIN sale ON big = small'),
+    ('text', 'SELECT big, s FROM wanted w JOIN sale ON w.code = sale.code'),
+    ('numeric', 'SELECT w.amount, sale.amount FROM wanted w JOIN sale ON w.amount = sale.amount'),
+    ('part of the key', 'SELECT big, s FROM wanted w JOIN sale ON w.c = sale.c AND w.amount = sale.amount'),
+    ('nulls match', 'SELECT c FROM wanted INTERSECT SELECT c FROM sale'),
+    ('right join', 'SELECT * FROM wanted RIGHT JOIN sale USING (c)'),
+    ('many keys', 'SELECT * FROM customer JOIN sale USING (c) WHERE region > 0');
+CREATE VIEW outcome AS
+SELECT name, verdict(q, q, 'text'), shortcuts(q), tuples(q, 'sale') FROM query ORDER BY id;
+
+TABLE outcome;
+
+-- The real number of keys decides.  Here the estimate is a two-hundredth of it, and then all.
+SELECT shortcuts('σ c + 0 = c (customer) ⋈ sale'), shortcuts('σ c + 0 <> 0 and c * 1 < 3 (customer) ⋈ sale');
+
+-- Rows that were updated within their pages, updated elsewhere, deleted, or rolled back.
+UPDATE sale SET pad = 'hot' WHERE c = 7 AND s < 10000;
+UPDATE sale SET c = 7, code = 'k7' WHERE s = 8;
+UPDATE sale SET c = 8 WHERE s = 10007;
+DELETE FROM sale WHERE s = 15007;
+BEGIN;
+INSERT INTO sale VALUES (0, 7, 'k7', 7, 0.7, 'gone');
+ROLLBACK;
+SELECT name, verdict(q, q, 'text') FROM query WHERE id < 12 ORDER BY id;
+
+-- PostgreSQL's own setting turns it off.
+SET enable_indexscan = off;
+SELECT shortcuts(q) FROM query WHERE name = 'join';
+RESET enable_indexscan;
+
+-- An index is of no use if it lacks rows, or compares in another way.
+CREATE TABLE other (c int, code text);
+INSERT INTO other SELECT c, code FROM sale;
+CREATE INDEX ON other (c) WHERE c > 7;
+CREATE INDEX ON other ((c + 1));
+CREATE INDEX ON other (lower(code), c);
+ANALYZE other;
+SELECT verdict(q, q), shortcuts(q) FROM (VALUES ('SELECT * FROM wanted JOIN other USING (c)')) t (q);
+
+-- A constant may stand for an index's first column.
+CREATE TABLE ledger (tenant int, c int, n int);
+INSERT INTO ledger SELECT i % 2, i / 2, i FROM generate_series(1, 30000) i;
+CREATE INDEX ON ledger (tenant, c);
+ANALYZE ledger;
+SELECT verdict(q, q), shortcuts(q), tuples(q, 'ledger')
+FROM (VALUES ('SELECT * FROM wanted JOIN ledger USING (c) WHERE tenant = 1')) t (q);
+
+-- A policy holds for the rows that an index finds.
+CREATE ROLE regress_prober;
+GRANT SELECT ON ALL TABLES IN SCHEMA probes TO regress_prober;
+ALTER TABLE sale ENABLE ROW LEVEL SECURITY;
+CREATE POLICY early ON sale USING (s + 0 < 10000);
+SET ROLE regress_prober;
+SELECT name, verdict(q, q, 'text'), shortcuts(q) FROM query WHERE name IN ('join', 'numeric') ORDER BY id;
+RESET ROLE;
+ALTER TABLE sale DISABLE ROW LEVEL SECURITY;
+
+--
+-- Processes share the pages of a bitmap scan, and of a long index scan.
+--
+SELECT condition, verdict(q, q, 'text'), tuples(q, 'sale') < 10000,
+       (run(q, 2) ->> 'workers_launched')::int
+FROM unnest(ARRAY['c < 300', 'c < 100 OR small > 4900', 's BETWEEN 2000 AND 5000']) condition,
+     format('SELECT small, count(*), max(pad) FROM sale WHERE %s GROUP BY 1', condition) q;
+
+--
+-- Partitions.
+--
+CREATE TABLE by_range (c int, n int) PARTITION BY RANGE (c);
+CREATE TABLE low PARTITION OF by_range FOR VALUES FROM (0) TO (1000) PARTITION BY HASH (c);
+CREATE TABLE low0 PARTITION OF low FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE low1 PARTITION OF low FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+CREATE TABLE high (n int, c int);
+ALTER TABLE by_range ATTACH PARTITION high FOR VALUES FROM (1000) TO (4000);
+CREATE TABLE rest PARTITION OF by_range DEFAULT;
+CREATE TABLE by_list (code text, n int) PARTITION BY LIST (code);
+CREATE TABLE listed PARTITION OF by_list FOR VALUES IN ('k1', 'k2');
+CREATE TABLE unlisted PARTITION OF by_list DEFAULT;
+INSERT INTO by_range SELECT c, s FROM sale;
+INSERT INTO by_list SELECT code, s FROM sale;
+ANALYZE by_range, by_list;
+SELECT verdict(q, q), shortcuts(q), run(q, 2) #> '{rounds, 0, pruned}' FROM (VALUES
+    ('SELECT * FROM wanted JOIN by_range USING (c)'),
+    ('SELECT n FROM wanted JOIN by_range ON big = by_range.c'),
+    ('SELECT c FROM wanted INTERSECT SELECT c FROM by_range'),
+    ('SELECT * FROM wanted JOIN by_list USING (code)'),
+    ('SELECT * FROM wanted JOIN by_range ON wanted.c = n')) t (q);
+SET enable_partition_pruning = off;
+SELECT shortcuts('SELECT * FROM wanted JOIN by_range USING (c)');
+RESET enable_partition_pruning;
+
+--
+-- Predicate transfer: written in the worst order, the small input still thins the large ones.
+--
+SET join_collapse_limit = 1;
+CREATE VIEW worst (q) AS VALUES
+    ('SELECT count(*), sum(qty) FROM (SELECT s, sum(qty) qty FROM item GROUP BY s) i
+      JOIN (sale JOIN customer USING (c)) USING (s) WHERE region = 7'),
+    ('SELECT count(*), sum(qty) FROM item JOIN sale USING (s) JOIN customer USING (c) WHERE name = ''c7''');
+CREATE FUNCTION pairs(query text) RETURNS bigint LANGUAGE sql
+RETURN (SELECT sum(p::int) FROM jsonb_path_query(run(query, 2), '$.rounds[*].pairs') p);
+SELECT verdict(q, q), pairs(q) < 5000 FROM worst;
+RESET join_collapse_limit;
+
+DROP SCHEMA probes CASCADE;
+DROP ROLE regress_prober;
