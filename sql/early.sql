@@ -118,6 +118,11 @@ SET plan_cache_mode = force_generic_plan;
 PREPARE last(int) AS SELECT id FROM r JOIN s USING (k) WHERE w = 3 ORDER BY id DESC LIMIT $1;
 EXECUTE last(1);
 EXECUTE last(3);
+
+-- Only the outer limit is one, so all of r is needed.
+PREPARE nested(int) AS
+SELECT id FROM s JOIN (SELECT * FROM r ORDER BY id LIMIT $1) r USING (k) ORDER BY id + w DESC, id LIMIT 1;
+EXECUTE nested(NULL);
 RESET dsquery.accelerate;
 
 DROP SCHEMA early CASCADE;

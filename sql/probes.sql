@@ -65,6 +65,19 @@ INSERT INTO sale VALUES (0, 7, 'k7', 7, 0.7, 'gone');
 ROLLBACK;
 SELECT name, verdict(q, q, 'text') FROM query WHERE id < 12 ORDER BY id;
 
+-- Where the map vouches for a page, an index that has all the columns is enough.
+CREATE TABLE packed (gone int, c int, label name, note text) WITH (autovacuum_enabled = off);
+INSERT INTO packed SELECT 0, c, code, nullif(code, 'k7') FROM sale;
+ALTER TABLE packed DROP COLUMN gone;
+CREATE INDEX ON packed (c) INCLUDE (note);
+CREATE INDEX ON packed (label, c);
+VACUUM ANALYZE packed;
+DELETE FROM packed WHERE ctid = (SELECT min(ctid) FROM packed WHERE c = 7);
+SELECT verdict(q, q), shortcuts(q) FROM (VALUES
+    ('SELECT c, note FROM wanted JOIN packed USING (c)'),
+    ('SELECT label, packed.c FROM wanted JOIN packed ON label = code::name'),
+    ('SELECT * FROM wanted w WHERE EXISTS (SELECT FROM packed WHERE c = w.c AND note IS NULL)')) t (q);
+
 -- PostgreSQL's own setting turns it off.
 SET enable_indexscan = off;
 SELECT shortcuts(q) FROM query WHERE name = 'join';

@@ -3,7 +3,7 @@
  *	  Chooses which of a reducer's two labels is mapped first.
  *
  * That is the one that should have fewer pairs, once the sieves of later rounds have
- *thinned it.  In a trial that cuts inputs short, it is the one that is to be cut.
+ * thinned it.  In a trial that cuts inputs short, it is the one that is to be cut.
  */
 #include "postgres.h"
 
@@ -62,8 +62,10 @@ key_is_indexed(const Process *process, const Reducer *reducer, int label)
 	return false;
 }
 
-/* Is the leaf whose first rows the trial reads under that label, or under any if it is
- * -1? */
+/*
+ * Is the leaf whose first rows the trial reads under that label, or under any if it is
+ * -1?
+ */
 static bool
 holds_prefix(const Process *process, const Reducer *reducer, int label)
 {

@@ -134,7 +134,8 @@ set_quota(PairCounter *counter, SharedWord *count, int64 needed)
 	appetite->quota = &counter->quota;
 }
 
-/* The label needs so many pairs, and a trial may cut its inputs short in hope of them.
+/*
+ * The label needs so many pairs, and a trial may cut its inputs short in hope of them.
  */
 static void
 map_few(PairCounter *counter, List *sieves, int64 needed)
@@ -163,6 +164,18 @@ map_few(PairCounter *counter, List *sieves, int64 needed)
 		trial->ncuts = ncuts;
 }
 
+/*
+ * No order is traced through a reducer of one bag, so an index's end under it is its
+ * own.
+ */
+static bool
+may_cut(const Appetite *appetite, const Reducer *reducer, int label)
+{
+	if (appetite->in_order)
+		return reducer->key != NIL || list_length(reducer->labels) > 1;
+	return label_is_monotone(reducer, label);
+}
+
 /* Leaves out all but the first pairs, if that can only cost rows of the result. */
 static void
 map_many(PairCounter *counter, List *sieves, bool is_held)
@@ -171,7 +184,7 @@ map_many(PairCounter *counter, List *sieves, bool is_held)
 	Process *process = reduction->process;
 	Appetite *appetite = &process->appetite;
 
-	if (!appetite->in_order && !label_is_monotone(reduction->reducer, counter->label))
+	if (!may_cut(appetite, reduction->reducer, counter->label))
 		appetite->cut = 0;
 	counter->is_cut = is_held && appetite->cut > 0 && !appetite->in_order;
 	if (counter->is_cut)

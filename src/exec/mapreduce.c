@@ -107,20 +107,6 @@ run_in_one_phase(Job *job)
 	reduce_pairs(job);
 }
 
-/* The partitions that would do for what the reducer must hold. */
-static int
-partition_bits_needed(const Job *job)
-{
-	int streamed = transducer_streamed_label(job->reducer);
-	double held = job->npairs[0] + job->npairs[1];
-
-	if (job->traits.pairs_labels)
-		held = Min(job->npairs[0], job->npairs[1]);
-	else if (streamed >= 0)
-		held = job->npairs[1 - streamed];
-	return choose_partition_bits(job->reduction, held);
-}
-
 static bool
 replication_pays(const Job *job)
 {
@@ -172,6 +158,24 @@ sieve_pays(const Job *job, bool replicated)
 		return reads_earlier_round(job->reducer, job->second) ||
 			   job->npairs[job->second] > Max(npairs * 16, FEW_PAIRS);
 	return npairs * 2 <= job->npairs[job->second];
+}
+
+/*
+ * The partitions that would do for what the reducer must hold.  After a sieve, the
+ * second label has few keys that the first has not.
+ */
+static int
+partition_bits_needed(const Job *job)
+{
+	int streamed = transducer_streamed_label(job->reducer);
+	double nkeys[2] = {job->npairs[0], job->npairs[1]};
+
+	if (job->traits.pairs_labels)
+		return choose_partition_bits(job->reduction, Min(nkeys[0], nkeys[1]));
+	if (sieve_pays(job, false))
+		nkeys[job->second] = Min(nkeys[job->second], 2 * nkeys[job->first]);
+	return choose_partition_bits(job->reduction, streamed >= 0 ? nkeys[1 - streamed]
+															   : nkeys[0] + nkeys[1]);
 }
 
 /* The estimate was far too low, so the first label moves to more partitions. */
@@ -230,8 +234,10 @@ shuffle_first_label(Job *job)
 	job->npairs[job->first] = (double) part_volume(&whole, job->first).rows;
 }
 
-/* The estimates say what share of the second label has partners, for the first's
- * estimate. */
+/*
+ * The estimates say what share of the second label has partners, for the first's
+ * estimate.
+ */
 static void
 collect_keys(Job *job)
 {

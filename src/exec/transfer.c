@@ -3,14 +3,14 @@
  *	  Sieves the label that is mapped first by the keys that the other will have.
  *
  * Sieves go from the first label to the second.  So if the estimates put a large table
- *first, or a small one lies deep under the second label, nothing would thin the first.
- *Here the second's keys are traced to their leaf, and foreseen by reading that ahead of
- *its turn, itself sieved by its own neighbours.  With the ordinary sieves, filters thus
- *pass both ways along each edge of an acyclic join: the predicate transfer of Yang et
- *al. (CIDR 2024) and Zhao et al. (SIGMOD 2025).
+ * first, or a small one lies deep under the second label, nothing would thin the first.
+ * Here the second's keys are traced to their leaf, and foreseen by reading that ahead
+ * of its turn, itself sieved by its own neighbours.  With the ordinary sieves, filters
+ * thus pass both ways along each edge of an acyclic join: the predicate transfer of
+ * Yang et al. (CIDR 2024) and Zhao et al. (SIGMOD 2025).
  *
  * It is only a promise, which a scan calls in if it has far more to read.  Each process
- *then keeps it for itself, so nothing here is collective.
+ * then keeps it for itself, so nothing here is collective.
  */
 #include "postgres.h"
 
@@ -22,7 +22,8 @@
 /* A neighbour may cost so many times what the leaf that it sieves does. */
 #define NEIGHBOUR_SHARE 2
 
-/* A table of which nothing is selected seldom lacks keys, so it must be cheaper still.
+/*
+ * A table of which nothing is selected seldom lacks keys, so it must be cheaper still.
  */
 #define LONG_ODDS 32
 
@@ -66,7 +67,8 @@ read_leaf(const Forecast *forecast, Sink *sink)
 		leaf_execute(process, forecast->leaf, apply_sieves(forecast->sieves, sink));
 }
 
-/* All processes must find the same keys, so no quota but a trial's may cut this short.
+/*
+ * All processes must find the same keys, so no quota but a trial's may cut this short.
  */
 static void
 keep_forecast(Promise *promise, KeySet *keys)

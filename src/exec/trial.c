@@ -4,12 +4,13 @@
  *
  * How much a run must read is known only once its sieves have their keys, and starting
  * workers takes longer than a few lookups do.  So the leader begins alone, with a
- *budget of about that time, and begins anew with workers if it meets more work.
+ * budget in proportion to that time, and begins anew with workers if it meets more
+ * work.
  *
  * Where a few rows are all that is wanted, a trial also cuts large inputs short, if
- *that can only cost rows.  Their keys are then few, and are looked up in the other
- *inputs, much as in a nested loop under a LIMIT.  If too few rows come of it, the next
- *trial cuts later.
+ * that can only cost rows.  Their keys are then few, and are looked up in the other
+ * inputs, much as in a nested loop under a LIMIT.  If too few rows come of it, the next
+ * trial cuts later.
  */
 #include "postgres.h"
 
@@ -20,6 +21,9 @@
 #include "exec/scan/leaf.h"
 #include "machine/cost.h"
 #include "machine/origin.h"
+
+/* Two processes save half of the work, so it must be worth twice their start. */
+#define PATIENCE 2
 
 #define FIRST_SCALE 4
 #define SCALE_STEP 16
@@ -91,7 +95,7 @@ is_repeatable(const Process *leader)
 static Cost
 choose_budget(const Process *leader)
 {
-	Cost budget = workers_cost();
+	Cost budget = PATIENCE * workers_cost();
 	Cost all = 0;
 
 	if (!may_end_early(leader))
@@ -131,7 +135,8 @@ attempt(const Process *leader, Trial *trial)
 	return process;
 }
 
-/* The process that has the result in its spool, or NULL if the run is yet to be made.
+/*
+ * The process that has the result in its spool, or NULL if the run is yet to be made.
  */
 Process *
 run_trials(const Process *leader)

@@ -176,8 +176,10 @@ reaches_in_stream(const Stream *stream, List *positions)
 	return reaches;
 }
 
-/* A Reach for each leaf that a sieve at these positions of the label's pairs would
- * meet. */
+/*
+ * A Reach for each leaf that a sieve at these positions of the label's pairs would
+ * meet.
+ */
 List *
 leaves_reached(const Reducer *reducer, int label, const List *positions)
 {

@@ -53,7 +53,8 @@ extern Cost sieve_cost(double rows);
 extern Cost shuffle_cost(Traffic pairs);
 extern Cost emit_cost(Traffic rows);
 
-/* Is the label that was mapped first so small that each process should hold all of it?
+/*
+ * Is the label that was mapped first so small that each process should hold all of it?
  */
 extern bool is_worth_replicating(double nfirst, double nsecond, int nprocesses);
 

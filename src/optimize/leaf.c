@@ -132,8 +132,9 @@ scans_index(const Plan *plan, bool any_kind)
 }
 
 /*
- * The leader would run an index scan alone, a row at a time.  So a long one gives way to a
- * bitmap scan, whose pages all processes share.  The executor may yet prefer all pages.
+ * The leader would run an index scan alone, a row at a time.  So a long one gives way
+ * to a bitmap scan, whose pages all processes share.  The executor may yet prefer all
+ * pages.
  */
 static PlannedStmt *
 plan_reading(const Stream *stream, Relation relation)
@@ -144,9 +145,11 @@ plan_reading(const Stream *stream, Relation relation)
 		return plan_for_sharing(leaf_query(stream, relation), false);
 	plan = plan_with_dependencies(leaf_query(stream, relation));
 	if (relation->rd_rel->relkind == RELKIND_VIEW || plan->subplans != NIL ||
-		plan->planTree->total_cost <= parallel_setup_cost || !scans_index(plan->planTree, true))
+		plan->planTree->total_cost <= parallel_setup_cost ||
+		!scans_index(plan->planTree, true))
 		return plan;
-	return plan_for_sharing(leaf_query(stream, relation), scans_index(plan->planTree, false));
+	return plan_for_sharing(leaf_query(stream, relation),
+							scans_index(plan->planTree, false));
 }
 
 /* Supplies the plan of a leaf, and the estimate of its rows. */

@@ -3,8 +3,8 @@
  *	  Finds the leaves of which only the rows at one end of an index matter.
  *
  * That is so under min and max, and under a ranker that emits the first few rows in
- *some order.  Where rounds or filters come between, how many is not known, and trials
- *find out. The Program means the same without these plans.
+ * some order.  Where rounds or filters come between, how many is not known, and trials
+ * find out. The Program means the same without these plans.
  */
 #include "postgres.h"
 

@@ -10,7 +10,8 @@
 /* ends.c.  Sets Leaf.ends throughout a finished program. */
 extern void find_ends(const Program *program);
 
-/* ordered.c.  Keys are over the leaf's columns.  A plan is NULL unless an index serves.
+/*
+ * ordered.c.  Keys are over the leaf's columns.  A plan is NULL unless an index serves.
  */
 extern bool is_worth_ordering(const Stream *leaf, int position);
 extern PlannedStmt *plan_extreme(const Stream *leaf, const SortKey *key);

@@ -105,7 +105,8 @@ if_by_index(PlannedStmt *plan)
 																			   : NULL;
 }
 
-/* For its least or greatest value.  An index has its NULLs at the upper end, as a rule.
+/*
+ * For its least or greatest value.  An index has its NULLs at the upper end, as a rule.
  */
 PlannedStmt *
 plan_extreme(const Stream *leaf, const SortKey *key)
@@ -125,8 +126,10 @@ plan_extreme(const Stream *leaf, const SortKey *key)
 	return if_by_index(plan_with_dependencies(query));
 }
 
-/* If an index has only the first keys of the order, all rows that tie on those are
- * read. */
+/*
+ * If an index has only the first keys of the order, all rows that tie on those are
+ * read.
+ */
 PlannedStmt *
 plan_first_rows(const Stream *leaf, const List *order, int64 count, bool with_ties)
 {

@@ -35,7 +35,8 @@ struct Reduction
 	Sink *(*hold)(Reduction *reduction, const Part *part, int streamed);
 	bool multiplies; /* set by hold: one pair for that sink may make much work */
 
-	/* If not NULL, makes what stands between its one label's mappers and the shuffle.
+	/*
+	 * If not NULL, makes what stands between its one label's mappers and the shuffle.
 	 */
 	Combiner *(*make_combiner)(Reduction *reduction, Sink *pairs);
 

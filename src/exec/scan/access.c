@@ -3,9 +3,9 @@
  *	  Chooses how to read each heap of a leaf, and shares the work out.
  *
  * By now the sieves have their real keys.  If those are few, they may rule a partition
- *out, or be looked up in an index.  The first process to come to a heap chooses for
- *all.  Tasks are the heap's ranges of blocks; with an index, the first few stand for
- *shares of the keys.
+ * out, or be looked up in an index.  The first process to come to a heap chooses for
+ * all.  Tasks are the heap's ranges of blocks; with an index, the first few stand for
+ * shares of the keys.
  */
 #include "postgres.h"
 
@@ -21,7 +21,8 @@
 
 #define SHARES_PER_PROCESS 4
 
-/* A promise is kept if all processes together pay no more than this part of the scan.
+/*
+ * A promise is kept if all processes together pay no more than this part of the scan.
  */
 #define PROMISE_SHARE 0.125
 
@@ -58,6 +59,7 @@ typedef struct Visit
 	Relation heap;
 	MemoryContext outer;
 	Access access;
+	Cost cost; /* of that, if this process chose it */
 	Lookup *lookup;
 	Scanner *scanner;
 } Visit;
@@ -69,7 +71,8 @@ planned_cost(const HeapScan *scan)
 {
 	if (scan->bitmap == NULL && scan->tids == NULL)
 		return scan_cost(scan->nblocks, scan->tuples);
-	return probe_cost(1, scan->tids ? scan->ntids : scan->bitmap->plan->plan_rows, scan->nblocks);
+	return probe_cost(1, scan->tids ? scan->ntids : scan->bitmap->plan->plan_rows,
+					  scan->nblocks);
 }
 
 Cost
@@ -107,9 +110,24 @@ sieve_keys(const Visit *visit, int number)
 						may_prune(visit));
 }
 
-/* Takes the sieve's keys if they make for less than *cost, and lowers that. */
+static Cost
+index_cost(const Visit *visit, Oid index, const HeapKeys *keys)
+{
+	IndexMatch *match = match_index(visit->scan, visit->heap, index, keys);
+	Lookup *lookup;
+	Cost cost;
+
+	if (match == NULL)
+		return INFINITY;
+	lookup = begin_lookup(match, visit->heap);
+	cost = lookup_cost(lookup, visit->cost);
+	end_lookup(lookup);
+	return cost;
+}
+
+/* Takes the sieve's keys if they make for less than the best way so far. */
 static void
-consider_keys(Visit *visit, int number, Cost *cost)
+consider_keys(Visit *visit, int number)
 {
 	HeapKeys *keys = sieve_keys(visit, number);
 	ListCell *lc;
@@ -118,34 +136,31 @@ consider_keys(Visit *visit, int number, Cost *cost)
 	{
 		visit->access.kind = ACCESS_PRUNED;
 		visit->access.sieve = number;
-		*cost = 0;
+		visit->cost = 0;
 	}
-	foreach(lc, descent_cost(keys->count) < *cost ? visit->scan->indexes : NIL)
+	foreach(lc, descent_cost(keys->count) < visit->cost ? visit->scan->indexes : NIL)
 	{
-		Lookup *lookup = begin_lookup(visit->scan, visit->heap, lfirst_oid(lc), keys);
-		Cost own = lookup ? lookup_cost(lookup, *cost) : INFINITY;
+		Cost own = index_cost(visit, lfirst_oid(lc), keys);
 
-		if (lookup)
-			end_lookup(lookup);
-		if (own >= *cost)
+		if (own >= visit->cost)
 			continue;
 		visit->access.kind = ACCESS_LOOKUP;
 		visit->access.sieve = number;
 		visit->access.index = lfirst_oid(lc);
-		*cost = own;
+		visit->cost = own;
 	}
 }
 
 static void
-consider_sieve(Visit *visit, int number, Cost *cost)
+consider_sieve(Visit *visit, int number)
 {
 	const Sieve *sieve = list_nth(visit->sieves, number);
 	const KeySet *keys = sieve->keys;
 
-	if (keys->is_listable && listing_cost((double) keys->npairs) < *cost &&
+	if (keys->is_listable && listing_cost((double) keys->npairs) < visit->cost &&
 		(keys->npairs == 0 || may_prune(visit) ||
 		 scan_has_index(visit->scan, sieve->positions)))
-		consider_keys(visit, number, cost);
+		consider_keys(visit, number);
 }
 
 static int
@@ -161,24 +176,24 @@ compare_sizes(const ListCell *a, const ListCell *b)
 static void
 choose_access(Visit *visit)
 {
-	Cost cost = planned_cost(visit->scan) + (enable_seqscan ? 0 : disable_cost);
 	double share =
 		PROMISE_SHARE * list_length(visit->source->scans) / visit->process->team.size;
 	ListCell *lc;
 
 	visit->access = (Access){{.kind = ACCESS_PLANNED}};
+	visit->cost = planned_cost(visit->scan) + (enable_seqscan ? 0 : disable_cost);
 	if (visit->source->sample.nparts > 0)
 		return;
 	foreach(lc, visit->sieves)
-		consider_sieve(visit, foreach_current_index(lc), &cost);
+		consider_sieve(visit, foreach_current_index(lc));
 	foreach(lc, visit->sieves)
 	{
 		KeySet *keys = ((Sieve *) lfirst(lc))->keys;
 
-		if (keys->promise && keys->promise->price < share * cost)
+		if (keys->promise && keys->promise->price < share * visit->cost)
 		{
 			keep_promise(keys);
-			consider_sieve(visit, foreach_current_index(lc), &cost);
+			consider_sieve(visit, foreach_current_index(lc));
 		}
 		if (keys->promise == NULL)
 			visit->access.promises |= 1 << foreach_current_index(lc);
@@ -239,9 +254,11 @@ begin_reading(Visit *visit)
 		case ACCESS_PRUNED:
 			return;
 		case ACCESS_LOOKUP:
+			expect_to_spend(visit->process, visit->cost);
 			keys = sieve_keys(visit, access.sieve);
 			keys->sieve->keys->counters->shortcuts |= SHORTCUT_INDEX_PROBED;
-			visit->lookup = begin_lookup(visit->scan, visit->heap, access.index, keys);
+			visit->lookup = begin_lookup(
+				match_index(visit->scan, visit->heap, access.index, keys), visit->heap);
 			break;
 	}
 	visit->scanner =

@@ -5,6 +5,7 @@
 #ifndef DSQUERY_EXEC_SCAN_ACCESS_H
 #define DSQUERY_EXEC_SCAN_ACCESS_H
 
+#include "access/skey.h"
 #include "nodes/execnodes.h"
 
 #include "exec/scan/leaf.h"
@@ -19,6 +20,9 @@ extern void scan_page(Scanner *scanner, BlockNumber block, int subsample);
 
 /* One without an offset stands for its whole page. */
 extern void scan_tids(Scanner *scanner, const ItemPointerData *tids, int count);
+
+/* A tuple with these attributes, which come from an index. */
+extern void scan_values(Scanner *scanner, Datum *values, bool *nulls);
 
 /* Returns how many rows it has passed on so far. */
 extern int64 flush_scanner(Scanner *scanner);
@@ -44,14 +48,37 @@ extern List *sieve_attributes(const HeapScan *scan, const List *positions);
 extern HeapKeys *keys_in_heap(const HeapScan *scan, Relation heap, const Sieve *sieve,
 							  bool prunes);
 
-/* lookup.c */
+/* How an index finds the tuples that have some keys. */
+typedef struct IndexMatch
+{
+	const HeapScan *scan;
+	const HeapKeys *keys;
+	Relation index;
+
+	/*
+	 * For each of the index's first columns: the key's column, or CONSTANT_CONDITION.
+	 */
+	int nconditions;
+	int sources[INDEX_MAX_KEYS];
+	ScanKeyData conditions[INDEX_MAX_KEYS];
+	List *used; /* those columns of the key */
+
+	List *covering; /* the index's columns that are read, if the scan needs no others */
+} IndexMatch;
+
+#define CONSTANT_CONDITION (-1)
+
+/*
+ * index.c.  A match has the index open.  It is NULL if that is of no use for the keys.
+ */
+extern List *usable_indexes(Relation heap, List **attnums);
+extern IndexMatch *match_index(const HeapScan *scan, Relation heap, Oid index,
+							   const HeapKeys *keys);
+
+/* lookup.c.  Its end closes the index. */
 typedef struct Lookup Lookup;
 
-extern List *usable_indexes(Relation heap, List **attnums);
-
-/* NULL if the index is of no use for those keys. */
-extern Lookup *begin_lookup(const HeapScan *scan, Relation heap, Oid index,
-							const HeapKeys *keys);
+extern Lookup *begin_lookup(IndexMatch *match, Relation heap);
 
 /* The result is exact only if it is below the ceiling. */
 extern Cost lookup_cost(Lookup *lookup, Cost ceiling);

@@ -19,7 +19,8 @@
 bool
 bitmap_pays(const HeapScan *scan, const Plan *indexes)
 {
-	return !enable_seqscan || probe_cost(1, indexes->plan_rows, scan->nblocks) < scan_cost(scan->nblocks, scan->tuples);
+	return !enable_seqscan || probe_cost(1, indexes->plan_rows, scan->nblocks) <
+								  scan_cost(scan->nblocks, scan->tuples);
 }
 
 static TIDBitmap *

@@ -176,7 +176,8 @@ node_is_repeatable(const Plan *plan)
 		   node_is_repeatable(plan->lefttree);
 }
 
-/* Is it a plain reading, which gives the same rows each time and has no other effect?
+/*
+ * Is it a plain reading, which gives the same rows each time and has no other effect?
  */
 bool
 plan_is_repeatable(const PlannedStmt *plan)

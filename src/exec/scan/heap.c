@@ -2,11 +2,10 @@
  * heap.c
  *	  Reads heaps a page at a time.
  *
- * This does for a page what a sequential scan in page mode does: prune, decide
- * under the lock which tuples the snapshot sees, and then keep only the pin.
- * A batch is the tuples of a few pages, and its values point into those.  Tuples that
- *an index has found are copied instead, since a batch of them may span a thousand
- *pages.
+ * This does for a page what a sequential scan in page mode does: prune, decide under
+ * the lock which tuples the snapshot sees, and then keep only the pin.  A batch is the
+ * tuples of a few pages, and its values point into those.  Tuples that an index has
+ * found are copied instead, since a batch of them may span a thousand pages.
  */
 #include "postgres.h"
 
@@ -416,18 +415,39 @@ scan_page(Scanner *scanner, BlockNumber block, int subsample)
 	flush_if_full(scanner);
 }
 
+static void
+keep_copy(Scanner *scanner, HeapTuple tuple)
+{
+	if (scanner->copies == NULL)
+		scanner->copies = MemoryContextAlloc(scanner->context, COPIES_SIZE);
+	Assert(scanner->copied + tuple->t_len <= COPIES_SIZE);
+	scanner->tuples[scanner->ntuples++] =
+		memcpy(scanner->copies + scanner->copied, tuple->t_data, tuple->t_len);
+	scanner->copied += MAXALIGN(tuple->t_len);
+}
+
+void
+scan_values(Scanner *scanner, Datum *values, bool *nulls)
+{
+	HeapTuple tuple =
+		heap_form_tuple(RelationGetDescr(scanner->relation), values, nulls);
+
+	keep_copy(scanner, tuple);
+	heap_freetuple(tuple);
+	if (scanner->process->trial)
+		trial_spend(scanner->process->trial, fetch_cost(0, 1, 0));
+	flush_if_full(scanner);
+}
+
 /* An index points to the first version of a row that has stayed in its page. */
 static void
 copy_visible_version(Scanner *scanner, Buffer buffer, ItemPointerData tid)
 {
 	HeapTupleData tuple;
 
-	if (!heap_hot_search_buffer(&tid, scanner->relation, buffer, scanner->snapshot,
-								&tuple, NULL, true))
-		return;
-	scanner->tuples[scanner->ntuples++] =
-		memcpy(scanner->copies + scanner->copied, tuple.t_data, tuple.t_len);
-	scanner->copied += MAXALIGN(tuple.t_len);
+	if (heap_hot_search_buffer(&tid, scanner->relation, buffer, scanner->snapshot,
+							   &tuple, NULL, true))
+		keep_copy(scanner, &tuple);
 }
 
 /* Takes those at the start of the list that are in one page, and returns how many. */
@@ -438,8 +458,6 @@ take_tuples(Scanner *scanner, const ItemPointerData *tids, int count)
 	Buffer buffer = pin_block(scanner, block, NULL);
 	int ntaken = 0;
 
-	if (scanner->copies == NULL)
-		scanner->copies = MemoryContextAlloc(scanner->context, COPIES_SIZE);
 	lock_page(scanner, buffer);
 	while (ntaken < Min(count, MaxHeapTuplesPerPage) &&
 		   ItemPointerGetBlockNumberNoCheck(&tids[ntaken]) == block)

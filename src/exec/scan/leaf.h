@@ -2,9 +2,9 @@
  * leaf.h
  *	  Reads the relations at a Program's leaves.
  *
- * PostgreSQL has planned each leaf.  If the plan only scans heaps from end to
- * end, or by bitmaps, all processes read those a page at a time.  Any other plan is run
- *by PostgreSQL's executor, in the leader.
+ * PostgreSQL has planned each leaf.  If the plan only scans heaps from end to end, or
+ * by bitmaps, all processes read those a page at a time.  Any other plan is run by
+ * PostgreSQL's executor, in the leader.
  */
 #ifndef DSQUERY_EXEC_SCAN_LEAF_H
 #define DSQUERY_EXEC_SCAN_LEAF_H
@@ -32,7 +32,8 @@ typedef struct HeapScan
 	List *indexes;
 	List *indexed;
 
-	/* For a bitmap scan: the plan of its indexes, and then what they found, in order.
+	/*
+	 * For a bitmap scan: the plan of its indexes, and then what they found, in order.
 	 */
 	struct PlanState *bitmap;
 	ItemPointerData *tids;
@@ -50,7 +51,8 @@ extern void leaf_execute(Process *process, const Stream *stream, Sink *sink);
 extern bool reads_prefix(const Process *process, const Stream *stream);
 extern bool plan_is_repeatable(const PlannedStmt *plan);
 
-/* native.c.  The last two are for a stream with an input, whose plan has been started.
+/*
+ * native.c.  The last two are for a stream with an input, whose plan has been started.
  */
 extern QueryEnvironment *make_native_environment(const Stream *stream);
 extern void end_native_environment(QueryEnvironment *environment);

@@ -3,18 +3,18 @@
  *	  Looks a sieve's keys up in a B-tree.
  *
  * The index only says which tuples are worth reading.  They then meet the same quals
- *and sieves as in a scan of the whole heap, so it may well find too many.
+ * and sieves as in a scan of the whole heap, so it may well find too many.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
-#include "access/nbtree.h"
-#include "catalog/pg_am.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/lsyscache.h"
+#include "access/itup.h"
+#include "access/relscan.h"
+#include "access/visibilitymap.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
-#include "utils/typcache.h"
 
 #include "exec/scan/access.h"
 #include "machine/cost.h"
@@ -22,168 +22,24 @@
 /* So many keys are tried, to see how many tuples and pages a key has. */
 #define SAMPLED_KEYS 16
 
-#define CONSTANT (-1)
-
 struct Lookup
 {
-	const HeapScan *scan;
-	const HeapKeys *keys;
-	Relation index;
+	IndexMatch *match;
 	IndexScanDesc descriptor;
-
-	/* For each of the index's first columns: the key's column, or CONSTANT. */
-	int nconditions;
-	int sources[INDEX_MAX_KEYS];
-	ScanKeyData conditions[INDEX_MAX_KEYS];
 
 	int *rows; /* of the keys that differ in those columns */
 	int count;
 	bool wants_witness;
+
+	/* Matches whose pages are yet to be read. */
+	ItemPointerData tids[BATCH_ROWS];
+	int ntids;
+
+	/* For a tuple that is made of the index's. */
+	Datum *values;
+	bool *nulls;
+	Buffer map;
 };
-
-/* As in get_relation_info(): older snapshots may not use an index over broken HOT
- * chains. */
-static bool
-is_usable(Relation index)
-{
-	return index->rd_rel->relam == BTREE_AM_OID && index->rd_index->indisvalid &&
-		   !(index->rd_index->indcheckxmin &&
-			 !TransactionIdPrecedes(
-				 HeapTupleHeaderGetXmin(index->rd_indextuple->t_data),
-				 TransactionXmin)) &&
-		   index->rd_index->indkey.values[0] > 0 &&
-		   RelationGetIndexPredicate(index) == NIL;
-}
-
-/* Their OIDs, and in *attnums all that they have.  They stay locked, as the planner's
- * do. */
-List *
-usable_indexes(Relation heap, List **attnums)
-{
-	List *usable = NIL;
-	ListCell *lc;
-
-	foreach(lc, RelationGetIndexList(heap))
-	{
-		Relation index = index_open(lfirst_oid(lc), AccessShareLock);
-
-		if (is_usable(index))
-		{
-			usable = lappend_oid(usable, lfirst_oid(lc));
-			for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
-				*attnums =
-					list_append_unique_int(*attnums, index->rd_index->indkey.values[i]);
-		}
-		index_close(index, NoLock);
-	}
-	return usable;
-}
-
-/* -------------------------------------------------------------- conditions */
-
-/* Are values that are equal by this operator and collation equal in the next column? */
-static bool
-index_agrees(const Lookup *lookup, Oid opno, Oid collation)
-{
-	int column = lookup->nconditions;
-	Oid own = lookup->index->rd_indcollation[column];
-
-	return get_op_opfamily_strategy(opno, lookup->index->rd_opfamily[column]) ==
-			   BTEqualStrategyNumber &&
-		   (own == collation ||
-			(collation_is_deterministic(own) && collation_is_deterministic(collation)));
-}
-
-/* The index holds the rows that a policy hides too, so its function must not leak. */
-static bool
-add_condition(Lookup *lookup, Oid type, int source, Datum value)
-{
-	int column = lookup->nconditions;
-	Relation index = lookup->index;
-	Oid opno =
-		get_opfamily_member(index->rd_opfamily[column], index->rd_opcintype[column],
-							type, BTEqualStrategyNumber);
-
-	if (!OidIsValid(opno) ||
-		!(lookup->scan->hides_nothing || get_func_leakproof(get_opcode(opno))))
-		return false;
-	ScanKeyEntryInitialize(&lookup->conditions[column], 0, (AttrNumber) (column + 1),
-						   BTEqualStrategyNumber, type, index->rd_indcollation[column],
-						   get_opcode(opno), value);
-	lookup->sources[lookup->nconditions++] = source;
-	return true;
-}
-
-static bool
-add_key_condition(Lookup *lookup, int attnum)
-{
-	const HeapKeys *keys = lookup->keys;
-	const Column *column;
-	int source;
-
-	if (!list_member_int(keys->attnums, attnum))
-		return false;
-	source = position_in(keys->attnums, attnum);
-	column = column_at(keys->sieve->keys->key, source);
-	return index_agrees(
-			   lookup,
-			   lookup_type_cache(getBaseType(column->type), TYPECACHE_EQ_OPR)->eq_opr,
-			   column->collation) &&
-		   add_condition(lookup, lookup->index->rd_opcintype[lookup->nconditions],
-						 source, 0);
-}
-
-/* As for an index on (tenant, customer), and a selection of one tenant. */
-static bool
-add_constant_condition(Lookup *lookup, int attnum)
-{
-	ListCell *lc;
-
-	foreach(lc, lookup->scan->quals)
-	{
-		const OpExpr *op = lfirst(lc);
-		const Const *value;
-		const Node *left;
-		Oid types[2];
-
-		if (!IsA(op, OpExpr) || list_length(op->args) != 2)
-			continue;
-		left = linitial(op->args);
-		value = lsecond(op->args);
-		if (IsA(left, RelabelType))
-			left = (const Node *) ((const RelabelType *) left)->arg;
-		if (!IsA(left, Var) || !IsA(value, Const) || value->constisnull ||
-			list_nth_int(lookup->scan->attnums, var_position((const Var *) left)) !=
-				attnum ||
-			!index_agrees(lookup, op->opno, op->inputcollid))
-			continue;
-		op_input_types(op->opno, &types[0], &types[1]);
-		return add_condition(lookup, types[1], CONSTANT, value->constvalue);
-	}
-	return false;
-}
-
-/* Returns the key's columns that they use. */
-static List *
-match_conditions(Lookup *lookup)
-{
-	Relation index = lookup->index;
-	List *used = NIL;
-
-	while (lookup->nconditions < IndexRelationGetNumberOfKeyAttributes(index))
-	{
-		int attnum = index->rd_index->indkey.values[lookup->nconditions];
-
-		if (attnum == 0)
-			break;
-		if (add_key_condition(lookup, attnum))
-			used =
-				list_append_unique_int(used, lookup->sources[lookup->nconditions - 1]);
-		else if (!add_constant_condition(lookup, attnum))
-			break;
-	}
-	return used;
-}
 
 /* -------------------------------------------------------------------- keys */
 
@@ -191,7 +47,7 @@ match_conditions(Lookup *lookup)
 static void
 drop_repeats(Lookup *lookup, const List *used)
 {
-	const HeapKeys *keys = lookup->keys;
+	const HeapKeys *keys = lookup->match->keys;
 	MemoryContext old = begin_pipeline();
 	KeyTable *table = make_key_table(columns_at(keys->sieve->keys->key, used));
 	Batch *batch = make_batch(list_length(used));
@@ -235,46 +91,45 @@ compare_words(const int *a, const int *b, const Datum *words)
 static void
 sort_keys(const Lookup *lookup, int *rows, int count)
 {
-	const Store *values = lookup->keys->values;
-	const int *source = lookup->sources;
+	const Store *values = lookup->match->keys->values;
+	const int *source = lookup->match->sources;
 
-	while (*source == CONSTANT)
+	while (*source == CONSTANT_CONDITION)
 		source++;
 	if (values->storage[*source].by_value)
 		sort_by_word(rows, count, values->columns[*source].values);
 }
 
 Lookup *
-begin_lookup(const HeapScan *scan, Relation heap, Oid index, const HeapKeys *keys)
+begin_lookup(IndexMatch *match, Relation heap)
 {
+	const HeapKeys *keys = match->keys;
+	int natts = RelationGetNumberOfAttributes(heap);
 	Lookup *lookup = palloc0(sizeof(Lookup));
-	List *used;
 
-	lookup->scan = scan;
-	lookup->keys = keys;
-	lookup->index = index_open(index, AccessShareLock);
-	if ((used = match_conditions(lookup)) == NIL)
-	{
-		index_close(lookup->index, NoLock);
-		return NULL;
-	}
+	lookup->match = match;
 	lookup->count = keys->count;
 	lookup->rows = memcpy(palloc(sizeof(int) * keys->count), keys->rows,
 						  sizeof(int) * keys->count);
-	if (list_length(used) < list_length(keys->attnums))
-		drop_repeats(lookup, used);
+	if (list_length(match->used) < list_length(keys->attnums))
+		drop_repeats(lookup, match->used);
 	else
 		lookup->wants_witness = keys->sieve->wants_witness;
+	lookup->values = palloc0(sizeof(Datum) * natts);
+	lookup->nulls = memset(palloc(sizeof(bool) * natts), true, sizeof(bool) * natts);
 	lookup->descriptor =
-		begin_index_scan(heap, lookup->index, GetActiveSnapshot(), lookup->nconditions);
+		begin_index_scan(heap, match->index, GetActiveSnapshot(), match->nconditions);
+	lookup->descriptor->xs_want_itup = match->covering != NIL;
 	return lookup;
 }
 
 void
 end_lookup(Lookup *lookup)
 {
+	if (BufferIsValid(lookup->map))
+		ReleaseBuffer(lookup->map);
 	index_endscan(lookup->descriptor);
-	index_close(lookup->index, NoLock);
+	index_close(lookup->match->index, NoLock);
 }
 
 /* ---------------------------------------------------------------- searches */
@@ -283,38 +138,43 @@ static void
 search_for(Lookup *lookup, int row)
 {
 	CHECK_FOR_INTERRUPTS();
-	for (int i = 0; i < lookup->nconditions; i++)
+	for (int i = 0; i < lookup->match->nconditions; i++)
 	{
-		ScanKey condition = &lookup->conditions[i];
+		ScanKey condition = &lookup->match->conditions[i];
 		NullableDatum key;
 
-		if (lookup->sources[i] == CONSTANT)
+		if (lookup->match->sources[i] == CONSTANT_CONDITION)
 			continue;
-		key = vector_get(&lookup->keys->values->columns[lookup->sources[i]], row);
+		key = vector_get(
+			&lookup->match->keys->values->columns[lookup->match->sources[i]], row);
 		condition->sk_argument = key.value;
 		condition->sk_flags = key.isnull ? SK_ISNULL | SK_SEARCHNULL : 0;
 	}
-	index_rescan(lookup->descriptor, lookup->conditions, lookup->nconditions, NULL, 0);
+	index_rescan(lookup->descriptor, lookup->match->conditions,
+				 lookup->match->nconditions, NULL, 0);
 }
 
-/* Fewer than wanted only at the key's end. */
-static int
-next_tids(Lookup *lookup, ItemPointerData *tids, int wanted)
+static ItemPointer
+next_match(Lookup *lookup)
 {
-	ItemPointer tid;
-	int count = 0;
+	CHECK_FOR_INTERRUPTS();
+	return index_getnext_tid(lookup->descriptor, ForwardScanDirection);
+}
 
-	while (count < wanted &&
-		   (tid = index_getnext_tid(lookup->descriptor, ForwardScanDirection)) != NULL)
-		tids[count++] = *tid;
-	return count;
+/* May the index's own tuple stand for the heap's?  See IndexOnlyNext() for why. */
+static bool
+index_suffices(Lookup *lookup, ItemPointer tid)
+{
+	return lookup->descriptor->xs_want_itup &&
+		   VM_ALL_VISIBLE(lookup->descriptor->heapRelation,
+						  ItemPointerGetBlockNumber(tid), &lookup->map);
 }
 
 /* How many of a key's tuples are read, if it has enough. */
 static double
 tuples_wanted(const Lookup *lookup)
 {
-	const HeapScan *scan = lookup->scan;
+	const HeapScan *scan = lookup->match->scan;
 
 	return lookup->wants_witness ? 2 * scan->tuples / Max(scan->rows, 1) : PG_INT64_MAX;
 }
@@ -330,19 +190,65 @@ lookup_cost(Lookup *lookup, Cost ceiling)
 	for (int i = 0; i < nsampled && cost < ceiling; i++)
 	{
 		BlockNumber last = InvalidBlockNumber;
-		ItemPointerData tid;
+		ItemPointer tid;
 
 		search_for(lookup, lookup->rows[(int) (i * weight)]);
 		for (double left = tuples_wanted(lookup);
-			 left > 0 && cost < ceiling && next_tids(lookup, &tid, 1) > 0; left--)
+			 left > 0 && cost < ceiling && (tid = next_match(lookup)) != NULL; left--)
 		{
-			CHECK_FOR_INTERRUPTS();
-			cost += weight * fetch_cost(ItemPointerGetBlockNumber(&tid) != last, 1,
-										lookup->scan->nblocks);
-			last = ItemPointerGetBlockNumber(&tid);
+			bool visits =
+				ItemPointerGetBlockNumber(tid) != last && !index_suffices(lookup, tid);
+
+			cost += weight * fetch_cost(visits, 1, lookup->match->scan->nblocks);
+			last = ItemPointerGetBlockNumber(tid);
 		}
 	}
 	return cost;
+}
+
+static void
+scan_index_tuple(Lookup *lookup, Scanner *scanner)
+{
+	IndexScanDesc descriptor = lookup->descriptor;
+	ListCell *lc;
+
+	foreach(lc, lookup->match->covering)
+	{
+		int attribute =
+			lookup->match->index->rd_index->indkey.values[lfirst_int(lc)] - 1;
+
+		lookup->values[attribute] =
+			index_getattr(descriptor->xs_itup, lfirst_int(lc) + 1,
+						  descriptor->xs_itupdesc, &lookup->nulls[attribute]);
+	}
+	scan_values(scanner, lookup->values, lookup->nulls);
+}
+
+static void
+flush_tids(Lookup *lookup, Scanner *scanner)
+{
+	scan_tids(scanner, lookup->tids, lookup->ntids);
+	lookup->ntids = 0;
+}
+
+/* Reads so many more of the key's matches.  False if it had fewer. */
+static bool
+read_matches(Lookup *lookup, Scanner *scanner, int wanted)
+{
+	for (int i = 0; i < wanted; i++)
+	{
+		ItemPointer tid = next_match(lookup);
+
+		if (tid == NULL)
+			return false;
+		if (index_suffices(lookup, tid))
+			scan_index_tuple(lookup, scanner);
+		else
+			lookup->tids[lookup->ntids++] = *tid;
+		if (lookup->ntids == BATCH_ROWS)
+			flush_tids(lookup, scanner);
+	}
+	return true;
 }
 
 /* The tuples double each time, so it reads at most twice what it must. */
@@ -350,14 +256,13 @@ static void
 find_witness(Lookup *lookup, Scanner *scanner)
 {
 	int64 before = flush_scanner(scanner);
-	ItemPointerData tids[BATCH_ROWS];
 
 	for (int wanted = 1;; wanted = Min(2 * wanted, BATCH_ROWS))
 	{
-		int count = next_tids(lookup, tids, wanted);
+		bool has_more = read_matches(lookup, scanner, wanted);
 
-		scan_tids(scanner, tids, count);
-		if (count < wanted || flush_scanner(scanner) > before)
+		flush_tids(lookup, scanner);
+		if (!has_more || flush_scanner(scanner) > before)
 			return;
 	}
 }
@@ -365,11 +270,9 @@ find_witness(Lookup *lookup, Scanner *scanner)
 void
 look_up_share(Lookup *lookup, int share, int nshares, Scanner *scanner)
 {
-	Process *process = lookup->keys->sieve->keys->process;
+	Process *process = lookup->match->keys->sieve->keys->process;
 	int first = (int) ((int64) lookup->count * share / nshares);
 	int end = (int) ((int64) lookup->count * (share + 1) / nshares);
-	ItemPointerData tids[BATCH_ROWS];
-	int count = 0;
 
 	sort_keys(lookup, lookup->rows + first, end - first);
 	for (int i = first; i < end && !must_stop(process); i++)
@@ -379,13 +282,8 @@ look_up_share(Lookup *lookup, int share, int nshares, Scanner *scanner)
 		if (lookup->wants_witness)
 			find_witness(lookup, scanner);
 		else
-			while ((count += next_tids(lookup, tids + count, BATCH_ROWS - count)) ==
-					   BATCH_ROWS &&
-				   !must_stop(process))
-			{
-				scan_tids(scanner, tids, count);
-				count = 0;
-			}
+			while (read_matches(lookup, scanner, BATCH_ROWS) && !must_stop(process))
+				continue;
 	}
-	scan_tids(scanner, tids, count);
+	flush_tids(lookup, scanner);
 }

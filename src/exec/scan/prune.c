@@ -4,7 +4,7 @@
  *
  * A key may be too wide for the heap's column, or belong to another partition.  Testing
  * each key against the partition's constraint serves every kind and level of
- *partitioning.
+ * partitioning.
  */
 #include "postgres.h"
 
@@ -60,8 +60,10 @@ bound_operands(const Node *node)
 	return NIL;
 }
 
-/* Does it only compare known attributes with bounds?  An expression could fail on a
- * key. */
+/*
+ * Does it only compare known attributes with bounds?  An expression could fail on a
+ * key.
+ */
 static bool
 tests_only(const Node *node, const List *known)
 {
@@ -80,7 +82,8 @@ tests_only(const Node *node, const List *known)
 	return operands != NIL;
 }
 
-/* A test of the keys, or NULL.  Equal values that differ could lie in other partitions.
+/*
+ * A test of the keys, or NULL.  Equal values that differ could lie in other partitions.
  */
 static Predicate *
 compile_constraint(Relation heap, const HeapKeys *keys)

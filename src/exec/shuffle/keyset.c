@@ -3,8 +3,8 @@
  *	  Builds the set of a label's keys.
  *
  * Each process builds a small set for itself, which takes no barrier.  They build a
- *large Bloom filter together.  A code's high bits choose the word, as they do the
- *partition, so whoever has claimed a partition owns its words.
+ * large Bloom filter together.  A code's high bits choose the word, as they do the
+ * partition, so whoever has claimed a partition owns its words.
  */
 #include "postgres.h"
 

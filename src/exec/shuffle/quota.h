@@ -3,9 +3,9 @@
  *	  Ways to end work early.
  *
  * A reducer that needs only so many pairs sets a quota while they are produced.  Once
- *that is met, no process upstream claims a task or passes a row on.  But each still
- *walks the same Program and comes to every barrier.  Whatever is made of unfinished
- *work is made after the quota was met, and so goes nowhere.
+ * that is met, no process upstream claims a task or passes a row on.  But each still
+ * walks the same Program and comes to every barrier.  Whatever is made of unfinished
+ * work is made after the quota was met, and so goes nowhere.
  */
 #ifndef DSQUERY_EXEC_SHUFFLE_QUOTA_H
 #define DSQUERY_EXEC_SHUFFLE_QUOTA_H

@@ -127,8 +127,10 @@ select_listed(Tester *tester, const Batch *batch, int *rows, int count)
 	return kept;
 }
 
-/* An index stops even the keys that a Bloom filter lets pass, so a strict sieve must
- * too. */
+/*
+ * An index stops even the keys that a Bloom filter lets pass, so a strict sieve must
+ * too.
+ */
 static int
 select_members(Tester *tester, const Batch *batch, int *rows, int count)
 {
