@@ -100,7 +100,9 @@ SELECT q, verdict(q, q), read_of(q, 'r') FROM (VALUES
     ('SELECT * FROM r ORDER BY v FETCH FIRST 3 ROWS WITH TIES'),
     ('SELECT * FROM r JOIN s USING (k) WHERE w = 3 ORDER BY id DESC LIMIT 5'),
     ('SELECT * FROM r LEFT JOIN s ON r.k = s.k AND w = 3 ORDER BY id LIMIT 5'),
+    ('SELECT * FROM (SELECT v, rank() OVER (ORDER BY v) n FROM r) t WHERE n <= 3'),
     -- No index serves these.
+    ('SELECT * FROM (SELECT v, dense_rank() OVER (ORDER BY v) n FROM r) t WHERE n <= 3'),
     ('SELECT min(id), count(*) FROM r'),
     ('SELECT min(id) FILTER (WHERE k > 5) FROM r'),
     ('SELECT min(id), min(k) FROM r'),

@@ -11,21 +11,21 @@ ANALYZE r, s;
 CREATE TABLE query (id serial, name text, sql text);
 INSERT INTO query (name, sql) VALUES
     ('a leaf', 'SELECT c, count(*) FROM generate_series(1, 9000) g JOIN s ON k = g GROUP BY c'),
-    ('on top', 'SELECT a, w, rank() OVER (PARTITION BY c ORDER BY a) FROM r JOIN s USING (k)'),
+    ('on top', 'SELECT a, w, count(*) OVER (PARTITION BY c ORDER BY a) FROM r JOIN s USING (k)'),
     ('between rounds',
      'SELECT i % 7, count(*), max(w)
-      FROM (SELECT w, row_number() OVER (ORDER BY a) i FROM r JOIN s USING (k)) t GROUP BY 1'),
+      FROM (SELECT w, count(*) OVER (ORDER BY a) i FROM r JOIN s USING (k)) t GROUP BY 1'),
     ('read twice',
-     'WITH t AS (SELECT a, row_number() OVER (ORDER BY a) i FROM r JOIN s USING (k))
+     'WITH t AS (SELECT a, count(*) OVER (ORDER BY a) i FROM r JOIN s USING (k))
       SELECT x.a, y.a FROM t x JOIN t y ON x.i = y.a'),
     ('of a shared input',
      'WITH t AS (SELECT a, c FROM r JOIN s USING (k))
       SELECT t.a, i FROM t JOIN (SELECT a, sum(c) OVER (ORDER BY a) i FROM t) u USING (a)'),
     ('one on another',
      'SELECT a, lag(i) OVER (ORDER BY a DESC)
-      FROM (SELECT a, row_number() OVER (ORDER BY a) i FROM r JOIN s USING (k)) t WHERE i % 3 = 0'),
+      FROM (SELECT a, count(*) OVER (ORDER BY a) i FROM r JOIN s USING (k)) t WHERE i % 3 = 0'),
     ('of nothing', 'SELECT count(*) OVER () FROM r JOIN s USING (k) WHERE a + c < 0'),
-    ('of no columns', 'SELECT DISTINCT row_number() OVER () FROM r JOIN s USING (k)'),
+    ('of no columns', 'SELECT DISTINCT count(*) OVER (ROWS UNBOUNDED PRECEDING) FROM r JOIN s USING (k)'),
     ('that fails',
      'SELECT DISTINCT sum(1 / (a - 15000 + 0 * c)) OVER () FROM r LEFT JOIN s ON s.k = a % 99 + 1'),
     ('one row', 'SELECT a, (SELECT c FROM s WHERE s.k + 0 = r.k) FROM r WHERE a < 500'),
@@ -72,8 +72,8 @@ BEGIN
     RETURN result;
 END $$;
 SELECT ascends('SELECT * FROM generate_series(1, 50000)'),
-       ascends('SELECT row_number() OVER (ORDER BY a) FROM r JOIN s USING (k)'),
-       ascends('SELECT i + 0 FROM (SELECT row_number() OVER (ORDER BY a) i FROM r JOIN s USING (k)) t'),
+       ascends('SELECT count(*) OVER (ORDER BY a) FROM r JOIN s USING (k)'),
+       ascends('SELECT i + 0 FROM (SELECT count(*) OVER (ORDER BY a) i FROM r JOIN s USING (k)) t'),
        ascends((SELECT 'VALUES ' || string_agg(format('(%s)', i), ', ')
                 FROM generate_series(1, 9000) i));
 
@@ -108,7 +108,7 @@ RESET min_parallel_table_scan_size;
 --
 -- In words.
 --
-\set ranked 'SELECT g, rank() OVER (ORDER BY c) FROM s JOIN generate_series(1, 2) g ON k = g WHERE k < 3 ORDER BY k'
+\set ranked 'SELECT g, count(*) OVER (ORDER BY c) FROM s JOIN generate_series(1, 2) g ON k = g WHERE k < 3 ORDER BY k'
 SELECT * FROM ds_explain(:'ranked');
 SELECT count(*) FROM ds_explain(:'ranked', format => 'trace') line WHERE line LIKE '%left to%';
 SELECT substring(line, 'label="(.*?)"')

@@ -59,7 +59,8 @@ BEGIN
 END $$;
 SET max_parallel_workers_per_gather = 1;
 SELECT * FROM held_by(30, 'one');
-SELECT * FROM held_by(2, 'τ w (r)');
+SELECT held AS by_four FROM held_by(4, 'τ w (r)') \gset
+SELECT nrows, held <= 2 * :by_four FROM held_by(12, 'τ w (r)');
 SELECT held AS by_four FROM held_by(4, 'π a, b (r)') \gset
 SELECT nrows, held > 0, held <= :by_four + 4 FROM held_by(12, 'π a, b (r)');
 

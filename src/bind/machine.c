@@ -416,6 +416,11 @@ bind_ranker(Assembly *assembly, const ReducerText *text, Reducer *reducer)
 			errmsg("a ranker must have one label"),
 			binder_errposition(assembly->binder, text->rank->value->name->location));
 	reducer->ranker = bind_rank(assembly->binder, text->rank, pair);
+	if (ranker_numbers_rows(&reducer->ranker))
+		pair =
+			lappend(pair, number_column(text->rank->number
+											? text->rank->number->text
+											: numbering_name(text->rank->numbering)));
 	define_picked(assembly, reducer, pair, text->output);
 }
 

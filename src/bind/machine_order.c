@@ -98,7 +98,7 @@ bind_bound(Binder *binder, const ScalarText *text, const char *clause)
 Ranker
 bind_rank(Binder *binder, const RankText *text, List *pair)
 {
-	Ranker ranker = {.with_ties = text->with_ties};
+	Ranker ranker = {.with_ties = text->with_ties, .numbering = text->numbering};
 
 	ranker.order = bind_written_order(binder, text->order, pair);
 	ranker.offset = bind_bound(binder, text->offset, "OFFSET");

@@ -267,7 +267,6 @@ make_sort_key(Binder *binder, const List *columns, int position, bool descending
 			  bool nulls_first, int location)
 {
 	ParseState *pstate = make_parsestate(NULL);
-	SortKey *key = palloc(sizeof(SortKey));
 	ParseCallbackState callback;
 	Oid less;
 	Oid greater;
@@ -277,8 +276,7 @@ make_sort_key(Binder *binder, const List *columns, int position, bool descending
 	get_sort_group_operators(column_at(columns, position)->type, !descending, false,
 							 descending, &less, NULL, &greater, NULL);
 	cancel_parser_errposition_callback(&callback);
-	*key = (SortKey){position, descending ? greater : less, nulls_first};
-	return key;
+	return make_ordering(position, descending ? greater : less, nulls_first);
 }
 
 /* A column that is a key already has nothing more to decide. */

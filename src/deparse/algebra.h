@@ -122,6 +122,7 @@ extern Phrase sorted(Author *author, Phrase input, const List *order);
 extern bool is_sorted(const Phrase *phrase, const List *order);
 extern Rel *with_limit_last(Rel *root, List *order);
 extern Phrase limit_phrase(Author *author, Rel *rel);
+extern Phrase rank_phrase(Author *author, Rel *rel);
 
 /* algebra_scalar.c.  With qualify, even unambiguous columns are qualified. */
 extern char *readable_text(Author *author, const Expr *expr, const List *captions,

@@ -1,6 +1,6 @@
 /*
  * algebra_limit.c
- *	  The sortings and limits of readable algebra.
+ *	  The sortings, limits and rankings of readable algebra.
  */
 #include "postgres.h"
 
@@ -10,7 +10,6 @@
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/typcache.h"
 
 #include "deparse/algebra.h"
 #include "deparse/print.h"
@@ -28,13 +27,12 @@ order_by_values(const List *values, const List *order)
 
 	foreach(lc, order)
 	{
-		SortKey *key = memcpy(palloc(sizeof(SortKey)), lfirst(lc), sizeof(SortKey));
+		const SortKey *key = lfirst(lc);
 		const Var *value = list_nth(values, key->column);
 
 		if (!IsA(value, Var))
 			return NIL;
-		key->column = var_position(value);
-		keys = lappend(keys, key);
+		keys = lappend(keys, moved_key(key, var_position(value)));
 	}
 	return keys;
 }
@@ -47,27 +45,16 @@ is_sorted(const Phrase *phrase, const List *order)
 			same_order(phrase->order, order_by_values(phrase->values, order)));
 }
 
-static TypeCacheEntry *
-ordering_of(const Rel *rel, int position)
-{
-	return lookup_type_cache(column_at(rel->columns, position)->type,
-							 TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
-}
-
 static char *
 key_text(const Phrase *phrase, const SortKey *key)
 {
-	const TypeCacheEntry *type = ordering_of(phrase->rel, key->column);
-	bool descending = key->sortop == type->gt_opr;
-	const char *nulls = key->nulls_first ? " nulls first" : " nulls last";
-
-	if (!descending && key->sortop != type->lt_opr)
+	if (sort_direction(key, phrase->rel->columns) == SORTBY_USING)
 		refuse_in_algebra("ORDER BY with USING");
-	return psprintf(
-		"%s%s%s",
-		reference_to(phrase->captions,
-					 var_position(list_nth(phrase->values, key->column)), false),
-		descending ? " desc" : "", key->nulls_first == descending ? "" : nulls);
+	return psprintf("%s%s",
+					reference_to(phrase->captions,
+								 var_position(list_nth(phrase->values, key->column)),
+								 false),
+					direction_text(key, phrase->rel->columns));
 }
 
 /* The keys must be columns of the text. */
@@ -92,16 +79,6 @@ sorted(Author *author, Phrase input, const List *order)
 	phrase = prefixed(author, SIGN_SORT, order_text(&input, order), input);
 	phrase.order = order_by_values(input.values, order);
 	return phrase;
-}
-
-/* NULL if the column's type has no order. */
-static SortKey *
-ascending(const Rel *rel, int position)
-{
-	SortKey *key = palloc(sizeof(SortKey));
-
-	*key = (SortKey){position, ordering_of(rel, position)->lt_opr, false};
-	return OidIsValid(key->sortop) ? key : NULL;
 }
 
 /* ------------------------------------------------------------------ limits */
@@ -149,8 +126,8 @@ static List *
 any_order(const Rel *rel)
 {
 	for (int i = 0; i < list_length(rel->columns); i++)
-		if (ascending(rel, i))
-			return list_make1(ascending(rel, i));
+		if (ascending(rel->columns, i))
+			return list_make1(ascending(rel->columns, i));
 	refuse_in_algebra("a limit on rows that cannot be sorted");
 }
 
@@ -210,7 +187,7 @@ total_order(const Rel *rel, const List *picked)
 		rest = list_delete_int(rest, ((SortKey *) lfirst(lc))->column);
 	foreach(lc, rest)
 	{
-		order = lappend(order, ascending(rel, lfirst_int(lc)));
+		order = lappend(order, ascending(rel->columns, lfirst_int(lc)));
 		if (llast(order) == NULL)
 			refuse_in_algebra("a limit for each key, on rows that cannot be sorted");
 	}
@@ -322,4 +299,55 @@ limit_phrase(Author *author, Rel *rel)
 	}
 	phrase = first_of_each_key(author, rel, materialized(author, phrase));
 	return picks_one(limit) ? phrase : with_rows_again(author, rel, phrase);
+}
+
+/* ---------------------------------------------------------------- rankings */
+
+/* Without the last keys, if those are what rownum() would go on with. */
+static List *
+order_before_rownum(const List *order, const List *columns)
+{
+	List *keys = list_copy(order);
+	Bitmapset *rest =
+		bms_difference(all_positions(columns), position_set(order_columns(order)));
+
+	for (; keys != NIL; keys = list_delete_last(keys))
+	{
+		const SortKey *last = llast(keys);
+
+		rest = bms_add_member(rest, last->column);
+		if (last->column != bms_next_member(rest, -1) || last->nulls_first ||
+			sort_direction(last, columns) != SORTBY_ASC)
+			break;
+	}
+	return keys;
+}
+
+/* rownum() breaks the ties that the order leaves, which row_number() allows. */
+Phrase
+rank_phrase(Author *author, Rel *rel)
+{
+	const RelRank *rank = as_rank(rel);
+	List *order = order_before_rownum(rank->order, only_input(rel)->columns);
+	const char *name =
+		claim_name(&author->column_names, llast(wished_names(author, rel)));
+	List *items = NIL, *captions = NIL;
+	Phrase phrase;
+	ListCell *lc;
+
+	if (rank->keys != NIL || rank->numbering != NUMBERING_ROW_NUMBER)
+		refuse_in_algebra("window functions");
+	phrase = materialized(author, phrase_of(author, only_input(rel)));
+	phrase = exactly(author, phrase, NULL);
+	if (order != NIL)
+		phrase = sorted(author, phrase, order);
+	foreach(lc, phrase.values)
+		items = lappend(
+			items, item_text(author, lfirst(lc), NULL, phrase.captions, &captions));
+	items = lappend(items, psprintf("rownum() %s %s", sign_text(author, SIGN_ARROW),
+									quote_name(name)));
+	phrase = prefixed(author, SIGN_PROJECT, comma_list(items), phrase);
+	phrase.captions = lappend(captions, make_caption(name, NIL));
+	phrase.values = all_vars(rel->columns);
+	return phrase;
 }

@@ -197,6 +197,8 @@ phrase_by_kind(Author *author, Rel *rel)
 			return grouping_phrase(author, rel);
 		case REL_LIMIT:
 			return limit_phrase(author, rel);
+		case REL_RANK:
+			return rank_phrase(author, rel);
 		case REL_JOIN:
 			return join_phrase(author, rel);
 		case REL_DIVIDE:

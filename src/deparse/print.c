@@ -8,7 +8,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
-#include "utils/typcache.h"
 
 #include "deparse/print.h"
 
@@ -82,17 +81,6 @@ value_text(const Expr *expr, const List *columns, const List *qualifiers)
 		return text;
 	return psprintf("(%s)::%s", text,
 					format_type_with_typemod(exprType(node), exprTypmod(node)));
-}
-
-char *
-direction_text(const SortKey *key, const List *columns)
-{
-	Oid type = column_at(columns, key->column)->type;
-	bool descending = key->sortop == lookup_type_cache(type, TYPECACHE_GT_OPR)->gt_opr;
-	const char *nulls = key->nulls_first ? " NULLS FIRST" : " NULLS LAST";
-
-	return psprintf("%s%s", descending ? " DESC" : "",
-					key->nulls_first == descending ? "" : nulls);
 }
 
 bool

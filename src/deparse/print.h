@@ -21,9 +21,6 @@ extern char *name_list(const List *columns);
 /* Like expr_text(), but a cast at the top is written even if it was implicit. */
 extern char *value_text(const Expr *expr, const List *columns, const List *qualifiers);
 
-/* " DESC NULLS LAST" and the like; empty for the default order. */
-extern char *direction_text(const SortKey *key, const List *columns);
-
 /* Such a node is named again, not shared, which leaves the planner its indexes. */
 extern bool is_just_a_table(const Rel *rel);
 

@@ -291,6 +291,22 @@ print_limit(Printer *printer, const Rel *rel)
 		appendStringInfoString(printer->text, " with ties");
 }
 
+/* The algebra's only ranking is rownum(), whose order has all columns. */
+static void
+print_rank(Printer *printer, const Rel *rel)
+{
+	List *input = names_of(only_input(rel));
+	int width = list_length(input);
+
+	Assert(as_rank(rel)->keys == NIL && list_length(as_rank(rel)->order) == width);
+	appendStringInfoString(printer->text, "\\pi_{");
+	print_items(printer, rel, all_vars(input), 0, width, input);
+	appendStringInfo(printer->text, "%srownum() -> %s}", width > 0 ? ", " : "",
+					 name_at(names_of(rel), width));
+	print_order(printer, as_rank(rel)->order, input);
+	print_operand(printer, only_input(rel));
+}
+
 static void
 print_operator(Printer *printer, const Rel *rel)
 {
@@ -343,6 +359,9 @@ print_operator(Printer *printer, const Rel *rel)
 		case REL_LIMIT:
 			print_limit(printer, rel);
 			break;
+		case REL_RANK:
+			print_rank(printer, rel);
+			break;
 		case REL_COUNT:
 		case REL_KEPT:
 		case REL_NATIVE:
@@ -392,8 +411,7 @@ inputs_used(const Rel *rel, const Bitmapset *wanted)
 		case REL_GROUP:
 			return expr_positions(rel_outputs(rel));
 		case REL_LIMIT:
-			foreach(lc, as_limit(rel)->order)
-				used = bms_add_member(used, ((SortKey *) lfirst(lc))->column);
+			used = bms_join(used, position_set(order_columns(as_limit(rel)->order)));
 			return bms_add_members(used, wanted);
 		case REL_TABLE:
 		case REL_VALUES:
@@ -401,6 +419,7 @@ inputs_used(const Rel *rel, const Bitmapset *wanted)
 		case REL_NATIVE:
 		case REL_DISTINCT:
 		case REL_COUNT:
+		case REL_RANK:
 		case REL_DIVIDE:
 		case REL_UNION:
 		case REL_INTERSECT:

@@ -268,6 +268,16 @@ build_limit(Builder *builder, const Rel *rel, const char *alias)
 	return rel == builder->last_limit ? select : nest(builder, select, rel);
 }
 
+static Select *
+build_rank(Builder *builder, const Rel *rel)
+{
+	Select *select = build_plain(builder, only_input(rel));
+
+	Assert(as_rank(rel)->keys == NIL && as_rank(rel)->count == NULL);
+	select->rank = as_rank(rel);
+	return nest(builder, select, rel);
+}
+
 /* -------------------------------------------------------- binary operators */
 
 static Select *
@@ -374,6 +384,8 @@ build_operator(Builder *builder, Rel *rel, const char *alias)
 			return build_group(builder, rel);
 		case REL_LIMIT:
 			return build_limit(builder, rel, alias);
+		case REL_RANK:
+			return build_rank(builder, rel);
 		case REL_JOIN:
 			return emits_pairs(rel) ? build_join(builder, rel)
 									: build_semijoin(builder, rel);

@@ -51,7 +51,8 @@ struct Select
 
 	bool distinct;
 	List *targets;
-	FromItem *from; /* or NULL */
+	const RelRank *rank; /* its number is one more target; nothing is merged into it */
+	FromItem *from;		 /* or NULL */
 	List *where;
 	List *exists; /* of Select: further conditions */
 	bool negated; /* as a member of exists */

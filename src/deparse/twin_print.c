@@ -10,6 +10,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
+#include "utils/formatting.h"
 
 #include "deparse/print.h"
 #include "deparse/twin.h"
@@ -200,6 +201,33 @@ print_targets(Place place, const List *targets, const List *columns)
 	}
 }
 
+static void
+put_direction(Place place, const SortKey *key, const List *columns)
+{
+	char *direction = direction_text(key, columns);
+
+	put(place, asc_toupper(direction, strlen(direction)));
+}
+
+/* The last of the columns is the number. */
+static void
+print_rank(Place place, const Select *select, const List *columns)
+{
+	ListCell *lc;
+
+	appendStringInfo(place.text, "%s %s() OVER (", select->targets ? "," : "",
+					 numbering_name(select->rank->numbering));
+	foreach(lc, select->rank->order)
+	{
+		const SortKey *key = lfirst(lc);
+
+		put(place, foreach_current_index(lc) > 0 ? ", " : "ORDER BY ");
+		put(place, bare_text(place, list_nth(select->targets, key->column)));
+		put_direction(place, key, columns);
+	}
+	appendStringInfo(place.text, ") AS %s", name_at(columns, list_length(columns) - 1));
+}
+
 /* What it selects matters only if that can change the number of its rows. */
 static void
 print_exists(Place place, const Select *select)
@@ -279,6 +307,8 @@ print_clauses(Place place, const Select *select, const List *columns)
 	put(place,
 		select->distinct && !is_limited_to_one(select) ? "SELECT DISTINCT" : "SELECT");
 	print_targets(place, select->targets, columns);
+	if (select->rank)
+		print_rank(place, select, columns);
 	if (select->from)
 	{
 		if (select->targets == NIL)
@@ -311,7 +341,7 @@ print_order(Place place, const List *order, const List *columns)
 		put(place, foreach_current_index(lc) > 0 ? ", " : "");
 		put(place,
 			by_name ? name_at(columns, key->column) : psprintf("%d", key->column + 1));
-		put(place, direction_text(key, columns));
+		put_direction(place, key, columns);
 	}
 }
 

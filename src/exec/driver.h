@@ -20,6 +20,7 @@ extern Allowance choose_allowance(const Program *program, const StreamSource *so
 
 /* run.c.  Not collective: only the leader has the results of earlier runs. */
 extern void put_results(const List *runs, Sink *sink);
+extern Shuffle *open_result(Process *leader);
 
 /* trial.c */
 extern void run_alone(Process *leader);

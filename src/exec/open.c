@@ -66,6 +66,8 @@ check_reducer(const Reducer *reducer)
 		check_equality(lfirst(lc));
 	foreach(lc, system ? system->registers : NIL)
 		check_equality(lfirst(lc));
+	if (reducer->kind == REDUCER_RANKER && ranker_numbers_rows(&reducer->ranker))
+		check_execute(numbering_function(reducer->ranker.numbering), NULL);
 }
 
 static void

@@ -16,6 +16,7 @@
 
 #include "exec/driver.h"
 #include "exec/scan/leaf.h"
+#include "exec/sort/sort.h"
 #include "exec/vector/eval.h"
 #include "exec/vector/toast.h"
 #include "machine/cost.h"
@@ -329,7 +330,7 @@ produce(Process *process, Stream *stream, Sink *sink, List *sieves)
 	leave_spool(process, stream);
 }
 
-/* Takes part in all rounds, and leaves its share of the result in a spool. */
+/* Takes part in all rounds, and leaves its share of the result for open_result(). */
 void
 process_work(Process *process)
 {
@@ -337,6 +338,11 @@ process_work(Process *process)
 
 	if (!process->sources[result->id].by_leader)
 		fill_spool(process, result);
+	if (process->program->order != NIL)
+	{
+		sort_result(process, open_spool(process, result));
+		process->sources[result->id].spool = NULL;
+	}
 	team_finish(&process->team);
 	note_memory(process);
 	pool_free_spares(process->pool);

@@ -14,8 +14,8 @@
 
 #include "exec/driver.h"
 #include "exec/scan/leaf.h"
+#include "exec/sort/sort.h"
 #include "exec/vector/eval.h"
-#include "exec/vector/sorter.h"
 
 /* Copying so much costs less than starting the workers did. */
 #define SMALL_RESULT ((int64) 256 * 1024)
@@ -33,7 +33,6 @@ struct Run
 	RunCounters counters;
 
 	Part result;
-	Sorter *sorter; /* has the result instead, if it is to be in order */
 	Reader *reader;
 	Batch *batch; /* a view of the columns that are handed over */
 	int row;
@@ -103,6 +102,16 @@ ms_measuring(const RunCounters *counters)
 	return ms;
 }
 
+/* Where the rounds have left it. */
+Shuffle *
+open_result(Process *leader)
+{
+	const Program *program = leader->program;
+
+	return program->order != NIL ? open_sorted_result(leader)
+								 : open_spool(leader, program->result);
+}
+
 static void
 run_rounds(Run *run)
 {
@@ -124,7 +133,7 @@ run_rounds(Run *run)
 	counters->peak_shuffle_memory =
 		(int64) (pg_atomic_read_u64(&leader->pool->shared->peak) +
 				 (run->segment ? dsm_segment_map_length(run->segment) : 0));
-	run->result = shuffle_whole(open_spool(leader, leader->program->result));
+	run->result = shuffle_whole(open_result(leader));
 	counters->rows = part_total(&run->result).rows;
 }
 
@@ -155,20 +164,6 @@ release_pool(Run *run)
 	run->segment = NULL;
 }
 
-static void
-sort_result(Run *run)
-{
-	const Program *program = run->leader->program;
-
-	run->sorter = make_sorter(program->result->columns, program->order, work_mem,
-							  TUPLESORT_RANDOMACCESS);
-	run->sorter->nreturned -= program->nhidden;
-	part_read(&run->result, 0, &run->sorter->sink);
-	note_memory(run->leader);
-	release_pool(run);
-	sorter_sort(run->sorter);
-}
-
 /* Moves the result to a pool like that of a run without workers. */
 static void
 withdraw_result(Run *run)
@@ -186,6 +181,7 @@ withdraw_result(Run *run)
 	release_pool(run);
 	MemoryContextDelete(run->result.shuffle->context);
 	leader->pool = pool;
+	leader->sorted = NULL;
 	leader->sources[leader->program->result->id].spool = copy;
 	run->result = shuffle_whole(copy);
 }
@@ -225,13 +221,10 @@ run_program(Program *program, const RunOptions *options)
 	run->leader = make_leader(program, options);
 	run_rounds_for_opener(run);
 	close_leaves(opened);
-	if (program->order != NIL)
-		sort_result(run);
-	else if (run->segment)
+	if (run->segment)
 		settle_shared_result(run);
 	run->counters.processes[0] = run->leader->counters;
-	if (run->sorter == NULL)
-		run_rewind(run);
+	run_rewind(run);
 	MemoryContextSwitchTo(old);
 	return run;
 }
@@ -257,13 +250,8 @@ next_batch(Run *run)
 bool
 run_next_row(Run *run, Datum *values, bool *nulls)
 {
-	if (unlikely(run->row == run->nrows))
-	{
-		if (run->sorter)
-			return sorter_next(run->sorter, values, nulls);
-		if (!next_batch(run))
-			return false;
-	}
+	if (unlikely(run->row == run->nrows) && !next_batch(run))
+		return false;
 	batch_get_row(run->batch, run->row++, values, nulls);
 	return true;
 }
@@ -271,10 +259,7 @@ run_next_row(Run *run, Datum *values, bool *nulls)
 void
 run_rewind(Run *run)
 {
-	if (run->sorter)
-		sorter_rewind(run->sorter);
-	else
-		run->reader = open_reader(&run->result, 0);
+	run->reader = open_reader(&run->result, 0);
 	run->row = run->nrows = 0;
 }
 
@@ -296,8 +281,6 @@ run_counters(const Run *run)
 void
 run_end(Run *run)
 {
-	if (run->sorter)
-		sorter_end(run->sorter);
 	release_pool(run);
 	MemoryContextDelete(run->context);
 }

@@ -436,7 +436,7 @@ run_with_workers(Process *leader, RunCounters *counters)
 			work_in_parallel(leader, segment, counters->processes);
 	if (counters->workers_launched == 0)
 		process_work(leader);
-	result = open_spool(leader, leader->program->result);
+	result = open_result(leader);
 	shared = find_piece(segment, KEY_SHARED);
 	shared->result = result->spec;
 	shared->result_directory = result->directory;

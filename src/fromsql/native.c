@@ -8,7 +8,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -17,7 +16,6 @@
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "compat.h"
@@ -38,17 +36,8 @@ static Query *
 number_rows(Query *query)
 {
 	Query *numbered = select_all_from(query);
-	WindowClause *window = makeNode(WindowClause);
-	WindowFunc *call = makeNode(WindowFunc);
 
-	window->frameOptions = FRAMEOPTION_DEFAULTS;
-	window->winref = call->winref = 1;
-	call->winfnoid = F_ROW_NUMBER;
-	call->wintype = INT8OID;
-	call->location = -1;
-	numbered->targetList = append_target(numbered->targetList, call, "ordinal");
-	numbered->windowClause = list_make1(window);
-	numbered->hasWindowFuncs = true;
+	add_numbering(numbered, NUMBERING_ROW_NUMBER, "ordinal");
 	return numbered;
 }
 
@@ -103,17 +92,6 @@ native_select(const Level *level)
 }
 
 /* ------------------------------------------------- over the rows of a scope */
-
-static List *
-order_columns(const List *order)
-{
-	List *positions = NIL;
-	ListCell *lc;
-
-	foreach(lc, order)
-		positions = lappend_int(positions, ((SortKey *) lfirst(lc))->column);
-	return positions;
-}
 
 /* SELECT * FROM its rows, in their order. */
 static Query *
@@ -285,18 +263,14 @@ partition_by_keys(Query *query, const Scope *scope)
 			list_concat_copy(keys, lfirst_node(WindowClause, lc)->partitionClause);
 }
 
-void
-add_window_values(Scope *scope)
+static void
+compute_windows_natively(Scope *scope, List *calls)
 {
 	List *keys = window_keys(scope);
-	List *calls = NIL;
-	List *values;
-	Query *query;
+	List *values = (List *) scope_value(scope, calls);
+	Query *query = select_from_scope(scope);
 	ListCell *lc;
 
-	collect_window_calls((Node *) scope->targets, &calls);
-	values = (List *) scope_value(scope, calls);
-	query = select_from_scope(scope);
 	foreach(lc, values)
 		query->targetList =
 			append_target(query->targetList, lfirst(lc),
@@ -310,6 +284,18 @@ add_window_values(Scope *scope)
 		list_make3(values, keys,
 				   vars_at(scope->rel->columns, position_range(0, scope->nkeys))),
 		calls, "window functions");
+}
+
+void
+add_window_values(Scope *scope)
+{
+	List *calls = NIL;
+
+	collect_window_calls((Node *) scope->targets, &calls);
+	if (are_rankings(scope, calls))
+		add_rankings(scope, calls);
+	else
+		compute_windows_natively(scope, calls);
 }
 
 /* ----------------------------------------------------------------- targets */

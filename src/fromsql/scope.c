@@ -6,11 +6,7 @@
 
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_clause.h"
-#include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
-#include "compat.h"
 #include "fromsql/scope.h"
 
 /* Of outer it takes only the keys, for the values that are still in its rows. */
@@ -106,16 +102,6 @@ as_column(Scope *scope, Expr *value, const char *name)
 	return scope_width(scope) - 1;
 }
 
-SortKey *
-ascending(const List *columns, int position)
-{
-	SortKey *key = palloc(sizeof(SortKey));
-	Oid type = getBaseType(column_at(columns, position)->type);
-
-	*key = (SortKey){position, lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr};
-	return key;
-}
-
 List *
 shifted_order(const List *order, int offset)
 {
@@ -124,35 +110,9 @@ shifted_order(const List *order, int offset)
 
 	foreach(lc, order)
 	{
-		SortKey *key = palloc(sizeof(SortKey));
+		const SortKey *key = lfirst(lc);
 
-		*key = *(SortKey *) lfirst(lc);
-		key->column += offset;
-		shifted = lappend(shifted, key);
+		shifted = lappend(shifted, moved_key(key, key->column + offset));
 	}
 	return shifted;
-}
-
-/* As SQL's ORDER BY.  positions says which of the targets each key is. */
-List *
-order_as_clauses(const List *order, List *targets, const List *positions)
-{
-	List *clauses = NIL;
-	ListCell *lc, *position;
-
-	forboth(lc, order, position, positions)
-	{
-		const SortKey *key = lfirst(lc);
-		SortGroupClause *clause = makeNode(SortGroupClause);
-		bool descending;
-
-		clause->tleSortGroupRef =
-			assignSortGroupRef(list_nth(targets, lfirst_int(position)), targets);
-		clause->eqop = get_equality_op_for_ordering_op(key->sortop, &descending);
-		clause->sortop = key->sortop;
-		clause->nulls_first = key->nulls_first;
-		set_reverse_sort(clause, descending);
-		clauses = lappend(clauses, clause);
-	}
-	return clauses;
 }

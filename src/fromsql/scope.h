@@ -46,12 +46,11 @@ extern int scope_width(const Scope *scope);
 extern void add_sources(Scope *scope, int first, const List *sources);
 extern int find_source(const Scope *scope, const void *expr);
 extern int as_column(Scope *scope, Expr *value, const char *name);
-extern SortKey *ascending(const List *columns, int position);
 extern List *shifted_order(const List *order, int offset);
-extern List *order_as_clauses(const List *order, List *targets, const List *positions);
 
 /* select.c.  outer has only outer values, or is NULL. */
 extern Translation translate_select(Level *level, const Scope *outer);
+extern List *clause_order(Scope *scope, const List *clauses);
 extern bool is_plain(const Query *query);
 extern bool has_one_row_at_most(const Query *query);
 
@@ -85,6 +84,10 @@ extern Aggref *in_scope_order(Aggref *call, const Rel *rows, const List *order);
 /* setop.c */
 extern void add_set_operation(Scope *scope);
 extern Rel *unite_bags(const List *inputs);
+
+/* ranking.c.  calls are absolute WindowFuncs. */
+extern bool are_rankings(const Scope *scope, const List *calls);
+extern void add_rankings(Scope *scope, const List *calls);
 
 /* native.c */
 extern Translation native_select(const Level *level);

@@ -79,23 +79,29 @@ clause_column(Scope *scope, SortGroupClause *clause)
 	return position;
 }
 
+/* Of SortKey, from SortGroupClauses.  What they sort by become columns. */
+List *
+clause_order(Scope *scope, const List *clauses)
+{
+	List *order = NIL;
+	ListCell *lc;
+
+	foreach(lc, clauses)
+	{
+		SortGroupClause *clause = lfirst(lc);
+
+		order = lappend(order, make_ordering(clause_column(scope, clause),
+											 clause->sortop, clause->nulls_first));
+	}
+	return order;
+}
+
 /* Without an ORDER BY, the rows keep the order that they came in. */
 static void
 sort_rows(Scope *scope)
 {
-	ListCell *lc;
-
 	if (scope->level->query->sortClause != NIL)
-		scope->order = NIL;
-	foreach(lc, scope->level->query->sortClause)
-	{
-		SortGroupClause *clause = lfirst(lc);
-		SortKey *key = palloc(sizeof(SortKey));
-
-		*key = (SortKey){clause_column(scope, clause), clause->sortop,
-						 clause->nulls_first};
-		scope->order = lappend(scope->order, key);
-	}
+		scope->order = clause_order(scope, scope->level->query->sortClause);
 }
 
 static void

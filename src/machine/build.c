@@ -184,33 +184,6 @@ make_final(int state, int output, List *terms)
 	return final;
 }
 
-SortKey *
-make_ordering(int column, Oid sortop, bool nulls_first)
-{
-	SortKey *key = palloc(sizeof(SortKey));
-
-	*key = (SortKey){column, sortop, nulls_first};
-	return key;
-}
-
-/* Of two lists of SortKey. */
-bool
-same_order(const List *a, const List *b)
-{
-	ListCell *first, *second;
-
-	forboth(first, a, second, b)
-	{
-		const SortKey *x = lfirst(first);
-		const SortKey *y = lfirst(second);
-
-		if (x->column != y->column || x->sortop != y->sortop ||
-			x->nulls_first != y->nulls_first)
-			return false;
-	}
-	return list_length(a) == list_length(b);
-}
-
 /*
  * An automaton that emits each key once: the set of the inputs' rows.  keys has,
  * for each input, the positions of the columns.

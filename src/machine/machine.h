@@ -18,6 +18,7 @@
 
 #include "lib/stringinfo.h"
 #include "nodes/params.h"
+#include "nodes/parsenodes.h"
 #include "nodes/plannodes.h"
 
 #include "machine/column.h"
@@ -334,17 +335,38 @@ typedef struct SortKey
 	bool nulls_first;
 } SortKey;
 
+/* SQL's window functions of these names. */
+typedef enum Numbering
+{
+	NUMBERING_NONE,
+	NUMBERING_ROW_NUMBER,
+	NUMBERING_RANK,
+	NUMBERING_DENSE_RANK
+} Numbering;
+
+#define LAST_NUMBERING NUMBERING_DENSE_RANK
+
 /*
  * Sorts a key's values, and emits those that SQL's OFFSET and LIMIT would leave.  It
  * has one label.  Its output is the key, as it came with the value, and then the value.
+ *
+ * If it numbers the values, the number comes last, as a bigint.  It then emits those
+ * whose numbers are above offset, by at most count.
  */
 typedef struct Ranker
 {
-	List *order;  /* of SortKey, over the key and value; ties come in any order */
-	Expr *offset; /* a bigint that refers to no column, or NULL */
-	Expr *count;  /* the same */
-	bool with_ties;
+	List *order;	/* of SortKey, over the key and value; ties come in any order */
+	Expr *offset;	/* a bigint that refers to no column, or NULL */
+	Expr *count;	/* the same */
+	bool with_ties; /* only if it does not number */
+	Numbering numbering;
 } Ranker;
+
+static inline bool
+ranker_numbers_rows(const Ranker *ranker)
+{
+	return ranker->numbering != NUMBERING_NONE;
+}
 
 typedef enum Model
 {
@@ -478,8 +500,19 @@ extern List *make_terms(TermKind kind, int count);
 extern Rule *make_rule(int from, int label, int to);
 extern Emit *make_emit(int output, List *terms);
 extern Final *make_final(int state, int output, List *terms);
+
+/* order.c.  An order is a list of SortKey. */
 extern SortKey *make_ordering(int column, Oid sortop, bool nulls_first);
+extern SortKey *ascending(const List *columns, int position);
+extern SortKey *moved_key(const SortKey *key, int column);
+extern List *order_columns(const List *order);
 extern bool same_order(const List *a, const List *b);
+extern SortByDir sort_direction(const SortKey *key, const List *columns);
+extern char *direction_text(const SortKey *key, const List *columns);
+extern const char *numbering_name(Numbering numbering);
+extern Oid numbering_function(Numbering numbering);
+extern Numbering numbering_of_function(Oid function);
+extern Column *number_column(const char *name);
 
 /* program.c */
 extern void program_finish(Program *program);

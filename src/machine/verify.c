@@ -390,6 +390,11 @@ verify_ranker(const Reducer *reducer)
 	foreach(lc, bounds)
 		verify_that(getBaseType(exprType(lfirst(lc))) == INT8OID,
 					"a ranker's bound is a bigint");
+	if (ranker_numbers_rows(&reducer->ranker))
+	{
+		verify_that(!reducer->ranker.with_ties, "a ranker's numbers settle its ties");
+		pair = lappend(pair, number_column("number"));
+	}
 	verify_values(all_vars(pair), only_output_columns(reducer));
 }
 

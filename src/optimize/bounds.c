@@ -76,6 +76,7 @@ derive_degree(const Rel *rel, int max_degree)
 		case REL_GROUP:
 		case REL_COUNT:
 		case REL_LIMIT:
+		case REL_RANK:
 		case REL_DIVIDE:
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:

@@ -65,6 +65,20 @@ used_by_limit(const RelLimit *limit, const Demand *demand)
 	return used;
 }
 
+/* A bound drops rows by their numbers, and so needs them. */
+static Bitmapset *
+used_by_rank(const Rel *rel, Demand *demand)
+{
+	int number = list_length(rel->columns) - 1;
+
+	if (as_rank(rel)->count)
+		demand->columns = bms_add_member(demand->columns, number);
+	if (!bms_is_member(number, demand->columns))
+		return demand->columns;
+	return bms_join(ranked_positions(as_rank(rel)),
+					positions_in_input(rel, demand->columns, 0));
+}
+
 static Bitmapset *
 used_by_bag_union(const Rel *rel, const Demand *demand)
 {
@@ -97,6 +111,8 @@ used_inputs(const Rel *rel, Demand *demand)
 			return expr_positions(as_count(rel)->groups);
 		case REL_LIMIT:
 			return used_by_limit(as_limit(rel), demand);
+		case REL_RANK:
+			return used_by_rank(rel, demand);
 		case REL_UNION:
 			if (!as_set_op(rel)->all)
 				break;

@@ -204,16 +204,15 @@ estimate_groups(Rel *rel, const Bitmapset *positions)
 }
 
 static double
-estimate_limit(const Rel *rel)
+estimate_limit(const Rel *rel, const List *keys, const Expr *bound)
 {
-	const Const *count = fold_expr(as_limit(rel)->count);
+	const Const *count = fold_expr(bound);
 	double rows = estimate_rows(only_input(rel));
 
 	if (count == NULL || !IsA(count, Const) || count->constisnull)
 		return rows;
-	return Min(rows,
-			   (double) DatumGetInt64(count->constvalue) *
-				   estimate_groups(only_input(rel), position_set(as_limit(rel)->keys)));
+	return Min(rows, (double) DatumGetInt64(count->constvalue) *
+						 estimate_groups(only_input(rel), position_set(keys)));
 }
 
 static double
@@ -232,7 +231,9 @@ estimate_operator(Rel *rel)
 														 : NULL)
 				->plan->planTree->plan_rows;
 		case REL_LIMIT:
-			return estimate_limit(rel);
+			return estimate_limit(rel, as_limit(rel)->keys, as_limit(rel)->count);
+		case REL_RANK:
+			return estimate_limit(rel, as_rank(rel)->keys, as_rank(rel)->count);
 		case REL_SELECT:
 			return rows * selectivity(rel, rel_conjuncts(rel));
 		case REL_PROJECT:
@@ -284,9 +285,10 @@ derive_estimate(Rel *rel, Estimate *estimate)
 	{
 		const Expr *output = outputs ? list_nth(outputs, i) : NULL;
 
-		estimate->domains[i] = output && !IsA(output, Aggref)
-								   ? expr_domain(rel, output)
-								   : (Domain){rows, rows, rows};
+		estimate->domains[i] =
+			output && !IsA(output, Aggref) && !IsA(output, WindowFunc)
+				? expr_domain(rel, output)
+				: (Domain){rows, rows, rows};
 		if (!keeps_frequencies(rel, output))
 			estimate->domains[i].relid = InvalidOid;
 	}

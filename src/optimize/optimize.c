@@ -10,6 +10,7 @@
 #include "rel/heed.h"
 #include "rel/keys.h"
 #include "rel/lower.h"
+#include "rel/rollup.h"
 #include "rel/verify.h"
 
 /*
@@ -60,10 +61,13 @@ simplify(const Planner *planner, Rel *root)
 {
 	const List *columns = root->columns;
 
+	if (planner->settings.goal == PLAN_FAST)
+		root = verified(roll_up_groups(root), columns, "rolling up");
 	root = verified(drop_distinct(root), columns, "dropping removals");
 	root = verified(share_subexpressions(root), columns, "sharing");
 	root = verified(unshare_scans(root), columns, "copying scans");
-	return verified(push_selections(planner, root), columns, "pushing selections");
+	root = verified(push_selections(planner, root), columns, "pushing selections");
+	return verified(tighten_ranks(root), columns, "tightening ranks");
 }
 
 Rel *
@@ -75,6 +79,8 @@ optimize_tree(const Planner *planner)
 
 	if (planner->boolean)
 		root = verdict_of(root);
+	if (planner->settings.model != MODEL_DSTJ)
+		root = verified(leave_ranks_to_postgres(root), columns, "leaving ranks");
 	if (literal)
 		root = verified(give_rounds(root), columns, "giving rounds");
 	root = verified(lower_to_rounds(root), columns, "lowering");

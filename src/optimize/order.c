@@ -409,6 +409,7 @@ takes_a_round(Rel *rel)
 		case REL_GROUP:
 		case REL_COUNT:
 		case REL_LIMIT:
+		case REL_RANK:
 		case REL_JOIN:
 		case REL_DIVIDE:
 		case REL_UNION:

@@ -150,4 +150,8 @@ typedef struct NativePlan
 extern Bitmapset *native_inputs(const Rel *rel, const Bitmapset *columns);
 extern const NativePlan *plan_native(Rel *rel, Bitmapset *columns);
 
+/* ranks.c */
+extern Rel *tighten_ranks(Rel *root);
+extern Rel *leave_ranks_to_postgres(Rel *root);
+
 #endif /* DSQUERY_OPTIMIZE_PLANNER_H */

@@ -462,6 +462,13 @@ push_below(const Pushing *pushing, Rel *rel, Conjuncts *staying)
 											.merges_equals = true,
 											.drops_rows = true});
 			break;
+		case REL_RANK:
+			if (as_rank(rel)->keys != NIL)
+				moving = take(staying,
+							  (Passage){.positions = position_set(as_rank(rel)->keys),
+										.merges_equals = true,
+										.drops_rows = true});
+			break;
 		case REL_VALUES:
 		case REL_KEPT:
 		case REL_LIMIT:

@@ -49,6 +49,13 @@ same_limit(const RelLimit *a, const RelLimit *b)
 		   equal(a->count, b->count) && a->with_ties == b->with_ties;
 }
 
+static bool
+same_rank(const RelRank *a, const RelRank *b)
+{
+	return same_order(a->order, b->order) && equal(a->keys, b->keys) &&
+		   a->numbering == b->numbering;
+}
+
 /* Of two nodes of one kind, all that their rows depend on but the expressions. */
 static bool
 same_payload(const Rel *a, const Rel *b)
@@ -71,6 +78,8 @@ same_payload(const Rel *a, const Rel *b)
 			return equal(as_divide(a)->divisor, as_divide(b)->divisor);
 		case REL_LIMIT:
 			return same_limit(as_limit(a), as_limit(b));
+		case REL_RANK:
+			return same_rank(as_rank(a), as_rank(b));
 		case REL_UNION:
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:

@@ -1,6 +1,7 @@
 /*
  * bags.c
- *	  Compiles the operators that hand rows on as they are: UNION ALL and LIMIT.
+ *	  Compiles the operators that hand rows on as they are: UNION ALL, LIMIT and
+ *	  rankings.
  */
 #include "postgres.h"
 
@@ -72,41 +73,71 @@ order_within(const List *order, List **origins)
 
 	foreach(lc, order)
 	{
-		SortKey *key = palloc(sizeof(SortKey));
+		const SortKey *key = lfirst(lc);
 
-		*key = *(SortKey *) lfirst(lc);
 		*origins = list_append_unique_int(*origins, key->column);
-		key->column = position_in(*origins, key->column);
-		keys = lappend(keys, key);
+		keys = lappend(keys, moved_key(key, position_in(*origins, key->column)));
 	}
 	return keys;
+}
+
+/* The ranker's order is still over the node's columns. */
+static Flow
+compile_ranker(Compiler *compiler, Rel *rel, const List *keys, Ranker ranker)
+{
+	bool numbers = ranker_numbers_rows(&ranker);
+	Flow input = compile(compiler, only_input(rel));
+	Reducer *reducer =
+		make_reducer(REDUCER_RANKER, stream_name(rel, numbers ? "numbered" : "first"),
+					 columns_at(rel->columns, keys));
+	Bitmapset *needed =
+		positions_in_input(rel, demand_on(compiler->demands, rel)->columns, 0);
+	List *origins = list_concat_unique_int(list_copy(keys), position_list(needed));
+	List *values;
+
+	require_model(compiler, rel, MODEL_DSTJ, "ranker");
+	reducer->purpose = numbers ? "numbering" : "limit";
+	reducer->ranker = ranker;
+	reducer->ranker.order = order_within(ranker.order, &origins);
+	values = list_copy_tail(origins, list_length(keys));
+	reducer_add_label(reducer, label_name(only_input(rel), "fact"),
+					  columns_at(rel->columns, values));
+	reducer_add_mapper(reducer, 0, input.stream, positions_in_stream(input, keys),
+					   positions_in_stream(input, values));
+	if (numbers)
+		origins = lappend_int(origins, list_length(rel->columns) - 1);
+	return make_flow(reducer_add_output(reducer, reducer->name,
+										columns_at(rel->columns, origins),
+										estimate_rows(rel)),
+					 rel->columns, origins);
 }
 
 Flow
 compile_limit(Compiler *compiler, Rel *rel)
 {
 	const RelLimit *limit = as_limit(rel);
-	Flow input = compile(compiler, only_input(rel));
-	Reducer *reducer = make_reducer(REDUCER_RANKER, stream_name(rel, "first"),
-									columns_at(rel->columns, limit->keys));
-	List *origins = list_concat_unique_int(
-		list_copy(limit->keys),
-		position_list(demand_on(compiler->demands, rel)->columns));
-	List *values;
 
-	require_model(compiler, rel, MODEL_DSTJ, "ranker");
-	reducer->purpose = "limit";
-	reducer->ranker =
-		(Ranker){order_within(limit->order, &origins), prepare_expr(limit->offset),
-				 prepare_expr(limit->count), limit->with_ties};
-	values = list_copy_tail(origins, list_length(limit->keys));
-	reducer_add_label(reducer, label_name(only_input(rel), "fact"),
-					  columns_at(rel->columns, values));
-	reducer_add_mapper(reducer, 0, input.stream,
-					   positions_in_stream(input, limit->keys),
-					   positions_in_stream(input, values));
-	return make_flow(reducer_add_output(reducer, reducer->name,
-										columns_at(rel->columns, origins),
-										estimate_rows(rel)),
-					 rel->columns, origins);
+	return compile_ranker(compiler, rel, limit->keys,
+						  (Ranker){.order = limit->order,
+								   .offset = prepare_expr(limit->offset),
+								   .count = prepare_expr(limit->count),
+								   .with_ties = limit->with_ties});
+}
+
+/* Numbers that nobody needs take no round. */
+Flow
+compile_rank(Compiler *compiler, Rel *rel)
+{
+	const RelRank *rank = as_rank(rel);
+	Flow flow;
+
+	if (bms_is_member(list_length(rel->columns) - 1,
+					  demand_on(compiler->demands, rel)->columns))
+		return compile_ranker(compiler, rel, rank->keys,
+							  (Ranker){.order = rank->order,
+									   .count = prepare_expr(rank->count),
+									   .numbering = rank->numbering});
+	flow = compile(compiler, only_input(rel));
+	flow.vars = lappend(list_copy(flow.vars), NULL);
+	return flow;
 }

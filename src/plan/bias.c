@@ -167,6 +167,7 @@ row_use(const Rel *rel)
 			return as_group(rel)->aggregates ? USES_ROWS_TOGETHER : USES_ROWS_SINGLY;
 		case REL_COUNT:
 		case REL_LIMIT:
+		case REL_RANK:
 		case REL_NATIVE:
 			return USES_ROWS_TOGETHER;
 		case REL_UNION:
@@ -255,7 +256,8 @@ Doubt
 derive_doubt(const Rel *rel, const Doubt *inputs)
 {
 	bool aggregates = rel_expressions(rel, ROLE_AGGREGATE) != NIL;
-	bool picks = rel->kind == REL_LIMIT || rel->kind == REL_NATIVE;
+	bool picks =
+		rel->kind == REL_LIMIT || rel->kind == REL_RANK || rel->kind == REL_NATIVE;
 
 	return (Doubt){.columns = output_qualities(rel, inputs->columns),
 				   .lacks_groups = aggregates ? rel_expressions(rel, ROLE_GROUP) != NIL

@@ -447,6 +447,8 @@ compile_operator(Compiler *compiler, Rel *rel)
 			return compile_count(compiler, rel);
 		case REL_LIMIT:
 			return compile_limit(compiler, rel);
+		case REL_RANK:
+			return compile_rank(compiler, rel);
 		case REL_DIVIDE:
 			break;
 	}

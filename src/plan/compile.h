@@ -41,6 +41,7 @@ extern void require_model(const Compiler *compiler, const Rel *rel, Model model,
 /* bags.c */
 extern Flow compile_bag_union(Compiler *compiler, Rel *rel);
 extern Flow compile_limit(Compiler *compiler, Rel *rel);
+extern Flow compile_rank(Compiler *compiler, Rel *rel);
 
 /* join.c and group.c */
 extern Flow compile_join(Compiler *compiler, Rel *rel);

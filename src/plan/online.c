@@ -331,9 +331,10 @@ is_negated(const Rel *rel, int input)
 		case REL_PROJECT:
 		case REL_RENAME:
 		case REL_DISTINCT:
-		case REL_GROUP: /* check_partial() sees to these four */
+		case REL_GROUP: /* check_partial() sees to these five */
 		case REL_COUNT:
 		case REL_LIMIT:
+		case REL_RANK:
 		case REL_NATIVE:
 		case REL_UNION:
 		case REL_INTERSECT:

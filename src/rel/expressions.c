@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 
@@ -41,6 +42,8 @@ rel_expressions(const Rel *rel, int roles)
 		case REL_LIMIT:
 			return list_concat(expr_if(roles & ROLE_BOUND, as_limit(rel)->offset),
 							   expr_if(roles & ROLE_BOUND, as_limit(rel)->count));
+		case REL_RANK:
+			return expr_if(roles & ROLE_BOUND, as_rank(rel)->count);
 		case REL_JOIN:
 			return concat_if(expr_if(roles & ROLE_CONDITION, as_join(rel)->condition),
 							 roles & ROLE_TARGET, as_join(rel)->targets);
@@ -69,6 +72,26 @@ rel_conjuncts(const Rel *rel)
 	foreach(lc, rel_expressions(rel, ROLE_CONDITION))
 		conjuncts = list_concat(conjuncts, make_ands_implicit(lfirst(lc)));
 	return conjuncts;
+}
+
+/* A call over window 1, which is left to the caller. */
+WindowFunc *
+numbering_call(Numbering numbering)
+{
+	WindowFunc *call = makeNode(WindowFunc);
+
+	call->winfnoid = numbering_function(numbering);
+	call->wintype = INT8OID;
+	call->winref = 1;
+	call->location = -1;
+	return call;
+}
+
+/* The columns that its numbers depend on. */
+Bitmapset *
+ranked_positions(const RelRank *rank)
+{
+	return position_set(list_concat(order_columns(rank->order), rank->keys));
 }
 
 /* For each value of its keys. */
@@ -115,7 +138,8 @@ group_outputs(const RelGroup *group)
 
 /*
  * Its columns as expressions over its input_columns(), or NIL if it has no input or
- * is native.  A set operator's are given as those of left.
+ * is native.  A set operator's are given as those of left, and a ranking's number as a
+ * WindowFunc.
  */
 List *
 rel_outputs(const Rel *rel)
@@ -128,6 +152,9 @@ rel_outputs(const Rel *rel)
 			return rel_expressions(rel, ROLE_TARGET | ROLE_GROUP);
 		case REL_GROUP:
 			return group_outputs(as_group(rel));
+		case REL_RANK:
+			return lappend(all_vars(only_input(rel)->columns),
+						   numbering_call(as_rank(rel)->numbering));
 		case REL_DIVIDE:
 			return vars_at(left_input(rel)->columns, quotient_positions(rel));
 		case REL_SELECT:

@@ -24,8 +24,7 @@ struct Heeds
 	Heed *notes;
 };
 
-/* An aggregate with a sort operator is the first value in that order, as min is. */
-static bool
+bool
 is_extreme(const Aggref *call)
 {
 	return OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
@@ -69,6 +68,7 @@ counts_rows(const Rel *rel)
 	{
 		case REL_COUNT:
 		case REL_LIMIT:
+		case REL_RANK:
 		case REL_NATIVE:
 			return true;
 		case REL_INTERSECT:
@@ -154,6 +154,8 @@ heed_through(const Rel *rel, Heed heed, int input)
 		case REL_RENAME:
 		case REL_LIMIT:
 			return heed;
+		case REL_RANK:
+			return (Heed){heed.counts, positions_in_input(rel, heed.told, 0)};
 		case REL_NATIVE:
 			return (Heed){.told = all_positions(only_input(rel)->columns)};
 		case REL_PROJECT:

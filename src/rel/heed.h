@@ -34,6 +34,9 @@ extern bool heeds_removal(const Rel *distinct, Heed heed);
 /* Does it count rows, or compute values that may differ for equal rows? */
 extern bool rel_needs_sets(const Rel *rel);
 
+/* An aggregate with a sort operator is the first value in that order, as min is. */
+extern bool is_extreme(const Aggref *call);
+
 /* Could the order of its rows show, as it does in a list but not in an exact sum? */
 extern bool shows_order(const Aggref *call);
 

@@ -103,6 +103,7 @@ is_set_operator(const Rel *rel)
 		case REL_COUNT:
 		case REL_NATIVE:
 		case REL_LIMIT:
+		case REL_RANK:
 		case REL_JOIN:
 		case REL_DIVIDE:
 			break;

@@ -453,6 +453,18 @@ limit_facts(const RelLimit *limit, const Facts *input)
 								: copy_facts(input);
 }
 
+static Facts *
+rank_facts(const RelRank *rank, const Facts *input)
+{
+	Facts *facts = side_by_side(input, no_facts(1));
+
+	facts->keys = list_copy(input->keys);
+	facts->not_null = bms_add_member(facts->not_null, input->width);
+	if (rank->numbering == NUMBERING_ROW_NUMBER)
+		add_key(facts, bms_add_member(position_set(rank->keys), input->width));
+	return facts;
+}
+
 /* inputs has the Facts of each. */
 static Facts *
 derive(const Rel *rel, const List *inputs, World world)
@@ -482,6 +494,8 @@ derive(const Rel *rel, const List *inputs, World world)
 			return none;
 		case REL_LIMIT:
 			return limit_facts(as_limit(rel), linitial(inputs));
+		case REL_RANK:
+			return rank_facts(as_rank(rel), linitial(inputs));
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
 			return as_set_op(rel)->all ? copy_facts(linitial(inputs))

@@ -5,9 +5,13 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
+#include "parser/parse_clause.h"
 #include "parser/parse_relation.h"
+#include "utils/lsyscache.h"
 
+#include "compat.h"
 #include "rel/native.h"
+#include "rel/rel.h"
 
 List *
 append_target(List *targets, void *expr, const char *name)
@@ -112,4 +116,43 @@ entry_columns(const RangeTblEntry *entry)
 										 list_nth_int(entry->coltypmods, i),
 										 list_nth_oid(entry->colcollations, i)));
 	return columns;
+}
+
+/* As SQL's ORDER BY.  positions says which of the targets each key is. */
+List *
+order_as_clauses(const List *order, List *targets, const List *positions)
+{
+	List *clauses = NIL;
+	ListCell *lc, *position;
+
+	forboth(lc, order, position, positions)
+	{
+		const SortKey *key = lfirst(lc);
+		SortGroupClause *clause = makeNode(SortGroupClause);
+		bool descending;
+
+		clause->tleSortGroupRef =
+			assignSortGroupRef(list_nth(targets, lfirst_int(position)), targets);
+		clause->eqop = get_equality_op_for_ordering_op(key->sortop, &descending);
+		clause->sortop = key->sortop;
+		clause->nulls_first = key->nulls_first;
+		set_reverse_sort(clause, descending);
+		clauses = lappend(clauses, clause);
+	}
+	return clauses;
+}
+
+/* Appends a target.  The query has had no window, and this one has no clauses yet. */
+WindowClause *
+add_numbering(Query *query, Numbering numbering, const char *name)
+{
+	WindowClause *window = makeNode(WindowClause);
+	WindowFunc *call = numbering_call(numbering);
+
+	window->frameOptions = FRAMEOPTION_DEFAULTS;
+	window->winref = call->winref;
+	query->targetList = append_target(query->targetList, call, name);
+	query->windowClause = list_make1(window);
+	query->hasWindowFuncs = true;
+	return window;
 }

@@ -7,7 +7,7 @@
 
 #include "nodes/parsenodes.h"
 
-#include "machine/column.h"
+#include "machine/machine.h"
 
 extern List *append_target(List *targets, void *expr, const char *name);
 
@@ -30,5 +30,8 @@ extern RangeTblEntry *subquery_entry(Query *query);
 
 /* Of VALUES, or of a WITH query. */
 extern List *entry_columns(const RangeTblEntry *entry);
+
+extern List *order_as_clauses(const List *order, List *targets, const List *positions);
+extern WindowClause *add_numbering(Query *query, Numbering numbering, const char *name);
 
 #endif /* DSQUERY_REL_NATIVE_H */

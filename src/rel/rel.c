@@ -129,6 +129,17 @@ make_limit(Rel *input, RelLimit limit)
 	return rel;
 }
 
+/* name is that of the number's column. */
+Rel *
+make_rank(Rel *input, RelRank rank, const char *name)
+{
+	Rel *rel = make_rel(REL_RANK, list_make1(input),
+						lappend(list_copy(input->columns), number_column(name)));
+
+	*as_rank(rel) = rank;
+	return rel;
+}
+
 Expr *
 make_bigint(int64 value)
 {
@@ -213,6 +224,8 @@ rel_noun(const Rel *rel)
 			return "grouping";
 		case REL_LIMIT:
 			return "limit";
+		case REL_RANK:
+			return "numbering";
 		case REL_JOIN:
 			return join_noun(as_join(rel));
 		case REL_DIVIDE:

@@ -42,6 +42,7 @@ typedef enum RelKind
 	REL_GROUP,
 	REL_COUNT,
 	REL_LIMIT,
+	REL_RANK,
 
 	/* left and right */
 	REL_JOIN,
@@ -163,6 +164,16 @@ typedef struct RelLimit
 	bool with_ties;
 } RelLimit;
 
+/* The input's columns, and then each row's number among those that agree on the keys.
+ */
+typedef struct RelRank
+{
+	List *keys;	 /* positions */
+	List *order; /* of SortKey; row_number() may break the ties that it leaves anyhow */
+	Numbering numbering;
+	Expr *count; /* as a limit's; rows with greater numbers are left out */
+} RelRank;
+
 typedef struct RelJoin
 {
 	JoinType type;	 /* JOIN_INNER, _LEFT, _RIGHT, _FULL, _SEMI or _ANTI */
@@ -207,6 +218,7 @@ struct Rel
 		RelGroup group;
 		RelCount count;
 		RelLimit limit;
+		RelRank rank;
 		RelJoin join;
 		RelDivide divide;
 		RelSetOp set_op;
@@ -242,6 +254,7 @@ cast_rel(const Rel *rel, RelKind kind)
 #define as_group(rel) (&cast_rel(rel, REL_GROUP)->payload.group)
 #define as_count(rel) (&cast_rel(rel, REL_COUNT)->payload.count)
 #define as_limit(rel) (&cast_rel(rel, REL_LIMIT)->payload.limit)
+#define as_rank(rel) (&cast_rel(rel, REL_RANK)->payload.rank)
 #define as_join(rel) (&cast_rel(rel, REL_JOIN)->payload.join)
 #define as_divide(rel) (&cast_rel(rel, REL_DIVIDE)->payload.divide)
 #define as_set_op(rel) (AssertMacro(is_set_operator(rel)), &(rel)->payload.set_op)
@@ -293,7 +306,7 @@ typedef enum ExprRole
 	ROLE_TARGET = 1 << 1,
 	ROLE_GROUP = 1 << 2,
 	ROLE_AGGREGATE = 1 << 3,
-	ROLE_BOUND = 1 << 4, /* of a limit */
+	ROLE_BOUND = 1 << 4, /* of a limit or a ranking */
 	ROLE_ANY = ~0
 } ExprRole;
 
@@ -309,6 +322,7 @@ extern Rel *make_join(Rel *left, JoinType type, Rel *right, Expr *condition);
 extern Rel *count_groups(Rel *input, List *groups, const List *columns, Var *counted);
 extern Rel *make_set_op(RelKind kind, bool all, Rel *left, Rel *right, List *columns);
 extern Rel *make_limit(Rel *input, RelLimit limit);
+extern Rel *make_rank(Rel *input, RelRank rank, const char *name);
 extern Expr *make_bigint(int64 value);
 extern Rel *make_first(Rel *input, List *keys, List *order);
 extern Rel *append_columns(Rel *input, List *exprs, const char *name);
@@ -339,6 +353,8 @@ extern List *rel_expressions(const Rel *rel, int roles);
 extern List *rel_conjuncts(const Rel *rel);
 extern List *rel_outputs(const Rel *rel);
 extern List *quotient_positions(const Rel *rel);
+extern WindowFunc *numbering_call(Numbering numbering);
+extern Bitmapset *ranked_positions(const RelRank *rank);
 extern bool keeps_one_row(const RelLimit *limit);
 extern bool rel_is_volatile(const Rel *rel);
 

@@ -29,6 +29,7 @@ count_inputs(const Rel *rel)
 		case REL_GROUP:
 		case REL_COUNT:
 		case REL_LIMIT:
+		case REL_RANK:
 			return 1;
 		case REL_JOIN:
 		case REL_DIVIDE:
@@ -94,6 +95,7 @@ verify_payload(const Rel *rel)
 						"a native query has a target for each column");
 			break;
 		case REL_LIMIT:
+		case REL_RANK:
 			verify_expr(rel_expressions(rel, ROLE_BOUND), NIL);
 			break;
 		case REL_KEPT:

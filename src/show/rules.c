@@ -358,10 +358,19 @@ ranker_texts(const Scope *scope)
 {
 	const Ranker *ranker = &scope->reducer->ranker;
 	List *pair = list_concat_copy(scope->key, linitial(scope->values));
+	const char *numbering = "";
 
+	if (ranker_numbers_rows(ranker))
+	{
+		const Stream *output = linitial(scope->reducer->outputs);
+
+		pair = distinct_columns(lappend(pair, llast(output->columns)));
+		numbering = psprintf(" compute %s() as %s", numbering_name(ranker->numbering),
+							 name_at(pair, list_length(pair) - 1));
+	}
 	return list_make2(
-		psprintf("rank %s%s%s%s%s", label_text(scope, 0),
-				 order_text(ranker->order, pair, true),
+		psprintf("rank %s%s%s%s%s%s", label_text(scope, 0),
+				 order_text(ranker->order, pair, true), numbering,
 				 bound_text(scope, "offset", ranker->offset),
 				 bound_text(scope, "limit", ranker->count),
 				 ranker->with_ties && ranker->count ? " with ties" : ""),

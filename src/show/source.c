@@ -15,7 +15,6 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
-#include "utils/typcache.h"
 
 #include "show/phrase.h"
 
@@ -309,19 +308,13 @@ operator_text(Oid operator)
 					name);
 }
 
-/* What follows the column.  With "using", the place of NULLs is always spelled out. */
 static char *
-direction_text(const SortKey *key, Oid type)
+ordering_text(const SortKey *key, const List *columns)
 {
-	const TypeCacheEntry *own =
-		lookup_type_cache(type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
-	bool descending = key->sortop == own->gt_opr;
-	const char *nulls = key->nulls_first ? " nulls first" : " nulls last";
-
-	if (!descending && key->sortop != own->lt_opr)
-		return psprintf(" using %s%s", operator_text(key->sortop), nulls);
-	return psprintf("%s%s", descending ? " desc" : "",
-					key->nulls_first == descending ? "" : nulls);
+	if (sort_direction(key, columns) != SORTBY_USING)
+		return direction_text(key, columns);
+	return psprintf(" using %s nulls %s", operator_text(key->sortop),
+					key->nulls_first ? "first" : "last");
 }
 
 /* Empty, or a clause with a blank before it.  Columns go by name or by number. */
@@ -339,7 +332,7 @@ order_text(const List *order, const List *columns, bool by_name)
 		keys = lappend(keys, psprintf("%s%s",
 									  by_name ? quote_identifier(column->name)
 											  : psprintf("%d", key->column + 1),
-									  direction_text(key, column->type)));
+									  ordering_text(key, columns)));
 	}
 	return keys ? psprintf(" order by %s", join_words(keys, ", ")) : "";
 }

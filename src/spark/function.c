@@ -231,7 +231,8 @@ static Scalar *
 exact_function(const FuncExpr *call, const char *name, const Scalar *first)
 {
 	if (spark_among(name, " int2 int4 int8 "))
-		return spark_cast(is_integer(first) ? first : rounded(first, 0),
+		return spark_cast(is_integer(first) || first->scale == 0 ? first
+																 : rounded(first, 0),
 						  spark_typed(NULL, call->funcresulttype));
 	if (call->funcid == F_NUMERIC_NUMERIC_INT4)
 		return spark_cast(first,

@@ -242,6 +242,7 @@ spark_reducer(Script *script, const Reducer *reducer)
 			write_fold(script, write_pairs(script, reducer));
 			break;
 		case REDUCER_RANKER:
-			spark_refuse("a ranker", "LIMIT, OFFSET and DISTINCT ON are not exported.");
+			spark_refuse("a ranker",
+						 "LIMIT, OFFSET, DISTINCT ON and rankings are not exported.");
 	}
 }

@@ -96,8 +96,10 @@ is_rownum(const Node *value)
 	return IsA(value, ParamRef) && ((const ParamRef *) value)->number == ROWNUM_NUMBER;
 }
 
+/* A stored text has no aliases, and rownum() is the only call that it leaves unquoted.
+ */
 static Node *
-resolve_alias(FuncCall *call, const Token *name)
+resolve_alias(FuncCall *call, const Token *name, bool stored)
 {
 	if (!is_plain_call(call))
 		return (Node *) call;
@@ -109,7 +111,7 @@ resolve_alias(FuncCall *call, const Token *name)
 		number->location = call->location;
 		return (Node *) number;
 	}
-	for (int i = 0; i < lengthof(aliases); i++)
+	for (int i = 0; !stored && i < lengthof(aliases); i++)
 		if (token_is(name, aliases[i].name) &&
 			list_length(call->args) == aliases[i].arguments)
 			return expand_alias(&aliases[i], call);
@@ -382,7 +384,7 @@ parse_function_call(Parser *parser)
 	parse_arguments(parser, call);
 	lex_expect(parser->lexer, ")");
 	parse_clauses(parser, call);
-	return parser->lexer->stored ? (Node *) call : resolve_alias(call, name);
+	return resolve_alias(call, name, parser->lexer->stored);
 }
 
 /* call = special_name "(" special_form ")" | function_call */

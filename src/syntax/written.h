@@ -110,6 +110,8 @@ typedef struct RankText
 	ScalarText *offset; /* or NULL */
 	ScalarText *count;	/* or NULL */
 	bool with_ties;
+	Numbering numbering;
+	Identifier *number; /* the name after "as", or NULL */
 } RankText;
 
 typedef struct ReducerText

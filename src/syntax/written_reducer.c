@@ -329,17 +329,44 @@ parse_bound(Lexer *lexer, const char *word)
 	return lex_accept(lexer, word) ? parse_scalar_text(lexer) : NULL;
 }
 
-/* rank: fact order [ "offset" scalar ] [ "limit" scalar [ "with ties" ] ] */
+/* numbering: ( "row_number" | "rank" | "dense_rank" ) "(" ")" */
+static Numbering
+parse_numbering(Lexer *lexer)
+{
+	for (Numbering numbering = NUMBERING_ROW_NUMBER; numbering <= LAST_NUMBERING;
+		 numbering++)
+	{
+		if (!lex_accept(lexer, numbering_name(numbering)))
+			continue;
+		lex_expect(lexer, "(");
+		lex_expect(lexer, ")");
+		return numbering;
+	}
+	machine_expected(lexer, "a numbering",
+					 "A ranker computes row_number(), rank() or dense_rank().");
+}
+
+/*
+ * rank: fact order [ "compute" numbering [ "as" name ] ]
+ *		 [ "offset" scalar ] [ "limit" scalar [ "with ties" ] ]
+ */
 static RankText *
 parse_rank(Lexer *lexer)
 {
-	RankText *rank = palloc(sizeof(RankText));
+	RankText *rank = palloc0(sizeof(RankText));
 
 	rank->value = parse_fact(lexer, "a label");
 	rank->order = parse_order(lexer);
+	if (lex_accept(lexer, "compute"))
+	{
+		rank->numbering = parse_numbering(lexer);
+		rank->number =
+			lex_accept(lexer, "as") ? parse_folded_name(lexer, "a column name") : NULL;
+	}
 	rank->offset = parse_bound(lexer, "offset");
 	rank->count = parse_bound(lexer, "limit");
-	rank->with_ties = rank->count && lex_accept(lexer, "with ties");
+	rank->with_ties = rank->count && rank->numbering == NUMBERING_NONE &&
+					  lex_accept(lexer, "with ties");
 
 	/* SQL's more common order. */
 	if (rank->offset == NULL)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sql_case import OTHER_ROUTES, USUAL_ROUTES, SqlCase
-from sql_generate import FILTERED, UNGUARDED
+from sql_generate import FILTERED, RANKING, TOP_RANKS, UNGUARDED
 from sql_scalars import AGGREGATE, GUARDED_DIVISION, GUARDED_ROWS
 from sql_tree import Clause, Expr, Named, Node, Ordered, Query, Select, Source
 
@@ -21,7 +21,7 @@ DEMANDED_OF_SQL = {
     "inputs": ("view", "CTE", "shared CTE", "correlated CTE", "VALUES", "whole row"),
     "groups": (
         *("GROUP BY", "HAVING", "FILTER", "DISTINCT aggregate", "grouping sets"),
-        *("GROUPING", "DISTINCT", "DISTINCT ON", "window"),
+        *("GROUPING", "DISTINCT", "DISTINCT ON", "window", RANKING, TOP_RANKS),
     ),
     "set operations": tuple(
         operator + bags

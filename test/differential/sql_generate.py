@@ -32,6 +32,7 @@ from sql_tree import (
     Ordered,
     Query,
     Select,
+    Source,
     Values,
     With,
     condition,
@@ -40,6 +41,8 @@ from sql_tree import (
 
 UNGUARDED = "unguarded item"
 FILTERED = "item guarded by WHERE"
+RANKING = "ranking"
+TOP_RANKS = "bound on a ranking"
 
 _NAMES = "ghiklmnopq"
 _DIRECTIONS = ("", "", " desc", " nulls first", " desc nulls last")
@@ -61,15 +64,18 @@ _GROUPING_SETS = (
     ),
 )
 # These give peers the same value.  {0} is an integer.
+_RANKS = ("rank() over ({})", "dense_rank() over ({})")
 _WINDOWS = (
-    *("rank() over ({})", "dense_rank() over ({})", "count(*) over ({})"),
+    "count(*) over ({})",
     "sum(({{0}} % 1000)::int4) over ({})",
     "max({{0}}) over ({} groups between 1 preceding and current row)",
 )
 # These do not, so their order must take in the whole select list.
-_ROW_WINDOWS = (
-    "row_number() over ({})",
-    "count(*) over ({} rows between 2 preceding and 1 preceding)",
+_ROW_NUMBER = "row_number() over ({})"
+_ROW_WINDOW = "count(*) over ({} rows between 2 preceding and 1 preceding)"
+_RANK_TESTS = (
+    *("{0} = 1", "{0} <= 2", "{0} < 4", "3 >= {0}", "{0} <= '2'::int8", "{0} < 1"),
+    *("{0} between 2 and 3", "{0} > 2", "{0} <> 2"),
 )
 
 
@@ -160,9 +166,11 @@ class _Generator:
         dice = self.rng.random()
         if dice < 0.12:
             return replace(select, distinct=True)
-        if wish is None and dice < 0.2:
-            return self._windowed(select, scope)
-        if wish is None and dice < 0.22:
+        if wish is None and dice < 0.16:
+            return self._windowed(select, scope, (*_WINDOWS, _ROW_WINDOW), "window")
+        if wish is None and dice < 0.26:
+            return self._ranked(select, scope)
+        if wish is None and dice < 0.28:
             values = [item.value for item in select.items]
             items = _items([*values, scope.lift(scope.many_values())])
             return replace(select, items=items, rows=select.rows * 3)
@@ -347,20 +355,37 @@ class _Generator:
         above.place = "select list"
         return replace(select, group=group, having=having, rows=rows), above
 
-    def _windowed(self, select: Select, scope: Scope) -> Query:
+    def _windowed(
+        self, select: Select, scope: Scope, functions: Sequence[str], trait: str
+    ) -> Select:
+        """Return the SELECT with a call of one of the functions as its last item."""
         values = [item.value for item in select.items]
-        partition = self.rng.sample(values, self.rng.randint(0, 1))
-        if self.rng.random() < 0.4:
-            function, order = self.rng.choice(_ROW_WINDOWS), values
-            values = [replace(value, exact=False) for value in values]
+        keys = self.rng.sample(values, min(self.rng.choice((0, 1, 1, 2)), len(values)))
+        function = self.rng.choice(functions)
+        if function in (_ROW_NUMBER, _ROW_WINDOW):
+            order, values = values, [replace(value, exact=False) for value in values]
         else:
-            function, order = self.rng.choice(_WINDOWS), [scope.flat_value()]
+            order = [scope.flat_value() for _ in range(self.rng.choice((1, 1, 2)))]
         window = f"order by {slots(len(order), 1)}{self.rng.choice(_DIRECTIONS)}"
-        if partition:
-            window = f"partition by {{{len(order) + 1}}} {window}"
-        args = (scope.value_of([Kind.INT]), *order, *partition)
-        call = Expr(function.format(window), args, kind=Kind.INT, trait="window")
+        if keys:
+            window = f"partition by {slots(len(keys), len(order) + 1)} {window}"
+        args = (scope.value_of([Kind.INT]), *order, *keys)
+        call = Expr(function.format(window), args, kind=Kind.INT, trait=trait)
         return replace(select, items=_items([*values, call]))
+
+    def _ranked(self, select: Select, scope: Scope) -> Query:
+        """Return the SELECT with a ranking, or those of its rows that rank high."""
+        ranked = self._windowed(select, scope, (*_RANKS, _ROW_NUMBER), RANKING)
+        if self.rng.random() < 0.2:
+            other = self._windowed(select, scope, _RANKS, RANKING).items[-1].value
+            values = [item.value for item in ranked.items]
+            ranked = replace(ranked, items=_items([other, *values]))
+        if self.rng.random() < 0.4:
+            return ranked
+        top = self.sources.aliased(Source("({0})", (ranked,)), ranked.columns, 1)
+        test = condition(self.rng.choice(_RANK_TESTS), top.star[-1], trait=TOP_RANKS)
+        kept = self.rng.sample(top.star, self.rng.randint(1, len(top.star)))
+        return Select(_items(kept), (top.source,), (test,), rows=ranked.rows)
 
     def fallible(self, context: Context) -> Query:
         """Return a query whose list fails for some rows, which WHERE may exclude."""

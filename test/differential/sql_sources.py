@@ -106,24 +106,25 @@ class Sources:
             cte = self.rng.choice(context.ctes)
             if cte.body.rows <= context.budget:
                 source = Source(cte.name, table=cte.name)
-                return self._aliased(source, cte.body.columns, cte.body.rows)
+                return self.aliased(source, cte.body.columns, cte.body.rows)
         if self.maker.nests(context, 0.4):
             body = self.maker.query(context)
             source = Source("({0})", (body,), trait="in FROM")
-            return self._aliased(source, body.columns, body.rows)
+            return self.aliased(source, body.columns, body.rows)
         if self.maker.nests(context, 0.1):
             body = self.maker.query(Context(context.budget))
             option = "WITH (security_barrier) " if self.rng.random() < 0.2 else ""
             view = View(self.maker.name("v"), body, option, trait="view")
-            return self._aliased(Source("{0}", (view,)), body.columns, body.rows)
+            return self.aliased(Source("{0}", (view,)), body.columns, body.rows)
         fitting = [table for table in self.tables if table.rows <= context.budget]
         table = self.rng.choice(fitting or [min(self.tables, key=lambda t: t.rows)])
         source = Source(table.name, table=table.name)
-        return self._aliased(source, table.columns, table.rows)
+        return self.aliased(source, table.columns, table.rows)
 
-    def _aliased(
+    def aliased(
         self, source: Source, columns: Sequence[Output], rows: float
     ) -> Relation:
+        """Return the source under an alias of its own."""
         alias = self.maker.name("x")
         source = replace(source, template=f"{source.template} {alias}", alias=alias)
         fields = star = _fields(alias, columns)
@@ -142,7 +143,7 @@ class Sources:
         if self.maker.nests(inner, 0.8):
             body = self.maker.query(inner)
             source = Source("lateral ({0})", (body,), trait="LATERAL")
-            right = self._aliased(source, body.columns, body.rows)
+            right = self.aliased(source, body.columns, body.rows)
         elif self.rng.random() < 0.08 and (call := self._set_function(left)):
             right = call
         else:

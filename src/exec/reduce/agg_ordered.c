@@ -64,8 +64,7 @@ put_aside(Sink *sink, const Batch *batch)
 
 	note_kernel(KERNEL_AGG_ORDERED);
 	if (agg->sorter == NULL)
-		agg->sorter =
-			make_sorter(agg->columns, agg->order, agg->sort_memory, TUPLESORT_NONE);
+		agg->sorter = make_sorter(agg->columns, agg->order, agg->sort_memory);
 	MemoryContextSwitchTo(old);
 	*agg->waiting += sorted_size(batch, agg->storage);
 	sink_put(&agg->sorter->sink, batch);

@@ -1,67 +1,39 @@
 /*
  * ranker.c
- *	  Runs rankers: emits those of a key's values that OFFSET and LIMIT leave.
+ *	  Runs rankers: numbers each key's values, and emits those that the window has.
  *
- * All pairs of a part go through one sort, by their key's number and then by the
- * ranker's order.  So many small keys cost no more than one large one, and keys need
- * no order of their own.  Without an order, counting each key's values is enough.
+ * A part that fits in memory is sorted at once, whatever its keys.  A larger one is
+ * split until it has a single key.  Without an order, counting each key's values is
+ * enough.
  */
 #include "postgres.h"
 
-#include "catalog/pg_operator.h"
-#include "catalog/pg_type.h"
-#include "common/int.h"
-#include "utils/sortsupport.h"
-
-#include "exec/reduce/reduce.h"
+#include "exec/reduce/tally.h"
+#include "exec/sort/sort.h"
 #include "exec/vector/eval.h"
-#include "exec/vector/sorter.h"
-
-#define UNLIMITED PG_INT64_MAX
-
-/* The ranks to emit, counted from 0. */
-typedef struct Window
-{
-	int64 first;
-	int64 end;
-} Window;
 
 /* Lets a pair pass by how many of its key came before it. */
 typedef struct Turnstile
 {
 	Array counts; /* by key */
 	int nkeys;
-	Batch *chosen;
+	Batch *numbered; /* the pairs, and then their numbers */
 } Turnstile;
 
 typedef struct Ranking
 {
 	Reduction base;
 	const Ranker *ranker;
-	Window window;
-	bool has_window;
+	LazyWindow window;
+
+	/* Without an order */
 	Turnstile turnstile;
 
-	/* A row of the sorter is a pair, and then its key's number. */
-	List *columns;
-	List *order;
-	Size sort_memory;
+	/* With one */
+	KeyedSort keyed;
+	SortBuffer *single; /* for the pairs of a single key */
+	Tally *tally;
 } Ranking;
-
-/* A sorted part, as it is read. */
-typedef struct Ranks
-{
-	const Ranker *ranker;
-	Window window;
-	Sorter *sorter;
-	Datum *values;
-	bool *nulls;
-
-	/* For WITH TIES: the window's last row, and how to compare others with it. */
-	TupleTableSlot *last;
-	SortSupport comparators;
-	MemoryContext scratch;
-} Ranks;
 
 typedef struct Truncator
 {
@@ -69,66 +41,27 @@ typedef struct Truncator
 	Turnstile turnstile;
 } Truncator;
 
-/* -------------------------------------------------------------- the window */
-
-static int64
-evaluate_bound(Expr *bound, int64 if_null)
-{
-	NullableDatum result = {.isnull = true};
-
-	if (bound)
-		result = evaluate_once(bound);
-	return result.isnull ? if_null : DatumGetInt64(result.value);
-}
-
-static Window
-evaluate_window(const Ranker *ranker)
-{
-	Window window = {evaluate_bound(ranker->offset, 0)};
-	int64 count;
-
-	if (window.first < 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE),
-				errmsg("OFFSET must not be negative"));
-	count = evaluate_bound(ranker->count, UNLIMITED);
-	if (count < 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_ROW_COUNT_IN_LIMIT_CLAUSE),
-				errmsg("LIMIT must not be negative"));
-	if (pg_add_s64_overflow(window.first, count, &window.end))
-		window.end = UNLIMITED;
-
-	/* Without an order, all values tie. */
-	if (ranker->with_ties && ranker->order == NIL && count > 0)
-		window.end = UNLIMITED;
-	return window;
-}
-
-/* A correlated subquery's bad LIMIT is no error until there is a row to apply it to. */
-static Window
-get_window(Ranking *ranking)
-{
-	if (!ranking->has_window)
-		ranking->window = evaluate_window(ranking->ranker);
-	ranking->has_window = true;
-	return ranking->window;
-}
-
 /* -------------------------------------------------------- without an order */
 
 static Turnstile
 make_turnstile(const Reduction *reduction)
 {
-	return (Turnstile){make_array(), 0,
-					   make_batch(list_length(linitial(reduction->lanes)))};
+	int width = list_length(linitial(reduction->lanes));
+	Turnstile turnstile = {make_array(), 0, make_view(width + 1)};
+
+	turnstile.numbered->columns[width] = make_vector();
+	return turnstile;
 }
 
 /* The table has just looked up the batch. */
-static const Batch *
+static void
 pass_turnstile(Turnstile *turnstile, const KeyTable *table, const Batch *batch,
-			   Window window)
+			   Window window, Numbering numbering, Sink *next)
 {
 	int nkeys = table_size(table);
 	int64 *counts = array_reserve(&turnstile->counts, sizeof(int64) * nkeys);
+	Batch *numbered = turnstile->numbered;
+	Datum *numbers = numbered->columns[batch->ncolumns].values;
 	int rows[BATCH_ROWS];
 	int count = 0;
 
@@ -136,12 +69,16 @@ pass_turnstile(Turnstile *turnstile, const KeyTable *table, const Batch *batch,
 	turnstile->nkeys = nkeys;
 	for (int i = 0; i < batch->nrows; i++)
 	{
-		int64 rank = counts[table->ids[i]]++;
+		int64 position = ++counts[table->ids[i]];
 
+		numbers[i] = Int64GetDatum(numbering == NUMBERING_ROW_NUMBER ? position : 1);
 		rows[count] = i;
-		count += rank >= window.first && rank < window.end;
+		count += position > window.first && position <= window.end;
 	}
-	return batch_gather(turnstile->chosen, batch, rows, count);
+	memcpy(numbered->columns, batch->columns, sizeof(Vector) * batch->ncolumns);
+	numbered->nrows = batch->nrows;
+	sink_put_rows(next, numbering == NUMBERING_NONE ? batch : numbered, rows, count,
+				  GetMemoryChunkContext(numbered));
 }
 
 static bool
@@ -175,9 +112,9 @@ rank_as_they_come(Reduction *reduction, const Part *part, bool may_refuse)
 	while ((batch = reader_next(reader)) != NULL)
 	{
 		table_insert(reduction->table, batch);
-		sink_put(reduction->outputs[0],
-				 pass_turnstile(&ranking->turnstile, reduction->table, batch,
-								get_window(ranking)));
+		pass_turnstile(&ranking->turnstile, reduction->table, batch,
+					   get_window(&ranking->window), ranking->ranker->numbering,
+					   reduction->outputs[0]);
 	}
 	return true;
 }
@@ -186,12 +123,12 @@ static int
 pass_first_values(Combiner *combiner, const Batch *batch, int first)
 {
 	Turnstile *turnstile = &((Truncator *) combiner)->turnstile;
-	Window window = {0, get_window((Ranking *) combiner->reduction).end};
+	Window window = {0, get_window(&((Ranking *) combiner->reduction)->window).end};
 
 	Assert(first == 0);
 	table_insert(combiner->table, batch);
-	sink_put(combiner->pairs,
-			 pass_turnstile(turnstile, combiner->table, batch, window));
+	pass_turnstile(turnstile, combiner->table, batch, window, NUMBERING_NONE,
+				   combiner->pairs);
 	combiner->bytes = table_bytes(combiner->table) + sizeof(int64) * turnstile->nkeys;
 	return batch->nrows;
 }
@@ -219,183 +156,76 @@ make_truncator(Reduction *reduction, Sink *pairs)
 
 /* ----------------------------------------------------------- with an order */
 
-static Sorter *
-begin_sort(Ranking *ranking)
-{
-	bool bounded = ranking->base.reducer->key == NIL && !ranking->ranker->with_ties &&
-				   get_window(ranking).end != UNLIMITED;
-	Sorter *sorter = make_sorter(ranking->columns, ranking->order,
-								 sort_kilobytes(ranking->sort_memory),
-								 bounded ? TUPLESORT_ALLOWBOUNDED : TUPLESORT_NONE);
-
-	if (bounded)
-		tuplesort_set_bound(sorter->sort, get_window(ranking).end);
-	return sorter;
-}
-
 static bool
-load_sorter(Ranking *ranking, const Part *part, Sorter *sorter, bool may_refuse)
+has_one_key(Reduction *reduction, const Part *part)
 {
-	Reader *reader = open_reader(part, 0);
-	Batch *numbered = make_view(list_length(ranking->columns));
-	Vector *numbers = &numbered->columns[numbered->ncolumns - 1];
+	Reader *reader;
 	const Batch *batch;
 
-	*numbers = make_vector();
-	while ((batch = reader_next(reader)) != NULL)
-	{
-		const int *ids = table_insert(ranking->base.table, batch);
-
-		if (may_refuse && reduction_overflows(&ranking->base, ranking->sort_memory))
-			return false;
-		memcpy(numbered->columns, batch->columns, sizeof(Vector) * batch->ncolumns);
-		for (int i = 0; i < batch->nrows; i++)
-			numbers->values[i] = Int32GetDatum(ids[i]);
-		numbered->nrows = batch->nrows;
-		sink_put(&sorter->sink, numbered);
-	}
-	return true;
+	reduction_begin(reduction, BATCH_ROWS);
+	reader = open_reader(part, 0);
+	while (table_size(reduction->table) <= 1 && (batch = reader_next(reader)) != NULL)
+		table_insert(reduction->table, batch);
+	return table_size(reduction->table) == 1;
 }
 
 static void
-prepare_for_ties(Ranks *ranks, const List *columns)
-{
-	const List *order = ranks->ranker->order;
-	ListCell *lc;
-
-	ranks->last = MakeSingleTupleTableSlot(ranks->sorter->output->tts_tupleDescriptor,
-										   &TTSOpsMinimalTuple);
-	ranks->scratch = AllocSetContextCreate(CurrentMemoryContext, "dsquery ties",
-										   ALLOCSET_SMALL_SIZES);
-	ranks->comparators = palloc0(sizeof(SortSupportData) * list_length(order));
-	foreach(lc, order)
-	{
-		const SortKey *key = lfirst(lc);
-		SortSupport comparator = &ranks->comparators[foreach_current_index(lc)];
-
-		comparator->ssup_cxt = CurrentMemoryContext;
-		comparator->ssup_collation = column_at(columns, key->column)->collation;
-		comparator->ssup_attno = (AttrNumber) (key->column + 1);
-		PrepareSortSupportFromOrderingOp(key->sortop, comparator);
-	}
-}
-
-static bool
-ties_with_last(const Ranks *ranks)
-{
-	MemoryContext old = MemoryContextSwitchTo(ranks->scratch);
-	bool ties = true;
-
-	for (int i = 0; ties && i < list_length(ranks->ranker->order); i++)
-	{
-		SortSupport comparator = &ranks->comparators[i];
-		int column = comparator->ssup_attno - 1;
-		bool is_null;
-		Datum last = slot_getattr(ranks->last, comparator->ssup_attno, &is_null);
-
-		ties = ApplySortComparator(last, is_null, ranks->values[column],
-								   ranks->nulls[column], comparator) == 0;
-	}
-	MemoryContextSwitchTo(old);
-	MemoryContextReset(ranks->scratch);
-	return ties;
-}
-
-/* Is the row in hand to be emitted? */
-static bool
-is_in_window(Ranks *ranks, int64 rank)
-{
-	if (rank < ranks->window.first)
-		return false;
-	if (!ranks->ranker->with_ties)
-		return rank < ranks->window.end;
-	if (rank == ranks->window.end - 1)
-		ExecCopySlot(ranks->last, ranks->sorter->output);
-	return rank < ranks->window.end || ties_with_last(ranks);
-}
-
-/* The last key's values are read no further than needed, as a bounded sort demands. */
-static void
-emit_ranks(Ranks *ranks, int nkeys, RowBuffer *output)
-{
-	const Datum *number = &ranks->values[output->batch->ncolumns];
-	int key = NO_KEY;
-	int64 rank = 0;
-	bool is_over = false; /* for this key */
-
-	while (!(is_over && key == nkeys - 1) &&
-		   sorter_next(ranks->sorter, ranks->values, ranks->nulls))
-	{
-		bool emits;
-
-		if (DatumGetInt32(*number) != key)
-		{
-			key = DatumGetInt32(*number);
-			rank = 0;
-		}
-		else if (is_over)
-			continue;
-		emits = is_in_window(ranks, rank++);
-		if (emits)
-			row_buffer_add(output, ranks->values, ranks->nulls);
-		is_over = rank >= ranks->window.end && !(ranks->ranker->with_ties && emits);
-	}
-	row_buffer_flush(output);
-}
-
-static void
-emit_sorted(Ranking *ranking, Sorter *sorter)
+rank_all_keys(Ranking *ranking, const Part *part)
 {
 	Reduction *reduction = &ranking->base;
-	int width = list_length(ranking->columns);
-	Ranks ranks = {.ranker = ranking->ranker,
-				   .window = get_window(ranking),
-				   .sorter = sorter,
-				   .values = palloc(sizeof(Datum) * width),
-				   .nulls = palloc(sizeof(bool) * width)};
+	Reader *reader = open_reader(part, 0);
+	const Batch *batch;
+	int rows[BATCH_ROWS];
 
-	if (ranks.window.first == ranks.window.end)
-		return;
-	if (ranks.ranker->with_ties)
-		prepare_for_ties(&ranks, ranking->columns);
+	reduction_begin(reduction, part_total(part).rows);
+	select_all(rows, BATCH_ROWS);
+	while ((batch = reader_next(reader)) != NULL)
+		keyed_sort_add(&ranking->keyed, batch, table_insert(reduction->table, batch),
+					   rows, batch->nrows);
 	note_memory(reduction->process);
-	sorter_sort(sorter);
-	emit_ranks(&ranks, table_size(reduction->table),
-			   make_row_buffer(linitial(reduction->lanes), reduction->outputs[0]));
+	sort_buffer_drain(ranking->keyed.buffer, &ranking->tally->sink);
 }
 
 static bool
 rank_in_order(Reduction *reduction, const Part *part, bool may_refuse)
 {
 	Ranking *ranking = (Ranking *) reduction;
-	MemoryContext old = begin_pipeline();
-	Sorter *sorter = begin_sort(ranking);
-	bool fits;
+	bool fits = sorts_in_memory(reduction->process, part);
 
-	reduction_begin(reduction, part_total(part).rows);
-	fits = load_sorter(ranking, part, sorter, may_refuse);
-	if (fits)
-		emit_sorted(ranking, sorter);
-	sorter_end(sorter);
-	end_pipeline(old);
-	return fits;
+	tally_begin(ranking->tally, get_window(&ranking->window));
+	if (reduction->reducer->key == NIL || (!fits && has_one_key(reduction, part)))
+		sort_part(reduction->process, ranking->single, part, &ranking->tally->sink);
+	else if (fits || !may_refuse)
+		rank_all_keys(ranking, part);
+	else
+		return false;
+	return true;
 }
 
-/* Keys share the memory with the sort, if there are any. */
+/* Of the tally's two further columns, at most the second is emitted. */
 static void
 prepare_sorting(Ranking *ranking)
 {
+	const Reducer *reducer = ranking->base.reducer;
 	const List *pair = linitial(ranking->base.lanes);
+	List *emitted = position_range(0, list_length(pair));
 
-	ranking->columns =
-		lappend(list_copy(pair), make_column("", INT4OID, -1, InvalidOid));
-	ranking->order = list_copy(ranking->ranker->order);
-	ranking->sort_memory = ranking->base.process->allowance.table_limit;
-	if (ranking->base.reducer->key == NIL)
-		return;
-	ranking->order = lcons(make_ordering(list_length(pair), Int4LessOperator, false),
-						   ranking->order);
-	ranking->sort_memory /= 2;
+	if (ranker_numbers_rows(ranking->ranker))
+		emitted = lappend_int(emitted, list_length(pair) + 1);
+	ranking->tally =
+		make_tally(reducer, make_picker(emitted, ranking->base.outputs[0]));
+	ranking->single = make_sort_buffer(pair, ranking->tally->order);
+	if (reducer->key != NIL)
+		ranking->keyed = make_keyed_sort(reducer);
+}
+
+/* But for ties with the last.  A dense rank does not bound the rows before it. */
+static int64
+pairs_looked_at(Ranking *ranking)
+{
+	int64 end = get_window(&ranking->window).end;
+
+	return ranking->ranker->numbering == NUMBERING_DENSE_RANK && end > 0 ? UNLIMITED : end;
 }
 
 Reduction *
@@ -405,20 +235,16 @@ make_ranker(const Reduction *base)
 	const Ranker *ranker = &base->reducer->ranker;
 
 	ranking->base = *base;
-	ranking->ranker = ranker;
+	ranking->ranker = ranking->window.ranker = ranker;
 	if (base->reducer->key == NIL)
-		ranking->base.enough = get_window(ranking).first == get_window(ranking).end
-								   ? 0
-								   : get_window(ranking).end;
+		ranking->base.enough = pairs_looked_at(ranking);
 	if (ranker->order != NIL)
-	{
 		prepare_sorting(ranking);
-		ranking->base.reduce = rank_in_order;
-		return &ranking->base;
-	}
-	ranking->turnstile = make_turnstile(base);
-	ranking->base.reduce = rank_as_they_come;
+	else
+		ranking->turnstile = make_turnstile(base);
+	ranking->base.reduce = ranker->order != NIL ? rank_in_order : rank_as_they_come;
 	if (ranker->count && may_take(base->process, SHORTCUT_COMBINED))
-		ranking->base.make_combiner = make_truncator;
+		ranking->base.make_combiner =
+			ranker->order != NIL ? make_top_keeper : make_truncator;
 	return &ranking->base;
 }

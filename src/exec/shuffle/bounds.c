@@ -16,34 +16,32 @@
 
 #define SAMPLES_PER_PARTITION 16
 
-struct Bounds
+typedef struct KeyBounds
 {
+	Bounds base;
 	MemoryContext context;
 	const KeyShape *shape;
 	Store *sample;
-	Array codes; /* of the sample */
+	uint64 *codes; /* of the sample */
 	int count;
 	int *rows; /* where each bound is in the sample */
-};
+} KeyBounds;
 
-static void
-add_to_sample(Bounds *bounds, const Batch *batch, int row)
+static int64
+choose_stride(const Part *part, int npartitions, Size memory)
 {
-	Store *sample = bounds->sample;
-	int id = sample->nrows;
-	uint64 *codes = array_reserve(&bounds->codes, sizeof(uint64) * (id + 1));
-	Batch *view = make_view(sample->ncolumns);
+	Volume total = part_total(part);
+	int64 stride = Max(total.rows / ((int64) npartitions * SAMPLES_PER_PARTITION),
+					   total.bytes / (int64) memory);
 
-	store_append(sample, batch->columns, &row, 1);
-	store_view(sample, id, 1, view);
-	key_codes(bounds->shape, view->columns, 1, &codes[id]);
-	pfree(view);
+	return Max(Min(stride, total.rows / SAMPLES_PER_PARTITION), 1);
 }
 
-/* Takes the first row, and then about one in stride. */
-static void
-draw_sample(Bounds *bounds, const Part *part, int64 stride)
+/* Takes the first row, and then about one in each stride. */
+void
+draw_sample(Store *sample, const Part *part, int npartitions, Size memory)
 {
+	int64 stride = choose_stride(part, npartitions, memory);
 	pg_prng_state random;
 	int64 next = 0;
 
@@ -57,16 +55,30 @@ draw_sample(Bounds *bounds, const Part *part, int64 stride)
 		{
 			for (; next < batch->nrows;
 				 next += (int64) pg_prng_uint64_range(&random, 1, 2 * stride - 1))
-				add_to_sample(bounds, batch, (int) next);
+				store_append(sample, batch->columns, &(int){(int) next}, 1);
 		}
 	}
 }
 
+static uint64 *
+codes_of_sample(const KeyShape *shape, const Store *sample)
+{
+	uint64 *codes = palloc(sizeof(uint64) * sample->nrows);
+	Batch *view = make_view(sample->ncolumns);
+
+	for (int first = 0; first < sample->nrows; first += BATCH_ROWS)
+	{
+		store_view(sample, first, Min(sample->nrows - first, BATCH_ROWS), view);
+		key_codes(shape, view->columns, view->nrows, &codes[first]);
+	}
+	return codes;
+}
+
 static int
-compare_with_sample(const Bounds *bounds, const Vector *key, int row, uint64 code,
+compare_with_sample(const KeyBounds *bounds, const Vector *key, int row, uint64 code,
 					int sampled)
 {
-	uint64 other = ((uint64 *) bounds->codes.data)[sampled];
+	uint64 other = bounds->codes[sampled];
 
 	if (code != other)
 		return code < other ? -1 : 1;
@@ -76,15 +88,15 @@ compare_with_sample(const Bounds *bounds, const Vector *key, int row, uint64 cod
 static int
 compare_samples(const void *a, const void *b, void *arg)
 {
-	const Bounds *bounds = arg;
+	const KeyBounds *bounds = arg;
 	int row = *(const int *) a;
 
-	return compare_with_sample(bounds, bounds->sample->columns, row,
-							   ((uint64 *) bounds->codes.data)[row], *(const int *) b);
+	return compare_with_sample(bounds, bounds->sample->columns, row, bounds->codes[row],
+							   *(const int *) b);
 }
 
 static void
-take_quantiles(Bounds *bounds)
+take_quantiles(KeyBounds *bounds)
 {
 	int size = bounds->sample->nrows;
 	int *sorted = palloc(sizeof(int) * size);
@@ -96,43 +108,8 @@ take_quantiles(Bounds *bounds)
 		bounds->rows[i] = sorted[(int64) (i + 1) * size / (bounds->count + 1)];
 }
 
-static int64
-choose_stride(const Part *part, int npartitions, Size memory)
-{
-	Volume total = part_total(part);
-	int64 stride = Max(total.rows / ((int64) npartitions * SAMPLES_PER_PARTITION),
-					   total.bytes / (int64) memory);
-
-	return Max(Min(stride, total.rows / SAMPLES_PER_PARTITION), 1);
-}
-
-Bounds *
-choose_bounds(const KeyTable *table, const Part *part, int npartitions, Size memory)
-{
-	MemoryContext context;
-	MemoryContext old;
-	Bounds *bounds;
-
-	Assert(part_total(part).rows > 0);
-	if (!table->shape->needs_order)
-		return NULL;
-	context = AllocSetContextCreate(CurrentMemoryContext, "dsquery bounds",
-									ALLOCSET_DEFAULT_SIZES);
-	old = MemoryContextSwitchTo(context);
-	bounds = palloc(sizeof(Bounds));
-	*bounds =
-		(Bounds){context, table->shape,
-				 make_store(columns_at(linitial(part->shuffle->lanes),
-									   position_range(0, table->shape->ncolumns))),
-				 make_array(), npartitions - 1};
-	draw_sample(bounds, part, choose_stride(part, npartitions, memory));
-	take_quantiles(bounds);
-	MemoryContextSwitchTo(old);
-	return bounds;
-}
-
 static int
-find_partition(const Bounds *bounds, const Vector *key, int row, uint64 code)
+find_partition(const KeyBounds *bounds, const Vector *key, int row, uint64 code)
 {
 	int low = 0;
 	int high = bounds->count;
@@ -152,9 +129,10 @@ find_partition(const Bounds *bounds, const Vector *key, int row, uint64 code)
 	return low;
 }
 
-void
-bounds_partitions(const Bounds *bounds, const Batch *batch, uint64 *partitions)
+static void
+place_by_keys(const Bounds *base, const Batch *batch, uint64 *partitions)
 {
+	const KeyBounds *bounds = (const KeyBounds *) base;
 	uint64 codes[BATCH_ROWS];
 
 	key_codes(bounds->shape, batch->columns, batch->nrows, codes);
@@ -162,8 +140,38 @@ bounds_partitions(const Bounds *bounds, const Batch *batch, uint64 *partitions)
 		partitions[row] = find_partition(bounds, batch->columns, row, codes[row]);
 }
 
+Bounds *
+choose_bounds(const KeyTable *table, const Part *part, int npartitions, Size memory)
+{
+	const KeyShape *shape = table->shape;
+	MemoryContext context;
+	MemoryContext old;
+	KeyBounds *bounds;
+	Store *sample;
+
+	Assert(part_total(part).rows > 0);
+	if (!shape->needs_order)
+		return NULL;
+	context = AllocSetContextCreate(CurrentMemoryContext, "dsquery bounds",
+									ALLOCSET_DEFAULT_SIZES);
+	old = MemoryContextSwitchTo(context);
+	sample = make_store(
+		columns_at(linitial(part->shuffle->lanes), position_range(0, shape->ncolumns)));
+	draw_sample(sample, part, npartitions, memory);
+	bounds = palloc(sizeof(KeyBounds));
+	*bounds = (KeyBounds){.base = {place_by_keys},
+						  .context = context,
+						  .shape = shape,
+						  .sample = sample,
+						  .codes = codes_of_sample(shape, sample),
+						  .count = npartitions - 1};
+	take_quantiles(bounds);
+	MemoryContextSwitchTo(old);
+	return &bounds->base;
+}
+
 void
 free_bounds(Bounds *bounds)
 {
-	MemoryContextDelete(bounds->context);
+	MemoryContextDelete(((KeyBounds *) bounds)->context);
 }

@@ -13,10 +13,13 @@
 /* A sieve, a promise, and the tasks of each phase. */
 #define WORDS_PER_REDUCER 7
 
+/* The tasks of shuffling it into ranges, and of sorting those. */
+#define WORDS_PER_RESULT 2
+
 static int
 count_shuffles(const Program *program)
 {
-	return list_length(program->streams) +
+	return list_length(program->streams) + SHUFFLES_PER_RESULT +
 		   SHUFFLES_PER_REDUCER * list_length(program->reducers);
 }
 
@@ -25,6 +28,12 @@ int
 reducer_shuffle_id(const Program *program, const Reducer *reducer, ShuffleRole role)
 {
 	return list_length(program->streams) + SHUFFLES_PER_REDUCER * reducer->id + role;
+}
+
+int
+result_shuffle_id(const Program *program, ResultRole role)
+{
+	return count_shuffles(program) - SHUFFLES_PER_RESULT + role;
 }
 
 /* One more element gives the lanes of all shuffles.  A fold has two for each label. */
@@ -44,6 +53,8 @@ number_lanes(const Program *program)
 		for (int role = 0; role < SHUFFLES_PER_REDUCER; role++, id++)
 			first[id + 1] = first[id] + (role == SHUFFLE_CENSUS ? 1 : nlanes);
 	}
+	for (; id < count_shuffles(program); id++)
+		first[id + 1] = first[id] + 1;
 	return first;
 }
 
@@ -62,7 +73,7 @@ count_words(const Program *program)
 		count += 1 + ((Stream *) lfirst(lc))->nreaders;
 	foreach(lc, program->reducers)
 		count += list_length(((Reducer *) lfirst(lc))->labels);
-	return count;
+	return count + WORDS_PER_RESULT;
 }
 
 /*
@@ -243,6 +254,8 @@ process_release(Process *process)
 		if (process->sources[id].spool)
 			shuffle_close_files(process->sources[id].spool);
 	}
+	if (process->sorted)
+		shuffle_close_files(process->sorted);
 	pool_detach(process->pool);
 	if (process->census_pool)
 		pool_detach(process->census_pool);

@@ -34,6 +34,14 @@ typedef enum ShuffleRole
 	SHUFFLES_PER_REDUCER
 } ShuffleRole;
 
+/* Those that sorting the result takes. */
+typedef enum ResultRole
+{
+	RESULT_RANGES,
+	RESULT_SORTED,
+	SHUFFLES_PER_RESULT
+} ResultRole;
+
 typedef struct Progress
 {
 	const Reducer *reducer; /* NULL outside any round */
@@ -75,6 +83,7 @@ typedef struct Process
 	StreamSource *sources; /* by Stream.id */
 	Appetite appetite;
 	Trial *trial; /* or NULL */
+	Shuffle *sorted;	   /* see open_sorted_result() */
 	Progress progress;
 	ProcessCounters counters;
 	double ms_in_rounds;
@@ -127,6 +136,7 @@ extern void process_attach_pools(Process *process, PoolShared *shared,
 extern void process_set_budget(Process *process, int nworking);
 extern int reducer_shuffle_id(const Program *program, const Reducer *reducer,
 							  ShuffleRole role);
+extern int result_shuffle_id(const Program *program, ResultRole role);
 extern Shuffle *open_shuffle(Process *process, ShuffleSpec spec, List *lanes,
 							 Pool *pool);
 extern void await_shuffle(Process *process, const Shuffle *shuffle, Phase phase);

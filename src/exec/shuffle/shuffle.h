@@ -54,7 +54,7 @@ typedef struct Shuffle
 	File *files; /* by writer; 0 until opened */
 	off_t file_size;
 	Reader **readers;			 /* by lane */
-	const struct Bounds *bounds; /* if not NULL, these choose a key's partition */
+	const struct Bounds *bounds; /* if not NULL, these choose a row's partition */
 	MemoryContext context;
 
 	/* To assert the barrier: the team's count, or NULL; what it must be for a read. */
@@ -109,7 +109,7 @@ extern Volume part_volume(const Part *part, int lane);
 extern Volume part_total(const Part *part);
 extern void part_release(const Part *part);
 
-/* writer.c.  key is the shape of the rows' first columns, or NULL for a spool. */
+/* writer.c.  key is the shape of the rows' first columns, or NULL if none. */
 extern Sink *open_writer(Shuffle *shuffle, int lane, const KeyShape *key);
 extern Volume close_writer(Sink *sink);
 

@@ -88,7 +88,7 @@ add_chunk(Writer *writer, int open, ChunkLink link, Gap gap)
 {
 	Shuffle *shuffle = writer->shuffle;
 	int partition =
-		writer->key ? open : (int) (writer->nsealed++ % shuffle->npartitions);
+		writer->nopen > 1 ? open : (int) (writer->nsealed++ % shuffle->npartitions);
 	ChunkList *list = shuffle_list(shuffle, writer->lane, partition, shuffle->writer);
 	Chunk *chunk = pool_pointer(shuffle->pool, link.position);
 	int64 bytes = (int64) link.size - (int64) sizeof(Chunk) - (gap.back - gap.front);
@@ -226,7 +226,7 @@ choose_partitions(const Writer *writer, const Batch *batch, uint64 *partitions)
 	if (writer->nopen == 1)
 		memset(partitions, 0, sizeof(uint64) * batch->nrows);
 	else if (writer->shuffle->bounds)
-		bounds_partitions(writer->shuffle->bounds, batch, partitions);
+		writer->shuffle->bounds->place(writer->shuffle->bounds, batch, partitions);
 	else
 	{
 		key_codes(writer->key, batch->columns, batch->nrows, partitions);
@@ -267,7 +267,7 @@ open_writer(Shuffle *shuffle, int lane, const KeyShape *key)
 	writer->lane = lane;
 	writer->key = key;
 	writer->layout = make_layout(list_nth(shuffle->lanes, lane));
-	writer->nopen = key ? shuffle->npartitions : 1;
+	writer->nopen = key || shuffle->bounds ? shuffle->npartitions : 1;
 	writer->gaps = palloc0(sizeof(Gap) * writer->nopen);
 	writer->chunks = palloc(sizeof(ChunkLink) * writer->nopen);
 	return &writer->sink;

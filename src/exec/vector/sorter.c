@@ -28,7 +28,7 @@ sorter_put(Sink *sink, const Batch *batch)
 }
 
 Sorter *
-make_sorter(const List *columns, const List *order, int memory, int options)
+make_sorter(const List *columns, const List *order, int memory)
 {
 	Sorter *sorter = palloc(sizeof(Sorter));
 	TupleDesc descriptor = columns_tupdesc(columns);
@@ -48,11 +48,11 @@ make_sorter(const List *columns, const List *order, int memory, int options)
 		nulls_first[i] = key->nulls_first;
 	}
 	sorter->sink.put = sorter_put;
-	sorter->sort = tuplesort_begin_heap(descriptor, nkeys, attnums, operators,
-										collations, nulls_first, memory, NULL, options);
+	sorter->sort =
+		tuplesort_begin_heap(descriptor, nkeys, attnums, operators, collations,
+							 nulls_first, memory, NULL, TUPLESORT_NONE);
 	sorter->input = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
 	sorter->output = MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple);
-	sorter->nreturned = list_length(columns);
 	return sorter;
 }
 
@@ -77,15 +77,9 @@ sorter_next(Sorter *sorter, Datum *values, bool *nulls)
 	if (!tuplesort_gettupleslot(sorter->sort, true, false, slot, NULL))
 		return false;
 	slot_getallattrs(slot);
-	memcpy(values, slot->tts_values, sizeof(Datum) * sorter->nreturned);
-	memcpy(nulls, slot->tts_isnull, sizeof(bool) * sorter->nreturned);
+	memcpy(values, slot->tts_values, sizeof(Datum) * slot->tts_nvalid);
+	memcpy(nulls, slot->tts_isnull, sizeof(bool) * slot->tts_nvalid);
 	return true;
-}
-
-void
-sorter_rewind(Sorter *sorter)
-{
-	tuplesort_rescan(sorter->sort);
 }
 
 void

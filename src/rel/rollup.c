@@ -1,0 +1,373 @@
+/*
+ * rollup.c
+ *	  Computes coarser groupings from finer ones.
+ *
+ * Grouping sets are groupings of one input with the same aggregates.  If one has all
+ *the groups of another and more, the other can add up its subtotals, and need not read
+ *the input again.  That is done only where the result is the very same, so not for
+ *floats.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_oper.h"
+#include "parser/parser.h"
+#include "utils/acl.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "compat.h"
+#include "rel/dag.h"
+#include "rel/heed.h"
+#include "rel/rollup.h"
+#include "rel/scalars.h"
+
+typedef struct Member Member;
+struct Member
+{
+	const Rel *rel;
+	List *numbers; /* of its groups, in the lattice's list */
+	Bitmapset *set;
+	Member *finer; /* whose subtotals it adds up, or NULL */
+	bool has_coarser;
+	Rel *subtotals; /* its groups, and then the lattice's parts; NULL until needed */
+};
+
+/* The groupings of one input that have the same aggregates. */
+typedef struct Lattice
+{
+	const List *aggregates;
+	List *groups;  /* all that any member has */
+	List *members; /* of Member */
+} Lattice;
+
+/* Of a node that is equal() to one in the list. */
+static int
+place_in(const List *nodes, const void *node)
+{
+	int place = 0;
+
+	while (!equal(list_nth(nodes, place), node))
+		place++;
+	return place;
+}
+
+/* --------------------------------------------------------------- aggregates */
+
+static const struct
+{
+	Oid sum;
+	Oid average;
+} exact_sums[] = {{F_SUM_INT2, F_AVG_INT2},
+				  {F_SUM_INT4, F_AVG_INT4},
+				  {F_SUM_INT8, F_AVG_INT8},
+				  {F_SUM_NUMERIC, F_AVG_NUMERIC}};
+
+/* The sum that the call is, or is the average of; or InvalidOid. */
+static Oid
+sum_within(const Aggref *call)
+{
+	for (int i = 0; i < (int) lengthof(exact_sums); i++)
+		if (call->aggfnoid == exact_sums[i].sum ||
+			call->aggfnoid == exact_sums[i].average)
+			return exact_sums[i].sum;
+	return InvalidOid;
+}
+
+static bool
+is_average(const Aggref *call)
+{
+	return OidIsValid(sum_within(call)) && sum_within(call) != call->aggfnoid;
+}
+
+static bool
+is_count(const Aggref *call)
+{
+	return call->aggfnoid == F_COUNT_ || call->aggfnoid == F_COUNT_ANY;
+}
+
+/* An average is never called, so one that is forbidden must stay to raise its error. */
+static bool
+has_subtotals(const Aggref *call)
+{
+	if (call->aggdistinct != NIL || call->aggorder != NIL)
+		return false;
+	if (is_average(call))
+		return function_aclcheck(call->aggfnoid, GetUserId(), ACL_EXECUTE) ==
+			   ACLCHECK_OK;
+	return is_count(call) || OidIsValid(sum_within(call)) ||
+		   (is_extreme(call) && call->aggfnoid < FirstGenbkiObjectId);
+}
+
+/* Another aggregate of the same rows. */
+static Aggref *
+sibling_call(const Aggref *call, Oid function)
+{
+	Aggref *sibling = copyObjectImpl(call);
+
+	sibling->aggfnoid = function;
+	sibling->aggtype = get_func_rettype(function);
+	return sibling;
+}
+
+/* The aggregates whose subtotals give those of the call. */
+static List *
+parts_of(Aggref *call)
+{
+	return is_average(call) ? list_make2(sibling_call(call, sum_within(call)),
+										 sibling_call(call, F_COUNT_ANY))
+							: list_make1(call);
+}
+
+static List *
+parts_of_all(const List *calls)
+{
+	List *parts = NIL;
+	ListCell *lc;
+
+	foreach(lc, calls)
+		parts = list_concat_unique(parts, parts_of(lfirst(lc)));
+	return parts;
+}
+
+/* Merges the subtotals of an aggregate, which are in that column. */
+static Aggref *
+merging_call(const Aggref *part, Var *subtotal)
+{
+	Aggref *call;
+
+	if (!is_extreme(part))
+		return make_aggregate_call(subtotal->vartype == INT8OID ? F_SUM_INT8
+																: F_SUM_NUMERIC,
+								   NUMERICOID, (Expr *) subtotal);
+	call = make_aggregate_call(part->aggfnoid, part->aggtype, (Expr *) subtotal);
+	call->aggcollid = part->aggcollid;
+	call->inputcollid = part->inputcollid;
+	return call;
+}
+
+static Expr *
+as_type(void *value, Oid type)
+{
+	return (Expr *) coerce_to_specific_type(NULL, value, type, "ROLLUP");
+}
+
+/* The call's value, where the last columns are the totals of all parts. */
+static Expr *
+final_value(Aggref *call, const List *parts, const List *columns)
+{
+	int first = list_length(columns) - list_length(parts);
+	List *totals = NIL;
+	ListCell *lc;
+
+	foreach(lc, parts_of(call))
+		totals =
+			lappend(totals, column_var(columns, first + place_in(parts, lfirst(lc))));
+	if (is_average(call))
+		return (Expr *) make_op(make_parsestate(NULL), SystemFuncName("/"),
+								(Node *) as_type(linitial(totals), NUMERICOID),
+								(Node *) as_type(lsecond(totals), NUMERICOID), NULL,
+								-1);
+
+	/* Without groups there is a row even for no subtotals, whose sum is NULL. */
+	if (is_count(call))
+		return make_coalesce(as_type(linitial(totals), INT8OID), make_bigint(0));
+	return as_type(linitial(totals), call->aggtype);
+}
+
+/* ----------------------------------------------------------------- lattices */
+
+static bool
+may_roll_up(const Rel *rel)
+{
+	ListCell *lc;
+
+	if (rel->kind != REL_GROUP || rel_is_volatile(rel) ||
+		expression_returns_set((Node *) as_group(rel)->groups))
+		return false;
+	foreach(lc, as_group(rel)->aggregates)
+		if (!has_subtotals(lfirst(lc)))
+			return false;
+	return true;
+}
+
+/* lattices are those of the grouping's input. */
+static Lattice *
+find_lattice(List **lattices, const Rel *rel)
+{
+	Lattice *lattice;
+	ListCell *lc;
+
+	foreach(lc, *lattices)
+		if (equal(((Lattice *) lfirst(lc))->aggregates, as_group(rel)->aggregates))
+			return lfirst(lc);
+	lattice = palloc0(sizeof(Lattice));
+	lattice->aggregates = as_group(rel)->aggregates;
+	*lattices = lappend(*lattices, lattice);
+	return lattice;
+}
+
+static void
+join_lattice(Lattice *lattice, Member *member, const Rel *rel)
+{
+	ListCell *lc;
+
+	member->rel = rel;
+	foreach(lc, as_group(rel)->groups)
+	{
+		lattice->groups = list_append_unique(lattice->groups, lfirst(lc));
+		member->numbers =
+			lappend_int(member->numbers, place_in(lattice->groups, lfirst(lc)));
+	}
+	member->set = position_set(member->numbers);
+	lattice->members = lappend(lattice->members, member);
+}
+
+static int
+compare_fineness(const ListCell *a, const ListCell *b)
+{
+	const Member *first = lfirst(a);
+	const Member *second = lfirst(b);
+	int difference = bms_num_members(first->set) - bms_num_members(second->set);
+
+	return difference != 0 ? difference : bms_compare(first->set, second->set);
+}
+
+/* Each takes the least of those that are finer, as likely to have the fewest rows. */
+static void
+link_members(Lattice *lattice)
+{
+	ListCell *lc, *other;
+
+	list_sort(lattice->members, compare_fineness);
+	foreach(lc, lattice->members)
+	{
+		Member *member = lfirst(lc);
+
+		CHECK_FOR_INTERRUPTS();
+		for_each_from(other, lattice->members, foreach_current_index(lc) + 1)
+		{
+			if (bms_subset_compare(member->set, ((Member *) lfirst(other))->set) !=
+				BMS_SUBSET1)
+				continue;
+			member->finer = lfirst(other);
+			member->finer->has_coarser = true;
+			break;
+		}
+	}
+}
+
+/* By dag_index(). */
+static Member *
+find_members(const Dag *dag)
+{
+	Member *members = dag_notes(dag, Member);
+	List **lattices = dag_notes(dag, List *);
+	ListCell *lc, *lattice;
+
+	foreach(lc, dag->visits)
+	{
+		const Rel *rel = ((Visit *) lfirst(lc))->rel;
+
+		if (rel->kind == REL_GROUP && dag_shares(dag, only_input(rel)) &&
+			may_roll_up(rel))
+			join_lattice(find_lattice(&lattices[dag_index(dag, only_input(rel))], rel),
+						 &members[foreach_current_index(lc)], rel);
+	}
+	foreach(lc, dag->visits)
+		foreach(lattice, lattices[foreach_current_index(lc)])
+			link_members(lfirst(lattice));
+	return members;
+}
+
+/* ---------------------------------------------------------------- rewriting */
+
+static Rel *
+make_subtotals(const Member *member, Rel *input, List *groups, List *calls)
+{
+	Rel *rel =
+		make_rel(REL_GROUP, list_make1(input),
+				 list_truncate(list_copy(member->rel->columns), list_length(groups)));
+	ListCell *lc;
+
+	as_group(rel)->groups = groups;
+	as_group(rel)->aggregates = calls;
+	foreach(lc, calls)
+		rel->columns =
+			lappend(rel->columns,
+					column_of_expr(get_func_name(lfirst_node(Aggref, lc)->aggfnoid),
+								   lfirst(lc)));
+	return copy_location(rel, member->rel);
+}
+
+/* finer has the subtotals of member->finer. */
+static Rel *
+merge_subtotals(const Member *member, Rel *finer, const List *parts)
+{
+	const List *numbers = member->finer->numbers;
+	List *groups = NIL;
+	List *calls = NIL;
+	ListCell *lc;
+
+	foreach(lc, member->numbers)
+		groups = lappend(
+			groups, column_var(finer->columns, position_in(numbers, lfirst_int(lc))));
+	foreach(lc, parts)
+		calls = lappend(
+			calls, merging_call(lfirst(lc), column_var(finer->columns,
+													   list_length(numbers) +
+														   foreach_current_index(lc))));
+	return make_subtotals(member, finer, groups, calls);
+}
+
+static Rel *
+subtotals_of(Member *member, Rel *input, List *parts)
+{
+	check_stack_depth();
+	if (member->subtotals == NULL)
+		member->subtotals =
+			member->finer
+				? merge_subtotals(member, subtotals_of(member->finer, input, parts),
+								  parts)
+				: make_subtotals(member, input, as_group(member->rel)->groups, parts);
+	return member->subtotals;
+}
+
+static Rel *
+from_subtotals(Member *member, Rel *input)
+{
+	const RelGroup *group = as_group(member->rel);
+	List *parts = parts_of_all(group->aggregates);
+	Rel *subtotals = subtotals_of(member, input, parts);
+	List *targets =
+		vars_at(subtotals->columns, position_range(0, list_length(group->groups)));
+	ListCell *lc;
+
+	foreach(lc, group->aggregates)
+		targets = lappend(targets, final_value(lfirst(lc), parts, subtotals->columns));
+	return make_project(subtotals, targets, member->rel->columns);
+}
+
+Rel *
+roll_up_groups(Rel *root)
+{
+	Dag *dag = make_dag(root);
+	Member *members = find_members(dag);
+	ListCell *lc;
+
+	foreach(lc, dag->visits)
+	{
+		Visit *visit = lfirst(lc);
+		Member *member = &members[visit->index];
+
+		visit->result =
+			member->finer || member->has_coarser
+				? from_subtotals(member, dag_result(dag, only_input(visit->rel)))
+				: copy_over_results(dag, visit->rel);
+	}
+	return dag_result(dag, root);
+}
