@@ -98,6 +98,7 @@ SELECT q, verdict(q, q), read_of(q, 'r') FROM (VALUES
     ('SELECT * FROM r ORDER BY v, id LIMIT 150'),
     ('SELECT * FROM r ORDER BY v DESC, id DESC LIMIT 150'),
     ('SELECT * FROM r ORDER BY v FETCH FIRST 3 ROWS WITH TIES'),
+    ('SELECT id, 0 FROM r UNION ALL SELECT k, w FROM s ORDER BY 1, 2 LIMIT 5 OFFSET 2'),
     ('SELECT * FROM r JOIN s USING (k) WHERE w = 3 ORDER BY id DESC LIMIT 5'),
     ('SELECT * FROM r LEFT JOIN s ON r.k = s.k AND w = 3 ORDER BY id LIMIT 5'),
     ('SELECT * FROM (SELECT v, rank() OVER (ORDER BY v) n FROM r) t WHERE n <= 3'),

@@ -67,6 +67,8 @@ simplify(const Planner *planner, Rel *root)
 	root = verified(share_subexpressions(root), columns, "sharing");
 	root = verified(unshare_scans(root), columns, "copying scans");
 	root = verified(push_selections(planner, root), columns, "pushing selections");
+	if (planner->settings.goal == PLAN_FAST)
+		root = verified(limit_unions(root), columns, "limiting unions");
 	return verified(tighten_ranks(root), columns, "tightening ranks");
 }
 

@@ -151,6 +151,7 @@ extern Bitmapset *native_inputs(const Rel *rel, const Bitmapset *columns);
 extern const NativePlan *plan_native(Rel *rel, Bitmapset *columns);
 
 /* ranks.c */
+extern Rel *limit_unions(Rel *root);
 extern Rel *tighten_ranks(Rel *root);
 extern Rel *leave_ranks_to_postgres(Rel *root);
 

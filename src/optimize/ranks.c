@@ -8,6 +8,7 @@
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
 #include "common/int.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -202,6 +203,78 @@ bound_ranks(Rel *root)
 			bound_by_selection(dag, visit->rel);
 		else if (visit->rel->kind == REL_LIMIT)
 			bound_by_limit(dag, visit->rel);
+	}
+	return dag_result(dag, root);
+}
+
+/* ------------------------------------------------------------------- unions */
+
+/*
+ * The same order over a projection's input, less its constants.  False if there is
+ * none.
+ */
+static bool
+move_order_down(const Rel *rel, List **order)
+{
+	List *outputs = rel_outputs(rel);
+	List *moved = NIL;
+	ListCell *lc;
+
+	foreach(lc, *order)
+	{
+		const Node *output = list_nth(outputs, ((SortKey *) lfirst(lc))->column);
+
+		if (IsA(output, Var))
+			moved = lappend(moved,
+							moved_key(lfirst(lc), var_position((const Var *) output)));
+		else if (!IsA(output, Const))
+			return false;
+	}
+	*order = moved;
+	return true;
+}
+
+static Rel *
+limit_operands(const Dag *dag, const Rel *rel, RelLimit limit, bool is_operand)
+{
+	bool is_own = !dag_shares(dag, rel);
+
+	check_stack_depth();
+	if (is_own && rel->kind == REL_UNION && as_set_op(rel)->all)
+		return copy_rel(rel,
+						list_make2(limit_operands(dag, left_input(rel), limit, true),
+								   limit_operands(dag, right_input(rel), limit, true)));
+	if (is_own && maps_rows_one_to_one(rel) && move_order_down(rel, &limit.order))
+		return copy_rel(
+			rel, list_make1(limit_operands(dag, only_input(rel), limit, is_operand)));
+	return is_operand ? make_limit(dag_result(dag, rel), limit) : dag_result(dag, rel);
+}
+
+/*
+ * The first rows of a UNION ALL are among the first of its operands, each of which may
+ * then stop early or read an index.
+ */
+Rel *
+limit_unions(Rel *root)
+{
+	Dag *dag = make_dag(root);
+	ListCell *lc;
+
+	foreach(lc, dag->visits)
+	{
+		Visit *visit = lfirst(lc);
+		const RelLimit *limit =
+			visit->rel->kind == REL_LIMIT ? as_limit(visit->rel) : NULL;
+		Expr *end = limit && limit->keys == NIL && !limit->with_ties
+						? end_of_limit(limit)
+						: NULL;
+
+		visit->result = copy_over_results(dag, visit->rel);
+		if (end)
+			set_input(visit->result, 0,
+					  limit_operands(dag, only_input(visit->rel),
+									 (RelLimit){.order = limit->order, .count = end},
+									 false));
 	}
 	return dag_result(dag, root);
 }

@@ -66,6 +66,8 @@ def random_settings(
     if rng.random() < (0.7 if large else 0.3):
         off = (switch for switch in SWITCHES.values() if rng.random() < 0.4)
         settings.update(dict.fromkeys(off, "off"))
+    if rng.random() < 0.3:  # so that even small tables have their keys looked up
+        settings["enable_seqscan"] = "off"
     if rng.random() < 0.3:
         settings["dsquery.plan"] = rng.choice(("rounds", "literal"))
     if rng.random() < (0.5 if generic else 0.02):

@@ -29,7 +29,9 @@ from tree import (
 SWITCHES = {
     "bloom_filter": "dsquery.enable_bloom_filter",
     "combiner": "dsquery.enable_combiner",
+    "empty_side": "dsquery.enable_early_stop",
     "hot_keys": "dsquery.enable_hot_key_split",
+    "predicate_transfer": "dsquery.enable_predicate_transfer",
     "replication": "dsquery.enable_replication",
 }
 
@@ -55,7 +57,7 @@ DEMANDED = {
         *("side of an outer join", "bare position"),
     ),
     "keys": ("hash as a key", "key with no hash function", "record key"),
-    "runs": ("workers launched", "spilled", "combiner_quit", *SWITCHES),
+    "runs": ("workers launched", "spilled", "combiner_quit", "index_probe", *SWITCHES),
     "turned off": tuple(SWITCHES.values()),
 }
 

@@ -47,6 +47,7 @@ class Table:
     key: str | None
     rows: tuple[Row, ...]
     analyzed: bool
+    indexes: tuple[tuple[str, ...], ...] = ()
 
     def key_name(self) -> str:
         """Return the name of the key's constraint."""
@@ -67,6 +68,12 @@ class Table:
             lines.append(
                 f"INSERT INTO {self.name} VALUES {values} ON CONFLICT DO NOTHING;"
             )
+        names = {a.name for a in self.attributes}  # shrinking may have dropped some
+        lines += [
+            f"CREATE INDEX ON {self.name} ({', '.join(index)});"
+            for index in self.indexes
+            if names.issuperset(index)
+        ]
         if self.analyzed:
             lines.append(f"ANALYZE {self.name};")
         return "\n".join(lines)
@@ -156,7 +163,10 @@ def _random_table(
         constraint += f" ({', '.join(a.name for a in key)})"
     elif rng.random() < 0.5:
         rows += rng.choices(rows, k=size // 3)
-    return Table(name, tuple(attributes), constraint, tuple(rows), rng.random() < 0.5)
+    analyzed = rng.random() < 0.5
+    keys = (random_key(rng, attributes) for _ in range(rng.choice((0, 1, 2, 3))))
+    indexes = tuple(tuple(a.name for a in key) for key in keys if key)
+    return Table(name, tuple(attributes), constraint, tuple(rows), analyzed, indexes)
 
 
 def _random_values(
