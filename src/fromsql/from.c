@@ -20,6 +20,9 @@
 #include "rel/fallible.h"
 #include "rel/scalars.h"
 
+/* From optimizer/planmain.h, whose make_limit() is not ours. */
+extern PGDLLIMPORT int join_collapse_limit;
+
 static void add_item(Scope *scope, Node *item);
 
 /* --------------------------------------------------------------- conjuncts */
@@ -325,6 +328,22 @@ add_full_join(Scope *scope, const JoinExpr *join)
 	scope->has_items = true;
 }
 
+static bool
+is_free_join(const Node *item)
+{
+	return IsA(item, JoinExpr) && ((const JoinExpr *) item)->jointype == JOIN_INNER &&
+		   join_collapse_limit > 1;
+}
+
+static void
+add_join_as_written(Scope *scope, const JoinExpr *join)
+{
+	scope->pending =
+		add_conjuncts(scope->pending, absolute(scope->level, join->quals), scope);
+	add_item(scope, join->larg);
+	add_item(scope, join->rarg);
+}
+
 /* The items that inner joins connect.  Their conditions become pending. */
 static List *
 flatten(Scope *scope, List *items, Node *item)
@@ -332,7 +351,7 @@ flatten(Scope *scope, List *items, Node *item)
 	const JoinExpr *join = (const JoinExpr *) item;
 
 	check_stack_depth();
-	if (!IsA(item, JoinExpr) || join->jointype != JOIN_INNER)
+	if (!is_free_join(item))
 		return lappend(items, item);
 	items = flatten(scope, flatten(scope, items, join->larg), join->rarg);
 	scope->pending =
@@ -460,12 +479,14 @@ add_item(Scope *scope, Node *item)
 	CHECK_FOR_INTERRUPTS();
 	if (per_row)
 		test_ready(scope);
-	if (IsA(item, JoinExpr) && join->jointype == JOIN_INNER)
+	if (is_free_join(item))
 		add_items(scope, list_make1(item));
 	else if (!per_row && !can_begin(scope, item, needs))
 		add_apart(scope, item, needs);
 	else if (IsA(item, RangeTblRef))
 		add_entry(scope, ((RangeTblRef *) item)->rtindex);
+	else if (join->jointype == JOIN_INNER)
+		add_join_as_written(scope, join);
 	else if (join->jointype == JOIN_FULL)
 		add_full_join(scope, join);
 	else if (join->jointype == JOIN_LEFT)

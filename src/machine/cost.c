@@ -181,6 +181,12 @@ is_worth_replicating(double nfirst, double nsecond, int nprocesses)
 	return nfirst <= CACHED_PAIRS || nfirst * nprocesses * 4 <= nsecond;
 }
 
+bool
+is_worth_sieving(double nfirst, double nsecond)
+{
+	return nfirst * 2 <= nsecond;
+}
+
 Cost
 match_cost(Traffic first, Traffic second, bool replicated, double nmatches)
 {

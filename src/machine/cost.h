@@ -53,10 +53,11 @@ extern Cost sieve_cost(double rows);
 extern Cost shuffle_cost(Traffic pairs);
 extern Cost emit_cost(Traffic rows);
 
-/*
- * Is the label that was mapped first so small that each process should hold all of it?
- */
+/* Is the label that is mapped first so small that each process should hold it all? */
 extern bool is_worth_replicating(double nfirst, double nsecond, int nprocesses);
+
+/* ... or that its keys should sieve the other? */
+extern bool is_worth_sieving(double nfirst, double nsecond);
 
 /* Bringing two labels' pairs together, and looking at so many with equal keys. */
 extern Cost match_cost(Traffic first, Traffic second, bool replicated, double nmatches);

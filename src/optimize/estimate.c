@@ -1,206 +1,315 @@
 /*
  * estimate.c
  *	  How many rows and distinct values a node has, from those of its inputs.
+ *
+ * Most columns are never asked about, so a column's Domain is derived on demand.
  */
 #include "postgres.h"
 
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/selfuncs.h"
 
-#include "optimize/planner.h"
-#include "optimize/statistics.h"
-#include "rel/equality.h"
-#include "rel/keys.h"
+#include "optimize/estimate.h"
 
 #define SET_RETURNING_FACTOR 10
+
+/* A join by the key of a source leaves no more of its rows than the other side has
+ * values. */
+typedef struct Narrowing
+{
+	uint32 source;
+	double source_rows;	 /* 0 if there is no such key */
+	Selectivity stretch; /* the share of its table in which those lie */
+} Narrowing;
 
 typedef struct Estimate
 {
 	double rows;
-	Domain domains[FLEXIBLE_ARRAY_MEMBER]; /* of each column */
+	double population;
+	List *outputs; /* rel_outputs() */
+
+	/* For each of the input_columns() of a join, 1 + one that it must equal, or 0. */
+	int *partners;
+	Narrowing narrowings[2]; /* of each side */
+
+	Domain domains[FLEXIBLE_ARRAY_MEMBER]; /* of each column; zeros until needed */
 } Estimate;
 
-static const Estimate *estimate_of(Rel *rel);
+static Estimate *estimate_of(Rel *rel);
 
-static void
-estimate_table(Rel *rel, Estimate *estimate)
+/* ----------------------------------------------------------------- domains */
+
+static Domain
+computed_domain(double values)
 {
-	const RelTable *table = as_table(rel);
-	int width = list_length(rel->columns);
-	double rows = table_leaf(rel, NIL)->rows;
-	double all = table->quals ? Max(rows, table_rows(table->relid)) : rows;
-
-	for (int i = 0; i < width - (table->sample != NULL); i++)
-		estimate->domains[i] = table_domain(rel, i, Max(all, 1));
-	if (table->sample)
-		estimate->domains[width - 1] = (Domain){NSUBSAMPLES, all, NSUBSAMPLES};
-	estimate->rows = clamp_row_est(table->sample ? rows / table->sample->nparts : rows);
+	return (Domain){.rows = values,
+					.keys = values,
+					.values = values,
+					.source = COMPUTED_SOURCE,
+					.source_rows = values};
 }
 
-/* Of one of its input_columns(). */
-static const Domain *
+/* A node may be on both sides, as two sources. */
+Domain
 input_domain(const Rel *rel, int position)
 {
 	int input = 0;
+	Domain domain;
 
 	while (position >= list_length(rel_input(rel, input)->columns))
 		position -= list_length(rel_input(rel, input++)->columns);
-	return &estimate_of(rel_input(rel, input))->domains[position];
+	domain = *domain_of(rel_input(rel, input), position);
+	if (rel->kind == REL_JOIN)
+		domain.source = hash_combine(murmurhash32(domain.source), input);
+	return domain;
 }
 
-/* Over the input_columns() of rel. */
-static Domain
+Domain
 expr_domain(const Rel *rel, const void *expr)
 {
-	Domain domain = {1, 1, 1};
+	Domain domain = computed_domain(1);
 	Bitmapset *positions;
+	double span = 0;
+	double most;
 
 	if (expr && IsA(expr, Var))
-		return *input_domain(rel, var_position(expr));
+		return input_domain(rel, var_position(expr));
 	positions = expr_positions(expr);
 	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
 	{
-		Domain own = *input_domain(rel, i);
+		Domain own = input_domain(rel, i);
 
+		span = own.span;
 		domain.rows = Max(domain.rows, own.rows);
-		domain.values = Min(domain.values * own.values, domain.rows);
+		domain.values = Min(domain.values * values_left(&own), domain.rows);
 		domain.keys = Min(domain.keys * own.keys, domain.rows);
 	}
+	most = most_results(expr, span);
+	domain.values = Min(domain.values, most);
+	domain.keys = Min(domain.keys, most);
+	domain.source_rows = domain.rows;
 	bms_free(positions);
 	return domain;
 }
 
+/* Of a column that equals another.  A key brings the columns that depend on it. */
+static Domain
+intersect_domains(Domain own, Domain other)
+{
+	own.values = Min(values_left(&own), values_left(&other));
+	if (other.keys >= other.rows && own.keys < own.rows)
+	{
+		own.source = other.source;
+		own.source_rows = other.source_rows;
+	}
+	own.keys = Min(own.keys, other.keys);
+	own.is_guess &= other.is_guess;
+	own.nulls = 0;
+	if (other.span > 0 && other.span < own.span)
+		own.span = other.span;
+	return own;
+}
+
+/* The operands mostly have the same values, unless one is a constant that marks it. */
+static Domain
+unite_domains(Domain a, Domain b)
+{
+	Domain domain = computed_domain(a.rows + b.rows);
+	bool apart = Min(a.keys, b.keys) <= 1;
+	double values[2] = {values_left(&a), values_left(&b)};
+
+	domain.keys = apart ? a.keys + b.keys : Max(a.keys, b.keys);
+	domain.values = apart ? values[0] + values[1] : Max(values[0], values[1]);
+	domain.span = a.span > 0 && b.span > 0 ? Max(a.span, b.span) : 0;
+	return domain;
+}
+
+/* Do its values occur about as often as in the input, and NULL no more often? */
 static bool
-is_lookup(const Expr *column, const Expr *value)
+keeps_frequencies(const Rel *rel, const Expr *output)
 {
-	return IsA(column, Var) && IsA(value, Const);
+	if (output == NULL || !IsA(output, Var))
+		return false;
+	if (rel->kind == REL_JOIN)
+		return !is_padded(rel, side_of(rel, output));
+	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
+		   rel->kind == REL_RENAME;
 }
 
-static bool
-has_statistics(const Rel *rel, const Expr *conjunct)
+/* Five years of a calendar have five years' weeks, but still all the days of a week. */
+static Domain
+narrow_domain(Domain domain, const Narrowing *narrowing)
 {
-	Bitmapset *positions = expr_positions(conjunct);
-
-	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
-		if (!OidIsValid(input_domain(rel, i)->relid))
-			return false;
-	return true;
-}
-
-static Selectivity
-asked_selectivity(const Rel *rel, const List *conjuncts)
-{
-	List *used = position_list(expr_positions(conjuncts));
-	List *domains = NIL;
-	ListCell *lc;
-
-	foreach(lc, used)
-		domains = lappend(domains, (Domain *) input_domain(rel, lfirst_int(lc)));
-	return conjuncts_selectivity(renumber_columns(conjuncts, used), domains);
-}
-
-/*
- * Of conjuncts over the input_columns() of rel.  An equality that PostgreSQL cannot
- * look up among the common values is judged as a join's key is.
- */
-static Selectivity
-selectivity(const Rel *rel, const List *conjuncts)
-{
-	Selectivity share = 1;
-	int budget = QUESTION_BUDGET;
-	List *asked = NIL;
-	ListCell *lc;
-
-	foreach(lc, conjuncts)
+	if (narrowing->source_rows == 0 || domain.source != narrowing->source)
+		return domain;
+	domain.source_rows = Min(domain.source_rows, narrowing->source_rows);
+	if (domain.is_ordered && narrowing->stretch < 1)
 	{
-		Expr *a;
-		Expr *b;
-		bool equates = is_own_equality(lfirst(lc), &a, &b);
-
-		if ((!equates || is_lookup(a, b) || is_lookup(b, a)) &&
-			has_statistics(rel, lfirst(lc)) && may_ask(lfirst(lc), &budget))
-			asked = lappend(asked, lfirst(lc));
-		else if (equates)
-			share /= Max(expr_domain(rel, a).keys, expr_domain(rel, b).keys);
-		else
-			share *= DEFAULT_INEQ_SEL;
+		domain.keys = ceil(domain.keys * narrowing->stretch);
+		domain.values = Min(domain.values, domain.keys);
+		domain.span *= narrowing->stretch;
+		domain.relid = InvalidOid;
 	}
-	return asked ? share * asked_selectivity(rel, asked) : share;
+	return domain;
 }
 
-/*
- * How many keys there are to choose from.  Columns of one table make no more
- * combinations than it has rows, which matters for keys of several columns.
- */
+static Domain
+joined_domain(const Rel *join, const Estimate *estimate, const Var *output)
+{
+	Domain domain = input_domain(join, var_position(output));
+	int partner = estimate->partners[var_position(output)];
+
+	if (partner > 0)
+		return intersect_domains(domain, input_domain(join, partner - 1));
+	return narrow_domain(domain, &estimate->narrowings[side_of(join, output)]);
+}
+
+static Domain
+output_domain(const Rel *rel, const Estimate *estimate, const Expr *output)
+{
+	if (output == NULL || IsA(output, Aggref) || IsA(output, WindowFunc))
+		return computed_domain(estimate->rows);
+	if (rel->kind == REL_JOIN && IsA(output, Var))
+		return joined_domain(rel, estimate, (const Var *) output);
+	return expr_domain(rel, output);
+}
+
+static Domain
+derive_domain(Rel *rel, const Estimate *estimate, int position)
+{
+	const Expr *output =
+		estimate->outputs ? list_nth(estimate->outputs, position) : NULL;
+	Domain domain;
+
+	if (rel->kind == REL_TABLE && as_table(rel)->sample &&
+		position == list_length(rel->columns) - 1)
+		return computed_domain(NSUBSAMPLES);
+	if (rel->kind == REL_TABLE)
+		return table_domain(rel, position, estimate->population);
+	if (rel->kind == REL_UNION)
+		return unite_domains(*domain_of(left_input(rel), position),
+							 *domain_of(right_input(rel), position));
+	if (rel->kind == REL_NATIVE && position < list_length(input_columns(rel)))
+		domain = input_domain(rel, position);
+	else
+		domain = output_domain(rel, estimate, output);
+	if (!keeps_frequencies(rel, output))
+		domain.relid = InvalidOid;
+	return domain;
+}
+
+/* A selection leaves the keys as they are: fewer of them then occur. */
+const Domain *
+domain_of(Rel *rel, int position)
+{
+	Estimate *estimate = estimate_of(rel);
+	Domain *domain = &estimate->domains[position];
+
+	if (domain->rows > 0)
+		return domain;
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	*domain = derive_domain(rel, estimate, position);
+	domain->source_rows = Min(domain->source_rows, estimate->rows);
+	if (column_at(rel->columns, position)->type == BOOLOID)
+		domain->values = Min(domain->values, 2);
+	return domain;
+}
+
+/* Takes the columns of the first one's source from *positions. */
 static double
-possible_keys(const Rel *rel, const Equijoin *equijoin)
+take_combinations(Rel *rel, Bitmapset **positions)
 {
-	List *sides[2] = {
-		equijoin->sides[0],
-		shift_columns(equijoin->sides[1], 0, list_length(left_input(rel)->columns))};
-	double most = Min(expr_domain(rel, sides[0]).rows, expr_domain(rel, sides[1]).rows);
-	double keys = 1;
-	ListCell *a, *b;
+	uint32 source = domain_of(rel, bms_next_member(*positions, -1))->source;
+	double combinations = 1;
+	double most = 1;
 
-	forboth(a, sides[0], b, sides[1])
+	for (int i = -1; (i = bms_next_member(*positions, i)) >= 0;)
 	{
-		double values =
-			Max(expr_domain(rel, lfirst(a)).keys, expr_domain(rel, lfirst(b)).keys);
+		const Domain *domain = domain_of(rel, i);
 
-		most = Max(most, values);
-		keys = Min(keys * values, most);
+		if (domain->source != source)
+			continue;
+		most = Max(most, domain->source_rows);
+		combinations = Min(combinations * values_left(domain), estimate_rows(rel));
+		*positions = bms_del_member(*positions, i);
 	}
-	for (int side = 0; side < 2 && equijoin->key != NIL; side++)
-	{
-		Rel *input = rel_input(rel, side);
-
-		if (estimate_rows(input) > keys &&
-			rel_is_unique_on(input, key_positions(equijoin, side)))
-			keys = estimate_rows(input);
-	}
-	return keys;
-}
-
-static double
-estimate_join(const Rel *rel)
-{
-	Equijoin equijoin = split_unguarded(rel);
-	double left = estimate_rows(left_input(rel));
-	double right = estimate_rows(right_input(rel));
-	double partners =
-		right / possible_keys(rel, &equijoin) * selectivity(rel, equijoin.residue);
-
-	switch (as_join(rel)->type)
-	{
-		case JOIN_SEMI:
-			return left * Min(partners, 1);
-		case JOIN_ANTI:
-			return left * Max(1 - partners, DEFAULT_INEQ_SEL);
-		case JOIN_LEFT:
-			return left * Max(partners, 1);
-		case JOIN_RIGHT:
-			return Max(left * partners, right);
-		case JOIN_FULL:
-			return Max(left * partners, left + right);
-		default:
-			return left * partners;
-	}
+	return Min(combinations, most);
 }
 
 double
 estimate_groups(Rel *rel, const Bitmapset *positions)
 {
-	List *chosen = position_list(positions);
-	List *domains = NIL;
-	ListCell *lc;
+	Bitmapset *left = bms_copy(positions);
+	double groups = 1;
 
-	foreach(lc, chosen)
-		domains =
-			lappend(domains, (Domain *) &estimate_of(rel)->domains[lfirst_int(lc)]);
-	return groups_among(all_vars(columns_at(rel->columns, chosen)), domains,
-						estimate_rows(rel));
+	while (!bms_is_empty(left) && groups < estimate_rows(rel))
+		groups *= take_combinations(rel, &left);
+	return clamp_row_est(Min(groups, estimate_rows(rel)));
+}
+
+/* ------------------------------------------------------------------- joins */
+
+/* Each row of the join has a partner, whose column has the same value. */
+static void
+note_partner(const Rel *join, Estimate *estimate, int position, int partner)
+{
+	Narrowing *narrowing = &estimate->narrowings[position >= input_offset(join, 1)];
+	Domain own = input_domain(join, position);
+	Domain other = input_domain(join, partner);
+	bool is_narrower = own.is_ordered && other.span > 0 && other.span < own.span;
+
+	estimate->partners[position] = partner + 1;
+	if (own.keys >= own.rows && narrowing->source_rows == 0)
+		*narrowing = (Narrowing){own.source, values_left(&other),
+								 is_narrower ? other.span / own.span : 1};
+}
+
+static double
+estimate_join(const Rel *join, Estimate *estimate)
+{
+	Equijoin equijoin = split_unguarded(join);
+	ListCell *a, *b;
+
+	estimate->partners = palloc0(sizeof(int) * input_offset(join, 2));
+	forboth(a, equijoin.sides[0], b, equijoin.sides[1])
+	{
+		int positions[2];
+
+		if (!IsA(lfirst(a), Var) || !IsA(lfirst(b), Var))
+			continue;
+		positions[0] = var_position(lfirst(a));
+		positions[1] = var_position(lfirst(b)) + input_offset(join, 1);
+		for (int side = 0; side < 2; side++)
+			if (!keeps_unmatched(join, side))
+				note_partner(join, estimate, positions[side], positions[1 - side]);
+	}
+	return estimate_rows(left_input(join)) * pairing_by(join, &equijoin).growth;
+}
+
+/* -------------------------------------------------------------------- rows */
+
+/*
+ * PostgreSQL's guesses soon multiply to a single row, after which any order of joins
+ * would seem free.  Too many rows cost far less, so we meet the table half way.
+ */
+static double
+estimate_table(Rel *rel, Estimate *estimate)
+{
+	const RelTable *table = as_table(rel);
+	Selectivity share = share_of_assumed_size(table->relid);
+	double rows = share * table_leaf(rel, NIL)->rows;
+
+	estimate->population =
+		table->quals ? Max(rows, share * table_rows(table->relid)) : rows;
+	if (selection_is_guessed(rel))
+		rows = sqrt(rows * estimate->population);
+	return table->sample ? rows / table->sample->nparts : rows;
 }
 
 static double
@@ -216,12 +325,14 @@ estimate_limit(const Rel *rel, const List *keys, const Expr *bound)
 }
 
 static double
-estimate_operator(Rel *rel)
+estimate_operator(Rel *rel, Estimate *estimate)
 {
 	double rows = rel->inputs ? estimate_rows(linitial(rel->inputs)) : 0;
 
 	switch (rel->kind)
 	{
+		case REL_TABLE:
+			return estimate_table(rel, estimate);
 		case REL_VALUES:
 			return list_length(as_values(rel)->rows);
 		case REL_KEPT:
@@ -235,13 +346,13 @@ estimate_operator(Rel *rel)
 		case REL_RANK:
 			return estimate_limit(rel, as_rank(rel)->keys, as_rank(rel)->count);
 		case REL_SELECT:
-			return rows * selectivity(rel, rel_conjuncts(rel));
+			return rows * estimate_selectivity(rel, rel_conjuncts(rel));
 		case REL_PROJECT:
 			return expression_returns_set((Node *) as_project(rel)->targets)
 					   ? rows * SET_RETURNING_FACTOR
 					   : rows;
 		case REL_JOIN:
-			return estimate_join(rel);
+			return estimate_join(rel, estimate);
 		case REL_UNION:
 			return rows + estimate_rows(right_input(rel));
 		case REL_INTERSECT:
@@ -252,7 +363,6 @@ estimate_operator(Rel *rel)
 								   expr_positions(rel_expressions(rel, ROLE_GROUP)));
 		case REL_DISTINCT:
 			return estimate_groups(only_input(rel), all_positions(rel->columns));
-		case REL_TABLE:
 		case REL_RENAME:
 		case REL_DIVIDE:
 		case REL_DIFFERENCE:
@@ -261,40 +371,20 @@ estimate_operator(Rel *rel)
 	return rows;
 }
 
-/* Do its values occur about as often as in the input, and NULL no more often? */
-static bool
-keeps_frequencies(const Rel *rel, const Expr *output)
+/* 0 if its rows are not some of its inputs'. */
+static double
+inherited_population(const Rel *rel)
 {
-	if (output == NULL || !IsA(output, Var))
-		return false;
-	if (rel->kind == REL_JOIN)
-		return !is_padded(rel, side_of(rel, output));
-	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-		   rel->kind == REL_RENAME;
+	if (emits_pairs(rel))
+		return Max(estimate_of(left_input(rel))->population,
+				   estimate_of(right_input(rel))->population);
+	if (rel->kind == REL_JOIN || rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
+		rel->kind == REL_RENAME)
+		return estimate_of(rel_input(rel, 0))->population;
+	return 0;
 }
 
-/* A selection leaves the domains as they are: fewer of their values then occur. */
-static void
-derive_estimate(Rel *rel, Estimate *estimate)
-{
-	List *outputs = rel_outputs(rel);
-	double rows = clamp_row_est(estimate_operator(rel));
-
-	estimate->rows = rows;
-	for (int i = 0; i < list_length(rel->columns); i++)
-	{
-		const Expr *output = outputs ? list_nth(outputs, i) : NULL;
-
-		estimate->domains[i] =
-			output && !IsA(output, Aggref) && !IsA(output, WindowFunc)
-				? expr_domain(rel, output)
-				: (Domain){rows, rows, rows};
-		if (!keeps_frequencies(rel, output))
-			estimate->domains[i].relid = InvalidOid;
-	}
-}
-
-static const Estimate *
+static Estimate *
 estimate_of(Rel *rel)
 {
 	Estimate *estimate;
@@ -306,13 +396,19 @@ estimate_of(Rel *rel)
 	CHECK_FOR_INTERRUPTS();
 	foreach(lc, rel->inputs)
 		estimate_of(lfirst(lc));
-	estimate = palloc(offsetof(Estimate, domains) +
-					  sizeof(Domain) * list_length(rel->columns));
-	if (rel->kind == REL_TABLE)
-		estimate_table(rel, estimate);
-	else
-		derive_estimate(rel, estimate);
+	estimate = palloc0(offsetof(Estimate, domains) +
+					   sizeof(Domain) * list_length(rel->columns));
+	estimate->outputs = rel_outputs(rel);
+	estimate->population = inherited_population(rel);
+	estimate->rows = clamp_row_est(estimate_operator(rel, estimate));
+	estimate->population = Max(estimate->population, estimate->rows);
 	return rel->estimate = estimate;
+}
+
+double
+estimate_population(Rel *rel)
+{
+	return estimate_of(rel)->population;
 }
 
 double
@@ -328,14 +424,6 @@ estimate_unselected(Rel *rel)
 	double rows = estimate_rows(rel);
 
 	for (int i = 0; i < list_length(rel->columns); i++)
-		rows = Max(rows, estimate_of(rel)->domains[i].rows);
+		rows = Max(rows, domain_of(rel, i)->rows);
 	return rows;
-}
-
-double
-estimate_join_keys(Rel *join)
-{
-	Equijoin equijoin = split_unguarded(join);
-
-	return possible_keys(join, &equijoin);
 }

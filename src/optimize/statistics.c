@@ -4,15 +4,19 @@
  *
  * Those know columns only as attributes in a PlannerInfo, so each question gets one
  * in which every column is a relation of its own.  That takes columns to be
- * independent.  It also spares them the rule that several of one table have at most a
- * tenth of its rows as values, which would call for a round to remove duplicates from
- * almost any table without a key.
+ * independent.
  */
 #include "postgres.h"
 
+#include <math.h>
+
+#include "access/genam.h"
+#include "access/htup_details.h"
 #include "access/relation.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_statistic.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -21,6 +25,11 @@
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
+#include "storage/bufmgr.h"
+#include "utils/builtins.h"
+#include "utils/datetime.h"
+#include "utils/float.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -32,20 +41,18 @@
 #include "rel/fallible.h"
 #include "rel/keys.h"
 
+#define ORDERED_CORRELATION 0.9
+#define ASSUMED_PAGES 10
+
 /* ------------------------------------------------------------ the question */
 
-/*
- * Without statistics it is a VALUES list, whose rows are taken to be distinct.  With
- * them, an estimator checks the privileges, but must be told of row security.
- */
+/* An estimator checks the privileges, but must be told of row security. */
 static RangeTblEntry *
 make_entry(const Domain *domain)
 {
 	RangeTblEntry *entry = makeNode(RangeTblEntry);
 
-	entry->rtekind = OidIsValid(domain->relid) ? RTE_RELATION : RTE_VALUES;
-	if (entry->rtekind == RTE_VALUES)
-		return entry;
+	entry->rtekind = RTE_RELATION;
 	entry->relid = domain->relid;
 	entry->relkind = get_rel_relkind(domain->relid);
 	entry->inh = has_subclass(domain->relid);
@@ -62,8 +69,8 @@ add_relation(PlannerInfo *root, int index, const Domain *domain)
 	rel->reloptkind = RELOPT_BASEREL;
 	rel->relid = index;
 	rel->relids = bms_make_singleton(index);
-	rel->rtekind = root->simple_rte_array[index]->rtekind;
-	rel->rows = rel->tuples = OidIsValid(domain->relid) ? domain->rows : domain->values;
+	rel->rtekind = RTE_RELATION;
+	rel->rows = rel->tuples = domain->rows;
 	root->simple_rel_array[index] = rel;
 }
 
@@ -108,11 +115,9 @@ refer_to_relations(Node *node, const List *domains)
 	domain = list_nth(domains, var_position(var));
 
 	/* An estimator passes the attribute's values to the column's operators. */
-	Assert(!OidIsValid(domain->relid) ||
-		   get_atttype(domain->relid, domain->attnum) == var->vartype);
-	return (Node *) makeVar(var_position(var) + 1,
-							OidIsValid(domain->relid) ? domain->attnum : 1,
-							var->vartype, var->vartypmod, var->varcollid, 0);
+	Assert(get_atttype(domain->relid, domain->attnum) == var->vartype);
+	return (Node *) makeVar(var_position(var) + 1, domain->attnum, var->vartype,
+							var->vartypmod, var->varcollid, 0);
 }
 
 /* A list of constants may be one array, which counts by its size. */
@@ -153,19 +158,6 @@ conjuncts_selectivity(const List *conjuncts, const List *domains)
 						clauselist_selectivity(root, clauses, 0, JOIN_INNER, NULL));
 }
 
-double
-groups_among(const List *vars, const List *domains, double rows)
-{
-	PlannerInfo *root;
-	List *groups;
-
-	if (list_length(vars) > QUESTION_BUDGET)
-		return rows;
-	root = begin_question(domains);
-	groups = (List *) refer_to_relations((Node *) vars, domains);
-	return end_question(root, estimate_num_groups(root, groups, rows, NULL, NULL));
-}
-
 /* ------------------------------------------------------------------ tables */
 
 /* One that was never analysed is judged by its pages, as PostgreSQL does. */
@@ -181,6 +173,69 @@ table_rows(Oid relid)
 		estimate_rel_size(relation, NULL, &pages, &rows, &visible);
 	relation_close(relation, NoLock);
 	return rows;
+}
+
+/*
+ * PostgreSQL takes a table that was never vacuumed to have at least ten pages.  Each
+ * row of a small lookup table would then seem to select far too little of what refers
+ * to it.
+ */
+Selectivity
+share_of_assumed_size(Oid relid)
+{
+	Relation relation = relation_open(relid, AccessShareLock);
+	Form_pg_class form = relation->rd_rel;
+	BlockNumber pages = 0;
+
+	if (form->relkind == RELKIND_RELATION && form->reltuples < 0 &&
+		!form->relhassubclass)
+		pages = RelationGetNumberOfBlocks(relation);
+	relation_close(relation, NoLock);
+	return pages > 0 && pages < ASSUMED_PAGES ? (double) pages / ASSUMED_PAGES : 1;
+}
+
+/* Are a table's own selections on columns that have no statistics, and are no key? */
+bool
+selection_is_guessed(Rel *table)
+{
+	Oid relid = as_table(table)->relid;
+	Bitmapset *used = expr_positions(as_table(table)->quals);
+	Bitmapset *positions = NULL;
+	ListCell *lc;
+
+	if (bms_is_empty(used) || get_rel_relkind(relid) != RELKIND_RELATION)
+		return false;
+	foreach(lc, as_table(table)->attnums)
+	{
+		if (lfirst_int(lc) <= 0 || !bms_is_member(lfirst_int(lc) - 1, used))
+			continue;
+		if (get_attavgwidth(relid, (AttrNumber) lfirst_int(lc)) > 0)
+			return false;
+		positions = bms_add_member(positions, foreach_current_index(lc));
+	}
+	return !has_subclass(relid) && !rel_is_unique_on(table, positions);
+}
+
+/* Is it the first column of a B-tree that has all rows? */
+bool
+leads_an_index(const Rel *table, int position)
+{
+	Relation heap = relation_open(as_table(table)->relid, AccessShareLock);
+	int attnum = list_nth_int(as_table(table)->attnums, position);
+	bool leads = false;
+	ListCell *lc;
+
+	foreach(lc, RelationGetIndexList(heap))
+	{
+		Relation index = index_open(lfirst_oid(lc), AccessShareLock);
+
+		leads |= index->rd_rel->relam == BTREE_AM_OID && index->rd_index->indisvalid &&
+				 index->rd_index->indkey.values[0] == attnum &&
+				 heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL);
+		index_close(index, NoLock);
+	}
+	relation_close(heap, NoLock);
+	return leads;
 }
 
 /*
@@ -208,6 +263,86 @@ look_through_view(Domain *domain)
 	return passes_on;
 }
 
+/* Or a date's. */
+static double
+integer_value(Datum value, Oid type)
+{
+	if (type == INT8OID)
+		return (double) DatumGetInt64(value);
+	return type == INT2OID ? DatumGetInt16(value) : DatumGetInt32(value);
+}
+
+static void
+widen_range(const VariableStatData *variable, int kind, double *least, double *greatest)
+{
+	AttStatsSlot slot;
+
+	if (!get_attstatsslot(&slot, variable->statsTuple, kind, InvalidOid,
+						  ATTSTATSSLOT_VALUES))
+		return;
+	for (int i = 0; i < slot.nvalues; i++)
+	{
+		double value = integer_value(slot.values[i], variable->atttype);
+
+		*least = Min(*least, value);
+		*greatest = Max(*greatest, value);
+	}
+	free_attstatsslot(&slot);
+}
+
+static double
+find_span(const VariableStatData *variable)
+{
+	Oid type = variable->atttype;
+	double least = get_float8_infinity();
+	double greatest = -least;
+
+	if (!variable->acl_ok ||
+		(type != INT2OID && type != INT4OID && type != INT8OID && type != DATEOID))
+		return 0;
+	widen_range(variable, STATISTIC_KIND_HISTOGRAM, &least, &greatest);
+	widen_range(variable, STATISTIC_KIND_MCV, &least, &greatest);
+	return Max(greatest - least + 1, 0);
+}
+
+static bool
+find_order(const VariableStatData *variable)
+{
+	AttStatsSlot slot;
+	bool is_ordered;
+
+	if (!get_attstatsslot(&slot, variable->statsTuple, STATISTIC_KIND_CORRELATION,
+						  InvalidOid, ATTSTATSSLOT_NUMBERS))
+		return false;
+	is_ordered = slot.nnumbers > 0 && fabs(slot.numbers[0]) >= ORDERED_CORRELATION;
+	free_attstatsslot(&slot);
+	return is_ordered;
+}
+
+static Selectivity
+find_skew(const VariableStatData *variable, double values)
+{
+	AttStatsSlot slot;
+	Selectivity skew = 0;
+
+	if (!get_attstatsslot(&slot, variable->statsTuple, STATISTIC_KIND_MCV, InvalidOid,
+						  ATTSTATSSLOT_NUMBERS))
+		return 0;
+	for (int i = 0; i < slot.nnumbers; i++)
+		skew += pow(Max(slot.numbers[i] - 1 / values, 0), 2);
+	free_attstatsslot(&slot);
+	return skew;
+}
+
+static void
+read_statistics(Domain *domain, const VariableStatData *variable, double values)
+{
+	domain->span = find_span(variable);
+	domain->is_ordered = find_order(variable);
+	domain->nulls = ((Form_pg_statistic) GETSTRUCT(variable->statsTuple))->stanullfrac;
+	domain->skew = find_skew(variable, values);
+}
+
 /* Its distinct values.  An attribute without statistics is forgotten. */
 static double
 count_values(Domain *domain, const Column *column, bool *is_default)
@@ -220,10 +355,45 @@ count_values(Domain *domain, const Column *column, bool *is_default)
 
 	examine_variable(root, refer_to_relations(var, domains), 0, &variable);
 	values = get_variable_numdistinct(&variable, is_default);
+	if (HeapTupleIsValid(variable.statsTuple))
+		read_statistics(domain, &variable, values);
 	if (*is_default || !HeapTupleIsValid(variable.statsTuple))
 		domain->relid = InvalidOid;
 	ReleaseVariableStats(variable);
 	return end_question(root, values);
+}
+
+/*
+ * Takes in the table's own selections.  Where they leave few of its values, or repeat a
+ * part of an OR that is still to come, the statistics would count them a second time.
+ */
+static void
+narrow_by_quals(Domain *domain, const List *quals, int attnum)
+{
+	int budget = QUESTION_BUDGET;
+	bool in_alternative = false;
+	List *own = NIL;
+	Selectivity share = 1;
+	ListCell *lc;
+
+	foreach(lc, quals)
+	{
+		Bitmapset *used = expr_positions(lfirst(lc));
+
+		if (bms_is_member(attnum - 1, used))
+		{
+			in_alternative |= is_orclause(lfirst(lc));
+			if (bms_num_members(used) == 1 && may_ask(lfirst(lc), &budget))
+				own = lappend(own, lfirst(lc));
+		}
+		bms_free(used);
+	}
+	if (own != NIL)
+		share = conjuncts_selectivity(renumber_columns(own, list_make1_int(attnum - 1)),
+									  list_make1(domain));
+	domain->values = clamp_row_est(domain->values * share);
+	if (in_alternative || share < 0.5)
+		domain->relid = InvalidOid;
 }
 
 /*
@@ -233,10 +403,12 @@ count_values(Domain *domain, const Column *column, bool *is_default)
 Domain
 table_domain(Rel *table, int position, double rows)
 {
+	AttrNumber attnum = (AttrNumber) list_nth_int(as_table(table)->attnums, position);
 	Domain domain = {.rows = rows,
+					 .source = TABLE_SOURCE,
+					 .source_rows = rows,
 					 .relid = as_table(table)->relid,
-					 .attnum =
-						 (AttrNumber) list_nth_int(as_table(table)->attnums, position)};
+					 .attnum = attnum};
 	bool is_default;
 
 	while (look_through_view(&domain))
@@ -244,7 +416,86 @@ table_domain(Rel *table, int position, double rows)
 	domain.keys =
 		count_values(&domain, column_at(table->columns, position), &is_default);
 	domain.values = is_default ? rows : domain.keys;
-	if (is_default && rel_is_unique_on(table, bms_make_singleton(position)))
+	domain.is_guess =
+		is_default && !rel_is_unique_on(table, bms_make_singleton(position));
+	if (is_default && !domain.is_guess)
 		domain.keys = rows;
+	if (OidIsValid(domain.relid))
+		narrow_by_quals(&domain, as_table(table)->quals, attnum);
 	return domain;
+}
+
+/* ------------------------------------------------------------- expressions */
+
+static double
+most_fields(const Const *name, double span)
+{
+	static const struct
+	{
+		const char *name;
+		int count;
+	} cycles[] = {{"quarter", 4}, {"month", 12}, {"week", 53},
+				  {"day", 31},	  {"doy", 366},	 {"dow", 7},
+				  {"isodow", 7},  {"hour", 24},	 {"minute", 60}};
+	const char *field = IsA(name, Const) && !name->constisnull
+							? TextDatumGetCString(name->constvalue)
+							: "";
+
+	for (int i = 0; i < lengthof(cycles); i++)
+		if (pg_strcasecmp(field, cycles[i].name) == 0)
+			return cycles[i].count;
+	if (pg_strcasecmp(field, "year") != 0)
+		return get_float8_infinity();
+	return span > 0 ? ceil(span / DAYS_PER_YEAR) : DEFAULT_NUM_DISTINCT;
+}
+
+static double
+most_remainders(const Const *modulus)
+{
+	if (!IsA(modulus, Const) || modulus->constisnull)
+		return get_float8_infinity();
+	return Max(fabs(integer_value(modulus->constvalue, modulus->consttype)), 1);
+}
+
+static double
+most_returned(Oid function, const List *arguments, double span)
+{
+	if (function == F_INT2MOD || function == F_INT4MOD || function == F_INT8MOD)
+		return most_remainders(lsecond(arguments));
+	if (function == F_EXTRACT_TEXT_DATE && IsA(lsecond(arguments), Var))
+		return most_fields(linitial(arguments), span);
+	if (function == F_EXTRACT_TEXT_TIMESTAMP ||
+		function == F_EXTRACT_TEXT_TIMESTAMPTZ ||
+		function == F_DATE_PART_TEXT_TIMESTAMP ||
+		function == F_DATE_PART_TEXT_TIMESTAMPTZ)
+		return most_fields(linitial(arguments), 0);
+	return get_float8_infinity();
+}
+
+static double
+most_outcomes(const CaseExpr *choice)
+{
+	double count = most_results(choice->defresult, 0);
+	ListCell *lc;
+
+	foreach(lc, choice->args)
+		count += most_results(lfirst_node(CaseWhen, lc)->result, 0);
+	return count;
+}
+
+double
+most_results(const Expr *expr, double span)
+{
+	check_stack_depth();
+	if (expr == NULL || IsA(expr, Const))
+		return 1;
+	if (IsA(expr, CaseExpr))
+		return most_outcomes((const CaseExpr *) expr);
+	if (IsA(expr, OpExpr))
+		return most_returned(((const OpExpr *) expr)->opfuncid,
+							 ((const OpExpr *) expr)->args, span);
+	if (IsA(expr, FuncExpr))
+		return most_returned(((const FuncExpr *) expr)->funcid,
+							 ((const FuncExpr *) expr)->args, span);
+	return get_float8_infinity();
 }

@@ -162,10 +162,10 @@ compile_table(Rel *rel, const Demand *demand)
 	List *origins = wanted_attributes(rel, demand);
 	Stream *stream = table_leaf(rel, origins);
 
+	stream->rows = estimate_rows(rel);
 	if (sample)
 	{
 		stream->columns = lappend(stream->columns, llast(rel->columns));
-		stream->rows /= sample->nparts;
 		origins = lappend_int(origins, list_length(rel->columns) - 1);
 	}
 	return make_flow(stream, rel->columns, origins);

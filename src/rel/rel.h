@@ -184,6 +184,9 @@ typedef struct RelJoin
 	 * COALESCE.  Those of a semijoin or an antijoin are of left.
 	 */
 	List *targets;
+
+	/* The share of all pairs that match, if the join order has estimated it; else 0. */
+	Selectivity selectivity;
 } RelJoin;
 
 /* The result has the columns of left that are not in the divisor. */

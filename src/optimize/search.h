@@ -1,0 +1,119 @@
+/*
+ * search.h
+ *	  The search for a block's cheapest order, and the graph in which it searches.
+ */
+#ifndef DSQUERY_OPTIMIZE_SEARCH_H
+#define DSQUERY_OPTIMIZE_SEARCH_H
+
+#include "port/pg_bitutils.h"
+
+#include "machine/cost.h"
+#include "optimize/block.h"
+#include "optimize/estimate.h"
+
+/* A bit for each factor, by its position in the block. */
+typedef uint64 FactorSet;
+
+static inline FactorSet
+only_factor(int position)
+{
+	return UINT64CONST(1) << position;
+}
+
+static inline int
+first_factor(FactorSet set)
+{
+	return pg_rightmost_one_pos64(set);
+}
+
+/* As bms_next_member(). */
+static inline int
+next_factor(FactorSet set, int previous)
+{
+	set &= ~(only_factor(previous + 1) - 1);
+	return set != 0 ? first_factor(set) : -1;
+}
+
+typedef struct Vertex
+{
+	const Factor *factor;
+	Bitmapset *variables;
+	FactorSet neighbours; /* those that are worth trying to join it with */
+	List *overlaps;		  /* with the factors before it; see graph.c */
+
+	/* For each other factor, the logarithm of the share of these rows that it leaves.
+	 */
+	double log_left[MAX_FACTORS];
+
+	/* If it is read straight from a table; else NULL and zeros. */
+	Rel *table;
+	TableSize size;
+	Cost cost;
+
+	/* Of a dependent's join. */
+	Pairing pairing;
+	bool rejects_nulls; /* is there no partner for a row of NULLs? */
+} Vertex;
+
+/* The factors that a sieve by some key gets to. */
+typedef struct Targets
+{
+	FactorSet traced;  /* they have the key as columns */
+	FactorSet indexed; /* ... and their table has an index for one of those */
+	FactorSet ordered; /* ... whose equal values lie together */
+} Targets;
+
+/* What could be a part of a join's key: a shared variable, or an equality. */
+typedef struct Link
+{
+	Bitmapset *operands[2]; /* the variables of each */
+	FactorSet factors;		/* that have any of those */
+	FactorSet awaited;
+	Targets targets;
+} Link;
+
+typedef struct JoinGraph
+{
+	const Block *block;
+	int nvertices;
+	Vertex *vertices;
+	FactorSet dependents;
+	FactorSet *homes; /* for each variable, the factors that have it */
+	int *widths;	  /* for each variable */
+	List *links;
+	List *filters; /* see graph.c */
+} JoinGraph;
+
+/* What holds of the join of some factors, in whatever order it is made. */
+typedef struct Subset
+{
+	FactorSet factors;
+	Bitmapset *variables;
+	Bitmapset *needed; /* of those, by the rest of the block or above it */
+	int width;		   /* of those */
+	double values;	   /* their combinations, where duplicates may be removed */
+
+	/*
+	 * Logarithms of the share of their product that has the same keys, and that
+	 * satisfies all conditions.  Those of the dependents' own joins are not counted.
+	 */
+	double log_same_keys;
+	double log_matching;
+} Subset;
+
+/* graph.c */
+extern JoinGraph *make_join_graph(const Block *block);
+extern Subset describe_subset(const JoinGraph *graph, FactorSet factors);
+
+/* Joins what the factors at these positions have become parts of, as a Pair. */
+typedef struct Step
+{
+	int left;
+	int right;
+	Selectivity selectivity;
+} Step;
+
+/* search.c.  The Steps that join all factors. */
+extern List *search_order(const Block *block);
+
+#endif /* DSQUERY_OPTIMIZE_SEARCH_H */
