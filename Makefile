@@ -101,9 +101,10 @@ test-spark:
 	@$(REQUIRE) spark && PYTHONPATH=.:test/differential \
 		python3 test/spark/main.py --pg '$(SERVER)' $(OPTIONS)
 
-# For the options: make bench OPTIONS=--help
+# For the options: make bench OPTIONS=--help.  With --folder it builds nothing.
 bench:
-	@$(REQUIRE) build && python3 -m bench --pg '$(SERVER)' $(OPTIONS)
+	@$(if $(findstring --folder,$(OPTIONS)),,$(REQUIRE) build &&) \
+		python3 -m bench --pg '$(SERVER)' $(OPTIONS)
 
 lint:
 	@$(REQUIRE) lint && PG_CONFIG='$(PG_CONFIG)' tools/lint

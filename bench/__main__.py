@@ -2,6 +2,9 @@
 
 A part that ran at the standard size, whole and against all its peers, is also written
 into doc/performance.md, which explains the method.
+
+With --folder and --database it times your own queries on your own server instead, in
+read-only transactions: natively, and with dsquery.accelerate = always.
 """
 
 import argparse
@@ -13,15 +16,16 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from bench import jobs, peers, rounds
+from bench import folder, jobs, peers, rounds, shapes
 from bench.engines import start_server
 from bench.report import replace_section
 from bench.run import Run
 from tools.build import ROOT, Postgres
 
 PARTS = {part.__name__.replace("_", "-"): part for part in [
-    peers.synthetic, peers.small_memory, peers.tpch, peers.graph, rounds.scaling,
-    rounds.small, rounds.machine, jobs.estimate, jobs.inclusions, rounds.large]}
+    peers.synthetic, peers.small_memory, peers.tpch, peers.graph, shapes.selective,
+    shapes.sort, rounds.scaling, rounds.small, rounds.machine, jobs.estimate,
+    jobs.inclusions, rounds.large]}
 NEWEST = "18"
 
 
@@ -31,9 +35,10 @@ def parse_options() -> argparse.Namespace:
         prog="bench", description=f"{__doc__}\nparts:\n{parts}",
         formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("parts", nargs="*", default=["synthetic"], metavar="part",
+    add("parts", nargs="*", metavar="part",
         help='one of the above, or "all"; by default, synthetic')
-    add("--queries", type=lambda names: names.split(","), help="as in union,join,q1")
+    add("--queries", type=lambda names: names.split(","),
+        help="as in union,join,q1; with --folder also patterns, as in 'h*'")
     add("--pg", default="pg_config", help="a pg_config, or a major version from "
         f"conda-forge: a peer of PostgreSQL {NEWEST}, in which dsquery runs")
     add("--alone", action="store_true", help="run dsquery in --pg, and no other server")
@@ -45,8 +50,19 @@ def parse_options() -> argparse.Namespace:
     add("--data", type=Path, help="a directory that keeps the tables for the next run; "
         "the server's account must be able to reach it")
     add("--page", type=Path, help="write into this page, whatever the size")
+    add("--folder", type=Path, help="a directory of .sql files, in place of the parts")
+    add("--database", metavar="CONNINFO", help="where those run, as for psql -d")
+    add("--limit", type=float, default=20, metavar="SECONDS",
+        help="cuts off a native run of --folder, and any run of the part selective")
     options = parser.parse_args()
 
+    if (options.folder is None) != (options.database is None):
+        parser.error("--folder and --database go together")
+    if options.folder and (options.parts or options.page):
+        parser.error("--folder takes neither a part nor --page")
+    if options.runs < 1 or not options.limit >= 0.001:
+        parser.error("--runs and --limit must be positive")
+    options.parts = options.parts or ["synthetic"]
     if "all" in options.parts:
         options.parts = [name for name in PARTS if name != "graph" or options.graph]
     if unknown := set(options.parts) - set(PARTS):
@@ -92,6 +108,8 @@ def run_part(run: Run, name: str) -> None:
 
 def main() -> int:
     options = parse_options()
+    if options.folder:
+        return folder.main(options)
     with ExitStack() as stack:
         directory = options.data and options.data.resolve()
         if not directory:

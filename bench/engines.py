@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from bench.workloads import Dataset, literal
@@ -43,19 +43,25 @@ class Shell:
             command, env=env, encoding="utf-8", stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
-    def ask(self, sql: str) -> str:
-        """What a statement prints."""
+    def exchange(self, lines: str) -> str:
+        """What the client prints for this input."""
         assert self.process.stdin and self.process.stdout
-        self.process.stdin.write(f"{sql};\n{self.echo} '{END}'\n")
-        self.process.stdin.flush()
+        with suppress(BrokenPipeError):  # its last words say why
+            self.process.stdin.write(f"{lines}\n{self.echo} '{END}'\n")
+            self.process.stdin.flush()
         answer = ""
         while (line := self.process.stdout.readline()) != END + "\n":
             if not line:
                 raise Failure(f"the connection was lost: {answer}")
             answer += line
-        if re.search(r"^(ERROR|[A-Z][\w ]* Error):", answer, re.MULTILINE):
-            raise Failure(answer.strip())
         return answer.strip()
+
+    def ask(self, sql: str) -> str:
+        """What a statement prints."""
+        answer = self.exchange(f"{sql};")
+        if re.search(r"^(ERROR|[A-Z][\w ]* Error):", answer, re.MULTILINE):
+            raise Failure(answer)
+        return answer
 
     def close(self) -> None:
         self.process.communicate()
@@ -87,7 +93,8 @@ class Session(Shell):
 
     def tables(self, sql: str | None = None) -> list[str]:
         """All tables, or those that a query names."""
-        names = self.ask("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+        names = self.ask("SELECT relname FROM pg_class WHERE relkind = 'r' "
+                         "AND relnamespace = 'public'::regnamespace")
         return [name for name in sorted(names.split())
                 if sql is None or re.search(rf"\b{name}\b", sql)]
 
@@ -160,12 +167,17 @@ class Server:
         self.box.psql("postgres", "-c", "CHECKPOINT",
                       "-c", f"ALTER DATABASE loading RENAME TO {dataset.name}")
 
+    def join(self, dataset: Dataset) -> closing[Session]:
+        """A further session, in a database that connect() has made ready."""
+        return closing(Session(self.box, dataset.name))
+
     @contextmanager
     def connect(self, dataset: Dataset) -> Iterator[Session]:
         self.load(dataset)
-        with closing(Session(self.box, dataset.name)) as session:
+        with self.join(dataset) as session:
             # A kept database may hold the functions of an earlier build.
-            session.ask("DROP EXTENSION IF EXISTS dsquery; CREATE EXTENSION dsquery")
+            session.ask("DROP EXTENSION IF EXISTS dsquery CASCADE")
+            session.ask("CREATE EXTENSION dsquery")
             yield session
 
 

@@ -17,6 +17,16 @@ Side = Callable[[], float]
 PATIENCE_MS = 20_000
 
 
+def best(sides: Mapping[str, Side], runs: int) -> Times:
+    """Each side's best time, the sides taking turns. A very slow one runs once."""
+    times = {name: side() for name, side in sides.items()}
+    for _ in range(runs - 1):
+        for name, side in sides.items():
+            if times[name] < PATIENCE_MS:
+                times[name] = min(times[name], side())
+    return times
+
+
 class Run:
     """One run of the benchmark. dsquery is measured on the last of its servers."""
 
@@ -60,13 +70,7 @@ class Run:
         return int(rows)
 
     def best(self, sides: Mapping[str, Side]) -> Times:
-        """Each side's best time, the sides taking turns. A very slow one runs once."""
-        best = {name: side() for name, side in sides.items()}
-        for _ in range(self.options.runs - 1):
-            for name, side in sides.items():
-                if best[name] < PATIENCE_MS:
-                    best[name] = min(best[name], side())
-        return best
+        return best(sides, self.options.runs)
 
     def each(self, queries: Iterable[Query],
              measure: Callable[[Query], Times]) -> dict[str, Times]:

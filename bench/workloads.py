@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.script import statements
+
 HERE = Path(__file__).resolve().parent
 
 
@@ -21,10 +23,11 @@ class Query:
     algebra: str
     sql: str
     core: bool = False
+    statement: str = ""  # ours, if that is more than a call of ds_eval
 
     @property
     def ours(self) -> str:
-        return f"SELECT * FROM ds_eval({literal(self.algebra)})"
+        return self.statement or f"SELECT * FROM ds_eval({literal(self.algebra)})"
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,11 @@ def synthetic(n: int, extra: bool = True) -> Dataset:
     scripts = ["data.sql", "extra.sql"] if extra else ["data.sql"]
     files = [f"--file={HERE}/synthetic/{script}" for script in scripts]
     return Dataset(f"{'synthetic' if extra else 'large'}_{n}", (f"--set=n={n}", *files))
+
+
+def generated(folder: str, n: int) -> Dataset:
+    return Dataset(f"{folder}_{n}",
+                   (f"--set=n={n}", f"--file={HERE}/{folder}/data.sql"))
 
 
 def tpch(scale: float) -> Dataset:
@@ -63,9 +71,15 @@ def synthetic_queries() -> dict[str, Query]:
                 for row in csv.DictReader(file, delimiter="\t")}
 
 
+def paired_query(name: str, ours: str, sql: str) -> Query:
+    if call := re.fullmatch(r"SELECT \* FROM ds_eval\(\$\$(.*)\$\$\)", ours, re.DOTALL):
+        return Query(name, call[1], sql)
+    return Query(name, "", sql, statement=ours)
+
+
 def paired_queries(script: str) -> dict[str, Query]:
-    """Reads a script in which each "-- name:" line heads a ds_eval and its SQL."""
-    pair = r"^-- ([\w-]+):[^\n]*\nSELECT \* FROM ds_eval\(\$\$(.*?)\$\$\);\n(.*?);$"
+    """Reads a script in which each "-- name:" line heads our statement and its SQL."""
     text = (HERE / script).read_text(encoding="utf-8")
-    return {name: Query(name, algebra, sql)
-            for name, algebra, sql in re.findall(pair, text, re.MULTILINE | re.DOTALL)}
+    _, *pieces = re.split(r"^-- ([\w-]+):.*", text, flags=re.MULTILINE)
+    return {name: paired_query(name, *statements(pair))
+            for name, pair in zip(pieces[::2], pieces[1::2])}

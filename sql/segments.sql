@@ -52,7 +52,7 @@ CREATE FUNCTION held_by(calls int, algebra text, OUT nrows bigint, OUT held int)
 LANGUAGE plpgsql AS $$
 BEGIN
     held := free_segments();
-    EXECUTE format('SELECT n, $1 - free_segments() FROM (SELECT count(*) n FROM (%s) s) t',
+    EXECUTE format('SELECT n, $1 - free_segments() FROM (SELECT count(s) n FROM (%s) s) t',
                    (SELECT string_agg(eval(algebra), ' UNION ALL ')
                     FROM generate_series(1, calls)))
     INTO nrows, held USING held;
@@ -67,10 +67,10 @@ SELECT nrows, held > 0, held <= :by_four + 4 FROM held_by(12, 'π a, b (r)');
 -- A result that has been moved can be on file, and be read again.
 SET work_mem = '64kB';
 BEGIN;
-DECLARE c1 CURSOR FOR SELECT a > 0 FROM ds_eval('r');
-DECLARE c2 CURSOR FOR SELECT a > 0 FROM ds_eval('r');
-DECLARE c3 CURSOR FOR SELECT a > 0 FROM ds_eval('r');
-DECLARE c4 CURSOR FOR SELECT a > 0 FROM ds_eval('r');
+DECLARE c1 CURSOR FOR SELECT t IS NOT NULL FROM ds_eval('r') t;
+DECLARE c2 CURSOR FOR SELECT t IS NOT NULL FROM ds_eval('r') t;
+DECLARE c3 CURSOR FOR SELECT t IS NOT NULL FROM ds_eval('r') t;
+DECLARE c4 CURSOR FOR SELECT t IS NOT NULL FROM ds_eval('r') t;
 DECLARE c5 SCROLL CURSOR FOR SELECT sum(a), count(DISTINCT w) FROM ds_eval('r');
 FETCH c1; FETCH c2; FETCH c3; FETCH c4; FETCH c5;
 MOVE ABSOLUTE 0 IN c5;

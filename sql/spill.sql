@@ -113,9 +113,9 @@ SET work_mem = '64kB';
 SET min_parallel_table_scan_size = 0;
 SET temp_file_limit = '256kB';
 \set VERBOSITY sqlstate
-SELECT count(*) FROM ds_eval('r ⋈ s');
+SELECT count(t) FROM ds_eval('r ⋈ s') t;
 SET max_parallel_workers_per_gather = 2;
-SELECT count(*) FROM ds_eval('r ⋈ s');
+SELECT count(t) FROM ds_eval('r ⋈ s') t;
 \set VERBOSITY default
 RESET temp_file_limit;
 
@@ -126,10 +126,10 @@ CREATE FUNCTION has_files() RETURNS boolean LANGUAGE sql RETURN EXISTS (
     SELECT FROM pg_tablespace t, pg_ls_dir('pg_tblspc/' || t.oid) version,
          pg_ls_dir(format('pg_tblspc/%s/%s/pgsql_tmp', t.oid, version), true, false)
     WHERE spcname = 'regress_ds_spill');
-SELECT has_files() FROM ds_eval('r ⋈ s') LIMIT 1;
+WITH t AS MATERIALIZED (SELECT * FROM ds_eval('r ⋈ s')) SELECT has_files() FROM t LIMIT 1;
 SELECT has_files();
 SET max_parallel_workers_per_gather = 0;
-SELECT has_files() FROM ds_eval('r ⋈ s') LIMIT 1;
+WITH t AS MATERIALIZED (SELECT * FROM ds_eval('r ⋈ s')) SELECT has_files() FROM t LIMIT 1;
 SELECT has_files();
 
 RESET temp_tablespaces;

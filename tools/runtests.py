@@ -1,7 +1,7 @@
 """Runs the tests on a throwaway server, and ends with the line "N passed, N failed".
 
 Name suites or single tests to run only those: regress, regress/join, isolation, tap,
-docs, docs/README, differential, fuzz, upgrade. What pg_regress and the isolation
+docs, docs/README, differential, fuzz, bench, upgrade. What pg_regress and the isolation
 tester printed is left in results/, and the logs of a failed run in log/.
 """
 
@@ -122,6 +122,7 @@ def all_tests(options: argparse.Namespace) -> dict[str, Test]:
         ("docs", partial(docs, options.update_docs), "doc/*.md"),
         ("differential", differential, "test/differential/run.py"),
         ("fuzz", fuzz, "test/fuzz/fuzz.py"),
+        ("bench", partial(client, []), "test/bench/*.py"),
     ]
     tests: dict[str, Test] = {
         f"{suite}/{path.stem}": partial(run, path) for suite, run, pattern in suites

@@ -29,7 +29,10 @@ static planner_hook_type next_planner_hook;
 
 /* ---------------------------------------------------------- what is taken */
 
-/* Transition tables are the statement's own, and out of a leaf's reach. */
+/*
+ * Transition tables are the statement's own, and out of a leaf's reach.  A call of
+ * ds_rows would become a native part, and get no condition or limit from around it.
+ */
 static bool
 needs_its_statement(Node *node, void *context)
 {
@@ -39,6 +42,9 @@ needs_its_statement(Node *node, void *context)
 		return ((RangeTblEntry *) node)->rtekind == RTE_NAMEDTUPLESTORE;
 	if (IsA(node, Param))
 		return ((Param *) node)->paramid > PG_UINT16_MAX;
+	if (IsA(node, FuncExpr) &&
+		function_is(((FuncExpr *) node)->funcid, "ds_rows", ds_rows))
+		return true;
 	if (!IsA(node, Query))
 		return expression_tree_walker(node, needs_its_statement, context);
 	return ((Query *) node)->commandType != CMD_SELECT ||
@@ -148,7 +154,8 @@ take_over(Query *query, const char *text, int options, ParamListInfo params)
 
 	root->glob = makeNode(PlannerGlobal);
 	root->glob->boundParams = params;
-	program = plan_source(root, sort_out_params((Node *) query, &arguments), &planned);
+	program = plan_plain_sql(
+		root, (Query *) sort_out_params((Node *) query, &arguments), &planned);
 	if (program == NULL)
 		return NULL;
 	root->parse = make_stand_in(query, program_columns(program));

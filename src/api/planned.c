@@ -19,22 +19,47 @@
 #include "machine/codec.h"
 #include "rel/keys.h"
 
-/* The members of what plan_source() makes. */
+/* The members of what is planned. */
 enum
 {
-	PLANNED_SOURCE,
+	PLANNED_SOURCE,	   /* the call, or the Query */
+	PLANNED_COLUMNS,   /* a Var for each of the source's */
+	PLANNED_NARROWING, /* or NIL */
 	PLANNED_PROGRAM,
 	PLANNED_PREMISES
 };
 
-static Program *
-compile_call(const FuncExpr *call)
+/* A source on its way to a Program. */
+typedef struct Job
 {
-	BoundQuery *query =
-		bind_query(text_of_call(call, linitial_node(Const, call->args)->constvalue));
+	Node *source;
+	const BoundQuery *query;
+	const Narrowing *narrowing;
+	PlanSettings settings;
+	Program *program;
+} Job;
 
-	return is_boolean_query(query) && !query->written ? compile_verdict(query)
-													  : compile_query(query);
+static void
+bind_source(Job *job)
+{
+	const FuncExpr *call = (const FuncExpr *) job->source;
+
+	if (IsA(job->source, Query))
+		job->query = from_sql((Query *) job->source, NULL, true);
+	else
+		job->query = bind_query(
+			text_of_call(call, linitial_node(Const, call->args)->constvalue));
+}
+
+static void
+compile_call(Job *job)
+{
+	const BoundQuery *query =
+		job->narrowing ? narrow_query(job->query, job->narrowing) : job->query;
+
+	job->program = is_boolean_query(query) && !query->written
+					   ? plan_verdict(query, &job->settings)
+					   : plan_query(query, &job->settings);
 }
 
 /* Is there more to it than to hand on the rows of a native part? */
@@ -48,20 +73,13 @@ has_work_for_rounds(Rel *root)
 	return root->kind != REL_NATIVE;
 }
 
-/* NULL if it is better left to PostgreSQL, or if the model does not admit it. */
-static Program *
-compile_plain_sql(Query *statement, PlanSettings settings)
+/* Gives none if it is better left to PostgreSQL, or if the model does not admit it. */
+static void
+compile_plain_sql(Job *job)
 {
-	BoundQuery *query = from_sql(statement, NULL, true);
-
-	return has_work_for_rounds(query->root) ? try_plan_query(query, &settings) : NULL;
-}
-
-static Program *
-compile_source(Node *source, PlanSettings settings)
-{
-	return IsA(source, Query) ? compile_plain_sql((Query *) source, settings)
-							  : compile_call(castNode(FuncExpr, source));
+	bind_source(job);
+	if (has_work_for_rounds(job->query->root))
+		job->program = try_plan_query(job->query, &job->settings);
 }
 
 static List *
@@ -74,6 +92,22 @@ key_premises(Oid relid)
 	foreach(lc, found.keys)
 		premises = lappend(premises, position_list(lfirst(lc)));
 	return premises;
+}
+
+static List *
+relations_read(const Program *program)
+{
+	List *relids = NIL;
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
+
+		if (leaf && OidIsValid(leaf->relid))
+			relids = list_append_unique_oid(relids, leaf->relid);
+	}
+	return relids;
 }
 
 /*
@@ -89,37 +123,68 @@ premises_of(const Program *program)
 		list_make1(list_make3_int(settings.model, settings.max_degree, settings.goal));
 	ListCell *lc;
 
-	foreach(lc, program->streams)
-	{
-		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
-
-		if (leaf && OidIsValid(leaf->relid))
-			premises = lappend(premises, key_premises(leaf->relid));
-	}
+	foreach(lc, relations_read(program))
+		premises = lappend(premises, key_premises(lfirst_oid(lc)));
 	foreach(lc, program_plans(program))
 		if (lfirst_node(PlannedStmt, lc)->dependsOnRole)
 			premises = lappend(premises, list_make2_oid(GetUserId(), row_security));
 	return premises;
 }
 
-Program *
-plan_source(PlannerInfo *root, Node *source, List **planned)
+/* What the step folds or inlines becomes a dependency of the statement. */
+static void
+do_for_statement(PlannerInfo *root, void (*step)(Job *), Job *job)
 {
 	PlannerGlobal *previous = record_dependencies_in(root->glob);
-	Program *program;
 
 	PG_TRY();
 	{
-		program = compile_source(source, current_plan_settings());
+		step(job);
 	}
 	PG_FINALLY();
 	{
 		record_dependencies_in(previous);
 	}
 	PG_END_TRY();
-	if (program != NULL)
-		*planned = list_make3(source, program_to_nodes(program), premises_of(program));
-	return program;
+}
+
+static List *
+job_to_nodes(const Job *job)
+{
+	return list_make5(job->source, all_vars(job->query->columns),
+					  job->narrowing ? narrowing_to_nodes(job->narrowing) : NIL,
+					  program_to_nodes(job->program), premises_of(job->program));
+}
+
+const BoundQuery *
+bind_call(PlannerInfo *root, FuncExpr *call)
+{
+	Job job = {(Node *) call};
+
+	do_for_statement(root, bind_source, &job);
+	return job.query;
+}
+
+Program *
+plan_call(PlannerInfo *root, FuncExpr *call, const BoundQuery *query,
+		  const Narrowing *narrowing, List **planned)
+{
+	Job job = {(Node *) call, query, narrowing, current_plan_settings()};
+
+	do_for_statement(root, compile_call, &job);
+	*planned = job_to_nodes(&job);
+	return job.program;
+}
+
+Program *
+plan_plain_sql(PlannerInfo *root, Query *statement, List **planned)
+{
+	Job job = {(Node *) statement, .settings = current_plan_settings()};
+
+	do_for_statement(root, compile_plain_sql, &job);
+	if (job.program != NULL)
+		*planned = job_to_nodes(&job);
+	return job.program;
 }
 
 static void
@@ -158,41 +223,55 @@ add_to_statement(PlannerInfo *root, const List *planned)
 
 /* The statement was analysed for the old columns, and a cast could round the new. */
 static void
-require_same_types(const List *old, const List *new)
+require_same_columns(const List *planned, const BoundQuery *query)
 {
-	bool same = list_length(old) == list_length(new);
-
-	for (int i = 0; same && i < list_length(old); i++)
-		same = column_at(old, i)->type == column_at(new, i)->type &&
-			   column_at(old, i)->typmod == column_at(new, i)->typmod;
-	if (!same)
+	if (!equal(list_nth(planned, PLANNED_COLUMNS), all_vars(query->columns)))
 		ereport(
 			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 			errmsg("the query's columns have changed since the statement was planned"));
 }
 
+/* It is too late to leave it to PostgreSQL, and no model is a reason to fail. */
+static void
+recompile_plain_sql(Job *job)
+{
+	if ((job->program = try_plan_query(job->query, &job->settings)) != NULL)
+		return;
+	job->settings.model = MODEL_DSTJ;
+	job->program = plan_query(job->query, &job->settings);
+}
+
+/*
+ * It is too late to hand anything back to the statement.  So a weaker model may refuse
+ * the query as it was written, but has no say about the narrowed one.
+ */
+static void
+recompile_call(Job *job, const List *narrowing)
+{
+	if (narrowing == NIL || job->settings.model != MODEL_DSTJ)
+		compile_call(job);
+	if (narrowing == NIL)
+		return;
+	job->narrowing = narrowing_from_nodes(narrowing);
+	job->settings.model = MODEL_DSTJ;
+	compile_call(job);
+}
+
 Program *
 start_planned(const List *planned)
 {
-	Node *source = list_nth(planned, PLANNED_SOURCE);
+	Job job = {list_nth(planned, PLANNED_SOURCE), .settings = current_plan_settings()};
 	Program *program = program_from_nodes(list_nth(planned, PLANNED_PROGRAM));
-	PlanSettings settings = current_plan_settings();
-	Program *fresh;
 
-	if (IsA(source, FuncExpr))
-		check_execute_privilege(((FuncExpr *) source)->funcid);
+	if (IsA(job.source, FuncExpr))
+		check_execute_privilege(((FuncExpr *) job.source)->funcid);
 	if (equal(premises_of(program), list_nth(planned, PLANNED_PREMISES)))
 		return program;
-
-	/*
-	 * It is too late to leave plain SQL to PostgreSQL, and no model is a reason to
-	 * fail.
-	 */
-	if ((fresh = compile_source(source, settings)) == NULL)
-	{
-		settings.model = MODEL_DSTJ;
-		fresh = compile_source(source, settings);
-	}
-	require_same_types(program_columns(program), program_columns(fresh));
-	return fresh;
+	bind_source(&job);
+	require_same_columns(planned, job.query);
+	if (IsA(job.source, Query))
+		recompile_plain_sql(&job);
+	else
+		recompile_call(&job, list_nth(planned, PLANNED_NARROWING));
+	return job.program;
 }

@@ -9,13 +9,17 @@
 
 #include "nodes/pathnodes.h"
 
-#include "machine/machine.h"
+#include "plan/narrow.h"
 
-/*
- * The source is a call whose query is a constant, or a rewritten Query.  Only for the
- * latter may the result be NULL, which leaves it to PostgreSQL.
- */
-extern Program *plan_source(PlannerInfo *root, Node *source, List **planned);
+/* For a call whose query is a constant. */
+extern const BoundQuery *bind_call(PlannerInfo *root, FuncExpr *call);
+
+/* query is the call's.  Without a narrowing, it runs as it was written. */
+extern Program *plan_call(PlannerInfo *root, FuncExpr *call, const BoundQuery *query,
+						  const Narrowing *narrowing, List **planned);
+
+/* For a rewritten Query.  NULL leaves it to PostgreSQL. */
+extern Program *plan_plain_sql(PlannerInfo *root, Query *statement, List **planned);
 
 /* Has the statement lock the tables, and be planned again when they change. */
 extern void add_to_statement(PlannerInfo *root, const List *planned);
@@ -23,11 +27,15 @@ extern void add_to_statement(PlannerInfo *root, const List *planned);
 /* A Program for one execution. */
 extern Program *start_planned(const List *planned);
 
-/* scan.c.  The arguments are evaluated for $1, $2, ... when the scan starts. */
+/* scan.c.  The arguments are evaluated for $1, $2, ... */
 #define SCAN_NAME "dsquery"
+
+/* What it costs to start and end a run, however small. */
+#define RUN_COST (1000 * cpu_tuple_cost)
 
 extern CustomScan *make_rounds_scan(List *planned, List *arguments, int width,
 									bool ordinality);
+extern bool changes_during_run(Node *node, void *context);
 extern Cost rounds_cost(const Program *program);
 
 #endif /* DSQUERY_API_PLANNED_H */

@@ -112,6 +112,8 @@ make_row_reader(const List *columns, TupleDesc wanted)
 {
 	RowReader *reader = palloc0(sizeof(RowReader));
 
+	if (wanted->natts == 0 && columns == NIL)
+		return reader;
 	if (wanted->natts != Max(list_length(columns), 1))
 		report_mismatch(columns,
 						psprintf("The number of columns is %d in the result and %d in "

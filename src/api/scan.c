@@ -13,16 +13,21 @@
 #include "nodes/extensible.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/ruleutils.h"
 
 #include "api/api.h"
 #include "api/planned.h"
+#include "machine/codec.h"
+#include "machine/cost.h"
 #include "machine/parameters.h"
 #include "show/show.h"
 
 /*
- * The scan tuple has the function's columns, then its ordinality if that was asked
- * for, and then the whole row of those, if anything refers to it.
+ * The scan tuple has the function's columns that are used, then its ordinality if that
+ * was asked for, and then the whole row of those, if anything refers to it.
  */
 enum
 {
@@ -30,13 +35,29 @@ enum
 	PRIVATE_WIDTHS /* up to the ordinality, and up to the whole row */
 };
 
+/*
+ * For arguments that are not known when the statement starts.  A copy of the program
+ * with NULLs for those has the privileges checked, and holds the tables.  Each set of
+ * values then gets a copy of its own.
+ */
+typedef struct Rerun
+{
+	List *program; /* as nodes */
+	Oid opener;
+	MemoryContext context; /* of the run and its program */
+	ParamListInfo values;
+} Rerun;
+
 typedef struct RoundsState
 {
 	CustomScanState scan;
 	Program *program;
 	List *opened; /* of Leaf */
 	RowReader *reader;
-	Run *run; /* NULL until the first row is wanted */
+	List *arguments; /* of ExprState */
+	Rerun *rerun;	 /* or NULL */
+	Run *run;		 /* NULL until the first row is wanted */
+	bool is_current; /* is there a run, for the arguments as they are now? */
 
 	int nfunction_columns;
 	bool ordinality;
@@ -50,25 +71,160 @@ first_columns(const CustomScan *scan, int count)
 	return ExecTypeFromTL(list_truncate(list_copy(scan->custom_scan_tlist), count));
 }
 
-/* Workers get copies, so no value may point into a table or be an expanded object. */
-static ParamListInfo
-evaluate_arguments(PlanState *node, const List *arguments)
+/* ------------------------------------------------------------------ arguments */
+
+bool
+changes_during_run(Node *node, void *context)
 {
-	ParamListInfo values = makeParamList(list_length(arguments));
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param))
+		return ((Param *) node)->paramkind != PARAM_EXTERN;
+	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan) ||
+		   IsA(node, AlternativeSubPlan) || IsA(node, SubLink) ||
+		   expression_tree_walker(node, changes_during_run, context);
+}
+
+/* Workers get copies, so no value may point into a table or be an expanded object. */
+static Datum
+copy_argument(Datum value, Oid type)
+{
+	int16 length;
+	bool by_value;
+
+	get_typlenbyval(type, &length, &by_value);
+	return length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value))
+						: datumCopy(value, by_value, length);
+}
+
+static ParamListInfo
+first_values(const RoundsState *state)
+{
+	ParamListInfo values = makeParamList(list_length(state->arguments));
 	ListCell *lc;
 
-	foreach(lc, arguments)
+	foreach(lc, state->arguments)
 	{
+		Node *argument = (Node *) lfirst_node(ExprState, lc)->expr;
 		ParamExternData *value = &values->params[foreach_current_index(lc)];
 
-		value->ptype = exprType(lfirst(lc));
-		value->pflags = PARAM_FLAG_CONST;
-		value->value = ExecEvalExpr(ExecInitExpr(lfirst(lc), node),
-									node->ps_ExprContext, &value->isnull);
-		if (!value->isnull && get_typlen(value->ptype) == -1)
-			value->value = PointerGetDatum(PG_DETOAST_DATUM_COPY(value->value));
+		*value = (ParamExternData){
+			.isnull = true, .pflags = PARAM_FLAG_CONST, .ptype = exprType(argument)};
+		if (!changes_during_run(argument, NULL))
+			value->value = ExecEvalExpr(lfirst(lc), state->scan.ss.ps.ps_ExprContext,
+										&value->isnull);
+		if (!value->isnull)
+			value->value = copy_argument(value->value, value->ptype);
 	}
 	return values;
+}
+
+/* ---------------------------------------------------------------------- reruns */
+
+static Rerun *
+make_rerun(Program *program)
+{
+	Rerun *rerun = palloc0(sizeof(Rerun));
+
+	rerun->program = program_to_nodes(program);
+	rerun->opener = GetUserId();
+	rerun->context = AllocSetContextCreate(CurrentMemoryContext, "dsquery rerun",
+										   ALLOCSET_DEFAULT_SIZES);
+	return rerun;
+}
+
+static bool
+is_same_value(const ParamExternData *old, Datum value, bool isnull)
+{
+	int16 length;
+	bool by_value;
+
+	if (old->isnull || isnull)
+		return old->isnull == isnull;
+	get_typlenbyval(old->ptype, &length, &by_value);
+	return datum_image_eq(old->value, value, by_value, length);
+}
+
+/* Brings the late ones up to date, and says whether any has changed. */
+static bool
+update_values(RoundsState *state)
+{
+	ParamListInfo values = state->rerun->values;
+	bool changed = false;
+	ListCell *lc;
+
+	foreach(lc, state->arguments)
+	{
+		ParamExternData *old = &values->params[foreach_current_index(lc)];
+		bool isnull;
+		Datum value;
+
+		if (!changes_during_run((Node *) lfirst_node(ExprState, lc)->expr, NULL))
+			continue;
+		value = ExecEvalExprSwitchContext(lfirst(lc), state->scan.ss.ps.ps_ExprContext,
+										  &isnull);
+		if (is_same_value(old, value, isnull))
+			continue;
+		if (!old->isnull && !get_typbyval(old->ptype))
+			pfree(DatumGetPointer(old->value));
+		old->value = isnull ? 0 : copy_argument(value, old->ptype);
+		old->isnull = isnull;
+		changed = true;
+	}
+	return changed;
+}
+
+/* Whoever fetches from a cursor reads with the privileges of whoever opened it. */
+static List *
+open_as(Program *program, Oid opener)
+{
+	Oid user;
+	int restrictions;
+	List *opened;
+
+	GetUserIdAndSecContext(&user, &restrictions);
+	SetUserIdAndSecContext(opener, restrictions | SECURITY_LOCAL_USERID_CHANGE);
+	opened = open_program(program);
+	SetUserIdAndSecContext(user, restrictions);
+	return opened;
+}
+
+static void
+run_again(RoundsState *state)
+{
+	Rerun *rerun = state->rerun;
+	MemoryContext caller = MemoryContextSwitchTo(rerun->context);
+	Program *program;
+	List *opened;
+
+	if (state->run)
+		run_end(state->run);
+	state->run = NULL;
+	MemoryContextReset(rerun->context);
+	program = program_from_nodes(rerun->program);
+	set_parameters(program, rerun->values);
+	opened = open_as(program, rerun->opener);
+	state->run = start_run(program);
+	close_leaves(opened);
+	MemoryContextSwitchTo(caller);
+}
+
+/* -------------------------------------------------------------------- the node */
+
+static void
+open_at_start(RoundsState *state, int eflags)
+{
+	Rerun *rerun = state->rerun;
+	Program *program = rerun ? program_from_nodes(rerun->program) : state->program;
+
+	if (state->arguments != NIL && !(eflags & EXEC_FLAG_EXPLAIN_GENERIC))
+		set_parameters(program, first_values(state));
+	if (rerun)
+		rerun->values = copyParamList(program->parameters);
+	if (eflags & EXEC_FLAG_EXPLAIN_ONLY)
+		check_program(program, eflags & EXEC_FLAG_EXPLAIN_GENERIC);
+	else
+		state->opened = open_program(program);
 }
 
 static void
@@ -79,13 +235,10 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	const List *widths = list_nth(scan->custom_private, PRIVATE_WIDTHS);
 
 	state->program = start_planned(list_nth(scan->custom_private, PRIVATE_PLANNED));
-	if (scan->custom_exprs != NIL && !(eflags & EXEC_FLAG_EXPLAIN_GENERIC))
-		set_parameters(state->program,
-					   evaluate_arguments(&node->ss.ps, scan->custom_exprs));
-	if (eflags & EXEC_FLAG_EXPLAIN_ONLY)
-		check_program(state->program, eflags & EXEC_FLAG_EXPLAIN_GENERIC);
-	else
-		state->opened = open_program(state->program);
+	state->arguments = ExecInitExprList(scan->custom_exprs, &node->ss.ps);
+	if (changes_during_run((Node *) scan->custom_exprs, NULL))
+		state->rerun = make_rerun(state->program);
+	open_at_start(state, eflags);
 	state->nfunction_columns = linitial_int(widths);
 	state->ordinality = lsecond_int(widths) > linitial_int(widths);
 	state->reader = make_row_reader(program_columns(state->program),
@@ -101,7 +254,11 @@ run_rounds(RoundsState *state)
 {
 	MemoryContext caller = MemoryContextSwitchTo(state->scan.ss.ps.state->es_query_cxt);
 
-	state->run = start_run(state->program);
+	if (state->rerun == NULL)
+		state->run = start_run(state->program);
+	else if (update_values(state) || state->run == NULL)
+		run_again(state);
+	state->is_current = true;
 	MemoryContextSwitchTo(caller);
 }
 
@@ -124,7 +281,7 @@ next_row(ScanState *node)
 	RoundsState *state = (RoundsState *) node;
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 
-	if (unlikely(state->run == NULL))
+	if (unlikely(!state->is_current))
 		run_rounds(state);
 	if (!read_row(state->reader, state->run, slot))
 		return slot;
@@ -191,6 +348,8 @@ rescan(CustomScanState *node)
 
 	if (state->run)
 		run_rewind(state->run);
+	if (state->rerun)
+		state->is_current = false;
 	state->ordinal = 0;
 	ExecScanReScan(&node->ss);
 }
@@ -205,6 +364,21 @@ end_scan(CustomScanState *node)
 	close_leaves(state->opened);
 }
 
+/* The rounds show these as $1, $2, ... */
+static void
+explain_arguments(const CustomScan *scan, List *ancestors, ExplainState *es)
+{
+	List *context = set_deparse_context_plan(es->deparse_cxt, (Plan *) scan, ancestors);
+	List *texts = NIL;
+	ListCell *lc;
+
+	foreach(lc, scan->custom_exprs)
+		texts = lappend(texts,
+						psprintf("$%d = %s", foreach_current_index(lc) + 1,
+								 deparse_expression(lfirst(lc), context, true, false)));
+	ExplainPropertyList("Arguments", texts, es);
+}
+
 static void
 explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 {
@@ -212,6 +386,8 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 	char *shown =
 		show_text(state->program, state->run ? run_counters(state->run) : NULL);
 
+	if (state->rerun)
+		explain_arguments(castNode(CustomScan, node->ss.ps.plan), ancestors, es);
 	if (es->format != EXPLAIN_FORMAT_TEXT)
 	{
 		ExplainPropertyText("Rounds", shown, es);
@@ -263,12 +439,7 @@ make_rounds_scan(List *planned, List *arguments, int width, bool ordinality)
 Cost
 rounds_cost(const Program *program)
 {
-	Cost cost = 0;
-	ListCell *lc;
-
-	foreach(lc, program->streams)
-		cost += cpu_tuple_cost * ((Stream *) lfirst(lc))->rows;
-	return cost;
+	return RUN_COST + program_cost(program);
 }
 
 void

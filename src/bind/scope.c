@@ -404,14 +404,33 @@ refuse_ambiguous(Binder *binder, const Operand *input, Reference reference,
 			binder_errposition(binder, reference.location));
 }
 
+/* The usual case, which a wide projection meets for each of its columns. */
+static List *
+visible_and_named(const Operand *input, const char *name)
+{
+	List *found = NIL;
+
+	CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < list_length(input->fields); i++)
+		if (strcmp(name, column_at(input->rel->columns, i)->name) == 0 &&
+			!field_at(input, i)->hidden)
+			found = lappend_int(found, i);
+	return found;
+}
+
 /* The positions that a reference could mean. */
 List *
 find_columns(const Operand *input, Reference reference)
 {
-	List *positions = qualified_by(input, reference.qualifier);
-	List *found = reference.name ? named(input, positions, reference.name, true)
-								 : numbered(input, positions, reference.position);
+	List *positions;
+	List *found;
 
+	if (reference.name && !reference.qualifier &&
+		(found = visible_and_named(input, reference.name->text)) != NIL)
+		return found;
+	positions = qualified_by(input, reference.qualifier);
+	found = reference.name ? named(input, positions, reference.name, true)
+						   : numbered(input, positions, reference.position);
 	if (found == NIL && reference.name)
 		found = named(input, positions, reference.name, false);
 	list_free(positions);

@@ -23,6 +23,7 @@
 #include "compat.h"
 #include "rel/equality.h"
 #include "rel/keys.h"
+#include "rel/settled.h"
 
 /*
  * A constraint was checked against the rows of its own time.  A snapshot from before a
@@ -234,13 +235,11 @@ keys_for_lack_of_equality(Relation table, const TableKeys *found)
 	return keys;
 }
 
-TableKeys
-table_keys(Oid relid)
+static TableKeys
+declared_keys(Relation table, bool ageless)
 {
-	Relation table = table_open(relid, AccessShareLock);
 	TableKeys found = {.width = table->rd_att->natts};
-	List *tables = with_partitions(table);
-	bool ageless = ages_are_irrelevant(table);
+	List *tables = ageless ? NIL : with_partitions(table);
 	bool enforced = enforces_constraints(table) && (ageless || !tables_are_new(tables));
 
 	for (int i = 0; i < found.width; i++)
@@ -256,6 +255,26 @@ table_keys(Oid relid)
 	}
 	if (enforced)
 		found.keys = index_keys(table, found.not_null, ageless);
+	return found;
+}
+
+static bool
+lacks_none(TableKeys found, TableKeys all)
+{
+	return bms_equal(found.not_null, all.not_null) &&
+		   list_length(found.keys) == list_length(all.keys);
+}
+
+TableKeys
+table_keys(Oid relid)
+{
+	Relation table = table_open(relid, AccessShareLock);
+	bool ageless = ages_are_irrelevant(table);
+	bool settled = ageless || table_is_settled(relid);
+	TableKeys found = declared_keys(table, settled);
+
+	if (!settled && lacks_none(found, declared_keys(table, true)))
+		note_settled_table(relid);
 	if (!ageless && may_see_replaced_rows(table))
 		found.keys = keys_for_lack_of_equality(table, &found);
 	table_close(table, NoLock);

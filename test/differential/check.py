@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
+from around import disagreement
 from case import FUNCTION_ROUTES, MAX_ROWS, Case, set_all
 from census import SWITCHES, run_traits
-from datatypes import canonical
+from datatypes import Kind, canonical
 from hazards import allowed_errors_sql, can_fail, temptation_sql
 from psql import CONNECTION_FAILURE, Connection, Result, SqlError
 from schema import Schema
@@ -125,6 +126,9 @@ class Checker:
                     break
             if case.explained and not failure:
                 failure = self._explain(case, expected.result)
+            if case.route == "eval" and not failure and not expected.errors:
+                kinds = [column.kind for column in case.query.columns]
+                failure = self.around(case.text(), kinds, actual)
             self.connection.query("ROLLBACK;")
         except SqlError as error:
             self.recover(error)
@@ -136,6 +140,11 @@ class Checker:
         self.traits.add("empty" if empty else "with rows")
         comparisons = {"types": _compare_types, "holds": _compare_verdicts}
         return comparisons.get(case.route, _compare_rows)(case, actual, expected)
+
+    def around(self, literal: str, kinds: list[Kind], rows: Result) -> Failure | None:
+        """Return how a statement around the query fails, if it does."""
+        detail = disagreement(self.connection, literal, kinds, rows)
+        return Failure("wrong rows around", detail) if detail else None
 
     def _explain(self, case: Case, expected: Result) -> Failure | None:
         run = json.loads(str(self.connection.query(case.explanation()).rows[0][0]))

@@ -87,7 +87,7 @@ class SqlChecker:
             if isinstance(expected, SqlError):
                 return self._judge_rows_for_error(expected)
             return self._compare(case, route, actual, expected) or self._describe(
-                case, route, types
+                case, route, actual, types
             )
         except SqlError as error:
             if self._is_native_error(case, route, expected, error):
@@ -141,7 +141,9 @@ class SqlChecker:
             case.query, actual, expected
         )
 
-    def _describe(self, case: SqlCase, route: str, types: Result) -> Failure | None:
+    def _describe(
+        self, case: SqlCase, route: str, actual: Result, types: Result
+    ) -> Failure | None:
         """Note how the query ran, and check the types of its columns."""
         if route == "always":
             plan = self._run(case.plan()).rows
@@ -150,6 +152,10 @@ class SqlChecker:
         if route == "eval" and "max_parallel_workers_per_gather" in case.settings:
             run = self._run(case.explanation()).rows[0][0]
             self.traits |= run_traits(json.loads(str(run)))
+        if route == "eval" and not case.divides_unguarded():
+            kinds = [column.kind for column in case.query.columns]
+            if failure := self.checker.around(f"$q${case.text}$q$", kinds, actual):
+                return failure
         if route in _DESCRIBED_ROUTES:
             ours = self._run(case.question(route, " \\gdesc")).rows
             if ours != types.rows:

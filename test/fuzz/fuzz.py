@@ -34,6 +34,7 @@ PREFIXES = ["", "", "π [1]", "π [2], [1]", "σ [1] = [2]", "σ [1] is null", "
             "τ [1]", "γ [1]; count(*)", "γ max([1])", "π rownum(), [1]", "π 1 → n"]
 INFIXES = [*"⋈⋉⋊▷⟕⟖⟗×÷∪∩−", "⟗ [1] < [2]", "▷ [1] <> [2]"]
 CALLS = [
+    "SELECT count(t) FROM ds_eval({}) t",
     "SELECT count(*) FROM ds_eval({})",
     "SELECT count(*) FROM ds_eval({}::text)",
     "SELECT ds_holds({})",

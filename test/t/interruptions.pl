@@ -47,7 +47,7 @@ sub start_query
 	my ($algebra) = @_;
 
 	$session->query_until(qr/started/,
-		"\\echo started\nSELECT FROM ds_eval('$algebra') OFFSET 1e12;\n");
+		"\\echo started\nSELECT * FROM ds_eval('$algebra') OFFSET 1e12;\n");
 	return;
 }
 
