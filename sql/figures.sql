@@ -24,7 +24,7 @@ INSERT INTO query (algebra, keys) VALUES
     ('a ⋈ b', 'SELECT y FROM a UNION ALL TABLE b'),
     ('a ⋉ b', 'SELECT y FROM a UNION ALL TABLE b'),
     ('a ▷ b', 'SELECT y FROM a UNION ALL TABLE b'),
-    ('a ⟕ b', 'SELECT y FROM a UNION ALL TABLE b'),
+    ('b ⟕ a', 'SELECT y FROM a UNION ALL TABLE b'),
     ('a ⟗ b', 'SELECT y FROM a UNION ALL TABLE b'),
     ('a × ρ z ← y (b)', 'SELECT 1 FROM a UNION ALL SELECT 1 FROM b'),
     ('π y (a)', 'SELECT y FROM a'),

@@ -86,8 +86,9 @@ SELECT query, loops('join|repeat', query)
 FROM unnest(ARRAY['t ⋈_{t.i4 = few.i4} few', 'σ x < 9 (hot) ⋈_{k = i4} t',
                   'hot ⋉_{k = i4 and x < id} t']) query;
 SET work_mem = '64kB';
-SELECT loops('scouts', 'hot ⋉_{k = k2 and x < y} ρ k2, y (hot)');
+SELECT loops('scouts', 'hot ⋉_{k = k2 and x - y < 0} ρ k2, y (hot)');
 RESET work_mem;
+SELECT loops('ranges', 'hot ⋈_{k = k2 and x between y and y + 1} ρ k2, y (hot)');
 
 --
 -- Aggregates.

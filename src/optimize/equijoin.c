@@ -16,6 +16,9 @@
 #include "rel/fallible.h"
 #include "rel/keys.h"
 
+/* To shuffle fewer is no reason for a stronger reducer. */
+#define MIN_STREAMED_ROWS 20000
+
 /* The operator of a = b, or of a IS NOT DISTINCT FROM b, if it could be in the key. */
 OpExpr *
 key_comparison(const Rel *join, Expr *conjunct)
@@ -165,6 +168,21 @@ key_is_enough(const Planner *planner, Rel *join, const Equijoin *equijoin,
 	return !demand->multiplicities || rel_is_unique_on(input, key);
 }
 
+/*
+ * An automaton has both sides shuffled.  No sieve thins out an antijoin's left, nor a
+ * combiner one with unique keys, but it can stream past a transducer's small right.
+ */
+static bool
+should_stream(const Planner *planner, Rel *join, const Equijoin *equijoin)
+{
+	Rel *left = left_input(join);
+
+	return may_add_rounds(planner) && as_join(join)->type == JOIN_ANTI &&
+		   estimate_rows(left) >=
+			   Max(MIN_STREAMED_ROWS, 2 * estimate_rows(right_input(join))) &&
+		   rel_is_unique_on(left, key_positions(equijoin, 0));
+}
+
 static JoinMethod
 natural_method(const Planner *planner, Rel *join, const Equijoin *equijoin,
 			   const Demand *demand)
@@ -175,7 +193,8 @@ natural_method(const Planner *planner, Rel *join, const Equijoin *equijoin,
 	if (equijoin->residue != NIL ||
 		(emits_pairs(join) && as_join(join)->type != JOIN_INNER))
 		return JOIN_BY_JOINER;
-	if (!as_in_theorem && key_is_enough(planner, join, equijoin, demand, 0) &&
+	if (!as_in_theorem && !should_stream(planner, join, equijoin) &&
+		key_is_enough(planner, join, equijoin, demand, 0) &&
 		(!emits_pairs(join) || key_is_enough(planner, join, equijoin, demand, 1)))
 		return JOIN_BY_LABELS;
 	return emits_pairs(join) ? JOIN_BY_JOINER : JOIN_BY_TRANSDUCER;

@@ -57,13 +57,21 @@ verdict_of(Rel *root)
 
 /* What literal plans, which follow Theorem 20, go without. */
 static Rel *
-simplify(const Planner *planner, Rel *root)
+simplify(const Planner *planner, Rel *root, Query **permit)
 {
 	const List *columns = root->columns;
 
 	if (planner->settings.goal == PLAN_FAST)
 		root = verified(roll_up_groups(root), columns, "rolling up");
 	root = verified(drop_distinct(root), columns, "dropping removals");
+	if (may_add_rounds(planner))
+	{
+		root = verified(anticipate_lone_values(root), columns, "anticipating values");
+		root = verified(reduce_outer_joins(root), columns, "reducing outer joins");
+		root =
+			verified(drop_idle_joins(planner, root, permit), columns, "dropping joins");
+		root = verified(merge_totals(root), columns, "merging totals");
+	}
 	root = verified(share_subexpressions(root), columns, "sharing");
 	root = verified(unshare_scans(root), columns, "copying scans");
 	root = verified(push_selections(planner, root), columns, "pushing selections");
@@ -73,7 +81,7 @@ simplify(const Planner *planner, Rel *root)
 }
 
 Rel *
-optimize_tree(const Planner *planner)
+optimize_tree(const Planner *planner, Query **permit)
 {
 	bool literal = planner->settings.goal == PLAN_LITERAL;
 	Rel *root = planner->query->root;
@@ -87,7 +95,7 @@ optimize_tree(const Planner *planner)
 		root = verified(give_rounds(root), columns, "giving rounds");
 	root = verified(lower_to_rounds(root), columns, "lowering");
 	if (!literal)
-		root = simplify(planner, root);
+		root = simplify(planner, root, permit);
 	root = verified(place_distinct(root), columns, "placing removals");
 
 	/* The acceptor will do that. */
@@ -98,5 +106,10 @@ optimize_tree(const Planner *planner)
 		root = verified(
 			rewrite_upwards(order_joins(planner, root), drop_needless_distinct, NULL),
 			columns, "ordering joins");
+	if (may_add_rounds(planner))
+	{
+		root = verified(group_before_joins(root), columns, "grouping early");
+		root = verified(split_into_cases(root), columns, "splitting joins");
+	}
 	return verified(guard_joins(planner, root), columns, "guarding joins");
 }

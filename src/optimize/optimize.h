@@ -29,8 +29,11 @@ typedef struct Planner
 	bool *refused; /* unless NULL, is set where the model's limits would be an error */
 } Planner;
 
-/* The tree of planner->query, with only such operators as rounds have. */
-extern Rel *optimize_tree(const Planner *planner);
+/*
+ * The tree of planner->query, with only such operators as rounds have.  *permit is the
+ * query's, and becomes one that also asks for the tables that the tree no longer reads.
+ */
+extern Rel *optimize_tree(const Planner *planner, Query **permit);
 
 /* leaf.c.  A stream of these attributes of the rows that satisfy quals. */
 extern Stream *plan_leaf(Oid relid, List *attnums, List *quals);

@@ -7,6 +7,7 @@
 
 #include "utils/relcache.h"
 
+#include "optimize/logic/logic.h"
 #include "optimize/optimize.h"
 #include "rel/heed.h"
 #include "rel/scalars.h"
@@ -14,23 +15,8 @@
 /* share.c */
 extern Rel *share_subexpressions(Rel *root);
 extern Rel *unshare_scans(Rel *root);
-
-/*
- * conjuncts.c: the parts of a condition, in the order in which they are tested.  Any
- * conjunct may be the guard that keeps a later one from failing.
- */
-typedef struct Conjuncts
-{
-	List *safe;	 /* they cannot fail, and so come first */
-	List *risky; /* as they were written */
-} Conjuncts;
-
-extern Conjuncts sort_conjuncts(const Expr *condition);
-extern List *conjuncts_in_order(Conjuncts conjuncts);
-extern List *conjuncts_of(const Expr *condition);
-extern List *take_first(List **list, int count);
-extern Expr *conjunction_of(List *conjuncts);
-extern Rel *select_all_of(Rel *rel, List *conjuncts);
+extern bool is_cheap_scan(const Rel *rel);
+extern bool may_be_copied(const Rel *rel);
 
 /*
  * Does a risky conjunct wait until a row has a partner?  Only a joiner can test it
@@ -51,18 +37,41 @@ heeds_guards(const Planner *planner)
 /* So many pairs for each row of a join's inputs cost no more than another round. */
 #define PAIRS_PER_ROW 4
 
-/* May it even take a round to find the rows that have one? */
+/*
+ * May it even take a round to find the rows that have one?  Only then, too, may a
+ * rewrite change which rounds a query has.
+ */
 static inline bool
 may_add_rounds(const Planner *planner)
 {
 	return heeds_guards(planner) && planner->settings.goal == PLAN_FAST;
 }
 
-/* infer.c */
-extern List *implied_within(const List *conjuncts, const Bitmapset *positions);
-extern List *known_of_inputs(const Rel *join);
-extern List *infer_across(const List *condition, const List *known,
-						  const List *columns);
+/* idle.c */
+extern Rel *drop_idle_joins(const Planner *planner, Rel *root, Query **permit);
+extern bool is_impossible(const Rel *rel, const Expr *condition);
+
+/* totals.c */
+extern Rel *merge_totals(Rel *root);
+
+/* wishes.c: how a node is to serve the selections of its several parents */
+typedef enum Copies
+{
+	COPY_NOTHING,
+	COPY_NODE, /* each parent gets its own, over the same inputs */
+	COPY_JOINS /* and its own of the joins right below */
+} Copies;
+
+typedef struct Sharing
+{
+	Copies copies;
+
+	/* If it is not copied. */
+	List *common; /* the safe conjuncts that all have */
+	Expr *either; /* an OR that the rest implies for each, or NULL */
+} Sharing;
+
+extern Sharing choose_sharing(const Dag *dag, const Rel *rel, const List *wishes);
 
 /* select.c */
 extern Rel *push_selections(const Planner *planner, Rel *root);
@@ -87,6 +96,12 @@ extern Demand *demand_on(const Demands *demands, const Rel *rel);
 
 /* block.c */
 extern Rel *order_joins(const Planner *planner, Rel *root);
+
+/* eager.c */
+extern Rel *group_before_joins(Rel *root);
+
+/* cases.c */
+extern Rel *split_into_cases(Rel *root);
 
 /* guard.c */
 extern Rel *guard_joins(const Planner *planner, Rel *root);

@@ -9,7 +9,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "optimize/exprset.h"
+#include "optimize/logic/exprset.h"
 #include "optimize/planner.h"
 #include "rel/equality.h"
 #include "rel/keys.h"
@@ -186,14 +186,16 @@ only_compares(const void *expr)
 	return !calls_more_than_comparisons((Node *) expr, NULL);
 }
 
-/* Each copy of such a removal could keep another of the rows that are equal. */
+/* Each copy of a node that merges rows could keep another of those that are equal. */
 static bool
 chooses_among_equals(const Rel *rel)
 {
-	ListCell *lc;
+	bool merges =
+		rel->kind == REL_DISTINCT || (is_set_operator(rel) && !is_bag_union(rel));
+	int count = list_length(merges ? rel->columns : rel_expressions(rel, ROLE_GROUP));
 
-	foreach(lc, rel->kind == REL_DISTINCT ? rel->columns : NIL)
-		if (!column_is_exact(lfirst(lc)))
+	for (int i = 0; i < count; i++)
+		if (!column_is_exact(column_at(rel->columns, i)))
 			return true;
 	return false;
 }
@@ -203,7 +205,7 @@ chooses_among_equals(const Rel *rel)
  * bring its own selections.  A view or a foreign table may be dear, or answer
  * differently the second time.
  */
-static bool
+bool
 is_cheap_scan(const Rel *rel)
 {
 	char relkind;
@@ -218,6 +220,24 @@ is_cheap_scan(const Rel *rel)
 	relkind = get_rel_relkind(as_table(rel)->relid);
 	return relkind != RELKIND_VIEW && relkind != RELKIND_FOREIGN_TABLE &&
 		   relkind != RELKIND_SEQUENCE;
+}
+
+/*
+ * Would two copies over the same inputs give the same rows, with nothing dear to call?
+ */
+bool
+may_be_copied(const Rel *rel)
+{
+	ListCell *lc;
+
+	if (rel->inputs == NIL)
+		return is_cheap_scan(rel);
+	foreach(lc, rel_expressions(rel, ROLE_AGGREGATE))
+		if (shows_order(lfirst(lc)))
+			return false;
+	return rel->kind != REL_NATIVE && rel->kind != REL_LIMIT &&
+		   !chooses_among_equals(rel) && !rel_is_volatile(rel) &&
+		   !calls_user_function((Node *) rel_expressions(rel, ROLE_ANY));
 }
 
 static Rel *

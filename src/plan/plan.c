@@ -13,14 +13,16 @@ static Program *
 make_program(const Planner *planner)
 {
 	const BoundQuery *query = planner->query;
-	Program *program = query->written ? plan_written(planner)
-									  : compile_tree(planner, optimize_tree(planner));
+	Query *permit = query->permit;
+	Program *program = query->written
+						   ? plan_written(planner)
+						   : compile_tree(planner, optimize_tree(planner, &permit));
 
 	if (planner->boolean && program->acceptor == NULL)
 		add_acceptor(program,
 					 !query->written && planner->settings.goal != PLAN_LITERAL);
 	program->order = planner->boolean ? NIL : query->order;
-	program->permit = plan_permit(query->permit);
+	program->permit = plan_permit(permit);
 	program->literal = planner->settings.goal == PLAN_LITERAL;
 	program_finish(program);
 	find_ends(program);

@@ -540,6 +540,12 @@ rel_is_set(Rel *rel)
 	return facts_of(rel, IN_FACT)->keys != NIL;
 }
 
+const Bitmapset *
+rel_not_null(Rel *rel)
+{
+	return facts_of(rel, IN_FACT)->not_null;
+}
+
 bool
 rel_is_set_in_theory(Rel *rel)
 {

@@ -13,6 +13,9 @@
 extern bool rel_is_unique_on(Rel *rel, const Bitmapset *positions);
 extern bool rel_is_set(Rel *rel);
 
+/* Columns that are never NULL. */
+extern const Bitmapset *rel_not_null(Rel *rel);
+
 /* Would it be a set if all tables were, as the paper's are? */
 extern bool rel_is_set_in_theory(Rel *rel);
 
@@ -29,5 +32,8 @@ typedef struct TableKeys
 } TableKeys;
 
 extern TableKeys table_keys(Oid relid);
+
+/* Can two rows agree on these attributes only if they have a NULL there? */
+extern bool table_has_unique_index(Oid relid, const List *attnums);
 
 #endif /* DSQUERY_REL_KEYS_H */

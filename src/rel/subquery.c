@@ -391,3 +391,27 @@ scalar_value(Rel **outer, const Subquery *subquery)
 		make_case(several, make_too_many_rows(), (Expr *) makeBoolConst(true, false)),
 		(Expr *) column_var((*outer)->columns, position), NULL);
 }
+
+static const CaseWhen *
+first_arm(const void *expr)
+{
+	return IsA(expr, CaseExpr) ? linitial(((const CaseExpr *) expr)->args) : NULL;
+}
+
+static Node *
+drop_row_checks(Node *node, List **doubts)
+{
+	const CaseWhen *value = node ? first_arm(node) : NULL;
+	const CaseWhen *check = value ? first_arm(value->expr) : NULL;
+
+	if (check == NULL || !is_too_many_rows((Node *) check->result))
+		return expression_tree_mutator(node, drop_row_checks, doubts);
+	*doubts = lappend(*doubts, check->expr);
+	return (Node *) value->result;
+}
+
+Expr *
+presume_one_row(const Expr *expr, List **doubts)
+{
+	return (Expr *) drop_row_checks((Node *) expr, doubts);
+}

@@ -63,4 +63,10 @@ extern Expr *any_value(Rel **outer, const Subquery *subquery, Expr *test);
 /* The column after the keys.  To evaluate it is an error if there are several rows. */
 extern Expr *scalar_value(Rel **outer, const Subquery *subquery);
 
+/*
+ * The expression with each scalar_value() as its first row's, which cannot fail.  Adds
+ * to *doubts, for each, the test that there are several rows.
+ */
+extern Expr *presume_one_row(const Expr *expr, List **doubts);
+
 #endif /* DSQUERY_REL_SUBQUERY_H */

@@ -280,3 +280,22 @@ table_keys(Oid relid)
 	table_close(table, NoLock);
 	return found;
 }
+
+bool
+table_has_unique_index(Oid relid, const List *attnums)
+{
+	Relation table = table_open(relid, AccessShareLock);
+	bool ageless = ages_are_irrelevant(table);
+	Bitmapset *columns = NULL;
+	bool found;
+	ListCell *lc;
+
+	foreach(lc, attnums)
+		columns = bms_add_member(columns, lfirst_int(lc) - 1);
+	found = enforces_constraints(table) &&
+			(ageless || (!tables_are_new(with_partitions(table)) &&
+						 !may_see_replaced_rows(table))) &&
+			index_keys(table, columns, ageless) != NIL;
+	table_close(table, NoLock);
+	return found;
+}

@@ -5,7 +5,8 @@
  * If the smaller label does not fit in memory, the part is refused until it has just
  * one key.  Then its pairs are made a piece at a time, and the other label is read for
  * each piece, which costs less than the pairs do.  Where no pairs are wanted, that
- * would be quadratic, so most rows are decided by a sample of their partners first.
+ * would be quadratic, so most rows are decided by a sample of their partners first,
+ * unless each piece of the partners can be searched.
  */
 #include "postgres.h"
 
@@ -201,13 +202,22 @@ should_hold_partners(const Pairing *join)
 		   join->longest_chain > MAX_HARMLESS_CHAIN;
 }
 
+/* Where no pairs are emitted: would holding the label let searches decide all rows? */
+static bool
+decides_by_search(const Pairing *join, int label)
+{
+	return join->arrangements[label].search != NULL &&
+		   join->joiner->keep[label] == KEEP_NONE;
+}
+
 static Supply
 hold_first_piece(Pairing *join, const Part *parts)
 {
 	Supply supply = open_supply(parts, choose_held_label(&join->base, parts));
 
 	hold_piece(join, &supply, true);
-	if (supply.is_spent && should_hold_partners(join))
+	if ((supply.is_spent || decides_by_search(join, 1 - supply.label)) &&
+		should_hold_partners(join))
 	{
 		supply = open_supply(parts, 1 - supply.label);
 		hold_piece(join, &supply, true);
@@ -221,7 +231,8 @@ join_all(Pairing *join, const Part *parts, Supply *supply)
 {
 	const Keep *keep = join->joiner->keep;
 
-	if (supply->is_spent || join->joiner->emit_pairs)
+	if (supply->is_spent || join->joiner->emit_pairs ||
+		decides_by_search(join, supply->label))
 	{
 		join_pieces(join, parts, supply, keep[1 - supply->label]);
 		return;

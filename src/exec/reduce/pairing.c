@@ -9,6 +9,7 @@
 
 #include "utils/lsyscache.h"
 
+#include "exec/reduce/inequality.h"
 #include "exec/reduce/pairing.h"
 
 /* Its place in the arrays of a Pairing, and in the one that sorting needs. */
@@ -73,9 +74,9 @@ bool
 holds_too_much(const Pairing *join)
 {
 	const Store *store = held_store(join);
+	Size per_row = BYTES_PER_ROW + join->arrangements[join->held].search_bytes;
 
-	return table_bytes(join->base.table) + store_bytes(store) +
-				   BYTES_PER_ROW * store->nrows >
+	return table_bytes(join->base.table) + store_bytes(store) + per_row * store->nrows >
 			   join->base.process->allowance.table_limit ||
 		   store->nrows > PG_INT32_MAX / 2;
 }
@@ -106,8 +107,12 @@ void
 end_holding(Pairing *join)
 {
 	join->longest_chain = 1;
-	if (!join->unique)
-		sort_by_key(join);
+	if (join->unique)
+		return;
+	sort_by_key(join);
+	if (held_search(join))
+		reset_search(held_search(join), join->starts.data,
+					 table_size(join->base.table));
 }
 
 /*
@@ -122,6 +127,20 @@ comes_with_partner(const Pairing *join, int held, int column)
 	return column < list_length(key) && join->joiner->keep[held] == KEEP_NONE &&
 		   column_is_exact(column_at(key, column)) &&
 		   get_typlen(column_at(key, column)->type) != -1;
+}
+
+static void
+prepare_search(const Pairing *join, int held, Arrangement *arrangement)
+{
+	List *columns[2] = {
+		columns_at(list_nth(join->base.lanes, held), arrangement->stored),
+		list_nth(join->base.lanes, 1 - held)};
+
+	arrangement->search = make_range_search(
+		find_inequalities(join->joiner->conditions, arrangement->sources, columns),
+		arrangement->store);
+	if (arrangement->search)
+		arrangement->search_bytes = search_bytes_per_row(arrangement->search);
 }
 
 static Arrangement
@@ -149,6 +168,7 @@ arrange(const Pairing *join, int held)
 		make_store(columns_at(list_nth(join->base.lanes, held), arrangement.stored));
 	arrangement.view = make_view(list_length(arrangement.stored));
 	arrangement.chosen = make_batch(list_length(list_nth(join->base.lanes, held)));
+	prepare_search(join, held, &arrangement);
 	return arrangement;
 }
 

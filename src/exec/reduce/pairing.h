@@ -8,6 +8,7 @@
 #include "common/pg_prng.h"
 
 #include "exec/reduce/reduce.h"
+#include "exec/reduce/search.h"
 #include "exec/vector/eval.h"
 
 /* What depends on which label is held. */
@@ -20,6 +21,9 @@ typedef struct Arrangement
 
 	/* By column of two partners: where it is in the store or, if ~x, the batch. */
 	int *sources;
+
+	RangeSearch *search; /* NULL unless the conditions have inequalities */
+	Size search_bytes;	 /* for each row */
 } Arrangement;
 
 /* One streaming past the held rows. */
@@ -89,6 +93,12 @@ static inline Store *
 held_store(const Pairing *join)
 {
 	return join->arrangements[join->held].store;
+}
+
+static inline RangeSearch *
+held_search(const Pairing *join)
+{
+	return join->arrangements[join->held].search;
 }
 
 /* pairing.c.  Holding is begun, fed and ended.  Any number of passes may follow. */

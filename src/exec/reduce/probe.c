@@ -16,14 +16,6 @@
 /* So many of a chain's rows are tried for all of a batch at once. */
 #define SHORT_CHAIN 16
 
-/* The rows of a batch whose key is held, and those keys. */
-typedef struct Hits
-{
-	int count;
-	int *rows;
-	int *keys;
-} Hits;
-
 /* ------------------------------------------------------------------ output */
 
 static void
@@ -277,6 +269,59 @@ pair_with_chains(Pairing *join, Hits hits)
 	flush_candidates(join);
 }
 
+/* ------------------------------------------------------------------ ranges */
+
+/* Makes candidates of the next rows that its search finds.  False if it ran out. */
+static bool
+add_found(Pairing *join, int row, int64 quota)
+{
+	while (quota > 0)
+	{
+		int first = join->ncandidates;
+		int wanted = (int) Min(quota, BATCH_ROWS - first);
+		int count =
+			continue_search(held_search(join), row, join->held_rows + first, wanted);
+
+		for (int i = 0; i < count; i++)
+			join->streamed_rows[first + i] = row;
+		if ((join->ncandidates += count) == BATCH_ROWS)
+			flush_candidates(join);
+		if (count < wanted)
+			return false;
+		quota -= count;
+	}
+	return true;
+}
+
+/*
+ * Deals with the hits whose chains can be searched, and returns the rest.  Where the
+ * first partner decides, the candidates double each time.
+ */
+static Hits
+search_ranges(Pairing *join, Hits hits)
+{
+	int64 quota = join->joiner->emit_pairs ? PG_INT32_MAX : 1;
+	Hits open;
+
+	if (held_search(join) == NULL)
+		return hits;
+	for (open = begin_searches(held_search(join), join->batch, &hits); open.count > 0;
+		 quota *= 2)
+	{
+		int count = 0;
+
+		for (int i = 0; i < open.count; i++)
+		{
+			int row = open.rows[count] = open.rows[i];
+
+			count += !join->matched[row] && add_found(join, row, quota);
+		}
+		flush_candidates(join);
+		open.count = count;
+	}
+	return hits;
+}
+
 /* ---------------------------------------------------------- first partners */
 
 /* A held row leaves its chain once it is seen to have a partner. */
@@ -368,6 +413,7 @@ decide_streamed(Pairing *join, Hits hits)
 {
 	for (int end = 1; end <= SHORT_CHAIN && hits.count > 0; end *= 2)
 		hits = search_places(join, hits, end / 2, end);
+	hits = search_ranges(join, hits);
 	for (int hit = 0; hit < hits.count; hit++)
 		search_chain(join, hits.rows[hit], hits.keys[hit]);
 }
@@ -413,7 +459,7 @@ probe_chains(Pairing *join, const int *ids)
 
 	if (join->joiner->emit_pairs)
 	{
-		pair_with_chains(join, hits);
+		pair_with_chains(join, search_ranges(join, hits));
 		return;
 	}
 	note_kernel(KERNEL_JOIN_FIRST_PARTNER);

@@ -50,6 +50,7 @@ typedef enum Kernel
 	KERNEL_JOIN_CHAINS, /* the general one */
 	KERNEL_JOIN_FIRST_PARTNER,
 	KERNEL_JOIN_SCOUTS,
+	KERNEL_JOIN_RANGES,
 	KERNEL_REPEAT_FILTER,
 
 	/* aggregates */

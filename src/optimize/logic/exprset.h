@@ -2,8 +2,8 @@
  * exprset.h
  *	  Sets of expressions, under equal().
  */
-#ifndef DSQUERY_OPTIMIZE_EXPRSET_H
-#define DSQUERY_OPTIMIZE_EXPRSET_H
+#ifndef DSQUERY_OPTIMIZE_LOGIC_EXPRSET_H
+#define DSQUERY_OPTIMIZE_LOGIC_EXPRSET_H
 
 #include "nodes/pg_list.h"
 
@@ -12,10 +12,13 @@ typedef struct exprs_hash ExprSet;
 extern ExprSet *make_exprset(const List *members);
 extern bool exprset_contains(ExprSet *set, const void *expr);
 
+/* Those of the expressions that are members, or those that are not. */
+extern List *exprset_filter(ExprSet *set, const List *exprs, bool members);
+
 /* Was it new? */
 extern bool exprset_add(ExprSet *set, const void *expr);
 
 /* The same for equal expressions.  Also takes a List. */
 extern uint32 expr_hash(const void *expr);
 
-#endif /* DSQUERY_OPTIMIZE_EXPRSET_H */
+#endif /* DSQUERY_OPTIMIZE_LOGIC_EXPRSET_H */

@@ -9,7 +9,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 
-#include "optimize/exprset.h"
+#include "optimize/logic/exprset.h"
 
 typedef struct Member
 {
@@ -89,6 +89,18 @@ bool
 exprset_contains(ExprSet *set, const void *expr)
 {
 	return exprs_lookup(set, expr) != NULL;
+}
+
+List *
+exprset_filter(ExprSet *set, const List *exprs, bool members)
+{
+	List *kept = NIL;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		if (exprset_contains(set, lfirst(lc)) == members)
+			kept = lappend(kept, lfirst(lc));
+	return kept;
 }
 
 bool

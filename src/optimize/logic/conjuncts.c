@@ -9,26 +9,14 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
-#include "optimize/exprset.h"
-#include "optimize/planner.h"
+#include "optimize/logic/exprset.h"
+#include "optimize/logic/logic.h"
 #include "rel/fallible.h"
 
 static List *add_conjuncts(List *conjuncts, Expr *condition);
 
-static List *
-filter_by(const List *exprs, ExprSet *set, bool members)
-{
-	List *kept = NIL;
-	ListCell *lc;
-
-	foreach(lc, exprs)
-		if (exprset_contains(set, lfirst(lc)) == members)
-			kept = lappend(kept, lfirst(lc));
-	return kept;
-}
-
 /* Each alternative is a list of conjuncts. */
-static List *
+List *
 shared_by_all(const List *alternatives)
 {
 	List *shared = linitial(alternatives);
@@ -36,7 +24,7 @@ shared_by_all(const List *alternatives)
 
 	for_each_from(lc, alternatives, 1)
 		if (shared != NIL)
-			shared = filter_by(shared, make_exprset(lfirst(lc)), true);
+			shared = exprset_filter(make_exprset(lfirst(lc)), shared, true);
 	return shared;
 }
 
@@ -50,7 +38,7 @@ remainder_of(const List *alternatives, const List *removed)
 
 	foreach(lc, alternatives)
 	{
-		List *rest = removed ? filter_by(lfirst(lc), set, false) : lfirst(lc);
+		List *rest = removed ? exprset_filter(set, lfirst(lc), false) : lfirst(lc);
 
 		if (rest == NIL)
 			return NIL;
@@ -136,6 +124,20 @@ List *
 conjuncts_of(const Expr *condition)
 {
 	return conjuncts_in_order(sort_conjuncts(condition));
+}
+
+/* Moves the first volatile conjunct to the result, with all that come after it. */
+List *
+take_from_volatile(Conjuncts *conjuncts)
+{
+	List *rest = conjuncts->risky;
+	int count = 0;
+
+	while (count < list_length(rest) &&
+		   !contain_volatile_functions(list_nth(rest, count)))
+		count++;
+	conjuncts->risky = take_first(&rest, count);
+	return rest;
 }
 
 /* Moves the first count elements from *list to the result. */

@@ -1,0 +1,282 @@
+/*
+ * inequality.c
+ *	  The conditions of a joiner that bound a value of one label by one of the other.
+ *
+ * To sort by such a value is to compute it for rows that an earlier condition might
+ * have turned away, and no error may come of that.  The first condition has no such
+ * guard.  Of a later one we only try built-in functions, such as the sums that make a
+ * band.  When those object to a value they hold no resources, so the error can be
+ * dropped, and the rows be left to the conditions as they were written.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/stratnum.h"
+#include "access/transam.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_amop.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "utils/catcache.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "exec/reduce/inequality.h"
+
+/* ---------------------------------------------------------------- operands */
+
+/* Arithmetic on times is only stable, for the sake of the time zone. */
+static bool
+may_do_anything(Oid function, void *context)
+{
+	HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	Form_pg_proc form;
+	bool is_plain;
+
+	if (!HeapTupleIsValid(row))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	form = (Form_pg_proc) GETSTRUCT(row);
+	is_plain = function < FirstGenbkiObjectId && form->prolang == INTERNALlanguageId &&
+			   (form->provolatile == PROVOLATILE_IMMUTABLE ||
+				TypeCategory(form->prorettype) == TYPCATEGORY_DATETIME);
+	ReleaseSysCache(row);
+	return !is_plain;
+}
+
+/* A user's type may have built-in functions call the user's. */
+static bool
+is_unfit_to_try(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var) || IsA(node, Const) || IsA(node, Param))
+		return getBaseType(exprType(node)) >= FirstGenbkiObjectId ||
+			   type_is_rowtype(exprType(node));
+	if (!IsA(node, List) && !IsA(node, OpExpr) && !IsA(node, FuncExpr) &&
+		!IsA(node, RelabelType) && !IsA(node, CoalesceExpr) && !IsA(node, MinMaxExpr) &&
+		!IsA(node, CaseExpr) && !IsA(node, BoolExpr) && !IsA(node, NullTest) &&
+		!IsA(node, SQLValueFunction))
+		return true;
+	return check_functions_in_node(node, may_do_anything, NULL) ||
+		   expression_tree_walker(node, is_unfit_to_try, context);
+}
+
+static bool
+can_compute_early(Expr *operand, bool guarded)
+{
+	return !guarded || expr_as_column(operand) != NULL ||
+		   !is_unfit_to_try((Node *) operand, NULL);
+}
+
+/* Does it use columns, and only those that the store has, or only the others? */
+static bool
+comes_from(const Expr *operand, const int *sources, bool store)
+{
+	Bitmapset *positions = expr_positions(operand);
+
+	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
+	{
+		if ((sources[i] >= 0) != store)
+			return false;
+	}
+	return !bms_is_empty(positions);
+}
+
+static Operand
+make_operand(const Expr *expr, const int *sources, const List *columns, bool guarded)
+{
+	Bitmapset *positions = expr_positions(expr);
+	Operand operand = {.tentative = guarded};
+	List *origins = NIL;
+
+	while (list_length(origins) < list_length(columns))
+		origins = lappend_int(origins, -1);
+	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
+		lfirst_int(list_nth_cell(origins, sources[i] >= 0 ? sources[i] : ~sources[i])) =
+			i;
+	operand.expr = renumber_columns(expr, origins);
+	get_typlenbyval(exprType((const Node *) expr), &operand.storage.length,
+					&operand.storage.by_value);
+	if (expr_as_column(operand.expr) == NULL)
+	{
+		operand.state = ready_expr(operand.expr);
+		operand.context = make_row_context(columns, (Node *) operand.expr);
+	}
+	return operand;
+}
+
+static void
+compute_values(const Operand *operand, const Batch *batch, const int *rows, int count,
+			   NullableDatum *values)
+{
+	Storage storage = operand->storage;
+
+	for (int i = 0; i < count; i++)
+	{
+		NullableDatum *to = &values[rows[i]];
+
+		row_context_load(operand->context, batch, rows[i]);
+		to->value = ExecEvalExprSwitchContext(operand->state,
+											  operand->context->econtext, &to->isnull);
+		if (!to->isnull)
+			to->value = storage.by_value ? canonical_word(to->value, storage.length)
+										 : datumCopy(to->value, false, storage.length);
+	}
+}
+
+static bool
+try_values(const Operand *operand, const Batch *batch, const int *rows, int count,
+		   NullableDatum *values)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	volatile bool computed = true;
+
+	PG_TRY();
+	{
+		compute_values(operand, batch, rows, count, values);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+			PG_RE_THROW();
+		FlushErrorState();
+		computed = false;
+	}
+	PG_END_TRY();
+	return computed;
+}
+
+bool
+evaluate_operand(const Operand *operand, const Batch *batch, const int *rows, int count,
+				 NullableDatum *values)
+{
+	const Var *column = expr_as_column(operand->expr);
+
+	if (column != NULL)
+	{
+		const Vector *vector = &batch->columns[var_position(column)];
+
+		for (int i = 0; i < count; i++)
+			values[rows[i]] = vector_get(vector, rows[i]);
+	}
+	else if (operand->tentative)
+		return try_values(operand, batch, rows, count, values);
+	else
+		compute_values(operand, batch, rows, count, values);
+	return true;
+}
+
+/* --------------------------------------------------------------- operators */
+
+/* Its first place in a B-tree family as < <= >= or >, if it has one. */
+static bool
+find_membership(Oid opno, FormData_pg_amop *member)
+{
+	CatCList *uses = SearchSysCacheList1(AMOPOPID, ObjectIdGetDatum(opno));
+	bool found = false;
+
+	for (int i = 0; i < uses->n_members && !found; i++)
+	{
+		*member = *(Form_pg_amop) GETSTRUCT(&uses->members[i]->tuple);
+		found = member->amopmethod == BTREE_AM_OID &&
+				member->amopstrategy != BTEqualStrategyNumber;
+	}
+	ReleaseSysCacheList(uses);
+	return found;
+}
+
+static bool
+is_integer(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+static bool
+compares_words(const FormData_pg_amop *member)
+{
+	Oid type = member->amoplefttype;
+
+	if (!FLOAT8PASSBYVAL || member->amopfamily >= FirstGenbkiObjectId)
+		return false;
+	if (type != member->amoprighttype)
+		return is_integer(type) && is_integer(member->amoprighttype);
+	return is_integer(type) || type == DATEOID || type == TIMEOID ||
+		   type == TIMESTAMPOID || type == TIMESTAMPTZOID;
+}
+
+/* Fills in all but the operands.  False if no order of the held values serves. */
+static bool
+interpret_operator(Inequality *inequality, const OpExpr *op)
+{
+	FormData_pg_amop member;
+	Oid held;
+
+	if (!find_membership(op->opno, &member) || !op_strict(op->opno))
+		return false;
+	held = inequality->held_first ? member.amoplefttype : member.amoprighttype;
+	inequality->less =
+		get_opfamily_member(member.amopfamily, held, held, BTLessStrategyNumber);
+
+	/* Where clocks go forward, a later timestamp may be an earlier timestamptz. */
+	if (!OidIsValid(inequality->less) ||
+		(held == TIMESTAMPOID && op_volatile(op->opno) != PROVOLATILE_IMMUTABLE))
+		return false;
+	inequality->is_upper =
+		(member.amopstrategy < BTEqualStrategyNumber) == inequality->held_first;
+	inequality->or_equal = member.amopstrategy == BTLessEqualStrategyNumber ||
+						   member.amopstrategy == BTGreaterEqualStrategyNumber;
+	inequality->by_words = compares_words(&member);
+	fmgr_info(get_opcode(op->opno), &inequality->test);
+	fmgr_info_set_expr((Node *) op, &inequality->test);
+	inequality->order.ssup_cxt = CurrentMemoryContext;
+	inequality->order.ssup_collation = op->inputcollid;
+	PrepareSortSupportFromOrderingOp(inequality->less, &inequality->order);
+	return true;
+}
+
+static Inequality *
+as_inequality(const OpExpr *op, const int *sources, List *const *columns, bool guarded)
+{
+	Inequality *inequality = palloc0(sizeof(Inequality));
+	bool held_first = comes_from(linitial(op->args), sources, true);
+	Expr *held = list_nth(op->args, !held_first);
+	Expr *streamed = list_nth(op->args, held_first);
+
+	inequality->held_first = held_first;
+	if (!comes_from(held, sources, true) || !comes_from(streamed, sources, false) ||
+		!can_compute_early(held, guarded) || !can_compute_early(streamed, guarded) ||
+		!interpret_operator(inequality, op))
+		return NULL;
+	inequality->held = make_operand(held, sources, columns[0], guarded);
+	inequality->streamed = make_operand(streamed, sources, columns[1], guarded);
+	return inequality;
+}
+
+/* A volatile condition must see all the pairs that those before it let through. */
+List *
+find_inequalities(const List *conditions, const int *sources, List *const *columns)
+{
+	List *found = NIL;
+	ListCell *lc;
+
+	foreach(lc, conditions)
+	{
+		const OpExpr *op = lfirst(lc);
+		Inequality *inequality;
+
+		if (contain_volatile_functions(lfirst(lc)))
+			break;
+		if (!IsA(op, OpExpr) || list_length(op->args) != 2)
+			continue;
+		inequality = as_inequality(op, sources, columns, foreach_current_index(lc) > 0);
+		if (inequality != NULL)
+			found = lappend(found, inequality);
+	}
+	return found;
+}
