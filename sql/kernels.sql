@@ -35,27 +35,43 @@ ANALYZE t, few, hot;
 SELECT loops('_scan|offsets', 'π i4 (t)');
 SELECT loops('_scan|offsets', 'σ id = 7 (t)');
 SELECT loops('_scan|offsets', 'few');
+SELECT loops('_scan', 'σ id < 9 or id > 29990 (t)');
+SELECT loops('key_(bitmap|range)', 'π id (t ⋉_{t.i4 = few.i4} few)'),
+       loops('key_(bitmap|range)', 'π id (t ⋉_{t.i8 = far} π i4 * 10000000000 -> far (few))');
 SELECT loops('sieve', 'π id (t ⋉_{t.i4 = few.i4} few)'), loops('sieve', 'π id (t ⋉_{t.s = few.s} few)');
 
 --
 -- Conditions and values.
 --
-SELECT condition, loops('compare|null|condition', format('π id (σ %s (t))', condition))
+CREATE FUNCTION scalar_loops(query text) RETURNS text LANGUAGE sql
+RETURN loops('compare|list|like|substr|logic|choice|integers|^floats|^decimals|direct|interpret', query);
+
+SELECT condition, scalar_loops(format('π id (σ %s (t))', condition))
 FROM unnest(ARRAY[
     'i4 < 7', 'i2 >= i8', '7 <> i8', 'd > ''2020-01-09''', 'tm = ''12:00''', 'ts <= ''2020-01-09''',
-    'tz < ''2020-01-09''', 'i4 in (1, 2, 3)', 'i4 = 1 or i8 = 2 and i2 > 0',
-    'n < 7.5', 'n * (1 - n) > n + 2', 's = ''7''', 'v <> s', 'c = ''7''',
-    'f8 < 7', 's like ''1%''', 'free < 7', 's is not null',
-    'i4 + 1 < 7', 'i4 in (1, 2, 3, 4, 5, 6, 7, 8, 9)']) condition;
+    'tz < ''2020-01-09''', 'd < date ''2020-01-01'' + interval ''1 month''', 'ts > d',
+    'i4 in (1, 2, 3)', 'i4 not in (1, 2, 3, 4, 5, 6, 7, 8, 9)', 'i4 = 1 or i8 = 2 and i2 > 0',
+    'n < 7.5', 'n * (1 - n) > n + 2', 'free < 7', 'n in (1, 2.5)', 'f8 < 7', 'f4 * 2 > i4',
+    's = ''7''', 'v <> s', 'c = ''7''', 'c in (''7'', ''8'')', 's < ''7'' collate "C"',
+    's like ''1%''', 'c not like ''%1%2%''', 'substring(c, 1, 1) in (''1'', ''2'')',
+    's is not null', 'i4 + 1 < 7', 'extract(year from d) = 2020', 'extract(day from ts) = 9',
+    'm = ''sad''', 's like ''1_''', 'i4 < 7 and s || v = ''11''']) condition;
 
-SELECT items, loops('values', format('π id, %s (t)', items))
-FROM unnest(ARRAY['s, i4', 'i4::bigint', 'v::text', 'i4 + 1']) items;
+SELECT items, scalar_loops(format('π id, %s (t)', items))
+FROM unnest(ARRAY['s, i4', 'i4::bigint', 'v::text', 'i4 + 1', 'd - 7', 'f8 / 3', 'n * i4 / 100',
+                  'case when i4 < 7 then s else v end', 'coalesce(n, 0) + 1', 'nullif(i4, 7)',
+                  'upper(s)']) items;
+
+SELECT call, scalar_loops(format('γ m; %s (t)', call))
+FROM unnest(ARRAY['sum(case when s like ''1%'' then n * (1 - n) else 0 end)',
+                  'count(*) filter (where c = ''7'')', 'max(i4 * i8)', 'avg(n / (free + 7))']) call;
 
 --
 -- Keys.
 --
 SELECT key, loops('key|hash', format('π %s (t)', key))
 FROM unnest(ARRAY['i8', 'i4, d', 'i2, m', 'i4, i8', 's', 'c', 'u', 'n', 'w']) key;
+SELECT loops('runs', 'γ s; count(*) (hot ⋈_{k = i4} few)');
 
 -- A side that is far larger than its estimate moves to more partitions.
 SELECT loops('reshuffle', 't ⋈_{id = x} hot');

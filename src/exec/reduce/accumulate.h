@@ -8,14 +8,15 @@
 #define DSQUERY_EXEC_REDUCE_ACCUMULATE_H
 
 #include "exec/reduce/transition.h"
+#include "exec/vector/formula.h"
 
 typedef struct Accumulator Accumulator;
 struct Accumulator
 {
 	/*
-	 * Pairs come in one of two ways.  input takes batches of those that passed
-	 * the filter, each with its key's number last.  Where a single pair may add any
-	 * amount to a state, advance takes them one by one, and applies the filter.
+	 * Pairs come in one of two ways, and either applies the filter.  input takes
+	 * batches of them, each with its key's number last.  Where a single pair may add
+	 * any amount to a state, advance takes them one by one.
 	 */
 	Sink *input;
 	void (*advance)(Accumulator *accumulator, ExprContext *pair, int id);
@@ -45,8 +46,8 @@ struct Accumulator
 				   int row);
 };
 
-/* NULL if it has no loop for the call.  columns are those of the input. */
-extern Accumulator *make_fast_accumulator(const Aggref *call, const List *columns,
+/* NULL if it has no loop for the call.  The evaluator is for the input. */
+extern Accumulator *make_fast_accumulator(const Aggref *call, Evaluator *evaluator,
 										  StateMemory *memory);
 extern Accumulator *make_generic_accumulator(const Aggref *call, Merging merging,
 											 StateMemory *memory);
@@ -60,8 +61,5 @@ extern Accumulator *make_generic_accumulator(const Aggref *call, Merging merging
 extern Accumulator *make_ordered_accumulator(const Aggref *call, const List *columns,
 											 const List *key, StateMemory *memory,
 											 Size sort_memory, Size *waiting);
-
-/* folder.c.  Makes a sink that passes on the call's arguments and the key's number. */
-extern Sink *project_arguments(const Aggref *call, const List *columns, Sink *next);
 
 #endif /* DSQUERY_EXEC_REDUCE_ACCUMULATE_H */

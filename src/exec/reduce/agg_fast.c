@@ -2,15 +2,17 @@
  * agg_fast.c
  *	  Tight loops for the common aggregates of numbers, dates and times.
  *
- * They call no function and allocate nothing for a row.  A numeric that is no
- * 64-bit integer at its column's scale, such as NaN, is kept apart in "rest",
- * with PostgreSQL's own arithmetic.
+ * They call no function and allocate nothing for a row.  Numerics are added as
+ * decimals, at the largest scale that has come.  One that does not fit, such as NaN, is
+ * kept apart in "rest", with PostgreSQL's own arithmetic.
  */
 #include "postgres.h"
 
 #include <math.h>
 
 #include "catalog/pg_type.h"
+#include "common/int.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 #include "utils/float.h"
@@ -22,6 +24,12 @@
 #include "exec/reduce/accumulate.h"
 #include "exec/vector/decimal.h"
 #include "exec/vector/store.h"
+
+/* A sent count has the scale and the display scale in its two highest bytes. */
+#define COUNT_BITS 48
+
+#define NONE_YET (-1)
+#define MIXED (-2)
 
 typedef enum Operation
 {
@@ -106,16 +114,22 @@ typedef struct FastAgg
 {
 	Accumulator base;
 	const Recipe *recipe;
-	Oid input_type;
+	bool takes_float4;
 	Oid result_type;
 	Total identity;
 	Array states;
 	int nkeys;
 
-	Sink from_arguments;
-	Sink from_pairs;  /* evaluates decimal, or else goes by way of projector */
-	Decimal *decimal; /* the argument, if it is numeric */
-	Sink *projector;
+	Sink input;
+	Evaluator *evaluator;
+	List *filter;	   /* of Formula */
+	Formula *argument; /* or NULL */
+
+	/* The remainder is for numerics. */
+	bool is_decimal;
+	int scale;		  /* of all totals */
+	int common_shown; /* the display scale of all values, NONE_YET or MIXED */
+	Array shown;	  /* if they are mixed, each key's largest */
 
 	/* For each key, as far as any has one: a numeric or 0. */
 	Array rests;
@@ -184,36 +198,35 @@ merge_averages(State *own, const State *other)
 		float_overflow_error();
 }
 
-/* values[i] belongs to the key in rows[i], and is a word or the bits of a float8. */
 static pg_attribute_always_inline void
 add_values_by(Operation operation, State *states, const Datum *ids, const int *rows,
-			  const int64 *values, int count)
+			  Values values, int count)
 {
 	for (int i = 0; i < count; i++)
 	{
 		State *state = &states[ids[rows[i]]];
+		int64 word = operation == OP_COUNT ? 0 : word_at(&values, rows[i]);
 
 		state->count++;
 		if (operation == OP_SUM)
-			state->total.sum += values[i];
+			state->total.sum += word;
 		else if (operation == OP_AVG_FLOAT)
-			add_to_average(state, DatumGetFloat8((Datum) values[i]));
+			add_to_average(state, DatumGetFloat8((Datum) word));
 		else if (operation != OP_COUNT)
-			add_total(operation, &state->total, (Total){.word = values[i]});
+			add_total(operation, &state->total, (Total){.word = word});
 	}
 }
 
 #define ADD_VALUES_BY(operation) \
 	case operation: \
-		add_values_by(operation, agg->states.data, ids, rows, values, count); \
+		add_values_by(operation, agg->states.data, ids, rows, *values, count); \
 		break
 
+/* A float's word is a float8. */
 static void
-add_values(FastAgg *agg, const Batch *batch, const int *rows, const int64 *values,
+add_values(FastAgg *agg, const Datum *ids, const int *rows, const Values *values,
 		   int count)
 {
-	const Datum *ids = batch->columns[batch->ncolumns - 1].values;
-
 	switch (agg->recipe->operation)
 	{
 		ADD_VALUES_BY(OP_COUNT);
@@ -250,76 +263,196 @@ add_to_rest(FastAgg *agg, int id, Datum value)
 {
 	Datum *rests = array_reserve(&agg->rests, sizeof(Datum) * agg->nkeys);
 	MemoryContext old = MemoryContextSwitchTo(agg->memory);
-	Datum copy = PointerGetDatum(DatumGetNumericCopy(value));
 	Datum before = rest_of(agg, id);
+	Datum after =
+		before ? combine_numerics(agg->recipe->operation, before, value) : value;
 
 	for (; agg->nrests <= id; agg->nrests++)
 		rests[agg->nrests] = 0;
-	rests[id] = before ? combine_numerics(agg->recipe->operation, before, copy) : copy;
+	rests[id] = after == value ? PointerGetDatum(DatumGetNumericCopy(value)) : after;
 	if (before && before != rests[id])
 		pfree(DatumGetPointer(before));
-	if (copy != rests[id])
-		pfree(DatumGetPointer(copy));
 	MemoryContextSwitchTo(old);
 }
 
-/* Decodes a numeric, or leaves it to the rest and returns what changes no total. */
-static int64
-numeric_value(FastAgg *agg, int id, Datum numeric)
+static inline int
+shown_of(const FastAgg *agg, int id)
 {
-	int64 value;
-
-	if (numeric_to_scaled(numeric, decimal_scale(agg->decimal), &value))
-		return value;
-	add_to_rest(agg, id, numeric);
-	return agg->identity.word;
+	return agg->common_shown == MIXED ? ((uint8 *) agg->shown.data)[id]
+									  : Max(agg->common_shown, 0);
 }
 
-/* The batch has the argument, if there is one, and the key's number. */
-static void
-put_arguments(Sink *sink, const Batch *batch)
+/* Gives each key a display scale of its own, and returns those. */
+static uint8 *
+mix_shown(FastAgg *agg)
 {
-	FastAgg *agg = sink_owner(FastAgg, from_arguments, sink);
-	const Datum *arguments = batch->columns[0].values;
-	const Datum *ids = batch->columns[batch->ncolumns - 1].values;
-	int rows[BATCH_ROWS];
-	int64 values[BATCH_ROWS];
-	int count;
+	const State *states = agg->states.data;
+	uint8 *shown = array_reserve(&agg->shown, agg->nkeys);
 
-	note_kernel(KERNEL_AGG_WORDS);
-	select_all(rows, batch->nrows);
-	count = select_not_null(&batch->columns[0], rows, batch->nrows);
-	for (int i = 0; agg->recipe->operation != OP_COUNT && i < count; i++)
+	for (int id = 0; agg->common_shown != MIXED && id < agg->nkeys; id++)
+		shown[id] = states[id].count > 0 ? shown_of(agg, id) : 0;
+	agg->common_shown = MIXED;
+	return shown;
+}
+
+/* If so, values with that display scale can be added with no more said. */
+static inline bool
+shares_shown(FastAgg *agg, int shown)
+{
+	if (agg->common_shown == NONE_YET)
+		agg->common_shown = shown;
+	return agg->common_shown == shown;
+}
+
+static inline void
+raise_shown(uint8 *shown, int least)
+{
+	if (unlikely(*shown < least))
+		*shown = least;
+}
+
+/* A minimum or maximum keeps its identity if all its values have gone to the rest. */
+static inline bool
+has_total(const FastAgg *agg, Total total)
+{
+	return agg->recipe->operation == OP_SUM || total.word != agg->identity.word;
+}
+
+static inline int128
+total_value(const FastAgg *agg, Total total)
+{
+	return agg->recipe->operation == OP_SUM ? total.sum : total.word;
+}
+
+/* Brings a total of the key's to the aggregate's scale, or moves it to the rest. */
+static Total
+rescale_total(FastAgg *agg, int id, Total total, int scale)
+{
+	int128 value = total_value(agg, total);
+	int64 word;
+	Datum numeric;
+
+	if (scale == agg->scale || !has_total(agg, total))
+		return total;
+	if (value == (int64) value &&
+		!pg_mul_s64_overflow((int64) value, powers_of_ten[agg->scale - scale], &word))
+		return agg->recipe->operation == OP_SUM ? (Total){.sum = word}
+												: (Total){.word = word};
+	numeric = decimal_to_numeric(value, scale, shown_of(agg, id));
+	add_to_rest(agg, id, numeric);
+	pfree(DatumGetPointer(numeric));
+	return agg->identity;
+}
+
+static void
+raise_scale(FastAgg *agg, int scale)
+{
+	State *states = agg->states.data;
+	int old = agg->scale;
+
+	agg->scale = Max(old, scale);
+	for (int id = 0; scale > old && id < agg->nkeys; id++)
 	{
-		Datum argument = arguments[rows[i]];
-
-		if (agg->decimal)
-			values[i] = numeric_value(agg, DatumGetInt32(ids[rows[i]]), argument);
-		else if (agg->input_type == FLOAT4OID)
-			values[i] = (int64) Float8GetDatum(DatumGetFloat4(argument));
-		else
-			values[i] = (int64) argument;
+		CHECK_FOR_INTERRUPTS();
+		states[id].total = rescale_total(agg, id, states[id].total, old);
 	}
-	add_values(agg, batch, rows, values, count);
+}
+
+/* Returns false if it has added nothing, since they do not fit the scale. */
+static bool
+add_decimals(FastAgg *agg, const Datum *ids, const int *rows, Values *values, int count)
+{
+	raise_scale(agg, values->scale);
+	if (!rescale_values(values, agg->scale, rows, count))
+		return false;
+	if (values->shown_mask != 0 || !shares_shown(agg, shown_at(values, 0)))
+	{
+		const Values own = *values;
+		uint8 *shown = mix_shown(agg);
+
+		for (int i = 0; i < count; i++)
+			raise_shown(&shown[ids[rows[i]]], shown_at(&own, rows[i]));
+	}
+	note_kernel(KERNEL_AGG_DECIMALS);
+	add_values(agg, ids, rows, values, count);
+	return true;
+}
+
+/* The key's count must not have it yet, unless a sent state brought it. */
+static void
+add_numeric(FastAgg *agg, int id, Datum numeric)
+{
+	Total *total = &((State *) agg->states.data)[id].total;
+	uint8 *shown = mix_shown(agg);
+	Decimal decimal;
+	Datum flat;
+
+	if (numeric_to_decimal(numeric, agg->scale, &decimal))
+	{
+		raise_scale(agg, decimal.scale);
+		raise_shown(&shown[id], decimal.shown);
+		add_total(agg->recipe->operation, total,
+				  agg->recipe->operation == OP_SUM ? (Total){.sum = decimal.word}
+												   : (Total){.word = decimal.word});
+		return;
+	}
+	flat = NumericGetDatum(DatumGetNumeric(numeric));
+	add_to_rest(agg, id, flat);
+	if (flat != numeric)
+		pfree(DatumGetPointer(flat));
+}
+
+/* For numerics, and for counting anything else that is passed by reference. */
+static void
+add_declined(FastAgg *agg, const Batch *batch, const Datum *ids, const int *rows,
+			 int count)
+{
+	for (int i = 0; i < count; i++)
+	{
+		NullableDatum value = formula_interpret(agg->argument, batch, rows[i]);
+		int id = DatumGetInt32(ids[rows[i]]);
+
+		if (agg->is_decimal && !value.isnull)
+			add_numeric(agg, id, value.value);
+		((State *) agg->states.data)[id].count += !value.isnull;
+	}
+}
+
+static void
+add_arguments(FastAgg *agg, const Batch *batch, const Datum *ids, const int *rows,
+			  int count)
+{
+	Values values = empty_values(agg->evaluator);
+	int known[BATCH_ROWS];
+	int nknown = formula_compute(
+		agg->argument, batch, memcpy(known, rows, sizeof(int) * count), count, &values);
+
+	if (nknown > 0 && agg->takes_float4)
+		widen_floats(&values, known, nknown);
+	if (nknown > 0 && !agg->is_decimal)
+		add_values(agg, ids, known, &values, nknown);
+	else if (nknown == DECLINED ||
+			 (nknown > 0 && !add_decimals(agg, ids, known, &values, nknown)))
+		add_declined(agg, batch, ids, rows, count);
+	free_values(&values);
 }
 
 static void
 put_pairs(Sink *sink, const Batch *batch)
 {
-	FastAgg *agg = sink_owner(FastAgg, from_pairs, sink);
+	FastAgg *agg = sink_owner(FastAgg, input, sink);
+	const Datum *ids = batch->columns[batch->ncolumns - 1].values;
 	int rows[BATCH_ROWS];
-	int64 values[BATCH_ROWS];
 	int count;
 
+	if (!agg->is_decimal)
+		note_kernel(KERNEL_AGG_WORDS);
 	select_all(rows, batch->nrows);
-	count = decimal_select_not_null(agg->decimal, batch, rows, batch->nrows);
-	if (!decimal_compute(agg->decimal, batch, rows, count, values))
-	{
-		sink_put(agg->projector, batch);
-		return;
-	}
-	note_kernel(KERNEL_AGG_DECIMALS);
-	add_values(agg, batch, rows, values, count);
+	count = select_by_conjuncts(agg->filter, batch, rows, batch->nrows);
+	if (agg->argument)
+		add_arguments(agg, batch, ids, rows, count);
+	else
+		add_values_by(OP_COUNT, agg->states.data, ids, rows, (Values){0}, count);
 }
 
 static void
@@ -327,7 +460,8 @@ reset_states(Accumulator *accumulator)
 {
 	FastAgg *agg = (FastAgg *) accumulator;
 
-	agg->nkeys = agg->nrests = 0;
+	agg->nkeys = agg->nrests = agg->scale = 0;
+	agg->common_shown = NONE_YET;
 }
 
 static void
@@ -338,6 +472,9 @@ extend_states(Accumulator *accumulator, int nkeys)
 
 	for (int id = agg->nkeys; id < nkeys; id++)
 		states[id] = (State){agg->identity, 0};
+	if (agg->common_shown == MIXED)
+		memset((uint8 *) array_reserve(&agg->shown, nkeys) + agg->nkeys, 0,
+			   nkeys - agg->nkeys);
 	agg->nkeys = nkeys;
 }
 
@@ -358,11 +495,12 @@ send_state(Accumulator *accumulator, int id, Vector *state, int row)
 	FastAgg *agg = (FastAgg *) accumulator;
 	const State *own = (State *) agg->states.data + id;
 	int nhalves = count_halves(agg);
+	int64 scales = agg->scale << BITS_PER_BYTE | shown_of(agg, id);
 
-	vector_set(&state[0], row, Int64GetDatum(own->count), false);
+	vector_set(&state[0], row, Int64GetDatum(scales << COUNT_BITS | own->count), false);
 	for (int i = 0; i < nhalves; i++)
 		vector_set(&state[1 + i], row, Int64GetDatum(own->total.halves[i]), false);
-	if (agg->decimal)
+	if (agg->is_decimal)
 		vector_set(&state[1 + nhalves], row, rest_of(agg, id), !rest_of(agg, id));
 }
 
@@ -380,6 +518,22 @@ merge_state(Operation operation, State *own, const State *other)
 	own->count += other->count;
 }
 
+/* Takes the scales out of a sent state's count, and brings it to ours. */
+static inline void
+receive_decimal(FastAgg *agg, int id, State *sent)
+{
+	int shown = (uint8) (sent->count >> COUNT_BITS);
+	int scale = (int) (sent->count >> COUNT_BITS >> BITS_PER_BYTE);
+
+	sent->count &= (INT64CONST(1) << COUNT_BITS) - 1;
+	if (sent->count > 0 && !shares_shown(agg, shown))
+		raise_shown(&mix_shown(agg)[id], shown);
+	if (likely(scale == agg->scale))
+		return;
+	raise_scale(agg, scale);
+	sent->total = rescale_total(agg, id, sent->total, scale);
+}
+
 static void
 merge_states(Accumulator *accumulator, const Vector *state, const int *ids, int first,
 			 int end)
@@ -393,10 +547,12 @@ merge_states(Accumulator *accumulator, const Vector *state, const int *ids, int 
 
 		for (int i = 0; i < nhalves; i++)
 			other.total.halves[i] = DatumGetInt64(state[1 + i].values[row]);
+		if (agg->is_decimal)
+			receive_decimal(agg, ids[row], &other);
 		merge_state(agg->recipe->operation, (State *) agg->states.data + ids[row],
 					&other);
-		if (agg->decimal && !vector_is_null(&state[1 + nhalves], row))
-			add_to_rest(agg, ids[row], state[1 + nhalves].values[row]);
+		if (agg->is_decimal && !vector_is_null(&state[1 + nhalves], row))
+			add_numeric(agg, ids[row], state[1 + nhalves].values[row]);
 	}
 }
 
@@ -407,11 +563,10 @@ numeric_result(const FastAgg *agg, int id, const State *state)
 	Datum rest = rest_of(agg, id);
 	Datum result;
 
-	if (rest && operation != OP_SUM && state->total.word == agg->identity.word)
+	if (rest && !has_total(agg, state->total))
 		return rest;
-	result =
-		scaled_to_numeric(operation == OP_SUM ? state->total.sum : state->total.word,
-						  agg->decimal ? decimal_scale(agg->decimal) : 0);
+	result = decimal_to_numeric(total_value(agg, state->total), agg->scale,
+								shown_of(agg, id));
 	if (rest)
 		result = combine_numerics(operation, result, rest);
 	if (agg->recipe->averages)
@@ -487,13 +642,15 @@ find_recipe(const Aggref *call)
 	return NULL;
 }
 
-/* A column never decodes to the identity of min or max, but a product could. */
-static Decimal *
-compile_argument(const Recipe *recipe, const Expr *argument)
+/*
+ * Which of 1.0 and 1.00 is the minimum depends on their order.  And a column never
+ * decodes to the identity of min or max, but a product could.
+ */
+static bool
+suits_decimals(const Recipe *recipe, const Expr *argument)
 {
-	if (recipe->operation != OP_SUM && !IsA(argument, Var))
-		return NULL;
-	return compile_decimal(argument);
+	return recipe->operation == OP_SUM ||
+		   (IsA(argument, Var) && ((const Var *) argument)->vartypmod >= 0);
 }
 
 static List *
@@ -503,42 +660,47 @@ state_columns(const FastAgg *agg)
 
 	for (int i = 0; i <= count_halves(agg); i++)
 		columns = lappend(columns, make_column("word", INT8OID, -1, InvalidOid));
-	if (agg->decimal)
+	if (agg->is_decimal)
 		columns = lappend(columns, make_column("rest", NUMERICOID, -1, InvalidOid));
 	return columns;
 }
 
 Accumulator *
-make_fast_accumulator(const Aggref *call, const List *columns, StateMemory *memory)
+make_fast_accumulator(const Aggref *call, Evaluator *evaluator, StateMemory *memory)
 {
 	const Recipe *recipe = find_recipe(call);
 	Expr *argument = call->args ? linitial_node(TargetEntry, call->args)->expr : NULL;
+	bool counts = recipe && recipe->operation == OP_COUNT;
+	Oid type = argument ? getBaseType(exprType((Node *) argument)) : InvalidOid;
+	bool is_decimal = type == NUMERICOID && !counts;
 	FastAgg *agg;
 
-	if (recipe == NULL)
+	if (recipe == NULL || (is_decimal && !suits_decimals(recipe, argument)))
 		return NULL;
 	agg = palloc(sizeof(FastAgg));
-	*agg = (FastAgg){.base = {.state_size = sizeof(State),
-							  .reset = reset_states,
-							  .extend = extend_states,
-							  .merge = merge_states,
-							  .send = send_state,
-							  .finish = finish_state},
-					 .recipe = recipe,
-					 .input_type =
-						 getBaseType(argument ? exprType((Node *) argument) : INT4OID),
-					 .result_type = call->aggtype,
-					 .identity = identity_of(recipe),
-					 .states = make_array(),
-					 .from_arguments = {put_arguments},
-					 .from_pairs = {put_pairs},
-					 .rests = make_array(),
-					 .memory = state_context(memory)};
-	if (argument && agg->input_type == NUMERICOID && recipe->operation != OP_COUNT &&
-		(agg->decimal = compile_argument(recipe, argument)) == NULL)
-		return NULL;
-	agg->projector = project_arguments(call, columns, &agg->from_arguments);
-	agg->base.input = agg->decimal ? &agg->from_pairs : agg->projector;
+	*agg = (FastAgg){
+		.base = {.input = &agg->input,
+				 .state_size = sizeof(State) + is_decimal,
+				 .reset = reset_states,
+				 .extend = extend_states,
+				 .merge = merge_states,
+				 .send = send_state,
+				 .finish = finish_state},
+		.recipe = recipe,
+		.takes_float4 = type == FLOAT4OID && !counts,
+		.result_type = call->aggtype,
+		.identity = identity_of(recipe),
+		.states = make_array(),
+		.input = {put_pairs},
+		.evaluator = evaluator,
+		.filter = compile_conjuncts(evaluator, make_ands_implicit(call->aggfilter)),
+		.is_decimal = is_decimal,
+		.common_shown = NONE_YET,
+		.shown = make_array(),
+		.rests = make_array(),
+		.memory = state_context(memory)};
+	if (argument)
+		agg->argument = compile_formula(evaluator, argument, is_decimal);
 	agg->base.state_columns = state_columns(agg);
 	return &agg->base;
 }

@@ -11,6 +11,7 @@
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/memutils.h"
 
@@ -173,6 +174,28 @@ prepare_sorting(OrderedAgg *agg, const Aggref *call, Size memory)
 										 ALLOCSET_SMALL_SIZES);
 	agg->values = palloc(sizeof(Datum) * list_length(agg->columns));
 	agg->nulls = palloc(sizeof(bool) * list_length(agg->columns));
+}
+
+/*
+ * Passes on the arguments and the key's number, for the pairs that pass the filter.
+ * That sees only the columns that the call uses, or each would pay for those of all.
+ */
+static Sink *
+project_arguments(const Aggref *call, const List *columns, Sink *next)
+{
+	List *filter = make_ands_implicit(call->aggfilter);
+	List *exprs = NIL;
+	List *used;
+	ListCell *lc;
+
+	foreach(lc, call->args)
+		exprs = lappend(exprs, lfirst_node(TargetEntry, lc)->expr);
+	exprs = lappend(exprs, column_var(columns, list_length(columns) - 1));
+	used = position_list(expr_positions(list_make2(exprs, filter)));
+	columns = columns_at(columns, used);
+	next = make_projector(columns, renumber_columns(exprs, used), next);
+	return make_picker(used,
+					   make_filter_sink(columns, renumber_columns(filter, used), next));
 }
 
 Accumulator *

@@ -9,7 +9,6 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "utils/memutils.h"
 
 #include "exec/reduce/accumulate.h"
@@ -28,10 +27,11 @@ typedef struct Intake
 {
 	List *columns; /* of a pair, and then its key's number */
 	List *accumulators;
-	List *sinks;	 /* of those that take batches */
-	List *row_calls; /* the Aggrefs of the others */
-	RowContext *pair;
-	Batch *numbered; /* a view */
+	List *sinks;		  /* of those that take batches */
+	List *row_calls;	  /* the Aggrefs of the others */
+	Evaluator *evaluator; /* for those that take batches */
+	RowContext *pair;	  /* for the others */
+	Batch *numbered;	  /* a view */
 } Intake;
 
 struct Folder
@@ -59,56 +59,12 @@ struct Folder
 
 /* --------------------------------------------------------------- preparing */
 
-Sink *
-project_arguments(const Aggref *call, const List *columns, Sink *next)
-{
-	List *exprs = NIL;
-	ListCell *lc;
-
-	foreach(lc, call->args)
-		exprs = lappend(exprs, lfirst_node(TargetEntry, lc)->expr);
-	exprs = lappend(exprs, column_var(columns, list_length(columns) - 1));
-	return make_projector(columns, exprs, next);
-}
-
-static Bitmapset *
-call_positions(const Aggref *call)
-{
-	return expr_positions(list_make2(call->args, call->aggfilter));
-}
-
-/* It sees only the columns that it uses, or each would pay for those of all. */
-static Accumulator *
-add_batch_accumulator(Folder *folder, Intake *intake, const Aggref *call,
-					  Size sort_memory)
-{
-	List *used = lappend_int(position_list(call_positions(call)),
-							 list_length(intake->columns) - 1);
-	List *columns = columns_at(intake->columns, used);
-	Aggref *narrow = memcpy(palloc(sizeof(Aggref)), call, sizeof(Aggref));
-	Accumulator *accumulator;
-	Sink *filter;
-
-	narrow->args = renumber_columns(call->args, used);
-	narrow->aggfilter = renumber_columns(call->aggfilter, used);
-	if (call->aggorder != NIL)
-		accumulator =
-			make_ordered_accumulator(narrow, columns, folder->reducer->key,
-									 folder->one_key, sort_memory, &folder->waiting);
-	else if ((accumulator = make_fast_accumulator(narrow, columns, folder->memory)) ==
-			 NULL)
-		return NULL;
-	filter = make_filter_sink(columns, make_ands_implicit(narrow->aggfilter),
-							  accumulator->input);
-	intake->sinks = lappend(intake->sinks, make_picker(used, filter));
-	return accumulator;
-}
-
 static void
 add_accumulator(Folder *folder, const Aggregate *aggregate, Merging merging,
 				Size sort_memory)
 {
 	Intake *intake = &folder->intakes[aggregate->label];
+	const Aggref *call = aggregate->call;
 	Accumulator *accumulator;
 
 	CHECK_FOR_INTERRUPTS();
@@ -117,12 +73,19 @@ add_accumulator(Folder *folder, const Aggregate *aggregate, Merging merging,
 		intake->columns = lappend(pair_columns(folder->reducer, aggregate->label),
 								  make_column("key", INT4OID, -1, InvalidOid));
 		intake->numbered = make_view(list_length(intake->columns));
+		intake->evaluator = make_evaluator(intake->columns);
 	}
-	accumulator = add_batch_accumulator(folder, intake, aggregate->call, sort_memory);
-	if (accumulator == NULL)
-	{
+	if (call->aggorder != NIL)
 		accumulator =
-			make_generic_accumulator(aggregate->call, merging, folder->memory);
+			make_ordered_accumulator(call, intake->columns, folder->reducer->key,
+									 folder->one_key, sort_memory, &folder->waiting);
+	else
+		accumulator = make_fast_accumulator(call, intake->evaluator, folder->memory);
+	if (accumulator != NULL)
+		intake->sinks = lappend(intake->sinks, accumulator->input);
+	else
+	{
+		accumulator = make_generic_accumulator(call, merging, folder->memory);
 		intake->row_calls = lappend(intake->row_calls, aggregate->call);
 	}
 	intake->accumulators = lappend(intake->accumulators, accumulator);
@@ -293,6 +256,7 @@ advance_by_batch(Folder *folder, const Intake *intake, const Batch *batch,
 	numbered->nrows = count;
 	foreach(lc, intake->sinks)
 		sink_put(lfirst(lc), numbered);
+	evaluator_end_batch(intake->evaluator);
 }
 
 /* Merges for the accumulators that take rows one by one, or for the others. */

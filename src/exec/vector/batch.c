@@ -11,9 +11,8 @@
 
 #include "exec/vector/batch.h"
 
-/* A RowBuffer's batches start small, and stay short if their rows are wide. */
+/* A RowBuffer's batches start small. */
 #define MIN_BUFFER_ROWS 16
-#define MAX_BUFFER_CELLS (64 * BATCH_ROWS)
 
 bool kernels_run[NUMBER_OF_KERNELS];
 
@@ -99,37 +98,47 @@ batch_is_canonical(const Batch *batch, const Storage *storage)
 	return true;
 }
 
+void
+mark_rows(bool *marks, const int *rows, int count)
+{
+	for (int i = 0; i < count; i++)
+		marks[rows[i]] = true;
+}
+
 /* Narrows a selection of rows in place, and returns how many are left. */
 int
-select_not_null(const Vector *vector, int *rows, int count)
+select_marked(const bool *marks, bool wanted, int *rows, int count)
 {
 	int kept = 0;
 
-	if (!vector->has_nulls)
-		return count;
 	for (int i = 0; i < count; i++)
 	{
-		rows[kept] = rows[i];
-		kept += !vector->nulls[rows[i]];
+		int row = rows[i];
+
+		rows[kept] = row;
+		kept += marks[row] == wanted;
 	}
 	return kept;
 }
 
+int
+select_not_null(const Vector *vector, int *rows, int count)
+{
+	return vector->has_nulls ? select_marked(vector->nulls, false, rows, count) : count;
+}
+
+/* One loop for both arrays lets their misses of the cache overlap. */
 void
 vector_gather(Vector *to, const Vector *from, const int *rows, int count)
 {
-	Datum *restrict values = to->values;
-	const Datum *restrict source = from->values;
-	bool has_nulls = false;
+	const Vector source = *from;
+	Vector target = {to->values, to->nulls, false};
 
-	for (int i = 0; i < count; i++)
-		values[i] = source[rows[i]];
-	for (int i = 0; from->has_nulls && i < count; i++)
-	{
-		to->nulls[i] = from->nulls[rows[i]];
-		has_nulls |= to->nulls[i];
-	}
-	to->has_nulls = has_nulls;
+	for (int i = 0; !source.has_nulls && i < count; i++)
+		target.values[i] = source.values[rows[i]];
+	for (int i = 0; source.has_nulls && i < count; i++)
+		vector_set(&target, i, source.values[rows[i]], source.nulls[rows[i]]);
+	to->has_nulls = target.has_nulls;
 }
 
 /* The chosen rows, of which none comes twice.  If that is all, from itself. */
@@ -160,7 +169,7 @@ batch_pick(Batch *view, const Batch *from, const List *positions)
  * A query may have thousands of steps, of which few are at work at a time.  So they
  * take their vectors for one batch, and the allocator hands the same ones around.
  */
-static void
+void
 allocate_vectors(Batch *batch, int nrows, MemoryContext memory)
 {
 	for (int i = 0; i < batch->ncolumns; i++)
@@ -168,7 +177,7 @@ allocate_vectors(Batch *batch, int nrows, MemoryContext memory)
 									 MemoryContextAlloc(memory, nrows), false};
 }
 
-static void
+void
 free_vectors(Batch *batch)
 {
 	for (int i = 0; i < batch->ncolumns; i++)
@@ -263,7 +272,7 @@ row_buffer_flush(RowBuffer *buffer)
 	sink_put(buffer->next, batch);
 	free_vectors(batch);
 	if (batch->nrows == buffer->capacity && buffer->capacity < BATCH_ROWS &&
-		buffer->capacity * 2 * batch->ncolumns <= MAX_BUFFER_CELLS)
+		buffer->capacity * 2 * batch->ncolumns <= BATCH_CELLS)
 		buffer->capacity *= 2;
 	batch->nrows = 0;
 	buffer->bytes = 0;

@@ -19,6 +19,9 @@
 /* A batch of large values is cut short at about this size. */
 #define BATCH_BYTES ((Size) 128 * 1024)
 
+/* A batch of wide rows that are made anew is kept to this many values. */
+#define BATCH_CELLS (64 * BATCH_ROWS)
+
 /* For a context that is often emptied, and whose size is held against a limit. */
 #define PARTITION_CONTEXT_SIZES 0, ALLOCSET_DEFAULT_INITSIZE, ((Size) 32 * 1024)
 
@@ -35,6 +38,9 @@
  * - A varlena may have a short header, be compressed, or point into a toast table.
  *   Whoever needs its bytes expands it, one value at a time.  It never points
  *   to memory, so it can be copied as value_size() bytes.  See copy_flat().
+ * - A NULL's Datum may be anything.  has_nulls may be set though there is none.
+ * - What a Datum points to lasts as long as its batch, and nobody writes to it.  Rows
+ *   and vectors may share it.
  */
 typedef struct Vector
 {
@@ -159,8 +165,12 @@ extern Vector make_vector(void);
 extern Vector make_null_vector(void);
 extern Batch *make_batch(int ncolumns);
 extern Batch *make_view(int ncolumns);
+extern void allocate_vectors(Batch *batch, int nrows, MemoryContext memory);
+extern void free_vectors(Batch *batch);
 extern void select_all(int *rows, int count);
 extern int select_not_null(const Vector *vector, int *rows, int count);
+extern void mark_rows(bool *marks, const int *rows, int count);
+extern int select_marked(const bool *marks, bool wanted, int *rows, int count);
 extern void vector_gather(Vector *to, const Vector *from, const int *rows, int count);
 extern const Batch *batch_gather(Batch *to, const Batch *from, const int *rows,
 								 int count);

@@ -1,168 +1,137 @@
 /*
  * compare.c
- *	  Loops for a binary operator between columns and constants.
- *
- * Integers, dates, times and numeric(p,s) are compared as words, and text for
- * equality as bytes.  Any other strict operator is at least called directly.
+ *	  Loops for the six comparisons, and for IN lists of constants.
  */
 #include "postgres.h"
 
 #include "access/stratnum.h"
 #include "access/transam.h"
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
-#include "pgstat.h"
+#include "nodes/makefuncs.h"
+#include "utils/array.h"
+#include "utils/date.h"
+#include "utils/float.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
+#include "utils/pg_locale.h"
+#include "utils/timestamp.h"
 #include "utils/typcache.h"
 
-#include "exec/vector/decimal.h"
-#include "exec/vector/eval.h"
-#include "exec/vector/key.h"
+#include "exec/vector/scalar.h"
+#include "machine/identity.h"
 
-/* The outcomes of a comparison; an operator is the set that it accepts. */
-#define LESS 1
-#define EQUAL 2
-#define GREATER 4
-
-typedef struct Operand
-{
-	int column; /* -1 for a constant */
-	Datum constant;
-	Decimal *decimal;
-} Operand;
-
-typedef struct Comparison
-{
-	Predicate predicate;
-	Operand left;
-	Operand right;
-	int accepts;
-	Equality equality;
-	FunctionCallInfo call;
-	MemoryContext scratch;
-	Predicate *fallback; /* for a batch whose decimals are declined */
-} Comparison;
-
-/* Row r's value is values[r & mask], which serves a constant too. */
-typedef struct Access
-{
-	const Datum *values;
-	int mask;
-} Access;
-
-static inline Access
-access_operand(const Operand *operand, const Batch *batch, int *rows, int *count)
-{
-	if (operand->column < 0)
-		return (Access){&operand->constant, 0};
-	*count = select_not_null(&batch->columns[operand->column], rows, *count);
-	return (Access){batch->columns[operand->column].values, ~0};
-}
-
-static inline int
-accepts_order(int accepts, int64 a, int64 b)
-{
-	return (accepts >> ((a >= b) + (a > b))) & 1;
-}
+/* A longer list without a loop is better off with the executor's hash table. */
+#define MAX_UNROLLED_LIST 8
 
 static int
-select_words(Predicate *predicate, const Batch *batch, int *rows, int count)
+compare_words(const Operation *operation, Values *a, Values *b, int *rows, int count)
 {
-	Comparison *comparison = (Comparison *) predicate;
-	Access a = access_operand(&comparison->left, batch, rows, &count);
-	Access b = access_operand(&comparison->right, batch, rows, &count);
-	int accepts = comparison->accepts;
-	int kept = 0;
+	const Values left = *a;
+	const Values right = *b;
+	Datum *words = write_words(a);
+	int accepts = operation->detail;
 
 	note_kernel(KERNEL_COMPARE_WORDS);
 	for (int i = 0; i < count; i++)
+		words[rows[i]] = BoolGetDatum(
+			accepts_order(accepts, word_at(&left, rows[i]), word_at(&right, rows[i])));
+	return count;
+}
+
+static int
+compare_decimals(const Operation *operation, Values *a, Values *b, int *rows, int count)
+{
+	if (!align_scales(a, b, rows, count))
+		return DECLINED;
+	return compare_words(operation, a, b, rows, count);
+}
+
+/* Against a constant, each operator accepts either a range or all but a range. */
+static int
+select_by_range(int accepts, const Datum *words, int64 constant, int *rows, int count)
+{
+	bool inside = (accepts & EQUAL) != 0;
+	int range = inside ? accepts : ~accepts;
+	uint64 low = (range & LESS) ? PG_INT64_MIN : constant;
+	uint64 high = (range & GREATER) ? PG_INT64_MAX : constant;
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
 	{
 		int row = rows[i];
 
 		rows[kept] = row;
-		kept += accepts_order(accepts, (int64) a.values[row & a.mask],
-							  (int64) b.values[row & b.mask]);
+		kept += (words[row] - low <= high - low) == inside;
 	}
 	return kept;
 }
 
 static int
-select_decimals(Predicate *predicate, const Batch *batch, int *rows, int count)
+select_words(const Operation *operation, Values *a, Values *b, int *rows, int count)
 {
-	Comparison *comparison = (Comparison *) predicate;
-	int64 a[BATCH_ROWS];
-	int64 b[BATCH_ROWS];
+	const Values left = *a;
+	const Values right = *b;
+	int accepts = operation->detail;
 	int kept = 0;
 
-	count = decimal_select_not_null(comparison->left.decimal, batch, rows, count);
-	count = decimal_select_not_null(comparison->right.decimal, batch, rows, count);
-	if (!decimal_compute(comparison->left.decimal, batch, rows, count, a) ||
-		!decimal_compute(comparison->right.decimal, batch, rows, count, b))
-		return comparison->fallback->select(comparison->fallback, batch, rows, count);
-	note_kernel(KERNEL_COMPARE_DECIMALS);
+	note_kernel(KERNEL_COMPARE_WORDS);
+	if (left.mask != 0 && right.mask == 0)
+		return select_by_range(accepts, left.words, word_at(&right, 0), rows, count);
 	for (int i = 0; i < count; i++)
 	{
-		rows[kept] = rows[i];
-		kept += accepts_order(comparison->accepts, a[i], b[i]);
+		int row = rows[i];
+
+		rows[kept] = row;
+		kept += accepts_order(accepts, word_at(&left, row), word_at(&right, row));
 	}
 	return kept;
 }
 
-static inline bool
-call_operator(Comparison *comparison, Datum a, Datum b)
+static int
+select_decimals(const Operation *operation, Values *a, Values *b, int *rows, int count)
 {
-	FunctionCallInfo call = comparison->call;
-	MemoryContext old = MemoryContextSwitchTo(comparison->scratch);
-	Datum result;
-
-	CHECK_FOR_INTERRUPTS();
-	call->args[0] = (NullableDatum){a, false};
-	call->args[1] = (NullableDatum){b, false};
-	call->isnull = false;
-	result = FunctionCallInvoke(call);
-	MemoryContextSwitchTo(old);
-	if (!comparison->scratch->isReset)
-		MemoryContextReset(comparison->scratch);
-	return !call->isnull && DatumGetBool(result);
+	if (!align_scales(a, b, rows, count))
+		return DECLINED;
+	return select_words(operation, a, b, rows, count);
 }
 
-static pg_attribute_always_inline int
-select_values(Comparison *comparison, const Batch *batch, int *rows, int count,
-			  bool as_bytes)
+static int
+compare_floats(const Operation *operation, Values *a, Values *b, int *rows, int count)
 {
-	Access a = access_operand(&comparison->left, batch, rows, &count);
-	Access b = access_operand(&comparison->right, batch, rows, &count);
-	int kept = 0;
+	const Values left = *a;
+	Datum *words = write_words(a);
+
+	note_kernel(KERNEL_COMPARE_FLOATS);
+	for (int i = 0; i < count; i++)
+	{
+		float8 x = DatumGetFloat8(word_at(&left, rows[i]));
+		float8 y = DatumGetFloat8(word_at(b, rows[i]));
+
+		words[rows[i]] = BoolGetDatum(
+			accepts_order(operation->detail, float8_gt(x, y), float8_lt(x, y)));
+	}
+	return count;
+}
+
+/* A date past the last timestamp comes after all of those, but before infinity. */
+static int
+rank_as_timestamps(const Operation *operation, Values *a, Values *b, int *rows,
+				   int count)
+{
+	const Values dates = *a;
+	Datum *words = write_words(a);
 
 	for (int i = 0; i < count; i++)
 	{
-		int row = rows[i];
-		Datum left = a.values[row & a.mask];
-		Datum right = b.values[row & b.mask];
+		int64 date = word_at(&dates, rows[i]);
 
-		rows[kept] = row;
-		if (as_bytes && !value_is_toasted(left, -1) && !value_is_toasted(right, -1))
-			kept += bytes_equal(comparison->equality, -1, left, right) ==
-					(comparison->accepts == EQUAL);
+		if (likely(!DATE_IS_NOBEGIN(date) &&
+				   date < TIMESTAMP_END_JULIAN - POSTGRES_EPOCH_JDATE))
+			words[rows[i]] = date * USECS_PER_DAY;
 		else
-			kept += call_operator(comparison, left, right);
+			words[rows[i]] =
+				DATE_IS_NOBEGIN(date) ? DT_NOBEGIN : DT_NOEND - !DATE_IS_NOEND(date);
 	}
-	return kept;
-}
-
-static int
-select_bytes(Predicate *predicate, const Batch *batch, int *rows, int count)
-{
-	note_kernel(KERNEL_COMPARE_BYTES);
-	return select_values((Comparison *) predicate, batch, rows, count, true);
-}
-
-static int
-select_by_call(Predicate *predicate, const Batch *batch, int *rows, int count)
-{
-	note_kernel(KERNEL_COMPARE_BY_CALL);
-	return select_values((Comparison *) predicate, batch, rows, count, false);
+	return count;
 }
 
 /*
@@ -170,18 +139,22 @@ select_by_call(Predicate *predicate, const Batch *batch, int *rows, int count)
  * Anybody may name = as the negator of an operator of their own.
  */
 static int
-accepted_outcomes(Oid operator, Oid type)
+accepted_outcomes(Oid opno, Oid *left, Oid *right)
 {
 	static const int by_strategy[] = {
 		0, LESS, LESS | EQUAL, EQUAL, EQUAL | GREATER, GREATER};
-	Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-	int strategy = get_op_opfamily_strategy(operator, family);
+	Oid family;
+	int strategy;
 
-	if (operator>= FirstGenbkiObjectId)
+	if (!OidIsValid(opno) || opno >= FirstGenbkiObjectId)
 		return 0;
+	op_input_types(opno, left, right);
+	if (!OidIsValid(*left))
+		return 0;
+	family = lookup_type_cache(*left, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	strategy = get_op_opfamily_strategy(opno, family);
 	if (strategy == InvalidStrategy &&
-		get_op_opfamily_strategy(get_negator(operator), family) ==
-			BTEqualStrategyNumber)
+		get_op_opfamily_strategy(get_negator(opno), family) == BTEqualStrategyNumber)
 		return LESS | GREATER;
 	return by_strategy[strategy];
 }
@@ -198,87 +171,201 @@ orders_as_words(Oid left, Oid right)
 {
 	if (is_integer(left))
 		return is_integer(right);
-	return left == right && (left == DATEOID || left == TIMEOID ||
+	return left == right && (left == BOOLOID || left == DATEOID || left == TIMEOID ||
 							 left == TIMESTAMPOID || left == TIMESTAMPTZOID);
 }
 
+/* Do the bytes of two strings decide the comparison? */
 static bool
-compile_operand(const Expr *expr, Operand *operand)
+compares_as_bytes(Oid left, Oid right, Oid collation, int accepts)
 {
-	const Var *var = expr_as_column(expr);
-	const Const *constant = (const Const *) expr;
-
-	operand->column = var ? var_position(var) : -1;
-	if (var || !IsA(expr, Const))
-		return var != NULL;
-	operand->constant = constant->constbyval
-							? canonical_word(constant->constvalue, constant->constlen)
-							: constant->constvalue;
-	return !constant->constisnull;
-}
-
-static bool
-compile_decimals(Comparison *comparison, ExprContext *econtext, OpExpr *op)
-{
-	Decimal *left = compile_decimal(linitial(op->args));
-	Decimal *right = left ? compile_decimal(lsecond(op->args)) : NULL;
-	int scale;
-
-	if (right == NULL)
+	if (left != right || (left != TEXTOID && left != BPCHAROID) ||
+		type_equality(left, collation) == EQUALITY_FUNCTION)
 		return false;
-	scale = Max(decimal_scale(left), decimal_scale(right));
-	comparison->left.decimal = decimal_at_scale(left, scale);
-	comparison->right.decimal = decimal_at_scale(right, scale);
-	comparison->fallback = make_interpreted(econtext, (Expr *) op);
-	comparison->predicate.select = select_decimals;
-	return true;
+	return accepts == EQUAL || accepts == (LESS | GREATER) ||
+		   collation_orders_as_c(collation);
 }
 
-/* Calls that track_functions counts are left to the executor, which does that. */
-static bool
-prepare_call(Comparison *comparison, ExprContext *econtext, OpExpr *op)
+static Scalar *
+compile_as_timestamp(Evaluator *evaluator, Expr *expr, Oid type)
 {
-	FmgrInfo *function = palloc(sizeof(FmgrInfo));
+	Scalar *scalar = compile_scalar(evaluator, expr);
 
-	fmgr_info(op->opfuncid, function);
-	fmgr_info_set_expr((Node *) op, function);
-	comparison->call = palloc(SizeForFunctionCallInfo(2));
-	InitFunctionCallInfoData(*comparison->call, function, 2, op->inputcollid, NULL,
-							 NULL);
-	comparison->scratch = econtext->ecxt_per_tuple_memory;
-	return pgstat_track_functions <= function->fn_stats;
+	return type == DATEOID ? make_operation(rank_as_timestamps, scalar, NULL, 0, NULL)
+						   : scalar;
 }
 
-/* The caller checks the privilege to execute. */
-Predicate *
-compile_comparison(ExprContext *econtext, OpExpr *op)
+static Scalar *
+make_word_comparison(Scalar *left, Scalar *right, int accepts)
 {
-	Comparison *comparison;
+	return with_selector(make_operation(compare_words, left, right, accepts, NULL),
+						 select_words);
+}
+
+/* A date plus an interval is a timestamp, but mostly a constant one at midnight. */
+static Scalar *
+compile_date_and_timestamp(Evaluator *evaluator, const Call *call, Oid left, Oid right,
+						   int accepts)
+{
+	const Const *constant =
+		left == DATEOID ? known_constant(lsecond(call->args)) : NULL;
+	Timestamp limit = constant ? DatumGetTimestamp(constant->constvalue) : DT_NOEND;
+
+	if (!TIMESTAMP_NOT_FINITE(limit) && limit % USECS_PER_DAY == 0)
+		return make_word_comparison(
+			compile_scalar(evaluator, linitial(call->args)),
+			make_constant(evaluator, Int64GetDatum(limit / USECS_PER_DAY), 0, 0),
+			accepts);
+	return make_word_comparison(
+		compile_as_timestamp(evaluator, linitial(call->args), left),
+		compile_as_timestamp(evaluator, lsecond(call->args), right), accepts);
+}
+
+Scalar *
+compile_comparison(Evaluator *evaluator, const Call *call)
+{
 	Oid left;
 	Oid right;
+	int accepts = accepted_outcomes(call->opno, &left, &right);
+	Expr *a;
+	Expr *b;
 
-	if (list_length(op->args) != 2 || !func_strict(op->opfuncid))
+	if (accepts == 0)
 		return NULL;
-	op_input_types(op->opno, &left, &right);
-	comparison = palloc0(sizeof(Comparison));
-	comparison->accepts = accepted_outcomes(op->opno, left);
-	if (comparison->accepts && left == NUMERICOID &&
-		compile_decimals(comparison, econtext, op))
-		return &comparison->predicate;
-	if (!compile_operand(linitial(op->args), &comparison->left) ||
-		!compile_operand(lsecond(op->args), &comparison->right) ||
-		!prepare_call(comparison, econtext, op))
-		return NULL;
+	a = linitial(call->args);
+	b = lsecond(call->args);
+	if (orders_as_words(left, right))
+		return make_word_comparison(compile_scalar(evaluator, a),
+									compile_scalar(evaluator, b), accepts);
+	if (left == NUMERICOID)
+		return with_selector(
+			make_operation(compare_decimals, compile_decimal(evaluator, a),
+						   compile_decimal(evaluator, b), accepts, NULL),
+			select_decimals);
+	if (left == FLOAT4OID || left == FLOAT8OID)
+		return make_operation(compare_floats, compile_as_float8(evaluator, a),
+							  compile_as_float8(evaluator, b), accepts, NULL);
+	if ((left == DATEOID && right == TIMESTAMPOID) ||
+		(left == TIMESTAMPOID && right == DATEOID))
+		return compile_date_and_timestamp(evaluator, call, left, right, accepts);
+	if (compares_as_bytes(left, right, call->collation, accepts))
+		return compile_text_comparison(evaluator, call, accepts, left == BPCHAROID);
+	return NULL;
+}
 
-	comparison->equality = type_equality(left, op->inputcollid);
-	if (comparison->accepts && orders_as_words(left, right))
-		comparison->predicate.select = select_words;
-	else if ((comparison->accepts == EQUAL ||
-			  comparison->accepts == (LESS | GREATER)) &&
-			 left == right && (left == TEXTOID || left == BPCHAROID) &&
-			 comparison->equality != EQUALITY_FUNCTION)
-		comparison->predicate.select = select_bytes;
-	else
-		comparison->predicate.select = select_by_call;
-	return &comparison->predicate;
+/* ---------------------------------------------------------------- IN lists */
+
+/* Turns whether each row's value is among the elements into the test's result. */
+int
+conclude_list_test(const InList *list, Datum *found, int *rows, int count)
+{
+	int kept = 0;
+
+	if (!list->has_null && !list->is_negated)
+		return count;
+	for (int i = 0; i < count; i++)
+	{
+		int row = rows[i];
+
+		rows[kept] = row;
+		kept += found[row] | !list->has_null;
+		found[row] ^= list->is_negated;
+	}
+	return kept;
+}
+
+/* A binary search, whose branches do not depend on the value. */
+static int
+find_words(const Operation *operation, Values *a, Values *b, int *rows, int count)
+{
+	const InList list = *(InList *) operation->data;
+	const Values operand = *a;
+	Datum *found = write_words(a);
+
+	note_kernel(KERNEL_WORD_LIST);
+	for (int i = 0; i < count; i++)
+	{
+		Datum word = word_at(&operand, rows[i]);
+		const Datum *first = list.elements;
+
+		for (int length = list.count; length > 1; length -= length / 2)
+			first += -(first[length / 2] <= word) & (length / 2);
+		found[rows[i]] = BoolGetDatum(*first == word);
+	}
+	return conclude_list_test(&list, found, rows, count);
+}
+
+static int
+order_datums(const void *a, const void *b)
+{
+	return (*(const Datum *) a > *(const Datum *) b) -
+		   (*(const Datum *) a < *(const Datum *) b);
+}
+
+/* Its elements are as a Vector has them. */
+static InList *
+read_list(ArrayType *array, bool is_negated)
+{
+	const TypeCacheEntry *type = lookup_type_cache(ARR_ELEMTYPE(array), 0);
+	InList *list = palloc0(sizeof(InList));
+	bool *nulls;
+	int count;
+
+	deconstruct_array(array, type->type_id, type->typlen, type->typbyval,
+					  type->typalign, &list->elements, &nulls, &count);
+	for (int i = 0; i < count; i++)
+	{
+		list->elements[list->count] = list->elements[i];
+		list->count += !nulls[i];
+	}
+	list->has_null = list->count < count;
+	list->is_negated = is_negated;
+	return list;
+}
+
+/* column = ANY ('{a, b}') as column = a OR column = b. */
+static Expr *
+unroll_list(const ScalarArrayOpExpr *op, const InList *list, Oid type, Oid collation)
+{
+	List *comparisons = NIL;
+
+	for (int i = 0; i < list->count; i++)
+	{
+		Const *element = makeConst(type, -1, collation, get_typlen(type),
+								   list->elements[i], false, get_typbyval(type));
+		Expr *comparison = make_opclause(op->opno, BOOLOID, false, linitial(op->args),
+										 (Expr *) element, InvalidOid, op->inputcollid);
+
+		((OpExpr *) comparison)->opfuncid = op->opfuncid;
+		comparisons = lappend(comparisons, comparison);
+	}
+	return makeBoolExpr(op->useOr ? OR_EXPR : AND_EXPR, comparisons, -1);
+}
+
+Scalar *
+compile_list_test(Evaluator *evaluator, const ScalarArrayOpExpr *op)
+{
+	Expr *operand = linitial(op->args);
+	const Const *constant = known_constant(lsecond(op->args));
+	ArrayType *array = constant ? DatumGetArrayTypeP(constant->constvalue) : NULL;
+	InList *list = array ? read_list(array, !op->useOr) : NULL;
+	Oid left;
+	Oid right;
+	bool is_in = accepted_outcomes(op->opno, &left, &right) ==
+				 (op->useOr ? EQUAL : LESS | GREATER);
+
+	if (list == NULL || list->count == 0)
+		return NULL;
+	if (is_in && orders_as_words(left, right))
+	{
+		qsort(list->elements, list->count, sizeof(Datum), order_datums);
+		return make_operation(find_words, compile_scalar(evaluator, operand), NULL, 0,
+							  list);
+	}
+	if (is_in && compares_as_bytes(left, right, op->inputcollid, EQUAL))
+		return compile_text_list(evaluator, operand, list, left == BPCHAROID);
+	if (list->count > MAX_UNROLLED_LIST || list->has_null || !expr_as_column(operand))
+		return NULL;
+	return compile_scalar(
+		evaluator, unroll_list(op, list, ARR_ELEMTYPE(array), constant->constcollid));
 }

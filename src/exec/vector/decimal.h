@@ -1,32 +1,41 @@
 /*
  * decimal.h
- *	  Values of numeric(p,s) as integers: 12.34 is 1234 at scale 2.
+ *	  Numerics as integers: 12.34 is 1234 at scale 2.
  *
- * All of this may decline.  NaN, a value of another scale and an overflow are
- * left to PostgreSQL's own functions, so the results are always theirs.
+ * NaN, the infinities and what has too many digits are declined, and left to
+ * PostgreSQL's own functions.
  */
 #ifndef DSQUERY_EXEC_VECTOR_DECIMAL_H
 #define DSQUERY_EXEC_VECTOR_DECIMAL_H
 
 #include "exec/vector/batch.h"
 
-/* Sums, differences and products of columns and constants. */
-typedef struct Decimal Decimal;
+/* As many digits as always fit an int64, and so the largest scale. */
+#define DECIMAL_DIGITS 18
 
-extern bool numeric_to_scaled(Datum numeric, int scale, int64 *scaled);
-extern Datum scaled_to_numeric(int128 scaled, int scale);
+/* The largest display scale of numeric's short form. */
+#define MAX_SHOWN 63
 
-/* NULL unless the expression's scale follows from its form. */
-extern Decimal *compile_decimal(const Expr *expr);
-extern int decimal_scale(const Decimal *decimal);
-extern Decimal *decimal_at_scale(Decimal *decimal, int scale);
+/* numeric counts in digits of base 10000. */
+#define BASE_DIGITS 4
 
-/* Narrows rows to those where the expression is not NULL. */
-extern int decimal_select_not_null(const Decimal *decimal, const Batch *batch,
-								   int *rows, int count);
+typedef struct Decimal
+{
+	int64 word;
+	int scale;
+	int shown; /* the display scale */
+} Decimal;
 
-/* Fills in the values for such rows, in their order; false if any is declined. */
-extern bool decimal_compute(const Decimal *decimal, const Batch *batch, const int *rows,
-							int count, int64 *values);
+extern const int64 powers_of_ten[DECIMAL_DIGITS + 1];
+
+/* At the given scale, or at a larger one if the value needs that. */
+extern bool numeric_to_decimal(Datum numeric, int scale, Decimal *decimal);
+
+/* The same for these rows, at a scale that serves all.  Returns that, or else -1. */
+extern int numerics_to_decimals(const Datum *numerics, const int *rows, int count,
+								Datum *words, uint8 *shown);
+
+/* The value must have no digits beyond those that are shown. */
+extern Datum decimal_to_numeric(int128 value, int scale, int shown);
 
 #endif /* DSQUERY_EXEC_VECTOR_DECIMAL_H */

@@ -2,8 +2,8 @@
  * eval.h
  *	  PostgreSQL's scalar expressions, over batches.
  *
- * Common forms have loops of their own.  Everything else goes a row at a time
- * through the executor's expression machinery.
+ * Common forms have loops of their own: see formula.h.  Everything else goes a row at
+ * a time through the executor's expression machinery.
  */
 #ifndef DSQUERY_EXEC_VECTOR_EVAL_H
 #define DSQUERY_EXEC_VECTOR_EVAL_H
@@ -35,23 +35,24 @@ extern ExprState *ready_expr(Expr *expr);
 extern ExprState *ready_qual(List *conjuncts);
 extern SetExprState *ready_set_call(Expr *call, ExprContext *econtext);
 
-/* project.c */
+/* interpret.c */
 extern RowContext *make_row_context(const List *columns, Node *exprs);
 extern void row_context_load(RowContext *context, const Batch *batch, int row);
 extern NullableDatum evaluate_once(Expr *expr);
+
+/* project.c */
 extern Sink *make_projector(const List *columns, List *exprs, Sink *next);
 extern Sink *make_picker(const List *positions, Sink *next);
+
+/* sets.c */
+extern Sink *make_set_projector(const List *columns, List *exprs, Sink *next);
 
 /* cells.c */
 extern Sink *make_cell_splitter(const Stream *stream, Size memory, Sink *next);
 
 /* filter.c */
-extern Predicate *make_interpreted(ExprContext *econtext, Expr *condition);
 extern Predicate *compile_conditions(const List *columns, List *conditions);
 extern Sink *make_selector(Predicate *predicate, Sink *next);
 extern Sink *make_filter_sink(const List *columns, List *conditions, Sink *next);
-
-/* compare.c.  NULL if the expression has no loop of its own. */
-extern Predicate *compile_comparison(ExprContext *econtext, OpExpr *op);
 
 #endif /* DSQUERY_EXEC_VECTOR_EVAL_H */

@@ -16,6 +16,8 @@
 #define MULTIPLIER_1 UINT64CONST(0x9e3779b97f4a7c15)
 #define MULTIPLIER_2 UINT64CONST(0x517cc1b727220a95)
 
+#define PREFETCH_DISTANCE 16
+
 static void
 find_functions(KeyColumn *column)
 {
@@ -135,6 +137,104 @@ key_call_equal(const KeyColumn *column, Datum a, Datum b)
 	return equal;
 }
 
+static inline bool
+same_image(Datum a, Datum b)
+{
+	return same_bytes((Bytes){DatumGetPointer(a), (int) value_size(a, -1)},
+					  (Bytes){DatumGetPointer(b), (int) value_size(b, -1)});
+}
+
+/* equality names a test that is enough to show that two values are equal. */
+static pg_attribute_always_inline bool
+find_unequal_as(Equality equality, const KeyColumn *column, Vector a, Vector b,
+				const int *rows, const int *partners, int count, bool *unequal)
+{
+	uint64 mask = column->mask;
+	bool found = false;
+
+	for (int i = 0; i < count; i++)
+	{
+		Datum x = a.values[rows[i]];
+		Datum y = b.values[partners[rows[i]]];
+		bool x_is_null = vector_is_null(&a, rows[i]);
+		bool y_is_null = vector_is_null(&b, partners[rows[i]]);
+
+		if (likely(!(x_is_null | y_is_null)) &&
+			(equality == EQUALITY_WORD
+				 ? ((x ^ y) & mask) == 0
+				 : equality == EQUALITY_BYTES && same_image(x, y)))
+			continue;
+		if (!unequal[i] && !values_equal(column, x, x_is_null, y, y_is_null))
+			found = unequal[i] = true;
+	}
+	return found;
+}
+
+/*
+ * Sets unequal[i] to whether the key in a's rows[i] differs from that in b's
+ * partners[rows[i]], and returns whether any does.  Few are expected to.
+ */
+bool
+find_unequal_keys(const KeyShape *shape, const Vector *a, const Vector *b,
+				  const int *rows, const int *partners, int count, bool *unequal)
+{
+	bool found = false;
+
+	memset(unequal, false, count);
+	for (int i = 0; i < shape->ncolumns; i++)
+	{
+		const KeyColumn *column = &shape->columns[i];
+
+		if (column->equality == EQUALITY_WORD)
+			found |= find_unequal_as(EQUALITY_WORD, column, a[i], b[i], rows, partners,
+									 count, unequal);
+		else if (column->length == -1 && column->equality != EQUALITY_NONE)
+			found |= find_unequal_as(EQUALITY_BYTES, column, a[i], b[i], rows, partners,
+									 count, unequal);
+		else
+			found |= find_unequal_as(EQUALITY_FUNCTION, column, a[i], b[i], rows,
+									 partners, count, unequal);
+	}
+	return found;
+}
+
+/* Marks the rows whose Datums are not those of the row before, and counts all marks. */
+static int
+mark_changes(Vector vector, int count, uint8 *restrict marks)
+{
+	const uint8 *nulls = (uint8 *) vector.nulls;
+	int nmarks = 0;
+
+	for (int i = 1; !vector.has_nulls && i < count; i++)
+		marks[i] |= vector.values[i] != vector.values[i - 1];
+	for (int i = 1; vector.has_nulls && i < count; i++)
+		marks[i] |= nulls[i] != nulls[i - 1] ||
+					(!nulls[i] && vector.values[i] != vector.values[i - 1]);
+	for (int i = 0; i < count; i++)
+		nmarks += marks[i];
+	return nmarks;
+}
+
+/*
+ * Marks where each run of rows with the same Datums begins.  Returns false as soon as
+ * it is clear that skipping the rest of each would not pay.
+ */
+bool
+find_key_runs(const KeyShape *shape, const Vector *key, int count, bool *begins)
+{
+	if (shape->exact || count < 2)
+		return false;
+	memset(begins, false, count);
+	begins[0] = true;
+	for (int i = 0; i < shape->ncolumns; i++)
+	{
+		if (shape->columns[i].equality == EQUALITY_NONE ||
+			mark_changes(key[i], count, (uint8 *) begins) > count / 2)
+			return false;
+	}
+	return true;
+}
+
 static int
 values_compare(const KeyColumn *column, NullableDatum a, NullableDatum b)
 {
@@ -205,7 +305,7 @@ load(const char *data, Size size)
 }
 
 /* The last load may overlap the one before, which spares a loop over bytes. */
-static inline uint64
+static pg_attribute_always_inline uint64
 absorb_bytes(uint64 hash, const char *data, Size size)
 {
 	hash += size * MULTIPLIER_2;
@@ -221,6 +321,49 @@ absorb_bytes(uint64 hash, const char *data, Size size)
 		return absorb(hash, 0);
 	return absorb(hash, (uint8) data[0] | (uint8) data[size / 2] << 8 |
 							(uint8) data[size - 1] << 16);
+}
+
+/* The last bytes of a string, fewer than a word's, as the first of a word of zeros. */
+static inline uint64
+tail_without_blanks(const char *data, Size size)
+{
+	int rest = size % 8;
+	uint64 word = 0;
+
+	if (size < 8)
+	{
+		for (int i = 0; i < rest; i++)
+			word |= (uint64) (uint8) (data[i] ^ ' ') << i * BITS_PER_BYTE;
+		return word;
+	}
+	word = load_little_endian(data + size - 8) ^ EACH_BYTE(' ');
+	return word >> 1 >> (63 - rest * BITS_PER_BYTE);
+}
+
+/*
+ * Where trailing blanks begin is too hard to predict for a branch.  So blanks become
+ * zeros, and it works from the end, where any number of those leave the hash at 0.
+ */
+static pg_attribute_always_inline uint64
+absorb_padded(uint64 hash, const char *data, Size size)
+{
+	uint64 own = tail_without_blanks(data, size);
+
+	for (Size words = size / 8; words > 0; words--)
+		own = absorb(own, 0) ^ load_little_endian(data + (words - 1) * 8) ^
+			  EACH_BYTE(' ');
+	return absorb(hash + MULTIPLIER_2, own);
+}
+
+static pg_attribute_always_inline uint64
+absorb_flat(Equality equality, int length, uint64 hash, Datum value)
+{
+	Size size;
+	const char *data = key_bytes(EQUALITY_BYTES, length, value, &size);
+
+	if (equality == EQUALITY_PADDED)
+		return absorb_padded(hash, data, size);
+	return absorb_bytes(hash, data, size);
 }
 
 static uint64
@@ -241,18 +384,31 @@ static pg_noinline uint64
 absorb_toasted(uint64 hash, const KeyColumn *column, Datum value)
 {
 	MemoryContext old = enter_scratch(column);
-	Size size = value_size(value, -1);
-	const char *data = column->as_stored
-						   ? DatumGetPointer(value)
-						   : key_bytes(column->equality, -1, expand(value), &size);
 
-	hash = absorb_bytes(hash, data, size);
+	if (column->as_stored)
+		hash = absorb_bytes(hash, DatumGetPointer(value), value_size(value, -1));
+	else
+		hash = absorb_flat(column->equality, -1, hash, expand(value));
 	leave_scratch(column, old);
 	return hash;
 }
 
+static pg_attribute_always_inline uint64
+absorb_value(Equality equality, int length, const KeyColumn *column, uint64 hash,
+			 Datum value)
+{
+	if (equality == EQUALITY_WORD)
+		return absorb(hash, value & column->mask);
+	if (equality == EQUALITY_FUNCTION)
+		return absorb(hash, call_hash(column, value));
+	if (unlikely(value_is_toasted(value, length)))
+		return absorb_toasted(hash, column, value);
+	return absorb_flat(equality, length, hash, value);
+}
+
+/* After a join, values lie all over its memory. */
 static pg_attribute_always_inline void
-hash_column_as(Equality equality, const KeyColumn *column, const Vector *vector,
+hash_column_as(Equality equality, int length, const KeyColumn *column, Vector vector,
 			   int count, uint64 *restrict codes)
 {
 	note_kernel(equality == EQUALITY_WORD		? KERNEL_HASH_WORDS
@@ -260,37 +416,31 @@ hash_column_as(Equality equality, const KeyColumn *column, const Vector *vector,
 												: KERNEL_HASH_BYTES);
 	for (int i = 0; i < count; i++)
 	{
-		Datum value = vector->values[i];
-		const char *data;
-		Size size;
-
-		if (vector_is_null(vector, i))
-			codes[i] = absorb(codes[i], MULTIPLIER_2);
-		else if (equality == EQUALITY_WORD)
-			codes[i] = absorb(codes[i], value & column->mask);
-		else if (equality == EQUALITY_FUNCTION)
-			codes[i] = absorb(codes[i], call_hash(column, value));
-		else if (unlikely(value_is_toasted(value, column->length)))
-			codes[i] = absorb_toasted(codes[i], column, value);
-		else
-		{
-			data = key_bytes(equality, column->length, value, &size);
-			codes[i] = absorb_bytes(codes[i], data, size);
-		}
+		if (length == -1)
+			__builtin_prefetch(
+				DatumGetPointer(vector.values[Min(i + PREFETCH_DISTANCE, count - 1)]));
+		codes[i] =
+			vector_is_null(&vector, i)
+				? absorb(codes[i], MULTIPLIER_2)
+				: absorb_value(equality, length, column, codes[i], vector.values[i]);
 	}
 }
 
-static void
+static pg_noinline void
 hash_column(const KeyColumn *column, const Vector *vector, int count, uint64 *codes)
 {
+	int length = column->length;
+
 	if (column->equality == EQUALITY_WORD)
-		hash_column_as(EQUALITY_WORD, column, vector, count, codes);
+		hash_column_as(EQUALITY_WORD, 0, column, *vector, count, codes);
+	else if (column->equality == EQUALITY_BYTES && length == -1)
+		hash_column_as(EQUALITY_BYTES, -1, column, *vector, count, codes);
 	else if (column->equality == EQUALITY_BYTES)
-		hash_column_as(EQUALITY_BYTES, column, vector, count, codes);
+		hash_column_as(EQUALITY_BYTES, length, column, *vector, count, codes);
 	else if (column->equality == EQUALITY_PADDED)
-		hash_column_as(EQUALITY_PADDED, column, vector, count, codes);
+		hash_column_as(EQUALITY_PADDED, -1, column, *vector, count, codes);
 	else
-		hash_column_as(EQUALITY_FUNCTION, column, vector, count, codes);
+		hash_column_as(EQUALITY_FUNCTION, length, column, *vector, count, codes);
 }
 
 /* NULL gets a code that no likely key has.  KeyTable makes sure. */

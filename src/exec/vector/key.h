@@ -13,8 +13,9 @@
 #define DSQUERY_EXEC_VECTOR_KEY_H
 
 #include "fmgr.h"
+#include "utils/datum.h"
 
-#include "exec/vector/batch.h"
+#include "exec/vector/bytes.h"
 #include "exec/vector/keytype.h"
 #include "machine/identity.h"
 
@@ -46,35 +47,34 @@ extern void key_codes(const KeyShape *shape, const Vector *key, int count,
 					  uint64 *codes);
 extern int keys_compare(const KeyShape *shape, const Vector *a, int row_a,
 						const Vector *b, int row_b);
+extern bool find_unequal_keys(const KeyShape *shape, const Vector *a, const Vector *b,
+							  const int *rows, const int *partners, int count,
+							  bool *unequal);
+extern bool find_key_runs(const KeyShape *shape, const Vector *key, int count,
+						  bool *begins);
 extern bool key_call_equal(const KeyColumn *column, Datum a, Datum b);
 
 /* The bytes that decide the equality of a value that is not toasted. */
 static inline const char *
 key_bytes(Equality equality, int length, Datum value, Size *size)
 {
-	const char *data = DatumGetPointer(value);
+	Bytes bytes =
+		length == -1 ? string_bytes(value, equality == EQUALITY_PADDED)
+					 : (Bytes){DatumGetPointer(value), (int) value_size(value, length)};
 
-	if (length != -1)
-	{
-		*size = value_size(value, length);
-		return data;
-	}
-	*size = VARSIZE_ANY_EXHDR(data);
-	data = VARDATA_ANY(data);
-	while (equality == EQUALITY_PADDED && *size > 0 && data[*size - 1] == ' ')
-		(*size)--;
-	return data;
+	*size = bytes.size;
+	return bytes.data;
 }
 
+/* Equal strings mostly have the same padding, which spares looking for it. */
 static inline bool
 bytes_equal(Equality equality, int length, Datum a, Datum b)
 {
-	Size size_a;
-	Size size_b;
-	const char *data_a = key_bytes(equality, length, a, &size_a);
-	const char *data_b = key_bytes(equality, length, b, &size_b);
-
-	return size_a == size_b && memcmp(data_a, data_b, size_a) == 0;
+	if (length != -1)
+		return datumIsEqual(a, b, false, length);
+	return same_bytes(string_bytes(a, false), string_bytes(b, false)) ||
+		   (equality == EQUALITY_PADDED &&
+			same_bytes(string_bytes(a, true), string_bytes(b, true)));
 }
 
 static inline bool

@@ -1,16 +1,20 @@
 /*
  * project.c
  *	  Computes a projection's columns.
+ *
+ * Those that our loops can do are computed a batch at a time.  The others go together,
+ * row by row as in SQL, and are passed on whenever they have grown large.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/fmgroids.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "exec/vector/eval.h"
-#include "machine/parameters.h"
+#include "exec/vector/scalar.h"
 
 /* A projection that only chooses columns, and copies nothing. */
 typedef struct Picker
@@ -24,64 +28,21 @@ typedef struct Picker
 typedef struct Projector
 {
 	Sink sink;
-	RowContext *context;
-	int ncolumns;
-	Node **states; /* a Var, an ExprState or a SetExprState for each column */
-	ExprDoneCond *done;
-	bool returns_sets;
-	MemoryContext set_arguments;
-	Datum *values;
-	bool *nulls;
-	RowBuffer *output;
+	Evaluator *evaluator;
+	List *formulas;
+	Storage *storage; /* of those */
+	bool is_volatile; /* then any column may see what another has done */
+	int *declined;	  /* those that are interpreted, for the rows in hand */
+	int ndeclined;
+	MemoryContext copies; /* of what they return */
+
+	/* A position in the input, or the complement of one in computed. */
+	int *sources;
+	Batch *input; /* a view of as many rows as are computed at once */
+	Batch *computed;
+	Batch *output;
+	Sink *next;
 } Projector;
-
-RowContext *
-make_row_context(const List *columns, Node *exprs)
-{
-	RowContext *context = palloc0(sizeof(RowContext));
-	Bitmapset *used = expr_positions(exprs);
-	TupleTableSlot *slot =
-		MakeSingleTupleTableSlot(columns_tupdesc(columns), &TTSOpsVirtual);
-
-	for (int i = -1; (i = bms_next_member(used, i)) >= 0;)
-		context->positions = lappend_int(context->positions, i);
-	context->econtext = CreateStandaloneExprContext();
-	context->econtext->ecxt_param_list_info = reserved_parameters();
-	context->econtext->ecxt_scantuple = ExecStoreAllNullTuple(slot);
-	return context;
-}
-
-/* Also frees whatever was computed from the row before. */
-void
-row_context_load(RowContext *context, const Batch *batch, int row)
-{
-	TupleTableSlot *slot = context->econtext->ecxt_scantuple;
-	ListCell *lc;
-
-	CHECK_FOR_INTERRUPTS();
-	ResetExprContext(context->econtext);
-	foreach(lc, context->positions)
-	{
-		int position = lfirst_int(lc);
-
-		slot->tts_values[position] = batch->columns[position].values[row];
-		slot->tts_isnull[position] = vector_is_null(&batch->columns[position], row);
-	}
-}
-
-/* For an expression without columns.  The value is in the current memory context. */
-NullableDatum
-evaluate_once(Expr *expr)
-{
-	NullableDatum result;
-
-	if (IsA(expr, Const))
-		return (NullableDatum){((Const *) expr)->constvalue,
-							   ((Const *) expr)->constisnull};
-	result.value = ExecEvalExpr(ready_expr(expr), make_row_context(NIL, NULL)->econtext,
-								&result.isnull);
-	return result;
-}
 
 static void
 picker_put(Sink *sink, const Batch *batch)
@@ -102,128 +63,163 @@ make_picker(const List *positions, Sink *next)
 	return &picker->sink;
 }
 
-/* Returns whether the set had another element. */
-static bool
-advance_set(Projector *projector, int column)
+static inline Vector
+vector_from(const Vector *vector, int first)
 {
-	if (projector->done[column] == ExprEndResult)
-	{
-		projector->nulls[column] = true;
-		return false;
-	}
-	projector->values[column] = ExecMakeFunctionResultSet(
-		(SetExprState *) projector->states[column], projector->context->econtext,
-		projector->set_arguments, &projector->nulls[column], &projector->done[column]);
-	if (projector->done[column] == ExprEndResult)
-		return false;
-	if (projector->done[column] == ExprSingleResult)
-		projector->done[column] = ExprEndResult;
-	return true;
-}
-
-static inline void
-compute_column(Projector *projector, int column)
-{
-	ExprContext *econtext = projector->context->econtext;
-	Node *state = projector->states[column];
-
-	if (IsA(state, ExprState))
-		projector->values[column] =
-			ExecEvalExpr((ExprState *) state, econtext, &projector->nulls[column]);
-	else if (IsA(state, Var))
-		projector->values[column] =
-			slot_getattr(econtext->ecxt_scantuple, ((Var *) state)->varattno,
-						 &projector->nulls[column]);
-}
-
-/* Computes the next output row for the input row in hand, if there is one. */
-static bool
-project_row(Projector *projector)
-{
-	ExprContext *econtext = projector->context->econtext;
-	MemoryContext old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
-	bool found = !projector->returns_sets;
-
-	for (int i = 0; projector->returns_sets && i < projector->ncolumns; i++)
-	{
-		if (IsA(projector->states[i], SetExprState))
-			found |= advance_set(projector, i);
-	}
-	for (int i = 0; found && i < projector->ncolumns; i++)
-		compute_column(projector, i);
-	MemoryContextSwitchTo(old);
-	if (found)
-		row_buffer_add(projector->output, projector->values, projector->nulls);
-	return found;
+	return (Vector){vector->values + first,
+					vector->has_nulls ? vector->nulls + first : vector->nulls,
+					vector->has_nulls};
 }
 
 static void
-expand_row(Projector *projector)
+put_rows(Projector *projector, int first, int end)
 {
-	for (int i = 0; i < projector->ncolumns; i++)
-		projector->done[i] = ExprMultipleResult;
-	while (project_row(projector))
+	Batch *output = projector->output;
+
+	for (int i = 0; i < output->ncolumns; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		ResetExprContext(projector->context->econtext);
+		int source = projector->sources[i];
+
+		output->columns[i] =
+			vector_from(source >= 0 ? &projector->input->columns[source]
+									: &projector->computed->columns[~source],
+						first);
 	}
-	MemoryContextReset(projector->set_arguments);
+	output->nrows = end - first;
+	sink_put(projector->next, output);
+	MemoryContextReset(projector->copies);
+}
+
+/* Returns the size of what it points to. */
+static Size
+interpret_cell(Projector *projector, int column, int row)
+{
+	Storage storage = projector->storage[column];
+	Vector *vector = &projector->computed->columns[column];
+	NullableDatum result =
+		formula_interpret(list_nth(projector->formulas, column), projector->input, row);
+	MemoryContext old;
+
+	if (result.isnull || storage.by_value)
+	{
+		vector_set(vector, row,
+				   result.isnull ? 0 : canonical_word(result.value, storage.length),
+				   result.isnull);
+		return 0;
+	}
+	old = MemoryContextSwitchTo(projector->copies);
+	vector_set(vector, row, copy_flat(result.value, storage.length), false);
+	MemoryContextSwitchTo(old);
+	return value_size(vector->values[row], storage.length);
+}
+
+/* Returns the row at which it stopped. */
+static int
+interpret_rows(Projector *projector, int row)
+{
+	Size bytes = 0;
+
+	if (projector->ndeclined == 0)
+		return projector->input->nrows;
+	for (; row < projector->input->nrows && bytes <= BATCH_BYTES; row++)
+	{
+		for (int i = 0; i < projector->ndeclined; i++)
+			bytes += interpret_cell(projector, projector->declined[i], row);
+	}
+	return row;
+}
+
+static void
+project_input(Projector *projector)
+{
+	const Batch *input = projector->input;
+
+	allocate_vectors(projector->computed, input->nrows,
+					 GetMemoryChunkContext(projector));
+	projector->ndeclined = 0;
+	for (int i = 0; i < list_length(projector->formulas); i++)
+	{
+		if (projector->is_volatile ||
+			!formula_fill(list_nth(projector->formulas, i), input,
+						  &projector->computed->columns[i]))
+			projector->declined[projector->ndeclined++] = i;
+	}
+	for (int first = 0; first < input->nrows; first += projector->output->nrows)
+		put_rows(projector, first, interpret_rows(projector, first));
+	free_vectors(projector->computed);
+	evaluator_end_batch(projector->evaluator);
 }
 
 static void
 projector_put(Sink *sink, const Batch *batch)
 {
 	Projector *projector = (Projector *) sink;
+	Batch *input = projector->input;
+	int at_once = Max(BATCH_CELLS / projector->computed->ncolumns, 1);
 
-	note_kernel(KERNEL_INTERPRET_VALUES);
-	for (int row = 0; row < batch->nrows; row++)
+	for (int first = 0; first < batch->nrows; first += at_once)
 	{
-		row_context_load(projector->context, batch, row);
-		if (projector->returns_sets)
-			expand_row(projector);
-		else
-			project_row(projector);
+		for (int i = 0; i < input->ncolumns; i++)
+			input->columns[i] = vector_from(&batch->columns[i], first);
+		input->nrows = Min(batch->nrows - first, at_once);
+		project_input(projector);
 	}
-	ResetExprContext(projector->context->econtext);
-	row_buffer_flush(projector->output);
 }
 
-static Node *
-prepare_column(Expr *expr, ExprContext *econtext)
+/* A numeric that is only chosen among others need not be decoded. */
+static Formula *
+compile_column(Evaluator *evaluator, Expr *expr)
 {
-	CHECK_FOR_INTERRUPTS();
-	if (IsA(expr, Var))
-		return (Node *) expr;
-	if (expression_returns_set((Node *) expr))
-		return (Node *) ready_set_call(expr, econtext);
-	return (Node *) ready_expr(expr);
+	return compile_formula(evaluator, expr,
+						   getBaseType(exprType((Node *) expr)) == NUMERICOID &&
+							   !has_datums(expr));
+}
+
+/* Returns the columns that have to be computed. */
+static List *
+compile_columns(Projector *projector, const List *exprs)
+{
+	List *computed = NIL;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+	{
+		const Var *var = expr_as_column(lfirst(lc));
+
+		projector->sources[foreach_current_index(lc)] =
+			var ? var_position(var) : ~list_length(computed);
+		if (var)
+			continue;
+		projector->formulas = lappend(projector->formulas,
+									  compile_column(projector->evaluator, lfirst(lc)));
+		computed = lappend(computed, column_of_expr("", lfirst(lc)));
+	}
+	return computed;
 }
 
 static Sink *
 make_computer(const List *columns, List *exprs, Sink *next)
 {
-	Projector *projector = palloc0(sizeof(Projector));
-	int ncolumns = list_length(exprs);
-	List *output = NIL;
+	Projector *projector;
+	List *computed;
 
-	projector->sink.put = projector_put;
-	projector->context = make_row_context(columns, (Node *) exprs);
-	projector->ncolumns = ncolumns;
-	projector->states = palloc(sizeof(Node *) * ncolumns);
-	projector->done = palloc(sizeof(ExprDoneCond) * ncolumns);
-	projector->values = palloc0(sizeof(Datum) * ncolumns);
-	projector->nulls = palloc(sizeof(bool) * ncolumns);
-	projector->set_arguments = AllocSetContextCreate(
-		CurrentMemoryContext, "dsquery set arguments", ALLOCSET_START_SMALL_SIZES);
-	for (int i = 0; i < ncolumns; i++)
-	{
-		Expr *expr = list_nth(exprs, i);
-
-		projector->states[i] = prepare_column(expr, projector->context->econtext);
-		projector->returns_sets |= IsA(projector->states[i], SetExprState);
-		output = lappend(output, column_of_expr("", expr));
-	}
-	projector->output = make_row_buffer(output, next);
+	if (expression_returns_set((Node *) exprs))
+		return make_set_projector(columns, exprs, next);
+	projector = palloc(sizeof(Projector));
+	*projector = (Projector){
+		.sink = {projector_put},
+		.evaluator = make_evaluator(columns),
+		.is_volatile = contain_volatile_functions((Node *) exprs),
+		.declined = palloc(sizeof(int) * list_length(exprs)),
+		.copies = AllocSetContextCreate(CurrentMemoryContext, "dsquery rows",
+										ALLOCSET_START_SMALL_SIZES),
+		.sources = palloc(sizeof(int) * list_length(exprs)),
+		.input = make_view(list_length(columns)),
+		.output = make_view(list_length(exprs)),
+		.next = next};
+	computed = compile_columns(projector, exprs);
+	projector->storage = columns_storage(computed);
+	projector->computed = make_view(list_length(computed));
 	return &projector->sink;
 }
 

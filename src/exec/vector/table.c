@@ -8,6 +8,9 @@
  * the keys, and the rare row that was misled is looked up again with care.
  * Where that is not rare, as part of the key has no hash function, it is looked
  * up in a balanced tree.
+ *
+ * After a join, neighbours often point to the very same strings.  Only the first of
+ * such a run is looked up.
  */
 #include "postgres.h"
 
@@ -311,6 +314,7 @@ static void
 verify(KeyTable *table, const Batch *batch, const uint64 *codes, bool insert)
 {
 	int rows[BATCH_ROWS];
+	bool unequal[BATCH_ROWS];
 	int count = 0;
 	int next_new = table_size(table) - (insert ? table->nadded : 0);
 
@@ -324,47 +328,84 @@ verify(KeyTable *table, const Batch *batch, const uint64 *codes, bool insert)
 	}
 	if (table->mask >= SMALL_TABLE_SLOTS)
 		prefetch_keys(table, rows, count);
+	if (!find_unequal_keys(table->shape, batch->columns, table->keys->columns, rows,
+						   table->ids, count, unequal))
+		return;
 	for (int i = 0; i < count; i++)
 	{
 		int row = rows[i];
 
-		if (unlikely(!keys_equal(table->shape, batch->columns, row,
-								 table->keys->columns, table->ids[row])))
+		if (unequal[i])
 			table->ids[row] = look_up_with_care(table, batch, row, codes[row], insert);
 	}
 }
 
-static int *
-finish_lookup(KeyTable *table, const Batch *batch, const uint64 *codes, bool insert)
+static void
+look_up_rows(KeyTable *table, const Batch *batch, bool insert)
 {
+	uint64 codes[BATCH_ROWS + PREFETCH_DISTANCE];
+
+	key_codes(table->shape, batch->columns, batch->nrows, codes);
+	if (insert)
+	{
+		memset(codes + batch->nrows, 0, sizeof(uint64) * PREFETCH_DISTANCE);
+		make_room(table, batch->nrows);
+		insert_codes(table, codes, batch->nrows);
+		store_append(table->keys, batch->columns, table->added, table->nadded);
+	}
+	else
+		find_codes(table, codes, batch->nrows);
 	if (!codes_are_proof(table, batch))
 		verify(table, batch, codes, insert);
+}
+
+static void
+look_up_runs(KeyTable *table, const Batch *batch, const bool *begins, bool insert)
+{
+	MemoryContext memory = GetMemoryChunkContext(table);
+	MemoryContext old = MemoryContextSwitchTo(memory);
+	Batch *heads = make_view(table->shape->ncolumns);
+	int *rows = palloc(sizeof(int) * batch->nrows);
+	int count;
+
+	MemoryContextSwitchTo(old);
+	note_kernel(KERNEL_KEY_RUNS);
+	select_all(rows, batch->nrows);
+	count = select_marked(begins, true, rows, batch->nrows);
+	allocate_vectors(heads, count, memory);
+	look_up_rows(table, batch_gather(heads, batch, rows, count), insert);
+	for (int i = 0; insert && i < table->nadded; i++)
+		table->added[i] = rows[table->added[i]];
+	for (int row = batch->nrows - 1; row >= 0; count -= begins[row--])
+		table->ids[row] = table->ids[count - 1];
+	free_vectors(heads);
+	pfree(heads);
+	pfree(rows);
+}
+
+static int *
+look_up(KeyTable *table, const Batch *batch, bool insert)
+{
+	bool begins[BATCH_ROWS];
+
+	Assert(batch->ncolumns >= table->shape->ncolumns && batch->nrows <= BATCH_ROWS);
+	if (find_key_runs(table->shape, batch->columns, batch->nrows, begins))
+		look_up_runs(table, batch, begins, insert);
+	else
+		look_up_rows(table, batch, insert);
 	return table->ids;
 }
 
 int *
 table_insert(KeyTable *table, const Batch *batch)
 {
-	uint64 codes[BATCH_ROWS + PREFETCH_DISTANCE];
-
-	Assert(batch->ncolumns >= table->shape->ncolumns && batch->nrows <= BATCH_ROWS);
-	key_codes(table->shape, batch->columns, batch->nrows, codes);
-	memset(codes + batch->nrows, 0, sizeof(uint64) * PREFETCH_DISTANCE);
-	make_room(table, batch->nrows);
-	insert_codes(table, codes, batch->nrows);
-	store_append(table->keys, batch->columns, table->added, table->nadded);
-	return finish_lookup(table, batch, codes, true);
+	return look_up(table, batch, true);
 }
 
 int *
 table_find(KeyTable *table, const Batch *batch)
 {
-	uint64 codes[BATCH_ROWS];
-
-	Assert(batch->ncolumns >= table->shape->ncolumns && batch->nrows <= BATCH_ROWS);
-	key_codes(table->shape, batch->columns, batch->nrows, codes);
-	find_codes(table, codes, batch->nrows);
-	return finish_lookup(table, batch, codes, false);
+	return look_up(table, batch, false);
 }
 
 Size
