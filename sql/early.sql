@@ -99,7 +99,7 @@ SELECT q, verdict(q, q), read_of(q, 'r') FROM (VALUES
     ('SELECT * FROM r ORDER BY v DESC, id DESC LIMIT 150'),
     ('SELECT * FROM r ORDER BY v FETCH FIRST 3 ROWS WITH TIES'),
     ('SELECT id, 0 FROM r UNION ALL SELECT k, w FROM s ORDER BY 1, 2 LIMIT 5 OFFSET 2'),
-    ('SELECT * FROM r JOIN s USING (k) WHERE w = 3 ORDER BY id DESC LIMIT 5'),
+    ('SELECT * FROM r JOIN s USING (k) WHERE w > 3 ORDER BY id DESC LIMIT 5'),
     ('SELECT * FROM r LEFT JOIN s ON r.k = s.k AND w = 3 ORDER BY id LIMIT 5'),
     ('SELECT * FROM (SELECT v, rank() OVER (ORDER BY v) n FROM r) t WHERE n <= 3'),
     -- No index serves these.
@@ -109,12 +109,9 @@ SELECT q, verdict(q, q), read_of(q, 'r') FROM (VALUES
     ('SELECT min(id), min(k) FROM r'),
     ('SELECT * FROM r ORDER BY v NULLS FIRST, id LIMIT 150'),
     ('SELECT * FROM r JOIN s USING (k) WHERE id + w > 99990 ORDER BY id LIMIT 5'),
-    ('SELECT * FROM s LEFT JOIN r ON r.k = s.k AND v = 3 ORDER BY id DESC, s.k LIMIT 5')) t (q);
+    ('SELECT * FROM s LEFT JOIN r ON r.k = s.k AND r.k > 3 ORDER BY id DESC, s.k LIMIT 5')) t (q);
 
 -- The count may be a parameter.
-PREPARE top(int) AS
-SELECT string_agg(id::text, ' ') FROM ds_eval('SELECT id FROM r ORDER BY id DESC LIMIT 3') WHERE id > $1;
-EXECUTE top(99998);
 LOAD 'dsquery';
 SET dsquery.accelerate = always;
 SET plan_cache_mode = force_generic_plan;

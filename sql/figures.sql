@@ -118,7 +118,7 @@ TABLE rates;
 RESET dsquery.enable_bloom_filter;
 
 --
--- No figure depends on rows that a policy hides.
+-- No count depends on rows that a policy hides.  An estimate goes by the table's size.
 --
 CREATE ROLE regress_ds_figures;
 CREATE TABLE secret (id int PRIMARY KEY, k int, visible boolean);
@@ -128,7 +128,7 @@ CREATE POLICY visible ON secret USING (visible);
 GRANT SELECT ON secret, s TO regress_ds_figures;
 ANALYZE secret;
 CREATE FUNCTION seen() RETURNS text LANGUAGE sql SET role = regress_ds_figures AS $$
-    SELECT string_agg((f - 'ms')::text, '') FROM
+    SELECT string_agg((f - 'ms' - 'estimated')::text, '') FROM
         unnest('{secret ⋈ s, s ▷ secret, γ k; count(*) (secret)}'::text[]) algebra,
         jsonb_path_query(run(algebra, 0), '$.rounds[*].reducers[*]') f
 $$;

@@ -145,7 +145,7 @@ SELECT what, is_well_estimated(query) FROM (VALUES
     ('a field', 'SELECT DISTINCT extract(year FROM date), extract(month FROM date) FROM calendar'),
     ('a remainder', 'SELECT DISTINCT d % 50 FROM calendar'),
     ('a choice', 'SELECT DISTINCT CASE WHEN d < 9 THEN 1 WHEN d < 99 THEN 2 END FROM calendar'),
-    ('a list', 'SELECT * FROM (SELECT d % 50 AS r FROM calendar) _ WHERE r IN (1, 2, 3)'),
+    ('a list', 'SELECT * FROM (SELECT d % 50 AS r FROM calendar LIMIT 999999) _ WHERE r IN (1, 2, 3)'),
     ('not equal', 'SELECT * FROM (SELECT d % 50 AS r FROM calendar) _ WHERE r <> 1'),
     ('alternatives', 'SELECT c FROM cust JOIN bill ON c = b WHERE c_land = day OR c_land = 3')
 ) _ (what, query);

@@ -154,7 +154,7 @@ CREATE VIEW worst (q) AS VALUES
     ('SELECT count(*), sum(qty) FROM item JOIN sale USING (s) JOIN customer USING (c) WHERE name = ''c7''');
 CREATE FUNCTION pairs(query text) RETURNS bigint LANGUAGE sql
 RETURN (SELECT sum(p::int) FROM jsonb_path_query(run(query, 2), '$.rounds[*].pairs') p);
-SELECT verdict(q, q), pairs(q) < 5000 FROM worst;
+SELECT verdict(q, q), shortcuts(q) ~ 'transfer', pairs(q) < 5000 FROM worst;
 RESET join_collapse_limit;
 
 DROP SCHEMA probes CASCADE;

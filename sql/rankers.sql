@@ -92,9 +92,11 @@ RESET hash_mem_multiplier;
 RESET parallel_leader_participation;
 
 -- If any rows will do, few are shuffled.  For none, the input is not even read.
+SET dsquery.enable_early_stop = off;
 SELECT clauses, round -> 'pairs', round -> 'shuffled'
 FROM unnest('{offset 2 limit 3, order by a limit 0}'::text[]) clauses,
      jsonb_path_query(run(ranker('', 'a', clauses, 'a'), 0), '$.rounds[0]') round;
+RESET dsquery.enable_early_stop;
 
 -- One process takes the rows as they come, and hands them over as they came.
 CREATE TABLE series AS SELECT generate_series(1, 30000) a;

@@ -33,7 +33,7 @@ FROM (VALUES ('grouping(a, c)'),
 INSERT INTO queries (query)
 SELECT format('SELECT a, b, count(*), avg(n) FROM r GROUP BY %s', sets)
 FROM (VALUES ('CUBE (a, b, c % 2)'),
-             ('a, ROLLUP (b) HAVING count(*) > 50 AND a > 1'),
+             ('a, ROLLUP (b) HAVING count(*) > 50 AND (a > 1 OR count(*) < 0)'),
              ('GROUPING SETS ((a, b), (b, a), (a), (a), (), ())'),
              ('GROUPING SETS ((a), (b), ())'),
              ('GROUPING SETS ((a), (b))')) t (sets);

@@ -103,7 +103,7 @@ workers_share(const RunCounters *counters, const Reducer *reducer)
 static Datum
 example_4_result(FunctionCallInfo fcinfo, Program *program, const Reducer *reducer)
 {
-	Run *run = run_program(program, &(RunOptions){0});
+	Run *run = run_program(program, &(RunOptions){.disabled = SHORTCUT_STOPPED_EARLY});
 	const RunCounters *counters = run_counters(run);
 	ReducerCounters share = workers_share(counters, reducer);
 	Datum values[] = {BoolGetDatum(counters->rows > 0),
