@@ -16,8 +16,10 @@
 /* From optimizer/planmain.h, whose make_limit() is not ours. */
 extern PGDLLIMPORT int join_collapse_limit;
 
-/* The search has a bit for each factor, so longer chains are cut into blocks of this
- * size. */
+/*
+ * The search has a bit for each factor, so longer chains are cut into blocks of this
+ * size.
+ */
 #define MAX_JOINS (MAX_FACTORS - 2)
 
 /* A wide join counts for several, which also keeps the variables' numbers small. */
@@ -210,8 +212,10 @@ flatten_one_sided(Flattening *flattening, const Rel *join)
 	return inputs;
 }
 
-/* The same.  A dependent could be the guard of a risky condition, and so stays below
- * it. */
+/*
+ * The same.  A dependent could be the guard of a risky condition, and so stays below
+ * it.
+ */
 static List *
 flatten_inputs(Flattening *flattening, const Rel *rel, bool takes_dependents)
 {

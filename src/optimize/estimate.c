@@ -18,8 +18,10 @@
 
 #define SET_RETURNING_FACTOR 10
 
-/* A join by the key of a source leaves no more of its rows than the other side has
- * values. */
+/*
+ * A join by the key of a source leaves no more of its rows than the other side has
+ * values.
+ */
 typedef struct Narrowing
 {
 	uint32 source;

@@ -11,7 +11,8 @@
 #include "rel/equality.h"
 #include "rel/keys.h"
 
-/* A factor is de-duplicated if the duplicates of so many inputs are multiplied in it.
+/*
+ * A factor is de-duplicated if the duplicates of so many inputs are multiplied in it.
  */
 #define MAX_BAGS 3
 

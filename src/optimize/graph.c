@@ -18,7 +18,8 @@
 #include "optimize/statistics.h"
 #include "rel/equality.h"
 
-/* A product is tried for tables that make no more pairs, whatever is selected of them.
+/*
+ * A product is tried for tables that make no more pairs, whatever is selected of them.
  */
 #define TINY_PRODUCT 1000
 
@@ -184,8 +185,10 @@ link_by_test(JoinGraph *graph, const Expr *test, FactorSet awaited)
 	graph->links = lappend(graph->links, link);
 }
 
-/* Those with most variables first, for composite keys; then those that allow most
- * pairs. */
+/*
+ * Those with most variables first, for composite keys; then those that allow most
+ * pairs.
+ */
 static int
 compare_overlaps(const ListCell *x, const ListCell *y)
 {
@@ -512,7 +515,8 @@ log_spared(const JoinGraph *graph, const Overlap *overlap, FactorSet factors)
 	return Min(-log_left, overlap->log_room);
 }
 
-/* Each of its variables counts once, for the best of the earlier factors that have it.
+/*
+ * Each of its variables counts once, for the best of the earlier factors that have it.
  */
 static double
 log_agreeing(const JoinGraph *graph, const Vertex *vertex, FactorSet factors)

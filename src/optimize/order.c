@@ -4,8 +4,8 @@
  *
  * For the least time, search.c finds the order.  For the fewest rounds, and in the
  * weaker models, the choice is greedy: of all pairs of factors, the best is joined,
- *until one factor is left.  Where only semijoins are allowed, that is the ear removal
- *of Graham, Yu and Ozsoyoglu, and so finds a plan for every acyclic Boolean query.
+ * until one factor is left.  Where only semijoins are allowed, that is the ear removal
+ * of Graham, Yu and Ozsoyoglu, and so finds a plan for every acyclic Boolean query.
  */
 #include "postgres.h"
 

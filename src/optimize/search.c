@@ -5,12 +5,12 @@
  * Each connected set of factors gets its cheapest tree, bushy or not, from all ways to
  * split it in two connected sets.  Those are listed as in Moerkotte and Neumann,
  * "Analysis of Two Existing and One New Dynamic Programming Algorithm for the
- *Generation of Optimal Bushy Join Trees without Cross Products" (VLDB 2006).  While
- *there are too many, the two parts with the smallest join are made one.
+ * Generation of Optimal Bushy Join Trees without Cross Products" (VLDB 2006).  While
+ * there are too many, the two parts with the smallest join are made one.
  *
  * A tree's cost is no sum of its subtrees' own.  The side that is mapped first sieves
- *the other down to its scans, or has those probe an index, so that other is costed
- *again.
+ * the other down to its scans, or has those probe an index, so that other is costed
+ * again.
  */
 #include "postgres.h"
 
@@ -50,7 +50,8 @@ typedef struct Tree
 	double rows; /* fewer than that if duplicates are removed */
 	Cost cost;	 /* without any sieve from above */
 
-	/* The share of the larger side whose key the smaller has, or 0 if it cannot sieve.
+	/*
+	 * The share of the larger side whose key the smaller has, or 0 if it cannot sieve.
 	 */
 	double coverage;
 	Targets targets;
@@ -220,7 +221,8 @@ cost_with_rows(const Tree *tree)
 	return tree->cost + shuffle_cost(traffic_of(tree, tree->rows));
 }
 
-/* Of two that cost the same, the one that joins the last factor later, as was written.
+/*
+ * Of two that cost the same, the one that joins the last factor later, as was written.
  */
 static bool
 is_cheaper(const Tree *a, const Tree *b)
@@ -460,8 +462,10 @@ next_subset(PartSet subset, PartSet all)
 
 static void grow(Search *search, PartSet partner, PartSet parts, PartSet barred);
 
-/* Visits a connected set: as the second half of a split, or without partner as the
- * first. */
+/*
+ * Visits a connected set: as the second half of a split, or without partner as the
+ * first.
+ */
 static void
 visit(Search *search, PartSet partner, PartSet parts)
 {

@@ -41,7 +41,8 @@ typedef struct Vertex
 	FactorSet neighbours; /* those that are worth trying to join it with */
 	List *overlaps;		  /* with the factors before it; see graph.c */
 
-	/* For each other factor, the logarithm of the share of these rows that it leaves.
+	/*
+	 * For each other factor, the logarithm of the share of these rows that it leaves.
 	 */
 	double log_left[MAX_FACTORS];
 

@@ -137,7 +137,8 @@ guessed_selectivity(const Rel *rel, Expr *test, int *budget)
 	return DEFAULT_INEQ_SEL;
 }
 
-/* An equality that cannot be looked up among the common values is judged as a key is.
+/*
+ * An equality that cannot be looked up among the common values is judged as a key is.
  */
 static bool
 is_worth_asking(const Rel *rel, const Expr *conjunct, int *budget)
@@ -210,7 +211,8 @@ guess_beside(const Domain *own, const Domain *other)
 	return keys_beside(own, other);
 }
 
-/* To be safe, the values that are common on one side are taken to be so on the other.
+/*
+ * To be safe, the values that are common on one side are taken to be so on the other.
  */
 static double
 values_in_effect(const Domain *a, const Domain *b)

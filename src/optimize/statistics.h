@@ -34,7 +34,8 @@ values_left(const Domain *domain)
 	return Min(domain->values, domain->source_rows);
 }
 
-/* The sources of a table's columns and of computed ones, until a join sets them apart.
+/*
+ * The sources of a table's columns and of computed ones, until a join sets them apart.
  */
 #define TABLE_SOURCE 1
 #define COMPUTED_SOURCE 0
@@ -45,7 +46,8 @@ extern bool leads_an_index(const Rel *table, int position);
 extern bool selection_is_guessed(Rel *table);
 extern Domain table_domain(Rel *table, int position, double rows);
 
-/* Infinite unless its form tells.  span is that of the column that it is computed from.
+/*
+ * Infinite unless its form tells.  span is that of the column that it is computed from.
  */
 extern double most_results(const Expr *expr, double span);
 

@@ -17,7 +17,8 @@
 #include "optimize/planner.h"
 #include "rel/fallible.h"
 
-/* Until they are merged, each table has a position for every attribute it might have.
+/*
+ * Until they are merged, each table has a position for every attribute it might have.
  */
 #define STRIDE MaxHeapAttributeNumber
 #define MAX_TABLES (PG_INT16_MAX / STRIDE)

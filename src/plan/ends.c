@@ -231,10 +231,12 @@ find_first_rows(const Reducer *reducer)
 	bool suffices = origin.is_direct && count >= 0;
 	PlannedStmt *plan;
 
-	if (order == NIL || ranker->numbering == NUMBERING_DENSE_RANK || count == 0 || count == PG_INT64_MAX)
+	if (order == NIL || ranker->numbering == NUMBERING_DENSE_RANK || count == 0 ||
+		count == PG_INT64_MAX)
 		return;
 	plan = plan_first_rows(origin.leaf, order, count < 0 ? GUESSED_COUNT : count,
-						   !suffices || ranker->with_ties || ranker->numbering == NUMBERING_RANK ||
+						   !suffices || ranker->with_ties ||
+							   ranker->numbering == NUMBERING_RANK ||
 							   list_length(order) < list_length(ranker->order));
 	if (plan == NULL)
 		return;

@@ -164,7 +164,8 @@ typedef struct RelLimit
 	bool with_ties;
 } RelLimit;
 
-/* The input's columns, and then each row's number among those that agree on the keys.
+/*
+ * The input's columns, and then each row's number among those that agree on the keys.
  */
 typedef struct RelRank
 {

@@ -3,9 +3,9 @@
  *	  Computes coarser groupings from finer ones.
  *
  * Grouping sets are groupings of one input with the same aggregates.  If one has all
- *the groups of another and more, the other can add up its subtotals, and need not read
- *the input again.  That is done only where the result is the very same, so not for
- *floats.
+ * the groups of another and more, the other can add up its subtotals, and need not read
+ * the input again.  That is done only where the result is the very same, so not for
+ * floats.
  */
 #include "postgres.h"
 

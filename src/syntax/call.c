@@ -96,7 +96,8 @@ is_rownum(const Node *value)
 	return IsA(value, ParamRef) && ((const ParamRef *) value)->number == ROWNUM_NUMBER;
 }
 
-/* A stored text has no aliases, and rownum() is the only call that it leaves unquoted.
+/*
+ * A stored text has no aliases, and rownum() is the only call that it leaves unquoted.
  */
 static Node *
 resolve_alias(FuncCall *call, const Token *name, bool stored)

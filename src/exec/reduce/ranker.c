@@ -225,7 +225,8 @@ pairs_looked_at(Ranking *ranking)
 {
 	int64 end = get_window(&ranking->window).end;
 
-	return ranking->ranker->numbering == NUMBERING_DENSE_RANK && end > 0 ? UNLIMITED : end;
+	return ranking->ranker->numbering == NUMBERING_DENSE_RANK && end > 0 ? UNLIMITED
+																		 : end;
 }
 
 Reduction *

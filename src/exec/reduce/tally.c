@@ -172,7 +172,8 @@ tally_begin(Tally *tally, Window window)
 
 /* ------------------------------------------------------ sorting several keys */
 
-/* So many small keys cost no more than one large one, and need no order of their own.
+/*
+ * So many small keys cost no more than one large one, and need no order of their own.
  */
 KeyedSort
 make_keyed_sort(const Reducer *reducer)

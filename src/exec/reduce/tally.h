@@ -46,7 +46,8 @@ typedef struct Tally
 	Store *last; /* if it was in another batch, and ties matter */
 } Tally;
 
-/* Sorts pairs by a further column, their key's number, and then by the ranker's order.
+/*
+ * Sorts pairs by a further column, their key's number, and then by the ranker's order.
  */
 typedef struct KeyedSort
 {

@@ -82,8 +82,8 @@ typedef struct Process
 	Pool *pool;
 	StreamSource *sources; /* by Stream.id */
 	Appetite appetite;
-	Trial *trial; /* or NULL */
-	Shuffle *sorted;	   /* see open_sorted_result() */
+	Trial *trial;	 /* or NULL */
+	Shuffle *sorted; /* see open_sorted_result() */
 	Progress progress;
 	ProcessCounters counters;
 	double ms_in_rounds;
