@@ -81,6 +81,14 @@ SET dsquery.enable_early_stop = off;
 SELECT read_of('SELECT * FROM heap LIMIT 10', 'heap'), some_of('SELECT * FROM heap', 10);
 RESET dsquery.enable_early_stop;
 
+-- A window's rows come in its order, so a limit in that order needs few of them.
+CREATE FUNCTION windowed(query text) RETURNS bigint LANGUAGE sql
+RETURN jsonb_path_query_first(run(query, 2), '$.rounds[last].pairs')::bigint;
+SELECT clause, verdict(q, q), windowed(q) < 5000
+FROM unnest(ARRAY['k, id LIMIT 5', 'k FETCH FIRST 3 ROWS WITH TIES', 'k DESC, id LIMIT 5', 'id LIMIT 5']) clause,
+     format('SELECT * FROM (SELECT id, k, sum(id) OVER (PARTITION BY k ORDER BY id) FROM heap) t
+             WHERE sum > id ORDER BY %s', clause) q;
+
 -- A function with effects runs once for a row, so no part of such a run is made twice.
 CREATE SEQUENCE calls;
 SELECT count(*) FROM ds_eval($$SELECT * FROM (SELECT k, nextval('calls') FROM s) x JOIN heap USING (k)$$);

@@ -73,6 +73,9 @@ SELECT key, loops('key|hash', format('π %s (t)', key))
 FROM unnest(ARRAY['i8', 'i4, d', 'i2, m', 'i4, i8', 's', 'c', 'u', 'n', 'w']) key;
 SELECT loops('runs', 'γ s; count(*) (hot ⋈_{k = i4} few)');
 
+SELECT loops('presort', 'SELECT sum(i4) OVER (PARTITION BY d ORDER BY id) FROM t'),
+       loops('presort', 'SELECT sum(i4) OVER () FROM t');
+
 -- A side that is far larger than its estimate moves to more partitions.
 SELECT loops('reshuffle', 't ⋈_{id = x} hot');
 SET work_mem = '64kB';

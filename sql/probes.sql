@@ -100,6 +100,15 @@ ANALYZE ledger;
 SELECT verdict(q, q), shortcuts(q), tuples(q, 'ledger')
 FROM (VALUES ('SELECT * FROM wanted JOIN ledger USING (c) WHERE tenant = 1')) t (q);
 
+-- So may the keys of another join.
+CREATE TABLE tenant (tenant int PRIMARY KEY, name text);
+INSERT INTO tenant VALUES (0, 'even'), (1, 'odd');
+ANALYZE tenant;
+SET join_collapse_limit = 1;
+SELECT verdict(q, q), shortcuts(q), tuples(q, 'ledger')
+FROM (VALUES ('SELECT n, name FROM ledger JOIN wanted USING (c) JOIN tenant USING (tenant)')) t (q);
+RESET join_collapse_limit;
+
 -- A policy holds for the rows that an index finds.
 CREATE ROLE regress_prober;
 GRANT SELECT ON ALL TABLES IN SCHEMA probes TO regress_prober;

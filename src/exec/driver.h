@@ -43,6 +43,7 @@ extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs
 extern double estimate_pairs(const Reducer *reducer, int label, const List *sieves);
 extern int choose_first_label(const Process *process, const Reducer *reducer,
 							  const List *sieves);
+extern Cost expected_cost(const Process *leader);
 extern bool reads_index_end(const Process *process, const Reducer *reducer);
 extern double tuples_reached(const Process *process, const Reducer *reducer, int label);
 
@@ -55,6 +56,18 @@ extern void map_label(Reduction *reduction, int label, List *sieves, bool is_hel
 					  Sink *sink);
 extern void shuffle_label(Reduction *reduction, int label, List *sieves,
 						  Shuffle *shuffle);
+
+/* presort.c.  The rows that the writer is given come to the last sink in order. */
+typedef struct Presort
+{
+	Sink *writer;
+	Shuffle *rows;
+	struct SortBuffer *buffer;
+} Presort;
+
+extern Presort *begin_presort(Process *process, const Stream *stream);
+extern void end_presort(Process *process, Presort *presort, Sink *sink);
+extern bool arrives_in_order(const Reducer *reducer);
 
 /* upstream.c */
 typedef struct Reach

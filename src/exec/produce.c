@@ -119,15 +119,26 @@ gather(Process *process, Stream *stream, Sink *sink)
 }
 
 static void
-run_fed_plan(Process *process, const Stream *stream, Sink *sink)
+feed_plan(Process *process, const Stream *stream)
 {
-	bool is_leader = process->team.process == 0;
 	Appetite appetite = forget_appetite(process);
+	MemoryContext old = begin_pipeline();
+	Sink *input = process->team.process == 0 ? open_native_input(stream) : NULL;
+	Presort *presort = input ? begin_presort(process, stream) : NULL;
 
 	check_stack_depth();
-	gather(process, stream->input, is_leader ? open_native_input(stream) : NULL);
+	gather(process, stream->input, presort ? presort->writer : input);
+	if (presort)
+		end_presort(process, presort, input);
+	end_pipeline(old);
 	process->appetite = appetite;
-	if (!is_leader)
+}
+
+static void
+run_fed_plan(Process *process, const Stream *stream, Sink *sink)
+{
+	feed_plan(process, stream);
+	if (process->team.process != 0)
 		return;
 	if (process->allowance.nworkers > 0)
 		sink = fetch_local_toast(stream->columns, sink);
@@ -307,11 +318,12 @@ leave_spool(Process *process, const Stream *stream)
 	}
 }
 
+/* Under a quota, the leader keeps its plan's rows to itself, and so can stop. */
 static bool
 needs_spool(const Process *process, const Stream *stream)
 {
 	if (stream_is_fed(stream) && process->team.size > 1 &&
-		!is_ordered_origin(process->program, stream))
+		process->appetite.quota == NULL && !is_ordered_origin(process->program, stream))
 		return true;
 	return !stream_has_one_reader(stream) || process->sources[stream->id].by_leader;
 }

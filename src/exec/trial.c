@@ -22,8 +22,14 @@
 #include "machine/cost.h"
 #include "machine/origin.h"
 
-/* Two processes save half of the work, so it must be worth twice their start. */
-#define PATIENCE 2
+/*
+ * In starts of workers.  A worker must map each page that it touches, and so pays only
+ * for several times that much work.  Where more is expected, a trial only catches the
+ * runs that turn out tiny.
+ */
+#define WORTH_WORKERS 8
+#define LONG_TRIAL 12
+#define SHORT_TRIAL 0.25
 
 #define FIRST_SCALE 4
 #define SCALE_STEP 16
@@ -95,14 +101,16 @@ is_repeatable(const Process *leader)
 static Cost
 choose_budget(const Process *leader)
 {
-	Cost budget = PATIENCE * workers_cost();
+	Cost start = workers_cost();
+	Cost budget = start * (expected_cost(leader) < start * WORTH_WORKERS ? LONG_TRIAL
+																		 : SHORT_TRIAL);
 	Cost all = 0;
 
 	if (!may_end_early(leader))
 		return leader->allowance.nworkers > 0 ? budget : 0;
 	for (int id = 0; id < list_length(leader->program->streams); id++)
 		all += leader->sources[id].cost;
-	return Max(budget, all * EARLY_END_SHARE);
+	return Max(Max(budget, start), all * EARLY_END_SHARE);
 }
 
 /* A process like the leader that has done the whole run, or NULL. */

@@ -19,7 +19,10 @@
 #include "exec/scan/access.h"
 #include "machine/cost.h"
 
-#define SHARES_PER_PROCESS 4
+/* A worker is slow at first, so its shares must be small. */
+#define SHARES_PER_PROCESS 32
+
+#define MAX_COMBINED_KEYS (16 * 1024)
 
 /*
  * A promise is kept if all processes together pay no more than this part of the scan.
@@ -38,14 +41,15 @@ typedef union Access
 	struct
 	{
 		uint8 kind;
-		uint8 sieve;	 /* whose keys prune, or are looked up */
-		uint16 promises; /* a bit for each sieve whose promise is to be kept */
+		uint8 sieve;	/* whose keys prune, or are looked up */
+		uint8 partner;	/* the same, or another whose keys are paired with those */
+		uint8 promises; /* a bit for each sieve whose promise is to be kept */
 		Oid index;
 	};
 	uint64 word;
 } Access;
 
-StaticAssertDecl(MAX_SIEVES <= 16, "an Access must have a bit for each sieve");
+StaticAssertDecl(MAX_SIEVES <= 8, "an Access must have a bit for each sieve");
 
 /* One process's reading of one heap. */
 typedef struct Visit
@@ -103,11 +107,20 @@ may_prune(const Visit *visit)
 		   may_take(visit->process, SHORTCUT_PARTITIONS_PRUNED);
 }
 
-static HeapKeys *
-sieve_keys(const Visit *visit, int number)
+static Sieve *
+sieve_at(const Visit *visit, int number)
 {
-	return keys_in_heap(visit->scan, visit->heap, list_nth(visit->sieves, number),
-						may_prune(visit));
+	return list_nth(visit->sieves, number);
+}
+
+static HeapKeys *
+sieve_keys(const Visit *visit, int number, int partner)
+{
+	HeapKeys *keys = keys_in_heap(visit->scan, visit->heap, sieve_at(visit, number),
+								  may_prune(visit));
+
+	return partner == number ? keys
+							 : combine_keys(keys, sieve_keys(visit, partner, partner));
 }
 
 static Cost
@@ -125,42 +138,69 @@ index_cost(const Visit *visit, Oid index, const HeapKeys *keys)
 	return cost;
 }
 
-/* Takes the sieve's keys if they make for less than the best way so far. */
+/* Takes those keys if they make for less than the best way so far. */
 static void
-consider_keys(Visit *visit, int number)
+consider_keys(Visit *visit, int number, int partner)
 {
-	HeapKeys *keys = sieve_keys(visit, number);
+	HeapKeys *keys = sieve_keys(visit, number, partner);
+	Access access = {{ACCESS_PRUNED, number, partner, visit->access.promises}};
 	ListCell *lc;
 
 	if (keys->count == 0)
 	{
-		visit->access.kind = ACCESS_PRUNED;
-		visit->access.sieve = number;
+		visit->access = access;
 		visit->cost = 0;
 	}
+	access.kind = ACCESS_LOOKUP;
 	foreach(lc, descent_cost(keys->count) < visit->cost ? visit->scan->indexes : NIL)
 	{
-		Cost own = index_cost(visit, lfirst_oid(lc), keys);
+		Cost own = index_cost(visit, access.index = lfirst_oid(lc), keys);
 
 		if (own >= visit->cost)
 			continue;
-		visit->access.kind = ACCESS_LOOKUP;
-		visit->access.sieve = number;
-		visit->access.index = lfirst_oid(lc);
+		visit->access = access;
 		visit->cost = own;
 	}
+}
+
+static bool
+can_be_listed(const Visit *visit, const Sieve *sieve)
+{
+	return sieve->keys->is_listable &&
+		   listing_cost((double) sieve->keys->npairs) < visit->cost;
+}
+
+static bool
+can_be_looked_up(const Visit *visit, const Sieve *sieve)
+{
+	return can_be_listed(visit, sieve) && scan_has_index(visit->scan, sieve->positions);
+}
+
+/* As for an index on (day, item), and a few of each. */
+static bool
+can_be_combined(const Visit *visit, const Sieve *first, const Sieve *second)
+{
+	double count;
+
+	if (!can_be_looked_up(visit, first) || !can_be_looked_up(visit, second) ||
+		list_difference_int(first->positions, second->positions) == NIL)
+		return false;
+	count = (double) list_keys(first->keys)->keys->nrows *
+			list_keys(second->keys)->keys->nrows;
+	return count <= MAX_COMBINED_KEYS && descent_cost(count) < visit->cost;
 }
 
 static void
 consider_sieve(Visit *visit, int number)
 {
-	const Sieve *sieve = list_nth(visit->sieves, number);
-	const KeySet *keys = sieve->keys;
+	const Sieve *sieve = sieve_at(visit, number);
 
-	if (keys->is_listable && listing_cost((double) keys->npairs) < visit->cost &&
-		(keys->npairs == 0 || may_prune(visit) ||
-		 scan_has_index(visit->scan, sieve->positions)))
-		consider_keys(visit, number);
+	if (can_be_looked_up(visit, sieve) ||
+		(can_be_listed(visit, sieve) && (sieve->keys->npairs == 0 || may_prune(visit))))
+		consider_keys(visit, number, number);
+	for (int partner = 0; partner < number; partner++)
+		if (can_be_combined(visit, sieve, sieve_at(visit, partner)))
+			consider_keys(visit, number, partner);
 }
 
 static int
@@ -219,7 +259,7 @@ agree_on_access(Visit *visit, SharedWord *word)
 		!pg_atomic_compare_exchange_u64(word, &agreed, visit->access.word))
 		visit->access.word = agreed;
 	else if (visit->access.kind == ACCESS_PRUNED && may_prune(visit))
-		count_pruning(list_nth(visit->sieves, visit->access.sieve));
+		count_pruning(sieve_at(visit, visit->access.sieve));
 	foreach(lc, visit->sieves)
 	{
 		if (visit->access.promises & 1 << foreach_current_index(lc))
@@ -255,8 +295,9 @@ begin_reading(Visit *visit)
 			return;
 		case ACCESS_LOOKUP:
 			expect_to_spend(visit->process, visit->cost);
-			keys = sieve_keys(visit, access.sieve);
-			keys->sieve->keys->counters->shortcuts |= SHORTCUT_INDEX_PROBED;
+			keys = sieve_keys(visit, access.sieve, access.partner);
+			sieve_at(visit, access.sieve)->keys->counters->shortcuts |=
+				SHORTCUT_INDEX_PROBED;
 			visit->lookup = begin_lookup(
 				match_index(visit->scan, visit->heap, access.index, keys), visit->heap);
 			break;
@@ -317,7 +358,8 @@ read_range(Visit *visit, const Range *range, int nprocesses)
 	if (visit->access.kind == ACCESS_PLANNED)
 		read_planned(visit, range);
 	else if (visit->lookup && range->number < nshares)
-		look_up_share(visit->lookup, range->number, nshares, visit->scanner);
+		look_up_share(visit->process, visit->lookup, range->number, nshares,
+					  visit->scanner);
 }
 
 /* The fewest keys come first, so that they set the price for the others to beat. */

@@ -33,10 +33,13 @@ extern bool bitmap_pays(const HeapScan *scan, const Plan *indexes);
 extern void collect_tids(HeapScan *scan);
 extern int first_tid_from(const HeapScan *scan, BlockNumber block);
 
-/* A sieve's keys, less those that a heap cannot hold. */
+/*
+ * A sieve's keys, less those that a heap cannot hold; or all pairs of two sieves' keys.
+ */
 typedef struct HeapKeys
 {
-	const Sieve *sieve;
+	const List *columns;
+	bool wants_witness;
 	List *attnums; /* for each column of the key; 0 where it is computed */
 	const Store *values;
 	int *rows; /* of that store */
@@ -47,6 +50,7 @@ typedef struct HeapKeys
 extern List *sieve_attributes(const HeapScan *scan, const List *positions);
 extern HeapKeys *keys_in_heap(const HeapScan *scan, Relation heap, const Sieve *sieve,
 							  bool prunes);
+extern HeapKeys *combine_keys(const HeapKeys *first, const HeapKeys *second);
 
 /* How an index finds the tuples that have some keys. */
 typedef struct IndexMatch
@@ -82,7 +86,8 @@ extern Lookup *begin_lookup(IndexMatch *match, Relation heap);
 
 /* The result is exact only if it is below the ceiling. */
 extern Cost lookup_cost(Lookup *lookup, Cost ceiling);
-extern void look_up_share(Lookup *lookup, int share, int nshares, Scanner *scanner);
+extern void look_up_share(Process *process, Lookup *lookup, int share, int nshares,
+						  Scanner *scanner);
 extern void end_lookup(Lookup *lookup);
 
 #endif /* DSQUERY_EXEC_SCAN_ACCESS_H */

@@ -330,8 +330,8 @@ collect_tuples(Scanner *scanner, Buffer buffer)
 			char *tuple = PageGetItem(page, item);
 
 			/* It will be taken apart a few pages on, and has arrived by then. */
-			__builtin_prefetch(tuple + FIRST_BYTE_READ);
-			__builtin_prefetch(tuple + scanner->reach);
+			__builtin_prefetch(tuple + FIRST_BYTE_READ, 0, 2);
+			__builtin_prefetch(tuple + scanner->reach, 0, 2);
 			scanner->tuples[count++] = (HeapTupleHeader) tuple;
 		}
 	}

@@ -102,7 +102,7 @@ add_key_condition(IndexMatch *match, int attnum)
 	if (!list_member_int(keys->attnums, attnum))
 		return false;
 	source = position_in(keys->attnums, attnum);
-	column = column_at(keys->sieve->keys->key, source);
+	column = column_at(keys->columns, source);
 	return index_agrees(
 			   match,
 			   lookup_type_cache(getBaseType(column->type), TYPECACHE_EQ_OPR)->eq_opr,

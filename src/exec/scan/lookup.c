@@ -49,7 +49,7 @@ drop_repeats(Lookup *lookup, const List *used)
 {
 	const HeapKeys *keys = lookup->match->keys;
 	MemoryContext old = begin_pipeline();
-	KeyTable *table = make_key_table(columns_at(keys->sieve->keys->key, used));
+	KeyTable *table = make_key_table(columns_at(keys->columns, used));
 	Batch *batch = make_batch(list_length(used));
 	ListCell *lc;
 
@@ -114,7 +114,7 @@ begin_lookup(IndexMatch *match, Relation heap)
 	if (list_length(match->used) < list_length(keys->attnums))
 		drop_repeats(lookup, match->used);
 	else
-		lookup->wants_witness = keys->sieve->wants_witness;
+		lookup->wants_witness = keys->wants_witness;
 	lookup->values = palloc0(sizeof(Datum) * natts);
 	lookup->nulls = memset(palloc(sizeof(bool) * natts), true, sizeof(bool) * natts);
 	lookup->descriptor =
@@ -268,9 +268,9 @@ find_witness(Lookup *lookup, Scanner *scanner)
 }
 
 void
-look_up_share(Lookup *lookup, int share, int nshares, Scanner *scanner)
+look_up_share(Process *process, Lookup *lookup, int share, int nshares,
+			  Scanner *scanner)
 {
-	Process *process = lookup->match->keys->sieve->keys->process;
 	int first = (int) ((int64) lookup->count * share / nshares);
 	int end = (int) ((int64) lookup->count * (share + 1) / nshares);
 

@@ -88,7 +88,7 @@ tests_only(const Node *node, const List *known)
 static Predicate *
 compile_constraint(Relation heap, const HeapKeys *keys)
 {
-	List *columns = list_copy(keys->sieve->keys->key);
+	List *columns = list_copy(keys->columns);
 	List *known = NIL;
 	List *origins = NIL;
 	List *tests = NIL;
@@ -153,7 +153,8 @@ keys_in_heap(const HeapScan *scan, Relation heap, const Sieve *sieve, bool prune
 	Batch *batch = make_view(values->ncolumns);
 	Predicate *constraint;
 
-	*keys = (HeapKeys){.sieve = sieve,
+	*keys = (HeapKeys){.columns = sieve->keys->key,
+					   .wants_witness = sieve->wants_witness,
 					   .attnums = sieve_attributes(scan, sieve->positions),
 					   .values = values,
 					   .rows = palloc(sizeof(int) * values->nrows)};
@@ -173,5 +174,43 @@ keys_in_heap(const HeapScan *scan, Relation heap, const Sieve *sieve, bool prune
 			rows[i] += first;
 		keys->count += count;
 	}
+	return keys;
+}
+
+HeapKeys *
+combine_keys(const HeapKeys *first, const HeapKeys *second)
+{
+	HeapKeys *keys = palloc(sizeof(HeapKeys));
+	List *columns = list_concat_copy(first->columns, second->columns);
+	Store *values = make_store(columns);
+	Batch *batch = make_batch(values->ncolumns);
+	int count = first->count * second->count;
+	int width = first->values->ncolumns;
+	int rows[2][BATCH_ROWS];
+
+	for (int done = 0; done < count; done += batch->nrows)
+	{
+		CHECK_FOR_INTERRUPTS();
+		batch->nrows = Min(count - done, BATCH_ROWS);
+		for (int i = 0; i < batch->nrows; i++)
+		{
+			rows[0][i] = first->rows[(done + i) / second->count];
+			rows[1][i] = second->rows[(done + i) % second->count];
+		}
+		for (int i = 0; i < batch->ncolumns; i++)
+			vector_gather(&batch->columns[i],
+						  i < width ? &first->values->columns[i]
+									: &second->values->columns[i - width],
+						  rows[i >= width], batch->nrows);
+		select_all(rows[0], batch->nrows);
+		store_append(values, batch->columns, rows[0], batch->nrows);
+	}
+	*keys = (HeapKeys){.columns = columns,
+					   .attnums = list_concat_copy(first->attnums, second->attnums),
+					   .values = values,
+					   .rows = palloc(sizeof(int) * count),
+					   .count = count};
+	for (int i = 0; i < count; i++)
+		keys->rows[i] = i;
 	return keys;
 }

@@ -44,6 +44,7 @@ typedef enum Kernel
 
 	/* shuffles */
 	KERNEL_RESHUFFLE,
+	KERNEL_PRESORT,
 	KERNEL_KEY_BITMAP,
 	KERNEL_KEY_RANGE,
 
