@@ -126,6 +126,19 @@ add_scan(const Stream *stream, const ScanState *state, List *quals,
 	return true;
 }
 
+/* Such an expression may fail on a row that its index leaves out. */
+static bool
+reads_partial_expression(PlanState *state, void *context)
+{
+	Relation index;
+
+	if (!IsA(state, BitmapIndexScanState))
+		return planstate_tree_walker(state, reads_partial_expression, context);
+	index = ((BitmapIndexScanState *) state)->biss_RelationDesc;
+	return RelationGetIndexPredicate(index) != NIL &&
+		   RelationGetIndexExpressions(index) != NIL;
+}
+
 /*
  * We test the indexes' conditions on every tuple, so they must be cheap.  And a lock on
  * the whole relation would make more serializable transactions fail than the plan's own
@@ -138,6 +151,7 @@ add_bitmap_scan(const Stream *stream, const ScanState *state, StreamSource *sour
 
 	return !IsolationIsSerializable() && stream->leaf->sample == NULL &&
 		   is_repeatable_expr((Node *) plan->bitmapqualorig) &&
+		   !reads_partial_expression(outerPlanState(state), NULL) &&
 		   add_scan(stream, state,
 					list_concat_copy(plan->bitmapqualorig, plan->scan.plan.qual),
 					source);
