@@ -191,6 +191,18 @@ SELECT statement, around(statement, 'γ id, key; sum(g) → s (big)') FROM unnes
     'SELECT count(*) FROM big b JOIN @ v ON v.id = b.id']) statement;
 SELECT around('SELECT k, (SELECT v.s FROM @ v WHERE v.g = k) FROM few', 'γ g; sum(id) → s (big)');
 
+-- To weigh that takes a second compilation, but not at each level of views.
+CREATE SEQUENCE plans;
+CREATE FUNCTION planned() RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RETURN 0 * nextval('plans'); END $$;
+CREATE VIEW level0 AS SELECT k FROM few WHERE k > planned();
+DO $do$ BEGIN FOR i IN 1..8 LOOP
+    EXECUTE format($$ CREATE VIEW level%s AS
+                      SELECT (SELECT max(v.k) FROM ds_eval('level%s') v WHERE v.k <= few.k) AS k FROM few $$, i, i - 1);
+END LOOP; END $do$;
+ALTER SEQUENCE plans RESTART;
+SELECT array_agg(k ORDER BY k) FROM level8;
+SELECT currval('plans');
+
 -- Each step of a recursion, each write, and a cursor that turns round.
 SELECT around('WITH RECURSIVE walk(k) AS (VALUES (50) UNION SELECT (SELECT v.g FROM @ v WHERE v.id = k) + 7 FROM walk)
                SELECT k FROM walk', 'big');

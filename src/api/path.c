@@ -27,6 +27,12 @@
 #define MAX_PARAMETERIZED_PATHS 4
 
 /*
+ * Each compilation plans the query's views again, and so the calls in those.  Only so
+ * many levels of calls may try several, since their numbers multiply.
+ */
+#define LEVELS_WITH_CHOICES 2
+
+/*
  * A nested loop's rows are often far more than was thought, so a run for each must be
  * this much cheaper than one for all.
  */
@@ -150,10 +156,13 @@ make_path(const Site *site, const List *clauses, Takeover takeover)
 }
 
 /* EvalPlanQual tests a marked row against newer ones, by the clauses that stayed. */
-static bool
-may_run_again(const Site *site)
+static Timing
+latest_timing(const Site *site)
 {
-	return site->root->rowMarks == NIL;
+	if (site->root->rowMarks != NIL)
+		return KNOWN_AT_START;
+	return planning_depth() < LEVELS_WITH_CHOICES ? KNOWN_AT_RESCAN
+												  : KNOWN_AT_FIRST_ROW;
 }
 
 /*
@@ -164,8 +173,7 @@ static RoundsPath *
 make_plain_path(const Site *site)
 {
 	const List *clauses = site->rel->baserestrictinfo;
-	Takeover takeover = take_from_outer(
-		site, clauses, may_run_again(site) ? KNOWN_AT_RESCAN : KNOWN_AT_START);
+	Takeover takeover = take_from_outer(site, clauses, latest_timing(site));
 	RoundsPath *each = make_path(site, clauses, takeover);
 	RoundsPath *once;
 	const Path *rereading;
@@ -281,7 +289,8 @@ set_paths(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte, FuncExpr *call
 	rel->rows = plain->path.path.rows;
 	rel->pathlist = list_make1(plain);
 	bound = plain->path.path.total_cost / PROBE_ADVANTAGE;
-	if (bound > RUN_COST && may_run_again(site) && rel->reloptkind == RELOPT_BASEREL)
+	if (bound > RUN_COST && latest_timing(site) == KNOWN_AT_RESCAN &&
+		rel->reloptkind == RELOPT_BASEREL)
 		foreach(lc, parameterizations(site))
 			add_parameterized_path(site, lfirst(lc), bound);
 }

@@ -39,6 +39,9 @@ typedef struct Job
 	Program *program;
 } Job;
 
+/* The steps that are under way, each for a view that the one before it reads. */
+static int depth = 0;
+
 static void
 bind_source(Job *job)
 {
@@ -137,15 +140,23 @@ do_for_statement(PlannerInfo *root, void (*step)(Job *), Job *job)
 {
 	PlannerGlobal *previous = record_dependencies_in(root->glob);
 
+	depth++;
 	PG_TRY();
 	{
 		step(job);
 	}
 	PG_FINALLY();
 	{
+		depth--;
 		record_dependencies_in(previous);
 	}
 	PG_END_TRY();
+}
+
+int
+planning_depth(void)
+{
+	return depth;
 }
 
 static List *

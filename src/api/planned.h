@@ -21,6 +21,9 @@ extern Program *plan_call(PlannerInfo *root, FuncExpr *call, const BoundQuery *q
 /* For a rewritten Query.  NULL leaves it to PostgreSQL. */
 extern Program *plan_plain_sql(PlannerInfo *root, Query *statement, List **planned);
 
+/* How many queries are being compiled around the statement that is being planned. */
+extern int planning_depth(void);
+
 /* Has the statement lock the tables, and be planned again when they change. */
 extern void add_to_statement(PlannerInfo *root, const List *planned);
 
