@@ -127,6 +127,14 @@ SELECT condition, verdict(q, q, 'text'), tuples(q, 'sale') < 10000,
 FROM unnest(ARRAY['c < 300', 'c < 100 OR small > 4900', 's BETWEEN 2000 AND 5000']) condition,
      format('SELECT small, count(*), max(pad) FROM sale WHERE %s GROUP BY 1', condition) q;
 
+-- An index's expression may fail on the rows that its predicate leaves out.
+CREATE TABLE event AS
+SELECT i % 3 = 0 AS counts, CASE WHEN i % 3 = 0 THEN (i / 100 % 40)::text ELSE 'abc' END AS x
+FROM generate_series(1, 20000) i;
+CREATE INDEX ON event ((x::int)) WHERE counts;
+ANALYZE event;
+SELECT verdict(q, q) FROM (VALUES ('SELECT * FROM event WHERE counts AND x::int = 5')) t (q);
+
 --
 -- Partitions.
 --
@@ -156,14 +164,17 @@ RESET enable_partition_pruning;
 --
 -- Predicate transfer: written in the worst order, the small input still thins the large ones.
 --
+CREATE TABLE picked AS SELECT i % 20 AS c FROM generate_series(1, 900) i;
+ANALYZE picked;
 SET join_collapse_limit = 1;
 CREATE VIEW worst (q) AS VALUES
-    ('SELECT count(*), sum(qty) FROM (SELECT s, sum(qty) qty FROM item GROUP BY s) i
-      JOIN (sale JOIN customer USING (c)) USING (s) WHERE region = 7'),
-    ('SELECT count(*), sum(qty) FROM item JOIN sale USING (s) JOIN customer USING (c) WHERE name = ''c7''');
-CREATE FUNCTION pairs(query text) RETURNS bigint LANGUAGE sql
-RETURN (SELECT sum(p::int) FROM jsonb_path_query(run(query, 2), '$.rounds[*].pairs') p);
-SELECT verdict(q, q), shortcuts(q) ~ 'transfer', pairs(q) < 5000 FROM worst;
+    ('SELECT count(*), sum(qty) FROM item JOIN sale USING (s) JOIN customer USING (c) WHERE name = ''c7'''),
+    -- The estimate for sale is far too low, so it is mapped first.
+    ('SELECT count(*), sum(s) FROM sale JOIN picked USING (c) WHERE s % 1 = 0 AND picked.c % 20 < 15');
+SELECT verdict(q, q), shortcuts(q), tuples(q, 'sale') FROM worst;
+SET dsquery.enable_predicate_transfer = off;
+SELECT shortcuts(q), tuples(q, 'sale') FROM worst;
+RESET dsquery.enable_predicate_transfer;
 RESET join_collapse_limit;
 
 DROP SCHEMA probes CASCADE;

@@ -3,9 +3,8 @@
  *	  The planner hook that runs plain SQL on the rounds.
  *
  * It needs nothing from the catalog, so it also works in a database that lacks the
- * extension.  PostgreSQL plans the query first, so what it refuses stays refused.  Our
- * plan is that of a stand-in with the query's columns and relations, whose scan is then
- * replaced.
+ * extension.  Our plan is that of a stand-in with the query's columns and relations,
+ * whose scan is then replaced.
  */
 #include "postgres.h"
 
@@ -13,9 +12,11 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
+#include "utils/guc.h"
 
 #include "api/api.h"
 #include "api/planned.h"
+#include "machine/settings.h"
 #include "rel/native.h"
 
 /* What becomes of a statement's parameters. */
@@ -169,14 +170,38 @@ take_over(Query *query, const char *text, int options, ParamListInfo params)
 }
 
 static PlannedStmt *
+plan_natively(Query *query, const char *text, int options, ParamListInfo params)
+{
+	return (next_planner_hook ? next_planner_hook : standard_planner)(query, text,
+																	  options, params);
+}
+
+/*
+ * What PostgreSQL refuses stays refused.  Any plan shows that, so it need not search
+ * long.
+ */
+static void
+check_natively(Query *query, const char *text, int options, ParamListInfo params)
+{
+	int level = NewGUCNestLevel();
+
+	fix_setting("geqo", "on");
+	fix_setting("geqo_effort", "1");
+	plan_natively(query, text, options & ~CURSOR_OPT_PARALLEL_OK, params);
+	AtEOXact_GUC(true, level);
+}
+
+static PlannedStmt *
 plan_statement(Query *query, const char *text, int options, ParamListInfo params)
 {
-	Query *copy = may_take_over(query, options) ? copyObject(query) : NULL;
-	PlannedStmt *native = (next_planner_hook ? next_planner_hook : standard_planner)(
-		query, text, options, params);
-	PlannedStmt *ours = copy ? take_over(copy, text, options, params) : NULL;
+	PlannedStmt *ours = may_take_over(query, options)
+							? take_over(copyObject(query), text, options, params)
+							: NULL;
 
-	return ours ? ours : native;
+	if (ours == NULL)
+		return plan_natively(query, text, options, params);
+	check_natively(query, text, options, params);
+	return ours;
 }
 
 void

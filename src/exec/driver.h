@@ -67,7 +67,8 @@ typedef struct Presort
 
 extern Presort *begin_presort(Process *process, const Stream *stream);
 extern void end_presort(Process *process, Presort *presort, Sink *sink);
-extern bool arrives_in_order(const Reducer *reducer);
+extern void find_sorted_plans(Process *leader);
+extern bool arrives_in_order(const Process *process, const Reducer *reducer);
 
 /* upstream.c */
 typedef struct Reach

@@ -147,7 +147,7 @@ map_few(PairCounter *counter, List *sieves, int64 needed)
 
 	process->appetite.in_order =
 		!label_takes_any_few(reduction->reducer, counter->label) &&
-		!arrives_in_order(reduction->reducer);
+		!arrives_in_order(process, reduction->reducer);
 	process->appetite.cut =
 		trial && needed < PG_INT64_MAX / trial->scale ? needed * trial->scale : 0;
 	if (!process->appetite.in_order)

@@ -129,16 +129,17 @@ plan_has_order(const Plan *plan, const List *order, List *positions)
 /*
  * Do the pairs of a reducer with one bag come in the order by which it takes the first?
  */
-bool
-arrives_in_order(const Reducer *reducer)
+static bool
+reads_sorted_plan(const Reducer *reducer)
 {
 	const Mapper *mapper = sole_mapper(reducer, 0);
 	const Stream *stream;
 	List *positions;
 	ListCell *lc;
 
-	if (reducer->kind != REDUCER_RANKER || reducer->ranker.with_ties ||
-		reducer->ranker.numbering == NUMBERING_RANK || mapper == NULL)
+	if (reducer->kind != REDUCER_RANKER || reducer->key != NIL ||
+		reducer->ranker.with_ties || reducer->ranker.numbering == NUMBERING_RANK ||
+		mapper == NULL)
 		return false;
 	positions = before_mapper(mapper, order_columns(reducer->ranker.order));
 	for (stream = mapper->input;
@@ -161,4 +162,24 @@ arrives_in_order(const Reducer *reducer)
 	}
 	return plan_has_order(stream->leaf->plan->planTree, reducer->ranker.order,
 						  positions);
+}
+
+/* Workers have no plans, so the leader tells them. */
+void
+find_sorted_plans(Process *leader)
+{
+	ListCell *lc;
+
+	foreach(lc, leader->program->reducers)
+		if (reads_sorted_plan(lfirst(lc)))
+			leader->sources[stream_origin(sole_mapper(lfirst(lc), 0)->input)->id]
+				.is_in_order = true;
+}
+
+bool
+arrives_in_order(const Process *process, const Reducer *reducer)
+{
+	const Mapper *mapper = sole_mapper(reducer, 0);
+
+	return mapper && process->sources[stream_origin(mapper->input)->id].is_in_order;
 }

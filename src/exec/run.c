@@ -86,6 +86,7 @@ make_leader(Program *program, const RunOptions *options)
 		choose_source(leader, lfirst(lc), &source);
 		set_source(leader, foreach_current_index(lc), &source);
 	}
+	find_sorted_plans(leader);
 	leader->allowance =
 		choose_allowance(program, leader->sources, options->tracer == NULL);
 	return leader;

@@ -1,7 +1,6 @@
 /*
  * origin.c
- *	  Where a stream's columns come from, and how a reducer's output depends on its
- *input.
+ *	  Where a stream's columns come from, and how a reducer depends on its inputs.
  */
 #include "postgres.h"
 

@@ -1,7 +1,6 @@
 /*
  * origin.h
- *	  Where a stream's columns come from, and how a reducer's output depends on its
- *input.
+ *	  Where a stream's columns come from, and how a reducer depends on its inputs.
  *
  * Columns can be traced through a step if its rows with some values in them depend only
  * on the input's rows with those values.  A selection on them may then come before it.

@@ -273,6 +273,9 @@ table_keys(Oid relid)
 	bool settled = ageless || table_is_settled(relid);
 	TableKeys found = declared_keys(table, settled);
 
+	/* The look at its indexes may have brought news of another. */
+	if (settled && !ageless && !table_is_settled(relid))
+		found = declared_keys(table, false);
 	if (!settled && lacks_none(found, declared_keys(table, true)))
 		note_settled_table(relid);
 	if (!ageless && may_see_replaced_rows(table))

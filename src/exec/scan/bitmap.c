@@ -1,7 +1,6 @@
 /*
  * bitmap.c
- *	  Runs the index part of a leaf's bitmap scan, so that all processes can share the
- *rest.
+ *	  Runs the indexes of a leaf's bitmap scan, whose pages all processes then share.
  */
 #include "postgres.h"
 

@@ -1,7 +1,6 @@
 /*
  * execute.c
- *	  Has PostgreSQL's executor run a leaf's plan, if we cannot read its heaps
- *ourselves.
+ *	  Has PostgreSQL's executor run the plan of a leaf that we cannot read ourselves.
  */
 #include "postgres.h"
 

@@ -65,6 +65,8 @@ typedef struct StreamSource
 	bool is_repeatable; /* would nothing show if that were done twice? */
 	bool selects;		/* does it leave out any of its table's rows? */
 
+	bool is_in_order; /* of the ranker that reads this native stream */
+
 	Shuffle *spool;
 	int nreads; /* of the spool, so far */
 
