@@ -117,6 +117,15 @@ FROM unnest(ARRAY[
     'SELECT * FROM r LEFT JOIN (SELECT c, count(*) FROM s GROUP BY c) g ON a = c WHERE a = 4',
     'SELECT * FROM (SELECT a, (SELECT count(*) FROM s WHERE d = a) FROM r) t WHERE a = 4']) query;
 
+-- What is true of a value's spelling is not so of all that equal it.
+CREATE TABLE spelled (short numeric(5, 1), long numeric(7, 3), free numeric,
+                      narrow char(2), wide char(5));
+INSERT INTO spelled VALUES (1, 1, 1.00, 'a', 'a'), (2, 2, 2, 'b', 'b');
+SELECT same(format('SELECT x.short FROM spelled x, spelled y WHERE %s', condition))
+FROM unnest(ARRAY[$$x.short = y.long AND x.short::text = '1.0'$$,
+                  $$x.short = y.free AND x.short::text = '1.0'$$,
+                  $$x.narrow = y.wide AND (x.narrow LIKE 'a_')::int = 1$$]) condition;
+
 -- Nothing fails that did not, and nothing volatile is called more or less often.
 SELECT verdict('σ z <> 0 and 10 / z > 0 (π a, 0 → z (r) ∪ π c, 5 → z (s))', 'SELECT c, 5 FROM s');
 SELECT verdict('σ q > 0 (π a, 10 / (a - 1) → q (r ⋈ a = c s))',

@@ -85,19 +85,25 @@ is_fact(Expr *conjunct, int *position)
 		   respects_equality((Node *) conjunct);
 }
 
-/* For each column, its comparisons with constants. */
+/*
+ * For each column, the facts that hold of all equal values of its type.  A typmod must
+ * not help: the 1.0 of a numeric(5, 1) equals a 1.00, whose text is another.
+ */
 static List **
-index_facts(const List *known, int width)
+index_facts(const List *known, const List *columns)
 {
-	List **facts = palloc0(sizeof(List *) * width);
+	List **facts = palloc0(sizeof(List *) * list_length(columns));
+	List *unbounded = all_vars(columns);
 	ListCell *lc;
 
+	foreach(lc, unbounded)
+		lfirst_node(Var, lc)->vartypmod = -1;
 	foreach(lc, known)
 	{
 		int position;
 
-		CHECK_FOR_INTERRUPTS();
-		if (is_fact(lfirst(lc), &position) && list_length(facts[position]) < MAX_FACTS)
+		if (is_fact(substitute_columns(lfirst(lc), unbounded), &position) &&
+			list_length(facts[position]) < MAX_FACTS)
 			facts[position] = lappend(facts[position], lfirst(lc));
 	}
 	return facts;
@@ -116,8 +122,7 @@ equates_like_columns(const Expr *conjunct, Expr **sides)
 List *
 infer_across(const List *condition, const List *known, const List *columns)
 {
-	List **facts =
-		index_facts(list_concat_copy(known, condition), list_length(columns));
+	List **facts = index_facts(list_concat_copy(known, condition), columns);
 	List *vars = all_vars(columns);
 	List *inferred = NIL;
 	ListCell *lc;
