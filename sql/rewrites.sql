@@ -54,6 +54,8 @@ FROM unnest(ARRAY[
     'SELECT r.* FROM r LEFT JOIN s ON b = c',
     'SELECT r.* FROM s RIGHT JOIN r ON b::int8 = c AND d > a',
     'SELECT r.* FROM r LEFT JOIN s ON b = c LEFT JOIN u ON d = e',
+    'SELECT a, d FROM r LEFT JOIN s ON b = c LEFT JOIN u ON d = e',
+    'SELECT r.a FROM r LEFT JOIN s ON b = d LEFT JOIN u ON c = e LEFT JOIN r z ON f = z.b AND e = z.a',
     'SELECT r.* FROM r LEFT JOIN (SELECT d, count(*) FROM s GROUP BY d) g ON b = d',
     'SELECT DISTINCT b FROM r LEFT JOIN s ON b = d',
     'SELECT r.* FROM r LEFT JOIN s ON b = d',
@@ -73,6 +75,13 @@ GRANT SELECT (c) ON s TO regress_dsquery_rewrites;
 REVOKE SELECT (d) ON s FROM regress_dsquery_rewrites;
 SET ROLE regress_dsquery_rewrites;
 SELECT count(*), joins('π a (r ⟕ b = c s)') FROM ds_eval('π a (r ⟕ b = c s)');
+RESET ROLE;
+
+-- So are those behind a view, even if the statement takes only some columns.
+CREATE VIEW invoked WITH (security_invoker) AS TABLE u;
+GRANT SELECT ON invoked TO regress_dsquery_rewrites;
+SET ROLE regress_dsquery_rewrites;
+SELECT sum(a) FROM ds_eval('π a, b (r ⟕ b = f invoked)');
 RESET ROLE;
 DROP OWNED BY regress_dsquery_rewrites;
 DROP ROLE regress_dsquery_rewrites;

@@ -156,23 +156,23 @@ takes_nothing(const Rel *join)
 
 /* Only SQL's permit asks for what lies behind a view. */
 static bool
-may_go_unread(const Planner *planner, const Rel *rel)
+may_go_unread(const Rel *rel)
 {
 	if (rel->kind == REL_TABLE)
 		return as_table(rel)->sample == NULL &&
-			   (planner->query->permit != NULL ||
+			   (as_table(rel)->reading != NULL ||
 				get_rel_relkind(as_table(rel)->relid) != RELKIND_VIEW);
 	return rel->kind == REL_VALUES ||
 		   (rel->inputs != NIL && rel->kind != REL_NATIVE && !rel_is_volatile(rel));
 }
 
 static bool
-may_be_dropped(const Planner *planner, const Rel *join, int side)
+may_be_dropped(const Rel *join, int side)
 {
 	ListCell *lc;
 
 	foreach(lc, make_dag(rel_input(join, side))->visits)
-		if (!may_go_unread(planner, ((Visit *) lfirst(lc))->rel))
+		if (!may_go_unread(((Visit *) lfirst(lc))->rel))
 			return false;
 	return !rel_is_volatile(join);
 }
@@ -223,7 +223,7 @@ permit_for(const Demands *demands)
 
 /* The side that the node can do without, or -1. */
 static int
-idle_side(const Planner *planner, const Rel *rel, const Demand *demand)
+idle_side(const Rel *rel, const Demand *demand)
 {
 	int side;
 
@@ -231,32 +231,64 @@ idle_side(const Planner *planner, const Rel *rel, const Demand *demand)
 		return -1;
 	side = !is_padded(rel, 0);
 	return (adds_nothing(rel, side, demand) || takes_nothing(rel)) &&
-				   may_be_dropped(planner, rel, side)
+				   may_be_dropped(rel, side)
 			   ? side
 			   : -1;
 }
 
-/* NULL if none is idle. */
-static Rel *
-without_idle_joins(const Planner *planner, const Demands *demands, Rel *root)
+/*
+ * Takes the columns that only a dropped join tests from the demand on a join right
+ * below it, so that a chain of them goes at once.
+ */
+static void
+release_columns(const Demands *demands, const Rel *join, int kept)
 {
-	const Dag *dag = demands->dag;
-	bool dropped = false;
+	const Rel *input = rel_input(join, kept);
+	Bitmapset *needed =
+		positions_in_input(join, demand_on(demands, join)->carried, kept);
+
+	if (input->kind == REL_JOIN && !dag_shares(demands->dag, input))
+		demand_on(demands, input)->carried =
+			expr_positions(columns_at(as_join(input)->targets, position_list(needed)));
+}
+
+/* The idle_side() of each node, or NULL if none has one. */
+static int *
+find_idle_sides(const Demands *demands)
+{
+	int *sides = dag_notes(demands->dag, int);
+	bool found = false;
+
+	for (int n = list_length(demands->dag->visits) - 1; n >= 0; n--)
+	{
+		const Rel *rel = dag_node(demands->dag, n);
+
+		CHECK_FOR_INTERRUPTS();
+		if ((sides[n] = idle_side(rel, demand_on(demands, rel))) < 0)
+			continue;
+		release_columns(demands, rel, 1 - sides[n]);
+		found = true;
+	}
+	return found ? sides : NULL;
+}
+
+static Rel *
+without_sides(const Dag *dag, const int *sides, Rel *root)
+{
 	ListCell *lc;
 
 	foreach(lc, dag->visits)
 	{
 		Visit *visit = lfirst(lc);
 		const Rel *rel = visit->rel;
-		int side = idle_side(planner, rel, demand_on(demands, rel));
+		int side = sides[visit->index];
 
 		CHECK_FOR_INTERRUPTS();
 		visit->result =
 			side < 0 ? copy_over_results(dag, rel)
 					 : pad_side(rel, side, dag_result(dag, rel_input(rel, 1 - side)));
-		dropped |= side >= 0;
 	}
-	return dropped ? dag_result(dag, root) : NULL;
+	return dag_result(dag, root);
 }
 
 static bool
@@ -281,13 +313,13 @@ drop_idle_joins(const Planner *planner, Rel *root, Query **permit)
 	while (keeps_any_unmatched(root))
 	{
 		Demands *demands = find_demands(planner, root);
-		Rel *rest = without_idle_joins(planner, demands, root);
+		int *sides = find_idle_sides(demands);
 
-		if (rest == NULL)
+		if (sides == NULL)
 			break;
 		if (*permit == NULL)
 			*permit = permit_for(demands);
-		root = rest;
+		root = without_sides(demands->dag, sides, root);
 	}
 	return root;
 }
