@@ -64,6 +64,11 @@ INSERT INTO queries (query) VALUES
 SELECT id, verdict(query, query, 'text'), rankers(query) FROM queries ORDER BY id;
 SELECT verdict(query, query) FROM (VALUES ('SELECT rank() OVER (PARTITION BY x) FROM r')) t (query);
 
+-- A condition on the partition guards the window's order, even if it can fail itself.
+SELECT verdict(query, query)
+FROM (VALUES ('SELECT * FROM (SELECT v, rank() OVER (PARTITION BY v ORDER BY 10 / v) FROM r) t
+               WHERE v + 0 <> 0')) t (query);
+
 CREATE VIEW wrong AS SELECT id, verdict FROM queries, verdict(query, query, 'text') WHERE verdict LIKE 'WRONG%';
 SET work_mem = '64kB';
 SET hash_mem_multiplier = 1;

@@ -628,7 +628,7 @@ push_below(Pushing *pushing, Rel *rel, Conjuncts *staying)
 				moving = take(staying,
 							  (Passage){.positions = position_set(as_rank(rel)->keys),
 										.merges_equals = true,
-										.drops_rows = true});
+										.drops_rows = as_rank(rel)->count != NULL});
 			break;
 		case REL_VALUES:
 		case REL_KEPT:

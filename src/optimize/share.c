@@ -235,7 +235,7 @@ may_be_copied(const Rel *rel)
 	foreach(lc, rel_expressions(rel, ROLE_AGGREGATE))
 		if (shows_order(lfirst(lc)))
 			return false;
-	return rel->kind != REL_NATIVE && rel->kind != REL_LIMIT &&
+	return rel->kind != REL_NATIVE && rel->kind != REL_LIMIT && rel->kind != REL_RANK &&
 		   !chooses_among_equals(rel) && !rel_is_volatile(rel) &&
 		   !calls_user_function((Node *) rel_expressions(rel, ROLE_ANY));
 }
