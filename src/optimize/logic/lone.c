@@ -16,6 +16,9 @@
 #include "rel/fallible.h"
 #include "rel/subquery.h"
 
+/* Each takes a round, and on its way passes the joins of all earlier values. */
+#define MAX_FORETESTS 32
+
 /* A test on its way down. */
 typedef struct Foretest
 {
@@ -116,7 +119,7 @@ place_foretest(const Dag *dag, Rel *rel, Foretest foretest)
 }
 
 static void
-anticipate_in(const Dag *dag, const Rel *selection)
+anticipate_in(const Dag *dag, const Rel *selection, int *room)
 {
 	const Rel *join = only_input(selection);
 	ListCell *lc;
@@ -129,7 +132,7 @@ anticipate_in(const Dag *dag, const Rel *selection)
 		List *doubts = NIL;
 		Expr *presumed = presume_one_row(lfirst(lc), &doubts);
 
-		if (doubts != NIL && !can_fail(presumed))
+		if (doubts != NIL && !can_fail(presumed) && (*room)-- > 0)
 			place_foretest(
 				dag, left_input(left_input(join)),
 				(Foretest){lone_value(join), make_orclause(lappend(doubts, presumed))});
@@ -140,10 +143,11 @@ Rel *
 anticipate_lone_values(Rel *root)
 {
 	Dag *dag = make_dag(root = copy_tree(root));
+	int room = MAX_FORETESTS;
 	ListCell *lc;
 
 	foreach(lc, dag->visits)
 		if (((Visit *) lfirst(lc))->rel->kind == REL_SELECT)
-			anticipate_in(dag, ((Visit *) lfirst(lc))->rel);
+			anticipate_in(dag, ((Visit *) lfirst(lc))->rel, &room);
 	return root;
 }
