@@ -4,27 +4,17 @@
  *
  * Grouping sets are groupings of one input with the same aggregates.  If one has all
  * the groups of another and more, the other can add up its subtotals, and need not read
- * the input again.  That is done only where the result is the very same, so not for
- * floats.
+ * the input again.
  */
 #include "postgres.h"
 
-#include "access/transam.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parse_coerce.h"
-#include "parser/parse_oper.h"
-#include "parser/parser.h"
-#include "utils/acl.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "rel/dag.h"
-#include "rel/heed.h"
 #include "rel/rollup.h"
-#include "rel/scalars.h"
+#include "rel/subtotals.h"
 
 typedef struct Member Member;
 struct Member
@@ -54,129 +44,6 @@ place_in(const List *nodes, const void *node)
 	while (!equal(list_nth(nodes, place), node))
 		place++;
 	return place;
-}
-
-/* --------------------------------------------------------------- aggregates */
-
-static const struct
-{
-	Oid sum;
-	Oid average;
-} exact_sums[] = {{F_SUM_INT2, F_AVG_INT2},
-				  {F_SUM_INT4, F_AVG_INT4},
-				  {F_SUM_INT8, F_AVG_INT8},
-				  {F_SUM_NUMERIC, F_AVG_NUMERIC}};
-
-/* The sum that the call is, or is the average of; or InvalidOid. */
-static Oid
-sum_within(const Aggref *call)
-{
-	for (int i = 0; i < (int) lengthof(exact_sums); i++)
-		if (call->aggfnoid == exact_sums[i].sum ||
-			call->aggfnoid == exact_sums[i].average)
-			return exact_sums[i].sum;
-	return InvalidOid;
-}
-
-static bool
-is_average(const Aggref *call)
-{
-	return OidIsValid(sum_within(call)) && sum_within(call) != call->aggfnoid;
-}
-
-static bool
-is_count(const Aggref *call)
-{
-	return call->aggfnoid == F_COUNT_ || call->aggfnoid == F_COUNT_ANY;
-}
-
-/* An average is never called, so one that is forbidden must stay to raise its error. */
-static bool
-has_subtotals(const Aggref *call)
-{
-	if (call->aggdistinct != NIL || call->aggorder != NIL)
-		return false;
-	if (is_average(call))
-		return function_aclcheck(call->aggfnoid, GetUserId(), ACL_EXECUTE) ==
-			   ACLCHECK_OK;
-	return is_count(call) || OidIsValid(sum_within(call)) ||
-		   (is_extreme(call) && call->aggfnoid < FirstGenbkiObjectId);
-}
-
-/* Another aggregate of the same rows. */
-static Aggref *
-sibling_call(const Aggref *call, Oid function)
-{
-	Aggref *sibling = copyObjectImpl(call);
-
-	sibling->aggfnoid = function;
-	sibling->aggtype = get_func_rettype(function);
-	return sibling;
-}
-
-/* The aggregates whose subtotals give those of the call. */
-static List *
-parts_of(Aggref *call)
-{
-	return is_average(call) ? list_make2(sibling_call(call, sum_within(call)),
-										 sibling_call(call, F_COUNT_ANY))
-							: list_make1(call);
-}
-
-static List *
-parts_of_all(const List *calls)
-{
-	List *parts = NIL;
-	ListCell *lc;
-
-	foreach(lc, calls)
-		parts = list_concat_unique(parts, parts_of(lfirst(lc)));
-	return parts;
-}
-
-/* Merges the subtotals of an aggregate, which are in that column. */
-static Aggref *
-merging_call(const Aggref *part, Var *subtotal)
-{
-	Aggref *call;
-
-	if (!is_extreme(part))
-		return make_aggregate_call(subtotal->vartype == INT8OID ? F_SUM_INT8
-																: F_SUM_NUMERIC,
-								   NUMERICOID, (Expr *) subtotal);
-	call = make_aggregate_call(part->aggfnoid, part->aggtype, (Expr *) subtotal);
-	call->aggcollid = part->aggcollid;
-	call->inputcollid = part->inputcollid;
-	return call;
-}
-
-static Expr *
-as_type(void *value, Oid type)
-{
-	return (Expr *) coerce_to_specific_type(NULL, value, type, "ROLLUP");
-}
-
-/* The call's value, where the last columns are the totals of all parts. */
-static Expr *
-final_value(Aggref *call, const List *parts, const List *columns)
-{
-	int first = list_length(columns) - list_length(parts);
-	List *totals = NIL;
-	ListCell *lc;
-
-	foreach(lc, parts_of(call))
-		totals =
-			lappend(totals, column_var(columns, first + place_in(parts, lfirst(lc))));
-	if (is_average(call))
-		return (Expr *) make_op(make_parsestate(NULL), SystemFuncName("/"),
-								(Node *) as_type(linitial(totals), NUMERICOID),
-								(Node *) as_type(lsecond(totals), NUMERICOID), NULL,
-								-1);
-
-	/* Without groups there is a row even for no subtotals, whose sum is NULL. */
-	if (is_count(call))
-		return make_coalesce(as_type(linitial(totals), INT8OID), make_bigint(0));
-	return as_type(linitial(totals), call->aggtype);
 }
 
 /* ----------------------------------------------------------------- lattices */
@@ -335,6 +202,31 @@ subtotals_of(Member *member, Rel *input, List *parts)
 								  parts)
 				: make_subtotals(member, input, as_group(member->rel)->groups, parts);
 	return member->subtotals;
+}
+
+static List *
+parts_of_all(const List *calls)
+{
+	List *parts = NIL;
+	ListCell *lc;
+
+	foreach(lc, calls)
+		parts = list_concat_unique(parts, parts_of(lfirst(lc)));
+	return parts;
+}
+
+/* The call's value, where the last columns are the totals of all parts. */
+static Expr *
+final_value(Aggref *call, const List *parts, const List *columns)
+{
+	int first = list_length(columns) - list_length(parts);
+	List *totals = NIL;
+	ListCell *lc;
+
+	foreach(lc, parts_of(call))
+		totals =
+			lappend(totals, column_var(columns, first + place_in(parts, lfirst(lc))));
+	return value_from_parts(call, totals);
 }
 
 static Rel *
