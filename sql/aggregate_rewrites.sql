@@ -91,6 +91,15 @@ FROM unnest(ARRAY[
     -- The join is the guard.
     'SELECT town, sum(100 / coalesce(at, 0)) FROM sale JOIN shop ON at = id GROUP BY town']) query;
 
+-- An average needs its privilege, although it would not be called.
+BEGIN;
+CREATE ROLE regress_dsquery_totals;
+GRANT SELECT ON shop, sale TO regress_dsquery_totals;
+REVOKE EXECUTE ON FUNCTION avg(int4) FROM PUBLIC;
+SET ROLE regress_dsquery_totals;
+SELECT same('SELECT town, avg(n) FROM sale JOIN shop ON at = id GROUP BY town');
+ROLLBACK;
+
 -- The same beginning of two joins is not computed whole.
 SELECT same(query), most_joined(query) < 5000
 FROM format('%s AND week = 1 UNION ALL %1$s AND week = 2',

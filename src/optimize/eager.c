@@ -9,17 +9,16 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "optimize/planner.h"
 #include "rel/equality.h"
 #include "rel/fallible.h"
 #include "rel/keys.h"
+#include "rel/subtotals.h"
 
 /* So few rows take less time than another round. */
 #define FEW_ROWS 20000
@@ -32,7 +31,7 @@ typedef struct Split
 {
 	List *partials; /* of Aggref, no two alike */
 
-	/* For each of parts_of() the aggregates. */
+	/* For each of parts_of_all() the aggregates. */
 	List *sources; /* the number of its partial result */
 	List *filters; /* which of those count, or NULL */
 } Split;
@@ -55,72 +54,21 @@ typedef struct Needs
 
 /* -------------------------------------------------------------- aggregates */
 
-static bool
-is_count(const Aggref *call)
-{
-	return call->aggfnoid == F_COUNT_ || call->aggfnoid == F_COUNT_ANY;
-}
-
-/* The sum that it is or is the average of, if that is exact. */
-static Oid
-exact_sum_in(const Aggref *call)
-{
-	static const Oid pairs[][2] = {{F_SUM_INT2, F_AVG_INT2},
-								   {F_SUM_INT4, F_AVG_INT4},
-								   {F_SUM_INT8, F_AVG_INT8},
-								   {F_SUM_NUMERIC, F_AVG_NUMERIC}};
-
-	for (int i = 0; i < (int) lengthof(pairs); i++)
-		if (call->aggfnoid == pairs[i][0] || call->aggfnoid == pairs[i][1])
-			return pairs[i][0];
-	return InvalidOid;
-}
-
-static bool
-is_average(const Aggref *call)
-{
-	return OidIsValid(exact_sum_in(call)) && exact_sum_in(call) != call->aggfnoid;
-}
-
-/* Its arguments will also be computed for rows without a partner. */
-static bool
-can_be_split(const Aggref *call)
-{
-	return call->aggdistinct == NIL && call->aggorder == NIL &&
-		   !can_fail(fold_expr(call)) &&
-		   (is_count(call) || OidIsValid(exact_sum_in(call)) ||
-			(is_extreme(call) &&
-			 equal(call->aggargtypes, list_make1_oid(call->aggtype))));
-}
-
-static Aggref *
-with_function(const Aggref *call, Oid function)
-{
-	Aggref *copy = copyObjectImpl(call);
-
-	copy->aggfnoid = function;
-	copy->aggtype = get_func_rettype(function);
-	return copy;
-}
-
-/* The calls whose results make up theirs.  NIL unless all can be split. */
+/*
+ * The calls whose results make up theirs.  NIL unless all can be split: their arguments
+ * will also be computed for rows without a partner.
+ */
 static List *
-parts_of(const List *calls)
+parts_of_all(const List *calls)
 {
 	List *parts = NIL;
 	ListCell *lc;
 
 	foreach(lc, calls)
 	{
-		Aggref *call = lfirst(lc);
-
-		if (!can_be_split(call))
+		if (!has_subtotals(lfirst(lc)) || can_fail(fold_expr(lfirst(lc))))
 			return NIL;
-		if (is_average(call))
-			parts = lappend(lappend(parts, with_function(call, exact_sum_in(call))),
-							with_function(call, F_COUNT_ANY));
-		else
-			parts = lappend(parts, call);
+		parts = list_concat(parts, parts_of(lfirst(lc)));
 	}
 	return parts;
 }
@@ -182,49 +130,11 @@ add_aggregate(Rel *grouping, Aggref *call)
 	return last_var(grouping->columns);
 }
 
-static Expr *
-call_function(Oid function, List *args)
-{
-	return (Expr *) makeFuncExpr(function, get_func_rettype(function), args, InvalidOid,
-								 InvalidOid, COERCE_EXPLICIT_CALL);
-}
-
-/* From bigint to numeric, or back. */
-static Expr *
-as_type(Expr *value, Oid type)
-{
-	if (exprType((Node *) value) == type)
-		return value;
-	return call_function(type == INT8OID ? F_INT8_NUMERIC : F_NUMERIC_INT8,
-						 list_make1(value));
-}
-
-/* The aggregate that makes one of a call's partial results. */
-static Aggref *
-combining_call(const Aggref *call, Var *partial)
-{
-	Aggref *extreme;
-
-	if (!is_extreme(call))
-		return make_aggregate_call(partial->vartype == INT8OID ? F_SUM_INT8
-															   : F_SUM_NUMERIC,
-								   NUMERICOID, (Expr *) partial);
-	extreme = copyObjectImpl(call);
-	linitial_node(TargetEntry, extreme->args)->expr = (Expr *) partial;
-	return extreme;
-}
-
 /* The call's result.  Takes its own from the values of the parts. */
 static Expr *
-final_value(const Aggref *call, List **parts)
+final_value(Aggref *call, List **parts)
 {
-	List *own = take_first(parts, 1 + is_average(call));
-	Expr *value = as_type(linitial(own), call->aggtype);
-
-	if (is_average(call))
-		return call_function(F_NUMERIC_DIV,
-							 list_make2(value, as_type(lsecond(own), NUMERICOID)));
-	return is_count(call) ? make_coalesce(value, make_bigint(0)) : value;
+	return value_from_parts(call, take_first(parts, list_length(parts_of(call))));
 }
 
 /* --------------------------------------------------------------- the place */
@@ -425,8 +335,8 @@ combine_partials(const Rel *rel, Rel *input, Split split)
 	for (int i = 0; i < list_length(split.sources); i++)
 	{
 		Aggref *call =
-			combining_call(list_nth(split.partials, list_nth_int(split.sources, i)),
-						   partial_var(input, split, i));
+			merging_call(list_nth(split.partials, list_nth_int(split.sources, i)),
+						 partial_var(input, split, i));
 
 		call->aggfilter = list_nth(split.filters, i);
 		add_aggregate(grouping, call);
@@ -491,7 +401,7 @@ try_split(const Dag *dag, const Rel *rel, Split split)
 static Rel *
 split_grouping(const Dag *dag, const Rel *rel)
 {
-	List *parts = parts_of(as_group(rel)->aggregates);
+	List *parts = parts_of_all(as_group(rel)->aggregates);
 	Rel *result;
 
 	if (parts == NIL || rel_is_volatile(rel) ||
