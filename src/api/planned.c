@@ -110,6 +110,15 @@ relations_read(const Program *program)
 		if (leaf && OidIsValid(leaf->relid))
 			relids = list_append_unique_oid(relids, leaf->relid);
 	}
+
+	/* A join may have been dropped for a key of such a table. */
+	foreach(lc, program->permit ? program->permit->rtable : NIL)
+	{
+		const RangeTblEntry *entry = lfirst(lc);
+
+		if (entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_VIEW)
+			relids = list_append_unique_oid(relids, entry->relid);
+	}
 	return relids;
 }
 

@@ -197,7 +197,7 @@ require_table(ParseState *pstate, const Rel *table, const Demand *demand)
 }
 
 /* Reads nothing, but asks for the privileges that the tree's leaves would. */
-static Query *
+Query *
 permit_for(const Demands *demands)
 {
 	ParseState *pstate = make_parsestate(NULL);

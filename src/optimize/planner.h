@@ -47,10 +47,6 @@ may_add_rounds(const Planner *planner)
 	return heeds_guards(planner) && planner->settings.goal == PLAN_FAST;
 }
 
-/* idle.c */
-extern Rel *drop_idle_joins(const Planner *planner, Rel *root, Query **permit);
-extern bool is_impossible(const Rel *rel, const Expr *condition);
-
 /* totals.c */
 extern Rel *merge_totals(Rel *root);
 
@@ -93,6 +89,11 @@ typedef struct Demands
 
 extern Demands *find_demands(const Planner *planner, Rel *root);
 extern Demand *demand_on(const Demands *demands, const Rel *rel);
+
+/* idle.c */
+extern Rel *drop_idle_joins(const Planner *planner, Rel *root, Query **permit);
+extern bool is_impossible(const Rel *rel, const Expr *condition);
+extern Query *permit_for(const Demands *demands);
 
 /* block.c */
 extern Rel *order_joins(const Planner *planner, Rel *root);

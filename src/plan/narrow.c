@@ -7,10 +7,8 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
 #include "nodes/makefuncs.h"
 
-#include "compat.h"
 #include "optimize/planner.h"
 #include "plan/narrow.h"
 #include "rel/distinct.h"
@@ -32,46 +30,12 @@ can_narrow(const BoundQuery *query)
 
 /* -------------------------------------------------------------- privileges */
 
-static void
-require_columns(ParseState *pstate, const Rel *table, const List *positions)
-{
-	Relation relation = relation_open(as_table(table)->relid, AccessShareLock);
-	ParseNamespaceItem *item = addRangeTableEntryForRelation(
-		pstate, relation, AccessShareLock, NULL, false, false);
-	ListCell *lc;
-
-	foreach(lc, table_quals(table, vars_at(table->columns, positions)))
-	{
-		lfirst_node(Var, lc)->varno = item->p_rtindex;
-		markVarForSelectPriv(pstate, lfirst(lc));
-	}
-	relation_close(relation, NoLock);
-}
-
 /* A leaf asks only for what it reads.  This asks for what the whole query's would. */
 static Query *
-permit_for(const BoundQuery *query)
+permit_for_whole(const BoundQuery *query)
 {
-	Demands *demands = find_demands(&(Planner){query, {MODEL_DSTJ}},
-									place_distinct(lower_to_rounds(query->root)));
-	ParseState *pstate = make_parsestate(NULL);
-	Query *permit = makeNode(Query);
-	ListCell *lc;
-
-	foreach(lc, demands->dag->visits)
-	{
-		const Rel *rel = ((Visit *) lfirst(lc))->rel;
-
-		if (rel->kind == REL_TABLE)
-			require_columns(pstate, rel,
-							wanted_attributes(rel, demand_on(demands, rel)));
-	}
-	permit->commandType = CMD_SELECT;
-	permit->canSetTag = true;
-	permit->jointree = makeFromExpr(NIL, NULL);
-	permit->rtable = pstate->p_rtable;
-	query_take_permissions(permit, pstate);
-	return permit;
+	return permit_for(find_demands(&(Planner){query, {MODEL_DSTJ}},
+								   place_distinct(lower_to_rounds(query->root))));
 }
 
 /* ---------------------------------------------------------------- extremes */
@@ -195,7 +159,7 @@ narrow_query(const BoundQuery *query, const Narrowing *narrowing)
 	narrow->in_bag = !wants_verdict(narrowing);
 	if (query->permit == NULL &&
 		list_length(narrowing->columns) < list_length(query->columns))
-		narrow->permit = permit_for(query);
+		narrow->permit = permit_for_whole(query);
 	narrow->root = select_all_of(query->root, narrowing->conditions);
 	if (narrowing->extremes == NIL)
 		take_rows(narrow, narrowing);

@@ -13,6 +13,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "rel/equality.h"
@@ -45,6 +46,7 @@ shows_order(const Aggref *call)
 	return !is_extreme(call) &&
 		   (call->aggfnoid >= FirstGenbkiObjectId || call->aggtype == FLOAT4OID ||
 			call->aggtype == FLOAT8OID ||
+			IsPolymorphicType(get_func_rettype(call->aggfnoid)) ||
 			(category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_DATETIME &&
 			 category != TYPCATEGORY_TIMESPAN && category != TYPCATEGORY_BOOLEAN));
 }

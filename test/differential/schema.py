@@ -48,6 +48,7 @@ class Table:
     rows: tuple[Row, ...]
     analyzed: bool
     indexes: tuple[tuple[str, ...], ...] = ()
+    overrated: bool = False  # so that it is planned as large tables are
 
     def key_name(self) -> str:
         """Return the name of the key's constraint."""
@@ -76,6 +77,11 @@ class Table:
         ]
         if self.analyzed:
             lines.append(f"ANALYZE {self.name};")
+        if self.analyzed and self.overrated:
+            lines.append(
+                "UPDATE pg_class SET reltuples = reltuples * 10000"
+                f" WHERE oid = '{self.name}'::regclass;"
+            )
         return "\n".join(lines)
 
 
@@ -166,7 +172,10 @@ def _random_table(
     analyzed = rng.random() < 0.5
     keys = (random_key(rng, attributes) for _ in range(rng.choice((0, 1, 2, 3))))
     indexes = tuple(tuple(a.name for a in key) for key in keys if key)
-    return Table(name, tuple(attributes), constraint, tuple(rows), analyzed, indexes)
+    overrated = size <= SMALL and rng.random() < 0.3
+    return Table(
+        name, tuple(attributes), constraint, tuple(rows), analyzed, indexes, overrated
+    )
 
 
 def _random_values(
