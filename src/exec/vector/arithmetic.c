@@ -15,22 +15,15 @@
 
 #include "exec/vector/scalar.h"
 
-/* The functions of an operator, for each pair of types. */
-#define CASE_INTEGERS(name) \
-	case F_INT2##name: \
-	case F_INT24##name: \
-	case F_INT28##name: \
-	case F_INT42##name: \
-	case F_INT4##name: \
-	case F_INT48##name: \
-	case F_INT82##name: \
-	case F_INT84##name: \
-	case F_INT8##name
-#define CASE_FLOATS(name) \
-	case F_FLOAT4##name: \
-	case F_FLOAT48##name: \
-	case F_FLOAT84##name: \
-	case F_FLOAT8##name
+/* The case labels of an operator's functions, for each pair of types. */
+/* clang-format off */
+#define INTEGERS(name) \
+	F_INT2##name: case F_INT24##name: case F_INT28##name: \
+	case F_INT42##name: case F_INT4##name: case F_INT48##name: \
+	case F_INT82##name: case F_INT84##name: case F_INT8##name
+#define FLOATS(name) \
+	F_FLOAT4##name: case F_FLOAT48##name: case F_FLOAT84##name: case F_FLOAT8##name
+/* clang-format on */
 
 typedef enum Sign
 {
@@ -260,13 +253,20 @@ compile_arithmetic(Evaluator *evaluator, const Call *call)
 {
 	switch (call->function)
 	{
-		CASE_INTEGERS(PL)
-			: case F_DATE_PLI : return compile_integers(evaluator, call, PLUS);
-		CASE_INTEGERS(MI)
-			: case F_INT2UM : case F_INT4UM : case F_INT8UM : case F_DATE_MII
-			: case F_DATE_MI : return compile_integers(evaluator, call, MINUS);
-		CASE_INTEGERS(MUL) : return compile_integers(evaluator, call, TIMES);
-		CASE_INTEGERS(DIV) : return compile_integers(evaluator, call, OVER);
+		case INTEGERS(PL):
+		case F_DATE_PLI:
+			return compile_integers(evaluator, call, PLUS);
+		case INTEGERS(MI):
+		case F_INT2UM:
+		case F_INT4UM:
+		case F_INT8UM:
+		case F_DATE_MII:
+		case F_DATE_MI:
+			return compile_integers(evaluator, call, MINUS);
+		case INTEGERS(MUL):
+			return compile_integers(evaluator, call, TIMES);
+		case INTEGERS(DIV):
+			return compile_integers(evaluator, call, OVER);
 		case F_INT2MOD:
 		case F_INT4MOD:
 		case F_INT8MOD:
@@ -280,10 +280,14 @@ compile_arithmetic(Evaluator *evaluator, const Call *call)
 		case F_INT8_INT2:
 		case F_INT8_INT4:
 			return compile_scalar(evaluator, linitial(call->args));
-			CASE_FLOATS(PL) : return compile_floats(evaluator, call, PLUS);
-			CASE_FLOATS(MI) : return compile_floats(evaluator, call, MINUS);
-			CASE_FLOATS(MUL) : return compile_floats(evaluator, call, TIMES);
-			CASE_FLOATS(DIV) : return compile_floats(evaluator, call, OVER);
+		case FLOATS(PL):
+			return compile_floats(evaluator, call, PLUS);
+		case FLOATS(MI):
+			return compile_floats(evaluator, call, MINUS);
+		case FLOATS(MUL):
+			return compile_floats(evaluator, call, TIMES);
+		case FLOATS(DIV):
+			return compile_floats(evaluator, call, OVER);
 		case F_FLOAT8_INT2:
 		case F_FLOAT8_INT4:
 		case F_FLOAT8_INT8:
