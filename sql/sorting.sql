@@ -113,4 +113,31 @@ FROM unnest(ARRAY['SELECT a FROM r ORDER BY n, t OFFSET 2 LIMIT 5',
                   'SELECT DISTINCT ON (few) a FROM r ORDER BY few, s']) query,
      jsonb_path_query(run(query, 0), '$.rounds[0]') round;
 
+-- It copies a large value for only a few of the rows that share it.
+SELECT (run($$SELECT a FROM r WHERE a < 1500
+              ORDER BY CASE WHEN a > 0 THEN repeat('x', 100000) END COLLATE "C", a LIMIT 3$$, 0)
+        -> 'peak_memory')::int < 20000000,
+       in_order($$SELECT a FROM r WHERE a < 1500
+                  ORDER BY a % 7, CASE WHEN a % 2 = 0 THEN repeat('x', 50000) END COLLATE "C", -a LIMIT 9$$);
+
+-- Ranges are not sorted if they lie beyond the window, or if a later round has enough.
+CREATE SEQUENCE calls;
+CREATE FUNCTION counted_cmp(int, int) RETURNS int LANGUAGE sql
+RETURN nextval('calls')::int * 0 + btint4cmp($1, $2);
+CREATE FUNCTION less(int, int) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN $1 < $2;
+CREATE OPERATOR <# (FUNCTION = less, LEFTARG = int, RIGHTARG = int);
+CREATE OPERATOR CLASS counted FOR TYPE int USING btree AS
+    OPERATOR 1 <#, OPERATOR 3 =, FUNCTION 1 counted_cmp(int, int);
+CREATE FUNCTION comparisons(query text) RETURNS bigint LANGUAGE plpgsql
+SET work_mem = '64kB' SET hash_mem_multiplier = 1 SET max_parallel_workers_per_gather = 0 AS $$
+BEGIN
+    PERFORM setval('calls', 1);
+    EXECUTE eval(query);
+    RETURN currval('calls');
+END $$;
+CREATE VIEW mixed AS SELECT pick(a, 12, 100000) AS m FROM r;
+SELECT comparisons(format('SELECT EXISTS (SELECT FROM (%s) t WHERE rank %% 2 = 0)', ranked)) < whole * 0.8,
+       comparisons(format('SELECT * FROM (%s) t WHERE rank <= 1500', ranked)) < whole * 0.8
+FROM format('SELECT m, rank() OVER (ORDER BY m USING <#) FROM mixed') ranked, comparisons(ranked) whole;
+
 DROP SCHEMA sorting CASCADE;

@@ -31,8 +31,13 @@ typedef struct Ranking
 
 	/* With one */
 	KeyedSort keyed;
-	SortBuffer *single; /* for the pairs of a single key */
 	Tally *tally;
+
+	/* For the pairs of a single key, whose sorting ends with the window. */
+	SortBuffer *single;
+	Sink from_single;
+	Quota past_window;
+	SharedWord last_number;
 } Ranking;
 
 typedef struct Truncator
@@ -109,7 +114,7 @@ rank_as_they_come(Reduction *reduction, const Part *part, bool may_refuse)
 		return false;
 	ranking->turnstile.nkeys = 0;
 	reader = open_reader(part, 0);
-	while ((batch = reader_next(reader)) != NULL)
+	while (!quota_is_met(reduction->quota) && (batch = reader_next(reader)) != NULL)
 	{
 		table_insert(reduction->table, batch);
 		pass_turnstile(&ranking->turnstile, reduction->table, batch,
@@ -186,6 +191,25 @@ rank_all_keys(Ranking *ranking, const Part *part)
 	sort_buffer_drain(ranking->keyed.buffer, &ranking->tally->sink);
 }
 
+static void
+tally_single_key(Sink *sink, const Batch *batch)
+{
+	Ranking *ranking = sink_owner(Ranking, from_single, sink);
+
+	sink_put(&ranking->tally->sink, batch);
+	pg_atomic_write_u64(&ranking->last_number, ranking->tally->number);
+}
+
+static void
+rank_single_key(Ranking *ranking, const Part *part)
+{
+	pg_atomic_init_u64(&ranking->last_number, 0);
+	ranking->past_window = (Quota){.count = &ranking->last_number,
+								   .needed = (uint64) ranking->tally->window.end + 1,
+								   .outer = ranking->base.quota};
+	sort_part(ranking->base.process, ranking->single, part, &ranking->from_single);
+}
+
 static bool
 rank_in_order(Reduction *reduction, const Part *part, bool may_refuse)
 {
@@ -194,7 +218,7 @@ rank_in_order(Reduction *reduction, const Part *part, bool may_refuse)
 
 	tally_begin(ranking->tally, get_window(&ranking->window));
 	if (reduction->reducer->key == NIL || (!fits && has_one_key(reduction, part)))
-		sort_part(reduction->process, ranking->single, part, &ranking->tally->sink);
+		rank_single_key(ranking, part);
 	else if (fits || !may_refuse)
 		rank_all_keys(ranking, part);
 	else
@@ -215,8 +239,12 @@ prepare_sorting(Ranking *ranking)
 	ranking->tally =
 		make_tally(reducer, make_picker(emitted, ranking->base.outputs[0]));
 	ranking->single = make_sort_buffer(pair, ranking->tally->order);
-	if (reducer->key != NIL)
-		ranking->keyed = make_keyed_sort(reducer);
+	ranking->single->quota = &ranking->past_window;
+	ranking->from_single.put = tally_single_key;
+	if (reducer->key == NIL)
+		return;
+	ranking->keyed = make_keyed_sort(reducer);
+	ranking->keyed.buffer->quota = ranking->base.quota;
 }
 
 /* But for ties with the last.  A dense rank does not bound the rows before it. */

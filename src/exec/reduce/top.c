@@ -77,6 +77,8 @@ prune(TopKeeper *keeper)
 	SortBuffer *buffer = keeper->held.buffer;
 	Store *emptied = buffer->rows;
 
+	if (held_bytes(keeper) > BATCH_BYTES)
+		note_memory(keeper->combiner.reduction->process);
 	tally_begin(keeper->tally, (Window){0, get_window(&keeper->window).end});
 	sort_buffer_drain(buffer, &keeper->tally->sink);
 	buffer->rows = keeper->kept;
@@ -123,23 +125,45 @@ select_candidates(TopKeeper *keeper, const Batch *batch, const int *keys, int *r
 	return count;
 }
 
+/* A batch's rows may share a large value, of which each would get a copy. */
 static int
-hold_candidates(Combiner *combiner, const Batch *batch, int first)
+count_fitting(const TopKeeper *keeper, const Batch *batch, const int *rows, int count)
+{
+	const Storage *storage = keeper->kept->storage;
+	Size bytes = 0;
+	int i = 0;
+
+	for (; i < count && bytes <= BATCH_BYTES; i++)
+	{
+		for (int c = 0; c < batch->ncolumns; c++)
+		{
+			if (!storage[c].by_value && !vector_is_null(&batch->columns[c], rows[i]))
+				bytes +=
+					value_size(batch->columns[c].values[rows[i]], storage[c].length);
+		}
+	}
+	return i;
+}
+
+static int
+hold_candidates(Combiner *combiner, const Batch *whole, int first)
 {
 	TopKeeper *keeper = (TopKeeper *) combiner;
+	const Batch *batch =
+		batch_slice(&combiner->rest, whole, first, whole->nrows - first);
 	const int *keys = table_insert(combiner->table, batch);
 	int rows[BATCH_ROWS];
 	int count = select_candidates(keeper, batch, keys, rows);
+	int nfitting = count_fitting(keeper, batch, rows, count);
 
-	Assert(first == 0);
-	keyed_sort_add(&keeper->held, batch, keys, rows, count);
+	keyed_sort_add(&keeper->held, batch, keys, rows, nfitting);
 	if (held_bytes(keeper) > 2 * keeper->kept_bytes + MIN_PRUNED_BYTES)
 		prune(keeper);
 
 	/* What it will have at the next pruning. */
 	combiner->bytes = table_bytes(combiner->table) + sizeof(Cutoff) * keeper->nkeys +
 					  3 * keeper->kept_bytes;
-	return batch->nrows;
+	return nfitting < count ? rows[nfitting] : batch->nrows;
 }
 
 /* ----------------------------------------------------------------- draining */

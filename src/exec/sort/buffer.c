@@ -207,11 +207,12 @@ sort_buffer_sort(SortBuffer *buffer)
 void
 sort_buffer_drain(SortBuffer *buffer, Sink *sink)
 {
-	const int *sorted = sort_buffer_sort(buffer);
+	const int *sorted = quota_is_met(buffer->quota) ? NULL : sort_buffer_sort(buffer);
 	Store *rows = buffer->rows;
 	Batch *batch = buffer->batch;
 
-	for (int first = 0; first < rows->nrows; first += BATCH_ROWS)
+	for (int first = 0; first < rows->nrows && !quota_is_met(buffer->quota);
+		 first += BATCH_ROWS)
 	{
 		batch->nrows = Min(rows->nrows - first, BATCH_ROWS);
 		for (int i = 0; i < batch->ncolumns; i++)

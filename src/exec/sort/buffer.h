@@ -5,6 +5,7 @@
 #ifndef DSQUERY_EXEC_SORT_BUFFER_H
 #define DSQUERY_EXEC_SORT_BUFFER_H
 
+#include "exec/shuffle/quota.h"
 #include "exec/sort/order.h"
 #include "exec/vector/store.h"
 
@@ -18,6 +19,9 @@ typedef struct SortBuffer
 	Store *rows;
 	Array space;
 	Batch *batch; /* for sort_buffer_drain() */
+
+	/* NULL unless its owner sets it.  Once it is met, no more rows are put. */
+	const Quota *quota;
 } SortBuffer;
 
 extern SortBuffer *make_sort_buffer(const List *columns, RowOrder *order);

@@ -72,7 +72,7 @@ sort_range(Process *process, SortBuffer *buffer, const Ranges *ranges, Part rang
 		sort_part(process, buffer, &range, sink);
 		return;
 	}
-	part_read(&range, 0, sink);
+	read_until(&range, 0, sink, buffer->quota);
 	part_release(&range);
 }
 
@@ -89,7 +89,7 @@ sort_by_ranges(Process *process, SortBuffer *buffer, const Part *part, Sink *sin
 	Sink *writer = open_range_writer(shuffle, ranges);
 
 	shuffle->in_order = part->shuffle->in_order;
-	part_read(part, 0, writer);
+	read_until(part, 0, writer, buffer->quota);
 	close_writer(writer);
 	part_release(part);
 	for (int i = 0; i < shuffle->npartitions; i++)
@@ -102,6 +102,11 @@ void
 sort_part(Process *process, SortBuffer *buffer, const Part *part, Sink *sink)
 {
 	check_stack_depth();
+	if (quota_is_met(buffer->quota))
+	{
+		part_release(part);
+		return;
+	}
 	if (!sorts_in_memory(process, part))
 	{
 		sort_by_ranges(process, buffer, part, sink);
@@ -194,6 +199,7 @@ sort_result(Process *process, Shuffle *spool)
 	Part whole = shuffle_whole(spool);
 	Sink *writer;
 
+	buffer->quota = process->appetite.quota;
 	sorted->bounds = &destination.bounds;
 	writer = open_writer(sorted, 0, NULL);
 	await_shuffle(process, spool, PHASE_SPOOL);

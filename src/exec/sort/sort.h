@@ -15,7 +15,10 @@
 /* In all of these, the shuffles have one lane. */
 extern bool sorts_in_memory(const Process *process, const Part *part);
 
-/* Not collective.  Puts the part's rows in order, and releases it. */
+/*
+ * Not collective.  Puts the part's rows in order, and releases it.  Ranges that come
+ * after the buffer's quota is met are never sorted.
+ */
 extern void sort_part(Process *process, SortBuffer *buffer, const Part *part,
 					  Sink *sink);
 
