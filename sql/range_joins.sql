@@ -65,6 +65,35 @@ CREATE FUNCTION next(int) RETURNS int LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 AS $$ BEGIN ASSERT $1 IS DISTINCT FROM 2147483647; RETURN $1 + 1; END $$;
 SELECT verdict('bag { p ⋈ x >= lo and x <= next(lo) far }',
     'SELECT * FROM p JOIN far ON x >= lo AND x <= lo + 1::int8');
+SELECT joins('p', 's', 'i <= j AND chr(i * 180) >= chr(j * 180)');
+CREATE TABLE odd AS
+SELECT j AS n, ARRAY[to_json(j)] AS docs, j::text COLLATE "C" AS c, j::text COLLATE "POSIX" AS posix FROM s;
+SELECT verdict(query, query)
+FROM unnest(ARRAY['a.docs < b.docs', 'a.c < b.posix']) condition,
+     format('SELECT a.n FROM odd a JOIN odd b ON a.n < b.n AND b.n < a.n AND %s', condition) query;
+
+-- But a worker's error is not dropped, though it reaches the leader amid such an operand.
+CREATE TABLE many AS SELECT m FROM generate_series(1, 100000) m;
+ANALYZE many;
+CREATE FUNCTION only_in(leader int, m int) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    IF pg_backend_pid() <> leader THEN
+        PERFORM pg_sleep(0.02);
+        RAISE division_by_zero;
+    END IF;
+    RETURN true;
+END $$;
+SET min_parallel_table_scan_size = 0;
+SELECT summary(eval(format('σ only_in(%s, m) (many) ⋈ m > lo and
+                            length(md5(repeat(chr(m %% 50 + 40), 5000))) + 999 < lo s',
+                           pg_backend_pid())), 'text');
+RESET min_parallel_table_scan_size;
+
+-- Operands that are too large are not held.
+CREATE TABLE long AS SELECT j AS k, repeat(j::text, 40000) COLLATE "C" AS body FROM s;
+ANALYZE long;
+SELECT verdict(query, query), (run(query, 0) -> 'peak_memory')::int < 12000000
+FROM text($$SELECT i, k FROM p JOIN long ON i < k AND k < i + 2 AND body || '.' > chr(i % 9 + 40)$$) query;
 
 -- How often an operator is called, with 4,000 rows on each side
 CREATE SEQUENCE calls;
@@ -87,6 +116,9 @@ SELECT query, few_calls(query, 400000)
 FROM unnest(ARRAY['tick ⋈ a <=# t and t <=# b span', 'span ⟕ a <=# t and t <=# b tick',
                   'tick ⟗ a <=# t and t <=# b span', 'span ⋉ a <=# t and t <=# b tick',
                   'tick ▷ a <=# t and t <=# b span', 'span ▷ b <=# t tick']) query;
+
+-- The searches end with the need for their rows.
+SELECT few_calls('SELECT * FROM tick JOIN span ON -t <=# a AND -t <=# b LIMIT 1', 100000);
 
 -- A volatile condition sees the pairs that those before it let through.
 SELECT setval('calls', 1);

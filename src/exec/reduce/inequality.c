@@ -25,8 +25,12 @@
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 
 #include "exec/reduce/inequality.h"
+
+/* However little memory there is, a batch of values may take this much. */
+#define MIN_ROOM ((Size) BATCH_ROWS * 2048)
 
 /* ---------------------------------------------------------------- operands */
 
@@ -110,7 +114,7 @@ make_operand(const Expr *expr, const int *sources, const List *columns, bool gua
 	return operand;
 }
 
-static void
+static bool
 compute_values(const Operand *operand, const Batch *batch, const int *rows, int count,
 			   NullableDatum *values)
 {
@@ -126,7 +130,29 @@ compute_values(const Operand *operand, const Batch *batch, const int *rows, int 
 		if (!to->isnull)
 			to->value = storage.by_value ? canonical_word(to->value, storage.length)
 										 : datumCopy(to->value, false, storage.length);
+		if (CurrentMemoryContext->mem_allocated > operand->room)
+			return false;
 	}
+	return true;
+}
+
+/* An error that the leader relays from a worker passes none of our callbacks. */
+static void
+note_own_error(void *code)
+{
+	*(volatile int *) code = geterrcode();
+}
+
+/* Is it about a function's arguments, and not about the server or the session? */
+static bool
+objects_to_value(int code)
+{
+	int category = ERRCODE_TO_CATEGORY(code);
+
+	return category == ERRCODE_DATA_EXCEPTION ||
+		   category == ERRCODE_FEATURE_NOT_SUPPORTED ||
+		   category == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
+		   category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION;
 }
 
 static bool
@@ -134,19 +160,22 @@ try_values(const Operand *operand, const Batch *batch, const int *rows, int coun
 		   NullableDatum *values)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	volatile bool computed = true;
+	volatile int own_code = ERRCODE_SUCCESSFUL_COMPLETION;
+	volatile bool computed = false;
+	ErrorContextCallback callback = {error_context_stack, note_own_error,
+									 unvolatize(int *, &own_code)};
 
 	PG_TRY();
 	{
-		compute_values(operand, batch, rows, count, values);
+		error_context_stack = &callback;
+		computed = compute_values(operand, batch, rows, count, values);
 	}
 	PG_CATCH();
 	{
 		MemoryContextSwitchTo(caller);
-		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+		if (geterrcode() != own_code || !objects_to_value(own_code))
 			PG_RE_THROW();
 		FlushErrorState();
-		computed = false;
 	}
 	PG_END_TRY();
 	return computed;
@@ -158,17 +187,11 @@ evaluate_operand(const Operand *operand, const Batch *batch, const int *rows, in
 {
 	const Var *column = expr_as_column(operand->expr);
 
-	if (column != NULL)
-	{
-		const Vector *vector = &batch->columns[var_position(column)];
-
-		for (int i = 0; i < count; i++)
-			values[rows[i]] = vector_get(vector, rows[i]);
-	}
-	else if (operand->tentative)
-		return try_values(operand, batch, rows, count, values);
-	else
-		compute_values(operand, batch, rows, count, values);
+	if (column == NULL)
+		return operand->tentative ? try_values(operand, batch, rows, count, values)
+								  : compute_values(operand, batch, rows, count, values);
+	for (int i = 0; i < count; i++)
+		values[rows[i]] = vector_get(&batch->columns[var_position(column)], rows[i]);
 	return true;
 }
 
@@ -210,6 +233,21 @@ compares_words(const FormData_pg_amop *member)
 		   type == TIMESTAMPOID || type == TIMESTAMPTZOID;
 }
 
+/* The parser lets some comparisons pass that fail only when they are made. */
+static bool
+compares_all_values(const OpExpr *op)
+{
+	Oid type = getBaseType(exprType(linitial(op->args)));
+
+	if (type_is_collatable(type) && !OidIsValid(op->inputcollid))
+		return false;
+	if (!type_is_array(type) && !type_is_rowtype(type))
+		return true;
+	return type == getBaseType(exprType(lsecond(op->args))) &&
+		   get_typtype(type) != TYPTYPE_PSEUDO &&
+		   OidIsValid(lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc);
+}
+
 /* Fills in all but the operands.  False if no order of the held values serves. */
 static bool
 interpret_operator(Inequality *inequality, const OpExpr *op)
@@ -217,7 +255,8 @@ interpret_operator(Inequality *inequality, const OpExpr *op)
 	FormData_pg_amop member;
 	Oid held;
 
-	if (!find_membership(op->opno, &member) || !op_strict(op->opno))
+	if (!find_membership(op->opno, &member) || !op_strict(op->opno) ||
+		!compares_all_values(op))
 		return false;
 	held = inequality->held_first ? member.amoplefttype : member.amoprighttype;
 	inequality->less =
@@ -260,7 +299,8 @@ as_inequality(const OpExpr *op, const int *sources, List *const *columns, bool g
 
 /* A volatile condition must see all the pairs that those before it let through. */
 List *
-find_inequalities(const List *conditions, const int *sources, List *const *columns)
+find_inequalities(const List *conditions, const int *sources, List *const *columns,
+				  Size room)
 {
 	List *found = NIL;
 	ListCell *lc;
@@ -275,8 +315,10 @@ find_inequalities(const List *conditions, const int *sources, List *const *colum
 		if (!IsA(op, OpExpr) || list_length(op->args) != 2)
 			continue;
 		inequality = as_inequality(op, sources, columns, foreach_current_index(lc) > 0);
-		if (inequality != NULL)
-			found = lappend(found, inequality);
+		if (inequality == NULL)
+			continue;
+		inequality->held.room = inequality->streamed.room = Max(room, MIN_ROOM);
+		found = lappend(found, inequality);
 	}
 	return found;
 }

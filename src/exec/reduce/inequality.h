@@ -14,6 +14,7 @@ typedef struct Operand
 	Expr *expr; /* over the held rows' store, or over the streamed pairs */
 	Storage storage;
 	bool tentative; /* might the conditions never evaluate it for some row? */
+	Size room;		/* for the memory context that its values go to */
 
 	/* NULL for a mere column. */
 	ExprState *state;
@@ -37,14 +38,15 @@ typedef struct Inequality
 
 /*
  * sources is as in an Arrangement.  columns has the store's and then the streamed
- * pairs'.
+ * pairs'.  room is for computed values.
  */
 extern List *find_inequalities(const List *conditions, const int *sources,
-							   List *const *columns);
+							   List *const *columns, Size room);
 
 /*
  * Sets values[row] for each of the rows, in the current memory context.  False if a
- * tentative operand has no value for one of them, as after an overflow.
+ * tentative operand has no value for one of them, as after an overflow, or if the
+ * values are too large to be held.
  */
 extern bool evaluate_operand(const Operand *operand, const Batch *batch,
 							 const int *rows, int count, NullableDatum *values);

@@ -114,7 +114,7 @@ join_pieces(Pairing *join, const Part *parts, Supply *supply, Keep keep_streamed
 		pass.more_to_come = !supply->is_spent;
 		stream_past(join, parts, pass);
 		emit_kept_held(join);
-		if (supply->is_spent)
+		if (supply->is_spent || is_sated(join))
 			break;
 		hold_piece(join, supply, true);
 	}

@@ -137,7 +137,8 @@ prepare_search(const Pairing *join, int held, Arrangement *arrangement)
 		list_nth(join->base.lanes, 1 - held)};
 
 	arrangement->search = make_range_search(
-		find_inequalities(join->joiner->conditions, arrangement->sources, columns),
+		find_inequalities(join->joiner->conditions, arrangement->sources, columns,
+						  join->base.process->allowance.budget),
 		arrangement->store);
 	if (arrangement->search)
 		arrangement->search_bytes = search_bytes_per_row(arrangement->search);

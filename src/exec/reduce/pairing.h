@@ -89,6 +89,13 @@ bit_is_set(const uint8 *bits, int64 position)
 	return (bits[position / 8] >> (position % 8)) & 1;
 }
 
+/* Nothing that it emits is wanted any more, so its loops may stop anywhere. */
+static inline bool
+is_sated(const Pairing *join)
+{
+	return quota_is_met(join->base.quota);
+}
+
 static inline Store *
 held_store(const Pairing *join)
 {

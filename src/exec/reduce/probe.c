@@ -82,7 +82,8 @@ emit_kept_held(Pairing *join)
 	Keep keep = join->pass.keep_held;
 	int nrows = held_store(join)->nrows;
 
-	for (int first = 0; keep != KEEP_NONE && first < nrows; first += BATCH_ROWS)
+	for (int first = 0; keep != KEEP_NONE && first < nrows && !is_sated(join);
+		 first += BATCH_ROWS)
 	{
 		CHECK_FOR_INTERRUPTS();
 		emit_alone(join, join->held,
@@ -133,7 +134,7 @@ emit_unjoinable(Pairing *join, const Part *part, int label)
 	Reader *reader = open_reader(part, label);
 
 	join->held = 1 - label;
-	while ((join->batch = reader_next(reader)) != NULL)
+	while (!is_sated(join) && (join->batch = reader_next(reader)) != NULL)
 	{
 		int nrows = join->batch->nrows;
 		int count;
@@ -195,7 +196,7 @@ flush_candidates(Pairing *join)
 	report_progress(join->base.process);
 	trial_spend(join->base.process->trial, sieve_cost(count));
 	join->ncandidates = 0;
-	if (quota_is_met(join->base.quota))
+	if (is_sated(join))
 		return 0;
 	if (join->conditions)
 		count = apply_conditions(join, count);
@@ -242,7 +243,7 @@ pair_with_chains(Pairing *join, Hits hits)
 	int count = 0;
 
 	note_kernel(KERNEL_JOIN_CHAINS);
-	for (int hit = 0; hit < hits.count && !quota_is_met(join->base.quota); hit++)
+	for (int hit = 0; hit < hits.count && !is_sated(join); hit++)
 	{
 		int row = hits.rows[hit];
 		int end = starts[hits.keys[hit] + 1];
@@ -271,14 +272,14 @@ pair_with_chains(Pairing *join, Hits hits)
 
 /* ------------------------------------------------------------------ ranges */
 
-/* Makes candidates of the next rows that its search finds.  False if it ran out. */
+/* Makes candidates of the next rows that its search finds.  False if that is over. */
 static bool
-add_found(Pairing *join, int row, int64 quota)
+add_found(Pairing *join, int row, int64 most)
 {
-	while (quota > 0)
+	while (most > 0 && !is_sated(join))
 	{
 		int first = join->ncandidates;
-		int wanted = (int) Min(quota, BATCH_ROWS - first);
+		int wanted = (int) Min(most, BATCH_ROWS - first);
 		int count =
 			continue_search(held_search(join), row, join->held_rows + first, wanted);
 
@@ -288,9 +289,9 @@ add_found(Pairing *join, int row, int64 quota)
 			flush_candidates(join);
 		if (count < wanted)
 			return false;
-		quota -= count;
+		most -= count;
 	}
-	return true;
+	return most == 0;
 }
 
 /*
@@ -300,13 +301,13 @@ add_found(Pairing *join, int row, int64 quota)
 static Hits
 search_ranges(Pairing *join, Hits hits)
 {
-	int64 quota = join->joiner->emit_pairs ? PG_INT32_MAX : 1;
+	int64 most = join->joiner->emit_pairs ? PG_INT32_MAX : 1;
 	Hits open;
 
 	if (held_search(join) == NULL)
 		return hits;
 	for (open = begin_searches(held_search(join), join->batch, &hits); open.count > 0;
-		 quota *= 2)
+		 most *= 2)
 	{
 		int count = 0;
 
@@ -314,7 +315,7 @@ search_ranges(Pairing *join, Hits hits)
 		{
 			int row = open.rows[count] = open.rows[i];
 
-			count += !join->matched[row] && add_found(join, row, quota);
+			count += !join->matched[row] && add_found(join, row, most);
 		}
 		flush_candidates(join);
 		open.count = count;
@@ -331,7 +332,7 @@ decide_held(Pairing *join, Hits hits)
 	const bool *held_matched = join->held_matched.data;
 	int *undecided = join->undecided.data;
 
-	for (int hit = 0; hit < hits.count; hit++)
+	for (int hit = 0; hit < hits.count && !is_sated(join); hit++)
 	{
 		int *end = (int *) join->undecided_ends.data + hits.keys[hit];
 		int next = ((int *) join->starts.data)[hits.keys[hit]];
@@ -414,7 +415,7 @@ decide_streamed(Pairing *join, Hits hits)
 	for (int end = 1; end <= SHORT_CHAIN && hits.count > 0; end *= 2)
 		hits = search_places(join, hits, end / 2, end);
 	hits = search_ranges(join, hits);
-	for (int hit = 0; hit < hits.count; hit++)
+	for (int hit = 0; hit < hits.count && !is_sated(join); hit++)
 		search_chain(join, hits.rows[hit], hits.keys[hit]);
 }
 
