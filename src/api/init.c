@@ -56,8 +56,8 @@ static ShortcutSetting shortcuts[] = {
 	{"dsquery.enable_hot_key_split", "Enables the sharing of a large partition.",
 	 SHORTCUT_HOT_KEYS_SPLIT, true},
 	{"dsquery.enable_predicate_transfer",
-	 "Enables the reading of a small input's keys ahead of its turn.",
-	 SHORTCUT_TRANSFERRED, true},
+	 "Enables the use of keys and conditions ahead of their turn.",
+	 SHORTCUT_TRANSFERRED | SHORTCUT_PRETESTED, true},
 	{"dsquery.enable_replication", "Enables the replication of a small input.",
 	 SHORTCUT_REPLICATED, true},
 };

@@ -70,13 +70,22 @@ extern void end_presort(Process *process, Presort *presort, Sink *sink);
 extern void find_sorted_plans(Process *leader);
 extern bool arrives_in_order(const Process *process, const Reducer *reducer);
 
+/* pretest.c */
+extern void find_pretests(Process *leader);
+extern Sink *apply_pretests(Process *process, const Stream *leaf, Sink *next);
+
+/* spans.c.  Returns the source that has been given spans, or NULL. */
+extern StreamSource *set_spans(Reduction *reduction, Shuffle *shuffle, int first);
+
 /* upstream.c */
 typedef struct Reach
 {
 	const Stream *leaf;
 	List *positions;
+	bool is_monotone; /* may any of the rows that it would stop be let by? */
 } Reach;
 
+extern List *reaches_in_stream(const Stream *stream, List *positions);
 extern List *leaves_reached(const Reducer *reducer, int label, const List *positions);
 extern List *sieves_that_stay(const Stream *stream, const List *sieves);
 extern List *sieves_before_step(const Stream *stream, const List *sieves);

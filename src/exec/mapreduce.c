@@ -36,6 +36,7 @@ typedef struct Job
 	int second;
 	double npairs[2];
 	KeySet *keys[2]; /* that sieve each, or NULL */
+	StreamSource *spanned;
 } Job;
 
 static double
@@ -283,6 +284,7 @@ run_in_two_phases(Job *job)
 		reshuffle(job, partition_bits_needed(job));
 	if (sieve_pays(job, replicated))
 		collect_keys(job);
+	job->spanned = set_spans(job->reduction, job->shuffle, job->first);
 	if (replicated)
 		replicate(job);
 	else
@@ -320,6 +322,8 @@ run_job(Job *job)
 		end_shuffle(job->process, job->shuffle);
 	if (job->keys[job->second])
 		free_key_set(job->keys[job->second]);
+	if (job->spanned)
+		job->spanned->spans = NULL;
 	if (job->process->options.measure)
 		finish_census(job->process, job->reducer);
 }

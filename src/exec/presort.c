@@ -81,6 +81,7 @@ begin_presort(Process *process, const Stream *stream)
 	note_kernel(KERNEL_PRESORT);
 	presort = palloc(sizeof(Presort));
 	presort->buffer = make_sort_buffer(columns, make_row_order(columns, order));
+	presort->buffer->quota = process->appetite.quota;
 	presort->rows = make_local_shuffle(list_make1(columns), process->pool, 0, 0);
 	presort->rows->in_order = true;
 	presort->writer = open_writer(presort->rows, 0, NULL);

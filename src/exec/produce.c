@@ -155,7 +155,7 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 
 	if (!scans)
 		sink = apply_sieves(sieves_that_stay(stream, sieves), sink);
-	sink = count_rows(process, stream, sink);
+	sink = apply_pretests(process, stream, count_rows(process, stream, sink));
 	switch (stream->kind)
 	{
 		case STREAM_LEAF:

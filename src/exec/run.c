@@ -87,6 +87,7 @@ make_leader(Program *program, const RunOptions *options)
 		set_source(leader, foreach_current_index(lc), &source);
 	}
 	find_sorted_plans(leader);
+	find_pretests(leader);
 	leader->allowance =
 		choose_allowance(program, leader->sources, options->tracer == NULL);
 	return leader;

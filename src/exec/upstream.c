@@ -141,9 +141,23 @@ sieves_before_mapper(const Mapper *mapper, const List *sieves)
 }
 
 static List *
-reaches_in_stream(const Stream *stream, List *positions)
+reaches_in_reducer(const Reducer *reducer, const List *positions)
 {
 	List *reaches = NIL;
+	ListCell *lc;
+
+	for (int label = 0; label < list_length(reducer->labels); label++)
+		reaches = list_concat(
+			reaches,
+			leaves_reached(reducer, label, before_reducer(reducer, label, positions)));
+	foreach(lc, is_monotone(reducer) ? NIL : reaches)
+		((Reach *) lfirst(lc))->is_monotone = false;
+	return reaches;
+}
+
+List *
+reaches_in_stream(const Stream *stream, List *positions)
+{
 	Reach *reach;
 
 	check_stack_depth();
@@ -153,7 +167,7 @@ reaches_in_stream(const Stream *stream, List *positions)
 	{
 		case STREAM_LEAF:
 			reach = palloc(sizeof(Reach));
-			*reach = (Reach){stream, positions};
+			*reach = (Reach){stream, positions, true};
 			return list_make1(reach);
 		case STREAM_FILTER:
 			return reaches_in_stream(stream->input, positions);
@@ -161,19 +175,14 @@ reaches_in_stream(const Stream *stream, List *positions)
 			return reaches_in_stream(stream->input,
 									 before_projection(stream, positions));
 		case STREAM_OUTPUT:
-			for (int label = 0; label < list_length(stream->reducer->labels); label++)
-				reaches = list_concat(
-					reaches,
-					leaves_reached(stream->reducer, label,
-								   before_reducer(stream->reducer, label, positions)));
-			break;
+			return reaches_in_reducer(stream->reducer, positions);
 		case STREAM_NATIVE:
 		case STREAM_VALUES:
 		case STREAM_CELLS:
 		case STREAM_KEPT:
 			break;
 	}
-	return reaches;
+	return NIL;
 }
 
 /*

@@ -20,6 +20,7 @@
 
 #include "compat.h"
 #include "fromsql/scope.h"
+#include "machine/cost.h"
 #include "rel/fallible.h"
 
 /* ------------------------------------------------------------------ EXISTS */
@@ -268,6 +269,59 @@ lift_columns(Query *query)
 		lift_in_item(query, lfirst(lc), false);
 }
 
+/* -------------------------------------------------------- a subquery's total */
+
+/*
+ * Its target, if it has exactly one row and that computes something of one aggregate.
+ */
+static TargetEntry *
+target_to_lift(const SubLink *link)
+{
+	const Query *query = castNode(Query, link->subselect);
+	TargetEntry *target = linitial(query->targetList);
+	List *parts;
+
+	if (!query->hasAggs || query->groupClause || query->groupingSets ||
+		query->havingQual || query->hasWindowFuncs || query->hasTargetSRFs ||
+		query->hasSubLinks || query->sortClause || query->distinctClause ||
+		query->limitCount || query->limitOffset ||
+		contain_vars_of_level((Node *) query, 1) ||
+		needs_its_level((Node *) target->expr, NULL))
+		return NULL;
+	parts = pull_var_clause((Node *) target->expr, PVC_INCLUDE_AGGREGATES);
+	return list_length(parts) == 1 && !can_fail(linitial(parts)) &&
+				   can_fail(target->expr) && is_repeatable_expr((Node *) target->expr)
+			   ? target
+			   : NULL;
+}
+
+static Node *
+put_subquery(Node *node, SubLink *link)
+{
+	if (node == NULL || !IsA(node, Aggref))
+		return expression_tree_mutator(node, put_subquery, link);
+	linitial_node(TargetEntry, castNode(Query, link->subselect)->targetList)->expr =
+		(Expr *) node;
+	return (Node *) link;
+}
+
+/*
+ * (SELECT max(day) - 7 ...) becomes (SELECT max(day) ...) - 7.  A subquery that cannot
+ * fail need not wait until a row asks for it.
+ */
+static Node *
+lift_from_totals(Node *node, void *context)
+{
+	const TargetEntry *target;
+
+	if (node == NULL || !IsA(node, SubLink))
+		return expression_tree_mutator(node, lift_from_totals, context);
+	if (((SubLink *) node)->subLinkType != EXPR_SUBLINK ||
+		(target = target_to_lift((SubLink *) node)) == NULL)
+		return node;
+	return put_subquery((Node *) target->expr, (SubLink *) node);
+}
+
 /* ------------------------------------------------------------ a whole query */
 
 static bool
@@ -282,6 +336,9 @@ simplify_node(Node *node, void *context)
 	inline_ctes((Query *) node);
 	query_tree_walker((Query *) node, simplify_node, context, 0);
 	lift_columns((Query *) node);
+	if (((Query *) node)->hasSubLinks)
+		((Query *) node)->jointree->quals =
+			lift_from_totals(((Query *) node)->jointree->quals, NULL);
 	return false;
 }
 

@@ -17,13 +17,13 @@ typedef enum Shortcut
 	SHORTCUT_REPLICATED = 1 << 2,		 /* first_label went to every process */
 	SHORTCUT_BLOOM_FILTER = 1 << 3,		 /* first_label's keys sieved the other */
 	SHORTCUT_HOT_KEYS_SPLIT = 1 << 4,	 /* processes shared a large partition */
-	SHORTCUT_INDEX_PROBED = 1 << 5,		 /* the keys of a sieve were looked up */
-	SHORTCUT_PARTITIONS_PRUNED = 1 << 6, /* ... or ruled partitions of a table out */
-	SHORTCUT_TRANSFERRED = 1 << 7,		 /* the other label's keys sieved first_label */
+	SHORTCUT_INDEX_PROBED = 1 << 5,		 /* keys or ranges were looked up */
+	SHORTCUT_PARTITIONS_PRUNED = 1 << 6, /* keys ruled partitions of a table out */
+	SHORTCUT_TRANSFERRED = 1 << 7,		 /* the other's keys sieved first_label */
 	SHORTCUT_STOPPED_EARLY = 1 << 8,	 /* it had the pairs that it needed */
-	SHORTCUT_EMPTY_SIDE =
-		1 << 9, /* first_label had none, so the other was not mapped */
-	SHORTCUT_INDEX_ORDER = 1 << 10, /* only the rows at an end of an index were read */
+	SHORTCUT_EMPTY_SIDE = 1 << 9,		 /* only first_label was mapped, in vain */
+	SHORTCUT_INDEX_ORDER = 1 << 10,		 /* only an end of an index was read */
+	SHORTCUT_PRETESTED = 1 << 11,		 /* a condition was tried at its leaf */
 } Shortcut;
 
 /* One process's share of one reducer. */

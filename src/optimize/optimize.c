@@ -109,7 +109,8 @@ optimize_tree(const Planner *planner, Query **permit)
 	if (may_add_rounds(planner))
 	{
 		root = verified(group_before_joins(root), columns, "grouping early");
-		root = verified(split_into_cases(root), columns, "splitting joins");
+		root =
+			verified(unshare_scans(split_into_cases(root)), columns, "splitting joins");
 	}
 	return verified(guard_joins(planner, root), columns, "guarding joins");
 }

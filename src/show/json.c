@@ -58,6 +58,7 @@ shortcut_names(int shortcuts)
 			   {SHORTCUT_BLOOM_FILTER, "bloom_filter"},
 			   {SHORTCUT_HOT_KEYS_SPLIT, "hot_keys"},
 			   {SHORTCUT_TRANSFERRED, "predicate_transfer"},
+			   {SHORTCUT_PRETESTED, "pretest"},
 			   {SHORTCUT_INDEX_PROBED, "index_probe"},
 			   {SHORTCUT_PARTITIONS_PRUNED, "partition_pruning"},
 			   {SHORTCUT_INDEX_ORDER, "index_order"},

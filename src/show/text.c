@@ -136,6 +136,8 @@ saving_texts(const Scope *scope, const ReducerCounters *total)
 
 	if (total->shortcuts & SHORTCUT_TRANSFERRED)
 		texts = lappend(texts, "predicate transfer");
+	if (total->shortcuts & SHORTCUT_PRETESTED)
+		texts = lappend(texts, "condition tried early");
 	if (total->shortcuts & SHORTCUT_INDEX_PROBED)
 		texts = lappend(texts, "keys looked up in an index");
 	if (total->shortcuts & SHORTCUT_PARTITIONS_PRUNED)

@@ -4,9 +4,8 @@
  *
  * To sort by such a value is to compute it for rows that an earlier condition might
  * have turned away, and no error may come of that.  The first condition has no such
- * guard.  Of a later one we only try built-in functions, such as the sums that make a
- * band.  When those object to a value they hold no resources, so the error can be
- * dropped, and the rows be left to the conditions as they were written.
+ * guard.  A later one's operands, such as the sums that make a band, are only tried.
+ * If that fails, the rows are left to the conditions as they were written.
  */
 #include "postgres.h"
 
@@ -15,8 +14,6 @@
 #include "access/transam.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_amop.h"
-#include "catalog/pg_language.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -28,53 +25,17 @@
 #include "utils/typcache.h"
 
 #include "exec/reduce/inequality.h"
+#include "exec/vector/tentative.h"
 
 /* However little memory there is, a batch of values may take this much. */
 #define MIN_ROOM ((Size) BATCH_ROWS * 2048)
 
 /* ---------------------------------------------------------------- operands */
 
-/* Arithmetic on times is only stable, for the sake of the time zone. */
-static bool
-may_do_anything(Oid function, void *context)
-{
-	HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	Form_pg_proc form;
-	bool is_plain;
-
-	if (!HeapTupleIsValid(row))
-		elog(ERROR, "cache lookup failed for function %u", function);
-	form = (Form_pg_proc) GETSTRUCT(row);
-	is_plain = function < FirstGenbkiObjectId && form->prolang == INTERNALlanguageId &&
-			   (form->provolatile == PROVOLATILE_IMMUTABLE ||
-				TypeCategory(form->prorettype) == TYPCATEGORY_DATETIME);
-	ReleaseSysCache(row);
-	return !is_plain;
-}
-
-/* A user's type may have built-in functions call the user's. */
-static bool
-is_unfit_to_try(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Var) || IsA(node, Const) || IsA(node, Param))
-		return getBaseType(exprType(node)) >= FirstGenbkiObjectId ||
-			   type_is_rowtype(exprType(node));
-	if (!IsA(node, List) && !IsA(node, OpExpr) && !IsA(node, FuncExpr) &&
-		!IsA(node, RelabelType) && !IsA(node, CoalesceExpr) && !IsA(node, MinMaxExpr) &&
-		!IsA(node, CaseExpr) && !IsA(node, BoolExpr) && !IsA(node, NullTest) &&
-		!IsA(node, SQLValueFunction))
-		return true;
-	return check_functions_in_node(node, may_do_anything, NULL) ||
-		   expression_tree_walker(node, is_unfit_to_try, context);
-}
-
 static bool
 can_compute_early(Expr *operand, bool guarded)
 {
-	return !guarded || expr_as_column(operand) != NULL ||
-		   !is_unfit_to_try((Node *) operand, NULL);
+	return !guarded || expr_as_column(operand) != NULL || can_be_tried(operand);
 }
 
 /* Does it use columns, and only those that the store has, or only the others? */
@@ -114,17 +75,27 @@ make_operand(const Expr *expr, const int *sources, const List *columns, bool gua
 	return operand;
 }
 
-static bool
-compute_values(const Operand *operand, const Batch *batch, const int *rows, int count,
-			   NullableDatum *values)
+typedef struct Computation
 {
+	const Operand *operand;
+	const Batch *batch;
+	const int *rows;
+	int count;
+	NullableDatum *values;
+} Computation;
+
+static bool
+compute_values(void *argument)
+{
+	const Computation *job = argument;
+	const Operand *operand = job->operand;
 	Storage storage = operand->storage;
 
-	for (int i = 0; i < count; i++)
+	for (int i = 0; i < job->count; i++)
 	{
-		NullableDatum *to = &values[rows[i]];
+		NullableDatum *to = &job->values[job->rows[i]];
 
-		row_context_load(operand->context, batch, rows[i]);
+		row_context_load(operand->context, job->batch, job->rows[i]);
 		to->value = ExecEvalExprSwitchContext(operand->state,
 											  operand->context->econtext, &to->isnull);
 		if (!to->isnull)
@@ -136,60 +107,16 @@ compute_values(const Operand *operand, const Batch *batch, const int *rows, int 
 	return true;
 }
 
-/* An error that the leader relays from a worker passes none of our callbacks. */
-static void
-note_own_error(void *code)
-{
-	*(volatile int *) code = geterrcode();
-}
-
-/* Is it about a function's arguments, and not about the server or the session? */
-static bool
-objects_to_value(int code)
-{
-	int category = ERRCODE_TO_CATEGORY(code);
-
-	return category == ERRCODE_DATA_EXCEPTION ||
-		   category == ERRCODE_FEATURE_NOT_SUPPORTED ||
-		   category == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
-		   category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION;
-}
-
-static bool
-try_values(const Operand *operand, const Batch *batch, const int *rows, int count,
-		   NullableDatum *values)
-{
-	MemoryContext caller = CurrentMemoryContext;
-	volatile int own_code = ERRCODE_SUCCESSFUL_COMPLETION;
-	volatile bool computed = false;
-	ErrorContextCallback callback = {error_context_stack, note_own_error,
-									 unvolatize(int *, &own_code)};
-
-	PG_TRY();
-	{
-		error_context_stack = &callback;
-		computed = compute_values(operand, batch, rows, count, values);
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(caller);
-		if (geterrcode() != own_code || !objects_to_value(own_code))
-			PG_RE_THROW();
-		FlushErrorState();
-	}
-	PG_END_TRY();
-	return computed;
-}
-
 bool
 evaluate_operand(const Operand *operand, const Batch *batch, const int *rows, int count,
 				 NullableDatum *values)
 {
 	const Var *column = expr_as_column(operand->expr);
+	Computation job = {operand, batch, rows, count, values};
 
 	if (column == NULL)
-		return operand->tentative ? try_values(operand, batch, rows, count, values)
-								  : compute_values(operand, batch, rows, count, values);
+		return operand->tentative ? try_step(compute_values, &job)
+								  : compute_values(&job);
 	for (int i = 0; i < count; i++)
 		values[rows[i]] = vector_get(&batch->columns[var_position(column)], rows[i]);
 	return true;
@@ -287,6 +214,7 @@ as_inequality(const OpExpr *op, const int *sources, List *const *columns, bool g
 	Expr *held = list_nth(op->args, !held_first);
 	Expr *streamed = list_nth(op->args, held_first);
 
+	inequality->op = op;
 	inequality->held_first = held_first;
 	if (!comes_from(held, sources, true) || !comes_from(streamed, sources, false) ||
 		!can_compute_early(held, guarded) || !can_compute_early(streamed, guarded) ||

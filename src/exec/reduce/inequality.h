@@ -24,6 +24,7 @@ typedef struct Operand
 /* held < streamed, or the same with <=, >= or >. */
 typedef struct Inequality
 {
+	const OpExpr *op;
 	Operand held;
 	Operand streamed;
 	bool is_upper; /* is it the small held values that pass? */

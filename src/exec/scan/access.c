@@ -29,6 +29,9 @@
  */
 #define PROMISE_SHARE 0.125
 
+/* Each process searches for spans itself, and perhaps in vain. */
+#define SPANS_SHARE 0.25
+
 typedef enum AccessKind
 {
 	ACCESS_PLANNED = 1, /* a word that is 0 is undecided */
@@ -57,6 +60,7 @@ typedef struct Visit
 	Process *process;
 	const StreamSource *source;
 	List *sieves;
+	const Spans *spans; /* or NULL */
 	Sink *sink;
 
 	HeapScan *scan; /* NULL between two heaps */
@@ -64,6 +68,7 @@ typedef struct Visit
 	MemoryContext outer;
 	Access access;
 	Cost cost; /* of that, if this process chose it */
+	TidList found;
 	Lookup *lookup;
 	Scanner *scanner;
 } Visit;
@@ -73,10 +78,11 @@ typedef struct Visit
 static Cost
 planned_cost(const HeapScan *scan)
 {
-	if (scan->bitmap == NULL && scan->tids == NULL)
-		return scan_cost(scan->nblocks, scan->tuples);
-	return probe_cost(1, scan->tids ? scan->ntids : scan->bitmap->plan->plan_rows,
-					  scan->nblocks);
+	if (scan->found.tids)
+		return probe_cost(1, scan->found.count, scan->nblocks);
+	if (scan->bitmap)
+		return probe_cost(1, scan->bitmap->plan->plan_rows, scan->nblocks);
+	return scan_cost(scan->nblocks, scan->tuples);
 }
 
 Cost
@@ -272,11 +278,24 @@ agree_on_access(Visit *visit, SharedWord *word)
 static void
 begin_planned(Visit *visit)
 {
-	expect_to_spend(visit->process, planned_cost(visit->scan));
+	Cost cost = planned_cost(visit->scan);
+	const Trial *trial = visit->process->trial;
+	Cost ceiling = SPANS_SHARE * cost + (enable_seqscan ? 0 : disable_cost);
+
+	if (visit->spans && visit->source->sample.nparts == 0)
+		visit->found = search_spans(visit->scan, visit->heap, visit->spans,
+									trial ? Min(ceiling, trial->budget) : ceiling);
+	if (visit->found.tids)
+	{
+		visit->spans->counters->shortcuts |= SHORTCUT_INDEX_PROBED;
+		return;
+	}
+	expect_to_spend(visit->process, cost);
 	if (must_stop(visit->process))
 		return;
 	collect_tids(visit->scan);
-	if (visit->scan->tids == NULL)
+	visit->found = visit->scan->found;
+	if (visit->found.tids == NULL)
 		pgstat_count_heap_scan(visit->heap);
 }
 
@@ -329,19 +348,18 @@ close_heap(Visit *visit)
 	visit->scan = NULL;
 	visit->scanner = NULL;
 	visit->lookup = NULL;
+	visit->found = (TidList){NULL};
 }
 
 static void
 read_planned(Visit *visit, const Range *range)
 {
-	const HeapScan *scan = visit->scan;
-
-	if (scan->tids)
+	if (visit->found.tids)
 	{
-		int first = first_tid_from(scan, range->first);
+		int first = first_tid_from(visit->found, range->first);
 
-		scan_tids(visit->scanner, scan->tids + first,
-				  first_tid_from(scan, range->end) - first);
+		scan_tids(visit->scanner, visit->found.tids + first,
+				  first_tid_from(visit->found, range->end) - first);
 		return;
 	}
 	for (BlockNumber block = range->first;
@@ -391,6 +409,7 @@ scan_heaps(Process *process, const StreamSource *source, List *sieves, Sink *sin
 	Tasks *tasks = begin_tasks(process, count);
 	Visit visit = make_visit(process, source, sieves, sink);
 
+	visit.spans = source->spans;
 	while (tasks_claim(tasks))
 	{
 		const Range *range = &ranges[tasks->current];

@@ -31,7 +31,9 @@ extern void close_scanner(Scanner *scanner);
 /* bitmap.c */
 extern bool bitmap_pays(const HeapScan *scan, const Plan *indexes);
 extern void collect_tids(HeapScan *scan);
-extern int first_tid_from(const HeapScan *scan, BlockNumber block);
+extern TidList search_spans(const HeapScan *scan, Relation heap, const Spans *spans,
+							Cost ceiling);
+extern int first_tid_from(TidList list, BlockNumber block);
 
 /*
  * A sieve's keys, less those that a heap cannot hold; or all pairs of two sieves' keys.
@@ -76,6 +78,8 @@ typedef struct IndexMatch
  * index.c.  A match has the index open.  It is NULL if that is of no use for the keys.
  */
 extern List *usable_indexes(Relation heap, List **attnums);
+extern bool match_spans(const HeapScan *scan, Relation index, const Spans *spans,
+						ScanKey conditions);
 extern IndexMatch *match_index(const HeapScan *scan, Relation heap, Oid index,
 							   const HeapKeys *keys);
 

@@ -143,6 +143,9 @@ node_is_repeatable(const Plan *plan)
 		case T_MergeAppend:
 			parts = ((const MergeAppend *) plan)->mergeplans;
 			break;
+		case T_SubqueryScan:
+			parts = list_make1(((const SubqueryScan *) plan)->subplan);
+			break;
 		case T_FunctionScan:
 			exprs = (Node *) ((const FunctionScan *) plan)->functions;
 			break;

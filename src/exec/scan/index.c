@@ -1,6 +1,6 @@
 /*
  * index.c
- *	  Finds what a heap's B-trees can do for a sieve's keys.
+ *	  Finds what a heap's B-trees can do for a sieve's keys, or for ranges.
  */
 #include "postgres.h"
 
@@ -74,6 +74,13 @@ index_agrees(const IndexMatch *match, Oid opno, Oid collation)
 
 /* The index holds the rows that a policy hides too, so its function must not leak. */
 static bool
+may_search_by(const HeapScan *scan, Oid opno)
+{
+	return OidIsValid(opno) &&
+		   (scan->hides_nothing || get_func_leakproof(get_opcode(opno)));
+}
+
+static bool
 add_condition(IndexMatch *match, Oid type, int source, Datum value)
 {
 	int column = match->nconditions;
@@ -82,8 +89,7 @@ add_condition(IndexMatch *match, Oid type, int source, Datum value)
 		get_opfamily_member(index->rd_opfamily[column], index->rd_opcintype[column],
 							type, BTEqualStrategyNumber);
 
-	if (!OidIsValid(opno) ||
-		!(match->scan->hides_nothing || get_func_leakproof(get_opcode(opno))))
+	if (!may_search_by(match->scan, opno))
 		return false;
 	ScanKeyEntryInitialize(&match->conditions[column], 0, (AttrNumber) (column + 1),
 						   BTEqualStrategyNumber, type, index->rd_indcollation[column],
@@ -198,4 +204,35 @@ match_index(const HeapScan *scan, Relation heap, Oid index, const HeapKeys *keys
 	}
 	match_attributes(match, RelationGetDescr(heap));
 	return match;
+}
+
+/* Sets a condition on the index's first column for each bound, but for its value. */
+bool
+match_spans(const HeapScan *scan, Relation index, const Spans *spans,
+			ScanKey conditions)
+{
+	Oid family = index->rd_opfamily[0];
+
+	if (linitial_int(sieve_attributes(scan, list_make1_int(spans->position))) !=
+		index->rd_index->indkey.values[0])
+		return false;
+	for (int i = 0; i < spans->values->ncolumns; i++)
+	{
+		int strategy;
+		Oid types[2];
+		Oid opno;
+
+		if (!op_in_opfamily(spans->operators[i], family) ||
+			spans->collations[i] != index->rd_indcollation[0])
+			return false;
+		get_op_opfamily_properties(spans->operators[i], family, false, &strategy,
+								   &types[0], &types[1]);
+		opno = get_opfamily_member(family, index->rd_opcintype[0], types[1],
+								   (int16) strategy);
+		if (!may_search_by(scan, opno))
+			return false;
+		ScanKeyEntryInitialize(&conditions[i], 0, 1, strategy, types[1],
+							   spans->collations[i], get_opcode(opno), 0);
+	}
+	return true;
 }

@@ -303,9 +303,9 @@ code_scan(Codec *codec, void *object)
 	scan->targets = code_node(codec, scan->targets);
 	scan->indexes = code_node(codec, scan->indexes);
 	scan->indexed = code_node(codec, scan->indexed);
-	if (scan->tids)
-		scan->tids =
-			code_struct(codec, scan->tids, scan->ntids * (int) sizeof(ItemPointerData));
+	if (scan->found.tids)
+		scan->found.tids = code_struct(
+			codec, scan->found.tids, scan->found.count * (int) sizeof(ItemPointerData));
 	return scan;
 }
 
@@ -316,5 +316,7 @@ code_source(Codec *codec, StreamSource *source)
 	code_bytes(codec, source, sizeof(StreamSource));
 	Assert(source->spool == NULL);
 	source->scans = code_list(codec, source->scans, code_scan);
+	source->pretests = code_node(codec, source->pretests);
+	source->pretesters = code_node(codec, source->pretesters);
 	source->sample.nblocks = code_node(codec, source->sample.nblocks);
 }

@@ -16,6 +16,13 @@
 #include "exec/shuffle/process.h"
 #include "machine/codec.h"
 
+/* In the order of their blocks.  tids is NULL for all of a heap. */
+typedef struct TidList
+{
+	ItemPointerData *tids;
+	int count;
+} TidList;
+
 /* quals and targets refer to the attributes by their position in attnums. */
 typedef struct HeapScan
 {
@@ -33,12 +40,23 @@ typedef struct HeapScan
 	List *indexed;
 
 	/*
-	 * For a bitmap scan: the plan of its indexes, and then what they found, in order.
+	 * For a bitmap scan: the plan of its indexes, and then what they found.
 	 */
 	struct PlanState *bitmap;
-	ItemPointerData *tids;
-	int ntids;
+	TidList found;
 } HeapScan;
+
+#define MAX_SPAN_BOUNDS 2
+
+/* Ranges of a leaf's column, outside which no row is wanted.  They may overlap. */
+typedef struct Spans
+{
+	int position;
+	struct Store *values;			/* a row for each range, a column for each bound */
+	Oid operators[MAX_SPAN_BOUNDS]; /* each with the leaf's column on its left */
+	Oid collations[MAX_SPAN_BOUNDS];
+	ReducerCounters *counters;
+} Spans;
 
 /* leaf.c */
 extern void leaf_choose_source(const Process *leader, const Stream *stream,

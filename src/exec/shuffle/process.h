@@ -65,6 +65,14 @@ typedef struct StreamSource
 	bool is_repeatable; /* would nothing show if that were done twice? */
 	bool selects;		/* does it leave out any of its table's rows? */
 
+	/*
+	 * Of a leaf: conditions to try on its rows, and the ids of the reducers that they
+	 * await.
+	 */
+	List *pretests;
+	List *pretesters;
+	const struct Spans *spans; /* or NULL */
+
 	bool is_in_order; /* of the ranker that reads this native stream */
 
 	Shuffle *spool;
