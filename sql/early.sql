@@ -56,6 +56,7 @@ SELECT q, some_of(q, 10), read_of(q || ' LIMIT 10', t) FROM (VALUES
     ('SELECT DISTINCT k FROM heap', 'heap'),
     ('SELECT k FROM heap UNION ALL SELECT k FROM s', 'heap'),
     ('SELECT heap.id, s.k FROM heap, s WHERE heap.id < 20', 's'),
+    ('SELECT count(*), id FROM r JOIN s USING (k) GROUP BY id', 'r'),
     -- These need all of an input, or have too few rows.
     ('SELECT k, count(*) FROM heap GROUP BY k', 'heap'),
     ('SELECT * FROM s WHERE NOT EXISTS (SELECT FROM heap WHERE heap.k = s.k + 19995)', 'heap'),

@@ -21,7 +21,7 @@ ANALYZE customer, sale, item, wanted;
 CREATE FUNCTION shortcuts(query text) RETURNS text LANGUAGE sql
 RETURN (SELECT coalesce(string_agg(DISTINCT s #>> '{}', ', '), 'none')
         FROM jsonb_path_query(run(query, 2), '$.rounds[*].shortcuts[*]') s
-        WHERE s #>> '{}' ~ 'index|pruning|transfer');
+        WHERE s #>> '{}' ~ 'index|pruning|transfer|pretest');
 
 -- The tuples of a table that a query looks at.
 CREATE FUNCTION tuples(query text, t regclass) RETURNS bigint LANGUAGE plpgsql AS $$
@@ -118,6 +118,45 @@ SET ROLE regress_prober;
 SELECT name, verdict(q, q, 'text'), shortcuts(q) FROM query WHERE name IN ('join', 'numeric') ORDER BY id;
 RESET ROLE;
 ALTER TABLE sale DISABLE ROW LEVEL SECURITY;
+
+--
+-- Ranges.
+--
+CREATE TABLE span (lo bigint, hi int, code text);
+INSERT INTO span VALUES (10, 20, 'k4998'), (15, 40, NULL), (NULL, 5, 'z'), (29990, 2147483647, 'k999');
+ANALYZE span;
+SELECT q, verdict(q, q, 'text'), shortcuts(q), tuples(q, 'sale') FROM (VALUES
+    ('SELECT * FROM span JOIN sale ON s BETWEEN lo AND hi'),
+    ('SELECT * FROM span LEFT JOIN sale ON lo + 2 < s AND hi >= s'),
+    ('SELECT * FROM span WHERE NOT EXISTS (SELECT FROM sale WHERE c > lo AND c < hi)'),
+    ('SELECT s FROM span JOIN sale ON sale.code >= span.code AND sale.code <= span.code || ''0'''),
+    ('SELECT * FROM sale WHERE s > (SELECT max(s) - 7 FROM sale)'),
+    -- All rows are needed; the ranges are wide.
+    ('SELECT * FROM span RIGHT JOIN sale ON s BETWEEN lo AND hi'),
+    ('SELECT s FROM span JOIN sale ON s > lo')) t (q);
+
+-- A bound overflows behind its guard.
+SELECT verdict('SELECT s FROM span JOIN sale ON c < 100 - lo AND c > hi + 1',
+               'SELECT s FROM span JOIN sale ON CASE WHEN c < 100 - lo THEN c > hi + 1 END');
+
+--
+-- A condition that can fail waits for its joins, but is tried before them.
+--
+CREATE TABLE coded (c int, label text);
+INSERT INTO coded SELECT i, i FROM generate_series(1, 5000) i;
+ANALYZE coded;
+CREATE VIEW waiting (q) AS VALUES
+    ('SELECT s, qty FROM coded JOIN sale USING (c) JOIN item USING (s) WHERE label::int = 7');
+SELECT verdict(q, q), shortcuts(q), tuples(q, 'sale') FROM waiting;
+
+-- It fails for a row that has no partner.
+INSERT INTO coded VALUES (0, 'none'), (9, '7');
+SELECT verdict(q, 'WITH j AS MATERIALIZED (SELECT * FROM coded JOIN sale USING (c) JOIN item USING (s))
+                   SELECT s, qty FROM j WHERE label::int = 7') FROM waiting;
+
+-- It fails for one that has.
+UPDATE coded SET label = 'some' WHERE c = 2501;
+SELECT verdict(q, q) FROM waiting;
 
 --
 -- Processes share the pages of a bitmap scan, and of a long index scan.

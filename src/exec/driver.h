@@ -44,6 +44,7 @@ extern double estimate_pairs(const Reducer *reducer, int label, const List *siev
 extern int choose_first_label(const Process *process, const Reducer *reducer,
 							  const List *sieves);
 extern Cost expected_cost(const Process *leader);
+extern bool holds_index_end(const Process *process, const Reducer *reducer, int label);
 extern bool reads_index_end(const Process *process, const Reducer *reducer);
 extern double tuples_reached(const Process *process, const Reducer *reducer, int label);
 

@@ -115,11 +115,11 @@ expected_cost(const Process *leader)
 }
 
 /*
- * Is the leaf whose first rows the trial reads under that label, or under any if it is
+ * Is a leaf whose first rows a trial may read under that label, or under any if it is
  * -1?
  */
-static bool
-holds_prefix(const Process *process, const Reducer *reducer, int label)
+bool
+holds_index_end(const Process *process, const Reducer *reducer, int label)
 {
 	ListCell *lc;
 
@@ -130,8 +130,8 @@ holds_prefix(const Process *process, const Reducer *reducer, int label)
 		const Stream *origin = stream_origin(mapper->input);
 
 		if ((label < 0 || mapper->label == label) && stream_has_one_reader(origin) &&
-			(reads_prefix(process, origin) ||
-			 (origin->reducer && holds_prefix(process, origin->reducer, -1))))
+			(has_prefix(process, origin) ||
+			 (origin->reducer && holds_index_end(process, origin->reducer, -1))))
 			return true;
 	}
 	return false;
@@ -146,7 +146,8 @@ reads_index_end(const Process *process, const Reducer *reducer)
 	if (reducer->key != NIL || list_length(reducer->labels) > 1 || mapper == NULL)
 		return false;
 	return process->sources[stream_origin(mapper->input)->id].reads_ends ||
-		   (process->appetite.cut > 0 && holds_prefix(process, reducer, -1));
+		   (process->appetite.in_order && process->appetite.cut > 0 &&
+			holds_index_end(process, reducer, -1));
 }
 
 static bool
@@ -194,5 +195,5 @@ choose_first_label(const Process *process, const Reducer *reducer, const List *s
 		return smaller;
 	if (!process->appetite.in_order)
 		return choose_cut_label(process, reducer, sieves, smaller);
-	return holds_prefix(process, reducer, 1 - smaller) ? 1 - smaller : smaller;
+	return holds_index_end(process, reducer, 1 - smaller) ? 1 - smaller : smaller;
 }

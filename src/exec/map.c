@@ -134,6 +134,16 @@ set_quota(PairCounter *counter, SharedWord *count, int64 needed)
 	appetite->quota = &counter->quota;
 }
 
+/* Or will any do, as they come? */
+static bool
+takes_first_in_order(const Process *process, const Reducer *reducer, int label)
+{
+	if (label_takes_any_few(reducer, label))
+		return reducer->kind == REDUCER_RANKER && process->appetite.cut > 0 &&
+			   holds_index_end(process, reducer, label);
+	return !arrives_in_order(process, reducer);
+}
+
 /*
  * The label needs so many pairs, and a trial may cut its inputs short in hope of them.
  */
@@ -145,11 +155,10 @@ map_few(PairCounter *counter, List *sieves, int64 needed)
 	Trial *trial = process->trial;
 	int ncuts = trial ? trial->ncuts : 0;
 
-	process->appetite.in_order =
-		!label_takes_any_few(reduction->reducer, counter->label) &&
-		!arrives_in_order(process, reduction->reducer);
 	process->appetite.cut =
 		trial && needed < PG_INT64_MAX / trial->scale ? needed * trial->scale : 0;
+	process->appetite.in_order =
+		takes_first_in_order(process, reduction->reducer, counter->label);
 	if (!process->appetite.in_order)
 		set_quota(counter, team_word(&process->team), needed);
 	run_mappers(reduction, counter->label, sieves, &counter->sink);

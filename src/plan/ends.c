@@ -196,14 +196,14 @@ rows_ranked(const Ranker *ranker)
 
 /* As many of the first keys as come from one leaf, as keys over that leaf. */
 static List *
-trace_order(const Reducer *reducer, Origin *origin)
+trace_order(const Reducer *reducer, const List *wanted, Origin *origin)
 {
 	const List *columns = pair_columns(reducer, 0);
 	List *positions = NIL;
 	List *order = NIL;
 	ListCell *lc;
 
-	foreach(lc, reducer->ranker.order)
+	foreach(lc, wanted)
 	{
 		const SortKey *key = lfirst(lc);
 		Origin longer;
@@ -221,13 +221,38 @@ trace_order(const Reducer *reducer, Origin *origin)
 	return order;
 }
 
+/* A fold emits no group before it has all its input, unless that is cut in order. */
+static List *
+trace_any_order(const Reducer *reducer, Origin *origin)
+{
+	const Mapper *mapper = sole_mapper(reducer, 0);
+	const Reducer *fold = mapper ? stream_origin(mapper->input)->reducer : NULL;
+	List *order = NIL;
+	ListCell *lc;
+
+	if (fold == NULL || fold->kind != REDUCER_FOLD || reducer->ranker.with_ties ||
+		ranker_numbers_rows(&reducer->ranker))
+		return NIL;
+	foreach(lc, pair_columns(reducer, 0))
+	{
+		Oid less =
+			lookup_type_cache(((Column *) lfirst(lc))->type, TYPECACHE_LT_OPR)->lt_opr;
+		SortKey *key = make_ordering(foreach_current_index(lc), less, false);
+
+		if (order == NIL && OidIsValid(less))
+			order = trace_order(reducer, list_make1(key), origin);
+	}
+	return order;
+}
+
 static void
 find_first_rows(const Reducer *reducer)
 {
 	const Ranker *ranker = &reducer->ranker;
 	int64 count = rows_ranked(ranker);
 	Origin origin = {NULL};
-	List *order = ranker->count ? trace_order(reducer, &origin) : NIL;
+	List *order = ranker->order ? trace_order(reducer, ranker->order, &origin)
+								: trace_any_order(reducer, &origin);
 	bool suffices = origin.is_direct && count >= 0;
 	PlannedStmt *plan;
 
@@ -257,7 +282,7 @@ find_ends(const Program *program)
 			continue;
 		if (reducer->kind == REDUCER_FOLD)
 			find_extremes(reducer);
-		else if (reducer->kind == REDUCER_RANKER)
+		else if (reducer->kind == REDUCER_RANKER && reducer->ranker.count)
 			find_first_rows(reducer);
 	}
 }

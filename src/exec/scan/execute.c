@@ -87,13 +87,19 @@ set_limit(QueryDesc *query, int64 count)
 	MemoryContextSwitchTo(old);
 }
 
-/* Is a trial to read just the first rows of this leaf, by an index? */
+/* May a trial read just the first rows of this leaf, by an index? */
+bool
+has_prefix(const Process *process, const Stream *stream)
+{
+	return stream->leaf && stream->leaf->ends != NIL && !stream->leaf->ends_suffice &&
+		   may_take(process, SHORTCUT_INDEX_ORDER);
+}
+
 bool
 reads_prefix(const Process *process, const Stream *stream)
 {
-	return process->appetite.in_order && process->appetite.cut > 0 && stream->leaf &&
-		   stream->leaf->ends != NIL && !stream->leaf->ends_suffice &&
-		   may_take(process, SHORTCUT_INDEX_ORDER);
+	return process->appetite.in_order && process->appetite.cut > 0 &&
+		   has_prefix(process, stream);
 }
 
 static void

@@ -66,6 +66,7 @@ extern void code_source(Codec *codec, StreamSource *source);
 
 /* execute.c.  Runs the stream's plan, or those of its ends. */
 extern void leaf_execute(Process *process, const Stream *stream, Sink *sink);
+extern bool has_prefix(const Process *process, const Stream *stream);
 extern bool reads_prefix(const Process *process, const Stream *stream);
 extern bool plan_is_repeatable(const PlannedStmt *plan);
 
