@@ -185,7 +185,10 @@ check_natively(Query *query, const char *text, int options, ParamListInfo params
 {
 	int level = NewGUCNestLevel();
 
+	fix_setting("enable_hashjoin", "off");
 	fix_setting("enable_mergejoin", "off");
+	fix_setting("enable_material", "off");
+	fix_setting("enable_memoize", "off");
 	fix_setting("geqo", "on");
 	fix_setting("geqo_effort", "1");
 	plan_natively(query, text, options & ~CURSOR_OPT_PARALLEL_OK, params);

@@ -25,7 +25,7 @@
 #define SCANNED_PAGE (0.15 * seq_page_cost)
 #define SCANNED_TUPLE (0.3 * cpu_tuple_cost)
 
-#define INDEX_DESCENT (60 * cpu_operator_cost)
+#define INDEX_DESCENT (80 * cpu_operator_cost)
 #define PROBED_PAGE (0.04 * random_page_cost)
 #define PROBED_TUPLE (3 * cpu_tuple_cost)
 

@@ -170,6 +170,13 @@ index_suffices(Lookup *lookup, ItemPointer tid)
 						  ItemPointerGetBlockNumber(tid), &lookup->map);
 }
 
+/* Is any visible match one, so that it need not be tested before the next key? */
+static bool
+is_sure_witness(const Lookup *lookup)
+{
+	return lookup->match->scan->quals == NIL && lookup->match->covering != NIL;
+}
+
 /* How many of a key's tuples are read, if it has enough. */
 static double
 tuples_wanted(const Lookup *lookup)
@@ -187,6 +194,9 @@ lookup_cost(Lookup *lookup, Cost ceiling)
 	double weight = (double) lookup->count / Max(nsampled, 1);
 	Cost cost = descent_cost(lookup->count);
 
+	/* Passing a key's tuples on by themselves takes as long as finding them. */
+	if (lookup->wants_witness && !is_sure_witness(lookup))
+		cost *= 2;
 	for (int i = 0; i < nsampled && cost < ceiling; i++)
 	{
 		BlockNumber last = InvalidBlockNumber;
@@ -231,39 +241,51 @@ flush_tids(Lookup *lookup, Scanner *scanner)
 	lookup->ntids = 0;
 }
 
+static void
+read_match(Lookup *lookup, Scanner *scanner, ItemPointer tid)
+{
+	if (index_suffices(lookup, tid))
+		scan_index_tuple(lookup, scanner);
+	else
+		lookup->tids[lookup->ntids++] = *tid;
+	if (lookup->ntids == BATCH_ROWS)
+		flush_tids(lookup, scanner);
+}
+
 /* Reads so many more of the key's matches.  False if it had fewer. */
 static bool
 read_matches(Lookup *lookup, Scanner *scanner, int wanted)
 {
-	for (int i = 0; i < wanted; i++)
-	{
-		ItemPointer tid = next_match(lookup);
+	ItemPointer tid;
 
-		if (tid == NULL)
-			return false;
-		if (index_suffices(lookup, tid))
-			scan_index_tuple(lookup, scanner);
-		else
-			lookup->tids[lookup->ntids++] = *tid;
-		if (lookup->ntids == BATCH_ROWS)
-			flush_tids(lookup, scanner);
-	}
-	return true;
+	for (; wanted > 0 && (tid = next_match(lookup)) != NULL; wanted--)
+		read_match(lookup, scanner, tid);
+	return wanted == 0;
 }
 
 /* The tuples double each time, so it reads at most twice what it must. */
 static void
 find_witness(Lookup *lookup, Scanner *scanner)
 {
-	int64 before = flush_scanner(scanner);
+	ItemPointer first = next_match(lookup);
+	bool has_more = true;
+	int64 before;
 
-	for (int wanted = 1;; wanted = Min(2 * wanted, BATCH_ROWS))
+	if (first == NULL)
+		return;
+	if (is_sure_witness(lookup) && index_suffices(lookup, first))
 	{
-		bool has_more = read_matches(lookup, scanner, wanted);
-
+		scan_index_tuple(lookup, scanner);
+		return;
+	}
+	before = flush_scanner(scanner);
+	read_match(lookup, scanner, first);
+	for (int wanted = 2;; wanted = Min(2 * wanted, BATCH_ROWS))
+	{
 		flush_tids(lookup, scanner);
 		if (!has_more || flush_scanner(scanner) > before)
 			return;
+		has_more = read_matches(lookup, scanner, wanted);
 	}
 }
 
