@@ -119,11 +119,25 @@ sieve_at(const Visit *visit, int number)
 	return list_nth(visit->sieves, number);
 }
 
+/* Those that every process has. */
+static List *
+common_sieves(const Visit *visit)
+{
+	List *common = NIL;
+	ListCell *lc;
+
+	foreach(lc, visit->sieves)
+		if (!((Sieve *) lfirst(lc))->keys->is_promised ||
+			visit->access.promises & 1 << foreach_current_index(lc))
+			common = lappend(common, lfirst(lc));
+	return common;
+}
+
 static HeapKeys *
 sieve_keys(const Visit *visit, int number, int partner)
 {
 	HeapKeys *keys = keys_in_heap(visit->scan, visit->heap, sieve_at(visit, number),
-								  may_prune(visit));
+								  common_sieves(visit), may_prune(visit));
 
 	return partner == number ? keys
 							 : combine_keys(keys, sieve_keys(visit, partner, partner));
@@ -218,32 +232,44 @@ compare_sizes(const ListCell *a, const ListCell *b)
 	return (left->npairs > right->npairs) - (left->npairs < right->npairs);
 }
 
-/* Promises come last, as an index may leave nothing for them to save. */
 static void
-choose_access(Visit *visit)
+consider_sieves(Visit *visit)
+{
+	for (int number = 0; number < list_length(visit->sieves); number++)
+		consider_sieve(visit, number);
+}
+
+/* Returns whether any has been kept, now or before. */
+static bool
+call_in_promises(Visit *visit)
 {
 	double share =
 		PROMISE_SHARE * list_length(visit->source->scans) / visit->process->team.size;
 	ListCell *lc;
 
-	visit->access = (Access){{.kind = ACCESS_PLANNED}};
-	visit->cost = planned_cost(visit->scan) + (enable_seqscan ? 0 : disable_cost);
-	if (visit->source->sample.nparts > 0)
-		return;
-	foreach(lc, visit->sieves)
-		consider_sieve(visit, foreach_current_index(lc));
 	foreach(lc, visit->sieves)
 	{
 		KeySet *keys = ((Sieve *) lfirst(lc))->keys;
 
 		if (keys->promise && keys->promise->price < share * visit->cost)
-		{
 			keep_promise(keys);
-			consider_sieve(visit, foreach_current_index(lc));
-		}
-		if (keys->promise == NULL)
+		if (keys->is_promised && keys->promise == NULL)
 			visit->access.promises |= 1 << foreach_current_index(lc);
 	}
+	return visit->access.promises != 0;
+}
+
+/* Promises come last, as an index may leave nothing for them to save. */
+static void
+choose_access(Visit *visit)
+{
+	visit->access = (Access){{.kind = ACCESS_PLANNED}};
+	visit->cost = planned_cost(visit->scan) + (enable_seqscan ? 0 : disable_cost);
+	if (visit->source->sample.nparts > 0)
+		return;
+	consider_sieves(visit);
+	if (call_in_promises(visit))
+		consider_sieves(visit);
 }
 
 static void

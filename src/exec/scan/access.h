@@ -48,10 +48,10 @@ typedef struct HeapKeys
 	int count;
 } HeapKeys;
 
-/* prune.c.  The sieve must be listable. */
+/* prune.c.  The sieve must be listable.  The others may stop some of its keys. */
 extern List *sieve_attributes(const HeapScan *scan, const List *positions);
 extern HeapKeys *keys_in_heap(const HeapScan *scan, Relation heap, const Sieve *sieve,
-							  bool prunes);
+							  const List *others, bool prunes);
 extern HeapKeys *combine_keys(const HeapKeys *first, const HeapKeys *second);
 
 /* How an index finds the tuples that have some keys. */

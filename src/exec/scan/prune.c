@@ -2,7 +2,8 @@
  * prune.c
  *	  Finds which of a sieve's keys a heap can hold.
  *
- * A key may be too wide for the heap's column, or belong to another partition.  Testing
+ * A key may be too wide for the heap's column, be stopped by another sieve, or belong
+ * to another partition.  Testing
  * each key against the partition's constraint serves every kind and level of
  * partitioning.
  */
@@ -145,8 +146,31 @@ select_fitting(Relation heap, const HeapKeys *keys, const Batch *batch, int *row
 	return count;
 }
 
+/* A sieve on some of the key's columns would stop all the tuples of a key, or none. */
+static int
+select_unsieved(const Sieve *own, const List *others, const Batch *batch, int *rows,
+				int count)
+{
+	ListCell *lc;
+	ListCell *position;
+
+	foreach(lc, others)
+	{
+		const Sieve *other = lfirst(lc);
+		List *positions = NIL;
+
+		foreach(position, other->positions)
+			positions = lappend_int(positions,
+									position_in(own->positions, lfirst_int(position)));
+		if (other != own && other->keys->words && !list_member_int(positions, -1))
+			count = select_keys_in(other->keys, positions, batch, rows, count);
+	}
+	return count;
+}
+
 HeapKeys *
-keys_in_heap(const HeapScan *scan, Relation heap, const Sieve *sieve, bool prunes)
+keys_in_heap(const HeapScan *scan, Relation heap, const Sieve *sieve,
+			 const List *others, bool prunes)
 {
 	const Store *values = list_keys(sieve->keys)->keys;
 	HeapKeys *keys = palloc(sizeof(HeapKeys));
@@ -168,6 +192,7 @@ keys_in_heap(const HeapScan *scan, Relation heap, const Sieve *sieve, bool prune
 		store_view(values, first, count, batch);
 		select_all(rows, count);
 		count = select_fitting(heap, keys, batch, rows, count);
+		count = select_unsieved(sieve, others, batch, rows, count);
 		if (constraint)
 			count = constraint->select(constraint, batch, rows, count);
 		for (int i = 0; i < count; i++)

@@ -180,6 +180,14 @@ sieve_predicate(const Sieve *sieve)
 	return &tester->predicate;
 }
 
+int
+select_keys_in(KeySet *keys, List *positions, const Batch *batch, int *rows, int count)
+{
+	Sieve sieve = {.keys = keys, .positions = positions, .strict = true};
+
+	return select_members((Tester *) sieve_predicate(&sieve), batch, rows, count);
+}
+
 /* A sink which passes on the rows that no sieve stops. */
 Sink *
 apply_sieves(const List *sieves, Sink *next)

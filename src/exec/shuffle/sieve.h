@@ -25,6 +25,12 @@ typedef struct Sieve
 
 extern Sieve *make_sieve(KeySet *keys, List *positions);
 extern Predicate *sieve_predicate(const Sieve *sieve);
+
+/*
+ * As a strict sieve at these positions would, but uncounted.  The set must have words.
+ */
+extern int select_keys_in(KeySet *keys, List *positions, const Batch *batch, int *rows,
+						  int count);
 extern Sink *apply_sieves(const List *sieves, Sink *next);
 
 #endif /* DSQUERY_EXEC_SHUFFLE_SIEVE_H */
