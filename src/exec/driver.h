@@ -23,6 +23,7 @@ extern void put_results(const List *runs, Sink *sink);
 extern Shuffle *open_result(Process *leader);
 
 /* trial.c */
+extern Cost passing_cost(const Stream *stream, double rows);
 extern void run_alone(Process *leader);
 extern Process *run_trials(const Process *leader);
 
@@ -43,7 +44,6 @@ extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs
 extern double estimate_pairs(const Reducer *reducer, int label, const List *sieves);
 extern int choose_first_label(const Process *process, const Reducer *reducer,
 							  const List *sieves);
-extern Cost expected_cost(const Process *leader);
 extern bool holds_index_end(const Process *process, const Reducer *reducer, int label);
 extern bool reads_index_end(const Process *process, const Reducer *reducer);
 extern double tuples_reached(const Process *process, const Reducer *reducer, int label);

@@ -7,11 +7,8 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "exec/driver.h"
 #include "exec/scan/leaf.h"
-#include "machine/cost.h"
 
 /* What a sieve lets pass is a rough guess, and the other order is known to be sound. */
 #define SIEVE_DOUBT 4
@@ -63,55 +60,6 @@ key_is_indexed(const Process *process, const Reducer *reducer, int label)
 			return true;
 	}
 	return false;
-}
-
-/*
- * Lowers the costs of the leaves that the smaller label's keys could be looked up in.
- */
-static void
-expect_lookups(const Process *process, const Reducer *reducer, Cost *costs)
-{
-	int second = estimate_pairs(reducer, 1, NIL) > estimate_pairs(reducer, 0, NIL);
-	double nkeys = estimate_pairs(reducer, 1 - second, NIL);
-	double nmatches = Max(nkeys, ((Stream *) linitial(reducer->outputs))->rows);
-	ListCell *lc;
-
-	if (!label_needs_company(reducer, second))
-		return;
-	foreach(lc, leaves_reached(reducer, second, pair_key(reducer)))
-	{
-		const Reach *reach = lfirst(lc);
-		const List *scans = process->sources[reach->leaf->id].scans;
-		Cost *cost = &costs[reach->leaf->id];
-
-		if (scans != NIL && scan_has_index(linitial(scans), reach->positions))
-			*cost = fmin(*cost, probe_cost(nkeys, nmatches, scans_pages(scans)));
-	}
-}
-
-/* Of reading the leaves and making the rows, if the estimates are right. */
-Cost
-expected_cost(const Process *leader)
-{
-	const Program *program = leader->program;
-	Cost *costs = palloc(sizeof(Cost) * list_length(program->streams));
-	Cost sum = 0;
-	ListCell *lc;
-
-	foreach(lc, program->streams)
-	{
-		const Stream *stream = lfirst(lc);
-
-		costs[stream->id] = stream->reducer ? emit_cost((Traffic){stream->rows})
-											: leader->sources[stream->id].cost;
-	}
-	foreach(lc, program->reducers)
-		if (list_length(((Reducer *) lfirst(lc))->labels) == 2 &&
-			((Reducer *) lfirst(lc))->outputs != NIL)
-			expect_lookups(leader, lfirst(lc), costs);
-	for (int id = 0; id < list_length(program->streams); id++)
-		sum += costs[id];
-	return sum;
 }
 
 /*

@@ -19,7 +19,6 @@
 #include "exec/sort/sort.h"
 #include "exec/vector/eval.h"
 #include "exec/vector/toast.h"
-#include "machine/cost.h"
 
 /* So many tasks for each process even out their ends. */
 #define TASKS_PER_PROCESS 8
@@ -54,7 +53,8 @@ counter_put(Sink *sink, const Batch *batch)
 		return;
 	*counter->rows += batch->nrows;
 	if (counter->process->trial)
-		trial_spend(counter->process->trial, shuffle_cost((Traffic){batch->nrows}));
+		trial_spend(counter->process->trial,
+					passing_cost(counter->stream, batch->nrows));
 	sink_put(counter->next, batch);
 	if (counter->nbatches++ % BATCHES_PER_SAMPLE == 0 ||
 		counter->process->options.measure)

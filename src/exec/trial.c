@@ -14,7 +14,8 @@
  */
 #include "postgres.h"
 
-#include "optimizer/paths.h"
+#include <math.h>
+
 #include "utils/memutils.h"
 
 #include "exec/driver.h"
@@ -96,6 +97,63 @@ is_repeatable(const Process *leader)
 			return false;
 	}
 	return is_repeatable_expr((Node *) program_expressions(leader->program, false));
+}
+
+/* Filters and projections are part of the work on the rows that they are given. */
+Cost
+passing_cost(const Stream *stream, double rows)
+{
+	return stream_origin(stream) == stream ? shuffle_cost((Traffic){rows}) : 0;
+}
+
+/*
+ * Lowers the costs of the leaves that the smaller label's keys could be looked up in.
+ */
+static void
+expect_lookups(const Process *process, const Reducer *reducer, Cost *costs)
+{
+	int second = estimate_pairs(reducer, 1, NIL) > estimate_pairs(reducer, 0, NIL);
+	double nkeys = estimate_pairs(reducer, 1 - second, NIL);
+	double nmatches = Max(nkeys, ((Stream *) linitial(reducer->outputs))->rows);
+	ListCell *lc;
+
+	if (!label_needs_company(reducer, second))
+		return;
+	foreach(lc, leaves_reached(reducer, second, pair_key(reducer)))
+	{
+		const Reach *reach = lfirst(lc);
+		const List *scans = process->sources[reach->leaf->id].scans;
+		Cost *cost = &costs[reach->leaf->id];
+
+		if (scans != NIL && scan_has_index(linitial(scans), reach->positions))
+			*cost = fmin(*cost, probe_cost(nkeys, nmatches, scans_pages(scans)) +
+									passing_cost(reach->leaf, nmatches));
+	}
+}
+
+/* Of reading the leaves and making the rows, if the estimates are right. */
+static Cost
+expected_cost(const Process *leader)
+{
+	const Program *program = leader->program;
+	Cost *costs = palloc(sizeof(Cost) * list_length(program->streams));
+	Cost sum = 0;
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		const Stream *stream = lfirst(lc);
+
+		costs[stream->id] =
+			leader->sources[stream->id].cost + passing_cost(stream, stream->rows);
+	}
+	foreach(lc, program->reducers)
+		if (list_length(((Reducer *) lfirst(lc))->labels) == 2 &&
+			((Reducer *) lfirst(lc))->outputs != NIL)
+			expect_lookups(leader, lfirst(lc), costs);
+	for (int id = 0; id < list_length(program->streams); id++)
+		sum += costs[id];
+	return sum;
 }
 
 static Cost
