@@ -476,7 +476,10 @@ scan_tids(Scanner *scanner, const ItemPointerData *tids, int count)
 		if (ItemPointerIsValid(&tids[i]))
 			i += take_tuples(scanner, &tids[i], count - i);
 		else
-			take_page(scanner, ItemPointerGetBlockNumberNoCheck(&tids[i++]), NULL);
+		{
+			take_page(scanner, ItemPointerGetBlockNumberNoCheck(&tids[i]), NULL);
+			i++;
+		}
 		if (pgstat_should_count_relation(scanner->relation))
 			tuples_fetched(scanner->relation) += scanner->ntuples - before;
 		if (scanner->process->trial)
