@@ -140,8 +140,10 @@ plan_first_rows(const Stream *leaf, const List *order, int64 count, bool with_ti
 	if (with_ties)
 		query->limitOption = LIMIT_OPTION_WITH_TIES;
 	plan = plan_with_dependencies(query);
+	if (!IsA(plan->planTree, Limit))
+		return NULL;
 	sort = plan->planTree->lefttree;
-	if (sort == NULL || !IsA(sort, IncrementalSort))
+	if (!IsA(sort, IncrementalSort))
 		return if_by_index(plan);
 	return plan_first_rows(
 		leaf,

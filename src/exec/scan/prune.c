@@ -94,10 +94,11 @@ compile_constraint(Relation heap, const HeapKeys *keys)
 	List *origins = NIL;
 	List *tests = NIL;
 	ListCell *lc;
+	ListCell *attribute;
 
-	foreach(lc, columns)
+	forboth(lc, columns, attribute, keys->attnums)
 	{
-		int attnum = list_nth_int(keys->attnums, foreach_current_index(lc));
+		int attnum = lfirst_int(attribute);
 
 		if (attnum != 0 && column_is_exact(lfirst(lc)))
 		{

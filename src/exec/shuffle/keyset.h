@@ -34,8 +34,8 @@ struct KeySet
 	const List *key; /* of Column */
 	ReducerCounters *counters;
 	MemoryContext context;
-	bool nulls_match; /* if not, keys with a NULL are left out */
 	double share;	  /* of the rows that it meets, so many should pass */
+	bool nulls_match; /* if not, keys with a NULL are left out */
 	bool is_promised;
 	Promise *promise; /* NULL once it has been kept */
 
@@ -44,8 +44,8 @@ struct KeySet
 	int lane;
 	int64 npairs;
 
-	bool has_range; /* of the first column's values */
-	KeyRange range;
+	KeyRange range; /* of the first column's values */
+	bool has_range;
 	bool has_null;
 
 	uint64 *words;		 /* NULL if any key may be in the set */
