@@ -88,13 +88,18 @@ begin_presort(Process *process, const Stream *stream)
 	return presort;
 }
 
+/*
+ * A few rows gain nothing, and left to the plan, their ties fall as they do in SQL.
+ */
 void
 end_presort(Process *process, Presort *presort, Sink *sink)
 {
 	Part whole = shuffle_whole(presort->rows);
 
 	close_writer(presort->writer);
-	if (!must_stop(process))
+	if (part_total(&whole).rows <= BATCH_ROWS)
+		part_read(&whole, 0, sink);
+	else if (!must_stop(process))
 		sort_part(process, presort->buffer, &whole, sink);
 	shuffle_destroy(presort->rows, true);
 }
