@@ -137,6 +137,7 @@ SELECT what, is_well_estimated(query) FROM (VALUES
     ('a year of sales', 'SELECT s FROM sales NATURAL JOIN calendar WHERE year = 11'),
     ('sales of a week', 'SELECT s FROM sales JOIN calendar a USING (d)
                          JOIN calendar b USING (week) WHERE b.date = ''2001-05-05'''),
+    ('sales of a day', 'SELECT s, date FROM sales NATURAL JOIN calendar WHERE d = 4000'),
     ('years with sales', 'SELECT DISTINCT year FROM sales NATURAL JOIN calendar'),
     ('weekdays with sales', 'SELECT DISTINCT weekday FROM sales NATURAL JOIN calendar'),
     ('columns of one table', 'SELECT DISTINCT s, s_land FROM sales NATURAL JOIN supp'),

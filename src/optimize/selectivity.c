@@ -213,12 +213,15 @@ guess_beside(const Domain *own, const Domain *other)
 
 /*
  * To be safe, the values that are common on one side are taken to be so on the other.
+ * So are those that conditions admit: mostly one was inferred from the other.
  */
 static double
 values_in_effect(const Domain *a, const Domain *b)
 {
 	double values = Max(guess_beside(a, b), guess_beside(b, a));
 
+	if (a->admitted > 0 && b->admitted > 0)
+		return Max(a->admitted, b->admitted);
 	if (!OidIsValid(a->relid) || !OidIsValid(b->relid))
 		return values;
 	return Max(1 / (1 / values + sqrt(a->skew * b->skew)), 1);

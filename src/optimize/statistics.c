@@ -392,6 +392,8 @@ narrow_by_quals(Domain *domain, const List *quals, int attnum)
 		share = conjuncts_selectivity(renumber_columns(own, list_make1_int(attnum - 1)),
 									  list_make1(domain));
 	domain->values = clamp_row_est(domain->values * share);
+	if (share < 0.5)
+		domain->admitted = domain->values;
 	if (in_alternative || share < 0.5)
 		domain->relid = InvalidOid;
 }

@@ -13,6 +13,7 @@ typedef struct Domain
 	double rows;	 /* of the table that it comes from */
 	double keys;	 /* distinct ones there; few if there are no statistics */
 	double values;	 /* those that selections leave; many if there are no statistics */
+	double admitted; /* by a selective condition on the column itself; else 0 */
 	double span;	 /* of integers or dates: from the least to the greatest; else 0 */
 	bool is_guess;	 /* are its keys a mere default? */
 	bool is_ordered; /* does it ascend or descend through its table's pages? */
