@@ -120,6 +120,77 @@ RESET ROLE;
 ALTER TABLE sale DISABLE ROW LEVEL SECURITY;
 
 --
+-- Only the first rows of each key are read, if the index has their order.
+--
+CREATE TABLE meter (m int, site int);
+INSERT INTO meter SELECT i, i / 10 FROM generate_series(1, 105) i;
+INSERT INTO meter VALUES (7, 0), (NULL, 0);
+CREATE TABLE reading (id int PRIMARY KEY, m int, tick int, grade numeric, label text, v int)
+    WITH (autovacuum_enabled = off);
+INSERT INTO reading
+SELECT i, m, CASE WHEN m <> 3 AND pick(i, 1, 50) > 0 THEN pick(i, 2, 100) END,
+       round(pick(i, 3, 40), pick(i, 4, 3)), 'l' || pick(i, 5, 5000), pick(i, 6, 10)
+FROM generate_series(1, 60000) i, LATERAL (SELECT i % 100) _ (m) WHERE m <> 5 OR i < 300;
+CREATE INDEX ON reading (m, tick);
+CREATE INDEX ON reading (m, grade DESC, id);
+CREATE INDEX ON reading (m, label text_pattern_ops);
+VACUUM ANALYZE meter, reading;
+DELETE FROM reading WHERE m = 2 AND tick NOT BETWEEN 10 AND 90;
+UPDATE reading SET v = v + 1 WHERE m = 4 AND id < 9000;
+CREATE FUNCTION reads(query text) RETURNS text LANGUAGE sql
+RETURN CASE WHEN tuples(query, 'reading') < 2500 THEN 'the first' ELSE 'all' END;
+
+SELECT rest, verdict(q, q, 'value'), reads(q) FROM unnest(ARRAY[
+    'ORDER BY tick, id LIMIT 3',
+    'ORDER BY tick DESC, id LIMIT 2 OFFSET 20',
+    'ORDER BY tick FETCH FIRST 2 ROWS WITH TIES',
+    'ORDER BY m, tick::bigint DESC, id LIMIT 1',
+    'ORDER BY grade DESC, id LIMIT 3',
+    'ORDER BY grade, id DESC LIMIT 3',
+    'ORDER BY grade, id LIMIT 3',
+    'ORDER BY label USING ~>~, id LIMIT 3',
+    'AND v > 6 ORDER BY tick, id LIMIT 5',
+    'AND v > site + 6 ORDER BY tick, id LIMIT 5',
+    'ORDER BY tick NULLS FIRST, id LIMIT 3',
+    'ORDER BY -tick, id LIMIT 3',
+    'ORDER BY label, id LIMIT 3',
+    'ORDER BY tick, id OFFSET 590']) rest,
+    format('SELECT meter.*, id FROM meter LEFT JOIN LATERAL
+            (SELECT id FROM reading WHERE m = meter.m %s) r ON true WHERE site = 0', rest) q;
+
+SELECT value, verdict(q, q, 'value'), reads(q) FROM unnest(ARRAY[
+    'min(tick)', 'max(tick)', 'max(grade)', 'max(tick) FILTER (WHERE v = 1)', 'max(label)',
+    'max(tick) - min(tick)', 'max(tick) + count(*)']) value,
+    format('SELECT m, (SELECT %s FROM reading WHERE m = meter.m) FROM meter WHERE site = 0', value) q;
+
+SELECT ranking, verdict(q, q), reads(q) FROM unnest(ARRAY[
+    'row_number() OVER (PARTITION BY m ORDER BY tick, id)',
+    'rank() OVER (PARTITION BY m ORDER BY tick)',
+    'rank() OVER (PARTITION BY site ORDER BY grade)',
+    'dense_rank() OVER (PARTITION BY m ORDER BY tick)',
+    'rank() OVER (PARTITION BY m, v ORDER BY tick)']) ranking,
+    format('SELECT * FROM (SELECT id, site, %s AS place FROM meter JOIN reading USING (m) WHERE site < 2) t
+            WHERE place <= 4', ranking) q;
+
+SELECT verdict(q, q), reads(q) FROM (VALUES
+    ('SELECT m, n FROM meter, LATERAL (SELECT 1 AS n FROM reading WHERE m = meter.m LIMIT 4) r WHERE site = 0'),
+    ('SELECT DISTINCT ON (m) m, id FROM meter JOIN reading USING (m) WHERE site = 0 ORDER BY m, tick, id'),
+    ('SELECT id FROM meter JOIN reading USING (m) WHERE site = 0 ORDER BY tick, id LIMIT 9'),
+    ('SELECT m, max(tick) FROM meter JOIN reading USING (m) WHERE site = 0 GROUP BY m'),
+    ('SELECT id FROM meter JOIN reading USING (m) JOIN customer ON c = id WHERE site = 0 ORDER BY tick, id LIMIT 9'),
+    ('SELECT id, generate_series(9, v) FROM meter JOIN reading USING (m) WHERE site = 0 ORDER BY tick, id, 2 LIMIT 90')
+) t (q);
+
+-- Rows that a policy hides do not count.
+GRANT SELECT ON meter, reading TO regress_prober;
+ALTER TABLE reading ENABLE ROW LEVEL SECURITY;
+CREATE POLICY high ON reading USING (v > 7);
+SET ROLE regress_prober;
+SELECT verdict(q, q), reads(q) FROM (VALUES
+    ('SELECT m, (SELECT min(tick) FROM reading WHERE m = meter.m) FROM meter WHERE site = 0')) t (q);
+RESET ROLE;
+
+--
 -- Ranges.
 --
 CREATE TABLE span (lo bigint, hi int, code text);

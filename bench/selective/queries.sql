@@ -61,6 +61,12 @@ $$);
 SELECT day, oid FROM (SELECT *, row_number() OVER (PARTITION BY day ORDER BY total DESC, oid) AS place FROM orders) o
 WHERE place <= 3;
 
+-- top-of-each: the last two orders of each of 100 days
+SELECT * FROM ds_eval($$
+SELECT o.* FROM generate_series(1, 100) d, LATERAL (SELECT * FROM orders WHERE day = d ORDER BY oid DESC LIMIT 2) o
+$$);
+SELECT o.* FROM generate_series(1, 100) d, LATERAL (SELECT * FROM orders WHERE day = d ORDER BY oid DESC LIMIT 2) o;
+
 -- rownum: the first five by their numbers
 SELECT * FROM ds_eval($$ π cid (σ place <= 5 (π rownum() → place, cid (τ town desc (customer)))) $$);
 SELECT cid FROM customer ORDER BY town DESC, cid LIMIT 5;

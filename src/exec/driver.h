@@ -78,6 +78,9 @@ extern Sink *apply_pretests(Process *process, const Stream *leaf, Sink *next);
 /* spans.c.  Returns the source that has been given spans, or NULL. */
 extern StreamSource *set_spans(Reduction *reduction, Shuffle *shuffle, int first);
 
+/* top.c.  Returns the sources that have been given one. */
+extern List *set_tops(Process *process, const Reducer *reducer);
+
 /* upstream.c */
 typedef struct Reach
 {

@@ -307,6 +307,9 @@ run_without_shuffle(Job *job)
 static void
 run_job(Job *job)
 {
+	List *topped = set_tops(job->process, job->reducer);
+	ListCell *lc;
+
 	if (job->process->options.measure)
 		begin_census(job->process, job->reducer, estimate_all_pairs(job));
 	if (takes_shortcuts(job->process) && reducer_only_forwards(job->reducer) &&
@@ -324,6 +327,8 @@ run_job(Job *job)
 		free_key_set(job->keys[job->second]);
 	if (job->spanned)
 		job->spanned->spans = NULL;
+	foreach(lc, topped)
+		((StreamSource *) lfirst(lc))->top = NULL;
 	if (job->process->options.measure)
 		finish_census(job->process, job->reducer);
 }

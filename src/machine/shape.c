@@ -354,3 +354,19 @@ fold_can_merge(const Fold *fold)
 	}
 	return !(has_users && has_labels);
 }
+
+Oid
+aggregate_sortop(Oid aggregate)
+{
+	return GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
+						   ObjectIdGetDatum(aggregate));
+}
+
+const Expr *
+extreme_argument(const Aggref *call)
+{
+	if (!OidIsValid(aggregate_sortop(call->aggfnoid)) || list_length(call->args) != 1 ||
+		call->aggorder != NIL)
+		return NULL;
+	return linitial_node(TargetEntry, call->args)->expr;
+}

@@ -1,11 +1,17 @@
 /*
  * shape.h
- *	  How far merging an aggregate's states leaves its result as it is.
+ *	  What an aggregate picks, and how far merging its states keeps its result.
  */
 #ifndef DSQUERY_MACHINE_SHAPE_H
 #define DSQUERY_MACHINE_SHAPE_H
 
 #include "nodes/primnodes.h"
+
+/* The order whose first value it picks, as min and max do; or InvalidOid. */
+extern Oid aggregate_sortop(Oid aggregate);
+
+/* Of such an aggregate, if it has just that: else NULL. */
+extern const Expr *extreme_argument(const Aggref *call);
 
 extern bool aggregate_can_resume(const Aggref *call);
 extern bool aggregate_merges_exactly(const Aggref *call);

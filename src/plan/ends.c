@@ -8,14 +8,13 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_aggregate.h"
 #include "common/int.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "machine/origin.h"
+#include "machine/shape.h"
 #include "plan/ends.h"
 
 /* For planning, where the count is not known yet. */
@@ -112,28 +111,17 @@ order_at_leaf(const SortKey *key, const Column *sorted, const Stream *leaf,
 
 /* ------------------------------------------------------------- min and max */
 
-static Oid
-aggregate_sortop(const Aggref *call)
-{
-	return GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
-						   ObjectIdGetDatum(call->aggfnoid));
-}
-
 /* A plan for the one row that decides the aggregate, or NULL.  It sets *leaf. */
 static PlannedStmt *
 plan_for_aggregate(const Reducer *fold, const Aggregate *aggregate, Stream **leaf)
 {
 	const Aggref *call = aggregate->call;
-	SortKey key = {.sortop = aggregate_sortop(call)};
-	const Expr *argument;
+	SortKey key = {.sortop = aggregate_sortop(call->aggfnoid)};
+	const Expr *argument = extreme_argument(call);
 	const SortKey *own;
 	Origin origin;
 
-	if (!OidIsValid(key.sortop) || list_length(call->args) != 1 || call->aggfilter ||
-		call->aggorder)
-		return NULL;
-	argument = linitial_node(TargetEntry, call->args)->expr;
-	if (expr_as_column(argument) == NULL)
+	if (argument == NULL || call->aggfilter || expr_as_column(argument) == NULL)
 		return NULL;
 	origin =
 		trace_pairs(fold, 0, list_make1_int(var_position(expr_as_column(argument))));
@@ -154,7 +142,7 @@ find_extremes(const Reducer *fold)
 	ListCell *lc;
 
 	foreach(lc, fold->fold.aggregates)
-		if (!OidIsValid(aggregate_sortop(((Aggregate *) lfirst(lc))->call)))
+		if (extreme_argument(((Aggregate *) lfirst(lc))->call) == NULL)
 			return;
 	foreach(lc, fold->fold.aggregates)
 	{

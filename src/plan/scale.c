@@ -25,7 +25,6 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -33,10 +32,10 @@
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
-#include "utils/syscache.h"
 
 #include "bind/bind.h"
 #include "optimize/planner.h"
+#include "machine/shape.h"
 #include "plan/online.h"
 
 /* A group that fewer subsamples have seen is thin. */
@@ -57,8 +56,7 @@ bool
 aggregate_only_collects(const Aggref *call)
 {
 	if (call->aggfnoid >= FirstGenbkiObjectId)
-		return OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
-										  ObjectIdGetDatum(call->aggfnoid)));
+		return OidIsValid(aggregate_sortop(call->aggfnoid));
 	return aggregate_is_among(call, IDEMPOTENT "any_value ") ||
 		   strstr(get_func_name(call->aggfnoid), "agg") != NULL;
 }

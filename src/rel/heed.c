@@ -9,13 +9,12 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
+#include "machine/shape.h"
 #include "rel/equality.h"
 #include "rel/heed.h"
 
@@ -28,8 +27,7 @@ struct Heeds
 bool
 is_extreme(const Aggref *call)
 {
-	return OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
-									  ObjectIdGetDatum(call->aggfnoid)));
+	return OidIsValid(aggregate_sortop(call->aggfnoid));
 }
 
 static bool

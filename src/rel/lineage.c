@@ -5,11 +5,10 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/syscache.h"
 
+#include "machine/shape.h"
 #include "rel/dag.h"
 #include "rel/query.h"
 
@@ -20,8 +19,7 @@ static bool
 is_float_sum(Oid aggregate, Oid type)
 {
 	return (type == FLOAT4OID || type == FLOAT8OID) &&
-		   !OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
-									   ObjectIdGetDatum(aggregate)));
+		   !OidIsValid(aggregate_sortop(aggregate));
 }
 
 static bool

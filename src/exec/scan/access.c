@@ -61,6 +61,7 @@ typedef struct Visit
 	const StreamSource *source;
 	List *sieves;
 	const Spans *spans; /* or NULL */
+	const Top *top;		/* or NULL */
 	Sink *sink;
 
 	HeapScan *scan; /* NULL between two heaps */
@@ -146,7 +147,7 @@ sieve_keys(const Visit *visit, int number, int partner)
 static Cost
 index_cost(const Visit *visit, Oid index, const HeapKeys *keys)
 {
-	IndexMatch *match = match_index(visit->scan, visit->heap, index, keys);
+	IndexMatch *match = match_index(visit->scan, visit->heap, index, keys, visit->top);
 	Lookup *lookup;
 	Cost cost;
 
@@ -344,7 +345,8 @@ begin_reading(Visit *visit)
 			sieve_at(visit, access.sieve)->keys->counters->shortcuts |=
 				SHORTCUT_INDEX_PROBED;
 			visit->lookup = begin_lookup(
-				match_index(visit->scan, visit->heap, access.index, keys), visit->heap);
+				match_index(visit->scan, visit->heap, access.index, keys, visit->top),
+				visit->heap);
 			break;
 	}
 	visit->scanner =
@@ -436,6 +438,7 @@ scan_heaps(Process *process, const StreamSource *source, List *sieves, Sink *sin
 	Visit visit = make_visit(process, source, sieves, sink);
 
 	visit.spans = source->spans;
+	visit.top = source->top;
 	while (tasks_claim(tasks))
 	{
 		const Range *range = &ranges[tasks->current];

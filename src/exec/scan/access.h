@@ -70,6 +70,12 @@ typedef struct IndexMatch
 	List *used; /* those columns of the key */
 
 	List *covering; /* the index's columns that are read, if the scan needs no others */
+
+	/* If top is not NULL, so many further columns have the beginning of its order. */
+	const Top *top;
+	int nordered;
+	ScanDirection direction;
+	bool reads_ties; /* in those columns, with the last tuple that is wanted */
 } IndexMatch;
 
 #define CONSTANT_CONDITION (-1)
@@ -81,7 +87,7 @@ extern List *usable_indexes(Relation heap, List **attnums);
 extern bool match_spans(const HeapScan *scan, Relation index, const Spans *spans,
 						ScanKey conditions);
 extern IndexMatch *match_index(const HeapScan *scan, Relation heap, Oid index,
-							   const HeapKeys *keys);
+							   const HeapKeys *keys, const Top *top);
 
 /* lookup.c.  Its end closes the index. */
 typedef struct Lookup Lookup;

@@ -14,6 +14,7 @@
 #include "utils/typcache.h"
 
 #include "exec/scan/access.h"
+#include "machine/identity.h"
 
 /*
  * As in get_relation_info(): older snapshots may not use an index over broken HOT
@@ -188,14 +189,81 @@ match_attributes(IndexMatch *match, TupleDesc heap)
 		match->covering = NIL;
 }
 
+/* ------------------------------------------------------------------- order */
+
+/* Do all the tuples that one search finds agree in that attribute, to the bit? */
+static bool
+is_fixed(const IndexMatch *match, int attnum)
+{
+	ListCell *lc;
+
+	foreach(lc, match->used)
+		if (list_nth_int(match->keys->attnums, lfirst_int(lc)) == attnum &&
+			column_is_exact(column_at(match->keys->columns, lfirst_int(lc))))
+			return true;
+	return false;
+}
+
+/* Does the index's next column have that key's order?  The first sets the direction. */
+static bool
+add_ordering(IndexMatch *match, const Top *top, int number, int attnum)
+{
+	const SortKey *key = list_nth(top->order, number);
+	Relation index = match->index;
+	int column = match->nconditions + match->nordered;
+	int strategy;
+	bool backward;
+	bool nulls_first;
+
+	if (column == IndexRelationGetNumberOfKeyAttributes(index) || attnum == 0 ||
+		index->rd_index->indkey.values[column] != attnum ||
+		index->rd_indcollation[column] != list_nth_oid(top->collations, number))
+		return false;
+	strategy = get_op_opfamily_strategy(key->sortop, index->rd_opfamily[column]);
+	backward = (strategy == BTGreaterStrategyNumber) !=
+			   ((index->rd_indoption[column] & INDOPTION_DESC) != 0);
+	nulls_first =
+		backward != ((index->rd_indoption[column] & INDOPTION_NULLS_FIRST) != 0);
+	if ((strategy != BTLessStrategyNumber && strategy != BTGreaterStrategyNumber) ||
+		(nulls_first != key->nulls_first && !top->skips_nulls) ||
+		(match->nordered > 0 && backward != ScanDirectionIsBackward(match->direction)))
+		return false;
+	match->direction = backward ? BackwardScanDirection : ForwardScanDirection;
+	match->nordered++;
+	return true;
+}
+
+/* Each search must stay within one group. */
+static void
+match_top(IndexMatch *match, const Top *top)
+{
+	List *sorted = sieve_attributes(match->scan, top->sorted);
+	bool is_whole = true;
+	ListCell *lc;
+
+	foreach(lc, sieve_attributes(match->scan, top->group))
+		if (!is_fixed(match, lfirst_int(lc)))
+			return;
+	for (int i = 0; i < list_length(sorted) && is_whole; i++)
+		is_whole = is_fixed(match, list_nth_int(sorted, i)) ||
+				   add_ordering(match, top, i, list_nth_int(sorted, i));
+	match->reads_ties = top->with_ties || !is_whole;
+	if (match->nordered > 0 || !match->reads_ties)
+		match->top = top;
+}
+
+/* ----------------------------------------------------------------- matches */
+
 IndexMatch *
-match_index(const HeapScan *scan, Relation heap, Oid index, const HeapKeys *keys)
+match_index(const HeapScan *scan, Relation heap, Oid index, const HeapKeys *keys,
+			const Top *top)
 {
 	IndexMatch *match = palloc0(sizeof(IndexMatch));
 
 	match->scan = scan;
 	match->keys = keys;
 	match->index = index_open(index, AccessShareLock);
+	match->direction = ForwardScanDirection;
 	match_conditions(match);
 	if (match->used == NIL)
 	{
@@ -203,6 +271,8 @@ match_index(const HeapScan *scan, Relation heap, Oid index, const HeapKeys *keys
 		return NULL;
 	}
 	match_attributes(match, RelationGetDescr(heap));
+	if (top)
+		match_top(match, top);
 	return match;
 }
 

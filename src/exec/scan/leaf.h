@@ -58,6 +58,19 @@ typedef struct Spans
 	ReducerCounters *counters;
 } Spans;
 
+/* Of a leaf's rows that agree in some columns, only the first few in an order matter.
+ */
+typedef struct Top
+{
+	List *group; /* the positions of those columns */
+	List *order; /* of SortKey; their columns are in sorted */
+	List *sorted;
+	List *collations;
+	int count;
+	bool with_ties;
+	bool skips_nulls; /* as min and max do, wherever they come in the order */
+} Top;
+
 /* leaf.c */
 extern void leaf_choose_source(const Process *leader, const Stream *stream,
 							   StreamSource *source);

@@ -9,6 +9,7 @@
 
 #include "access/genam.h"
 #include "access/itup.h"
+#include "access/nbtree.h"
 #include "access/relscan.h"
 #include "access/visibilitymap.h"
 #include "miscadmin.h"
@@ -22,6 +23,9 @@
 /* So many keys are tried, to see how many tuples and pages a key has. */
 #define SAMPLED_KEYS 16
 
+/* A flush takes about as long as reading so many. */
+#define UNCOUNTED_MATCHES 4
+
 struct Lookup
 {
 	IndexMatch *match;
@@ -30,6 +34,7 @@ struct Lookup
 	int *rows; /* of the keys that differ in those columns */
 	int count;
 	bool wants_witness;
+	bool left_early; /* did the last key have more matches than its top needed? */
 
 	/* Matches whose pages are yet to be read. */
 	ItemPointerData tids[BATCH_ROWS];
@@ -119,7 +124,7 @@ begin_lookup(IndexMatch *match, Relation heap)
 	lookup->nulls = memset(palloc(sizeof(bool) * natts), true, sizeof(bool) * natts);
 	lookup->descriptor =
 		begin_index_scan(heap, match->index, GetActiveSnapshot(), match->nconditions);
-	lookup->descriptor->xs_want_itup = match->covering != NIL;
+	lookup->descriptor->xs_want_itup = match->covering != NIL || match->nordered > 0;
 	return lookup;
 }
 
@@ -158,14 +163,14 @@ static ItemPointer
 next_match(Lookup *lookup)
 {
 	CHECK_FOR_INTERRUPTS();
-	return index_getnext_tid(lookup->descriptor, ForwardScanDirection);
+	return index_getnext_tid(lookup->descriptor, lookup->match->direction);
 }
 
 /* May the index's own tuple stand for the heap's?  See IndexOnlyNext() for why. */
 static bool
 index_suffices(Lookup *lookup, ItemPointer tid)
 {
-	return lookup->descriptor->xs_want_itup &&
+	return lookup->match->covering != NIL &&
 		   VM_ALL_VISIBLE(lookup->descriptor->heapRelation,
 						  ItemPointerGetBlockNumber(tid), &lookup->map);
 }
@@ -182,8 +187,12 @@ static double
 tuples_wanted(const Lookup *lookup)
 {
 	const HeapScan *scan = lookup->match->scan;
+	const Top *top = lookup->match->top;
 
-	return lookup->wants_witness ? 2 * scan->tuples / Max(scan->rows, 1) : PG_INT64_MAX;
+	if (top == NULL && !lookup->wants_witness)
+		return PG_INT64_MAX;
+	return (top ? UNCOUNTED_MATCHES + top->count : 2) * scan->tuples /
+		   Max(scan->rows, 1);
 }
 
 /* Statistics would know little of these very keys, and there may be none. */
@@ -263,30 +272,118 @@ read_matches(Lookup *lookup, Scanner *scanner, int wanted)
 	return wanted == 0;
 }
 
-/* The tuples double each time, so it reads at most twice what it must. */
+/* How many rows have been passed on so far. */
+static int64
+flush_matches(Lookup *lookup, Scanner *scanner)
+{
+	flush_tids(lookup, scanner);
+	return flush_scanner(scanner);
+}
+
+/*
+ * Reads from that match on, until count rows have come of them.  False if the matches
+ * run out.  The tuples double each time, so it reads at most twice what it must.
+ */
+static bool
+read_until_passed(Lookup *lookup, Scanner *scanner, ItemPointer first, int count)
+{
+	int64 goal = flush_matches(lookup, scanner) + count;
+
+	read_match(lookup, scanner, first);
+	for (int wanted = count - 1; read_matches(lookup, scanner, wanted);
+		 wanted = Min(2 * wanted + 2, BATCH_ROWS))
+		if (flush_matches(lookup, scanner) >= goal)
+			return true;
+	return false;
+}
+
 static void
 find_witness(Lookup *lookup, Scanner *scanner)
 {
 	ItemPointer first = next_match(lookup);
-	bool has_more = true;
-	int64 before;
 
 	if (first == NULL)
 		return;
 	if (is_sure_witness(lookup) && index_suffices(lookup, first))
-	{
 		scan_index_tuple(lookup, scanner);
-		return;
-	}
-	before = flush_scanner(scanner);
-	read_match(lookup, scanner, first);
-	for (int wanted = 2;; wanted = Min(2 * wanted, BATCH_ROWS))
+	else
+		read_until_passed(lookup, scanner, first, 1);
+}
+
+/* Does the current match tie with that one, in the columns that give the order? */
+static bool
+ties_with(const Lookup *lookup, IndexTuple last)
+{
+	const IndexMatch *match = lookup->match;
+	TupleDesc desc = lookup->descriptor->xs_itupdesc;
+
+	for (int i = match->nconditions; i < match->nconditions + match->nordered; i++)
 	{
-		flush_tids(lookup, scanner);
-		if (!has_more || flush_scanner(scanner) > before)
-			return;
-		has_more = read_matches(lookup, scanner, wanted);
+		bool nulls[2];
+		Datum a = index_getattr(last, i + 1, desc, &nulls[0]);
+		Datum b = index_getattr(lookup->descriptor->xs_itup, i + 1, desc, &nulls[1]);
+		FmgrInfo *compare =
+			index_getprocinfo(match->index, (AttrNumber) (i + 1), BTORDER_PROC);
+
+		if (nulls[0] != nulls[1] ||
+			(!nulls[0] && DatumGetInt32(FunctionCall2Coll(
+							  compare, match->index->rd_indcollation[i], a, b)) != 0))
+			return false;
 	}
+	return true;
+}
+
+static void
+read_ties(Lookup *lookup, Scanner *scanner)
+{
+	IndexTuple last = CopyIndexTuple(lookup->descriptor->xs_itup);
+	ItemPointer tid;
+
+	while ((tid = next_match(lookup)) != NULL && ties_with(lookup, last))
+		read_match(lookup, scanner, tid);
+	pfree(last);
+}
+
+/* Reads up to the first value, which it leaves unread.  NULL if there is none. */
+static ItemPointer
+read_nulls(Lookup *lookup, Scanner *scanner)
+{
+	const IndexMatch *match = lookup->match;
+	IndexScanDesc descriptor = lookup->descriptor;
+	ItemPointer tid;
+
+	while ((tid = next_match(lookup)) != NULL && match->top->skips_nulls &&
+		   match->nordered > 0)
+	{
+		bool isnull;
+
+		index_getattr(descriptor->xs_itup, match->nconditions + 1,
+					  descriptor->xs_itupdesc, &isnull);
+		if (!isnull)
+			break;
+		read_match(lookup, scanner, tid);
+	}
+	return tid;
+}
+
+/*
+ * Returns whether it left the key early.  While keys have few matches, those are read
+ * without being counted, which spares their flush.
+ */
+static bool
+find_top(Lookup *lookup, Scanner *scanner)
+{
+	ItemPointer first;
+
+	if (!lookup->left_early && !read_matches(lookup, scanner, UNCOUNTED_MATCHES))
+		return false;
+	first = read_nulls(lookup, scanner);
+	if (first == NULL ||
+		!read_until_passed(lookup, scanner, first, lookup->match->top->count))
+		return false;
+	if (lookup->match->reads_ties)
+		read_ties(lookup, scanner);
+	return true;
 }
 
 void
@@ -303,6 +400,8 @@ look_up_share(Process *process, Lookup *lookup, int share, int nshares,
 		search_for(lookup, lookup->rows[i]);
 		if (lookup->wants_witness)
 			find_witness(lookup, scanner);
+		else if (lookup->match->top)
+			lookup->left_early = find_top(lookup, scanner);
 		else
 			while (read_matches(lookup, scanner, BATCH_ROWS) && !must_stop(process))
 				continue;

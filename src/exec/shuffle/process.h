@@ -72,6 +72,7 @@ typedef struct StreamSource
 	List *pretests;
 	List *pretesters;
 	const struct Spans *spans; /* or NULL */
+	const struct Top *top;	   /* or NULL */
 
 	bool is_in_order; /* of the ranker that reads this native stream */
 
