@@ -120,6 +120,9 @@ FROM unnest(ARRAY['tick ⋈ a <=# t and t <=# b span', 'span ⟕ a <=# t and t <
 -- The searches end with the need for their rows.
 SELECT few_calls('SELECT * FROM tick JOIN span ON -t <=# a AND -t <=# b LIMIT 1', 100000);
 
+-- A bound is computed from both sides' keys.
+SELECT joins('p', 's', 'g = h AND x < lo + g + h');
+
 -- A volatile condition sees the pairs that those before it let through.
 SELECT setval('calls', 1);
 SELECT count(*), currval('calls') - 1

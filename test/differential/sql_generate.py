@@ -376,7 +376,9 @@ class _Generator:
     def _ranked(self, select: Select, scope: Scope) -> Query:
         """Return the SELECT with a ranking, or those of its rows that rank high."""
         ranked = self._windowed(select, scope, (*_RANKS, _ROW_NUMBER), RANKING)
-        if self.rng.random() < 0.2:
+        # A row's number would not say which of two ranks it comes with.
+        numbers = "row_number" in ranked.items[-1].value.template
+        if self.rng.random() < 0.2 and not numbers:
             other = self._windowed(select, scope, _RANKS, RANKING).items[-1].value
             values = [item.value for item in ranked.items]
             ranked = replace(ranked, items=_items([other, *values]))

@@ -52,19 +52,22 @@ comes_from(const Expr *operand, const int *sources, bool store)
 	return !bms_is_empty(positions);
 }
 
+/* A key's column may be the source of two, one for each label. */
 static Operand
 make_operand(const Expr *expr, const int *sources, const List *columns, bool guarded)
 {
 	Bitmapset *positions = expr_positions(expr);
 	Operand operand = {.tentative = guarded};
-	List *origins = NIL;
+	List *vars = NIL;
 
-	while (list_length(origins) < list_length(columns))
-		origins = lappend_int(origins, -1);
-	for (int i = -1; (i = bms_next_member(positions, i)) >= 0;)
-		lfirst_int(list_nth_cell(origins, sources[i] >= 0 ? sources[i] : ~sources[i])) =
-			i;
-	operand.expr = renumber_columns(expr, origins);
+	for (int i = 0; i <= bms_prev_member(positions, -1); i++)
+	{
+		int source = sources[i] >= 0 ? sources[i] : ~sources[i];
+
+		vars = lappend(vars, bms_is_member(i, positions) ? column_var(columns, source)
+														 : NULL);
+	}
+	operand.expr = substitute_columns(expr, vars);
 	get_typlenbyval(exprType((const Node *) expr), &operand.storage.length,
 					&operand.storage.by_value);
 	if (expr_as_column(operand.expr) == NULL)
