@@ -181,6 +181,34 @@ SELECT verdict(q, q), reads(q) FROM (VALUES
     ('SELECT id, generate_series(9, v) FROM meter JOIN reading USING (m) WHERE site = 0 ORDER BY tick, id, 2 LIMIT 90')
 ) t (q);
 
+-- Ties and the NULLs before an extreme count toward an index's cost.
+CREATE TABLE job (id int, m int, state int, done int) WITH (autovacuum_enabled = off);
+INSERT INTO job SELECT i, i % 10, pick(i, 1, 2), CASE WHEN pick(i, 2, 100) = 0 THEN i END
+FROM generate_series(1, 30000) i;
+CREATE INDEX ON job (m, state);
+CREATE INDEX ON job (m, done);
+ANALYZE job;
+SELECT verdict(q, q), shortcuts(q) FROM unnest(ARRAY[
+    'id FROM job WHERE m = meter.m ORDER BY state, id LIMIT 1',
+    'max(done) FROM job WHERE m = meter.m',
+    'min(done) FROM job WHERE m = meter.m']) rest,
+    format('SELECT * FROM meter, LATERAL (SELECT %s) j WHERE site = 0', rest) q;
+
+-- A key is left as soon as no more rows are wanted.
+BEGIN;
+SELECT pg_stat_get_xact_tuples_returned('job_m_state_idx'::regclass)
+     + pg_stat_get_xact_tuples_returned('job_m_done_idx'::regclass) AS before \gset
+SELECT count(*) FROM ds_eval('SELECT id FROM meter JOIN job USING (m) WHERE site = 0 LIMIT 3');
+SELECT pg_stat_get_xact_tuples_returned('job_m_state_idx'::regclass)
+     + pg_stat_get_xact_tuples_returned('job_m_done_idx'::regclass) - :before BETWEEN 1 AND 1000;
+COMMIT;
+
+-- A volatile function sees every row.
+CREATE SEQUENCE calls;
+SELECT count(*) FROM ds_eval($$bag {
+    τ done (π nextval('calls') → n, done (σ m = 1 (meter) ⋈ job)) limit 3 }$$);
+SELECT currval('calls');
+
 -- Rows that a policy hides do not count.
 GRANT SELECT ON meter, reading TO regress_prober;
 ALTER TABLE reading ENABLE ROW LEVEL SECURITY;

@@ -9,6 +9,7 @@
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 
 #include "exec/driver.h"
 #include "exec/scan/leaf.h"
@@ -56,7 +57,7 @@ trace_through_reducer(const Reducer *reducer, int label, Top *top)
 	return true;
 }
 
-/* A constant sets no rows apart. */
+/* A constant sets no rows apart.  A volatile function must see them all. */
 static bool
 trace_through_projection(const Stream *stream, Top *top)
 {
@@ -70,7 +71,8 @@ trace_through_projection(const Stream *stream, Top *top)
 	top->sorted = before_projection(stream, top->sorted);
 	return list_length(top->group) == list_length(group) &&
 		   list_length(top->sorted) == list_length(top->order) &&
-		   !expression_returns_set((Node *) stream->exprs);
+		   !expression_returns_set((Node *) stream->exprs) &&
+		   !contain_volatile_functions((Node *) stream->exprs);
 }
 
 /* A filter ends the way, since a leaf could not tell which of its rows count. */

@@ -153,7 +153,7 @@ index_cost(const Visit *visit, Oid index, const HeapKeys *keys)
 
 	if (match == NULL)
 		return INFINITY;
-	lookup = begin_lookup(match, visit->heap);
+	lookup = begin_lookup(visit->process, match, visit->heap);
 	cost = lookup_cost(lookup, visit->cost);
 	end_lookup(lookup);
 	return cost;
@@ -345,6 +345,7 @@ begin_reading(Visit *visit)
 			sieve_at(visit, access.sieve)->keys->counters->shortcuts |=
 				SHORTCUT_INDEX_PROBED;
 			visit->lookup = begin_lookup(
+				visit->process,
 				match_index(visit->scan, visit->heap, access.index, keys, visit->top),
 				visit->heap);
 			break;

@@ -92,7 +92,7 @@ extern IndexMatch *match_index(const HeapScan *scan, Relation heap, Oid index,
 /* lookup.c.  Its end closes the index. */
 typedef struct Lookup Lookup;
 
-extern Lookup *begin_lookup(IndexMatch *match, Relation heap);
+extern Lookup *begin_lookup(const Process *process, IndexMatch *match, Relation heap);
 
 /* The result is exact only if it is below the ceiling. */
 extern Cost lookup_cost(Lookup *lookup, Cost ceiling);

@@ -28,6 +28,7 @@
 
 struct Lookup
 {
+	const Process *process;
 	IndexMatch *match;
 	IndexScanDesc descriptor;
 
@@ -106,12 +107,13 @@ sort_keys(const Lookup *lookup, int *rows, int count)
 }
 
 Lookup *
-begin_lookup(IndexMatch *match, Relation heap)
+begin_lookup(const Process *process, IndexMatch *match, Relation heap)
 {
 	const HeapKeys *keys = match->keys;
 	int natts = RelationGetNumberOfAttributes(heap);
 	Lookup *lookup = palloc0(sizeof(Lookup));
 
+	lookup->process = process;
 	lookup->match = match;
 	lookup->count = keys->count;
 	lookup->rows = memcpy(palloc(sizeof(int) * keys->count), keys->rows,
@@ -159,10 +161,13 @@ search_for(Lookup *lookup, int row)
 				 lookup->match->nconditions, NULL, 0);
 }
 
+/* Once no more rows are wanted, there is none. */
 static ItemPointer
 next_match(Lookup *lookup)
 {
 	CHECK_FOR_INTERRUPTS();
+	if (must_stop(lookup->process))
+		return NULL;
 	return index_getnext_tid(lookup->descriptor, lookup->match->direction);
 }
 
@@ -182,7 +187,43 @@ is_sure_witness(const Lookup *lookup)
 	return lookup->match->scan->quals == NIL && lookup->match->covering != NIL;
 }
 
-/* How many of a key's tuples are read, if it has enough. */
+/* Does the current match tie with that one, in the columns that give the order? */
+static bool
+ties_with(const Lookup *lookup, IndexTuple last)
+{
+	const IndexMatch *match = lookup->match;
+	TupleDesc desc = lookup->descriptor->xs_itupdesc;
+
+	for (int i = match->nconditions; i < match->nconditions + match->nordered; i++)
+	{
+		bool nulls[2];
+		Datum a = index_getattr(last, i + 1, desc, &nulls[0]);
+		Datum b = index_getattr(lookup->descriptor->xs_itup, i + 1, desc, &nulls[1]);
+		FmgrInfo *compare =
+			index_getprocinfo(match->index, (AttrNumber) (i + 1), BTORDER_PROC);
+
+		if (nulls[0] != nulls[1] ||
+			(!nulls[0] && DatumGetInt32(FunctionCall2Coll(
+							  compare, match->index->rd_indcollation[i], a, b)) != 0))
+			return false;
+	}
+	return true;
+}
+
+/* Is the current match a NULL that does not count toward the top? */
+static bool
+is_skipped_null(const Lookup *lookup)
+{
+	const IndexMatch *match = lookup->match;
+	bool isnull = false;
+
+	if (match->nordered > 0 && match->top->skips_nulls)
+		index_getattr(lookup->descriptor->xs_itup, match->nconditions + 1,
+					  lookup->descriptor->xs_itupdesc, &isnull);
+	return isnull;
+}
+
+/* How many of a key's tuples are read, if it has enough, besides ties and NULLs. */
 static double
 tuples_wanted(const Lookup *lookup)
 {
@@ -193,6 +234,32 @@ tuples_wanted(const Lookup *lookup)
 		return PG_INT64_MAX;
 	return (top ? UNCOUNTED_MATCHES + top->count : 2) * scan->tuples /
 		   Max(scan->rows, 1);
+}
+
+/* Of reading what is wanted of the current key.  It gives up at the ceiling. */
+static Cost
+matches_cost(Lookup *lookup, Cost ceiling)
+{
+	double left = tuples_wanted(lookup);
+	BlockNumber block = InvalidBlockNumber;
+	IndexTuple last = NULL;
+	Cost cost = 0;
+	ItemPointer tid;
+
+	while ((left > 0 || last) && cost < ceiling && (tid = next_match(lookup)) != NULL &&
+		   (last == NULL || ties_with(lookup, last)))
+	{
+		bool visits =
+			ItemPointerGetBlockNumber(tid) != block && !index_suffices(lookup, tid);
+
+		cost += fetch_cost(visits, 1, lookup->match->scan->nblocks);
+		block = ItemPointerGetBlockNumber(tid);
+		if (last || is_skipped_null(lookup))
+			continue;
+		if (--left <= 0 && lookup->match->top && lookup->match->reads_ties)
+			last = CopyIndexTuple(lookup->descriptor->xs_itup);
+	}
+	return cost;
 }
 
 /* Statistics would know little of these very keys, and there may be none. */
@@ -208,19 +275,8 @@ lookup_cost(Lookup *lookup, Cost ceiling)
 		cost *= 2;
 	for (int i = 0; i < nsampled && cost < ceiling; i++)
 	{
-		BlockNumber last = InvalidBlockNumber;
-		ItemPointer tid;
-
 		search_for(lookup, lookup->rows[(int) (i * weight)]);
-		for (double left = tuples_wanted(lookup);
-			 left > 0 && cost < ceiling && (tid = next_match(lookup)) != NULL; left--)
-		{
-			bool visits =
-				ItemPointerGetBlockNumber(tid) != last && !index_suffices(lookup, tid);
-
-			cost += weight * fetch_cost(visits, 1, lookup->match->scan->nblocks);
-			last = ItemPointerGetBlockNumber(tid);
-		}
+		cost += weight * matches_cost(lookup, (ceiling - cost) / weight);
 	}
 	return cost;
 }
@@ -310,29 +366,6 @@ find_witness(Lookup *lookup, Scanner *scanner)
 		read_until_passed(lookup, scanner, first, 1);
 }
 
-/* Does the current match tie with that one, in the columns that give the order? */
-static bool
-ties_with(const Lookup *lookup, IndexTuple last)
-{
-	const IndexMatch *match = lookup->match;
-	TupleDesc desc = lookup->descriptor->xs_itupdesc;
-
-	for (int i = match->nconditions; i < match->nconditions + match->nordered; i++)
-	{
-		bool nulls[2];
-		Datum a = index_getattr(last, i + 1, desc, &nulls[0]);
-		Datum b = index_getattr(lookup->descriptor->xs_itup, i + 1, desc, &nulls[1]);
-		FmgrInfo *compare =
-			index_getprocinfo(match->index, (AttrNumber) (i + 1), BTORDER_PROC);
-
-		if (nulls[0] != nulls[1] ||
-			(!nulls[0] && DatumGetInt32(FunctionCall2Coll(
-							  compare, match->index->rd_indcollation[i], a, b)) != 0))
-			return false;
-	}
-	return true;
-}
-
 static void
 read_ties(Lookup *lookup, Scanner *scanner)
 {
@@ -348,21 +381,10 @@ read_ties(Lookup *lookup, Scanner *scanner)
 static ItemPointer
 read_nulls(Lookup *lookup, Scanner *scanner)
 {
-	const IndexMatch *match = lookup->match;
-	IndexScanDesc descriptor = lookup->descriptor;
 	ItemPointer tid;
 
-	while ((tid = next_match(lookup)) != NULL && match->top->skips_nulls &&
-		   match->nordered > 0)
-	{
-		bool isnull;
-
-		index_getattr(descriptor->xs_itup, match->nconditions + 1,
-					  descriptor->xs_itupdesc, &isnull);
-		if (!isnull)
-			break;
+	while ((tid = next_match(lookup)) != NULL && is_skipped_null(lookup))
 		read_match(lookup, scanner, tid);
-	}
 	return tid;
 }
 
@@ -403,7 +425,7 @@ look_up_share(Process *process, Lookup *lookup, int share, int nshares,
 		else if (lookup->match->top)
 			lookup->left_early = find_top(lookup, scanner);
 		else
-			while (read_matches(lookup, scanner, BATCH_ROWS) && !must_stop(process))
+			while (read_matches(lookup, scanner, BATCH_ROWS))
 				continue;
 	}
 	flush_tids(lookup, scanner);
