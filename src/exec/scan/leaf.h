@@ -58,8 +58,7 @@ typedef struct Spans
 	ReducerCounters *counters;
 } Spans;
 
-/* Of a leaf's rows that agree in some columns, only the first few in an order matter.
- */
+/* Of a leaf's rows that agree in some columns, only the first in an order matter. */
 typedef struct Top
 {
 	List *group; /* the positions of those columns */
