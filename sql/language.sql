@@ -131,6 +131,10 @@ SELECT n, outcome('π n' || repeat(', n', n - 1) || ' (s1)')
 FROM unnest('{1600, 1601}'::int[]) n;
 SELECT outcome('s1' || repeat(' ⋈ s2', 30));
 
+-- A name that a subscript assigns is no view, so (n) is an argument.
+SELECT verdict('γ abs(n); count(*) (γ_{region; n ← (count(*) + 1)} (trail))',
+               'SELECT n, count(*) FROM (SELECT count(*) + 1 AS n FROM trail GROUP BY region) t GROUP BY n');
+
 -- Each definition uses the one before it twice: 2^60 leaves, were they not shared.
 SELECT outcome('v0 = s1 ' || string_agg(format('v%s = v%2$s ∪ v%2$s − s2 ', i, i - 1), '')
                || 'v60')

@@ -226,17 +226,22 @@ looks_like_call(const Lexer *lexer, int ahead)
 
 /*
  * A view may be used before it is defined, so the names are collected first.
- * Only an assignment has a name straight after a complete operand.
+ * Outside subscripts, only an assignment has a name straight after a complete operand.
  */
 List *
 find_view_names(const Parser *parser)
 {
 	const Lexer *lexer = parser->lexer;
 	List *names = NIL;
+	int depth = lex_at(lexer, 0, "{");
 
 	for (int i = 1; i < list_length(lexer->tokens); i++)
-		if (starts_assignment(parser, i) && ends_statement(parser, i - 1) &&
-			!looks_like_call(lexer, i + 2) && list_length(names) < MAX_OPERATORS)
+	{
+		depth += token_in(lex_peek(lexer, i), "{ _{") - lex_at(lexer, i, "}");
+		if (depth <= 0 && starts_assignment(parser, i) &&
+			ends_statement(parser, i - 1) && !looks_like_call(lexer, i + 2) &&
+			list_length(names) < MAX_OPERATORS)
 			names = lappend(names, lex_peek(lexer, i)->text);
+	}
 	return names;
 }
