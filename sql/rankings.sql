@@ -132,6 +132,8 @@ SELECT ds_algebra(:'top'), verdict(ds_algebra(:'top'), :'native');
 SELECT ds_algebra(:'native'), verdict(ds_algebra(:'native'), :'native');
 SELECT verdict(ds_algebra(query), query)
 FROM (VALUES ('SELECT x, row_number() OVER (ORDER BY -v, x) FROM (SELECT a + 1 x, v, v u, 7 FROM s) t')) t (query);
+SELECT ds_algebra(query), verdict(ds_algebra(query), query)
+FROM (VALUES ('SELECT row_number() OVER (ORDER BY v DESC) i FROM s ORDER BY i DESC LIMIT 2')) t (query);
 SELECT ds_algebra('SELECT rank() OVER (ORDER BY v) FROM s');
 SELECT ds_explain(:'top', format => 'spark');
 SELECT verdict(query, 'SELECT 1::int8'), verdict(query, ds_sql(query)), verdict(ds_algebra(query), ds_sql(query))

@@ -340,7 +340,11 @@ rank_phrase(Author *author, Rel *rel)
 	phrase = materialized(author, phrase_of(author, only_input(rel)));
 	phrase = exactly(author, phrase, NULL);
 	if (order != NIL)
+	{
+		/* Without parentheses it would take a later limit for its own. */
 		phrase = sorted(author, phrase, order);
+		phrase.tightness = TIGHT_LIMIT;
+	}
 	foreach(lc, phrase.values)
 		items = lappend(
 			items, item_text(author, lfirst(lc), NULL, phrase.captions, &captions));
