@@ -349,9 +349,26 @@ keyed_join(const Rel *join)
 	return make_join(left, JOIN_INNER, right_input(join), conjunction_of(keys));
 }
 
-static bool
-splitting_pays(const Rel *join, int ncases)
+/* Those that are about the right side alone. */
+static int
+count_exceptions(const Rel *join, const List *cases)
 {
+	int count = 0;
+	ListCell *lc;
+
+	foreach(lc, cases)
+		count += side_of(join, ((Case *) lfirst(lc))->tests) == 1;
+	return count;
+}
+
+/*
+ * An exception of a lone right row costs nothing unless it holds.  If one case is left,
+ * its keys or ranges may spare the reading of the left side.
+ */
+static bool
+splitting_pays(const Rel *join, const List *cases)
+{
+	int ncases = list_length(cases);
 	double (*estimate)(Rel *) =
 		ncases <= FEW_CASES ? estimate_unselected : estimate_rows;
 	Rel *keyed = keyed_join(join);
@@ -359,6 +376,9 @@ splitting_pays(const Rel *join, int ncases)
 				   estimate_join_keys(keyed);
 	double rows = estimate(left_input(join)) + estimate(right_input(join));
 
+	if (estimate_rows(right_input(join)) <= 1 &&
+		count_exceptions(join, cases) == ncases - 1)
+		return pairs > FEW_PAIRS;
 	return pairs > Max(FEW_PAIRS, PAIRS_PER_ROW * ncases * rows);
 }
 
@@ -371,7 +391,7 @@ split_if_it_pays(Rel *rel, void *context)
 	if (rel->kind != REL_JOIN || rel_is_volatile(rel))
 		return rel;
 	found = find_cases(rel, MAX_CASES);
-	if (list_length(found.cases) > 1 && splitting_pays(rel, list_length(found.cases)))
+	if (list_length(found.cases) > 1 && splitting_pays(rel, found.cases))
 		return split_join(rel, found);
 
 	/* Where columns are never NULL, an OR may have but one alternative left. */

@@ -13,6 +13,7 @@
 #include "nodes/makefuncs.h"
 
 #include "optimize/logic/logic.h"
+#include "rel/equality.h"
 #include "rel/fallible.h"
 #include "rel/subquery.h"
 
@@ -61,15 +62,24 @@ is_shared(const Dag *dag, const Rel *rel)
 	return dag_visit(dag, rel) != NULL && dag_shares(dag, rel);
 }
 
+/* A group has the rows with equal values, and none if there are none. */
+static bool
+lets_by(const Rel *rel, const Expr *test)
+{
+	if (rel->kind == REL_GROUP || rel->kind == REL_DISTINCT)
+		return (rel->kind == REL_DISTINCT || as_group(rel)->groups != NIL) &&
+			   respects_equality((Node *) test);
+	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
+		   rel->kind == REL_RENAME || rel->kind == REL_JOIN;
+}
+
 /* The input to whose own rows the test can go on, or -1. */
 static int
 next_input(const Dag *dag, const Rel *rel, const Expr *test)
 {
 	List *used;
 
-	if ((rel->kind != REL_SELECT && rel->kind != REL_PROJECT &&
-		 rel->kind != REL_RENAME && rel->kind != REL_JOIN) ||
-		is_shared(dag, rel) || rel_is_volatile(rel))
+	if (!lets_by(rel, test) || is_shared(dag, rel) || rel_is_volatile(rel))
 		return -1;
 	used = columns_at(rel_outputs(rel),
 					  position_list(bms_int_members(expr_positions(test),
@@ -96,12 +106,11 @@ test_for_input(const Rel *rel, int input, Foretest foretest)
 								  list_length(rel_input(rel, input)->columns))));
 }
 
-/* Puts the semijoin as far below rel as it can go, if that spares any join work. */
+/* Puts the semijoin as far below the left input of parent as it can go. */
 static void
-place_foretest(const Dag *dag, Rel *rel, Foretest foretest)
+place_foretest(const Dag *dag, Rel *parent, Foretest foretest)
 {
-	bool passed_join = false;
-	Rel *parent = NULL;
+	Rel *rel = left_input(parent);
 	int side = 0;
 
 	for (int input; (input = next_input(dag, rel, foretest.test)) >= 0;
@@ -109,13 +118,10 @@ place_foretest(const Dag *dag, Rel *rel, Foretest foretest)
 	{
 		CHECK_FOR_INTERRUPTS();
 		foretest.test = test_for_input(rel, input, foretest);
-		passed_join |= rel->kind == REL_JOIN && !appends_to_all(rel);
 		parent = rel;
 		side = input;
 	}
-	if (passed_join)
-		set_input(parent, side,
-				  make_join(rel, JOIN_SEMI, foretest.value, foretest.test));
+	set_input(parent, side, make_join(rel, JOIN_SEMI, foretest.value, foretest.test));
 }
 
 static void
@@ -134,7 +140,7 @@ anticipate_in(const Dag *dag, const Rel *selection, int *room)
 
 		if (doubts != NIL && !can_fail(presumed) && (*room)-- > 0)
 			place_foretest(
-				dag, left_input(left_input(join)),
+				dag, left_input(join),
 				(Foretest){lone_value(join), make_orclause(lappend(doubts, presumed))});
 	}
 }
