@@ -242,6 +242,57 @@ test_value(Scope *scope, const SubLink *link, List *guards, bool truth_only)
 	return exists_value(&scope->rel, &unnested.subquery, test);
 }
 
+/* Stands for the subquery's first column in a test. */
+static Expr *
+first_target(const SubLink *link)
+{
+	const Query *query = (const Query *) link->subselect;
+	Node *target = (Node *) linitial_node(TargetEntry, query->targetList)->expr;
+	Param *param = makeNode(Param);
+
+	param->paramkind = PARAM_SUBLINK;
+	param->paramid = 1;
+	param->paramtype = exprType(target);
+	param->paramtypmod = exprTypmod(target);
+	param->paramcollid = exprCollation(target);
+	param->location = -1;
+	return (Expr *) param;
+}
+
+/* Is it an ARRAY(SELECT ...) of scalars, which nothing would miss if it were not made?
+ */
+static bool
+is_mere_list(const Scope *scope, const SubLink *link)
+{
+	const Traits *traits;
+
+	if (!IsA(link, SubLink) || link->subLinkType != ARRAY_SUBLINK ||
+		find_source(scope, link) >= 0)
+		return false;
+	traits = &child_level(scope->level, link->subselect)->traits;
+	return !traits->can_fail && !traits->is_volatile &&
+		   exprType((Node *) first_target(link)) != exprType((Node *) link);
+}
+
+/* column = ANY (ARRAY(SELECT ...)) is an IN that was spelled for an index's sake. */
+static Expr *
+without_array(const Scope *scope, Expr *conjunct)
+{
+	const ScalarArrayOpExpr *test = (const ScalarArrayOpExpr *) conjunct;
+	SubLink *link;
+
+	if (!IsA(test, ScalarArrayOpExpr) || !IsA(linitial(test->args), Var) ||
+		find_source(scope, test) >= 0 || !is_mere_list(scope, lsecond(test->args)))
+		return conjunct;
+	link = memcpy(makeNode(SubLink), lsecond(test->args), sizeof(SubLink));
+	link->subLinkType = test->useOr ? ANY_SUBLINK : ALL_SUBLINK;
+	link->testexpr =
+		(Node *) make_opclause(test->opno, BOOLOID, false, linitial(test->args),
+							   first_target(link), InvalidOid, test->inputcollid);
+	set_opfuncid((OpExpr *) link->testexpr);
+	return (Expr *) link;
+}
+
 /* False, having done nothing, unless the conjunct is such a test or its negation. */
 bool
 filter_by_sublink(Scope *scope, Expr *conjunct)
@@ -254,7 +305,7 @@ filter_by_sublink(Scope *scope, Expr *conjunct)
 	for (; is_notclause(conjunct) && find_source(scope, conjunct) < 0;
 		 conjunct = get_notclausearg(conjunct))
 		negated = !negated;
-	link = (const SubLink *) conjunct;
+	link = (const SubLink *) without_array(scope, conjunct);
 	if (!IsA(link, SubLink) || link->subLinkType == EXPR_SUBLINK ||
 		find_source(scope, link) >= 0)
 		return false;
