@@ -119,6 +119,28 @@ SELECT name, verdict(q, q, 'text'), shortcuts(q) FROM query WHERE name IN ('join
 RESET ROLE;
 ALTER TABLE sale DISABLE ROW LEVEL SECURITY;
 
+-- A subquery's values are looked up too.  Several are an error only if a row meets them.
+SELECT q, verdict(q, q, 'text'), CASE WHEN verdict(q, q) !~ 'error' THEN tuples(q, 'sale') < 100 END FROM (VALUES
+    ('SELECT * FROM sale WHERE c = (SELECT c FROM customer WHERE name = ''c9'')'),
+    ('SELECT * FROM sale WHERE c = (SELECT c FROM customer WHERE name = ''none'')'),
+    ('SELECT * FROM sale WHERE c < (SELECT c FROM customer WHERE name = ''c4'')'),
+    ('SELECT * FROM sale WHERE c = (SELECT c FROM wanted)'),
+    ('SELECT * FROM sale WHERE s < 0 AND pad > (SELECT code FROM wanted)'),
+    ('SELECT c, sum(s) FROM sale GROUP BY c HAVING c = (SELECT c FROM customer WHERE name = ''c9'')'),
+    ('SELECT c, sum(s) FROM sale GROUP BY c HAVING c = (SELECT c FROM wanted)'),
+    ('SELECT count(*) FROM sale HAVING (SELECT c FROM wanted WHERE big = 7) = 8'),
+    ('SELECT * FROM sale WHERE c = ANY (ARRAY(SELECT c FROM wanted ORDER BY big))'),
+    ('SELECT * FROM sale WHERE c <> ALL (ARRAY(SELECT c FROM wanted))'),
+    ('SELECT * FROM sale WHERE NOT c = ANY (ARRAY(SELECT c FROM wanted WHERE big = 0))'),
+    ('SELECT * FROM sale WHERE c = ANY (ARRAY(SELECT ARRAY[c, 9] FROM wanted))')) t (q);
+
+-- A condition on a full join's merged column selects both sides.
+SELECT condition, verdict(q, q, 'text'), tuples(q, 'sale') < 100
+FROM unnest(ARRAY['c = 7', 'c > 4998', 'c IS NULL', 'c = 7 OR name = ''c8''', 'sale.c IS NULL']) condition,
+     format('SELECT * FROM customer FULL JOIN sale USING (c) WHERE %s', condition) q;
+SELECT verdict(q, 'SELECT name, s FROM customer JOIN sale USING (c) WHERE c = 7'), tuples(q, 'sale') < 100
+FROM (VALUES ('π name, s (σ c = 7 (customer ⟗ sale))')) t (q);
+
 --
 -- Only the first rows of each key are read, if the index has their order.
 --

@@ -375,6 +375,21 @@ wanted_of_own_rows(const Descent *descent)
 	return NIL;
 }
 
+/* Nothing else can enter a full join, whose sides are both padded. */
+static void
+take_merged_facts(Descent *descent, const List *staying)
+{
+	const Rel *join = descent->join;
+	List *above = list_concat(substitute_columns(staying, as_join(join)->targets),
+							  descent->above.safe);
+	List *facts =
+		infer_from_merged(descent->condition.safe, above, input_columns(join));
+
+	for (int side = 0; side < 2; side++)
+		descent->below[side].safe =
+			take_any(&facts, &(Passage){input_positions(join, side)});
+}
+
 static Rel *
 push_into_join(Pushing *pushing, Rel *rel, Conjuncts *staying)
 {
@@ -390,6 +405,8 @@ push_into_join(Pushing *pushing, Rel *rel, Conjuncts *staying)
 									input_columns(rel));
 	for (int side = 0; side < 2; side++)
 		take_safe_for_side(&descent, side, make_exprset(known));
+	if (as_join(rel)->type == JOIN_FULL)
+		take_merged_facts(&descent, staying->safe);
 	for (int side = 0; side < 2; side++)
 		take_risky_for_side(&descent, side);
 	right->safe = shift_columns(right->safe, 0, -nleft);

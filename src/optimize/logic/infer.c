@@ -146,6 +146,58 @@ infer_across(const List *condition, const List *known, const List *columns)
 	return inferred;
 }
 
+typedef struct Merger
+{
+	Expr *sides[2];
+	bool meets_others; /* has any column occurred outside their coalesce()? */
+} Merger;
+
+/* Puts the first side in the place of both. */
+static Node *
+unmerge(Node *node, Merger *merger)
+{
+	const List *args =
+		node && IsA(node, CoalesceExpr) ? ((CoalesceExpr *) node)->args : NIL;
+
+	if (list_length(args) == 2 && list_member(args, merger->sides[0]) &&
+		list_member(args, merger->sides[1]))
+		return (Node *) merger->sides[0];
+	merger->meets_others |= node && IsA(node, Var);
+	return expression_tree_mutator(node, unmerge, merger);
+}
+
+/*
+ * Above a full join on a = b, a fact about coalesce(a, b) holds of each: a row that
+ * fails it has only partners that do.
+ */
+List *
+infer_from_merged(const List *condition, const List *above, const List *columns)
+{
+	List *inferred = NIL;
+	ListCell *lc, *conjunct;
+
+	foreach(lc, condition)
+	{
+		Merger merger;
+		List *facts = NIL;
+
+		CHECK_FOR_INTERRUPTS();
+		foreach(conjunct, equates_like_columns(lfirst(lc), merger.sides) ? above : NIL)
+		{
+			Node *fact;
+
+			merger.meets_others = false;
+			fact = unmerge(lfirst(conjunct), &merger);
+			if (!merger.meets_others && !can_fail(fact))
+				facts = lappend(facts, fact);
+		}
+		facts = infer_across(list_make1(lfirst(lc)), facts, columns);
+		inferred = list_concat(list_concat(inferred, facts),
+							   infer_across(list_make1(lfirst(lc)), facts, columns));
+	}
+	return inferred;
+}
+
 /* ------------------------------------------------------------ what is known */
 
 static List *known_of(Knowledge *knowledge, const Rel *rel);

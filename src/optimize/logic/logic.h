@@ -34,6 +34,8 @@ extern Knowledge *make_knowledge(const Dag *dag);
 extern List *known_of_inputs(Knowledge *knowledge, const Rel *rel);
 extern List *infer_across(const List *condition, const List *known,
 						  const List *columns);
+extern List *infer_from_merged(const List *condition, const List *above,
+							   const List *columns);
 
 /* lone.c */
 extern Rel *anticipate_lone_values(Rel *root);
