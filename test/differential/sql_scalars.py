@@ -139,6 +139,8 @@ class Scope(Scalars):
     def value(self) -> Scalar:
         if self._nests(0.7):
             return self._lower(self._nested_value([*Kind]))
+        if not self.refs:
+            return self._lower(self.constant_of(Kind.INT))
         # Beside IN and in GROUP BY, ROW() would stand for its fields.
         while (value := super().value()).kind == Kind.RECORD:
             pass
