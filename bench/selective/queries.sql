@@ -21,6 +21,10 @@ SELECT * FROM orders o WHERE day = 77 AND NOT EXISTS (SELECT FROM line l WHERE l
 SELECT * FROM ds_eval($$ π oid, total (σ feast = 'winter' (holiday) ⋈ archive) $$);
 SELECT oid, total FROM archive WHERE day = (SELECT day FROM holiday WHERE feast = 'winter');
 
+-- subquery: the orders of a customer that a subquery finds
+SELECT * FROM ds_eval($$ SELECT * FROM orders WHERE cid = (SELECT cid FROM customer WHERE name = 'customer 77') $$);
+SELECT * FROM orders WHERE cid = (SELECT cid FROM customer WHERE name = 'customer 77');
+
 -- view: a lookup through a view
 SELECT * FROM ds_spending WHERE cid = 77;
 SELECT * FROM spending WHERE cid = 77;
