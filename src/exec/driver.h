@@ -24,6 +24,7 @@ extern Shuffle *open_result(Process *leader);
 
 /* trial.c */
 extern Cost passing_cost(const Stream *stream, double rows);
+extern void note_surprise(Process *process, double factor);
 extern void run_alone(Process *leader);
 extern Process *run_trials(const Process *leader);
 

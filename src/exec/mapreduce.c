@@ -219,6 +219,7 @@ static void
 shuffle_first_label(Job *job)
 {
 	Part whole;
+	double npairs;
 
 	for (int label = 0; label < 2; label++)
 		job->npairs[label] = estimate_pairs(job->reducer, label, NIL);
@@ -232,7 +233,10 @@ shuffle_first_label(Job *job)
 	shuffle_pairs(job, job->first);
 	await_shuffle(job->process, job->shuffle, PHASE_MAP_FIRST);
 	whole = shuffle_whole(job->shuffle);
-	job->npairs[job->first] = (double) part_volume(&whole, job->first).rows;
+	npairs = (double) part_volume(&whole, job->first).rows;
+	if (npairs > FEW_PAIRS)
+		note_surprise(job->process, npairs / Max(job->npairs[job->first], 1));
+	job->npairs[job->first] = npairs;
 }
 
 /*

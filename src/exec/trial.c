@@ -32,6 +32,9 @@
 #define LONG_TRIAL 12
 #define SHORT_TRIAL 0.25
 
+/* An input that is so many times its estimate shows that to be worthless. */
+#define SURPRISE 16
+
 #define FIRST_SCALE 4
 #define SCALE_STEP 16
 
@@ -169,6 +172,14 @@ choose_budget(const Process *leader)
 	for (int id = 0; id < list_length(leader->program->streams); id++)
 		all += leader->sources[id].cost;
 	return Max(Max(budget, start), all * EARLY_END_SHARE);
+}
+
+/* A long trial for want of workers rests on the estimates, and falls with them. */
+void
+note_surprise(Process *process, double factor)
+{
+	if (process->trial && factor > SURPRISE && !may_end_early(process))
+		give_up(process->trial);
 }
 
 /* A process like the leader that has done the whole run, or NULL. */
