@@ -4,7 +4,7 @@
 
 CREATE TABLE customer (c int PRIMARY KEY, name text, region int);
 CREATE TABLE sale (s bigint PRIMARY KEY, c int, code text, small smallint, amount numeric, pad text)
-    WITH (fillfactor = 70);
+    WITH (fillfactor = 70, autovacuum_enabled = off);
 CREATE TABLE item (s bigint, line int, qty int, PRIMARY KEY (s, line));
 INSERT INTO customer SELECT i, 'c' || i, i % 50 FROM generate_series(1, 5000) i;
 INSERT INTO sale SELECT i, nullif(i % 5000, 0), 'k' || i % 5000, i % 5000, i % 5000 / 10.0, repeat('x', 40)
