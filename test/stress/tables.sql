@@ -18,8 +18,7 @@ INSERT INTO query VALUES
     ('π a, c (r ⟗ s)', 'SELECT DISTINCT a, c FROM r FULL JOIN s USING (b)'),
     ('σ a < 9 (r) ⋉ s', 'SELECT * FROM r WHERE a < 9 AND b IN (SELECT b FROM s)'),
     ('γ c; sum(amount), count(distinct b) (r ⋈ s)',
-     'SELECT c, sum(amount), count(DISTINCT b)
-      FROM r JOIN (SELECT DISTINCT * FROM s) s USING (b) GROUP BY c'),
+     'SELECT c, sum(amount), count(DISTINCT b) FROM r JOIN s USING (b) GROUP BY c'),
     ('γ b; percentile_disc(0.5) within group (order by amount) (r)',
      'SELECT b, percentile_disc(0.5) WITHIN GROUP (ORDER BY amount) FROM r GROUP BY b');
 
