@@ -405,8 +405,7 @@ read_range(Visit *visit, const Range *range, int nprocesses)
 	if (visit->access.kind == ACCESS_PLANNED)
 		read_planned(visit, range);
 	else if (visit->lookup && range->number < nshares)
-		look_up_share(visit->process, visit->lookup, range->number, nshares,
-					  visit->scanner);
+		look_up_share(visit->lookup, range->number, nshares, visit->scanner);
 }
 
 /* The fewest keys come first, so that they set the price for the others to beat. */

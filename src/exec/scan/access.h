@@ -96,8 +96,7 @@ extern Lookup *begin_lookup(const Process *process, IndexMatch *match, Relation 
 
 /* The result is exact only if it is below the ceiling. */
 extern Cost lookup_cost(Lookup *lookup, Cost ceiling);
-extern void look_up_share(Process *process, Lookup *lookup, int share, int nshares,
-						  Scanner *scanner);
+extern void look_up_share(Lookup *lookup, int share, int nshares, Scanner *scanner);
 extern void end_lookup(Lookup *lookup);
 
 #endif /* DSQUERY_EXEC_SCAN_ACCESS_H */

@@ -409,9 +409,9 @@ find_top(Lookup *lookup, Scanner *scanner)
 }
 
 void
-look_up_share(Process *process, Lookup *lookup, int share, int nshares,
-			  Scanner *scanner)
+look_up_share(Lookup *lookup, int share, int nshares, Scanner *scanner)
 {
+	const Process *process = lookup->process;
 	int first = (int) ((int64) lookup->count * share / nshares);
 	int end = (int) ((int64) lookup->count * (share + 1) / nshares);
 
