@@ -158,7 +158,6 @@ extern char *item_text(Author *author, const Expr *value, const char *name,
 					   const List *input, List **output);
 extern char *computed_item(Author *author, const Expr *value, const char *wish,
 						   const List *input, List **output);
-extern Var *var_at(const Column *column, int position);
 extern Phrase narrowed(Author *author, Phrase phrase, bool all);
 extern Phrase repeatable(Author *author, Phrase phrase);
 extern Phrase settled(Author *author, Phrase phrase);

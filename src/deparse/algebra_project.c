@@ -80,12 +80,6 @@ computed_item(Author *author, const Expr *value, const char *wish, const List *i
 
 /* --------------------------------------------------------------- projections */
 
-Var *
-var_at(const Column *column, int position)
-{
-	return shift_columns(column_var(list_make1((Column *) column), 0), 0, position);
-}
-
 /* For the caption that has become of the value. */
 static Var *
 caption_var(const Expr *value, int position)

@@ -47,12 +47,16 @@ column_of_expr(const char *name, const Expr *expr)
 }
 
 Var *
-column_var(const List *columns, int position)
+var_at(const Column *column, int position)
 {
-	const Column *column = column_at(columns, position);
-
 	return makeVar(COLUMN_VARNO, (AttrNumber) (position + 1), column->type,
 				   column->typmod, column->collation, 0);
+}
+
+Var *
+column_var(const List *columns, int position)
+{
+	return var_at(column_at(columns, position), position);
 }
 
 List *

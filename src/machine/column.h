@@ -33,6 +33,7 @@ var_position(const Var *var)
 
 extern Column *make_column(const char *name, Oid type, int32 typmod, Oid collation);
 extern Column *column_of_expr(const char *name, const Expr *expr);
+extern Var *var_at(const Column *column, int position);
 extern Var *column_var(const List *columns, int position);
 extern List *columns_at(const List *columns, const List *positions);
 extern List *vars_at(const List *columns, const List *positions);

@@ -18,13 +18,6 @@
 
 /* ------------------------------------------------------------------- flows */
 
-static Var *
-var_at(const Column *column, int position)
-{
-	return makeVar(COLUMN_VARNO, (AttrNumber) (position + 1), column->type,
-				   column->typmod, column->collation, 0);
-}
-
 /* Column i of the stream is column origins[i] of the node. */
 Flow
 make_flow(Stream *stream, const List *columns, const List *origins)
