@@ -51,7 +51,7 @@ endif
 
 $(OBJS) $(TEST_OBJS): $(wildcard src/*.h src/*/*.h src/*/*/*.h test/module/*.h)
 
-$(TEST_MODULE): $(TEST_OBJS) $(filter-out src/api/%,$(OBJS))
+$(TEST_MODULE): $(TEST_OBJS) $(filter-out src/api/% src/accelerate/% src/load/%,$(OBJS))
 	$(LINK.shared) -o $@ $^ $(LDFLAGS) $(LDFLAGS_SL) $(SHLIB_LINK)
 
 test-module: $(if $(TEST_OBJS),$(TEST_MODULE))

@@ -34,10 +34,27 @@
 #if PG_VERSION_NUM >= 180000
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
-#define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0)
+#define RUN_ONCE_PARAMETER
+#define RUN_ONCE_ARGUMENT
+#define NOT_ONCE
 #else
-#define executor_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, false)
+#define RUN_ONCE_PARAMETER , bool execute_once
+#define RUN_ONCE_ARGUMENT , execute_once
+#define NOT_ONCE , false
 #endif
+
+/* run is ExecutorRun, or standard_ExecutorRun. */
+#define run_to_end(run, query) run(query, ForwardScanDirection, 0 NOT_ONCE)
+
+/* From 18 on, the statistics count a statement's workers. */
+static inline void
+count_workers(EState *estate, int nplanned, int nlaunched)
+{
+#if PG_VERSION_NUM >= 180000
+	estate->es_parallel_workers_to_launch += nplanned;
+	estate->es_parallel_workers_launched += nlaunched;
+#endif
+}
 
 #if PG_VERSION_NUM >= 180000
 #define collation_orders_as_c(oid) (pg_newlocale_from_collation(oid)->collate_is_c)

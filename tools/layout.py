@@ -31,6 +31,8 @@ FOLDERS: dict[str, list[str]] = {
     "show": ["machine"],
     "spark": ["show", "rel"],
     "api": ["plan", "deparse", "exec", "spark"],
+    "accelerate": ["api"],
+    "load": ["accelerate"],
 }
 MAX_C_FILES = 25
 

@@ -17,15 +17,17 @@
 #include "exec/exec.h"
 #include "plan/plan.h"
 
-/* init.c: the settings of the moment */
+/* settings.c: the settings of the moment */
 typedef enum Acceleration
 {
 	ACCELERATE_OFF,
+	ACCELERATE_AUTO,
 	ACCELERATE_ALWAYS
 } Acceleration;
 
 extern Acceleration current_acceleration(void);
 extern PlanSettings current_plan_settings(void);
+extern bool aims_at_speed(void);
 extern RunOptions current_run_options(void);
 
 /* argument.c */
@@ -90,10 +92,10 @@ extern PGDLLEXPORT Datum ds_rows(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_rows_support(PG_FUNCTION_ARGS);
 
 /* What _PG_init() calls. */
+extern void define_settings(void);
 extern void install_second_analysis(void);
 extern void install_catalog_guard(void);
 extern void install_scan(void);
 extern void install_path_hook(void);
-extern void install_planner_hook(void);
 
 #endif /* DSQUERY_API_API_H */

@@ -147,7 +147,7 @@ run_native(const Comparison *comparison, Tuplestorestate *rows)
 							InvalidSnapshot, make_receiver(rows), NULL, NULL, 0);
 	ExecutorStart(query, 0);
 	columns = columns_of(query->tupDesc);
-	executor_run_to_end(query);
+	run_to_end(ExecutorRun, query);
 	ExecutorFinish(query);
 	ExecutorEnd(query);
 	FreeQueryDesc(query);

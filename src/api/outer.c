@@ -412,15 +412,6 @@ suits_column_list(const Site *site, int width)
 	return true;
 }
 
-/* Other plans are there to show what the paper makes of the query as it was written. */
-static bool
-aims_at_speed(void)
-{
-	PlanSettings settings = current_plan_settings();
-
-	return settings.goal == PLAN_FAST && settings.model == MODEL_DSTJ;
-}
-
 static bool
 changes_nothing(const Narrowing *narrowing, int width)
 {

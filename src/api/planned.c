@@ -26,7 +26,8 @@ enum
 	PLANNED_COLUMNS,   /* a Var for each of the source's */
 	PLANNED_NARROWING, /* or NIL */
 	PLANNED_PROGRAM,
-	PLANNED_PREMISES
+	PLANNED_PREMISES,
+	PLANNED_UNDERSTUDY /* if there is one: its plan, and the most rows that it serves */
 };
 
 /* A source on its way to a Program. */
@@ -36,6 +37,7 @@ typedef struct Job
 	const BoundQuery *query;
 	const Narrowing *narrowing;
 	PlanSettings settings;
+	Rel *tree; /* of plain SQL, once it has been optimized */
 	Program *program;
 } Job;
 
@@ -82,7 +84,7 @@ compile_plain_sql(Job *job)
 {
 	bind_source(job);
 	if (has_work_for_rounds(job->query->root))
-		job->program = try_plan_query(job->query, &job->settings);
+		job->program = try_plan_query(job->query, &job->settings, &job->tree);
 }
 
 static List *
@@ -196,15 +198,36 @@ plan_call(PlannerInfo *root, FuncExpr *call, const BoundQuery *query,
 	return job.program;
 }
 
-Program *
-plan_plain_sql(PlannerInfo *root, Query *statement, List **planned)
+const char *
+plan_plain_sql(PlannerInfo *root, Query *statement, PlainPlan *plan)
 {
 	Job job = {(Node *) statement, .settings = current_plan_settings()};
 
 	do_for_statement(root, compile_plain_sql, &job);
-	if (job.program != NULL)
-		*planned = job_to_nodes(&job);
-	return job.program;
+	if (job.program == NULL)
+		return job.tree ? "dsquery.model does not admit it"
+						: "the rounds would have nothing to do";
+	*plan = (PlainPlan){job.tree, job.program, job_to_nodes(&job)};
+	return NULL;
+}
+
+void
+add_understudy(PlainPlan *plan, PlannedStmt *native, double nrows)
+{
+	plan->planned =
+		lappend(plan->planned,
+				list_make2(native, makeInteger((int) Min(nrows, PG_INT32_MAX))));
+}
+
+PlannedStmt *
+understudy_for(const List *planned, uint64 nrows)
+{
+	const List *understudy = list_length(planned) > PLANNED_UNDERSTUDY
+								 ? list_nth(planned, PLANNED_UNDERSTUDY)
+								 : NIL;
+
+	return understudy && nrows <= intVal(lsecond(understudy)) ? linitial(understudy)
+															  : NULL;
 }
 
 static void
@@ -239,6 +262,8 @@ add_to_statement(PlannerInfo *root, const List *planned)
 
 	foreach(lc, program_plans(program_from_nodes(list_nth(planned, PLANNED_PROGRAM))))
 		add_leaf(root, lfirst(lc));
+	if (understudy_for(planned, 1))
+		add_leaf(root, understudy_for(planned, 1));
 }
 
 /* The statement was analysed for the old columns, and a cast could round the new. */
@@ -255,7 +280,7 @@ require_same_columns(const List *planned, const BoundQuery *query)
 static void
 recompile_plain_sql(Job *job)
 {
-	if ((job->program = try_plan_query(job->query, &job->settings)) != NULL)
+	if ((job->program = try_plan_query(job->query, &job->settings, NULL)) != NULL)
 		return;
 	job->settings.model = MODEL_DSTJ;
 	job->program = plan_query(job->query, &job->settings);

@@ -7,6 +7,7 @@
 #ifndef DSQUERY_API_PLANNED_H
 #define DSQUERY_API_PLANNED_H
 
+#include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
 
 #include "plan/narrow.h"
@@ -18,8 +19,19 @@ extern const BoundQuery *bind_call(PlannerInfo *root, FuncExpr *call);
 extern Program *plan_call(PlannerInfo *root, FuncExpr *call, const BoundQuery *query,
 						  const Narrowing *narrowing, List **planned);
 
-/* For a rewritten Query.  NULL leaves it to PostgreSQL. */
-extern Program *plan_plain_sql(PlannerInfo *root, Query *statement, List **planned);
+typedef struct PlainPlan
+{
+	Rel *tree; /* as it was compiled */
+	Program *program;
+	List *planned;
+} PlainPlan;
+
+/* For a rewritten Query.  Returns NULL, or why it must be left to PostgreSQL. */
+extern const char *plan_plain_sql(PlannerInfo *root, Query *statement, PlainPlan *plan);
+
+/* PostgreSQL's own plan, for a caller that asks for no more than so many rows. */
+extern void add_understudy(PlainPlan *plan, PlannedStmt *native, double nrows);
+extern PlannedStmt *understudy_for(const List *planned, uint64 nrows);
 
 /* How many queries are being compiled around the statement that is being planned. */
 extern int planning_depth(void);
@@ -40,5 +52,8 @@ extern CustomScan *make_rounds_scan(List *planned, List *arguments, int width,
 									bool ordinality);
 extern bool changes_during_run(Node *node, void *context);
 extern Cost rounds_cost(const Program *program);
+
+/* Tells the top node of a statement, which may be another's, that few are asked for. */
+extern void expect_rows(CustomScanState *node, uint64 nrows);
 
 #endif /* DSQUERY_API_PLANNED_H */

@@ -58,6 +58,7 @@ typedef struct RoundsState
 	Rerun *rerun;	 /* or NULL */
 	Run *run;		 /* NULL until the first row is wanted */
 	bool is_current; /* is there a run, for the arguments as they are now? */
+	QueryDesc *understudy; /* PostgreSQL's own plan, if that has stepped in */
 
 	int nfunction_columns;
 	bool ordinality;
@@ -69,6 +70,17 @@ static TupleDesc
 first_columns(const CustomScan *scan, int count)
 {
 	return ExecTypeFromTL(list_truncate(list_copy(scan->custom_scan_tlist), count));
+}
+
+static void
+begin_run(RoundsState *state, Program *program)
+{
+	const RunCounters *counters;
+
+	state->run = start_run(program);
+	counters = run_counters(state->run);
+	count_workers(state->scan.ss.ps.state, counters->workers_planned,
+				  counters->workers_launched);
 }
 
 /* ------------------------------------------------------------------ arguments */
@@ -204,9 +216,51 @@ run_again(RoundsState *state)
 	program = program_from_nodes(rerun->program);
 	set_parameters(program, rerun->values);
 	opened = open_as(program, rerun->opener);
-	state->run = start_run(program);
+	begin_run(state, program);
 	close_leaves(opened);
 	MemoryContextSwitchTo(caller);
+}
+
+/* -------------------------------------------------------------- the understudy */
+
+static TupleTableSlot *
+next_native_row(PlanState *node)
+{
+	const QueryDesc *query = ((RoundsState *) node)->understudy;
+	EState *estate = query->estate;
+	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
+	TupleTableSlot *slot;
+
+	ResetPerTupleExprContext(estate);
+	slot = ExecProcNode(query->planstate);
+	if (estate->es_junkFilter && !TupIsNull(slot))
+		slot = ExecFilterJunk(estate->es_junkFilter, slot);
+	MemoryContextSwitchTo(caller);
+	return slot;
+}
+
+static void
+start_understudy(RoundsState *state, PlannedStmt *native)
+{
+	EState *estate = state->scan.ss.ps.state;
+	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
+
+	state->understudy =
+		CreateQueryDesc(native, estate->es_sourceText, estate->es_snapshot,
+						InvalidSnapshot, None_Receiver, estate->es_param_list_info,
+						estate->es_queryEnv, 0);
+	standard_ExecutorStart(state->understudy, EXEC_FLAG_SKIP_TRIGGERS);
+	ExecSetExecProcNode(&state->scan.ss.ps, next_native_row);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+end_understudy(QueryDesc *query)
+{
+	ExecShutdownNode(query->planstate);
+	standard_ExecutorFinish(query);
+	standard_ExecutorEnd(query);
+	FreeQueryDesc(query);
 }
 
 /* -------------------------------------------------------------------- the node */
@@ -255,7 +309,7 @@ run_rounds(RoundsState *state)
 	MemoryContext caller = MemoryContextSwitchTo(state->scan.ss.ps.state->es_query_cxt);
 
 	if (state->rerun == NULL)
-		state->run = start_run(state->program);
+		begin_run(state, state->program);
 	else if (update_values(state) || state->run == NULL)
 		run_again(state);
 	state->is_current = true;
@@ -361,6 +415,8 @@ end_scan(CustomScanState *node)
 
 	if (state->run)
 		run_end(state->run);
+	if (state->understudy)
+		end_understudy(state->understudy);
 	close_leaves(state->opened);
 }
 
@@ -386,6 +442,12 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 	char *shown =
 		show_text(state->program, state->run ? run_counters(state->run) : NULL);
 
+	if (state->understudy)
+	{
+		ExplainPropertyText("Left to PostgreSQL", "only the first rows were asked for",
+							es);
+		return;
+	}
 	if (state->rerun)
 		explain_arguments(castNode(CustomScan, node->ss.ps.plan), ancestors, es);
 	if (es->format != EXPLAIN_FORMAT_TEXT)
@@ -435,11 +497,27 @@ make_rounds_scan(List *planned, List *arguments, int width, bool ordinality)
 	return scan;
 }
 
+void
+expect_rows(CustomScanState *node, uint64 nrows)
+{
+	RoundsState *state = (RoundsState *) node;
+	const CustomScan *scan = castNode(CustomScan, node->ss.ps.plan);
+	PlannedStmt *native;
+
+	if (node->methods != &exec_methods || state->run || state->understudy)
+		return;
+	native = understudy_for(list_nth(scan->custom_private, PRIVATE_PLANNED), nrows);
+	if (native)
+		start_understudy(state, native);
+}
+
 /* All rounds are over before the first row. */
 Cost
 rounds_cost(const Program *program)
 {
-	return RUN_COST + program_cost(program);
+	RunCost cost = forecast_run(program);
+
+	return RUN_COST + cost.serial + cost.shared;
 }
 
 void

@@ -30,6 +30,15 @@ extern void close_leaves(const List *leaves);
  */
 extern void check_program(const Program *program, int flags);
 
+/* What a run should cost until its result waits to be read. */
+typedef struct RunCost
+{
+	Cost serial; /* what only the leader can do */
+	Cost shared;
+} RunCost;
+
+extern RunCost forecast_run(const Program *program);
+
 /*
  * Runs all rounds.  On return the workers are gone, parallel mode is over, and
  * the result waits to be read.  The Run lives in a child of the current memory

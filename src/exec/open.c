@@ -80,6 +80,10 @@ program_check_functions(const Program *program)
 	check_calls((Node *) program_expressions(program, false), NULL);
 }
 
+/*
+ * Like a subplan, a leaf is a part of its statement.  The executor's hooks would take
+ * it for one of its own, and auto_explain would log it.
+ */
 static QueryDesc *
 start_plan(const Program *program, PlannedStmt *plan, QueryEnvironment *environment,
 		   int flags)
@@ -88,7 +92,7 @@ start_plan(const Program *program, PlannedStmt *plan, QueryEnvironment *environm
 		CreateQueryDesc(plan, "", GetActiveSnapshot(), InvalidSnapshot, None_Receiver,
 						program->parameters, environment, 0);
 
-	ExecutorStart(query, flags);
+	standard_ExecutorStart(query, flags);
 	return query;
 }
 
@@ -102,7 +106,7 @@ start_leaf(const Program *program, const Stream *stream, int flags)
 static void
 end_plan(QueryDesc *query)
 {
-	ExecutorEnd(query);
+	standard_ExecutorEnd(query);
 	end_native_environment(query->queryEnv);
 	FreeQueryDesc(query);
 }
@@ -177,7 +181,7 @@ close_leaves(const List *leaves)
 
 		foreach(plan, lappend(leaf->started_ends, leaf->started))
 		{
-			ExecutorFinish(lfirst(plan));
+			standard_ExecutorFinish(lfirst(plan));
 			end_plan(lfirst(plan));
 		}
 		leaf->started = NULL;

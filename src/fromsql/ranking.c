@@ -12,23 +12,13 @@
 
 #include "fromsql/scope.h"
 #include "rel/equality.h"
+#include "rel/native.h"
 
 typedef struct Ranking
 {
 	WindowFunc *call;
 	const WindowClause *window;
 } Ranking;
-
-static const WindowClause *
-window_of(const Query *query, const WindowFunc *call)
-{
-	ListCell *lc;
-
-	foreach(lc, query->windowClause)
-		if (lfirst_node(WindowClause, lc)->winref == call->winref)
-			return lfirst(lc);
-	elog(ERROR, "window %u not found", call->winref);
-}
 
 /* A frame changes no rank, but its offsets may raise errors. */
 static bool

@@ -10,7 +10,10 @@
 
 #include <math.h>
 
+#include "access/genam.h"
+#include "access/htup_details.h"
 #include "access/relation.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_class.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -28,9 +31,6 @@
 #define INDEX_DESCENT (80 * cpu_operator_cost)
 #define PROBED_PAGE (0.04 * random_page_cost)
 #define PROBED_TUPLE (3 * cpu_tuple_cost)
-
-/* An operator, or a test by a sieve, for one row of a batch. */
-#define BATCHED_OPERATOR (0.3 * cpu_operator_cost)
 
 /* PostgreSQL's own planner draws the line here, in make_sort_input_target(). */
 #define DEAR_FUNCTION (10 * cpu_operator_cost)
@@ -64,6 +64,26 @@ estimate_table_size(Oid relid)
 		estimate_rel_size(relation, NULL, &pages, &tuples, &visible);
 	relation_close(relation, NoLock);
 	return (TableSize){pages, tuples};
+}
+
+bool
+attribute_leads_index(Oid relid, int attnum)
+{
+	Relation heap = relation_open(relid, AccessShareLock);
+	bool leads = false;
+	ListCell *lc;
+
+	foreach(lc, RelationGetIndexList(heap))
+	{
+		Relation index = index_open(lfirst_oid(lc), AccessShareLock);
+
+		leads |= index->rd_rel->relam == BTREE_AM_OID && index->rd_index->indisvalid &&
+				 index->rd_index->indkey.values[0] == attnum &&
+				 heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL);
+		index_close(index, NoLock);
+	}
+	relation_close(heap, NoLock);
+	return leads;
 }
 
 int
@@ -104,6 +124,13 @@ Cost
 workers_cost(void)
 {
 	return Min(parallel_setup_cost, min_parallel_table_scan_size * seq_page_cost);
+}
+
+/* As get_parallel_divisor(). */
+double
+parallel_speedup(int nworkers)
+{
+	return Max(nworkers + parallel_leader_participation * Max(1 - 0.3 * nworkers, 0), 1);
 }
 
 static bool
@@ -215,115 +242,4 @@ Cost
 sort_cost(Traffic rows)
 {
 	return shuffle_cost(rows) + rows.rows * log2(Max(rows.rows, 2)) * cpu_operator_cost;
-}
-
-/* ---------------------------------------------------------------- programs */
-
-static int
-row_width(const List *columns)
-{
-	int width = 0;
-	ListCell *lc;
-
-	foreach(lc, columns)
-		width += column_width(lfirst(lc));
-	return width;
-}
-
-static Traffic
-label_traffic(const Reducer *reducer, int label)
-{
-	Traffic pairs = {0, row_width(pair_columns(reducer, label))};
-	ListCell *lc;
-
-	foreach(lc, reducer->mappers)
-		if (((Mapper *) lfirst(lc))->label == label)
-			pairs.rows += ((Mapper *) lfirst(lc))->input->rows;
-	return pairs;
-}
-
-static Traffic
-all_traffic(const Reducer *reducer)
-{
-	Traffic all = {0, 0};
-
-	for (int label = 0; label < list_length(reducer->labels); label++)
-	{
-		Traffic own = label_traffic(reducer, label);
-
-		all = (Traffic){all.rows + own.rows, Max(all.width, own.width)};
-	}
-	return all;
-}
-
-static Cost
-two_labels_cost(const Reducer *reducer, double nemitted)
-{
-	Traffic pairs[2] = {label_traffic(reducer, 0), label_traffic(reducer, 1)};
-	Traffic first = pairs[pairs[1].rows <= pairs[0].rows];
-	Traffic second = pairs[pairs[1].rows > pairs[0].rows];
-
-	if (reducer->key == NIL && reducer_traits(reducer->kind).pairs_labels)
-		return match_cost(first, second, true, first.rows * second.rows);
-	return match_cost(first, second, is_worth_replicating(first.rows, second.rows, 1),
-					  nemitted);
-}
-
-static Cost
-reducer_cost(const Reducer *reducer)
-{
-	double nemitted =
-		reducer->outputs ? ((Stream *) linitial(reducer->outputs))->rows : 0;
-
-	switch (reducer->kind)
-	{
-		case REDUCER_FOLD:
-			return fold_cost(all_traffic(reducer), nemitted,
-							 list_length(reducer->fold.aggregates));
-		case REDUCER_RANKER:
-			return sort_cost(all_traffic(reducer));
-		case REDUCER_AUTOMATON:
-		case REDUCER_TRANSDUCER:
-		case REDUCER_JOINER:
-			break;
-	}
-	if (list_length(reducer->labels) == 2)
-		return two_labels_cost(reducer, nemitted);
-	return fold_cost(all_traffic(reducer), nemitted, 0);
-}
-
-static Cost
-stream_cost(const Stream *stream)
-{
-	switch (stream->kind)
-	{
-		case STREAM_LEAF:
-		case STREAM_NATIVE:
-			return leaf_cost(stream->leaf);
-		case STREAM_FILTER:
-		case STREAM_PROJECT:
-		case STREAM_CELLS:
-			return stream->input->rows * list_length(stream->exprs) * BATCHED_OPERATOR;
-		case STREAM_VALUES:
-		case STREAM_OUTPUT:
-		case STREAM_KEPT:
-			break;
-	}
-	return emit_cost((Traffic){stream->rows, row_width(stream->columns)});
-}
-
-Cost
-program_cost(const Program *program)
-{
-	const Stream *result = program->result;
-	Cost cost = 0;
-	ListCell *lc;
-
-	foreach(lc, program->streams)
-		cost += stream_cost(lfirst(lc));
-	foreach(lc, program->reducers)
-		cost += reducer_cost(lfirst(lc));
-	if (program->order != NIL)
-		cost += sort_cost((Traffic){result->rows, row_width(result->columns)});
-	return cost;
 }

@@ -10,6 +10,12 @@
 
 #include "machine/machine.h"
 
+/* An operator, or a test by a sieve, for one row of a batch. */
+#define BATCHED_OPERATOR (0.3 * cpu_operator_cost)
+
+/* A row that goes from us to PostgreSQL's executor, or the other way. */
+#define HANDED_ROW (0.7 * cpu_tuple_cost)
+
 typedef struct TableSize
 {
 	double pages;
@@ -27,6 +33,9 @@ typedef struct Traffic
 extern TableSize estimate_table_size(Oid relid);
 extern int column_width(const Column *column);
 
+/* Is it the first column of a B-tree that has all the table's rows? */
+extern bool attribute_leads_index(Oid relid, int attnum);
+
 /* Reading all of a table. */
 extern Cost scan_cost(double pages, double tuples);
 
@@ -42,6 +51,9 @@ extern Cost listing_cost(double npairs);
 
 /* Starting workers, by the settings that say when PostgreSQL would. */
 extern Cost workers_cost(void);
+
+/* How many times sooner work is done that the leader and so many workers share. */
+extern double parallel_speedup(int nworkers);
 
 /* Has it no volatile function, and none that is declared to be dear? */
 extern bool is_repeatable_expr(Node *expr);
@@ -65,7 +77,14 @@ extern Cost match_cost(Traffic first, Traffic second, bool replicated, double nm
 extern Cost fold_cost(Traffic pairs, double nkeys, int naggregates);
 extern Cost sort_cost(Traffic rows);
 
-/* Up to its first row, which is all its rounds.  It counts on no sieve and no probe. */
-extern Cost program_cost(const Program *program);
+/* expr_cost.c.  For one row.  Also takes a List, and leaves subplans out. */
+typedef struct ExprCost
+{
+	Cost batched;
+	Cost native;			/* in PostgreSQL's executor, without aggregates */
+	Cost native_aggregates; /* for each of their rows */
+} ExprCost;
+
+extern ExprCost expr_cost(const void *expr);
 
 #endif /* DSQUERY_MACHINE_COST_H */

@@ -46,7 +46,8 @@ static bool
 same_limit(const RelLimit *a, const RelLimit *b)
 {
 	return same_order(a->order, b->order) && equal(a->keys, b->keys) &&
-		   equal(a->count, b->count) && a->with_ties == b->with_ties;
+		   equal(a->count, b->count) && a->with_ties == b->with_ties &&
+		   a->is_checked == b->is_checked;
 }
 
 static bool

@@ -37,6 +37,7 @@
 #include "utils/selfuncs.h"
 
 #include "compat.h"
+#include "machine/cost.h"
 #include "optimize/statistics.h"
 #include "rel/fallible.h"
 #include "rel/keys.h"
@@ -220,22 +221,8 @@ selection_is_guessed(Rel *table)
 bool
 leads_an_index(const Rel *table, int position)
 {
-	Relation heap = relation_open(as_table(table)->relid, AccessShareLock);
-	int attnum = list_nth_int(as_table(table)->attnums, position);
-	bool leads = false;
-	ListCell *lc;
-
-	foreach(lc, RelationGetIndexList(heap))
-	{
-		Relation index = index_open(lfirst_oid(lc), AccessShareLock);
-
-		leads |= index->rd_rel->relam == BTREE_AM_OID && index->rd_index->indisvalid &&
-				 index->rd_index->indkey.values[0] == attnum &&
-				 heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL);
-		index_close(index, NoLock);
-	}
-	relation_close(heap, NoLock);
-	return leads;
+	return attribute_leads_index(as_table(table)->relid,
+								 list_nth_int(as_table(table)->attnums, position));
 }
 
 /*

@@ -10,14 +10,15 @@
 #include "plan/plan.h"
 
 static Program *
-make_program(const Planner *planner)
+make_program(const Planner *planner, Rel **optimized)
 {
 	const BoundQuery *query = planner->query;
 	Query *permit = query->permit;
-	Program *program = query->written
-						   ? plan_written(planner)
-						   : compile_tree(planner, optimize_tree(planner, &permit));
+	Rel *tree = query->written ? NULL : optimize_tree(planner, &permit);
+	Program *program = tree ? compile_tree(planner, tree) : plan_written(planner);
 
+	if (optimized)
+		*optimized = tree;
 	if (planner->boolean && program->acceptor == NULL)
 		add_acceptor(program,
 					 !query->written && planner->settings.goal != PLAN_LITERAL);
@@ -32,14 +33,14 @@ make_program(const Planner *planner)
 Program *
 plan_query(const BoundQuery *query, const PlanSettings *settings)
 {
-	return make_program(&(Planner){query, *settings, false});
+	return make_program(&(Planner){query, *settings, false}, NULL);
 }
 
 Program *
-try_plan_query(const BoundQuery *query, const PlanSettings *settings)
+try_plan_query(const BoundQuery *query, const PlanSettings *settings, Rel **optimized)
 {
 	bool refused = false;
-	Program *program = make_program(&(Planner){query, *settings, false, &refused});
+	Program *program = make_program(&(Planner){query, *settings, false, &refused}, optimized);
 
 	return refused ? NULL : program;
 }
@@ -47,5 +48,5 @@ try_plan_query(const BoundQuery *query, const PlanSettings *settings)
 Program *
 plan_verdict(const BoundQuery *query, const PlanSettings *settings)
 {
-	return make_program(&(Planner){query, *settings, true});
+	return make_program(&(Planner){query, *settings, true}, NULL);
 }

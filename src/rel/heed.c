@@ -37,16 +37,23 @@ ignores_repeats(const Aggref *call)
 }
 
 bool
-shows_order(const Aggref *call)
+lists_in_order(Oid aggregate, Oid type)
 {
-	char category = TypeCategory(call->aggtype);
+	char category = TypeCategory(type);
 
-	return !is_extreme(call) &&
-		   (call->aggfnoid >= FirstGenbkiObjectId || call->aggtype == FLOAT4OID ||
-			call->aggtype == FLOAT8OID ||
-			IsPolymorphicType(get_func_rettype(call->aggfnoid)) ||
+	return !OidIsValid(aggregate_sortop(aggregate)) &&
+		   (aggregate >= FirstGenbkiObjectId ||
+			IsPolymorphicType(get_func_rettype(aggregate)) ||
 			(category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_DATETIME &&
 			 category != TYPCATEGORY_TIMESPAN && category != TYPCATEGORY_BOOLEAN));
+}
+
+bool
+shows_order(const Aggref *call)
+{
+	return lists_in_order(call->aggfnoid, call->aggtype) ||
+		   (!is_extreme(call) &&
+			(call->aggtype == FLOAT4OID || call->aggtype == FLOAT8OID));
 }
 
 static bool

@@ -37,7 +37,10 @@ extern bool rel_needs_sets(const Rel *rel);
 /* An aggregate with a sort operator is the first value in that order, as min is. */
 extern bool is_extreme(const Aggref *call);
 
-/* Could the order of its rows show, as it does in a list but not in an exact sum? */
+/* Could the order of its rows show, as it does in a list but not in a sum? */
+extern bool lists_in_order(Oid aggregate, Oid type);
+
+/* The same, or else in how a sum of floats is rounded. */
 extern bool shows_order(const Aggref *call);
 
 #endif /* DSQUERY_REL_HEED_H */

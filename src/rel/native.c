@@ -156,3 +156,14 @@ add_numbering(Query *query, Numbering numbering, const char *name)
 	query->hasWindowFuncs = true;
 	return window;
 }
+
+const WindowClause *
+window_of(const Query *query, const WindowFunc *call)
+{
+	ListCell *lc;
+
+	foreach(lc, query->windowClause)
+		if (lfirst_node(WindowClause, lc)->winref == call->winref)
+			return lfirst(lc);
+	elog(ERROR, "window %u not found", call->winref);
+}

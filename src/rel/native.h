@@ -33,5 +33,6 @@ extern List *entry_columns(const RangeTblEntry *entry);
 
 extern List *order_as_clauses(const List *order, List *targets, const List *positions);
 extern WindowClause *add_numbering(Query *query, Numbering numbering, const char *name);
+extern const WindowClause *window_of(const Query *query, const WindowFunc *call);
 
 #endif /* DSQUERY_REL_NATIVE_H */

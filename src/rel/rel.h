@@ -162,6 +162,7 @@ typedef struct RelLimit
 	Expr *offset; /* a bigint that refers to no column, or NULL */
 	Expr *count;  /* the same */
 	bool with_ties;
+	bool is_checked; /* is it an error to use a row that was one of several? */
 } RelLimit;
 
 /*

@@ -378,7 +378,9 @@ scalar_value(Rel **outer, const Subquery *subquery)
 	Expr *several;
 
 	if (!subquery->single)
-		first.rel = make_first(subquery->rel, keys, NIL);
+		first.rel = make_limit(
+			subquery->rel,
+			(RelLimit){.keys = keys, .count = make_bigint(1), .is_checked = true});
 	*outer = join_subquery(*outer, JOIN_LEFT, &first);
 	if (subquery->single)
 		return (Expr *) column_var((*outer)->columns, position);

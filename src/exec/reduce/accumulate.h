@@ -46,6 +46,8 @@ struct Accumulator
 				   int row);
 };
 
+extern bool has_fast_accumulator(const Aggref *call);
+
 /* NULL if it has no loop for the call.  The evaluator is for the input. */
 extern Accumulator *make_fast_accumulator(const Aggref *call, Evaluator *evaluator,
 										  StateMemory *memory);

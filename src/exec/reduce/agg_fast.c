@@ -665,6 +665,12 @@ state_columns(const FastAgg *agg)
 	return columns;
 }
 
+bool
+has_fast_accumulator(const Aggref *call)
+{
+	return find_recipe(call) != NULL;
+}
+
 Accumulator *
 make_fast_accumulator(const Aggref *call, Evaluator *evaluator, StateMemory *memory)
 {

@@ -61,7 +61,7 @@ run_plan(Process *process, const Stream *stream, QueryDesc *query, const List *o
 		ExecutorRewind(query);
 	receiver.dest.receiveSlot = receive_row;
 	query->dest = &receiver.dest;
-	executor_run_to_end(query);
+	run_to_end(standard_ExecutorRun, query);
 	query->dest = None_Receiver;
 	row_buffer_flush(receiver.rows);
 	return receiver.count;

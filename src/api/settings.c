@@ -1,6 +1,6 @@
 /*
- * init.c
- *	  Loads the library: the settings and the hooks.
+ * settings.c
+ *	  Our settings.
  */
 #include "postgres.h"
 
@@ -11,10 +11,6 @@
 #include "utils/plancache.h"
 
 #include "api/api.h"
-
-PG_MODULE_MAGIC;
-
-extern PGDLLEXPORT void _PG_init(void); /* NOLINT: PostgreSQL chose the name */
 
 static const struct config_enum_entry models[] = {{"dsa", MODEL_DSA, false},
 												  {"dst", MODEL_DST, false},
@@ -28,6 +24,7 @@ static const struct config_enum_entry goals[] = {{"fast", PLAN_FAST, false},
 
 static const struct config_enum_entry accelerations[] = {
 	{"off", ACCELERATE_OFF, false},
+	{"auto", ACCELERATE_AUTO, false},
 	{"always", ACCELERATE_ALWAYS, false},
 	{NULL, 0, false}};
 
@@ -82,6 +79,13 @@ current_plan_settings(void)
 	return (PlanSettings){.model = model, .max_degree = max_degree, .goal = goal};
 }
 
+/* Other plans are there to show what the paper makes of the query as it was written. */
+bool
+aims_at_speed(void)
+{
+	return goal == PLAN_FAST && model == MODEL_DSTJ;
+}
+
 RunOptions
 current_run_options(void)
 {
@@ -97,12 +101,13 @@ current_run_options(void)
 	return options;
 }
 
-static void
+void
 define_settings(void)
 {
 	DefineCustomEnumVariable(
 		"dsquery.accelerate", "Sets which plain SQL queries run on the rounds.",
-		"off leaves all to PostgreSQL, always takes over wherever it can.", &accelerate,
+		"off leaves all to PostgreSQL, auto takes over where that should be sooner, "
+		"always wherever it can.", &accelerate,
 		ACCELERATE_OFF, accelerations, PGC_USERSET, GUC_EXPLAIN, NULL,
 		assign_accelerate, NULL);
 	DefineCustomEnumVariable(
@@ -127,15 +132,4 @@ define_settings(void)
 								 &shortcuts[i].enabled, true, PGC_USERSET, GUC_EXPLAIN,
 								 NULL, NULL, NULL);
 	MarkGUCPrefixReserved("dsquery");
-}
-
-void
-_PG_init(void)
-{
-	define_settings();
-	install_second_analysis();
-	install_catalog_guard();
-	install_scan();
-	install_path_hook();
-	install_planner_hook();
 }

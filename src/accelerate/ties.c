@@ -1,0 +1,257 @@
+/*
+ * ties.c
+ *	  Finds where the order in which tables are read could show in a query's rows.
+ *
+ * SQL leaves that open, and yet applications rely on what a plan has always done.  It
+ * shows wherever rows are picked, numbered or listed by an order that leaves ties.  A
+ * tie is harmless between rows that differ in no column that is used.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_aggregate.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
+#include "utils/fmgroids.h"
+
+#include "accelerate/accelerate.h"
+#include "optimize/planner.h"
+#include "rel/heed.h"
+#include "rel/keys.h"
+#include "rel/native.h"
+
+/* With so many rows for each value, a LIMIT is likely to part equal ones. */
+#define TIED_ROWS 2
+
+#define WHOLE_PARTITION \
+	(FRAMEOPTION_START_UNBOUNDED_PRECEDING | FRAMEOPTION_END_UNBOUNDED_FOLLOWING)
+
+static bool
+has_no_ties(Rel *rel, const Bitmapset *sorted, const Bitmapset *used)
+{
+	return bms_is_subset(used, sorted) || rel_is_unique_on(rel, sorted);
+}
+
+/* The positions of those expressions that are mere columns. */
+static Bitmapset *
+plain_positions(const List *exprs)
+{
+	Bitmapset *positions = NULL;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		if (IsA(lfirst(lc), Var))
+			positions = bms_add_member(positions, var_position(lfirst(lc)));
+	return positions;
+}
+
+/* ------------------------------------------------------------------ limits */
+
+/* Does the column only number the rows of a native part, as they happened to come? */
+static bool
+is_ordinal(const Rel *rel, int position)
+{
+	while (rel->kind != REL_NATIVE)
+	{
+		List *outputs = rel->inputs ? rel_outputs(rel) : NIL;
+		const Var *var = outputs ? list_nth(outputs, position) : NULL;
+		int input;
+
+		if (var == NULL || !IsA(var, Var))
+			return false;
+		input = list_length(rel->inputs) > 1 && var_position(var) >= input_offset(rel, 1);
+		position = var_position(var) - input_offset(rel, input);
+		rel = rel_input(rel, input);
+	}
+	return position == list_length(rel->columns) - 1;
+}
+
+/*
+ * Nearly every report ends in some ORDER BY ... LIMIT that could part a tie.  That is
+ * one place, so here it is enough if the statistics make it unlikely.
+ */
+static bool
+may_cut_tie(Rel *rel, const List *order, const Bitmapset *used)
+{
+	Bitmapset *sorted = position_set(order_columns(order));
+
+	if (has_no_ties(rel, sorted, used))
+		return false;
+	for (int i = -1; (i = bms_next_member(sorted, i)) >= 0;)
+		if (is_ordinal(rel, i))
+			return true;
+	return order == NIL || estimate_groups(rel, sorted) * TIED_ROWS <= estimate_rows(rel);
+}
+
+static const char *
+judge_limit(const Rel *rel, const Bitmapset *used)
+{
+	const RelLimit *limit = as_limit(rel);
+	Bitmapset *sorted =
+		position_set(list_concat_copy(limit->keys, order_columns(limit->order)));
+
+	if (limit->is_checked || (limit->with_ties && limit->offset == NULL))
+		return NULL;
+	if (limit->keys != NIL)
+		return has_no_ties(only_input(rel), sorted, used)
+				   ? NULL
+				   : "DISTINCT ON or a subquery's LIMIT may pick from tied rows";
+	if (!may_cut_tie(only_input(rel), limit->order, used))
+		return NULL;
+	return limit->order == NIL ? "it has a LIMIT or OFFSET without ORDER BY"
+							   : "its LIMIT or OFFSET is likely to part tied rows";
+}
+
+/* -------------------------------------------------------------- aggregates */
+
+static bool
+may_list_ties(const Rel *rel, const Aggref *call)
+{
+	List *sorted = get_sortgrouplist_exprs(call->aggorder, call->args);
+	List *others = list_difference(get_tlist_exprs(call->args, false), sorted);
+
+	if (call->aggkind != AGGKIND_NORMAL || call->aggdistinct != NIL ||
+		!lists_in_order(call->aggfnoid, call->aggtype))
+		return false;
+	return !has_no_ties(only_input(rel),
+						plain_positions(list_concat(sorted, as_group(rel)->groups)),
+						expr_positions(others));
+}
+
+static const char *
+judge_grouping(const Rel *rel, const Bitmapset *used)
+{
+	const RelGroup *group = as_group(rel);
+	ListCell *lc;
+
+	foreach(lc, group->aggregates)
+		if (bms_is_member(list_length(group->groups) + foreach_current_index(lc),
+						  used) &&
+			may_list_ties(rel, lfirst(lc)))
+			return "an aggregate or ARRAY() takes its rows in an order with ties";
+	return NULL;
+}
+
+/* ----------------------------------------------------------------- windows */
+
+#define TIED_WINDOW "a window function tells tied rows apart"
+
+static const char *
+judge_rank(const Rel *rel, const Bitmapset *used)
+{
+	if (as_rank(rel)->numbering != NUMBERING_ROW_NUMBER ||
+		!bms_is_member(list_length(rel->columns) - 1, used))
+		return NULL;
+	return has_no_ties(only_input(rel), ranked_positions(as_rank(rel)),
+					   positions_in_input(rel, used, 0))
+			   ? NULL
+			   : TIED_WINDOW;
+}
+
+static bool
+treats_peers_alike(const WindowFunc *call, const WindowClause *window)
+{
+	Oid function = call->winfnoid;
+
+	if (!call->winagg)
+		return function == F_RANK_ || function == F_DENSE_RANK_ ||
+			   function == F_PERCENT_RANK_ || function == F_CUME_DIST_;
+	return !lists_in_order(function, call->wintype) &&
+		   (!(window->frameOptions & FRAMEOPTION_ROWS) ||
+			(window->frameOptions & WHOLE_PARTITION) == WHOLE_PARTITION);
+}
+
+static bool
+may_tell_peers_apart(const Rel *rel, const Query *query, const WindowFunc *call,
+					 const Bitmapset *used)
+{
+	const WindowClause *window = window_of(query, call);
+	List *clauses = list_concat_copy(window->partitionClause, window->orderClause);
+
+	return !treats_peers_alike(call, window) &&
+		   !has_no_ties(
+			   only_input(rel),
+			   plain_positions(get_sortgrouplist_exprs(clauses, query->targetList)),
+			   native_inputs(rel, used));
+}
+
+/* A part without an input reads its tables as PostgreSQL always does. */
+static const char *
+judge_native(const Rel *rel, const Bitmapset *used)
+{
+	const Query *numbered = as_native(rel)->query;
+	const Query *query = linitial_node(RangeTblEntry, numbered->rtable)->subquery;
+	ListCell *lc;
+
+	if (rel->inputs == NIL)
+		return NULL;
+	if (query->limitCount || query->limitOffset)
+		return "its LIMIT or OFFSET picks from the rows of a set-returning function";
+	foreach(lc, query->targetList)
+	{
+		const WindowFunc *call = (WindowFunc *) lfirst_node(TargetEntry, lc)->expr;
+
+		if (IsA(call, WindowFunc) && may_tell_peers_apart(rel, query, call, used))
+			return TIED_WINDOW;
+	}
+	return NULL;
+}
+
+/* ---------------------------------------------------------------- the tree */
+
+/* used are the columns that the nodes above need. */
+static const char *
+judge(const Rel *rel, const Bitmapset *used)
+{
+	switch (rel->kind)
+	{
+		case REL_LIMIT:
+			return judge_limit(rel, used);
+		case REL_GROUP:
+			return judge_grouping(rel, used);
+		case REL_RANK:
+			return judge_rank(rel, used);
+		case REL_NATIVE:
+			return judge_native(rel, used);
+		case REL_TABLE:
+		case REL_VALUES:
+		case REL_KEPT:
+		case REL_SELECT:
+		case REL_PROJECT:
+		case REL_RENAME:
+		case REL_DISTINCT:
+		case REL_COUNT:
+		case REL_JOIN:
+		case REL_DIVIDE:
+		case REL_UNION:
+		case REL_INTERSECT:
+		case REL_DIFFERENCE:
+			break;
+	}
+	return NULL;
+}
+
+const char *
+why_order_shows(const PlainPlan *plan)
+{
+	Demands *demands =
+		find_demands(&(Planner){.settings.model = MODEL_DSTJ}, plan->tree);
+	const char *why = NULL;
+	ListCell *lc;
+
+	foreach(lc, demands->dag->visits)
+	{
+		const Rel *rel = ((Visit *) lfirst(lc))->rel;
+
+		if ((why = judge(rel, demand_on(demands, rel)->columns)) != NULL)
+			break;
+	}
+	return why;
+}
+
+bool
+first_rows_may_differ(const PlainPlan *plan)
+{
+	return may_cut_tie(plan->tree, plan->program->order,
+					   all_positions(program_columns(plan->program)));
+}
