@@ -94,7 +94,7 @@ test-fuzz:
 
 test-soak:
 	@$(REQUIRE) build && python3 -m tools.sandbox --pg '$(SERVER)' \
-		test/stress/soak.py --seconds $(or $(SOAK_SECONDS),600)
+		test/stress/$(or $(SOAK),soak).py --seconds $(or $(SOAK_SECONDS),600)
 
 # For the options: make test-spark OPTIONS=--help
 test-spark:

@@ -4,7 +4,7 @@ A part that ran at the standard size, whole and against all its peers, is also w
 into doc/performance.md, which explains the method.
 
 With --folder and --database it times your own queries on your own server instead, in
-read-only transactions: natively, and with dsquery.accelerate = always.
+read-only transactions: natively, and with dsquery.accelerate = always and auto.
 """
 
 import argparse
@@ -16,7 +16,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from bench import folder, jobs, peers, rounds, shapes
+from bench import auto, folder, jobs, peers, rounds, shapes
 from bench.engines import start_server
 from bench.report import replace_section
 from bench.run import Run
@@ -24,8 +24,8 @@ from tools.build import ROOT, Postgres
 
 PARTS = {part.__name__.replace("_", "-"): part for part in [
     peers.synthetic, peers.small_memory, peers.tpch, peers.graph, shapes.selective,
-    shapes.sort, rounds.scaling, rounds.small, rounds.machine, jobs.estimate,
-    jobs.inclusions, rounds.large]}
+    shapes.sort, auto.choice, auto.clients, rounds.scaling, rounds.small,
+    rounds.machine, jobs.estimate, jobs.inclusions, rounds.large]}
 NEWEST = "18"
 
 
@@ -53,7 +53,8 @@ def parse_options() -> argparse.Namespace:
     add("--folder", type=Path, help="a directory of .sql files, in place of the parts")
     add("--database", metavar="CONNINFO", help="where those run, as for psql -d")
     add("--limit", type=float, default=20, metavar="SECONDS",
-        help="cuts off a native run of --folder, and any run of the part selective")
+        help="cuts off a native run of --folder, and any run of the parts selective "
+        "and choice")
     options = parser.parse_args()
 
     if (options.folder is None) != (options.database is None):

@@ -121,6 +121,11 @@ class Trial:
         self.reports.append(report)
         return max(float(report["Planning Time"] + report["Execution Time"]), TICK_MS)
 
+    @property
+    def taken_over(self) -> bool:
+        return any(report["Plan"].get("Custom Plan Provider") == "dsquery"
+                   for report in self.reports)
+
     def time_or_limit(self) -> float:
         """A statement that was cut off once is not run again."""
         with suppress(Timeout):
@@ -135,6 +140,8 @@ class Outcome:
     native: float
     cut_off: bool
     planning: float
+    auto: float
+    chosen: bool
     taken_over: bool
     rows: str
 
@@ -143,13 +150,19 @@ class Outcome:
         return self.native / self.ours
 
     @property
+    def auto_ratio(self) -> float:
+        return self.native / self.auto
+
+    @property
     def differs(self) -> bool:
         return self.rows not in ("same", "unchecked")
 
     def cells(self) -> list[str]:
         mark = "≥ " if self.cut_off else ""
         return [number(self.ours), mark + number(self.native), mark + times(self.ratio),
-                number(self.planning), "yes" if self.taken_over else "no", self.rows]
+                number(self.planning),
+                times(self.auto_ratio) + ("" if self.chosen else ", left"),
+                "yes" if self.taken_over else "no", self.rows]
 
 
 def compare_rows(ours: Trial, native: Trial) -> str:
@@ -168,12 +181,13 @@ def measure(client: Client, statement: Statement,
     limit_ms = options.limit * 1000
     ours = Trial(client, statement, "always", limit_ms * OUR_PATIENCE)
     native = Trial(client, statement, "off", limit_ms)
+    auto = Trial(client, statement, "auto", limit_ms)
     rows = compare_rows(ours, native)
-    ms = best({"ours": ours.time, "native": native.time_or_limit}, options.runs)
+    ms = best({"ours": ours.time, "native": native.time_or_limit,
+               "auto": auto.time_or_limit}, options.runs)
     return Outcome(ms["ours"], ms["native"], not native.reports,
                    min(report["Planning Time"] for report in ours.reports),
-                   ours.reports[0]["Plan"].get("Custom Plan Provider") == "dsquery",
-                   rows)
+                   ms["auto"], auto.taken_over, ours.taken_over, rows)
 
 
 def read_queries(path: Path) -> list[Statement]:
@@ -196,12 +210,15 @@ def summary(outcomes: dict[str, Outcome]) -> str:
     rows = [[name, *outcome.cells()] for name, outcome in outcomes.items()]
     ours = geometric_mean(outcome.ours for outcome in outcomes.values())
     native = geometric_mean(outcome.native for outcome in outcomes.values())
+    auto = geometric_mean(outcome.auto_ratio for outcome in outcomes.values())
     worst = min(outcomes, key=lambda name: outcomes[name].ratio)
+    worst_auto = min(outcomes, key=lambda name: outcomes[name].auto_ratio)
     rows += [[f"**mean of all {len(outcomes)}**", number(ours), number(native),
-              times(native / ours), "", "", ""],
-             [f"**worst: {worst}**", *outcomes[worst].cells()[:3], "", "", ""]]
-    return table(["query", "dsquery", "native", "ratio", "planning", "taken over",
-                  "rows"], rows)
+              times(native / ours), "", times(auto), "", ""],
+             [f"**worst: {worst}**", *outcomes[worst].cells()[:3], "",
+              f"{times(outcomes[worst_auto].auto_ratio)} ({worst_auto})", "", ""]]
+    return table(["query", "dsquery", "native", "ratio", "planning", "auto",
+                  "taken over", "rows"], rows)
 
 
 def run_files(client: Client, paths: list[Path], options: argparse.Namespace) -> bool:

@@ -77,9 +77,21 @@ def paired_query(name: str, ours: str, sql: str) -> Query:
     return Query(name, "", sql, statement=ours)
 
 
-def paired_queries(script: str) -> dict[str, Query]:
-    """Reads a script in which each "-- name:" line heads our statement and its SQL."""
+def named_statements(script: str) -> dict[str, list[str]]:
+    """Reads a script in which each "-- name:" line heads some statements."""
     text = (HERE / script).read_text(encoding="utf-8")
     _, *pieces = re.split(r"^-- ([\w-]+):.*", text, flags=re.MULTILINE)
-    return {name: paired_query(name, *statements(pair))
-            for name, pair in zip(pieces[::2], pieces[1::2])}
+    return {name: list(statements(body))
+            for name, body in zip(pieces[::2], pieces[1::2])}
+
+
+def paired_queries(script: str) -> dict[str, Query]:
+    """Each is our statement, and then its SQL."""
+    return {name: paired_query(name, *pair)
+            for name, pair in named_statements(script).items()}
+
+
+def plain_queries(script: str) -> list[Query]:
+    """Each is SQL alone."""
+    return [Query(name, "", sql, statement=sql)
+            for name, (sql,) in named_statements(script).items()]

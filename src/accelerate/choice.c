@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
 #include "accelerate/accelerate.h"
@@ -15,46 +16,48 @@
 #define MARGIN 1.5
 
 /*
- * Compiling takes about a fifth of this for each table and once more, and may be in
- * vain.
+ * Compiling may be in vain.  It takes about a fifth of this, and as much again for each
+ * table.
  */
 #define WORTH_COMPILING (25000 * cpu_tuple_cost)
 
-static int
+/* A partition adds so much of a table. */
+#define PARTITION_SHARE 0.1
+
+static double
 count_tables(const PlannedStmt *native)
 {
-	List *relids = NIL;
+	double count = 0;
 	ListCell *lc;
 
 	foreach(lc, native->rtable)
-	{
-		const RangeTblEntry *entry = lfirst(lc);
-
-		if (entry->rtekind == RTE_RELATION && entry->inFromCl)
-			relids = lappend_oid(relids, entry->relid);
-	}
-	return list_length(relids);
+		count += lfirst_node(RangeTblEntry, lc)->rtekind == RTE_RELATION &&
+				 lfirst_node(RangeTblEntry, lc)->inFromCl;
+	foreach(lc, native->appendRelations)
+		if (OidIsValid(lfirst_node(AppendRelInfo, lc)->parent_reloid))
+			count -= 1 - PARTITION_SHARE;
+	return Max(count, 0);
 }
 
+/* Most statements get no further than the first test. */
 const char *
 why_cheap(const PlannedStmt *native, Choice *choice)
 {
-	if (native->planTree->total_cost < WORTH_COMPILING)
-		return "its plan is cheap";
-	if (!aims_at_speed())
-		return "dsquery.model or dsquery.plan does not aim at speed";
-	choice->native = plan_cost(native);
-	if (total_cost(choice->native) < WORTH_COMPILING * (1 + count_tables(native)))
-		return psprintf("its plan is cheap %.0f", total_cost(choice->native));
-	return NULL;
+	if (native->planTree->total_cost >= WORTH_COMPILING)
+	{
+		choice->native = plan_cost(native);
+		if (total_cost(choice->native) >= WORTH_COMPILING * (1 + count_tables(native)))
+			return NULL;
+	}
+	return "its plan is cheap";
 }
 
-/* We count on no more workers than PostgreSQL does, as they may have other work. */
+/* Workers may have other work, so we count on one, or on as many as PostgreSQL does. */
 static Cost
 rounds_time(const PlannedStmt *native, const Program *program)
 {
 	RunCost cost = forecast_run(program);
-	int nworkers = 0;
+	int nworkers = Min(max_parallel_workers_per_gather, 1);
 	ListCell *lc;
 
 	foreach(lc, plan_nodes(native))
@@ -63,6 +66,14 @@ rounds_time(const PlannedStmt *native, const Program *program)
 		cost.shared =
 			Min(cost.shared, workers_cost() + cost.shared / parallel_speedup(nworkers));
 	return RUN_COST + cost.serial + cost.shared;
+}
+
+static bool
+streams_from_table(const Plan *plan)
+{
+	while (!plan_blocks(plan) && plan_children(plan) != NIL)
+		plan = linitial(plan_children(plan));
+	return !plan_blocks(plan);
 }
 
 /* The rounds would read on, and could meet a row that makes a condition fail. */
@@ -75,8 +86,8 @@ stops_early(const PlannedStmt *native)
 	{
 		const Plan *plan = lfirst(lc);
 
-		if (IsA(plan, Limit) && plan->total_cost < outerPlan(plan)->total_cost / 2 &&
-			bms_is_empty(plan->extParam))
+		if (IsA(plan, Limit) && ((const Limit *) plan)->limitCount != NULL &&
+			bms_is_empty(plan->extParam) && streams_from_table(plan))
 			return true;
 	}
 	return false;

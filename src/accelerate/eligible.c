@@ -122,6 +122,8 @@ why_ineligible(Query *query)
 		return why;
 	if (contain_volatile_functions(select))
 		return "it calls a volatile function";
+	if (current_acceleration() == ACCELERATE_AUTO && !aims_at_speed())
+		return "dsquery.model or dsquery.plan does not aim at speed";
 	if (query->commandType == CMD_SELECT)
 		return NULL;
 	if (query->cteList != NIL && query->hasSubLinks)

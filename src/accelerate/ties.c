@@ -15,13 +15,15 @@
 #include "utils/fmgroids.h"
 
 #include "accelerate/accelerate.h"
-#include "optimize/planner.h"
+#include "optimize/estimate.h"
 #include "rel/heed.h"
 #include "rel/keys.h"
 #include "rel/native.h"
 
 /* With so many rows for each value, a LIMIT is likely to part equal ones. */
 #define TIED_ROWS 2
+
+#define GENEROUS 4
 
 #define WHOLE_PARTITION \
 	(FRAMEOPTION_START_UNBOUNDED_PRECEDING | FRAMEOPTION_END_UNBOUNDED_FOLLOWING)
@@ -74,13 +76,30 @@ static bool
 may_cut_tie(Rel *rel, const List *order, const Bitmapset *used)
 {
 	Bitmapset *sorted = position_set(order_columns(order));
+	double nvalues = 1;
 
 	if (has_no_ties(rel, sorted, used))
 		return false;
 	for (int i = -1; (i = bms_next_member(sorted, i)) >= 0;)
+	{
 		if (is_ordinal(rel, i))
 			return true;
-	return order == NIL || estimate_groups(rel, sorted) * TIED_ROWS <= estimate_rows(rel);
+		nvalues *= values_left(domain_of(rel, i));
+	}
+	return order == NIL || nvalues * TIED_ROWS <= estimate_rows(rel);
+}
+
+/* Is the limit of a sorted result far above the rows that there should be? */
+static bool
+is_generous(const Rel *rel)
+{
+	const RelLimit *limit = as_limit(rel);
+	const Const *count = (const Const *) limit->count;
+
+	return limit->order != NIL && limit->offset == NULL && IsA(count, Const) &&
+		   !count->constisnull &&
+		   (double) DatumGetInt64(count->constvalue) >=
+			   GENEROUS * estimate_rows(only_input(rel));
 }
 
 static const char *
@@ -96,7 +115,7 @@ judge_limit(const Rel *rel, const Bitmapset *used)
 		return has_no_ties(only_input(rel), sorted, used)
 				   ? NULL
 				   : "DISTINCT ON or a subquery's LIMIT may pick from tied rows";
-	if (!may_cut_tie(only_input(rel), limit->order, used))
+	if (!may_cut_tie(only_input(rel), limit->order, used) || is_generous(rel))
 		return NULL;
 	return limit->order == NIL ? "it has a LIMIT or OFFSET without ORDER BY"
 							   : "its LIMIT or OFFSET is likely to part tied rows";

@@ -16,9 +16,13 @@
 
 #include "exec/driver.h"
 #include "exec/reduce/accumulate.h"
+#include "exec/sort/order.h"
 #include "machine/cost.h"
 #include "machine/origin.h"
 #include "machine/plan_cost.h"
+
+/* A type may allow far longer values than there are. */
+#define USUAL_WIDTH 32
 
 /* The tuples that are read for a key, until one is found that passes. */
 #define TUPLES_PER_WITNESS 4
@@ -188,7 +192,7 @@ traffic_of(const List *columns, double rows)
 	ListCell *lc;
 
 	foreach(lc, columns)
-		traffic.width += column_width(lfirst(lc));
+		traffic.width += Min(column_width(lfirst(lc)), USUAL_WIDTH);
 	return traffic;
 }
 
@@ -228,11 +232,13 @@ forecast_label(Forecaster *forecaster, const Reducer *reducer, int label,
 static Selectivity
 coverage(const Reducer *reducer, int label)
 {
-	double npartners = rows_emitted(reducer);
+	double npairs = Max(estimate_pairs(reducer, label, NIL), 1);
 
-	if (reducer->kind != REDUCER_JOINER || !reducer->joiner.emit_pairs)
-		npartners = Max(npartners, estimate_pairs(reducer, 1 - label, NIL));
-	return Min(npartners / Max(estimate_pairs(reducer, label, NIL), 1), 1);
+	if (reducer->kind == REDUCER_JOINER && reducer->joiner.emit_pairs)
+		return Min(rows_emitted(reducer) / npairs, 1);
+	return Min(estimate_pairs(reducer, 1 - label, NIL) /
+				   (reducer->nkeys > 0 ? reducer->nkeys : npairs),
+			   1);
 }
 
 static Cost
@@ -283,6 +289,14 @@ aggregates_cost(const Fold *fold)
 }
 
 static Cost
+sorting_cost(const List *columns, const List *order, double rows)
+{
+	if (order == NIL)
+		return 0;
+	return sort_cost(traffic_of(columns, rows), sorts_by_radix(columns, linitial(order)));
+}
+
+static Cost
 forecast_bags(Forecaster *forecaster, const Reducer *reducer, const List *sieves)
 {
 	double nemitted = rows_emitted(reducer) * share_passing(sieves);
@@ -302,7 +316,8 @@ forecast_bags(Forecaster *forecaster, const Reducer *reducer, const List *sieves
 				   all.rows * aggregates_cost(&reducer->fold);
 		case REDUCER_RANKER:
 			return fold_cost(all, nemitted, 1) +
-				   sort_cost((Traffic){Min(all.rows, nemitted), all.width});
+				   sorting_cost(pair_columns(reducer, 0), reducer->ranker.order,
+								Min(all.rows, nemitted));
 		case REDUCER_AUTOMATON:
 		case REDUCER_TRANSDUCER:
 		case REDUCER_JOINER:
@@ -410,6 +425,8 @@ forecast_run(const Program *program)
 	Traffic result = traffic_of(program->result->columns,
 								forecast_stream(&forecaster, program->result, NIL));
 
-	forecaster.cost.shared += (program->order ? sort_cost : shuffle_cost)(result);
+	forecaster.cost.shared += shuffle_cost(result) +
+							  sorting_cost(program->result->columns, program->order,
+										   result.rows);
 	return forecaster.cost;
 }

@@ -14,8 +14,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "utils/memutils.h"
 
 #include "exec/driver.h"
@@ -109,69 +107,29 @@ passing_cost(const Stream *stream, double rows)
 	return stream_origin(stream) == stream ? shuffle_cost((Traffic){rows}) : 0;
 }
 
-/*
- * Lowers the costs of the leaves that the smaller label's keys could be looked up in.
- */
-static void
-expect_lookups(const Process *process, const Reducer *reducer, Cost *costs)
-{
-	int second = estimate_pairs(reducer, 1, NIL) > estimate_pairs(reducer, 0, NIL);
-	double nkeys = estimate_pairs(reducer, 1 - second, NIL);
-	double nmatches = Max(nkeys, ((Stream *) linitial(reducer->outputs))->rows);
-	ListCell *lc;
-
-	if (!label_needs_company(reducer, second))
-		return;
-	foreach(lc, leaves_reached(reducer, second, pair_key(reducer)))
-	{
-		const Reach *reach = lfirst(lc);
-		const List *scans = process->sources[reach->leaf->id].scans;
-		Cost *cost = &costs[reach->leaf->id];
-
-		if (scans != NIL && scan_has_index(linitial(scans), reach->positions))
-			*cost = fmin(*cost, probe_cost(nkeys, nmatches, scans_pages(scans)) +
-									passing_cost(reach->leaf, nmatches));
-	}
-}
-
-/* Of reading the leaves and making the rows, if the estimates are right. */
 static Cost
-expected_cost(const Process *leader)
+budget_without_workers(const Process *leader)
 {
-	const Program *program = leader->program;
-	Cost *costs = palloc(sizeof(Cost) * list_length(program->streams));
-	Cost sum = 0;
-	ListCell *lc;
+	Cost start = workers_cost();
 
-	foreach(lc, program->streams)
-	{
-		const Stream *stream = lfirst(lc);
-
-		costs[stream->id] =
-			leader->sources[stream->id].cost + passing_cost(stream, stream->rows);
-	}
-	foreach(lc, program->reducers)
-		if (list_length(((Reducer *) lfirst(lc))->labels) == 2 &&
-			((Reducer *) lfirst(lc))->outputs != NIL)
-			expect_lookups(leader, lfirst(lc), costs);
-	for (int id = 0; id < list_length(program->streams); id++)
-		sum += costs[id];
-	return sum;
+	if (leader->allowance.nworkers == 0)
+		return 0;
+	return start * (forecast_run(leader->program).shared < start * WORTH_WORKERS
+						? LONG_TRIAL
+						: SHORT_TRIAL);
 }
 
 static Cost
 choose_budget(const Process *leader)
 {
-	Cost start = workers_cost();
-	Cost budget = start * (expected_cost(leader) < start * WORTH_WORKERS ? LONG_TRIAL
-																		 : SHORT_TRIAL);
+	Cost budget = budget_without_workers(leader);
 	Cost all = 0;
 
 	if (!may_end_early(leader))
-		return leader->allowance.nworkers > 0 ? budget : 0;
+		return budget;
 	for (int id = 0; id < list_length(leader->program->streams); id++)
 		all += leader->sources[id].cost;
-	return Max(Max(budget, start), all * EARLY_END_SHARE);
+	return Max(Max(budget, workers_cost()), all * EARLY_END_SHARE);
 }
 
 /* A long trial for want of workers rests on the estimates, and falls with them. */

@@ -222,12 +222,11 @@ dsquery_worker_main(dsm_segment *segment, shm_toc *toc)
 	toc = segment_contents(ours);
 	debug_query_string = pstrdup(shm_toc_lookup(toc, KEY_QUERY_TEXT, false));
 	pgstat_report_activity(STATE_RUNNING, debug_query_string);
-	InstrStartParallelQuery();
-
 	MemoryContextSwitchTo(AllocSetContextCreate(CurrentMemoryContext, "dsquery run",
 												ALLOCSET_DEFAULT_SIZES));
 	process = make_worker(ours);
 	set_opener(process->program->opener);
+	InstrStartParallelQuery();
 	process_work(process);
 	write_report(find_report(toc, process->program, ParallelWorkerNumber), process);
 	process_release(process);

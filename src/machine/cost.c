@@ -47,6 +47,8 @@
 #define LOOKUP (0.15 * cpu_tuple_cost)
 #define CACHE_MISS (0.3 * cpu_tuple_cost)
 
+#define RADIX_SORTED (1.0 * cpu_tuple_cost)
+
 /* So few pairs stay in the cache. */
 #define CACHED_PAIRS (16 * 1024)
 
@@ -239,7 +241,8 @@ fold_cost(Traffic pairs, double nkeys, int naggregates)
 }
 
 Cost
-sort_cost(Traffic rows)
+sort_cost(Traffic rows, bool by_radix)
 {
-	return shuffle_cost(rows) + rows.rows * log2(Max(rows.rows, 2)) * cpu_operator_cost;
+	return shuffle_cost(rows) +
+		   rows.rows * (by_radix ? RADIX_SORTED : log2(Max(rows.rows, 2)) * COMPARISON);
 }

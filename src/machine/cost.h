@@ -16,6 +16,9 @@
 /* A row that goes from us to PostgreSQL's executor, or the other way. */
 #define HANDED_ROW (0.7 * cpu_tuple_cost)
 
+/* Of two rows, by their types' comparators. */
+#define COMPARISON (2 * cpu_operator_cost)
+
 typedef struct TableSize
 {
 	double pages;
@@ -75,7 +78,7 @@ extern bool is_worth_sieving(double nfirst, double nsecond);
 extern Cost match_cost(Traffic first, Traffic second, bool replicated, double nmatches);
 
 extern Cost fold_cost(Traffic pairs, double nkeys, int naggregates);
-extern Cost sort_cost(Traffic rows);
+extern Cost sort_cost(Traffic rows, bool by_radix);
 
 /* expr_cost.c.  For one row.  Also takes a List, and leaves subplans out. */
 typedef struct ExprCost

@@ -5,7 +5,7 @@
  * The planner's own figure serves to rank its plans, but is a poor measure of time.  It
  * takes each page of an index scan for a seek, and a large hash table for no slower
  * than a small one: a unit lasts from 0.3 to 30 microseconds.  So we cost the plan
- * again, from the planner's rows.  In doubt we take the lower figure.
+ * again, from the planner's rows.  Those we correct where they are known to be far off.
  */
 #include "postgres.h"
 
@@ -20,35 +20,43 @@
 #include "machine/cost.h"
 #include "machine/plan_cost.h"
 
-#define SEQUENTIAL_PAGE (0.5 * seq_page_cost)
-#define SEQUENTIAL_TUPLE (0.4 * cpu_tuple_cost)
-#define INDEX_TUPLE (0.6 * cpu_tuple_cost)
+#define SEQUENTIAL_PAGE (0.65 * seq_page_cost)
+#define SEQUENTIAL_TUPLE (0.3 * cpu_tuple_cost)
+#define INDEX_TUPLE (0.5 * cpu_tuple_cost)
 #define HEAP_FETCH (1.0 * cpu_tuple_cost)
 
+/* A plan does not tell how many tuples of an index fail its filter. */
+#define TUPLES_PER_PASSING 3
+
+/* Searches and pages cost so many times ours, which come in order and in batches. */
+#define ONE_BY_ONE 2
+
 /* A row that a node hands on, and one that it also stores. */
-#define PASSED_ROW (0.2 * cpu_tuple_cost)
-#define STORED_ROW (1.5 * cpu_tuple_cost)
+#define PASSED_ROW (0.3 * cpu_tuple_cost)
+#define STORED_ROW (2.0 * cpu_tuple_cost)
 #define GATHERED_ROW (0.2 * parallel_tuple_cost)
 
 /* A search in a hash table: in the cache, and the more for one that is far from it. */
-#define HASH_SEARCH (0.8 * cpu_tuple_cost)
-#define HASH_MISSES (5.0 * cpu_tuple_cost)
-#define CACHED_ENTRIES 20000
+#define HASH_SEARCH (1.2 * cpu_tuple_cost)
+#define HASH_MISSES (6.0 * cpu_tuple_cost)
+#define HALF_CACHED_ENTRIES 200000
 
-#define COMPARISON (1.5 * cpu_operator_cost)
+#define FEW_PASSING 0.01
+
+/* Those of an incremental sort have no fewer rows. */
+#define SORTED_GROUP 32
 
 typedef struct Estimate
 {
 	PlanCost cost;
-
-	/* The share of the planner's rows that we believe in; see has_guessed_range(). */
-	double credit;
+	double rows; /* the planner's, unless we doubt those */
 } Estimate;
 
 typedef struct Place
 {
 	const PlannedStmt *statement;
-	int nworkers; /* of the Gather above */
+	int nworkers;	 /* of the Gather above */
+	bool is_bounded; /* does a sort here keep only the rows of a LIMIT? */
 } Place;
 
 static Estimate estimate_plan(Place place, const Plan *plan);
@@ -107,20 +115,27 @@ static Cost
 hash_cost(double nsearches, double nentries)
 {
 	return nsearches *
-		   (HASH_SEARCH + HASH_MISSES * nentries / (nentries + 10 * CACHED_ENTRIES));
+		   (HASH_SEARCH + HASH_MISSES * nentries / (nentries + HALF_CACHED_ENTRIES));
+}
+
+static const Plan *
+subplan_at(Place place, int id)
+{
+	return list_nth(place.statement->subplans, id - 1);
 }
 
 /* Of running it once, and no further than it takes. */
 static Cost
 subplan_cost(Place place, const SubPlan *call)
 {
-	const Plan *plan = list_nth(place.statement->subplans, call->plan_id - 1);
-	PlanCost cost = estimate_plan(place, plan).cost;
+	Estimate whole =
+		estimate_plan((Place){place.statement}, subplan_at(place, call->plan_id));
+	PlanCost cost = whole.cost;
 
 	if (call->useHashTable)
-		return total_cost(cost) + hash_cost(plan->plan_rows, plan->plan_rows);
+		return total_cost(cost) + hash_cost(whole.rows, whole.rows);
 	if (call->subLinkType == EXISTS_SUBLINK)
-		return cost.startup + cost.run / Max(plan->plan_rows, 1);
+		return cost.startup + cost.run / Max(whole.rows, 1);
 	if (call->subLinkType == ANY_SUBLINK || call->subLinkType == ALL_SUBLINK)
 		return cost.startup + cost.run / 2;
 	return total_cost(cost);
@@ -162,6 +177,14 @@ scanned_size(Place place, const Plan *scan)
 		rt_fetch(((const Scan *) scan)->scanrelid, place.statement->rtable)->relid);
 }
 
+static bool
+uses_run_time_value(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXEC;
+	return expression_tree_walker(node, uses_run_time_value, context);
+}
+
 static List *
 index_conditions(const Plan *plan)
 {
@@ -173,45 +196,47 @@ index_conditions(const Plan *plan)
 									 : NIL;
 }
 
-static bool
-uses_run_time_value(Node *node, void *context)
+/* The equalities, or else the others, with a value of an outer row or a subquery. */
+static int
+count_searches(const Plan *scan, bool equalities)
 {
-	if (node != NULL && IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXEC;
-	return expression_tree_walker(node, uses_run_time_value, context);
-}
-
-/*
- * Is an index searched for a range that an outer row or a subquery gives?  The planner
- * then expects up to a third of the table, where there are often just a few rows.
- */
-static bool
-has_guessed_range(const Plan *scan)
-{
+	int count = 0;
 	ListCell *lc;
 
 	foreach(lc, index_conditions(scan))
 	{
 		const OpExpr *op = lfirst(lc);
 
-		if (IsA(op, OpExpr) && uses_run_time_value((Node *) op, NULL) &&
-			!op_mergejoinable(op->opno, exprType(linitial(op->args))))
-			return true;
+		count += IsA(op, OpExpr) && uses_run_time_value((Node *) op, NULL) &&
+				 op_mergejoinable(op->opno, exprType(linitial(op->args))) == equalities;
 	}
-	return false;
+	return count;
 }
 
-/* The planner does not tell how many pages it expects, but their cost does. */
-static Cost
-index_scan_cost(Place place, const Plan *scan)
+/*
+ * The planner does not tell how many pages it expects, but their cost does.  For a
+ * range that it cannot know it expects up to a third of the table, where there are
+ * often just a few rows.
+ */
+static Estimate
+estimate_index_scan(Place place, const Plan *scan)
 {
 	Cost planned = scan->total_cost - scan->startup_cost;
 	double pages = scanned_size(place, scan).pages;
 	double nvisits = Min(planned / Max(random_page_cost, 1), pages);
+	double rows = scan->plan_rows;
+	double ntuples = scan->qual != NIL ? TUPLES_PER_PASSING * rows : rows;
+	bool fetches = !IsA(scan, IndexOnlyScan);
 
-	return fetch_cost(nvisits, 0, pages) +
-		   scan->plan_rows * (INDEX_TUPLE + !IsA(scan, IndexOnlyScan) * HEAP_FETCH +
-							  expr_cost(scan->qual).native);
+	if (count_searches(scan, false) > 0)
+		rows = ntuples = nvisits = 1;
+	else if (fetches && count_searches(scan, true) > 0)
+		nvisits = Max(nvisits, sqrt(ntuples));
+	return (Estimate){{ONE_BY_ONE * descent_cost(1),
+					   ONE_BY_ONE * fetch_cost(nvisits, 0, pages) +
+						   ntuples * (INDEX_TUPLE + fetches * HEAP_FETCH +
+								   expr_cost(scan->qual).native)},
+					  rows};
 }
 
 static Cost
@@ -224,21 +249,36 @@ sequential_scan_cost(Place place, const Plan *scan)
 		   (scan->parallel_aware ? parallel_speedup(place.nworkers) : 1);
 }
 
+/*
+ * Where the planner expects next to none of a step's rows to pass, it is mostly too low,
+ * and all above then seems free.  We meet the input half way.  Should it be right, the
+ * rounds too will find little to do.
+ */
+static double
+doubt_few_rows(double rows, double input_rows)
+{
+	return rows > Max(FEW_PASSING * input_rows, 1) ? rows : sqrt(rows * input_rows);
+}
+
 /* Of a node that has no input, or only that of its bitmap. */
 static Estimate
 estimate_scan(Place place, const Plan *scan)
 {
-	double credit = has_guessed_range(scan) ? 1 / Max(scan->plan_rows, 1) : 1;
+	Estimate planned = {{scan->startup_cost, scan->total_cost - scan->startup_cost},
+						scan->plan_rows};
 
-	if (IsA(scan, SeqScan))
-		return (Estimate){{0, sequential_scan_cost(place, scan)}, 1};
 	if (IsA(scan, IndexScan) || IsA(scan, IndexOnlyScan) || IsA(scan, BitmapHeapScan))
-		return (Estimate){{descent_cost(1), credit * index_scan_cost(place, scan)},
-						  credit};
-	return (Estimate){{scan->startup_cost, scan->total_cost - scan->startup_cost}, 1};
+		return estimate_index_scan(place, scan);
+	if (IsA(scan, SeqScan))
+		planned.cost = (PlanCost){0, sequential_scan_cost(place, scan)};
+	if (IsA(scan, CteScan))
+		planned.rows = doubt_few_rows(
+			scan->plan_rows,
+			subplan_at(place, ((const CteScan *) scan)->ctePlanId)->plan_rows);
+	return planned;
 }
 
-/* --------------------------------------------------------- all other nodes */
+/* ------------------------------------------------------------------- joins */
 
 /* A LIMIT or a merge join may leave off early, as the planner's figures show. */
 static double
@@ -248,7 +288,7 @@ share_read(const Plan *plan)
 	Cost total = 0;
 	ListCell *lc;
 
-	foreach(lc, IsA(plan, Limit) || IsA(plan, MergeJoin) ? plan_children(plan) : NIL)
+	foreach(lc, plan_children(plan))
 	{
 		startup += ((Plan *) lfirst(lc))->startup_cost;
 		total += ((Plan *) lfirst(lc))->total_cost;
@@ -258,9 +298,61 @@ share_read(const Plan *plan)
 			   : 1;
 }
 
-/* Takes all its input before it gives a row? */
-static bool
-blocks(const Plan *plan)
+/*
+ * The planner's figure has in it what a cache saves on the inner side, and how soon a
+ * semijoin finds its match.
+ */
+static Cost
+looping_cost(const Plan *loop, Estimate outer, Estimate inner)
+{
+	const Plan *repeated = innerPlan(loop);
+	Cost planned = Max(loop->total_cost - outerPlan(loop)->total_cost, 0);
+	double nplanned = Max(outerPlan(loop)->plan_rows, 1);
+
+	if (IsA(repeated, Material))
+		return inner.cost.run +
+			   Max(planned - repeated->total_cost, 0) * outer.rows / nplanned;
+	return outer.rows * total_cost(inner.cost) *
+		   Min(planned / nplanned / Max(repeated->total_cost, cpu_operator_cost), 1);
+}
+
+/*
+ * The planner takes the columns of a key for independent, where a search by several
+ * mostly follows a foreign key, and finds its row.
+ */
+static double
+joined_rows(const Plan *join, Estimate outer, Estimate inner)
+{
+	double rows = join->plan_rows * outer.rows / Max(outerPlan(join)->plan_rows, 1) *
+				  inner.rows / Max(innerPlan(join)->plan_rows, 1);
+
+	if (((const Join *) join)->jointype == JOIN_INNER &&
+		count_searches(innerPlan(join), true) > 1)
+		return Max(rows, outer.rows);
+	return Max(rows, doubt_few_rows(join->plan_rows, outerPlan(join)->plan_rows));
+}
+
+static Estimate
+estimate_join(Place place, const Plan *join)
+{
+	Estimate outer = estimate_plan(place, outerPlan(join));
+	Estimate inner = estimate_plan(place, innerPlan(join));
+	PlanCost cost = {outer.cost.startup + inner.cost.startup, outer.cost.run};
+
+	if (IsA(join, NestLoop))
+		cost.run += looping_cost(join, outer, inner);
+	else if (IsA(join, HashJoin))
+		cost.run += inner.cost.run + hash_cost(outer.rows, inner.rows);
+	else
+		cost.run = share_read(join) *
+				   (cost.run + inner.cost.run + (outer.rows + inner.rows) * COMPARISON);
+	return (Estimate){cost, joined_rows(join, outer, inner)};
+}
+
+/* --------------------------------------------------------- all other nodes */
+
+bool
+plan_blocks(const Plan *plan)
 {
 	if (IsA(plan, Agg))
 		return ((const Agg *) plan)->aggstrategy != AGG_SORTED;
@@ -273,9 +365,10 @@ aggregation_cost(const Agg *agg, double rows)
 {
 	Cost cost = rows * expr_cost(list_make2(agg->plan.targetlist, agg->plan.qual))
 						   .native_aggregates;
+	double ngroups = Min(agg->plan.plan_rows, rows);
 
 	if (agg->aggstrategy == AGG_HASHED || agg->aggstrategy == AGG_MIXED)
-		cost += hash_cost(rows, agg->plan.plan_rows) + agg->plan.plan_rows * STORED_ROW;
+		cost += hash_cost(rows, ngroups) + ngroups * STORED_ROW;
 	else
 		cost += rows * agg->numCols * COMPARISON;
 	return cost * (1 + list_length(agg->chain));
@@ -289,30 +382,27 @@ sorting_cost(double rows, double kept)
 
 /* What the node itself does with so many rows of its inputs. */
 static Cost
-input_cost(const Plan *plan, double rows)
+input_cost(Place place, const Plan *plan, double rows)
 {
 	switch (nodeTag(plan))
 	{
 		case T_Sort:
-			return sorting_cost(rows, rows);
+			return place.is_bounded ? rows * 2 * COMPARISON : sorting_cost(rows, rows);
 		case T_IncrementalSort:
-			return sorting_cost(rows, 32);
+			return sorting_cost(rows, SORTED_GROUP);
 		case T_Agg:
 			return aggregation_cost((const Agg *) plan, rows);
 		case T_Hash:
 			return hash_cost(rows, rows) / 2 + rows * STORED_ROW;
-		case T_HashJoin:
-			return hash_cost(outerPlan(plan)->plan_rows, innerPlan(plan)->plan_rows);
 		case T_SetOp:
 		case T_RecursiveUnion:
 			return hash_cost(rows, plan->plan_rows) + rows * PASSED_ROW;
 		case T_Gather:
 		case T_GatherMerge:
-			return plan->plan_rows * GATHERED_ROW;
+			return rows * planned_workers(plan) * GATHERED_ROW;
 		case T_Material:
 		case T_WindowAgg:
 			return rows * STORED_ROW;
-		case T_MergeJoin:
 		case T_MergeAppend:
 		case T_Unique:
 		case T_Group:
@@ -322,93 +412,65 @@ input_cost(const Plan *plan, double rows)
 	}
 }
 
-/* A sort under a LIMIT keeps only the best rows so far. */
-static Cost
-saved_by_bound(const Plan *limit)
+static Place
+place_below(Place place, const Plan *plan)
 {
-	const Plan *sort = outerPlan(limit);
-
-	if (IsA(sort, GatherMerge))
-		sort = outerPlan(sort);
-	if (!IsA(sort, Sort) || ((const Limit *) limit)->limitCount == NULL)
-		return 0;
-	return sorting_cost(sort->plan_rows, sort->plan_rows) -
-		   sorting_cost(sort->plan_rows, 2);
+	place.nworkers = Max(place.nworkers, planned_workers(plan));
+	if (IsA(plan, Limit))
+		place.is_bounded = plan->plan_rows < outerPlan(plan)->plan_rows / 2;
+	else if (!IsA(plan, GatherMerge) && !IsA(plan, Result))
+		place.is_bounded = false;
+	return place;
 }
 
 static Estimate
 estimate_operator(Place place, const Plan *plan)
 {
-	Estimate sum = {{0, 0}, 1};
+	PlanCost cost = {planned_workers(plan) > 0 ? workers_cost() : 0, 0};
+	double nplanned = 0;
 	double rows = 0;
+	double credit;
 	ListCell *lc;
 
-	if (planned_workers(plan) > 0)
-	{
-		place.nworkers = planned_workers(plan);
-		sum.cost.startup = workers_cost();
-	}
 	foreach(lc, plan_children(plan))
 	{
-		Estimate input = estimate_plan(place, lfirst(lc));
+		Estimate input = estimate_plan(place_below(place, plan), lfirst(lc));
 
-		sum.cost.startup += input.cost.startup;
-		sum.cost.run += input.cost.run;
-		sum.credit = Min(sum.credit, input.credit);
-		rows += ((Plan *) lfirst(lc))->plan_rows;
+		cost.startup += input.cost.startup;
+		cost.run += input.cost.run;
+		rows += input.rows;
+		nplanned += ((Plan *) lfirst(lc))->plan_rows;
 	}
+	cost.run += input_cost(place, plan, rows);
 	if (IsA(plan, Limit))
-		sum.cost.startup = Max(sum.cost.startup - sum.credit * saved_by_bound(plan), 0);
-	sum.cost.run = share_read(plan) * (sum.cost.run + sum.credit * input_cost(plan, rows));
-	if (blocks(plan))
-		sum.cost = (PlanCost){total_cost(sum.cost), 0};
-	return sum;
-}
-
-/*
- * The planner's figure has in it what a cache saves on the inner side, and how soon a
- * semijoin finds its match.
- */
-static Estimate
-estimate_nested_loop(Place place, const NestLoop *loop)
-{
-	const Plan *plan = &loop->join.plan;
-	const Plan *inner = innerPlan(plan);
-	Estimate first = estimate_plan(place, outerPlan(plan));
-	Estimate second = estimate_plan(place, inner);
-	Cost planned = Max(plan->total_cost - outerPlan(plan)->total_cost, 0);
-	double nloops = outerPlan(plan)->plan_rows;
-	double nwhole = Min(nloops, planned / Max(inner->total_cost, cpu_operator_cost));
-	Cost repeated = nwhole * total_cost(second.cost);
-
-	if (IsA(inner, Material))
-		repeated = total_cost(second.cost) + planned - Min(inner->total_cost, planned);
-	return (Estimate){{first.cost.startup + second.cost.startup,
-					   first.cost.run + first.credit * repeated},
-					  first.credit * second.credit};
+		cost.run *= share_read(plan);
+	if (plan_blocks(plan))
+		cost = (PlanCost){total_cost(cost), 0};
+	credit = rows / Max(nplanned, 1);
+	if (IsA(plan, Limit) || IsA(plan, Agg))
+		credit = Min(credit, 1);
+	return (Estimate){cost, Max(credit * plan->plan_rows, 1)};
 }
 
 static Estimate
 estimate_plan(Place place, const Plan *plan)
 {
 	bool is_join = IsA(plan, NestLoop) || IsA(plan, MergeJoin) || IsA(plan, HashJoin);
-	List *tests = is_join ? ((const Join *) plan)->joinqual : NIL;
-	List *exprs = list_make3(plan->targetlist, plan->qual, tests);
+	List *computed =
+		list_make2(plan->targetlist, is_join ? ((const Join *) plan)->joinqual : NIL);
 	Estimate estimate;
-	double rows;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (IsA(plan, NestLoop))
-		estimate = estimate_nested_loop(place, (const NestLoop *) plan);
+	if (is_join)
+		estimate = estimate_join(place_below(place, plan), plan);
 	else if (IsA(plan, BitmapHeapScan) || plan_children(plan) == NIL)
 		estimate = estimate_scan(place, plan);
 	else
 		estimate = estimate_operator(place, plan);
-	rows = estimate.credit * plan->plan_rows;
-	estimate.cost.run += rows * (PASSED_ROW + expr_cost(plan->targetlist).native +
-								 expr_cost(tests).native);
-	add_subplans(&estimate.cost, place, plan, exprs, rows);
+	estimate.cost.run += estimate.rows * (PASSED_ROW + expr_cost(computed).native);
+	add_subplans(&estimate.cost, place, plan, lappend(computed, plan->qual),
+				 estimate.rows);
 	return estimate;
 }
 

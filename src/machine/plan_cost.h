@@ -25,6 +25,9 @@ total_cost(PlanCost cost)
 /* The nodes directly below one, without the subplans of its expressions. */
 extern List *plan_children(const Plan *plan);
 
+/* Does it take all its input before it gives a row? */
+extern bool plan_blocks(const Plan *plan);
+
 /* 0 unless it gathers the rows of workers. */
 extern int planned_workers(const Plan *plan);
 

@@ -266,8 +266,16 @@ join_case(const Rel *join, Rel *left, JoinType type, const List *tests,
 						  shift_columns(own[1], 0, -input_offset(join, 1)));
 	parts[0] = list_concat(parts[0], rest);
 	if (type != JOIN_ANTI || own[0] == NIL)
-		return make_join(select_all_of(left, own[0]), type, right,
-						 conjunction_of(parts[0]));
+	{
+		result = make_join(select_all_of(left, own[0]), type, right,
+						   conjunction_of(parts[0]));
+
+		/* A test of a lone right row alone is there for an exception. */
+		if (type == JOIN_INNER && side_of(join, tests) == 1 &&
+			estimate_rows(right_input(join)) <= 1)
+			as_join(result)->selectivity = 1 / estimate_rows(left);
+		return result;
+	}
 	right = append_columns(right, list_make1(makeBoolConst(true, false)), "found");
 	result = make_join(left, type, right, conjunction_of(parts[0]));
 	as_join(result)->condition =

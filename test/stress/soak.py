@@ -13,7 +13,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -76,6 +76,14 @@ def repeat(statement: str, deadline: float) -> Counter[str]:
     return Counter(answers("other", statement, deadline))
 
 
+def judge(jobs: list[Future[Counter[str]]], expected: set[str]) -> int:
+    """Wait for the clients, print how their statements ended, and give a status."""
+    outcomes = sum((job.result() for job in jobs), Counter[str]())
+    for outcome, count in outcomes.most_common():
+        print(f"{'ok' if outcome in expected else 'FAILED':7}{count:7} {outcome}")
+    return 0 if outcomes.keys() <= expected and outcomes["right"] else 1
+
+
 def main() -> int:
     """Run the clients, and print how their statements ended."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -96,10 +104,7 @@ def main() -> int:
     with ThreadPoolExecutor(options.clients + len(others)) as pool:
         jobs = [pool.submit(read, deadline) for _ in range(options.clients)]
         jobs += [pool.submit(repeat, statement, deadline) for statement in others]
-        outcomes = sum((job.result() for job in jobs), Counter[str]())
-    for outcome, count in outcomes.most_common():
-        print(f"{'ok' if outcome in EXPECTED else 'FAILED':7}{count:7} {outcome}")
-    return 0 if outcomes.keys() <= EXPECTED and outcomes["right"] else 1
+        return judge(jobs, EXPECTED)
 
 
 if __name__ == "__main__":

@@ -117,6 +117,15 @@ choose_coding(OrderKey *key, const SortKey *written, Oid collation)
 	key->inversion = key->abbreviator.ssup_reverse ? PG_UINT64_MAX : 0;
 }
 
+bool
+sorts_by_radix(const List *columns, const SortKey *written)
+{
+	OrderKey key = {0};
+
+	choose_coding(&key, written, column_at(columns, written->column)->collation);
+	return key.coding != CODING_NONE;
+}
+
 RowOrder *
 make_row_order(const List *columns, const List *keys)
 {

@@ -11,6 +11,7 @@
 #define DSQUERY_EXEC_SORT_ORDER_H
 
 #include "exec/vector/batch.h"
+#include "machine/machine.h"
 
 typedef struct RowOrder RowOrder;
 
@@ -35,6 +36,9 @@ step_has_word(Step step)
 
 /* keys is a list of SortKey, and not empty. */
 extern RowOrder *make_row_order(const List *columns, const List *keys);
+
+/* Do its values have words, so that few comparisons are left? */
+extern bool sorts_by_radix(const List *columns, const SortKey *key);
 
 /* Fills in a word for each of the chosen rows. */
 extern void order_words(RowOrder *order, Step step, const Vector *columns,
