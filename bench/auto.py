@@ -105,7 +105,8 @@ def pgbench(run: Run, database: str, mode: str, *arguments: str) -> str:
                           capture_output=True).stdout
 
 
-def throughput(run: Run, database: str, turns: int, *arguments: str) -> list[str]:
+def throughput(run: Run, database: str, turns: int, *arguments: str,
+               scale: int = 1) -> list[str]:
     """The medians over turns, in which each mode comes first as often."""
     rates: dict[str, list[float]] = {"off": [], "auto": []}
     for turn in range(turns):
@@ -113,7 +114,7 @@ def throughput(run: Run, database: str, turns: int, *arguments: str) -> list[str
             output = pgbench(run, database, mode, "--no-vacuum", *arguments)
             rates[mode] += map(float, re.findall(r"^tps = ([\d.]+)", output, re.M))
     ratio = median(ours / native for ours, native in zip(rates["auto"], rates["off"]))
-    return [number(median(rates["off"])), number(median(rates["auto"])), f"{ratio:.1%}"]
+    return [number(median(rates[mode]) * scale) for mode in rates] + [f"{ratio:.1%}"]
 
 
 def report_throughput(run: Run, dataset: Dataset) -> list[str]:
@@ -123,7 +124,7 @@ def report_throughput(run: Run, dataset: Dataset) -> list[str]:
         script = Path(folder, "reports.sql")
         script.write_text("".join(f"{query.sql};\n" for query in queries))
         return throughput(run, dataset.name, 1, f"--file={script}", "--transactions=1",
-                          f"--client={REPORT_CLIENTS}")
+                          f"--client={REPORT_CLIENTS}", scale=len(queries))
 
 
 def clients(run: Run) -> str:

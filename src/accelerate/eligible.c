@@ -26,7 +26,8 @@ inserted_entry(const Query *query)
 	if (query->commandType != CMD_INSERT || list_length(from->fromlist) != 1 ||
 		from->quals != NULL || !IsA(linitial(from->fromlist), RangeTblRef))
 		return NULL;
-	entry = rt_fetch(linitial_node(RangeTblRef, from->fromlist)->rtindex, query->rtable);
+	entry =
+		rt_fetch(linitial_node(RangeTblRef, from->fromlist)->rtindex, query->rtable);
 	return entry->rtekind == RTE_SUBQUERY && !entry->lateral ? entry : NULL;
 }
 
@@ -108,7 +109,8 @@ find_obstacle(Node *node, const char **why)
 	if (IsA(node, Query))
 		return query_tree_walker((Query *) node, find_obstacle, why,
 								 QTW_EXAMINE_RTES_BEFORE);
-	return !IsA(node, RangeTblEntry) && expression_tree_walker(node, find_obstacle, why);
+	return !IsA(node, RangeTblEntry) &&
+		   expression_tree_walker(node, find_obstacle, why);
 }
 
 /* Any caller may stop early, and must then not have more of a function's effects. */

@@ -71,8 +71,8 @@ take_over_if_possible(Request request)
 static void
 provide_for_first_rows(Offer *offer, PlannedStmt *native, const Choice *choice)
 {
-	double nrows = first_rows_may_differ(&offer->plan) ? INFINITY
-													   : rows_as_soon(native, choice);
+	double nrows =
+		first_rows_may_differ(&offer->plan) ? INFINITY : rows_as_soon(native, choice);
 
 	if (nrows >= 1)
 		add_understudy(&offer->plan, native, nrows);

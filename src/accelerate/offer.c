@@ -47,8 +47,8 @@ make_offer(const Request *request, Offer *offer)
 	*offer = (Offer){makeNode(PlannerInfo)};
 	offer->root->glob = makeNode(PlannerGlobal);
 	offer->root->glob->boundParams = request->params;
-	return plan_plain_sql(offer->root, (Query *) sort_out_params((Node *) select, offer),
-						  &offer->plan);
+	return plan_plain_sql(
+		offer->root, (Query *) sort_out_params((Node *) select, offer), &offer->plan);
 }
 
 /* ---------------------------------------------------------- the statement */
@@ -139,9 +139,9 @@ accept_offer(const Request *request, const Offer *offer, Cost cost)
 
 	root->parse = make_stand_in(request->query, offer->plan.program);
 	add_to_statement(root, offer->plan.planned);
-	statement = standard_planner(root->parse, request->text,
-								 request->options & ~CURSOR_OPT_PARALLEL_OK,
-								 request->params);
+	statement =
+		standard_planner(root->parse, request->text,
+						 request->options & ~CURSOR_OPT_PARALLEL_OK, request->params);
 	statement->planTree = replace_scan(statement->planTree, offer, cost);
 	statement->jitFlags = 0;
 	add_dependencies(statement, root->glob);

@@ -61,7 +61,8 @@ is_ordinal(const Rel *rel, int position)
 
 		if (var == NULL || !IsA(var, Var))
 			return false;
-		input = list_length(rel->inputs) > 1 && var_position(var) >= input_offset(rel, 1);
+		input =
+			list_length(rel->inputs) > 1 && var_position(var) >= input_offset(rel, 1);
 		position = var_position(var) - input_offset(rel, input);
 		rel = rel_input(rel, input);
 	}

@@ -16,7 +16,8 @@
 static ExecutorRun_hook_type next_run_hook;
 
 static void
-run_statement(QueryDesc *query, ScanDirection direction, uint64 count RUN_ONCE_PARAMETER)
+run_statement(QueryDesc *query, ScanDirection direction,
+			  uint64 count RUN_ONCE_PARAMETER)
 {
 	if (count > 0 && IsA(query->planstate, CustomScanState))
 		expect_rows((CustomScanState *) query->planstate, count);

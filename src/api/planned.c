@@ -214,9 +214,8 @@ plan_plain_sql(PlannerInfo *root, Query *statement, PlainPlan *plan)
 void
 add_understudy(PlainPlan *plan, PlannedStmt *native, double nrows)
 {
-	plan->planned =
-		lappend(plan->planned,
-				list_make2(native, makeInteger((int) Min(nrows, PG_INT32_MAX))));
+	plan->planned = lappend(
+		plan->planned, list_make2(native, makeInteger((int) Min(nrows, PG_INT32_MAX))));
 }
 
 PlannedStmt *

@@ -54,10 +54,10 @@ typedef struct RoundsState
 	Program *program;
 	List *opened; /* of Leaf */
 	RowReader *reader;
-	List *arguments; /* of ExprState */
-	Rerun *rerun;	 /* or NULL */
-	Run *run;		 /* NULL until the first row is wanted */
-	bool is_current; /* is there a run, for the arguments as they are now? */
+	List *arguments;	   /* of ExprState */
+	Rerun *rerun;		   /* or NULL */
+	Run *run;			   /* NULL until the first row is wanted */
+	bool is_current;	   /* is there a run, for the arguments as they are now? */
 	QueryDesc *understudy; /* PostgreSQL's own plan, if that has stepped in */
 
 	int nfunction_columns;
@@ -245,10 +245,9 @@ start_understudy(RoundsState *state, PlannedStmt *native)
 	EState *estate = state->scan.ss.ps.state;
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
 
-	state->understudy =
-		CreateQueryDesc(native, estate->es_sourceText, estate->es_snapshot,
-						InvalidSnapshot, None_Receiver, estate->es_param_list_info,
-						estate->es_queryEnv, 0);
+	state->understudy = CreateQueryDesc(
+		native, estate->es_sourceText, estate->es_snapshot, InvalidSnapshot,
+		None_Receiver, estate->es_param_list_info, estate->es_queryEnv, 0);
 	standard_ExecutorStart(state->understudy, EXEC_FLAG_SKIP_TRIGGERS);
 	ExecSetExecProcNode(&state->scan.ss.ps, next_native_row);
 	MemoryContextSwitchTo(caller);

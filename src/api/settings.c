@@ -107,8 +107,8 @@ define_settings(void)
 	DefineCustomEnumVariable(
 		"dsquery.accelerate", "Sets which plain SQL queries run on the rounds.",
 		"off leaves all to PostgreSQL, auto takes over where that should be sooner, "
-		"always wherever it can.", &accelerate,
-		ACCELERATE_OFF, accelerations, PGC_USERSET, GUC_EXPLAIN, NULL,
+		"always wherever it can.",
+		&accelerate, ACCELERATE_OFF, accelerations, PGC_USERSET, GUC_EXPLAIN, NULL,
 		assign_accelerate, NULL);
 	DefineCustomEnumVariable(
 		"dsquery.model", "Sets the strongest reducers that a query may use.",

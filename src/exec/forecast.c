@@ -65,7 +65,8 @@ add_sieve(List *sieves, Thinning sieve, List *positions)
 	if (positions == NIL)
 		return sieves;
 	sieve.positions = positions;
-	sieves = lappend(sieves, memcpy(palloc(sizeof(Thinning)), &sieve, sizeof(Thinning)));
+	sieves =
+		lappend(sieves, memcpy(palloc(sizeof(Thinning)), &sieve, sizeof(Thinning)));
 	return list_length(sieves) > MAX_SIEVES ? list_delete_first(sieves) : sieves;
 }
 
@@ -80,7 +81,8 @@ sieves_on_label(const Reducer *reducer, int label, const List *sieves)
 		Thinning sieve = *(Thinning *) lfirst(lc);
 
 		sieve.wants_witness = false;
-		moved = add_sieve(moved, sieve, before_reducer(reducer, label, sieve.positions));
+		moved =
+			add_sieve(moved, sieve, before_reducer(reducer, label, sieve.positions));
 	}
 	return moved;
 }
@@ -282,8 +284,9 @@ aggregates_cost(const Fold *fold)
 		const Aggref *call = ((Aggregate *) lfirst(lc))->call;
 
 		cost += expr_cost(list_make2(call->args, call->aggfilter)).batched +
-				(has_fast_accumulator(call) ? 0 : expr_cost(call).native_aggregates +
-												 2 * cpu_tuple_cost);
+				(has_fast_accumulator(call)
+					 ? 0
+					 : expr_cost(call).native_aggregates + 2 * cpu_tuple_cost);
 	}
 	return cost;
 }
@@ -293,7 +296,8 @@ sorting_cost(const List *columns, const List *order, double rows)
 {
 	if (order == NIL)
 		return 0;
-	return sort_cost(traffic_of(columns, rows), sorts_by_radix(columns, linitial(order)));
+	return sort_cost(traffic_of(columns, rows),
+					 sorts_by_radix(columns, linitial(order)));
 }
 
 static Cost
@@ -315,9 +319,9 @@ forecast_bags(Forecaster *forecaster, const Reducer *reducer, const List *sieves
 			return fold_cost(all, nemitted, list_length(reducer->fold.aggregates)) +
 				   all.rows * aggregates_cost(&reducer->fold);
 		case REDUCER_RANKER:
-			return fold_cost(all, nemitted, 1) +
-				   sorting_cost(pair_columns(reducer, 0), reducer->ranker.order,
-								Min(all.rows, nemitted));
+			return fold_cost(all, nemitted, 1) + sorting_cost(pair_columns(reducer, 0),
+															  reducer->ranker.order,
+															  Min(all.rows, nemitted));
 		case REDUCER_AUTOMATON:
 		case REDUCER_TRANSDUCER:
 		case REDUCER_JOINER:
@@ -425,8 +429,8 @@ forecast_run(const Program *program)
 	Traffic result = traffic_of(program->result->columns,
 								forecast_stream(&forecaster, program->result, NIL));
 
-	forecaster.cost.shared += shuffle_cost(result) +
-							  sorting_cost(program->result->columns, program->order,
-										   result.rows);
+	forecaster.cost.shared +=
+		shuffle_cost(result) +
+		sorting_cost(program->result->columns, program->order, result.rows);
 	return forecaster.cost;
 }

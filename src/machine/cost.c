@@ -132,7 +132,8 @@ workers_cost(void)
 double
 parallel_speedup(int nworkers)
 {
-	return Max(nworkers + parallel_leader_participation * Max(1 - 0.3 * nworkers, 0), 1);
+	return Max(nworkers + parallel_leader_participation * Max(1 - 0.3 * nworkers, 0),
+			   1);
 }
 
 static bool

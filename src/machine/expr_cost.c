@@ -83,8 +83,7 @@ add_node(Node *node, ExprCost *cost)
 
 		cost->native_aggregates +=
 			expr_cost(list_make2(call->args, call->aggfilter)).native +
-			TRANSITION * cpu_operator_cost *
-				(call->aggtype == NUMERICOID ? 2 : 1);
+			TRANSITION * cpu_operator_cost * (call->aggtype == NUMERICOID ? 2 : 1);
 		return false;
 	}
 	if (IsA(node, FuncExpr))

@@ -416,7 +416,8 @@ struct Reducer
 	 */
 	List *key_operators;
 
-	double nkeys; /* an estimate of the distinct ones that its mappers could emit, or 0 */
+	double
+		nkeys; /* an estimate of the distinct ones that its mappers could emit, or 0 */
 
 	/* With an empty key: reduce its bag even if that is empty. */
 	bool total;

@@ -235,7 +235,7 @@ estimate_index_scan(Place place, const Plan *scan)
 	return (Estimate){{ONE_BY_ONE * descent_cost(1),
 					   ONE_BY_ONE * fetch_cost(nvisits, 0, pages) +
 						   ntuples * (INDEX_TUPLE + fetches * HEAP_FETCH +
-								   expr_cost(scan->qual).native)},
+									  expr_cost(scan->qual).native)},
 					  rows};
 }
 
@@ -250,9 +250,9 @@ sequential_scan_cost(Place place, const Plan *scan)
 }
 
 /*
- * Where the planner expects next to none of a step's rows to pass, it is mostly too low,
- * and all above then seems free.  We meet the input half way.  Should it be right, the
- * rounds too will find little to do.
+ * Where the planner expects next to none of a step's rows to pass, it is mostly too
+ * low, and all above then seems free.  We meet the input half way.  Should it be right,
+ * the rounds too will find little to do.
  */
 static double
 doubt_few_rows(double rows, double input_rows)
@@ -363,8 +363,9 @@ plan_blocks(const Plan *plan)
 static Cost
 aggregation_cost(const Agg *agg, double rows)
 {
-	Cost cost = rows * expr_cost(list_make2(agg->plan.targetlist, agg->plan.qual))
-						   .native_aggregates;
+	Cost cost =
+		rows *
+		expr_cost(list_make2(agg->plan.targetlist, agg->plan.qual)).native_aggregates;
 	double ngroups = Min(agg->plan.plan_rows, rows);
 
 	if (agg->aggstrategy == AGG_HASHED || agg->aggstrategy == AGG_MIXED)

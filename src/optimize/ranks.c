@@ -273,7 +273,9 @@ limit_unions(Rel *root)
 		if (end)
 			set_input(visit->result, 0,
 					  limit_operands(dag, only_input(visit->rel),
-									 (RelLimit){.order = limit->order, .count = end, .is_checked = limit->is_checked},
+									 (RelLimit){.order = limit->order,
+												.count = end,
+												.is_checked = limit->is_checked},
 									 false));
 	}
 	return dag_result(dag, root);

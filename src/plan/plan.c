@@ -40,7 +40,8 @@ Program *
 try_plan_query(const BoundQuery *query, const PlanSettings *settings, Rel **optimized)
 {
 	bool refused = false;
-	Program *program = make_program(&(Planner){query, *settings, false, &refused}, optimized);
+	Program *program =
+		make_program(&(Planner){query, *settings, false, &refused}, optimized);
 
 	return refused ? NULL : program;
 }
