@@ -55,7 +55,8 @@ def time_modes(run: Run, dataset: Dataset, queries: Iterable[Query],
                               for mode, session in sessions.items()})
             return found | {TAKEN: "(dsquery)" in auto.ask(f"EXPLAIN {query.sql}")}
 
-        return run.each(queries, measure)
+        results = run.each(queries, measure)
+    return results
 
 
 def summary(name: str, results: dict[str, Times]) -> list[str]:
@@ -83,8 +84,9 @@ def choice(run: Run) -> str:
     results = {
         "synthetic": time_modes(run, *joins),
         "the same in 4MB": time_modes(run, *joins, "'4MB'"),
-        "TPC-H shape": time_modes(run, workloads.tpch(run.options.scale),
-                                  workloads.paired_queries("tpch/queries.sql").values()),
+        "TPC-H shape": time_modes(
+            run, workloads.tpch(run.options.scale),
+            workloads.paired_queries("tpch/queries.sql").values()),
         "selective": time_modes(
             run, shop, workloads.paired_queries("selective/queries.sql").values()),
         "application": time_modes(run, shop,

@@ -8,11 +8,8 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
 
 #include "exec/driver.h"
 #include "exec/reduce/accumulate.h"
@@ -127,8 +124,7 @@ can_look_up(const Leaf *leaf, const Thinning *sieve)
 static Cost
 heap_cost(const Leaf *leaf, const Plan *scan, const List *sieves)
 {
-	TableSize size = estimate_table_size(
-		rt_fetch(((const Scan *) scan)->scanrelid, leaf->plan->rtable)->relid);
+	TableSize size = estimate_table_size(scanned_relation(leaf->plan, scan));
 	Cost tests = expr_cost(scan->qual).batched;
 	Cost best = scan_cost(size.pages, size.tuples) + size.tuples * tests +
 				(sieves ? sieve_cost(scan->plan_rows) : 0);

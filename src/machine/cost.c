@@ -19,6 +19,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
+#include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -49,6 +50,8 @@
 
 #define RADIX_SORTED (1.0 * cpu_tuple_cost)
 
+#define ASSUMED_PAGES 10
+
 /* So few pairs stay in the cache. */
 #define CACHED_PAIRS (16 * 1024)
 
@@ -66,6 +69,25 @@ estimate_table_size(Oid relid)
 		estimate_rel_size(relation, NULL, &pages, &tuples, &visible);
 	relation_close(relation, NoLock);
 	return (TableSize){pages, tuples};
+}
+
+/*
+ * PostgreSQL takes a table that was never vacuumed to have at least ten pages.  Each
+ * row of a small lookup table would then seem to select far too little of what refers
+ * to it.
+ */
+Selectivity
+share_of_assumed_size(Oid relid)
+{
+	Relation relation = relation_open(relid, AccessShareLock);
+	Form_pg_class form = relation->rd_rel;
+	BlockNumber pages = 0;
+
+	if (form->relkind == RELKIND_RELATION && form->reltuples < 0 &&
+		!form->relhassubclass)
+		pages = RelationGetNumberOfBlocks(relation);
+	relation_close(relation, NoLock);
+	return pages > 0 && pages < ASSUMED_PAGES ? (double) pages / ASSUMED_PAGES : 1;
 }
 
 bool

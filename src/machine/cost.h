@@ -34,6 +34,7 @@ typedef struct Traffic
 
 /* Zeros unless it is a table with pages of its own. */
 extern TableSize estimate_table_size(Oid relid);
+extern Selectivity share_of_assumed_size(Oid relid);
 extern int column_width(const Column *column);
 
 /* Is it the first column of a B-tree that has all the table's rows? */

@@ -101,6 +101,12 @@ plan_nodes(const PlannedStmt *statement)
 	return nodes;
 }
 
+Oid
+scanned_relation(const PlannedStmt *statement, const Plan *scan)
+{
+	return rt_fetch(((const Scan *) scan)->scanrelid, statement->rtable)->relid;
+}
+
 int
 planned_workers(const Plan *plan)
 {
@@ -170,13 +176,6 @@ add_subplans(PlanCost *cost, Place place, const Plan *plan, List *exprs, double 
 
 /* ------------------------------------------------------------------- scans */
 
-static TableSize
-scanned_size(Place place, const Plan *scan)
-{
-	return estimate_table_size(
-		rt_fetch(((const Scan *) scan)->scanrelid, place.statement->rtable)->relid);
-}
-
 static bool
 uses_run_time_value(Node *node, void *context)
 {
@@ -222,7 +221,7 @@ static Estimate
 estimate_index_scan(Place place, const Plan *scan)
 {
 	Cost planned = scan->total_cost - scan->startup_cost;
-	double pages = scanned_size(place, scan).pages;
+	double pages = estimate_table_size(scanned_relation(place.statement, scan)).pages;
 	double nvisits = Min(planned / Max(random_page_cost, 1), pages);
 	double rows = scan->plan_rows;
 	double ntuples = scan->qual != NIL ? TUPLES_PER_PASSING * rows : rows;
@@ -239,14 +238,18 @@ estimate_index_scan(Place place, const Plan *scan)
 					  rows};
 }
 
-static Cost
-sequential_scan_cost(Place place, const Plan *scan)
+static Estimate
+estimate_sequential_scan(Place place, const Plan *scan)
 {
-	TableSize size = scanned_size(place, scan);
+	Oid relid = scanned_relation(place.statement, scan);
+	TableSize size = estimate_table_size(relid);
+	Selectivity real = share_of_assumed_size(relid);
+	Cost cost = size.pages * SEQUENTIAL_PAGE +
+				size.tuples * (SEQUENTIAL_TUPLE + expr_cost(scan->qual).native);
 
-	return (size.pages * SEQUENTIAL_PAGE +
-			size.tuples * (SEQUENTIAL_TUPLE + expr_cost(scan->qual).native)) /
-		   (scan->parallel_aware ? parallel_speedup(place.nworkers) : 1);
+	if (scan->parallel_aware)
+		cost /= parallel_speedup(place.nworkers);
+	return (Estimate){{0, real * cost}, Max(real * scan->plan_rows, 1)};
 }
 
 /*
@@ -270,7 +273,7 @@ estimate_scan(Place place, const Plan *scan)
 	if (IsA(scan, IndexScan) || IsA(scan, IndexOnlyScan) || IsA(scan, BitmapHeapScan))
 		return estimate_index_scan(place, scan);
 	if (IsA(scan, SeqScan))
-		planned.cost = (PlanCost){0, sequential_scan_cost(place, scan)};
+		return estimate_sequential_scan(place, scan);
 	if (IsA(scan, CteScan))
 		planned.rows = doubt_few_rows(
 			scan->plan_rows,

@@ -28,6 +28,8 @@ extern List *plan_children(const Plan *plan);
 /* Does it take all its input before it gives a row? */
 extern bool plan_blocks(const Plan *plan);
 
+extern Oid scanned_relation(const PlannedStmt *statement, const Plan *scan);
+
 /* 0 unless it gathers the rows of workers. */
 extern int planned_workers(const Plan *plan);
 

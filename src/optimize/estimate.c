@@ -14,6 +14,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
+#include "machine/cost.h"
 #include "optimize/estimate.h"
 
 #define SET_RETURNING_FACTOR 10

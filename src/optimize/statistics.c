@@ -43,8 +43,6 @@
 #include "rel/keys.h"
 
 #define ORDERED_CORRELATION 0.9
-#define ASSUMED_PAGES 10
-
 /* ------------------------------------------------------------ the question */
 
 /* An estimator checks the privileges, but must be told of row security. */
@@ -174,25 +172,6 @@ table_rows(Oid relid)
 		estimate_rel_size(relation, NULL, &pages, &rows, &visible);
 	relation_close(relation, NoLock);
 	return rows;
-}
-
-/*
- * PostgreSQL takes a table that was never vacuumed to have at least ten pages.  Each
- * row of a small lookup table would then seem to select far too little of what refers
- * to it.
- */
-Selectivity
-share_of_assumed_size(Oid relid)
-{
-	Relation relation = relation_open(relid, AccessShareLock);
-	Form_pg_class form = relation->rd_rel;
-	BlockNumber pages = 0;
-
-	if (form->relkind == RELKIND_RELATION && form->reltuples < 0 &&
-		!form->relhassubclass)
-		pages = RelationGetNumberOfBlocks(relation);
-	relation_close(relation, NoLock);
-	return pages > 0 && pages < ASSUMED_PAGES ? (double) pages / ASSUMED_PAGES : 1;
 }
 
 /* Are a table's own selections on columns that have no statistics, and are no key? */

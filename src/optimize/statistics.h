@@ -42,7 +42,6 @@ values_left(const Domain *domain)
 #define COMPUTED_SOURCE 0
 
 extern double table_rows(Oid relid);
-extern Selectivity share_of_assumed_size(Oid relid);
 extern bool leads_an_index(const Rel *table, int position);
 extern bool selection_is_guessed(Rel *table);
 extern Domain table_domain(Rel *table, int position, double rows);

@@ -44,7 +44,8 @@ PSQLS = [
 PGBENCHES = [
     ("--client=3", ""),
     ("--client=3 --select-only", ""),
-    ("--protocol=prepared --file=-", "SELECT 1 / (verdict = 'balanced')::int FROM audit"),
+    ("--protocol=prepared --file=-",
+     "SELECT 1 / (verdict = 'balanced')::int FROM audit"),
 ]
 
 

@@ -38,7 +38,7 @@ step_has_word(Step step)
 extern RowOrder *make_row_order(const List *columns, const List *keys);
 
 /* Do its values have words, so that few comparisons are left? */
-extern bool sorts_by_radix(const List *columns, const SortKey *key);
+extern bool sorts_by_radix(const List *columns, const SortKey *written);
 
 /* Fills in a word for each of the chosen rows. */
 extern void order_words(RowOrder *order, Step step, const Vector *columns,
