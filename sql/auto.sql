@@ -3,9 +3,10 @@
 \i test/sql/begin.sql
 
 CREATE TABLE shop (id int PRIMARY KEY, town int NOT NULL, name text NOT NULL);
-CREATE TABLE sale (id int PRIMARY KEY, shop int NOT NULL, kind int NOT NULL, cents int NOT NULL);
+CREATE TABLE sale (id int PRIMARY KEY, shop int NOT NULL, kind int NOT NULL, cents int NOT NULL, paid int);
 INSERT INTO shop SELECT i, i % 50, 'shop ' || i FROM generate_series(1, 20000) i;
-INSERT INTO sale SELECT i, 1 + i * 7 % 20000, i % 4, i * 13 % 200000 FROM generate_series(1, 200000) i;
+INSERT INTO sale SELECT i, 1 + i * 7 % 20000, i % 4, i * 13 % 200000, nullif(i * sign(i % 10), 0)
+FROM generate_series(1, 200000) i;
 CREATE INDEX ON sale (shop);
 VACUUM ANALYZE shop, sale;
 CREATE VIEW sold AS SELECT sale.*, town, name FROM sale JOIN shop ON shop.id = shop;
@@ -39,7 +40,8 @@ SELECT choices(
     'SELECT kind, count(DISTINCT shop) FROM sale GROUP BY kind',
     'SELECT shop FROM sale EXCEPT SELECT cents FROM sale',
     'SELECT count(*) FROM sale s WHERE cents > (SELECT avg(cents) FROM sale WHERE shop = s.shop)',
-    'SELECT town, count(*), (SELECT town FROM shop WHERE name = ''shop 7'') FROM sold GROUP BY 1');
+    'SELECT town, count(*), (SELECT town FROM shop WHERE name = ''shop 7'') FROM sold GROUP BY 1',
+    'SELECT town, count(*), (SELECT max(id) FROM shop) FROM sold GROUP BY 1');
 
 \echo Not what is cheap, or what PostgreSQL does as soon.
 SELECT choices(
@@ -52,7 +54,18 @@ SELECT choices(
     'SELECT max(md5(id::text)) FROM sale',
     'SELECT count(*) FROM shop JOIN sale ON sale.id = ANY (ARRAY[shop.id, town])',
     'SELECT (SELECT min(id) FROM sale WHERE id > shop.id) FROM shop',
-    'SELECT count(*) FROM sale WHERE id < (SELECT town FROM shop WHERE id + 0 = 7) + 1');
+    'SELECT count(*) FROM sale WHERE id < (SELECT town FROM shop WHERE id + 0 = 7) + 1',
+    'SELECT * FROM shop WHERE id = 7 AND (town = 7 OR town IN (SELECT cents FROM sale))',
+    'SELECT coalesce((SELECT town FROM shop WHERE id = 7), (SELECT sum(cents) FROM sold))',
+    'SELECT count(*) FROM shop WHERE town < 5 AND EXISTS (SELECT FROM sale WHERE cents + town <> shop.id)');
+
+\echo Each call of this subquery reads one partition.
+CREATE TABLE part (id int PRIMARY KEY, cents int) PARTITION BY HASH (id);
+SELECT format('CREATE TABLE part%1$s PARTITION OF part FOR VALUES WITH (MODULUS 40, REMAINDER %1$s)', i)
+FROM generate_series(0, 39) i \gexec
+INSERT INTO part SELECT id, cents FROM sale WHERE id <= 40000;
+ANALYZE part;
+SELECT choices('SELECT (SELECT sum(cents) FROM part WHERE id = shop.id) FROM shop WHERE id < 2000');
 
 \echo Nor where the order of reading would show. Each has a twin in which it cannot.
 SELECT choices(
@@ -63,6 +76,10 @@ SELECT choices(
     'SELECT id FROM sold ORDER BY kind LIMIT 3',
     'SELECT kind FROM sold ORDER BY kind LIMIT 3',
     'SELECT id FROM sold ORDER BY cents LIMIT 3',
+    'SELECT id FROM sold ORDER BY cents / 50000 LIMIT 3',
+    'SELECT id FROM sold ORDER BY left(name, 6) LIMIT 3',
+    'SELECT id FROM sold ORDER BY paid DESC LIMIT 3',
+    'SELECT id FROM sold ORDER BY paid LIMIT 3',
     'SELECT id FROM sold ORDER BY town FETCH FIRST 3 ROWS WITH TIES',
     'SELECT string_agg(name, '''') FROM sold GROUP BY town',
     'SELECT string_agg(name, '''' ORDER BY kind) FROM sold GROUP BY town',
@@ -141,10 +158,22 @@ SELECT choices('SELECT first_sale(i) FROM generate_series(1, 7) i', 'SELECT firs
 PREPARE up_to(int) AS SELECT count(*), sum(town) FROM sold WHERE id <= $1;
 SELECT taken('EXECUTE up_to(10)'), taken('EXECUTE up_to(200000)');
 EXECUTE up_to(200000);
+PREPARE few(int) AS SELECT count(DISTINCT cents) FROM sale WHERE shop + 0 < $1 AND (shop < $1 OR shop > 30000 - $1);
+SELECT 'EXECUTE few(3)' FROM generate_series(1, 6) \gexec
+SELECT generic_plans, custom_plans FROM pg_prepared_statements WHERE name = 'few';
 PREPARE towns AS SELECT count(DISTINCT town) FROM sold;
 SELECT taken('EXECUTE towns');
 SET dsquery.accelerate = off;
 SELECT taken('EXECUTE towns');
 SET dsquery.accelerate = auto;
+SELECT taken('EXECUTE towns');
+
+-- A function that is exempt keeps its cheap plans, in which this is folded.
+CREATE FUNCTION planned() RETURNS int LANGUAGE plpgsql IMMUTABLE
+AS $$ BEGIN RAISE WARNING 'planned'; RETURN 7; END $$;
+CREATE FUNCTION exempt() RETURNS int LANGUAGE plpgsql SET dsquery.accelerate = off
+AS 'BEGIN RETURN (SELECT town FROM shop WHERE id = planned()); END';
+SELECT sum(exempt()) FROM generate_series(1, 5);
+
 SET dsquery.plan = literal;
 SELECT taken('SELECT count(DISTINCT town) FROM sold');

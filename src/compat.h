@@ -293,6 +293,13 @@ next_bitmap_page(TBMPrivateIterator *iterator, BlockNumber *block,
 #define EXEC_FLAG_EXPLAIN_GENERIC 0
 #endif
 
+/* Of an Append or a MergeAppend: while it runs. */
+#if PG_VERSION_NUM >= 180000
+#define prunes_partitions(append) ((append)->part_prune_index >= 0)
+#else
+#define prunes_partitions(append) ((append)->part_prune_info != NULL)
+#endif
+
 /* From 17 on, random() is overloaded. */
 #if PG_VERSION_NUM < 170000
 #define F_RANDOM_ F_RANDOM

@@ -11,6 +11,8 @@
 #include "accelerate/accelerate.h"
 #include "api/api.h"
 #include "machine/cost.h"
+#include "machine/plan_nodes.h"
+#include "rel/fallible.h"
 
 /* Both costs are often off by as much. */
 #define MARGIN 1.5
@@ -22,7 +24,7 @@
 #define WORTH_COMPILING (25000 * cpu_tuple_cost)
 
 /* A partition adds so much of a table. */
-#define PARTITION_SHARE 0.1
+#define PARTITION_SHARE 0.4
 
 static double
 count_tables(const PlannedStmt *native)
@@ -39,11 +41,16 @@ count_tables(const PlannedStmt *native)
 	return Max(count, 0);
 }
 
-/* Most statements get no further than the first test. */
+bool
+is_plainly_cheap(const PlannedStmt *native)
+{
+	return native->planTree->total_cost < WORTH_COMPILING;
+}
+
 const char *
 why_cheap(const PlannedStmt *native, Choice *choice)
 {
-	if (native->planTree->total_cost >= WORTH_COMPILING)
+	if (!is_plainly_cheap(native))
 	{
 		choice->native = plan_cost(native);
 		if (total_cost(choice->native) >= WORTH_COMPILING * (1 + count_tables(native)))
@@ -76,7 +83,18 @@ streams_from_table(const Plan *plan)
 	return !plan_blocks(plan);
 }
 
-/* The rounds would read on, and could meet a row that makes a condition fail. */
+static bool
+may_fail(const Plan *plan)
+{
+	ListCell *lc;
+
+	foreach(lc, plan_descendants(plan))
+		if (can_fail(plan_expressions(lfirst(lc))))
+			return true;
+	return false;
+}
+
+/* The rounds would read on, and could meet a row that raises an error. */
 static bool
 stops_early(const PlannedStmt *native)
 {
@@ -87,7 +105,8 @@ stops_early(const PlannedStmt *native)
 		const Plan *plan = lfirst(lc);
 
 		if (IsA(plan, Limit) && ((const Limit *) plan)->limitCount != NULL &&
-			bms_is_empty(plan->extParam) && streams_from_table(plan))
+			bms_is_empty(plan->extParam) && streams_from_table(plan) &&
+			may_fail(outerPlan(plan)))
 			return true;
 	}
 	return false;
@@ -109,11 +128,11 @@ const char *
 why_no_sooner(const PlannedStmt *native, const Program *program, Choice *choice)
 {
 	choice->ours = rounds_time(native, program) + program->result->rows * HANDED_ROW;
-	if (choice->ours * MARGIN > total_cost(choice->native))
+	if (choice->ours * MARGIN >= total_cost(choice->native))
 		return psprintf("the rounds would cost %.0f, and its plan %.0f", choice->ours,
 						total_cost(choice->native));
 	if (stops_early(native))
-		return "its LIMIT ends the reading early";
+		return "a LIMIT ends the reading early, perhaps before an error";
 	return only_copies_much(native, program) ? "it only copies a large table" : NULL;
 }
 

@@ -14,6 +14,7 @@
 
 #include "accelerate/accelerate.h"
 #include "api/api.h"
+#include "machine/plan_nodes.h"
 #include "rel/native.h"
 
 /* A rule may have added to the SELECT. */

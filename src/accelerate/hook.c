@@ -30,10 +30,27 @@ copy_request(Request request)
 }
 
 static PlannedStmt *
+note_native_plan(PlannedStmt *native)
+{
+	note_plan_unfit_for(ACCELERATE_ALWAYS);
+	if (!is_plainly_cheap(native))
+		note_plan_unfit_for(ACCELERATE_AUTO);
+	return native;
+}
+
+static PlannedStmt *
+take(const Request *request, const Offer *offer, Cost cost)
+{
+	note_plan_unfit_for(ACCELERATE_OFF);
+	note_plan_unfit_for(ACCELERATE_AUTO);
+	return accept_offer(request, offer, cost);
+}
+
+static PlannedStmt *
 leave(PlannedStmt *native, const char *why)
 {
 	ereport(DEBUG1, errmsg("dsquery leaves the statement to PostgreSQL: %s", why));
-	return native;
+	return note_native_plan(native);
 }
 
 /* Any plan shows what PostgreSQL refuses, so it need not search long. */
@@ -64,7 +81,7 @@ take_over_if_possible(Request request)
 	if (why || (why = make_offer(&request, &offer)) ||
 		(why = why_foreign(plan_in_haste(copy_request(request)), false)))
 		return leave(plan_natively(request), why);
-	return accept_offer(&request, &offer, rounds_cost(offer.plan.program));
+	return take(&request, &offer, rounds_cost(offer.plan.program));
 }
 
 /* Only its caller knows whether it wants all rows, so the native plan comes along. */
@@ -76,6 +93,18 @@ provide_for_first_rows(Offer *offer, PlannedStmt *native, const Choice *choice)
 
 	if (nrows >= 1)
 		add_understudy(&offer->plan, native, nrows);
+}
+
+/*
+ * The plan cache holds this against the planner's own figures.  A generic plan must not
+ * seem the cheaper for being ours, as a custom one may read far less.
+ */
+static Cost
+stated_cost(const Offer *offer, const PlannedStmt *native, const Choice *choice)
+{
+	Cost planned = native->planTree->total_cost;
+
+	return offer->arguments != NIL ? planned : Min(choice->ours, planned);
 }
 
 /* Most statements are cheap, and must pay for no more than the copy. */
@@ -98,7 +127,7 @@ take_over_if_sooner(Request request)
 				   choice.ours, total_cost(choice.native)));
 	if (request.query->commandType == CMD_SELECT)
 		provide_for_first_rows(&offer, native, &choice);
-	return accept_offer(&request, &offer, choice.ours);
+	return take(&request, &offer, stated_cost(&offer, native, &choice));
 }
 
 /* Our own leaves have no text. */
@@ -109,7 +138,7 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo params
 	const char *why;
 
 	if (current_acceleration() == ACCELERATE_OFF || text == NULL)
-		return plan_natively(request);
+		return note_native_plan(plan_natively(request));
 	if ((why = why_other_kind(&request)) != NULL)
 		return leave(plan_natively(request), why);
 	return current_acceleration() == ACCELERATE_AUTO ? take_over_if_sooner(request)

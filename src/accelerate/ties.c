@@ -12,7 +12,9 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
+#include "parser/parse_coerce.h"
 #include "utils/fmgroids.h"
+#include "utils/selfuncs.h"
 
 #include "accelerate/accelerate.h"
 #include "optimize/estimate.h"
@@ -23,6 +25,7 @@
 /* With so many rows for each value, a LIMIT is likely to part equal ones. */
 #define TIED_ROWS 2
 
+/* A LIMIT of so many times the estimate is only there for safety. */
 #define GENEROUS 4
 
 #define WHOLE_PARTITION \
@@ -49,24 +52,56 @@ plain_positions(const List *exprs)
 
 /* ------------------------------------------------------------------ limits */
 
-/* Does the column only number the rows of a native part, as they happened to come? */
-static bool
-is_ordinal(const Rel *rel, int position)
+/* Moves down to where a column is made.  Returns its expression there, if it has one.
+ */
+static const Expr *
+trace_column(const Rel **rel, int *position)
 {
-	while (rel->kind != REL_NATIVE)
+	for (;;)
 	{
-		List *outputs = rel->inputs ? rel_outputs(rel) : NIL;
-		const Var *var = outputs ? list_nth(outputs, position) : NULL;
+		List *outputs = rel_outputs(*rel);
+		const Expr *output = outputs ? list_nth(outputs, *position) : NULL;
 		int input;
 
-		if (var == NULL || !IsA(var, Var))
-			return false;
-		input =
-			list_length(rel->inputs) > 1 && var_position(var) >= input_offset(rel, 1);
-		position = var_position(var) - input_offset(rel, input);
-		rel = rel_input(rel, input);
+		if (output == NULL || !IsA(output, Var))
+			return output;
+		*position = var_position((const Var *) output);
+		input = list_length((*rel)->inputs) > 1 && *position >= input_offset(*rel, 1);
+		*position -= input_offset(*rel, input);
+		*rel = rel_input(*rel, input);
 	}
-	return position == list_length(rel->columns) - 1;
+}
+
+/* As a day does of the times in it.  The statistics know only of those. */
+static bool
+may_lump_values(const Expr *expr)
+{
+	Oid function = IsA(expr, OpExpr) ? ((const OpExpr *) expr)->opfuncid : InvalidOid;
+
+	return function == F_INT2DIV || function == F_INT4DIV || function == F_INT8DIV ||
+		   function == F_INT24DIV || function == F_INT84DIV ||
+		   (IsA(expr, FuncExpr) &&
+			TypeCategory(exprType((const Node *) expr)) != TYPCATEGORY_NUMERIC);
+}
+
+/*
+ * That two of the first rows are equal in a sort key.  The last column of a native part
+ * only numbers its rows as they happened to come, and so settles nothing.
+ */
+static Selectivity
+chance_of_tie(Rel *rel, const SortKey *key)
+{
+	const Domain *domain = domain_of(rel, key->column);
+	double nvalues = values_left(domain);
+	const Rel *origin = rel;
+	int position = key->column;
+	const Expr *expr = trace_column(&origin, &position);
+
+	if (origin->kind == REL_NATIVE && position == list_length(origin->columns) - 1)
+		return 1;
+	if (expr && may_lump_values(expr))
+		nvalues = Min(nvalues, DEFAULT_NUM_DISTINCT);
+	return Max(1 / Max(nvalues, 1), key->nulls_first ? domain->nulls : 0);
 }
 
 /*
@@ -76,18 +111,14 @@ is_ordinal(const Rel *rel, int position)
 static bool
 may_cut_tie(Rel *rel, const List *order, const Bitmapset *used)
 {
-	Bitmapset *sorted = position_set(order_columns(order));
-	double nvalues = 1;
+	Selectivity chance = 1;
+	ListCell *lc;
 
-	if (has_no_ties(rel, sorted, used))
+	if (has_no_ties(rel, position_set(order_columns(order)), used))
 		return false;
-	for (int i = -1; (i = bms_next_member(sorted, i)) >= 0;)
-	{
-		if (is_ordinal(rel, i))
-			return true;
-		nvalues *= values_left(domain_of(rel, i));
-	}
-	return order == NIL || nvalues * TIED_ROWS <= estimate_rows(rel);
+	foreach(lc, order)
+		chance *= chance_of_tie(rel, lfirst(lc));
+	return chance == 1 || chance * estimate_rows(rel) >= TIED_ROWS;
 }
 
 /* Is the limit of a sorted result far above the rows that there should be? */
@@ -118,8 +149,7 @@ judge_limit(const Rel *rel, const Bitmapset *used)
 				   : "DISTINCT ON or a subquery's LIMIT may pick from tied rows";
 	if (!may_cut_tie(only_input(rel), limit->order, used) || is_generous(rel))
 		return NULL;
-	return limit->order == NIL ? "it has a LIMIT or OFFSET without ORDER BY"
-							   : "its LIMIT or OFFSET is likely to part tied rows";
+	return "no ORDER BY settles which rows a LIMIT or OFFSET keeps";
 }
 
 /* -------------------------------------------------------------- aggregates */

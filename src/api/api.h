@@ -26,6 +26,7 @@ typedef enum Acceleration
 } Acceleration;
 
 extern Acceleration current_acceleration(void);
+extern void note_plan_unfit_for(Acceleration other);
 extern PlanSettings current_plan_settings(void);
 extern bool aims_at_speed(void);
 extern RunOptions current_run_options(void);

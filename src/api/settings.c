@@ -34,6 +34,9 @@ static int max_degree = 0;
 static int goal = PLAN_FAST;
 static int progress_interval = 0;
 
+/* A bit for each Acceleration under which a cached plan might have been another. */
+static int unfit_for = ~0;
+
 typedef struct ShortcutSetting
 {
 	const char *name;
@@ -65,12 +68,24 @@ current_acceleration(void)
 	return accelerate;
 }
 
-/* The plan cache does not watch settings. */
+void
+note_plan_unfit_for(Acceleration other)
+{
+	if (other != accelerate)
+		unfit_for |= 1 << other;
+}
+
+/*
+ * The plan cache does not watch settings.  A function's SET clause comes here twice for
+ * each call, so plans are kept where they can be.
+ */
 static void
 assign_accelerate(int value, void *extra)
 {
-	if (value != accelerate)
-		ResetPlanCache();
+	if (value == accelerate || !(unfit_for & 1 << value))
+		return;
+	ResetPlanCache();
+	unfit_for = 0;
 }
 
 PlanSettings

@@ -17,9 +17,13 @@
 #include "machine/cost.h"
 #include "machine/origin.h"
 #include "machine/plan_cost.h"
+#include "machine/plan_nodes.h"
 
 /* A type may allow far longer values than there are. */
 #define USUAL_WIDTH 32
+
+/* A word for a value by its type's own means, as for text in a locale. */
+#define ABBREVIATION (6 * cpu_tuple_cost)
 
 /* The tuples that are read for a key, until one is found that passes. */
 #define TUPLES_PER_WITNESS 4
@@ -287,13 +291,17 @@ aggregates_cost(const Fold *fold)
 	return cost;
 }
 
+/* Of so many rows, of which so many are kept. */
 static Cost
-sorting_cost(const List *columns, const List *order, double rows)
+ordering_cost(const List *columns, const List *order, double rows, double kept)
 {
+	bool by_radix;
+
 	if (order == NIL)
 		return 0;
-	return sort_cost(traffic_of(columns, rows),
-					 sorts_by_radix(columns, linitial(order)));
+	by_radix = sorts_by_radix(columns, linitial(order));
+	return sort_cost(traffic_of(columns, Min(rows, kept)), by_radix) +
+		   (by_radix ? 0 : rows * ABBREVIATION);
 }
 
 static Cost
@@ -315,9 +323,9 @@ forecast_bags(Forecaster *forecaster, const Reducer *reducer, const List *sieves
 			return fold_cost(all, nemitted, list_length(reducer->fold.aggregates)) +
 				   all.rows * aggregates_cost(&reducer->fold);
 		case REDUCER_RANKER:
-			return fold_cost(all, nemitted, 1) + sorting_cost(pair_columns(reducer, 0),
-															  reducer->ranker.order,
-															  Min(all.rows, nemitted));
+			return fold_cost(all, nemitted, 1) + ordering_cost(pair_columns(reducer, 0),
+															   reducer->ranker.order,
+															   all.rows, nemitted);
 		case REDUCER_AUTOMATON:
 		case REDUCER_TRANSDUCER:
 		case REDUCER_JOINER:
@@ -426,7 +434,7 @@ forecast_run(const Program *program)
 								forecast_stream(&forecaster, program->result, NIL));
 
 	forecaster.cost.shared +=
-		shuffle_cost(result) +
-		sorting_cost(program->result->columns, program->order, result.rows);
+		shuffle_cost(result) + ordering_cost(program->result->columns, program->order,
+											 result.rows, result.rows);
 	return forecaster.cost;
 }

@@ -14,11 +14,12 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "compat.h"
 #include "machine/cost.h"
 #include "machine/plan_cost.h"
+#include "machine/plan_nodes.h"
 
 #define SEQUENTIAL_PAGE (0.65 * seq_page_cost)
 #define SEQUENTIAL_TUPLE (0.3 * cpu_tuple_cost)
@@ -52,68 +53,21 @@ typedef struct Estimate
 	double rows; /* the planner's, unless we doubt those */
 } Estimate;
 
+typedef struct Subplans
+{
+	Cost *costs;	   /* of one call of each; 0 until it is known */
+	Bitmapset *spared; /* see subplans_called() */
+} Subplans;
+
 typedef struct Place
 {
 	const PlannedStmt *statement;
+	Subplans *subplans;
 	int nworkers;	 /* of the Gather above */
 	bool is_bounded; /* does a sort here keep only the rows of a LIMIT? */
 } Place;
 
 static Estimate estimate_plan(Place place, const Plan *plan);
-
-/* ------------------------------------------------------------------- nodes */
-
-List *
-plan_children(const Plan *plan)
-{
-	switch (nodeTag(plan))
-	{
-		case T_Append:
-			return ((const Append *) plan)->appendplans;
-		case T_MergeAppend:
-			return ((const MergeAppend *) plan)->mergeplans;
-		case T_BitmapAnd:
-			return ((const BitmapAnd *) plan)->bitmapplans;
-		case T_BitmapOr:
-			return ((const BitmapOr *) plan)->bitmapplans;
-		case T_SubqueryScan:
-			return list_make1(((const SubqueryScan *) plan)->subplan);
-		case T_CustomScan:
-			return ((const CustomScan *) plan)->custom_plans;
-		default:
-			if (plan->righttree)
-				return list_make2(plan->lefttree, plan->righttree);
-			return plan->lefttree ? list_make1(plan->lefttree) : NIL;
-	}
-}
-
-List *
-plan_nodes(const PlannedStmt *statement)
-{
-	List *nodes = list_make1(statement->planTree);
-	ListCell *lc;
-
-	foreach(lc, statement->subplans)
-		if (lfirst(lc) != NULL)
-			nodes = lappend(nodes, lfirst(lc));
-	for (int i = 0; i < list_length(nodes); i++)
-		nodes = list_concat(nodes, plan_children(list_nth(nodes, i)));
-	return nodes;
-}
-
-Oid
-scanned_relation(const PlannedStmt *statement, const Plan *scan)
-{
-	return rt_fetch(((const Scan *) scan)->scanrelid, statement->rtable)->relid;
-}
-
-int
-planned_workers(const Plan *plan)
-{
-	if (IsA(plan, Gather))
-		return ((const Gather *) plan)->num_workers;
-	return IsA(plan, GatherMerge) ? ((const GatherMerge *) plan)->num_workers : 0;
-}
 
 /* ---------------------------------------------------------------- subplans */
 
@@ -132,10 +86,10 @@ subplan_at(Place place, int id)
 
 /* Of running it once, and no further than it takes. */
 static Cost
-subplan_cost(Place place, const SubPlan *call)
+estimate_subplan(Place place, const SubPlan *call)
 {
-	Estimate whole =
-		estimate_plan((Place){place.statement}, subplan_at(place, call->plan_id));
+	Estimate whole = estimate_plan((Place){place.statement, place.subplans},
+								   subplan_at(place, call->plan_id));
 	PlanCost cost = whole.cost;
 
 	if (call->useHashTable)
@@ -147,31 +101,36 @@ subplan_cost(Place place, const SubPlan *call)
 	return total_cost(cost);
 }
 
-static bool
-collect_subplans(Node *node, List **calls)
+/* The scan of each partition has a call of the same subplan. */
+static void
+add_call(Estimate *estimate, Place place, const SubPlan *call)
 {
-	if (node != NULL && IsA(node, SubPlan))
-		*calls = lappend(*calls, node);
-	return expression_tree_walker(node, collect_subplans, calls);
+	Cost *cost = &place.subplans->costs[call->plan_id - 1];
+	bool is_first = *cost == 0;
+
+	if (is_first)
+		*cost = estimate_subplan(place, call);
+	if (!call->useHashTable && call->setParam == NIL && call->parParam != NIL)
+		estimate->cost.run += estimate->rows * *cost;
+	else if (is_first)
+		estimate->cost.startup += *cost;
 }
 
-/* Those of a condition come last, and so may see no more rows than pass. */
+/*
+ * Those of a condition come last, and so may see no more rows than pass.  An initial
+ * plan runs only once its value is needed, which the nodes below have told by now.
+ */
 static void
-add_subplans(PlanCost *cost, Place place, const Plan *plan, List *exprs, double rows)
+add_subplans(Estimate *estimate, Place place, const Plan *plan)
 {
-	List *calls = list_copy(plan->initPlan);
+	Bitmapset **spared = &place.subplans->spared;
 	ListCell *lc;
 
-	collect_subplans((Node *) exprs, &calls);
-	foreach(lc, calls)
-	{
-		const SubPlan *call = lfirst(lc);
-
-		if (call->useHashTable || call->setParam != NIL || call->parParam == NIL)
-			cost->startup += subplan_cost(place, call);
-		else
-			cost->run += rows * subplan_cost(place, call);
-	}
+	foreach(lc, subplans_called(plan_expressions(plan), estimate->rows, spared))
+		add_call(estimate, place, lfirst(lc));
+	foreach(lc, plan->initPlan)
+		if (!bms_overlap_list(*spared, lfirst_node(SubPlan, lc)->setParam))
+			add_call(estimate, place, lfirst(lc));
 }
 
 /* ------------------------------------------------------------------- scans */
@@ -179,9 +138,8 @@ add_subplans(PlanCost *cost, Place place, const Plan *plan, List *exprs, double 
 static bool
 uses_run_time_value(Node *node, void *context)
 {
-	if (node != NULL && IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXEC;
-	return expression_tree_walker(node, uses_run_time_value, context);
+	return node != NULL && (IsA(node, Param) ||
+							expression_tree_walker(node, uses_run_time_value, NULL));
 }
 
 static List *
@@ -195,7 +153,7 @@ index_conditions(const Plan *plan)
 									 : NIL;
 }
 
-/* The equalities, or else the others, with a value of an outer row or a subquery. */
+/* The equalities, or else the others, with a value that the planner has not seen. */
 static int
 count_searches(const Plan *scan, bool equalities)
 {
@@ -263,11 +221,24 @@ doubt_few_rows(double rows, double input_rows)
 	return rows > Max(FEW_PASSING * input_rows, 1) ? rows : sqrt(rows * input_rows);
 }
 
+/* The planner's figure, less that of the node's initial plans. */
+static Cost
+own_startup_cost(const Plan *plan)
+{
+	Cost cost = plan->startup_cost;
+	ListCell *lc;
+
+	foreach(lc, plan->initPlan)
+		cost -= lfirst_node(SubPlan, lc)->startup_cost +
+				lfirst_node(SubPlan, lc)->per_call_cost;
+	return Max(cost, 0);
+}
+
 /* Of a node that has no input, or only that of its bitmap. */
 static Estimate
 estimate_scan(Place place, const Plan *scan)
 {
-	Estimate planned = {{scan->startup_cost, scan->total_cost - scan->startup_cost},
+	Estimate planned = {{own_startup_cost(scan), scan->total_cost - scan->startup_cost},
 						scan->plan_rows};
 
 	if (IsA(scan, IndexScan) || IsA(scan, IndexOnlyScan) || IsA(scan, BitmapHeapScan))
@@ -303,7 +274,8 @@ share_read(const Plan *plan)
 
 /*
  * The planner's figure has in it what a cache saves on the inner side, and how soon a
- * semijoin finds its match.
+ * semijoin finds its match.  Without a key that is a mere guess, and it is often at
+ * once.
  */
 static Cost
 looping_cost(const Plan *loop, Estimate outer, Estimate inner)
@@ -312,6 +284,8 @@ looping_cost(const Plan *loop, Estimate outer, Estimate inner)
 	Cost planned = Max(loop->total_cost - outerPlan(loop)->total_cost, 0);
 	double nplanned = Max(outerPlan(loop)->plan_rows, 1);
 
+	if (IsA(repeated, Material) && ((const Join *) loop)->jointype == JOIN_SEMI)
+		return outer.rows * sqrt(inner.rows) * (PASSED_ROW + cpu_operator_cost);
 	if (IsA(repeated, Material))
 		return inner.cost.run +
 			   Max(planned - repeated->total_cost, 0) * outer.rows / nplanned;
@@ -353,15 +327,6 @@ estimate_join(Place place, const Plan *join)
 }
 
 /* --------------------------------------------------------- all other nodes */
-
-bool
-plan_blocks(const Plan *plan)
-{
-	if (IsA(plan, Agg))
-		return ((const Agg *) plan)->aggstrategy != AGG_SORTED;
-	return IsA(plan, Sort) || IsA(plan, Hash) ||
-		   (IsA(plan, SetOp) && ((const SetOp *) plan)->strategy == SETOP_HASHED);
-}
 
 static Cost
 aggregation_cost(const Agg *agg, double rows)
@@ -416,6 +381,17 @@ input_cost(Place place, const Plan *plan, double rows)
 	}
 }
 
+/* By a value of an outer row or a subquery, as the planner's figures leave out. */
+static bool
+picks_partition(const Plan *plan)
+{
+	if (bms_is_empty(plan->extParam))
+		return false;
+	return IsA(plan, Append) ? prunes_partitions((const Append *) plan)
+							 : IsA(plan, MergeAppend) &&
+								   prunes_partitions((const MergeAppend *) plan);
+}
+
 static Place
 place_below(Place place, const Plan *plan)
 {
@@ -448,6 +424,9 @@ estimate_operator(Place place, const Plan *plan)
 	cost.run += input_cost(place, plan, rows);
 	if (IsA(plan, Limit))
 		cost.run *= share_read(plan);
+	if (picks_partition(plan))
+		cost = (PlanCost){cost.startup / list_length(plan_children(plan)),
+						  cost.run / list_length(plan_children(plan))};
 	if (plan_blocks(plan))
 		cost = (PlanCost){total_cost(cost), 0};
 	credit = rows / Max(nplanned, 1);
@@ -459,27 +438,28 @@ estimate_operator(Place place, const Plan *plan)
 static Estimate
 estimate_plan(Place place, const Plan *plan)
 {
-	bool is_join = IsA(plan, NestLoop) || IsA(plan, MergeJoin) || IsA(plan, HashJoin);
-	List *computed =
-		list_make2(plan->targetlist, is_join ? ((const Join *) plan)->joinqual : NIL);
+	List *tests = plan_is_join(plan) ? ((const Join *) plan)->joinqual : NIL;
 	Estimate estimate;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (is_join)
+	if (plan_is_join(plan))
 		estimate = estimate_join(place_below(place, plan), plan);
 	else if (IsA(plan, BitmapHeapScan) || plan_children(plan) == NIL)
 		estimate = estimate_scan(place, plan);
 	else
 		estimate = estimate_operator(place, plan);
-	estimate.cost.run += estimate.rows * (PASSED_ROW + expr_cost(computed).native);
-	add_subplans(&estimate.cost, place, plan, lappend(computed, plan->qual),
-				 estimate.rows);
+	estimate.cost.run +=
+		estimate.rows *
+		(PASSED_ROW + expr_cost(list_make2(plan->targetlist, tests)).native);
+	add_subplans(&estimate, place, plan);
 	return estimate;
 }
 
 PlanCost
 plan_cost(const PlannedStmt *statement)
 {
-	return estimate_plan((Place){statement}, statement->planTree).cost;
+	Subplans subplans = {palloc0(sizeof(Cost) * list_length(statement->subplans))};
+
+	return estimate_plan((Place){statement, &subplans}, statement->planTree).cost;
 }

@@ -22,18 +22,4 @@ total_cost(PlanCost cost)
 	return cost.startup + cost.run;
 }
 
-/* The nodes directly below one, without the subplans of its expressions. */
-extern List *plan_children(const Plan *plan);
-
-/* Does it take all its input before it gives a row? */
-extern bool plan_blocks(const Plan *plan);
-
-extern Oid scanned_relation(const PlannedStmt *statement, const Plan *scan);
-
-/* 0 unless it gathers the rows of workers. */
-extern int planned_workers(const Plan *plan);
-
-/* All nodes of a statement. */
-extern List *plan_nodes(const PlannedStmt *statement);
-
 #endif /* DSQUERY_MACHINE_PLAN_COST_H */

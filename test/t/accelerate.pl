@@ -105,7 +105,7 @@ my %reasons = (
 	"$report WHERE random() < 2" => 'it calls a volatile function',
 	"$report LEFT JOIN f USING (b)" => 'its plan has a node of another extension',
 	'SELECT c, count(*) FROM r JOIN s USING (b) GROUP BY c OFFSET 99999' =>
-	  'it has a LIMIT or OFFSET without ORDER BY');
+	  'no ORDER BY settles which rows a LIMIT or OFFSET keeps');
 for my $query (sort keys %reasons)
 {
 	like(messages($node, "EXPLAIN $query"),

@@ -95,18 +95,34 @@ prepare_support(SortSupport support, const SortKey *key, Oid collation, bool abb
 	PrepareSortSupportFromOrderingOp(key->sortop, support);
 }
 
+/* Its place in codings, or -1. */
+static int
+find_coding(Oid function, Oid collation)
+{
+	for (int i = 0; i < (int) lengthof(codings); i++)
+		if ((function == codings[i].less || function == codings[i].greater) &&
+			(!codings[i].collates || collation_orders_as_c(collation)))
+			return i;
+	return -1;
+}
+
+bool
+sorts_by_radix(const List *columns, const SortKey *key)
+{
+	return find_coding(get_opcode(key->sortop),
+					   column_at(columns, key->column)->collation) >= 0;
+}
+
 static void
 choose_coding(OrderKey *key, const SortKey *written, Oid collation)
 {
 	Oid function = get_opcode(written->sortop);
+	int found = find_coding(function, collation);
 
-	for (int i = 0; i < (int) lengthof(codings); i++)
+	if (found >= 0)
 	{
-		if ((function != codings[i].less && function != codings[i].greater) ||
-			(codings[i].collates && !collation_orders_as_c(collation)))
-			continue;
-		key->coding = codings[i].coding;
-		key->inversion = function == codings[i].greater ? PG_UINT64_MAX : 0;
+		key->coding = codings[found].coding;
+		key->inversion = function == codings[found].greater ? PG_UINT64_MAX : 0;
 		return;
 	}
 	prepare_support(&key->abbreviator, written, collation, true);
@@ -115,15 +131,6 @@ choose_coding(OrderKey *key, const SortKey *written, Oid collation)
 					  ? CODING_ABBREVIATED
 					  : CODING_NONE;
 	key->inversion = key->abbreviator.ssup_reverse ? PG_UINT64_MAX : 0;
-}
-
-bool
-sorts_by_radix(const List *columns, const SortKey *written)
-{
-	OrderKey key = {0};
-
-	choose_coding(&key, written, column_at(columns, written->column)->collation);
-	return key.coding != CODING_NONE;
 }
 
 RowOrder *
