@@ -30,7 +30,7 @@
 #define SCANNED_TUPLE (0.3 * cpu_tuple_cost)
 
 #define INDEX_DESCENT (80 * cpu_operator_cost)
-#define PROBED_PAGE (0.04 * random_page_cost)
+#define PROBED_PAGE (0.16 * seq_page_cost) /* in memory */
 #define PROBED_TUPLE (3 * cpu_tuple_cost)
 
 /* PostgreSQL's own planner draws the line here, in make_sort_input_target(). */
