@@ -22,6 +22,9 @@ extern Allowance choose_allowance(const Program *program, const StreamSource *so
 extern void put_results(const List *runs, Sink *sink);
 extern Shuffle *open_result(Process *leader);
 
+/* forecast.c */
+extern Cost hoped_cost(const Process *leader);
+
 /* trial.c */
 extern Cost passing_cost(const Stream *stream, double rows);
 extern void note_surprise(Process *process, double factor);

@@ -13,6 +13,7 @@
 
 #include "exec/driver.h"
 #include "exec/reduce/accumulate.h"
+#include "exec/scan/leaf.h"
 #include "exec/sort/order.h"
 #include "machine/cost.h"
 #include "machine/origin.h"
@@ -39,6 +40,7 @@ typedef struct Thinning
 
 typedef struct Forecaster
 {
+	const Process *hopeful; /* see hoped_cost(); or NULL */
 	RunCost cost;
 	bool *streams_done;
 	bool *reducers_done;
@@ -112,10 +114,17 @@ heap_scans(const Plan *plan)
 }
 
 static bool
-can_look_up(const Leaf *leaf, const Thinning *sieve)
+can_look_up(const Forecaster *forecaster, const Stream *stream, const Thinning *sieve)
 {
+	const Leaf *leaf = stream->leaf;
 	ListCell *lc;
 
+	if (forecaster->hopeful)
+	{
+		const List *scans = forecaster->hopeful->sources[stream->id].scans;
+
+		return scans != NIL && scan_has_index(linitial(scans), sieve->positions);
+	}
 	foreach(lc, sieve->positions)
 		if (lfirst_int(lc) < list_length(leaf->attnums) &&
 			attribute_leads_index(leaf->relid,
@@ -124,33 +133,42 @@ can_look_up(const Leaf *leaf, const Thinning *sieve)
 	return false;
 }
 
+static Cost
+planned_heap_cost(const Plan *scan, TableSize size)
+{
+	Cost tests = expr_cost(scan->qual).batched;
+	Cost whole = scan_cost(size.pages, size.tuples) + size.tuples * tests;
+	double nfound;
+
+	if (!IsA(scan, BitmapHeapScan))
+		return whole;
+	nfound = outerPlan(scan)->plan_rows;
+	return Min(whole, fetch_cost(Min(nfound, size.pages), nfound / 2, size.pages) +
+						  nfound * tests);
+}
+
 /* As planned, or by looking up the keys of one of the sieves. */
 static Cost
-heap_cost(const Leaf *leaf, const Plan *scan, const List *sieves)
+heap_cost(const Forecaster *forecaster, const Stream *stream, const Plan *scan,
+		  const List *sieves)
 {
-	TableSize size = estimate_table_size(scanned_relation(leaf->plan, scan));
-	Cost tests = expr_cost(scan->qual).batched;
-	Cost best = scan_cost(size.pages, size.tuples) + size.tuples * tests +
-				(sieves ? sieve_cost(scan->plan_rows) : 0);
+	TableSize size = estimate_table_size(scanned_relation(stream->leaf->plan, scan));
+	Cost best =
+		planned_heap_cost(scan, size) + (sieves ? sieve_cost(scan->plan_rows) : 0);
 	ListCell *lc;
 
-	if (IsA(scan, BitmapHeapScan))
-	{
-		double nfound = outerPlan(scan)->plan_rows;
-
-		best = Min(best, fetch_cost(Min(nfound, size.pages), nfound / 2, size.pages) +
-							 nfound * tests);
-	}
 	foreach(lc, sieves)
 	{
 		const Thinning *sieve = lfirst(lc);
-		double nmatches = size.tuples * sieve->share;
+		double nmatches =
+			size.tuples * (forecaster->hopeful ? share_passing(sieves) : sieve->share);
 		Cost cost;
 
 		if (sieve->wants_witness)
 			nmatches = Min(nmatches, TUPLES_PER_WITNESS * sieve->nkeys);
-		cost = probe_cost(sieve->nkeys, nmatches, size.pages) + nmatches * tests;
-		if (cost < best && can_look_up(leaf, sieve))
+		cost = probe_cost(sieve->nkeys, nmatches, size.pages) +
+			   nmatches * expr_cost(scan->qual).batched;
+		if (cost < best && can_look_up(forecaster, stream, sieve))
 			best = cost;
 	}
 	return best;
@@ -181,7 +199,7 @@ forecast_leaf(Forecaster *forecaster, const Stream *stream, const List *sieves)
 	if (scans == NIL)
 		forecaster->cost.serial += leader_cost(leaf->plan);
 	foreach(lc, scans)
-		forecaster->cost.shared += heap_cost(leaf, lfirst(lc), sieves);
+		forecaster->cost.shared += heap_cost(forecaster, stream, lfirst(lc), sieves);
 	return stream->rows;
 }
 
@@ -424,10 +442,11 @@ forecast_stream(Forecaster *forecaster, const Stream *stream, const List *sieves
 	return rows;
 }
 
-RunCost
-forecast_run(const Program *program)
+static RunCost
+forecast_program(const Program *program, const Process *hopeful)
 {
 	Forecaster forecaster = {
+		.hopeful = hopeful,
 		.streams_done = palloc0(sizeof(bool) * list_length(program->streams)),
 		.reducers_done = palloc0(sizeof(bool) * list_length(program->reducers))};
 	Traffic result = traffic_of(program->result->columns,
@@ -437,4 +456,20 @@ forecast_run(const Program *program)
 		shuffle_cost(result) + ordering_cost(program->result->columns, program->order,
 											 result.rows, result.rows);
 	return forecaster.cost;
+}
+
+RunCost
+forecast_run(const Program *program)
+{
+	return forecast_program(program, NULL);
+}
+
+/*
+ * Of the work that workers could share, if any column of an index serves for a lookup,
+ * and that finds only what passes all sieves.  A trial loses little by a false hope.
+ */
+Cost
+hoped_cost(const Process *leader)
+{
+	return forecast_program(leader->program, leader).shared;
 }

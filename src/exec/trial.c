@@ -114,9 +114,8 @@ budget_without_workers(const Process *leader)
 
 	if (leader->allowance.nworkers == 0)
 		return 0;
-	return start * (forecast_run(leader->program).shared < start * WORTH_WORKERS
-						? LONG_TRIAL
-						: SHORT_TRIAL);
+	return start *
+		   (hoped_cost(leader) < start * WORTH_WORKERS ? LONG_TRIAL : SHORT_TRIAL);
 }
 
 static Cost
