@@ -4,9 +4,10 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
+from itertools import cycle, islice, permutations
 from statistics import geometric_mean, median
 
 from bench import workloads
@@ -21,7 +22,7 @@ TAKEN = "taken"
 FACTOR, SLACK_MS = 1.25, 1
 
 PGBENCH_SCALE = 20
-TURNS, TURN_SECONDS = 31, 1
+TURNS = 60
 REPORT_CLIENTS = 8
 
 
@@ -107,39 +108,46 @@ def pgbench(run: Run, database: str, mode: str, *arguments: str) -> str:
                           capture_output=True).stdout
 
 
-def throughput(run: Run, database: str, turns: int, *arguments: str,
-               scale: int = 1) -> list[str]:
-    """The medians over turns, in which each mode comes first as often."""
-    rates: dict[str, list[float]] = {"off": [], "auto": []}
-    for turn in range(turns):
-        for mode in sorted(rates, reverse=turn % 2 == 1):
-            output = pgbench(run, database, mode, "--no-vacuum", *arguments)
-            rates[mode] += map(float, re.findall(r"^tps = ([\d.]+)", output, re.M))
-    ratio = median(ours / native for ours, native in zip(rates["auto"], rates["off"]))
-    return [number(median(rates[mode]) * scale) for mode in rates] + [f"{ratio:.1%}"]
+def rate(run: Run, database: str, arguments: list[str], mode: str) -> float:
+    output = pgbench(run, database, mode, "--no-vacuum", *arguments)
+    return float(re.findall(r"^tps = ([\d.]+)", output, re.MULTILINE)[0])
 
 
-def report_throughput(run: Run, dataset: Dataset) -> list[str]:
+def throughputs(turns: list[Times]) -> list[str]:
+    share = median(turn["auto"] / turn["off"] for turn in turns)
+    return [number(median(turn["off"] for turn in turns)),
+            number(median(turn["auto"] for turn in turns)), f"{share:.1%}"]
+
+
+def side_by_side(run: Run, database: str, *arguments: str) -> list[str]:
+    """The difference is far below the machine's own drift, which so hits both alike."""
+    side = partial(rate, run, database, [*arguments, "--client=2", "--time=1"])
+    orders = islice(cycle(permutations(["off", "auto"])), TURNS)
+    with ThreadPoolExecutor(2) as pool:
+        turns = [dict(zip(modes, pool.map(side, modes))) for modes in orders]
+    return throughputs(turns)
+
+
+def reports(run: Run) -> list[str]:
     """Each client runs all the queries, one after the other."""
+    dataset = workloads.tpch(run.options.scale)
     queries = workloads.paired_queries("tpch/queries.sql").values()
-    with tempfile.TemporaryDirectory() as folder:
-        script = Path(folder, "reports.sql")
-        script.write_text("".join(f"{query.sql};\n" for query in queries))
-        return throughput(run, dataset.name, 1, f"--file={script}", "--transactions=1",
-                          f"--client={REPORT_CLIENTS}", scale=len(queries))
+    with run.server.connect(dataset) as session:
+        session.warm(" ".join(session.tables()))
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as script:
+        print(*(f"{query.sql};" for query in queries), file=script, flush=True)
+        side = partial(rate, run, dataset.name, [
+            f"--file={script.name}", "--transactions=1", f"--client={REPORT_CLIENTS}"])
+        turn = {mode: side(mode) * len(queries) for mode in ("off", "auto")}
+    return throughputs([turn])
 
 
 def clients(run: Run) -> str:
     """pgbench, and 8 clients with reports, natively and under auto"""
     bank = Dataset("pgbench", ())
-    turn = ["--client=2", f"--time={TURN_SECONDS}"]
     run.server.load(bank)
     pgbench(run, bank.name, "off", "--initialize", f"--scale={PGBENCH_SCALE}")
-    rows = [["`pgbench -S`", *throughput(run, bank.name, TURNS, "-S", *turn)],
-            ["`pgbench`", *throughput(run, bank.name, TURNS, *turn)]]
-    dataset = workloads.tpch(run.options.scale)
-    with run.server.connect(dataset) as session:
-        session.warm(" ".join(session.tables()))
-    rows.append([f"{REPORT_CLIENTS} clients with reports",
-                 *report_throughput(run, dataset)])
-    return table(["load", run.server.name, "auto", "share"], rows)
+    return table(["load", run.server.name, "auto", "share"],
+                 [["`pgbench -S`", *side_by_side(run, bank.name, "--select-only")],
+                  ["`pgbench`", *side_by_side(run, bank.name)],
+                  [f"{REPORT_CLIENTS} clients with reports", *reports(run)]])

@@ -47,6 +47,7 @@ typedef struct Choice
 	Cost ours;
 } Choice;
 
+extern bool reads_one_row_by_key(const Query *query);
 extern bool is_plainly_cheap(const PlannedStmt *native);
 extern const char *why_cheap(const PlannedStmt *native, Choice *choice);
 extern const char *why_no_sooner(const PlannedStmt *native, const Program *program,

@@ -4,9 +4,15 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
+#include "access/table.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/relcache.h"
 
 #include "accelerate/accelerate.h"
 #include "api/api.h"
@@ -39,6 +45,45 @@ count_tables(const PlannedStmt *native)
 		if (OidIsValid(lfirst_node(AppendRelInfo, lc)->parent_reloid))
 			count -= 1 - PARTITION_SHARE;
 	return Max(count, 0);
+}
+
+/* The attributes that WHERE equates with a value, offset as in a relcache's bitmaps. */
+static Bitmapset *
+equated_attributes(const Query *query)
+{
+	Bitmapset *attributes = NULL;
+	ListCell *lc;
+
+	foreach(lc, make_ands_implicit((Expr *) query->jointree->quals))
+	{
+		const OpExpr *op = lfirst(lc);
+
+		if (IsA(op, OpExpr) && list_length(op->args) == 2 &&
+			IsA(linitial(op->args), Var) &&
+			(IsA(lsecond(op->args), Const) || IsA(lsecond(op->args), Param)) &&
+			get_oprrest(op->opno) == F_EQSEL)
+			attributes =
+				bms_add_member(attributes, linitial_node(Var, op->args)->varattno -
+											   FirstLowInvalidHeapAttributeNumber);
+	}
+	return attributes;
+}
+
+/* That is the commonest statement, and so quick that even a copy of it would show. */
+bool
+reads_one_row_by_key(const Query *query)
+{
+	const RangeTblEntry *entry = query->rtable ? linitial(query->rtable) : NULL;
+	Relation table;
+	Bitmapset *key;
+
+	if (list_length(query->rtable) != 1 || entry->rtekind != RTE_RELATION ||
+		query->hasSubLinks)
+		return false;
+	table = table_open(entry->relid, NoLock);
+	key = RelationGetIndexAttrBitmap(table, INDEX_ATTR_BITMAP_PRIMARY_KEY);
+	table_close(table, NoLock);
+	return key != NULL && bms_is_subset(key, equated_attributes(query));
 }
 
 bool

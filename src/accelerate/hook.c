@@ -141,8 +141,11 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo params
 		return note_native_plan(plan_natively(request));
 	if ((why = why_other_kind(&request)) != NULL)
 		return leave(plan_natively(request), why);
-	return current_acceleration() == ACCELERATE_AUTO ? take_over_if_sooner(request)
-													 : take_over_if_possible(request);
+	if (current_acceleration() == ACCELERATE_ALWAYS)
+		return take_over_if_possible(request);
+	if (reads_one_row_by_key(query))
+		return leave(plan_natively(request), "it reads one row by its key");
+	return take_over_if_sooner(request);
 }
 
 void

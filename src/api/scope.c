@@ -196,11 +196,23 @@ give_scopes(const List *calls, QueryEnvironment *environment)
 	}
 }
 
+/* Has it no other query within it?  Most statements are spared a walk by that. */
+static bool
+is_flat(const Query *query)
+{
+	ListCell *lc;
+
+	foreach(lc, query->rtable)
+		if (lfirst_node(RangeTblEntry, lc)->subquery != NULL)
+			return false;
+	return query->cteList == NIL && !query->hasSubLinks;
+}
+
 /* A WITH query without a location has been dealt with, as one from the catalog has. */
 bool
 settle_with_queries(Node *node, void *context)
 {
-	if (node == NULL)
+	if (node == NULL || (IsA(node, Query) && is_flat((Query *) node)))
 		return false;
 	if (IsA(node, CommonTableExpr))
 		((CommonTableExpr *) node)->location = -1;

@@ -97,7 +97,8 @@ is($node->safe_psql('postgres', 'SELECT copied.n, count, t.n FROM copied, m, t')
 	"$ROWS|$ROWS|$ROWS", 'what they stored');
 
 my %reasons = (
-	'SELECT * FROM r WHERE a = 1' => 'its plan is cheap',
+	'SELECT * FROM r WHERE a = 1' => 'it reads one row by its key',
+	'SELECT * FROM r WHERE a < 9' => 'its plan is cheap',
 	'TABLE s' => 'the rounds would cost \d+, and its plan \d+',
 	'UPDATE t SET n = 0' => 'it writes',
 	"DECLARE c CURSOR WITH HOLD FOR $report" => 'it is a cursor',
