@@ -22,7 +22,7 @@ TAKEN = "taken"
 FACTOR, SLACK_MS = 1.25, 1
 
 PGBENCH_SCALE = 20
-TURNS = 60
+TURNS, TURN_SECONDS = 24, 5
 REPORT_CLIENTS = 8
 
 
@@ -121,7 +121,8 @@ def throughputs(turns: list[Times]) -> list[str]:
 
 def side_by_side(run: Run, database: str, *arguments: str) -> list[str]:
     """The difference is far below the machine's own drift, which so hits both alike."""
-    side = partial(rate, run, database, [*arguments, "--client=2", "--time=1"])
+    side = partial(rate, run, database,
+                   [*arguments, "--client=2", f"--time={TURN_SECONDS}"])
     orders = islice(cycle(permutations(["off", "auto"])), TURNS)
     with ThreadPoolExecutor(2) as pool:
         turns = [dict(zip(modes, pool.map(side, modes))) for modes in orders]
