@@ -5,13 +5,7 @@
 CREATE TABLE t (a int, b int);
 INSERT INTO t VALUES (1, 1), (1, 2), (NULL, 3);
 
-CREATE FUNCTION taken(query text) RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-    plan json;
-BEGIN
-    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
-    RETURN plan::text ~ '"Custom Plan Provider": "dsquery"';
-END $$;
+\i test/sql/taken.sql
 
 SELECT NULL::ds_expr, taken('SELECT * FROM t');
 SET dsquery.accelerate = always;

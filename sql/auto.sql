@@ -11,13 +11,7 @@ CREATE INDEX ON sale (shop);
 VACUUM ANALYZE shop, sale;
 CREATE VIEW sold AS SELECT sale.*, town, name FROM sale JOIN shop ON shop.id = shop;
 
-CREATE FUNCTION taken(query text) RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-    plan json;
-BEGIN
-    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
-    RETURN plan::text ~ '"Custom Plan Provider": "dsquery"';
-END $$;
+\i test/sql/taken.sql
 
 CREATE FUNCTION native_summary(query text) RETURNS text LANGUAGE sql
 SET dsquery.accelerate = off RETURN summary(query, 'text')::text;
