@@ -37,23 +37,9 @@ has_no_ties(Rel *rel, const Bitmapset *sorted, const Bitmapset *used)
 	return bms_is_subset(used, sorted) || rel_is_unique_on(rel, sorted);
 }
 
-/* The positions of those expressions that are mere columns. */
-static Bitmapset *
-plain_positions(const List *exprs)
-{
-	Bitmapset *positions = NULL;
-	ListCell *lc;
-
-	foreach(lc, exprs)
-		if (IsA(lfirst(lc), Var))
-			positions = bms_add_member(positions, var_position(lfirst(lc)));
-	return positions;
-}
-
 /* ------------------------------------------------------------------ limits */
 
-/* Moves down to where a column is made.  Returns its expression there, if it has one.
- */
+/* Moves down to where a column is made.  Returns its expression there, if any. */
 static const Expr *
 trace_column(const Rel **rel, int *position)
 {

@@ -134,9 +134,8 @@ can_look_up(const Forecaster *forecaster, const Stream *stream, const Thinning *
 }
 
 static Cost
-planned_heap_cost(const Plan *scan, TableSize size)
+planned_heap_cost(const Plan *scan, TableSize size, Cost tests)
 {
-	Cost tests = expr_cost(scan->qual).batched;
 	Cost whole = scan_cost(size.pages, size.tuples) + size.tuples * tests;
 	double nfound;
 
@@ -153,8 +152,9 @@ heap_cost(const Forecaster *forecaster, const Stream *stream, const Plan *scan,
 		  const List *sieves)
 {
 	TableSize size = estimate_table_size(scanned_relation(stream->leaf->plan, scan));
-	Cost best =
-		planned_heap_cost(scan, size) + (sieves ? sieve_cost(scan->plan_rows) : 0);
+	Cost tests = expr_cost(scan->qual).batched;
+	Cost best = planned_heap_cost(scan, size, tests) +
+				(sieves ? sieve_cost(scan->plan_rows) : 0);
 	ListCell *lc;
 
 	foreach(lc, sieves)
@@ -166,8 +166,7 @@ heap_cost(const Forecaster *forecaster, const Stream *stream, const Plan *scan,
 
 		if (sieve->wants_witness)
 			nmatches = Min(nmatches, TUPLES_PER_WITNESS * sieve->nkeys);
-		cost = probe_cost(sieve->nkeys, nmatches, size.pages) +
-			   nmatches * expr_cost(scan->qual).batched;
+		cost = probe_cost(sieve->nkeys, nmatches, size.pages) + nmatches * tests;
 		if (cost < best && can_look_up(forecaster, stream, sieve))
 			best = cost;
 	}

@@ -113,18 +113,14 @@ transparent_columns(const Query *query, const Rel *input)
 	Bitmapset *columns = input && !query->limitCount && !query->limitOffset
 							 ? all_positions(input->columns)
 							 : NULL;
-	ListCell *lc, *key;
+	ListCell *lc;
 
 	foreach(lc, query->windowClause)
 	{
-		Bitmapset *keys = NULL;
+		List *keys = get_sortgrouplist_exprs(
+			lfirst_node(WindowClause, lc)->partitionClause, query->targetList);
 
-		foreach(key,
-				get_sortgrouplist_exprs(lfirst_node(WindowClause, lc)->partitionClause,
-										query->targetList))
-			if (IsA(lfirst(key), Var))
-				keys = bms_add_member(keys, var_position(lfirst(key)));
-		columns = bms_int_members(columns, keys);
+		columns = bms_int_members(columns, plain_positions(keys));
 	}
 	return columns;
 }

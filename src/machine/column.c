@@ -59,6 +59,18 @@ column_var(const List *columns, int position)
 	return var_at(column_at(columns, position), position);
 }
 
+Bitmapset *
+plain_positions(const List *exprs)
+{
+	Bitmapset *positions = NULL;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		if (IsA(lfirst(lc), Var))
+			positions = bms_add_member(positions, var_position(lfirst(lc)));
+	return positions;
+}
+
 List *
 columns_at(const List *columns, const List *positions)
 {

@@ -35,6 +35,7 @@ extern Column *make_column(const char *name, Oid type, int32 typmod, Oid collati
 extern Column *column_of_expr(const char *name, const Expr *expr);
 extern Var *var_at(const Column *column, int position);
 extern Var *column_var(const List *columns, int position);
+extern Bitmapset *plain_positions(const List *exprs); /* of those that are columns */
 extern List *columns_at(const List *columns, const List *positions);
 extern List *vars_at(const List *columns, const List *positions);
 extern List *all_vars(const List *columns);

@@ -416,8 +416,8 @@ struct Reducer
 	 */
 	List *key_operators;
 
-	double
-		nkeys; /* an estimate of the distinct ones that its mappers could emit, or 0 */
+	/* An estimate of the distinct keys that its mappers could emit, or 0. */
+	double nkeys;
 
 	/* With an empty key: reduce its bag even if that is empty. */
 	bool total;

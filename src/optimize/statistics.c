@@ -10,10 +10,8 @@
 
 #include <math.h>
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
-#include "catalog/pg_am.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
@@ -25,7 +23,6 @@
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
-#include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/float.h"
@@ -43,6 +40,7 @@
 #include "rel/keys.h"
 
 #define ORDERED_CORRELATION 0.9
+
 /* ------------------------------------------------------------ the question */
 
 /* An estimator checks the privileges, but must be told of row security. */

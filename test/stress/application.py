@@ -14,7 +14,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from soak import ENVIRONMENT, PSQL, answers, judge
+from soak import ENVIRONMENT, PSQL, judge, repeat
 
 ENVIRONMENT["PGOPTIONS"] += (
     " -c session_preload_libraries=dsquery -c dsquery.accelerate=auto"
@@ -55,10 +55,6 @@ def pgbench(options: str, script: str, seconds: int) -> Counter[str]:
         input=script, env=ENVIRONMENT, capture_output=True, text=True)
     print(options, *(line for line in done.stdout.splitlines() if "processed" in line))
     return Counter([done.stderr if done.returncode else "pgbench ended well"])
-
-
-def repeat(name: str, statement: str, deadline: float) -> Counter[str]:
-    return Counter(answers(name, statement, deadline))
 
 
 def set_up() -> None:

@@ -71,9 +71,9 @@ def read(deadline: float) -> Counter[str]:
     return outcomes
 
 
-def repeat(statement: str, deadline: float) -> Counter[str]:
-    """Run one of the statements that go on beside the readers."""
-    return Counter(answers("other", statement, deadline))
+def repeat(name: str, statement: str, deadline: float) -> Counter[str]:
+    """Run a statement until the deadline, and count its answers."""
+    return Counter(answers(name, statement, deadline))
 
 
 def judge(jobs: list[Future[Counter[str]]], expected: set[str]) -> int:
@@ -103,7 +103,7 @@ def main() -> int:
     deadline = time.monotonic() + options.seconds
     with ThreadPoolExecutor(options.clients + len(others)) as pool:
         jobs = [pool.submit(read, deadline) for _ in range(options.clients)]
-        jobs += [pool.submit(repeat, statement, deadline) for statement in others]
+        jobs += [pool.submit(repeat, "other", sql, deadline) for sql in others]
         return judge(jobs, EXPECTED)
 
 

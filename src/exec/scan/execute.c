@@ -9,6 +9,7 @@
 
 #include "exec/scan/leaf.h"
 #include "machine/cost.h"
+#include "machine/plan_nodes.h"
 
 typedef struct Receiver
 {
@@ -134,33 +135,20 @@ leaf_execute(Process *process, const Stream *stream, Sink *sink)
 static bool
 node_is_repeatable(const Plan *plan)
 {
-	const List *parts = NIL;
-	Node *exprs = NULL;
-	ListCell *lc;
+	List *exprs = plan_expressions(plan);
 
-	if (plan == NULL)
-		return true;
-	check_stack_depth();
 	switch (nodeTag(plan))
 	{
-		case T_Append:
-			parts = ((const Append *) plan)->appendplans;
-			break;
-		case T_MergeAppend:
-			parts = ((const MergeAppend *) plan)->mergeplans;
-			break;
-		case T_SubqueryScan:
-			parts = list_make1(((const SubqueryScan *) plan)->subplan);
-			break;
 		case T_FunctionScan:
-			exprs = (Node *) ((const FunctionScan *) plan)->functions;
+			exprs = lappend(exprs, ((const FunctionScan *) plan)->functions);
 			break;
 		case T_ValuesScan:
-			exprs = (Node *) ((const ValuesScan *) plan)->values_lists;
+			exprs = lappend(exprs, ((const ValuesScan *) plan)->values_lists);
 			break;
+		case T_Append:
+		case T_MergeAppend:
+		case T_SubqueryScan:
 		case T_Result:
-			exprs = ((const Result *) plan)->resconstantqual;
-			break;
 		case T_SeqScan:
 		case T_IndexScan:
 		case T_IndexOnlyScan:
@@ -176,12 +164,7 @@ node_is_repeatable(const Plan *plan)
 		default:
 			return false;
 	}
-	foreach(lc, parts)
-		if (!node_is_repeatable(lfirst(lc)))
-			return false;
-	return is_repeatable_expr(
-			   (Node *) list_make3(plan->targetlist, plan->qual, exprs)) &&
-		   node_is_repeatable(plan->lefttree);
+	return is_repeatable_expr((Node *) exprs);
 }
 
 /*
@@ -190,5 +173,10 @@ node_is_repeatable(const Plan *plan)
 bool
 plan_is_repeatable(const PlannedStmt *plan)
 {
-	return plan->subplans == NIL && node_is_repeatable(plan->planTree);
+	ListCell *lc;
+
+	foreach(lc, plan_descendants(plan->planTree))
+		if (!node_is_repeatable(lfirst(lc)))
+			return false;
+	return plan->subplans == NIL;
 }

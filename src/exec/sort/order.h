@@ -37,8 +37,7 @@ step_has_word(Step step)
 /* keys is a list of SortKey, and not empty. */
 extern RowOrder *make_row_order(const List *columns, const List *keys);
 
-/* Do its values have words of our own, so that it needs none of its type's functions?
- */
+/* Do its values have words of our own, which need no function of their type? */
 extern bool sorts_by_radix(const List *columns, const SortKey *key);
 
 /* Fills in a word for each of the chosen rows. */
