@@ -81,6 +81,10 @@ take_over_if_possible(Request request)
 	if (why || (why = make_offer(&request, &offer)) ||
 		(why = why_foreign(plan_in_haste(copy_request(request)), false)))
 		return leave(plan_natively(request), why);
+
+	/* A caller that asks for only the first rows may be all that ends a recursion. */
+	if (offer.plan.program->loops != NIL && request.query->commandType == CMD_SELECT)
+		add_understudy(&offer.plan, plan_natively(copy_request(request)), INFINITY);
 	return take(&request, &offer, rounds_cost(offer.plan.program));
 }
 

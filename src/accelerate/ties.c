@@ -252,6 +252,8 @@ judge(const Rel *rel, const Bitmapset *used)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_SELECT:
 		case REL_PROJECT:
 		case REL_RENAME:

@@ -67,6 +67,8 @@ stream_varies(const Stream *stream, const bool *varies)
 			return stream->input && varies[stream->input->id];
 		case STREAM_VALUES: /* as the weights do */
 		case STREAM_KEPT:
+		case STREAM_LOOP:
+		case STREAM_WORKING:
 			return true;
 		case STREAM_FILTER:
 		case STREAM_PROJECT:

@@ -49,6 +49,27 @@ stream_pages(const Stream *stream, const StreamSource *source)
 	return stream_origin(stream) != stream ? 0 : stream->rows / ROWS_PER_PAGE;
 }
 
+/*
+ * Only the leader has the plan that a loop would run in each iteration.  And only in one
+ * process do a loop's rows reach a limit in the order of their iterations.
+ */
+static bool
+has_serial_loop(const Program *program)
+{
+	ListCell *lc;
+
+	foreach(lc, program->streams)
+	{
+		const Stream *stream = lfirst(lc);
+
+		if ((stream->varies && stream_is_fed(stream)) ||
+			(stream->reducer && stream->reducer->kind == REDUCER_RANKER &&
+			 limits_loop(stream->reducer)))
+			return true;
+	}
+	return false;
+}
+
 static int
 choose_workers(const Program *program, const StreamSource *sources)
 {
@@ -57,7 +78,7 @@ choose_workers(const Program *program, const StreamSource *sources)
 	int nworkers;
 	ListCell *lc;
 
-	if (!IsUnderPostmaster || IsParallelWorker())
+	if (!IsUnderPostmaster || IsParallelWorker() || has_serial_loop(program))
 		return 0;
 
 	/* All that workers could do with the rows of one plan is to shuffle their order. */

@@ -22,6 +22,10 @@ extern Allowance choose_allowance(const Program *program, const StreamSource *so
 extern void put_results(const List *runs, Sink *sink);
 extern Shuffle *open_result(Process *leader);
 
+/* open.c */
+extern struct QueryDesc *start_leaf(const Program *program, const Stream *stream,
+									int flags);
+
 /* forecast.c */
 extern Cost hoped_cost(const Process *leader);
 
@@ -37,6 +41,7 @@ extern dsm_segment *run_with_workers(Process *leader, RunCounters *counters);
 /* produce.c.  sieves are those that the reader of the stream would apply. */
 extern void process_work(Process *process);
 extern void produce(Process *process, Stream *stream, Sink *sink, List *sieves);
+extern bool is_ordered_origin(const Program *program, const Stream *stream);
 extern Shuffle *open_spool(Process *process, const Stream *stream);
 extern void fill_spool(Process *process, Stream *stream);
 
@@ -44,10 +49,14 @@ extern void fill_spool(Process *process, Stream *stream);
 extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs,
 						List *sieves);
 
+/* loop.c */
+extern void run_loop(Process *process, const Stream *stream, Sink *sink);
+
 /* labels.c.  sieves are over the reducer's output. */
 extern double estimate_pairs(const Reducer *reducer, int label, const List *sieves);
 extern int choose_first_label(const Process *process, const Reducer *reducer,
 							  const List *sieves);
+extern bool key_is_indexed(const Process *process, const Reducer *reducer, int label);
 extern bool holds_index_end(const Process *process, const Reducer *reducer, int label);
 extern bool reads_index_end(const Process *process, const Reducer *reducer);
 extern double tuples_reached(const Process *process, const Reducer *reducer, int label);
@@ -56,7 +65,21 @@ extern double tuples_reached(const Process *process, const Reducer *reducer, int
 extern KeySet *foresee_keys(Process *process, const Reducer *reducer, int label,
 							const List *sieves);
 
+/* The way from a label's mappers into a shuffle. */
+typedef struct Chute
+{
+	Sink *entry;
+	Combiner *combiner; /* or NULL */
+	Sink *pairs;
+	Sink *states; /* or NULL */
+} Chute;
+
 /* map.c.  sieves are over the label's pairs. */
+extern Sink *make_mapper(const Mapper *mapper, Sink *next);
+extern Sink *count_label(Reduction *reduction, int label, Sink *next);
+extern bool limits_loop(const Reducer *reducer);
+extern Chute open_chute(Reduction *reduction, int label, Shuffle *shuffle, bool combines);
+extern void close_chute(Reduction *reduction, const Chute *chute);
 extern void map_label(Reduction *reduction, int label, List *sieves, bool is_held,
 					  Sink *sink);
 extern void shuffle_label(Reduction *reduction, int label, List *sieves,

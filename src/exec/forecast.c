@@ -42,6 +42,8 @@ typedef struct Forecaster
 {
 	const Process *hopeful; /* see hoped_cost(); or NULL */
 	RunCost cost;
+	RunCost once; /* the part of that which no iteration repeats */
+	bool in_loop;
 	bool *streams_done;
 	bool *reducers_done;
 } Forecaster;
@@ -388,6 +390,51 @@ forecast_step(Forecaster *forecaster, const Stream *stream, const List *sieves)
 	forecaster->cost.shared += rows * expr_cost(stream->exprs).batched;
 }
 
+static double
+iterations_of(const Stream *stream)
+{
+	const Const *count = stream->exprs ? linitial(stream->exprs) : NULL;
+
+	return count && IsA(count, Const) && !count->constisnull
+			   ? (double) Max(DatumGetInt64(count->constvalue), 1)
+			   : ASSUMED_ITERATIONS;
+}
+
+static void
+forecast_loop(Forecaster *forecaster, const Stream *stream)
+{
+	double nrepeats = iterations_of(stream) - 1;
+	double nmade = 0;
+	ListCell *lc;
+
+	foreach(lc, stream->loop->starts)
+		forecast_stream(forecaster, lfirst(lc), NIL);
+	forecaster->once = forecaster->cost;
+	forecaster->in_loop = true;
+	foreach(lc, stream->loop->steps)
+		nmade += forecast_stream(forecaster, lfirst(lc), NIL);
+	forecaster->in_loop = false;
+	forecaster->cost.shared += fold_cost(traffic_of(stream->columns, nmade), 1, 0);
+	forecaster->cost.serial += nrepeats * (forecaster->cost.serial - forecaster->once.serial);
+	forecaster->cost.shared += nrepeats * (forecaster->cost.shared - forecaster->once.shared);
+}
+
+/* What a loop's body reads, and is the same in each iteration. */
+static double
+forecast_constant(Forecaster *forecaster, const Stream *stream, const List *sieves)
+{
+	Forecaster own = {.hopeful = forecaster->hopeful,
+					  .streams_done = forecaster->streams_done,
+					  .reducers_done = forecaster->reducers_done};
+	double rows = forecast_stream(&own, stream, sieves);
+
+	forecaster->cost.serial += own.cost.serial;
+	forecaster->cost.shared += own.cost.shared;
+	forecaster->once.serial += own.cost.serial;
+	forecaster->once.shared += own.cost.shared;
+	return rows;
+}
+
 /* Returns how many rows it has, sieves aside. */
 static double
 forecast_making(Forecaster *forecaster, const Stream *stream, const List *sieves)
@@ -411,8 +458,12 @@ forecast_making(Forecaster *forecaster, const Stream *stream, const List *sieves
 		case STREAM_OUTPUT:
 			forecast_reducer(forecaster, stream->reducer, sieves);
 			break;
+		case STREAM_LOOP:
+			forecast_loop(forecaster, stream);
+			break;
 		case STREAM_VALUES:
 		case STREAM_KEPT:
+		case STREAM_WORKING:
 			break;
 	}
 	return stream->rows;
@@ -426,6 +477,8 @@ forecast_stream(Forecaster *forecaster, const Stream *stream, const List *sieves
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
+	if (forecaster->in_loop && !stream->varies)
+		return forecast_constant(forecaster, stream, sieves);
 	if (stream_has_one_reader(stream))
 		rows = forecast_making(forecaster, stream, sieves);
 	else

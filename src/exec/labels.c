@@ -46,7 +46,7 @@ tuples_reached(const Process *process, const Reducer *reducer, int label)
 	return tuples;
 }
 
-static bool
+bool
 key_is_indexed(const Process *process, const Reducer *reducer, int label)
 {
 	ListCell *lc;

@@ -64,6 +64,17 @@ count_pairs(Sink *sink, const Batch *batch)
 		pg_atomic_fetch_add_u64(counter->quota.count, batch->nrows);
 }
 
+/* For the pairs that map_label() does not make. */
+Sink *
+count_label(Reduction *reduction, int label, Sink *next)
+{
+	PairCounter *counter = palloc(sizeof(PairCounter));
+
+	*counter = (PairCounter){
+		.sink = {count_pairs}, .reduction = reduction, .label = label, .next = next};
+	return &counter->sink;
+}
+
 static int
 select_whole_keys(Predicate *predicate, const Batch *batch, int *rows, int count)
 {
@@ -72,7 +83,7 @@ select_whole_keys(Predicate *predicate, const Batch *batch, int *rows, int count
 	return count;
 }
 
-static Sink *
+Sink *
 make_mapper(const Mapper *mapper, Sink *next)
 {
 	List *positions = list_concat_copy(mapper->key, mapper->value);
@@ -100,7 +111,7 @@ run_mappers(Reduction *reduction, int label, List *sieves, Sink *sink)
 		const Mapper *mapper = lfirst(lc);
 		MemoryContext old;
 
-		if (mapper->label != label)
+		if (mapper->label != label || mapper->input->varies)
 			continue;
 		process->progress.reducer = reduction->reducer;
 		process->progress.phase = "mapping";
@@ -111,13 +122,22 @@ run_mappers(Reduction *reduction, int label, List *sieves, Sink *sink)
 	}
 }
 
+/* Does it take the first rows of a loop?  That may have no other end. */
+bool
+limits_loop(const Reducer *reducer)
+{
+	const Mapper *mapper = sole_mapper(reducer, 0);
+
+	return mapper && stream_origin(mapper->input)->loop && label_takes_any_few(reducer, 0);
+}
+
 /* How many of the label's pairs will do; PG_INT64_MAX for all. */
 static int64
 pairs_needed(const Reduction *reduction, int label)
 {
 	const Reducer *reducer = reduction->reducer;
 
-	if (!may_take(reduction->process, SHORTCUT_STOPPED_EARLY))
+	if (!may_take(reduction->process, SHORTCUT_STOPPED_EARLY) && !limits_loop(reducer))
 		return PG_INT64_MAX;
 	return reducer->key == NIL && label_only_witnesses(reducer, label)
 			   ? 1
@@ -208,8 +228,8 @@ map_many(PairCounter *counter, List *sieves, bool is_held)
 }
 
 /*
- * Runs all the label's mappers, and with them whatever they read.  is_held says that
- * the reducer emits nothing before it has all the pairs.
+ * Runs the label's mappers that do not vary, and with them whatever they read.  is_held
+ * says that the reducer emits nothing before it has all the pairs.
  */
 void
 map_label(Reduction *reduction, int label, List *sieves, bool is_held, Sink *sink)
@@ -239,33 +259,47 @@ close_lane(Reduction *reduction, Sink *writer)
 	reduction->counters->bytes += written.bytes;
 }
 
+Chute
+open_chute(Reduction *reduction, int label, Shuffle *shuffle, bool combines)
+{
+	const KeyShape *key = reduction->table->shape;
+	int nlabels = list_length(reduction->reducer->labels);
+	Chute chute = {.pairs = open_writer(shuffle, label, key)};
+
+	if (!combines)
+		chute.combiner = NULL;
+	else if (list_length(reduction->lanes) > nlabels)
+	{
+		chute.states = open_writer(shuffle, nlabels + label, key);
+		chute.combiner = make_fold_combiner(reduction, label, chute.pairs, chute.states);
+	}
+	else if (reduction->make_combiner)
+		chute.combiner = reduction->make_combiner(reduction, chute.pairs);
+	else
+		chute.combiner = make_repeat_dropper(reduction, label, chute.pairs);
+	chute.entry = chute.combiner ? &chute.combiner->sink : chute.pairs;
+	return chute;
+}
+
 /* A barrier must follow before the shuffle is read. */
+void
+close_chute(Reduction *reduction, const Chute *chute)
+{
+	if (chute->combiner)
+		chute->combiner->drain(chute->combiner);
+	if (chute->states)
+		close_lane(reduction, chute->states);
+	close_lane(reduction, chute->pairs);
+}
+
+/* The same. */
 void
 shuffle_label(Reduction *reduction, int label, List *sieves, Shuffle *shuffle)
 {
-	const Reducer *reducer = reduction->reducer;
-	const KeyShape *key = reduction->table->shape;
-	int nlabels = list_length(reducer->labels);
 	MemoryContext old = begin_pipeline();
-	Sink *pairs = open_writer(shuffle, label, key);
-	Sink *states = NULL;
-	Combiner *combiner;
+	Chute chute = open_chute(reduction, label, shuffle, true);
 
-	if (list_length(reduction->lanes) > nlabels)
-	{
-		states = open_writer(shuffle, nlabels + label, key);
-		combiner = make_fold_combiner(reduction, label, pairs, states);
-	}
-	else if (reduction->make_combiner)
-		combiner = reduction->make_combiner(reduction, pairs);
-	else
-		combiner = make_repeat_dropper(reduction, label, pairs);
-
-	map_label(reduction, label, sieves, true, combiner ? &combiner->sink : pairs);
-	if (combiner)
-		combiner->drain(combiner);
-	if (states)
-		close_lane(reduction, states);
-	close_lane(reduction, pairs);
+	map_label(reduction, label, sieves, true, chute.entry);
+	close_chute(reduction, &chute);
 	end_pipeline(old);
 }

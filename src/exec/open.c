@@ -12,7 +12,7 @@
 #include "utils/typcache.h"
 
 #include "compat.h"
-#include "exec/exec.h"
+#include "exec/driver.h"
 #include "exec/scan/leaf.h"
 
 static bool
@@ -73,10 +73,13 @@ check_reducer(const Reducer *reducer)
 static void
 program_check_functions(const Program *program)
 {
-	ListCell *lc;
+	ListCell *lc, *column;
 
 	foreach(lc, program->reducers)
 		check_reducer(lfirst(lc));
+	foreach(lc, program->loops)
+		foreach(column, loop_key(lfirst(lc)))
+			check_equality(lfirst(column));
 	check_calls((Node *) program_expressions(program, false), NULL);
 }
 
@@ -96,7 +99,7 @@ start_plan(const Program *program, PlannedStmt *plan, QueryEnvironment *environm
 	return query;
 }
 
-static QueryDesc *
+QueryDesc *
 start_leaf(const Program *program, const Stream *stream, int flags)
 {
 	return start_plan(program, stream->leaf->plan, make_native_environment(stream),

@@ -198,18 +198,24 @@ compute(Process *process, Stream *stream, Sink *sink, List *sieves)
 		case STREAM_OUTPUT:
 			run_reducer(process, stream->reducer, &sink, sieves);
 			break;
+		case STREAM_LOOP:
+			run_loop(process, stream, sink);
+			break;
+		case STREAM_WORKING:
+			elog(ERROR, "a working stream is read outside its loop");
 	}
 }
 
 /*
- * Does one process make the whole result of this stream?  The rows then keep their
- * order, which a plan may have chosen, however many workers there are.
+ * Is the result made of this stream's rows, in an order that a plan may have chosen?
+ * Those that one process makes then keep their order, however many workers there are.
  */
-static bool
+bool
 is_ordered_origin(const Program *program, const Stream *stream)
 {
 	return stream == stream_origin(program->result) &&
-		   (stream->kind == STREAM_NATIVE || stream->kind == STREAM_VALUES);
+		   (stream->kind == STREAM_NATIVE || stream->kind == STREAM_VALUES ||
+			(stream->loop && stream->loop->in_order && program->order == NIL));
 }
 
 /*

@@ -69,6 +69,8 @@ choose_source(const Process *leader, const Stream *stream, StreamSource *source)
 		case STREAM_PROJECT:
 		case STREAM_OUTPUT:
 		case STREAM_CELLS:
+		case STREAM_LOOP:
+		case STREAM_WORKING:
 			break;
 	}
 }

@@ -158,6 +158,8 @@ trace_stream(Forecast *forecast, const Stream *stream, List *positions, List *si
 		case STREAM_VALUES:
 		case STREAM_CELLS:
 		case STREAM_KEPT:
+		case STREAM_LOOP:
+		case STREAM_WORKING:
 			return false;
 	}
 	for (int label = 0; label < list_length(reducer->labels); label++)

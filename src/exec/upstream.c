@@ -180,6 +180,8 @@ reaches_in_stream(const Stream *stream, List *positions)
 		case STREAM_VALUES:
 		case STREAM_CELLS:
 		case STREAM_KEPT:
+		case STREAM_LOOP:
+		case STREAM_WORKING:
 			break;
 	}
 	return NIL;

@@ -66,7 +66,7 @@ typedef struct Shared
 	SharedWord words[FLEXIBLE_ARRAY_MEMBER];
 } Shared;
 
-/* The counters' two arrays follow. */
+/* The counters' three arrays follow. */
 typedef struct Report
 {
 	BufferUsage buffers;
@@ -89,9 +89,29 @@ streams_size(const Program *program)
 }
 
 static Size
+loops_size(const Program *program)
+{
+	return sizeof(LoopCounters) * list_length(program->loops);
+}
+
+static Size
 report_size(const Program *program)
 {
-	return sizeof(Report) + reducers_size(program) + streams_size(program);
+	return sizeof(Report) + reducers_size(program) + streams_size(program) +
+		   loops_size(program);
+}
+
+/* Its counters, with the arrays that follow it. */
+static ProcessCounters
+counters_in(Report *report, const Program *program)
+{
+	ProcessCounters counters = report->counters;
+
+	counters.reducers = (ReducerCounters *) (report + 1);
+	counters.loops =
+		(LoopCounters *) (counters.reducers + list_length(program->reducers));
+	counters.stream_rows = (int64 *) (counters.loops + list_length(program->loops));
+	return counters;
 }
 
 static Report *
@@ -105,13 +125,14 @@ find_report(shm_toc *toc, const Program *program, int worker)
 static void
 write_report(Report *report, const Process *process)
 {
-	char *arrays = (char *) (report + 1);
+	const Program *program = process->program;
+	ProcessCounters copy = counters_in(report, program);
 
 	InstrEndParallelQuery(&report->buffers, &report->wal);
 	report->counters = process->counters;
-	memcpy(arrays, process->counters.reducers, reducers_size(process->program));
-	memcpy(arrays + reducers_size(process->program), process->counters.stream_rows,
-		   streams_size(process->program));
+	memcpy(copy.reducers, process->counters.reducers, reducers_size(program));
+	memcpy(copy.loops, process->counters.loops, loops_size(program));
+	memcpy(copy.stream_rows, process->counters.stream_rows, streams_size(program));
 }
 
 /* A copy, since the segment may go before the counters are read. */
@@ -120,13 +141,9 @@ read_report(const Report *original, const Program *program)
 {
 	Report *report =
 		memcpy(palloc(report_size(program)), original, report_size(program));
-	ProcessCounters counters = report->counters;
 
 	InstrAccumParallelQuery(&report->buffers, &report->wal);
-	counters.reducers = (ReducerCounters *) (report + 1);
-	counters.stream_rows =
-		(int64 *) (counters.reducers + list_length(program->reducers));
-	return counters;
+	return counters_in(report, program);
 }
 
 static shm_toc *
@@ -148,6 +165,7 @@ join_team(Process *process, Shared *shared, int number, int nlaunched)
 
 	process->team.size = nlaunched + 1;
 	process->team.process = number;
+	process->team.first = first;
 	process->team.elected = number == first;
 	process->team.meeting = nlaunched > 0 ? &shared->meeting : NULL;
 	process->team.words = shared->words;

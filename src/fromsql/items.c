@@ -20,6 +20,7 @@
 #include "compat.h"
 #include "fromsql/scope.h"
 #include "rel/native.h"
+#include "rel/recursion.h"
 
 /* An entry's rows, which have the scope's keys and then these attributes. */
 typedef struct Entry
@@ -159,6 +160,19 @@ subquery_item(const Scope *scope, Level *read)
 	return (Entry){done.rel, position_range(1, width), done.order};
 }
 
+/* A recursive WITH query, as its recursive term sees it. */
+static Entry
+working_item(const Level *level, const RangeTblEntry *entry)
+{
+	const Node *operation = cte_level(level, entry)->query->setOperations;
+	List *columns = entry_columns(entry);
+	RelWorking working = {.age = AGE_NEW,
+						  .is_set = !castNode(SetOperationStmt, (Node *) operation)->all};
+
+	return (Entry){make_working(columns, working, entry->ctename),
+				   position_range(1, list_length(columns))};
+}
+
 /* --------------------------------------------------------------- any entry */
 
 /* Under the names that the query has for it and its columns. */
@@ -259,6 +273,8 @@ add_entry(Scope *scope, int index)
 
 	if (entry_level(level, entry))
 		item = subquery_item(scope, entry_level(level, entry));
+	else if (entry->rtekind == RTE_CTE)
+		item = working_item(level, entry);
 	else if (entry->rtekind == RTE_RELATION || entry->rtekind == RTE_SUBQUERY)
 	{
 		if ((why = why_not_a_leaf(entry, used)) == NULL)

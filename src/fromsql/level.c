@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -50,16 +52,12 @@ child_level(const Level *level, const Node *query)
 	elog(ERROR, "a subquery was not surveyed");
 }
 
-/* That of the query which the entry reads; NULL if there is none to look into. */
+/* That of the WITH query which the entry names. */
 Level *
-entry_level(const Level *level, const RangeTblEntry *entry)
+cte_level(const Level *level, const RangeTblEntry *entry)
 {
 	ListCell *lc;
 
-	if (entry->rtekind == RTE_SUBQUERY && !entry->security_barrier)
-		return child_level(level, (Node *) entry->subquery);
-	if (entry->rtekind != RTE_CTE || entry->self_reference)
-		return NULL;
 	foreach(lc, level_above(level, entry->ctelevelsup)->children)
 	{
 		Level *child = lfirst(lc);
@@ -68,6 +66,16 @@ entry_level(const Level *level, const RangeTblEntry *entry)
 			return child;
 	}
 	elog(ERROR, "WITH query \"%s\" was not surveyed", entry->ctename);
+}
+
+/* That of the query which the entry reads; NULL if there is none to look into. */
+Level *
+entry_level(const Level *level, const RangeTblEntry *entry)
+{
+	if (entry->rtekind == RTE_SUBQUERY && !entry->security_barrier)
+		return child_level(level, (Node *) entry->subquery);
+	return entry->rtekind == RTE_CTE && !entry->self_reference ? cte_level(level, entry)
+															   : NULL;
 }
 
 /* NULL if the absolute Var is another level's. */
@@ -251,6 +259,7 @@ add_traits(Traits *traits, Traits more)
 	traits->is_volatile |= more.is_volatile;
 	traits->may_be_endless |= more.may_be_endless;
 	traits->outermost_cte = Min(traits->outermost_cte, more.outermost_cte);
+	traits->outermost_loop = Min(traits->outermost_loop, more.outermost_loop);
 	traits->size += more.size;
 }
 
@@ -271,6 +280,8 @@ survey_cte_entry(Level *level, const RangeTblEntry *entry)
 	Traits traits = read->traits;
 
 	traits.outermost_cte = Min(traits.outermost_cte, read->parent->depth);
+	if (traits.outermost_loop >= read->depth)
+		traits.outermost_loop = INT_MAX;
 	if (read->free == NIL)
 		traits.size = 0;
 	add_traits(&level->traits, traits);
@@ -290,13 +301,15 @@ Traits
 entry_traits(const Level *level, const RangeTblEntry *entry)
 {
 	const Level *read = entry_level(level, entry);
+	int loop = entry->self_reference ? cte_level(level, entry)->depth : INT_MAX;
 
 	return read ? read->traits
 				: (Traits){.is_volatile =
 							   contain_volatile_functions((Node *) entry->subquery),
 						   .may_be_endless =
 							   may_be_endless((Node *) entry->subquery, NULL),
-						   .outermost_cte = level->depth,
+						   .outermost_cte = Min(level->depth, loop),
+						   .outermost_loop = loop,
 						   .size = entry->rtekind != RTE_JOIN};
 }
 
@@ -348,9 +361,9 @@ survey_level(Level *level, int *next_base)
 	*next_base += list_length(query->rtable);
 	level->traits = (Traits){.can_fail = can_fail(exprs),
 							 .is_volatile = contain_volatile_functions((Node *) exprs),
-							 .may_be_endless = query->hasTargetSRFs ||
-											   (level->cte && level->cte->cterecursive),
+							 .may_be_endless = query->hasTargetSRFs || level_recurs(level),
 							 .outermost_cte = level->depth,
+							 .outermost_loop = INT_MAX,
 							 .size = 1};
 	foreach(lc, query->cteList)
 	{

@@ -18,6 +18,7 @@ typedef struct Traits
 	bool is_volatile;
 	bool may_be_endless; /* unless its reader stops */
 	int outermost_cte; /* the least depth at which a WITH query that it reads stands */
+	int outermost_loop; /* the same for a recursive one from within; or INT_MAX */
 	double size;	   /* the SELECTs and FROM items to translate */
 } Traits;
 
@@ -39,9 +40,16 @@ typedef struct Level
 	struct Translation *shared; /* of an uncorrelated WITH query, once it is needed */
 } Level;
 
+static inline bool
+level_recurs(const Level *level)
+{
+	return level->cte && level->cte->cterecursive;
+}
+
 /* level.c */
 extern Level *survey_statement(Query *query, bool rewritten);
 extern Level *child_level(const Level *level, const Node *query);
+extern Level *cte_level(const Level *level, const RangeTblEntry *entry);
 extern Level *entry_level(const Level *level, const RangeTblEntry *entry);
 extern Traits entry_traits(const Level *level, const RangeTblEntry *entry);
 extern RangeTblEntry *entry_of(const Level *level, const Var *var);

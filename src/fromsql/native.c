@@ -84,11 +84,10 @@ select_from_cte(const CommonTableExpr *written, bool rewritten)
 Translation
 native_select(const Level *level)
 {
-	bool recurs = level->cte && level->cte->cterecursive;
-
-	return run_natively(
-		level, recurs ? select_from_cte(level->cte, level->rewritten) : level->query,
-		NULL, level->why);
+	return run_natively(level,
+						level_recurs(level) ? select_from_cte(level->cte, level->rewritten)
+											: level->query,
+						NULL, level->why);
 }
 
 /* ------------------------------------------------- over the rows of a scope */

@@ -1,6 +1,6 @@
 /*
  * setop.c
- *	  UNION, INTERSECT and EXCEPT.
+ *	  UNION, INTERSECT and EXCEPT, and the UNION of a recursive WITH query.
  */
 #include "postgres.h"
 
@@ -13,6 +13,7 @@
 #include "parser/parsetree.h"
 
 #include "fromsql/scope.h"
+#include "rel/recursion.h"
 
 /* Each adds columns to the order.  A longer UNION ALL has none. */
 #define MAX_ORDERED_OPERANDS 32
@@ -158,10 +159,31 @@ translate_tree(const Scope *scope, const Node *node)
 									 as_operand(operands[1].rel, columns), columns)};
 }
 
+/* The recursive term is run on the last iteration's rows, whatever it does with them. */
+static Translation
+translate_recursion(const Scope *scope, const SetOperationStmt *operation)
+{
+	Rel *start = translate_tree(scope, operation->larg).rel;
+	Rel *step = translate_tree(scope, operation->rarg).rel;
+	List *columns = operation_columns(scope, operation, start);
+	ListCell *lc, *name;
+
+	forboth(lc, columns, name, scope->level->cte->ctecolnames)
+		((Column *) lfirst(lc))->name = strVal(lfirst(name));
+	return (Translation){
+		make_loop(list_make2(as_operand(start, columns), as_operand(step, columns)), columns,
+				  (RelLoop){.kind = operation->all ? LOOP_BAG : LOOP_SET,
+							.is_set = !operation->all,
+							.in_order = true})};
+}
+
 void
 add_set_operation(Scope *scope)
 {
-	Translation done = translate_tree(scope, scope->level->query->setOperations);
+	Node *tree = scope->level->query->setOperations;
+	Translation done = level_recurs(scope->level)
+						   ? translate_recursion(scope, castNode(SetOperationStmt, tree))
+						   : translate_tree(scope, tree);
 	ListCell *lc;
 
 	scope->rel = done.rel;

@@ -230,8 +230,6 @@ judge_entries(const Level *level)
 	{
 		const RangeTblEntry *entry = lfirst(lc);
 
-		if (entry->rtekind == RTE_CTE && entry->self_reference)
-			return "a recursive query";
 		if (entry->rtekind == RTE_SUBQUERY && entry_traits(level, entry).is_volatile)
 			return VOLATILE;
 		if (!is_constant(absolute(level, entry->tablesample)))
@@ -300,7 +298,27 @@ judge_windows(const Level *level)
 	return NULL;
 }
 
-/* The rounds read all their input, where PostgreSQL would stop. */
+/* Do its rows come one by one from a loop that has no other reader, and no other end? */
+static bool
+streams_one_loop(const Level *level)
+{
+	const Query *query = level->query;
+	const Level *read =
+		list_length(query->rtable) == 1 ? entry_level(level, linitial(query->rtable)) : NULL;
+	ListCell *lc;
+
+	if (read == NULL || !level_recurs(read) || read->why || read->cte->cterefcount > 1 ||
+		level->free != NIL || level->traits.is_volatile || query->groupClause ||
+		query->groupingSets || query->havingQual || query->distinctClause ||
+		query->hasWindowFuncs || query->hasTargetSRFs || query->hasSubLinks)
+		return false;
+	foreach(lc, read->children)
+		if (((Level *) lfirst(lc))->traits.may_be_endless)
+			return false;
+	return true;
+}
+
+/* Other rounds read all their input, where PostgreSQL would stop. */
 static const char *
 judge_limit(const Level *level)
 {
@@ -310,7 +328,8 @@ judge_limit(const Level *level)
 	if (!is_constant(
 			absolute(level, list_make2(query->limitOffset, query->limitCount))))
 		return "a computed LIMIT or OFFSET";
-	if (query->limitCount == NULL || query->sortClause != NIL || query->hasAggs)
+	if (query->limitCount == NULL || query->sortClause != NIL || query->hasAggs ||
+		streams_one_loop(level))
 		return NULL;
 	foreach(lc, query->rtable)
 	{
@@ -341,18 +360,29 @@ judge_children(const Level *level)
 static const char *
 judge_correlation(const Level *level)
 {
-	if (level->cte && level->cte->cterecursive)
-		return "a recursive query";
 	if (level->free != NIL && level->traits.is_volatile)
 		return VOLATILE;
 	return are_sortable(level->free) ? NULL : NO_ORDER;
+}
+
+/* Only the rewriter makes columns of SEARCH and CYCLE. */
+static const char *
+judge_recursion(const Level *level)
+{
+	if (!level_recurs(level))
+		return NULL;
+	if (level->free != NIL || level->traits.outermost_loop < level->depth)
+		return "a recursive query that depends on an outer one";
+	return !level->rewritten && (level->cte->search_clause || level->cte->cycle_clause)
+			   ? "SEARCH or CYCLE"
+			   : NULL;
 }
 
 const char *
 why_native(const Level *level)
 {
 	static const char *(*const judges[])(const Level *) = {
-		judge_size,		  judge_correlation, judge_children, judge_entries,
+		judge_size, judge_recursion, judge_correlation, judge_children, judge_entries,
 		judge_conditions, judge_expressions, judge_grouping, judge_distinct_on,
 		judge_windows,	  judge_limit};
 	const char *why = NULL;

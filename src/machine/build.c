@@ -53,6 +53,7 @@ make_native(Stream *input, PlannedStmt *plan, bool parallel_safe, const char *wh
 	Stream *stream = make_stream(STREAM_NATIVE, "native", columns, rows);
 
 	stream->input = input;
+	stream->varies = input && input->varies;
 	stream->leaf = palloc(sizeof(Leaf));
 	*stream->leaf = (Leaf){.plan = plan,
 						   .outputs = position_range(0, list_length(columns)),
@@ -67,6 +68,7 @@ make_filter(Stream *input, List *conditions, double rows)
 	Stream *stream = make_stream(STREAM_FILTER, NULL, input->columns, rows);
 
 	stream->input = input;
+	stream->varies = input->varies;
 	stream->exprs = conditions;
 	return stream;
 }
@@ -77,6 +79,7 @@ make_projection(Stream *input, List *exprs, List *columns)
 	Stream *stream = make_stream(STREAM_PROJECT, NULL, columns, input->rows);
 
 	stream->input = input;
+	stream->varies = input->varies;
 	stream->exprs = exprs;
 	return stream;
 }
@@ -127,12 +130,14 @@ reducer_add_mapper(Reducer *reducer, int label, Stream *input, List *key, List *
 	return mapper;
 }
 
+/* In a loop, the reducer must have its mappers already. */
 Stream *
 reducer_add_output(Reducer *reducer, const char *name, List *columns, double rows)
 {
 	Stream *stream = make_stream(STREAM_OUTPUT, name, columns, rows);
 
 	stream->reducer = reducer;
+	stream->varies = reducer_varies(reducer);
 	reducer->outputs = lappend(reducer->outputs, stream);
 	return stream;
 }

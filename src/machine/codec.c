@@ -113,7 +113,7 @@ code_sort_key(Codec *codec, void *object)
 	return code_struct(codec, object, sizeof(SortKey));
 }
 
-/* Its input and reducer are left to link_streams() and code_reducer(). */
+/* Its input, loop and reducer are left to link_streams() and code_reducer(). */
 static void *
 code_stream(Codec *codec, void *object)
 {
@@ -129,6 +129,17 @@ code_stream(Codec *codec, void *object)
 	return stream;
 }
 
+static Loop *
+code_loop(Codec *codec, Loop *loop)
+{
+	loop = code_struct(codec, loop, sizeof(Loop));
+	loop->starts = code_list(codec, loop->starts, code_stream_reference);
+	loop->steps = code_list(codec, loop->steps, code_stream_reference);
+	loop->extremes = code_list(codec, loop->extremes, code_sort_key);
+	loop->pivots = code_node(codec, loop->pivots);
+	return loop;
+}
+
 static void
 link_streams(Codec *codec)
 {
@@ -140,6 +151,8 @@ link_streams(Codec *codec)
 
 		if (stream->input)
 			stream->input = code_stream_reference(codec, stream->input);
+		if (stream->loop)
+			stream->loop = code_loop(codec, stream->loop);
 	}
 }
 

@@ -19,6 +19,9 @@
 /* Of two rows, by their types' comparators. */
 #define COMPARISON (2 * cpu_operator_cost)
 
+/* Of a loop that does not count them.  PostgreSQL's planner assumes the same. */
+#define ASSUMED_ITERATIONS 10
+
 typedef struct TableSize
 {
 	double pages;

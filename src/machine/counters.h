@@ -45,9 +45,23 @@ typedef struct ReducerCounters
 	double ms;		 /* its mapping and reducing, less earlier rounds' */
 } ReducerCounters;
 
+#define MAX_LISTED_ITERATIONS 1000
+
+/* One process's share of one loop. */
+typedef struct LoopCounters
+{
+	int64 iterations; /* the number of the last that it took part in */
+	int64 shared;	  /* those that all processes ran together, with barriers */
+	int64 groups;	  /* of the start's rows, that it followed to the end on their own */
+	int64 shelved;	  /* rows that it had had, and could not keep in its table */
+	double ms;		  /* less earlier rounds' */
+	int64 added[MAX_LISTED_ITERATIONS]; /* rows, by iteration */
+} LoopCounters;
+
 typedef struct ProcessCounters
 {
 	ReducerCounters *reducers; /* by Reducer.id */
+	LoopCounters *loops;	   /* by Loop.id */
 	int64 *stream_rows;		   /* by Stream.id: rows that it produced */
 	int64 peak_memory;		   /* private, in bytes */
 	int64 blocks_written;	   /* temporary files, in BLCKSZ */

@@ -25,6 +25,7 @@
 #include "machine/prepare.h"
 
 typedef struct Reducer Reducer;
+typedef struct Loop Loop;
 
 /* ---------------------------------------------------------------- streams */
 
@@ -90,8 +91,18 @@ typedef enum StreamKind
 	STREAM_PROJECT, /* exprs over input; see below */
 	STREAM_OUTPUT,	/* what reducer emits */
 	STREAM_CELLS,	/* see CellColumn */
-	STREAM_KEPT		/* the results of the earlier runs in *kept */
+	STREAM_KEPT,	/* the results of the earlier runs in *kept */
+	STREAM_LOOP,	/* what loop yields */
+	STREAM_WORKING	/* the rows of that age, of the loop whose steps read it */
 } StreamKind;
+
+/* Which of a loop's rows an iteration reads. */
+typedef enum Age
+{
+	AGE_NEW, /* those that the last one added */
+	AGE_OLD, /* those that were there before */
+	AGE_ALL
+} Age;
 
 /*
  * STREAM_NATIVE has the rows of a plan that PostgreSQL's executor runs.  Its leaf has
@@ -134,6 +145,10 @@ typedef struct Stream
 	Reducer *reducer;
 	int first_cell;
 	List **kept; /* of Run */
+	Loop *loop;
+	Age age;
+
+	bool varies; /* does it come from a working stream, anew in each iteration? */
 
 	/* set by program_finish() */
 	int id; /* position in Program.streams */
@@ -445,6 +460,42 @@ struct Reducer
  */
 typedef Reducer Acceptor;
 
+/* ------------------------------------------------------------------ loops */
+
+typedef enum LoopKind
+{
+	LOOP_SET,	/* yields each row that it has not had, until there is none */
+	LOOP_BAG,	/* yields all rows, until an iteration makes none */
+	LOOP_REPEAT /* yields the last iteration's rows; its stream's one expr counts */
+} LoopKind;
+
+/*
+ * Rounds that run again and again, which the paper's models do not have.  Iteration 0
+ * adds the rows of the starts, and each later one those of the steps.  There is always
+ * an iteration 1, unless the count is 0.  A stream varies with one loop at most.
+ *
+ * If a set has extremes, its other columns are a key.  A row is then added when it has
+ * a new key or a better value, and it has the best values that its key has had.
+ */
+struct Loop
+{
+	LoopKind kind;
+	List *starts;	/* of Stream, with the loop's columns; none varies */
+	List *steps;	/* the same; all vary */
+	List *extremes; /* of SortKey, for the last columns: the first value is the best */
+
+	/* Columns in which each row agrees with all the working rows that it comes from. */
+	List *pivots;
+
+	bool in_order; /* in the result, must a row follow those that it comes from? */
+
+	/* set by program_finish() */
+	int id;		/* position in Program.loops */
+	List *body; /* the streams that vary with it, each after those that it reads */
+	int rounds_before;
+	int nrounds;
+};
+
 /* --------------------------------------------------------------- programs */
 
 /*
@@ -455,6 +506,7 @@ typedef struct Round
 {
 	int number;		/* from 1 */
 	List *reducers; /* of Reducer */
+	bool in_loop;
 } Round;
 
 typedef struct Program
@@ -478,6 +530,7 @@ typedef struct Program
 	List *streams;
 	List *reducers;
 	List *rounds;
+	List *loops; /* of Stream */
 } Program;
 
 /* build.c */
@@ -526,6 +579,8 @@ extern List *program_expressions(const Program *program, bool with_leaves);
 extern List *pair_key(const Reducer *reducer);
 extern List *pair_columns(const Reducer *reducer, int label);
 extern List *joiner_columns(const Reducer *reducer);
+extern bool reducer_varies(const Reducer *reducer);
+extern List *loop_key(const Stream *stream);
 
 /* traits.c.  A reducer that lacks such a part gives NULL. */
 extern ReducerTraits reducer_traits(ReducerKind kind);

@@ -25,7 +25,7 @@ model_name(Model model)
 Model
 program_model(const Program *program)
 {
-	Model model = MODEL_DSA;
+	Model model = program->loops ? MODEL_DSTJ : MODEL_DSA;
 	ListCell *lc;
 
 	foreach(lc, program->reducers)
@@ -175,5 +175,6 @@ any_is_extended(const List *reducers)
 bool
 program_is_extended(const Program *program)
 {
-	return any_is_extended(program->reducers) || stream_is_extended(program->result);
+	return program->loops != NIL || any_is_extended(program->reducers) ||
+		   stream_is_extended(program->result);
 }

@@ -241,6 +241,9 @@ program_is_parallel_safe(const Program *program)
 
 		if (stream_is_fed(stream) && !stream->leaf->parallel_safe)
 			return false;
+		if (stream->loop && (columns_are_unsafe(loop_key(stream)) ||
+							 order_is_unsafe(stream->loop->extremes, stream->columns)))
+			return false;
 	}
 	return !order_is_unsafe(program->order, program->result->columns) &&
 		   is_parallel_safe_expr((Node *) program_expressions(program, false));

@@ -38,6 +38,39 @@ visit_reducer(Program *program, Reducer *reducer)
 		list_stream(program, lfirst(lc));
 }
 
+/* Adds the stream, if it varies, and all that it varies by. */
+static Bitmapset *
+add_varying(Bitmapset *ids, const Stream *stream)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (stream == NULL || !stream->varies || bms_is_member(stream->id, ids))
+		return ids;
+	foreach(lc, stream->reducer ? stream->reducer->mappers : NIL)
+		ids = add_varying(ids, ((Mapper *) lfirst(lc))->input);
+	return bms_add_member(add_varying(ids, stream->input), stream->id);
+}
+
+static void
+visit_loop(Program *program, Stream *stream)
+{
+	Loop *loop = stream->loop;
+	Bitmapset *body = NULL;
+	ListCell *lc;
+
+	foreach(lc, loop->starts)
+		visit_stream(program, lfirst(lc));
+	foreach(lc, loop->steps)
+	{
+		visit_stream(program, lfirst(lc));
+		body = add_varying(body, lfirst(lc));
+	}
+	loop->body = columns_at(program->streams, position_list(body));
+	loop->id = list_length(program->loops);
+	program->loops = lappend(program->loops, stream);
+}
+
 /* Counts one more reader of the stream, and lists it after all that it reads. */
 static void
 visit_stream(Program *program, Stream *stream)
@@ -47,6 +80,8 @@ visit_stream(Program *program, Stream *stream)
 	{
 		if (stream->input)
 			visit_stream(program, stream->input);
+		if (stream->loop)
+			visit_loop(program, stream);
 		if (stream->reducer)
 			visit_reducer(program, stream->reducer);
 		else
@@ -61,19 +96,24 @@ rounds_before(const Stream *stream)
 {
 	while (stream->input)
 		stream = stream->input;
+	if (stream->loop)
+		return stream->loop->rounds_before + stream->loop->nrounds;
 	if (stream->reducer == NULL)
 		return 0;
 	return stream->reducer->round - (stream->reducer->auxiliary ? 1 : 0);
 }
 
+/* After so many, and in no round of a loop that is complete. */
 static int
-earliest_round(const Reducer *reducer)
+earliest_round(const Program *program, const Reducer *reducer, int before)
 {
-	int before = 0;
 	ListCell *lc;
 
 	foreach(lc, reducer->mappers)
 		before = Max(before, rounds_before(((Mapper *) lfirst(lc))->input));
+	while (before < list_length(program->rounds) &&
+		   ((Round *) list_nth(program->rounds, before))->in_loop)
+		before++;
 	return before + 1;
 }
 
@@ -93,6 +133,35 @@ add_to_round(Program *program, Reducer *reducer)
 										 : lappend(round->reducers, reducer);
 }
 
+/* Does nothing unless the stream is a reducer's first output. */
+static void
+place_reducer(Program *program, const Stream *stream, int before)
+{
+	Reducer *reducer = stream->reducer;
+
+	if (reducer == NULL || stream != linitial(reducer->outputs))
+		return;
+	reducer->round = earliest_round(
+		program, reducer,
+		program->literal ? Max(before, program_round_count(program)) : before);
+	if (reducer != program->acceptor)
+		add_to_round(program, reducer);
+}
+
+/* A loop's rounds follow one another, and have no other reducers. */
+static void
+place_loop(Program *program, Loop *loop)
+{
+	ListCell *lc;
+
+	loop->rounds_before = list_length(program->rounds);
+	foreach(lc, loop->body)
+		place_reducer(program, lfirst(lc), loop->rounds_before);
+	loop->nrounds = list_length(program->rounds) - loop->rounds_before;
+	for_each_from(lc, program->rounds, loop->rounds_before)
+		((Round *) lfirst(lc))->in_loop = true;
+}
+
 /*
  * Derives everything else from program->result.  The acceptor is among the
  * reducers, but in no round.
@@ -102,16 +171,16 @@ program_finish(Program *program)
 {
 	ListCell *lc;
 
-	program->streams = program->reducers = program->rounds = NIL;
+	program->streams = program->reducers = program->rounds = program->loops = NIL;
 	visit_stream(program, program->result);
-	foreach(lc, program->reducers)
+	foreach(lc, program->streams)
 	{
-		Reducer *reducer = lfirst(lc);
+		const Stream *stream = lfirst(lc);
 
-		reducer->round = program->literal ? program_round_count(program) + 1
-										  : earliest_round(reducer);
-		if (reducer != program->acceptor)
-			add_to_round(program, reducer);
+		if (stream->loop)
+			place_loop(program, stream->loop);
+		else if (!stream->varies)
+			place_reducer(program, stream, 0);
 	}
 #ifdef USE_ASSERT_CHECKING
 	verify_program(program);
@@ -168,6 +237,28 @@ List *
 joiner_columns(const Reducer *reducer)
 {
 	return list_concat(pair_columns(reducer, 0), pair_columns(reducer, 1));
+}
+
+/* Is it in a loop? */
+bool
+reducer_varies(const Reducer *reducer)
+{
+	ListCell *lc;
+
+	foreach(lc, reducer->mappers)
+		if (((Mapper *) lfirst(lc))->input->varies)
+			return true;
+	return false;
+}
+
+/* The columns by which a loop tells whether it has had a row. */
+List *
+loop_key(const Stream *stream)
+{
+	int nkeys = list_length(stream->columns) - list_length(stream->loop->extremes);
+
+	return list_truncate(list_copy(stream->columns),
+						 stream->loop->kind == LOOP_SET ? nkeys : 0);
 }
 
 List *

@@ -144,6 +144,34 @@ verify_input(const Program *program, const Stream *stream)
 }
 
 static void
+verify_loop(const Program *program, const Stream *stream)
+{
+	const Loop *loop = stream->loop;
+	ListCell *lc;
+
+	foreach(lc, list_concat_copy(loop->starts, loop->steps))
+	{
+		const Stream *input = lfirst(lc);
+
+		verify_that(is_listed_before(program, input, stream->id),
+					"a loop comes after its starts and steps");
+		verify_that(input->varies == list_member_ptr(loop->steps, input),
+					"a loop's steps vary, and its starts do not");
+		verify_that(list_length(input->columns) == list_length(stream->columns),
+					"a loop's starts and steps have its columns");
+		verify_picked(position_range(0, list_length(input->columns)), input->columns,
+					  stream->columns);
+	}
+	foreach(lc, program->loops)
+		verify_that(lfirst(lc) == stream ||
+						list_difference_ptr(loop->body,
+											((Stream *) lfirst(lc))->loop->body) != NIL,
+					"a stream varies with one loop");
+	verify_that(list_length(stream->exprs) == (loop->kind == LOOP_REPEAT),
+				"only a loop that repeats has a count");
+}
+
+static void
 verify_stream(const Program *program, const Stream *stream)
 {
 	ListCell *lc;
@@ -180,7 +208,11 @@ verify_stream(const Program *program, const Stream *stream)
 			verify_that(list_member_ptr(stream->reducer->outputs, stream),
 						"an output is among its reducer's");
 			break;
+		case STREAM_LOOP:
+			verify_loop(program, stream);
+			break;
 		case STREAM_KEPT:
+		case STREAM_WORKING:
 			break;
 	}
 }
@@ -443,6 +475,7 @@ verify_program(const Program *program)
 		verify_stream(program, lfirst(lc));
 	foreach(lc, program->reducers)
 		verify_reducer(program, lfirst(lc));
+	verify_that(!program->result->varies, "the result is outside all loops");
 	verify_order(program->order, program->result->columns);
 	verify_that(program->nhidden <= list_length(program->result->columns),
 				"hidden columns are the result's");

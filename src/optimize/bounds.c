@@ -61,6 +61,8 @@ derive_degree(const Rel *rel, int max_degree)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_NATIVE:
 			return max_degree;
 		case REL_JOIN:

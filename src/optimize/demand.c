@@ -122,6 +122,8 @@ used_inputs(const Rel *rel, Demand *demand)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_DISTINCT:
 		case REL_DIVIDE:
 		case REL_INTERSECT:

@@ -193,7 +193,9 @@ natural_method(const Planner *planner, Rel *join, const Equijoin *equijoin,
 	if (equijoin->residue != NIL ||
 		(emits_pairs(join) && as_join(join)->type != JOIN_INNER))
 		return JOIN_BY_JOINER;
-	if (!as_in_theorem && !should_stream(planner, join, equijoin) &&
+
+	/* In a loop, one side should be held for good, which an automaton cannot do. */
+	if (!as_in_theorem && !rel_varies(join) && !should_stream(planner, join, equijoin) &&
 		key_is_enough(planner, join, equijoin, demand, 0) &&
 		(!emits_pairs(join) || key_is_enough(planner, join, equijoin, demand, 1)))
 		return JOIN_BY_LABELS;

@@ -182,6 +182,19 @@ output_domain(const Rel *rel, const Estimate *estimate, const Expr *output)
 	return expr_domain(rel, output);
 }
 
+/* A loop that starts from a few rows moves on to other values. */
+static Domain
+working_domain(const Rel *rel, const Estimate *estimate, int position)
+{
+	Rel *start = as_working(rel)->start;
+	double nvalues = values_left(domain_of(start, position));
+	Domain domain = computed_domain(estimate->rows);
+
+	if (nvalues < estimate_rows(start))
+		domain.keys = domain.values = nvalues;
+	return domain;
+}
+
 static Domain
 derive_domain(Rel *rel, const Estimate *estimate, int position)
 {
@@ -194,9 +207,11 @@ derive_domain(Rel *rel, const Estimate *estimate, int position)
 		return computed_domain(NSUBSAMPLES);
 	if (rel->kind == REL_TABLE)
 		return table_domain(rel, position, estimate->population);
-	if (rel->kind == REL_UNION)
+	if (rel->kind == REL_UNION || rel->kind == REL_LOOP)
 		return unite_domains(*domain_of(left_input(rel), position),
 							 *domain_of(right_input(rel), position));
+	if (rel->kind == REL_WORKING && as_working(rel)->start)
+		return working_domain(rel, estimate, position);
 	if (rel->kind == REL_NATIVE && position < list_length(input_columns(rel)))
 		domain = input_domain(rel, position);
 	else
@@ -328,6 +343,33 @@ estimate_limit(const Rel *rel, const List *keys, const Expr *bound)
 }
 
 static double
+estimate_working(const RelWorking *working)
+{
+	double rows = working->start ? estimate_rows(working->start) : 1;
+
+	return working->age == AGE_NEW ? rows : rows * ASSUMED_ITERATIONS;
+}
+
+/* A set has no more rows than its columns' values can make up. */
+static double
+estimate_loop(const Rel *rel)
+{
+	double start = estimate_rows(left_input(rel));
+	double step = estimate_rows(right_input(rel));
+	double most = 1;
+
+	if (as_loop(rel)->kind == LOOP_REPEAT)
+		return step;
+	if (as_loop(rel)->kind == LOOP_BAG)
+		return start + ASSUMED_ITERATIONS * step;
+	for (int i = 0; i < list_length(rel->columns); i++)
+		most *= Max(domain_of(left_input(rel), i)->keys,
+					Max(domain_of(right_input(rel), i)->keys,
+						step <= start ? ASSUMED_ITERATIONS : 1));
+	return Max(Min(start + ASSUMED_ITERATIONS * step, most), start);
+}
+
+static double
 estimate_operator(Rel *rel, Estimate *estimate)
 {
 	double rows = rel->inputs ? estimate_rows(linitial(rel->inputs)) : 0;
@@ -340,6 +382,10 @@ estimate_operator(Rel *rel, Estimate *estimate)
 			return list_length(as_values(rel)->rows);
 		case REL_KEPT:
 			return as_kept(rel)->rows;
+		case REL_WORKING:
+			return estimate_working(as_working(rel));
+		case REL_LOOP:
+			return estimate_loop(rel);
 		case REL_NATIVE:
 			return plan_native(rel, as_native(rel)->plan ? as_native(rel)->plan->columns
 														 : NULL)

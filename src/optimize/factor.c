@@ -16,6 +16,9 @@
  */
 #define MAX_BAGS 3
 
+/* In a loop that takes a round in each iteration, and so needs so many rows to pay. */
+#define MIN_VARYING_ROWS 10000
+
 Bitmapset *
 variables_of(const Factor *factor)
 {
@@ -199,16 +202,28 @@ join_condition(const Block *block, const Factor *a, const Factor *b)
 	return conjunction_of(conjuncts);
 }
 
+static bool
+has_one_partner_at_most(Rel *join)
+{
+	Equijoin equijoin = split_unguarded(join);
+
+	return rel_is_unique_on(right_input(join), key_positions(&equijoin, 1));
+}
+
 /* Does it do as well as the inner join, where no column of its right is needed? */
 static bool
 may_be_semijoin(const Block *block, Rel *join)
 {
-	Equijoin equijoin = split_unguarded(join);
-
-	if (equijoin.residue != NIL && !may_add_rounds(block->planner))
+	if (!may_add_rounds(block->planner) && split_unguarded(join).residue != NIL)
 		return false;
-	return !block->multiplicities ||
-		   rel_is_unique_on(right_input(join), key_positions(&equijoin, 1));
+	return !block->multiplicities || has_one_partner_at_most(join);
+}
+
+/* A loop can hold what does not vary, and stream past it, unless that is a semijoin's left. */
+static bool
+keeps_constant_rows(const Factor *left, const Factor *right)
+{
+	return rel_varies(right->rel) && !rel_varies(left->rel);
 }
 
 /* Its factor has all columns of the join. */
@@ -233,7 +248,7 @@ join_inner(const Block *block, const Factor *a, const Factor *b,
 		const Factor *right = turn == 0 ? b : a;
 		Rel *join;
 
-		if (!bms_is_subset(needed, variables_of(left)))
+		if (!bms_is_subset(needed, variables_of(left)) || keeps_constant_rows(left, right))
 			continue;
 		join = make_join(left->rel, JOIN_SEMI, right->rel,
 						 join_condition(block, left, right));
@@ -249,9 +264,12 @@ join_dependent(const Factor *a, const Factor *b)
 {
 	List *tests = renumber_columns(b->dependence->tests,
 								   list_concat_copy(a->variables, b->variables));
+	Rel *join = make_join(a->rel, b->dependence->type, b->rel, conjunction_of(tests));
 
-	return factor_of_join(
-		make_join(a->rel, b->dependence->type, b->rel, conjunction_of(tests)), a, b);
+	if (b->dependence->type == JOIN_SEMI && keeps_constant_rows(a, b) &&
+		has_one_partner_at_most(join))
+		join = make_join(a->rel, JOIN_INNER, b->rel, conjunction_of(tests));
+	return factor_of_join(join, a, b);
 }
 
 /* Changes nothing in the block.  *join is the node that joins them. */
@@ -323,7 +341,8 @@ thin_out(const Block *block, Factor *factor)
 		!respects_equality((Node *) pending_tests(block)) ||
 		(block->planner->settings.goal != PLAN_FAST && !rel_is_set_in_theory(rel)))
 		return;
-	if (factor->nbags < MAX_BAGS && !has_many_duplicates(rel))
+	if ((factor->nbags < MAX_BAGS && !has_many_duplicates(rel)) ||
+		(rel_varies(rel) && estimate_rows(rel) < MIN_VARYING_ROWS))
 		return;
 	factor->rel = make_distinct(rel);
 	factor->nbags = 0;

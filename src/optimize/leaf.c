@@ -22,6 +22,7 @@
 #include "machine/settings.h"
 #include "optimize/planner.h"
 #include "rel/native.h"
+#include "rel/recursion.h"
 
 static void
 require_select(ParseState *pstate, Node *exprs)
@@ -228,6 +229,15 @@ wanted_attributes(const Rel *table, const Demand *demand)
 	return list_delete_int(positions, list_length(table->columns) - 1);
 }
 
+static void
+tell_workings_the_start(const Rel *loop)
+{
+	ListCell *lc;
+
+	foreach(lc, workings_of(right_input(loop)))
+		as_working((Rel *) lfirst(lc))->start = left_input(loop);
+}
+
 /*
  * Plans each table once, for its estimate and for its use.  To plan a view over ds_eval
  * is to compile it, so a second time would double the work at each level of views.
@@ -238,6 +248,9 @@ plan_leaves(const Planner *planner, Rel *root)
 	Demands *demands = find_demands(planner, root);
 	ListCell *lc;
 
+	foreach(lc, demands->dag->visits)
+		if (((Visit *) lfirst(lc))->rel->kind == REL_LOOP)
+			tell_workings_the_start(((Visit *) lfirst(lc))->rel);
 	foreach(lc, demands->dag->visits)
 	{
 		Rel *rel = ((Visit *) lfirst(lc))->rel;

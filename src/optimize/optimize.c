@@ -10,6 +10,7 @@
 #include "rel/heed.h"
 #include "rel/keys.h"
 #include "rel/lower.h"
+#include "rel/recursion.h"
 #include "rel/rollup.h"
 #include "rel/verify.h"
 
@@ -89,6 +90,7 @@ optimize_tree(const Planner *planner, Query **permit)
 
 	if (planner->boolean)
 		root = verdict_of(root);
+	root = verified(unfold_loops(root), columns, "unfolding loops");
 	if (planner->settings.model != MODEL_DSTJ)
 		root = verified(leave_ranks_to_postgres(root), columns, "leaving ranks");
 	if (literal)

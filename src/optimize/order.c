@@ -150,10 +150,12 @@ takes_a_round(Rel *rel)
 		case REL_UNION:
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
+		case REL_LOOP:
 			return true;
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
 		case REL_NATIVE:
 		case REL_SELECT:
 		case REL_PROJECT:

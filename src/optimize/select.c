@@ -22,6 +22,7 @@
 #include "optimize/planner.h"
 #include "rel/equality.h"
 #include "rel/keys.h"
+#include "rel/recursion.h"
 
 /* PostgreSQL's planner takes quadratic time over more, and no interrupts. */
 #define MAX_LEAF_QUALS 500
@@ -601,6 +602,22 @@ take_through_groups(const Pushing *pushing, const Rel *rel, Conjuncts *staying)
 						 : NO_CONJUNCTS;
 }
 
+/* A row that the start has lost would only have led to rows with the same pivots. */
+static Rel *
+push_into_loop(Pushing *pushing, const Rel *rel, Conjuncts *staying)
+{
+	Rel *start = left_input(rel);
+	Conjuncts moving = {
+		take_any(&staying->safe, &(Passage){.positions = loop_pivots(rel),
+											.merges_equals = true,
+											.limit = MAX_COPIED})};
+
+	return copy_rel(
+		rel, list_make2(
+				 push_into(pushing, start, substitute_in(moving, all_vars(start->columns))),
+				 push_into(pushing, right_input(rel), NO_CONJUNCTS)));
+}
+
 /* Takes from *staying what can go below the node, and returns a copy of that. */
 static Rel *
 push_below(Pushing *pushing, Rel *rel, Conjuncts *staying)
@@ -617,6 +634,10 @@ push_below(Pushing *pushing, Rel *rel, Conjuncts *staying)
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
 			return push_into_operands(pushing, rel, staying);
+		case REL_LOOP:
+			if (loop_pivots(rel) == NULL)
+				break;
+			return push_into_loop(pushing, rel, staying);
 		case REL_SELECT:
 			return push_into(pushing, only_input(rel),
 							 concat_conjuncts(sort_conjuncts(as_select(rel)->condition),
@@ -649,6 +670,7 @@ push_below(Pushing *pushing, Rel *rel, Conjuncts *staying)
 			break;
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
 		case REL_LIMIT:
 		case REL_DIVIDE:
 			break;

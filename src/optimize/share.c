@@ -67,6 +67,8 @@ same_payload(const Rel *a, const Rel *b)
 			return same_table(as_table(a), as_table(b));
 		case REL_VALUES: /* these may be changed after planning */
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_NATIVE:
 			return false;
 		case REL_DISTINCT:
@@ -237,7 +239,7 @@ may_be_copied(const Rel *rel)
 		if (shows_order(lfirst(lc)))
 			return false;
 	return rel->kind != REL_NATIVE && rel->kind != REL_LIMIT && rel->kind != REL_RANK &&
-		   !chooses_among_equals(rel) && !rel_is_volatile(rel) &&
+		   rel->kind != REL_LOOP && !chooses_among_equals(rel) && !rel_is_volatile(rel) &&
 		   !calls_user_function((Node *) rel_expressions(rel, ROLE_ANY));
 }
 

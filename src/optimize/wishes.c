@@ -15,6 +15,7 @@
 #include "optimize/logic/exprset.h"
 #include "optimize/planner.h"
 #include "rel/equality.h"
+#include "rel/recursion.h"
 
 /* With more parents, the node is computed whole. */
 #define MAX_WISHES 32
@@ -40,6 +41,8 @@ origin_of(const Rel *rel, int position)
 		int input = 0;
 
 		CHECK_FOR_INTERRUPTS();
+		if (rel->kind == REL_LOOP)
+			return bms_is_member(position, loop_pivots(rel)) ? rel : NULL;
 		if (rel->inputs == NIL || rel->kind == REL_LIMIT || rel->kind == REL_RANK ||
 			(rel->kind == REL_NATIVE &&
 			 !bms_is_member(position, as_native(rel)->transparent)))

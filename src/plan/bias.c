@@ -169,6 +169,7 @@ row_use(const Rel *rel)
 		case REL_LIMIT:
 		case REL_RANK:
 		case REL_NATIVE:
+		case REL_LOOP:
 			return USES_ROWS_TOGETHER;
 		case REL_UNION:
 			return as_set_op(rel)->all ? USES_ROWS_SINGLY : USES_WHOLE_ROWS;
@@ -180,6 +181,7 @@ row_use(const Rel *rel)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
 		case REL_SELECT:
 		case REL_PROJECT:
 		case REL_RENAME:

@@ -36,7 +36,7 @@ make_flow(Stream *stream, const List *columns, const List *origins)
 	return flow;
 }
 
-static Flow
+Flow
 whole_flow(Stream *stream)
 {
 	return (Flow){stream, all_vars(stream->columns)};
@@ -298,7 +298,7 @@ compile_distinct(Compiler *compiler, Rel *rel)
 								 : input->kind == REL_SELECT ? "selection"
 															 : "projection");
 
-	output->reducer->auxiliary = !pinned && rel_is_set_in_theory(input);
+	output->reducer->auxiliary = !pinned && !output->varies && rel_is_set_in_theory(input);
 	return whole_flow(output);
 }
 
@@ -412,6 +412,10 @@ compile_operator(Compiler *compiler, Rel *rel)
 			return compile_values(rel);
 		case REL_KEPT:
 			return compile_kept(rel);
+		case REL_WORKING:
+			return compile_working(rel);
+		case REL_LOOP:
+			return compile_loop(compiler, rel);
 		case REL_NATIVE:
 			return compile_native(compiler, rel, demand);
 		case REL_SELECT:

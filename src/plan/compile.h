@@ -29,6 +29,7 @@ extern Program *compile_tree(const Planner *planner, Rel *root);
 extern Flow compile(Compiler *compiler, Rel *rel);
 extern List *compile_alternatives(Compiler *compiler, Rel *rel);
 extern Flow make_flow(Stream *stream, const List *columns, const List *origins);
+extern Flow whole_flow(Stream *stream);
 extern Flow flow_through(Flow input, const List *exprs, const List *columns,
 						 const Bitmapset *needed);
 extern List *flow_positions(Flow flow, int first, int count);
@@ -42,6 +43,10 @@ extern void require_model(const Compiler *compiler, const Rel *rel, Model model,
 extern Flow compile_bag_union(Compiler *compiler, Rel *rel);
 extern Flow compile_limit(Compiler *compiler, Rel *rel);
 extern Flow compile_rank(Compiler *compiler, Rel *rel);
+
+/* loop.c */
+extern Flow compile_loop(Compiler *compiler, Rel *rel);
+extern Flow compile_working(Rel *rel);
 
 /* join.c and group.c */
 extern Flow compile_join(Compiler *compiler, Rel *rel);

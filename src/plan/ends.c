@@ -75,6 +75,8 @@ trace_stream(Stream *stream, List *positions)
 		case STREAM_VALUES:
 		case STREAM_CELLS:
 		case STREAM_KEPT:
+		case STREAM_LOOP:
+		case STREAM_WORKING:
 			break;
 	}
 	origin.is_direct = false;

@@ -15,6 +15,7 @@
 #include "rel/equality.h"
 #include "rel/heed.h"
 #include "rel/keys.h"
+#include "rel/recursion.h"
 #include "rel/verify.h"
 
 typedef enum NodeKind
@@ -327,6 +328,8 @@ is_negated(const Rel *rel, int input)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_SELECT:
 		case REL_PROJECT:
 		case REL_RENAME:
@@ -486,11 +489,23 @@ largest_table(const Dag *dag)
 	return largest;
 }
 
+/* Returns the root. */
+static Rel *
+refuse_loops(const BoundQuery *query)
+{
+	const Rel *loop = find_loop(query->root);
+
+	if (loop)
+		refuse(query, loop, "A path that leaves a sample is lost with all that follows.",
+			   "Use ds_eval.");
+	return query->root;
+}
+
 OnlinePlan *
 plan_online(const BoundQuery *query, const PlanSettings *settings, Sample *sample)
 {
 	OnlinePlan *plan = palloc0(sizeof(OnlinePlan));
-	Rel *root = place_distinct(query->root);
+	Rel *root = place_distinct(refuse_loops(query));
 	Dag *dag = make_dag(root);
 	Cutter cutter = {.query = query,
 					 .settings = settings,

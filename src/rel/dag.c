@@ -9,7 +9,7 @@
 #include "rel/dag.h"
 
 static void
-add_parent(Dag *dag, Rel *rel)
+add_parent(Dag *dag, Rel *rel, bool only_varying)
 {
 	bool found;
 	Visit *visit = hash_search(dag->index, &rel, HASH_ENTER, &found);
@@ -18,16 +18,16 @@ add_parent(Dag *dag, Rel *rel)
 	check_stack_depth();
 	if (!found)
 	{
-		foreach(lc, rel->inputs)
-			add_parent(dag, lfirst(lc));
+		foreach(lc, only_varying && !rel_varies(rel) ? NIL : rel->inputs)
+			add_parent(dag, lfirst(lc), only_varying);
 		*visit = (Visit){.rel = rel, .index = list_length(dag->visits)};
 		dag->visits = lappend(dag->visits, visit);
 	}
 	visit->nparents++;
 }
 
-Dag *
-make_dag(Rel *root)
+static Dag *
+walk(Rel *root, bool only_varying)
 {
 	Dag *dag = palloc0(sizeof(Dag));
 	HASHCTL control = {.keysize = sizeof(Rel *),
@@ -36,8 +36,21 @@ make_dag(Rel *root)
 
 	dag->index = hash_create("dsquery nodes", 16, &control,
 							 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-	add_parent(dag, root);
+	add_parent(dag, root, only_varying);
 	return dag;
+}
+
+Dag *
+make_dag(Rel *root)
+{
+	return walk(root, false);
+}
+
+/* It does not look below a node that does not vary. */
+Dag *
+make_varying_dag(Rel *root)
+{
+	return walk(root, true);
 }
 
 /* NULL for a node that was made since. */

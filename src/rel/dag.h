@@ -28,6 +28,7 @@ typedef struct Dag
 	((type *) palloc0(sizeof(type) * list_length((dag)->visits)))
 
 extern Dag *make_dag(Rel *root);
+extern Dag *make_varying_dag(Rel *root);
 extern Visit *dag_visit(const Dag *dag, const Rel *rel);
 extern int dag_index(const Dag *dag, const Rel *rel);
 extern Rel *dag_node(const Dag *dag, int index);

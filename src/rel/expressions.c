@@ -44,12 +44,16 @@ rel_expressions(const Rel *rel, int roles)
 							   expr_if(roles & ROLE_BOUND, as_limit(rel)->count));
 		case REL_RANK:
 			return expr_if(roles & ROLE_BOUND, as_rank(rel)->count);
+		case REL_LOOP:
+			return concat_if(expr_if(roles & ROLE_BOUND, as_loop(rel)->count),
+							 roles & ROLE_AGGREGATE, as_loop(rel)->extremes);
 		case REL_JOIN:
 			return concat_if(expr_if(roles & ROLE_CONDITION, as_join(rel)->condition),
 							 roles & ROLE_TARGET, as_join(rel)->targets);
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
 		case REL_NATIVE:
 		case REL_RENAME:
 		case REL_DISTINCT:
@@ -137,9 +141,9 @@ group_outputs(const RelGroup *group)
 }
 
 /*
- * Its columns as expressions over its input_columns(), or NIL if it has no input or
- * is native.  A set operator's are given as those of left, and a ranking's number as a
- * WindowFunc.
+ * Its columns as expressions over its input_columns(), or NIL if it has no input, is
+ * native or loops.  A set operator's are given as those of left, and a ranking's number
+ * as a WindowFunc.
  */
 List *
 rel_outputs(const Rel *rel)
@@ -168,6 +172,8 @@ rel_outputs(const Rel *rel)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_NATIVE:
 			break;
 	}

@@ -81,6 +81,8 @@ counts_rows(const Rel *rel)
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
 			return as_set_op(rel)->all;
+		case REL_LOOP:
+			return as_loop(rel)->kind != LOOP_SET;
 		case REL_GROUP:
 			return has_counting_aggregate(as_group(rel)) || rel_is_volatile(rel);
 		case REL_SELECT:
@@ -90,6 +92,7 @@ counts_rows(const Rel *rel)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
 		case REL_RENAME:
 		case REL_DISTINCT:
 		case REL_DIVIDE:
@@ -165,6 +168,8 @@ heed_through(const Rel *rel, Heed heed, int input)
 			return (Heed){heed.counts, positions_in_input(rel, heed.told, 0)};
 		case REL_NATIVE:
 			return (Heed){.told = all_positions(only_input(rel)->columns)};
+		case REL_LOOP:
+			return (Heed){.told = counts_rows(rel) ? all_positions(rel->columns) : NULL};
 		case REL_PROJECT:
 		case REL_JOIN:
 			return heed_through_targets(rel, heed, input);
@@ -175,6 +180,7 @@ heed_through(const Rel *rel, Heed heed, int input)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
 		case REL_INTERSECT:
 		case REL_DIFFERENCE:
 		case REL_DIVIDE:

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "rel/rel.h"
 
 /* The columns that its expressions refer to. */
@@ -74,6 +76,22 @@ spans_sides(const Rel *join, const OpExpr *op)
 	return first >= 0 && side_of(join, lsecond(op->args)) == 1 - first;
 }
 
+/* Does it come from the working rows of a loop that is above it? */
+bool
+rel_varies(const Rel *rel)
+{
+	bool varies = rel->kind == REL_WORKING;
+	ListCell *lc;
+
+	check_stack_depth();
+	if (rel->variation != 0)
+		return rel->variation > 0;
+	foreach(lc, rel->kind == REL_LOOP ? NIL : rel->inputs)
+		varies |= rel_varies(lfirst(lc));
+	((Rel *) rel)->variation = varies ? 1 : -1;
+	return varies;
+}
+
 /* Are its rows some of those of its one input, as they are? */
 bool
 keeps_rows_whole(const Rel *rel)
@@ -95,6 +113,8 @@ is_set_operator(const Rel *rel)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_SELECT:
 		case REL_PROJECT:
 		case REL_RENAME:

@@ -465,6 +465,14 @@ rank_facts(const RelRank *rank, const Facts *input)
 	return facts;
 }
 
+static Facts *
+working_facts(const RelWorking *working, Facts *none)
+{
+	int nkeys = none->width - working->nvalues;
+
+	return working->is_set ? with_key(none, bms_add_range(NULL, 0, nkeys - 1)) : none;
+}
+
 /* inputs has the Facts of each. */
 static Facts *
 derive(const Rel *rel, const List *inputs, World world)
@@ -481,6 +489,10 @@ derive(const Rel *rel, const List *inputs, World world)
 			return world == IN_THEORY ? with_no_duplicates(none) : none;
 		case REL_KEPT:
 			return as_kept(rel)->is_set ? with_no_duplicates(none) : none;
+		case REL_WORKING:
+			return working_facts(as_working(rel), none);
+		case REL_LOOP:
+			return as_loop(rel)->is_set ? with_no_duplicates(none) : none;
 		case REL_SELECT:
 			return selected(linitial(inputs), rel_conjuncts(rel));
 		case REL_PROJECT:

@@ -72,6 +72,12 @@ derived_outputs(const Rel *rel, const Bitmapset *inputs, Origin is_origin)
 		return inputs || has_origin((Node *) as_native(rel)->query, &is_origin)
 				   ? all_positions(rel->columns)
 				   : NULL;
+
+	/* Nor is a loop, whose step may pass a value on to any other. */
+	if (rel->kind == REL_LOOP)
+		return inputs || has_origin((Node *) as_loop(rel)->extremes, &is_origin)
+				   ? all_positions(rel->columns)
+				   : NULL;
 	foreach(lc, rel_outputs(rel))
 		if (is_origin(lfirst(lc)) || bms_overlap(expr_positions(lfirst(lc)), inputs))
 			outputs = bms_add_member(outputs, foreach_current_index(lc));

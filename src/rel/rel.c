@@ -72,7 +72,7 @@ yields_set(const Rel *rel)
 {
 	return (is_set_operator(rel) && !as_set_op(rel)->all) || rel->kind == REL_DIVIDE ||
 		   rel->kind == REL_GROUP || rel->kind == REL_COUNT ||
-		   rel->kind == REL_DISTINCT;
+		   rel->kind == REL_DISTINCT || (rel->kind == REL_LOOP && as_loop(rel)->is_set);
 }
 
 /* It does not look at keys: a bound tree must outlast the dropping of one. */
@@ -179,6 +179,7 @@ copy_rel(const Rel *rel, List *inputs)
 	memset(copy->facts, 0, sizeof(copy->facts));
 	copy->estimate = NULL;
 	copy->degree = 0;
+	copy->variation = 0;
 	return copy;
 }
 
@@ -208,7 +209,10 @@ rel_noun(const Rel *rel)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
 			return "relation";
+		case REL_LOOP:
+			return as_loop(rel)->kind == LOOP_REPEAT ? "iteration" : "recursion";
 		case REL_NATIVE:
 			return "part that is left to PostgreSQL";
 		case REL_SELECT:

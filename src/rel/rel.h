@@ -30,6 +30,7 @@ typedef enum RelKind
 	REL_TABLE,
 	REL_VALUES,
 	REL_KEPT,
+	REL_WORKING,
 
 	/* no input, or one */
 	REL_NATIVE,
@@ -43,6 +44,9 @@ typedef enum RelKind
 	REL_COUNT,
 	REL_LIMIT,
 	REL_RANK,
+
+	/* one input, or a start and a step; each of its own types and collations */
+	REL_LOOP,
 
 	/* left and right */
 	REL_JOIN,
@@ -86,6 +90,29 @@ typedef struct RelKept
 	bool is_set; /* no duplicates are to be removed from those */
 	double rows; /* an estimate */
 } RelKept;
+
+/* Rows of the nearest loop above.  A node that comes from those is said to vary. */
+typedef struct RelWorking
+{
+	Age age;
+	bool is_set;
+	int nvalues; /* of a set: so many last columns are not needed to tell rows apart */
+	Rel *start;	 /* the loop's, for estimates; NULL until those are wanted */
+} RelWorking;
+
+/*
+ * With two inputs it means what a Loop does.  With one, E, it is the least solution of
+ * t = E(t), where all working rows are t.  If that has extremes, the equation is
+ * t = γ keys; extremes (E(t)).  No loop varies with another.
+ */
+typedef struct RelLoop
+{
+	LoopKind kind;
+	bool is_set;
+	List *extremes; /* of Aggref: the min or max of each of its own last columns */
+	Expr *count;	/* of a LOOP_REPEAT: a bigint that refers to no column */
+	bool in_order;
+} RelLoop;
 
 /*
  * The rows of a query that PostgreSQL runs.  If there is an input, the query reads that
@@ -215,6 +242,8 @@ struct Rel
 		RelTable table;
 		RelValues values;
 		RelKept kept;
+		RelWorking working;
+		RelLoop loop;
 		RelNative native;
 		RelSelect select;
 		RelProject project;
@@ -239,6 +268,7 @@ struct Rel
 	struct Facts *facts[2];	   /* see keys.c */
 	struct Estimate *estimate; /* see optimize/estimate.c */
 	int degree;				   /* see optimize/bounds.c */
+	int8 variation;			   /* see rel_varies() */
 };
 
 static inline Rel *
@@ -251,6 +281,8 @@ cast_rel(const Rel *rel, RelKind kind)
 #define as_table(rel) (&cast_rel(rel, REL_TABLE)->payload.table)
 #define as_values(rel) (&cast_rel(rel, REL_VALUES)->payload.values)
 #define as_kept(rel) (&cast_rel(rel, REL_KEPT)->payload.kept)
+#define as_working(rel) (&cast_rel(rel, REL_WORKING)->payload.working)
+#define as_loop(rel) (&cast_rel(rel, REL_LOOP)->payload.loop)
 #define as_native(rel) (&cast_rel(rel, REL_NATIVE)->payload.native)
 #define as_select(rel) (&cast_rel(rel, REL_SELECT)->payload.select)
 #define as_project(rel) (&cast_rel(rel, REL_PROJECT)->payload.project)
@@ -281,6 +313,13 @@ set_input(Rel *rel, int input, Rel *value)
 {
 	Assert(is_changeable(rel));
 	lfirst(list_nth_cell(rel->inputs, input)) = value;
+	rel->variation = 0;
+}
+
+static inline bool
+is_equation_loop(const Rel *rel)
+{
+	return rel->kind == REL_LOOP && list_length(rel->inputs) == 1;
 }
 
 static inline Rel *
@@ -311,7 +350,7 @@ typedef enum ExprRole
 	ROLE_TARGET = 1 << 1,
 	ROLE_GROUP = 1 << 2,
 	ROLE_AGGREGATE = 1 << 3,
-	ROLE_BOUND = 1 << 4, /* of a limit or a ranking */
+	ROLE_BOUND = 1 << 4, /* of a limit, a ranking or a loop */
 	ROLE_ANY = ~0
 } ExprRole;
 
@@ -346,6 +385,7 @@ extern Bitmapset *positions_in_input(const Rel *rel, const Bitmapset *positions,
 									 int input);
 extern int side_of(const Rel *join, const void *expr);
 extern bool spans_sides(const Rel *join, const OpExpr *op);
+extern bool rel_varies(const Rel *rel);
 extern bool keeps_rows_whole(const Rel *rel);
 extern bool is_set_operator(const Rel *rel);
 extern bool is_bag_union(const Rel *rel);

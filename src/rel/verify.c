@@ -19,7 +19,10 @@ count_inputs(const Rel *rel)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
 			return 0;
+		case REL_LOOP:
+			return is_equation_loop(rel) && as_loop(rel)->kind != LOOP_REPEAT ? 1 : 2;
 		case REL_NATIVE:
 			return rel->inputs != NIL;
 		case REL_SELECT:
@@ -98,7 +101,13 @@ verify_payload(const Rel *rel)
 		case REL_RANK:
 			verify_expr(rel_expressions(rel, ROLE_BOUND), NIL);
 			break;
+		case REL_LOOP:
+			foreach(lc, rel->inputs)
+				verify_values(all_vars(((Rel *) lfirst(lc))->columns), rel->columns);
+			verify_expr(as_loop(rel)->extremes, rel->columns);
+			break;
 		case REL_KEPT:
+		case REL_WORKING:
 		case REL_SELECT:
 		case REL_PROJECT:
 		case REL_RENAME:
@@ -131,7 +140,7 @@ verify_tree(Rel *root, const List *columns, const char *pass)
 		verify_that(list_length(rel->inputs) == count_inputs(rel),
 					"a node has as many inputs as its kind takes");
 		verify_payload(rel);
-		if (rel->inputs != NIL && rel->kind != REL_NATIVE)
+		if (rel->inputs != NIL && rel->kind != REL_NATIVE && rel->kind != REL_LOOP)
 			verify_expressions(rel);
 	}
 	verify_values(all_vars(root->columns), columns);

@@ -383,6 +383,48 @@ draw_cluster(Picture *picture, int number, char *title, const List *reducers)
 	appendStringInfoString(picture->nodes, "  }\n");
 }
 
+/* ------------------------------------------------------------------- loops */
+
+static void
+draw_loop(const Picture *picture, const Stream *loop)
+{
+	const Names *names = picture->names;
+	List *lines = list_make2(psprintf("loop %s", read_stream(names, loop).text),
+							 ending_text(loop));
+	ListCell *lc;
+
+	if (picture->counters)
+		lines = lappend(
+			lines, count_text(sum_loop(picture->counters, loop)->iterations, "iteration"));
+	draw_stream(picture, loop, lines);
+	foreach(lc, loop->loop->body)
+	{
+		const Stream *stream = lfirst(lc);
+
+		if (stream->kind != STREAM_WORKING)
+			continue;
+		draw_stream(picture, stream, list_make1(read_stream(names, stream).text));
+		draw_edge(picture, stream_node(loop), stream_node(stream), NIL, NULL);
+	}
+}
+
+/* A step's arrow leads back up, and so must not decide what is drawn below what. */
+static void
+draw_loop_end(Picture *picture, const Chapter *chapter)
+{
+	ListCell *lc;
+
+	if (chapter->kind == CHAPTER_START)
+		draw_loop(picture, chapter->loop);
+	draw_definitions(picture, chapter->definitions);
+	foreach(lc, chapter_streams(chapter))
+		draw_edge(picture, source_node(picture, lfirst(lc)), stream_node(chapter->loop),
+				  list_make1(feeding_text(picture->names, chapter, lfirst(lc))),
+				  chapter->kind == CHAPTER_STEP ? "constraint=false, style=bold" : NULL);
+}
+
+/* ------------------------------------------------------------- the picture */
+
 static void
 draw_result(Picture *picture, const Stream *result)
 {
@@ -405,12 +447,15 @@ show_dot(const Program *program, const RunCounters *counters)
 					   .tables = makeStringInfo()};
 	ListCell *lc;
 
-	foreach(lc, program->rounds)
+	foreach(lc, picture.names->outline)
 	{
-		const Round *round = lfirst(lc);
+		const Round *round = ((Chapter *) lfirst(lc))->round;
 
-		draw_cluster(&picture, round->number, round_title(program, round),
-					 round_reducers(round));
+		if (round)
+			draw_cluster(&picture, round->number, round_title(program, round),
+						 round_reducers(round));
+		else
+			draw_loop_end(&picture, lfirst(lc));
 	}
 	if (program->acceptor)
 		draw_cluster(&picture, 0, "Output", list_make1(program->acceptor));

@@ -188,6 +188,34 @@ sum_figures(const RunCounters *counters, const List *reducers)
 	return figures;
 }
 
+/* All processes count the iterations that they share.  ms is the slowest one's. */
+LoopCounters *
+sum_loop(const RunCounters *counters, const Stream *loop)
+{
+	LoopCounters *sum = palloc0(sizeof(LoopCounters));
+
+	for (int i = 0; i <= counters->workers_launched; i++)
+	{
+		const LoopCounters *part = &counters->processes[i].loops[loop->loop->id];
+
+		sum->iterations = Max(sum->iterations, part->iterations);
+		sum->shared = Max(sum->shared, part->shared);
+		sum->groups += part->groups;
+		sum->shelved += part->shelved;
+		sum->ms = Max(sum->ms, part->ms);
+		for (int n = 0; n < MAX_LISTED_ITERATIONS; n++)
+			sum->added[n] += part->added[n];
+	}
+	return sum;
+}
+
+/* The iterations whose rows have been counted, the start among them. */
+int
+count_listed(const LoopCounters *total)
+{
+	return (int) Min(total->iterations + 1, MAX_LISTED_ITERATIONS);
+}
+
 /* Pairs for each row of input. */
 double
 replication_rate(const Figures *figures)

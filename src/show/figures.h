@@ -30,6 +30,8 @@ typedef struct Resources
 } Resources;
 
 extern Figures sum_figures(const RunCounters *counters, const List *reducers);
+extern LoopCounters *sum_loop(const RunCounters *counters, const Stream *loop);
+extern int count_listed(const LoopCounters *total);
 extern double replication_rate(const Figures *figures);
 extern int64 stream_rows(const RunCounters *counters, const Stream *stream);
 extern Resources sum_resources(const RunCounters *counters);

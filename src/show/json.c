@@ -229,6 +229,67 @@ add_rounds(const Report *report, const Program *program)
 }
 
 static void
+add_iterations(const Report *report, const LoopCounters *total)
+{
+	add_count(report, "iterations", total->iterations);
+	add_count(report, "with_barriers", total->shared);
+	add_count(report, "groups", total->groups);
+	add_count(report, "spilled", total->shelved);
+	add_real(report, "ms", total->ms);
+	ExplainOpenGroup("added", "added", false, report->es);
+	for (int n = 0; n < count_listed(total); n++)
+	{
+		ExplainOpenGroup("addition", NULL, true, report->es);
+		add_count(report, "iteration", n);
+		add_count(report, "rows", total->added[n]);
+		ExplainCloseGroup("addition", NULL, true, report->es);
+	}
+	ExplainCloseGroup("added", "added", false, report->es);
+}
+
+static void
+add_loop(const Report *report, const Chapter *start, const Chapter *step)
+{
+	const Names *names = report->names;
+	const Stream *loop = start->loop;
+	List *definitions = list_concat_copy(start->definitions, step->definitions);
+
+	ExplainOpenGroup("loop", NULL, true, report->es);
+	ExplainPropertyText("name", names->streams[loop->id], report->es);
+	add_count(report, "rounds_before", loop->loop->rounds_before);
+	add_count(report, "rounds", loop->loop->nrounds);
+	ExplainPropertyList("streams", definition_texts(names, definitions), report->es);
+	ExplainPropertyList("starts", feeding_texts(names, start), report->es);
+	ExplainPropertyList("steps", feeding_texts(names, step), report->es);
+	ExplainPropertyText("end", ending_text(loop), report->es);
+	if (report->counters)
+		add_iterations(report, sum_loop(report->counters, loop));
+	ExplainCloseGroup("loop", NULL, true, report->es);
+}
+
+/* The key is there only if there are any. */
+static void
+add_loops(const Report *report)
+{
+	const Chapter *start = NULL;
+	ListCell *lc;
+
+	if (report->names->program->loops == NIL)
+		return;
+	ExplainOpenGroup("loops", "loops", false, report->es);
+	foreach(lc, report->names->outline)
+	{
+		const Chapter *chapter = lfirst(lc);
+
+		if (chapter->kind == CHAPTER_START)
+			start = chapter;
+		else if (start && chapter->kind == CHAPTER_STEP)
+			add_loop(report, start, chapter);
+	}
+	ExplainCloseGroup("loops", "loops", false, report->es);
+}
+
+static void
 add_result(const Report *report, const Program *program)
 {
 	const Names *names = report->names;
@@ -301,6 +362,7 @@ show_properties(const Program *program, const RunCounters *counters, ExplainStat
 	ExplainPropertyText("model", model_name(program_model(program)), es);
 	ExplainPropertyBool("extended", program_is_extended(program), es);
 	add_rounds(&report, program);
+	add_loops(&report);
 	add_result(&report, program);
 	add_native_parts(&report, program);
 	if (counters)

@@ -23,6 +23,13 @@ typedef struct Taken
 	int last_suffix;
 } Taken;
 
+typedef struct Naming
+{
+	HTAB *streams; /* of Taken */
+	HTAB *reducers;
+	bool *pending; /* by Stream.id: is it still to be defined? */
+} Naming;
+
 static HTAB *
 make_namespace(void)
 {
@@ -139,6 +146,8 @@ needs_definition(const Stream *stream, bool apart)
 		case STREAM_PROJECT:
 			return !stream_is_reordering(stream);
 		case STREAM_OUTPUT:
+		case STREAM_LOOP:
+		case STREAM_WORKING:
 			return false;
 		case STREAM_NATIVE:
 		case STREAM_VALUES:
@@ -184,42 +193,40 @@ wished_name(const Stream *stream)
 
 /* Adds those at and below the stream that are still pending, lowest first. */
 static List *
-add_definitions(Names *names, HTAB *namespace, bool *pending, List *definitions,
-				Stream *stream)
+add_definitions(Names *names, Naming *naming, List *definitions, Stream *stream)
 {
 	int first = list_length(definitions);
 	ListCell *lc;
 
 	for (; stream != NULL; stream = stream->input)
 	{
-		if (pending[stream->id])
+		if (naming->pending[stream->id])
 			definitions = list_insert_nth(definitions, first, stream);
-		pending[stream->id] = false;
+		naming->pending[stream->id] = false;
 	}
 	for_each_from(lc, definitions, first)
 	{
 		stream = lfirst(lc);
-		names->streams[stream->id] = take_quoted(namespace, wished_name(stream));
+		names->streams[stream->id] = take_quoted(naming->streams, wished_name(stream));
 	}
 	return definitions;
 }
 
 static void
-name_reducer_streams(Names *names, HTAB *namespace, bool *pending,
-					 const Reducer *reducer)
+name_reducer_streams(Names *names, Naming *naming, const Reducer *reducer)
 {
 	List **definitions = &names->definitions[reducer->id];
 	ListCell *lc;
 
 	foreach(lc, reducer->mappers)
-		*definitions = add_definitions(names, namespace, pending, *definitions,
+		*definitions = add_definitions(names, naming, *definitions,
 									   ((Mapper *) lfirst(lc))->input);
 	foreach(lc, reducer->outputs)
 	{
 		const Stream *output = lfirst(lc);
 
 		names->streams[output->id] =
-			take_quoted(namespace, output->name ? output->name : "t");
+			take_quoted(naming->streams, output->name ? output->name : "t");
 	}
 }
 
@@ -238,18 +245,6 @@ table_namespace(const Program *program)
 			try_name(namespace, get_rel_name(stream->leaf->relid));
 	}
 	return namespace;
-}
-
-/* In the order in which every format lists them: by round, then the acceptor. */
-List *
-reducers_in_order(const Program *program)
-{
-	List *reducers = NIL;
-	ListCell *lc;
-
-	foreach(lc, program->rounds)
-		reducers = list_concat(reducers, round_reducers(lfirst(lc)));
-	return program->acceptor ? lappend(reducers, program->acceptor) : reducers;
 }
 
 static int
@@ -273,13 +268,59 @@ round_reducers(const Round *round)
 	return reducers;
 }
 
+static void
+name_reducers(Names *names, Naming *naming, const List *reducers)
+{
+	ListCell *lc;
+
+	foreach(lc, reducers)
+	{
+		const Reducer *reducer = lfirst(lc);
+
+		names->reducers[reducer->id] = take_quoted(naming->reducers, reducer->name);
+		name_reducer_streams(names, naming, reducer);
+	}
+}
+
+/* Its working streams are called after it. */
+static void
+name_loop(Names *names, Naming *naming, const Stream *loop)
+{
+	static const char *const ages[] = {
+		[AGE_NEW] = "new", [AGE_OLD] = "old", [AGE_ALL] = "all"};
+	char *name = take_quoted(naming->streams, wished_name(loop));
+	ListCell *lc;
+
+	names->streams[loop->id] = name;
+	foreach(lc, loop->loop->body)
+	{
+		const Stream *stream = lfirst(lc);
+
+		if (stream->kind == STREAM_WORKING)
+			names->streams[stream->id] = psprintf("%s %s", ages[stream->age], name);
+	}
+}
+
+static void
+name_chapter(Names *names, Naming *naming, Chapter *chapter)
+{
+	ListCell *lc;
+
+	if (chapter->kind == CHAPTER_START)
+		name_loop(names, naming, chapter->loop);
+	if (chapter->kind == CHAPTER_ROUND)
+		name_reducers(names, naming, round_reducers(chapter->round));
+	foreach(lc, chapter_streams(chapter))
+		chapter->definitions =
+			add_definitions(names, naming, chapter->definitions, lfirst(lc));
+}
+
 Names *
 make_names(const Program *program, bool runnable)
 {
 	Names *names = palloc0(sizeof(Names));
-	HTAB *streams = table_namespace(program);
-	HTAB *reducers = make_namespace();
-	bool *pending = find_definitions(program);
+	Naming naming = {table_namespace(program), make_namespace(),
+					 find_definitions(program)};
 	ListCell *lc;
 
 	names->program = program;
@@ -287,15 +328,12 @@ make_names(const Program *program, bool runnable)
 	names->streams = palloc0(sizeof(char *) * list_length(program->streams));
 	names->reducers = palloc0(sizeof(char *) * list_length(program->reducers));
 	names->definitions = palloc0(sizeof(List *) * list_length(program->reducers));
-	foreach(lc, reducers_in_order(program))
-	{
-		const Reducer *reducer = lfirst(lc);
-
-		names->reducers[reducer->id] = take_quoted(reducers, reducer->name);
-		name_reducer_streams(names, streams, pending, reducer);
-	}
-	names->last_definitions =
-		add_definitions(names, streams, pending, NIL, program->result);
+	names->outline = make_outline(program);
+	foreach(lc, names->outline)
+		name_chapter(names, &naming, lfirst(lc));
+	if (program->acceptor)
+		name_reducers(names, &naming, list_make1(program->acceptor));
+	names->last_definitions = add_definitions(names, &naming, NIL, program->result);
 	return names;
 }
 

@@ -89,6 +89,8 @@ require_notation(const Program *program)
 {
 	ListCell *lc;
 
+	if (program->loops != NIL)
+		refuse("a loop", "A written machine has a fixed number of rounds.");
 	foreach(lc, program->streams)
 	{
 		const Stream *stream = lfirst(lc);

@@ -13,6 +13,22 @@
 
 /* ---------------------------------------------------------------- names.c */
 
+typedef enum ChapterKind
+{
+	CHAPTER_START, /* of a loop */
+	CHAPTER_ROUND,
+	CHAPTER_STEP /* what ends an iteration */
+} ChapterKind;
+
+/* A part of a program, in the order in which every format lists them. */
+typedef struct Chapter
+{
+	ChapterKind kind;
+	const Round *round;
+	const Stream *loop; /* or NULL for a round outside any */
+	List *definitions;	/* the "let" streams that a start or a step reads first */
+} Chapter;
+
 /* What the streams and reducers of one program are called. */
 typedef struct Names
 {
@@ -23,6 +39,7 @@ typedef struct Names
 	const char **reducers;	/* by Reducer.id */
 	List **definitions;		/* by Reducer.id: the "let" streams that it reads first */
 	List *last_definitions; /* ... and those that only the result reads */
+	List *outline;			/* of Chapter */
 } Names;
 
 /* What the parts of one reducer are called.  Columns' names are not quoted. */
@@ -43,7 +60,6 @@ typedef struct Scope
 extern Names *make_names(const Program *program, bool runnable);
 extern Scope *make_scope(const Names *names, const Reducer *reducer);
 extern List *round_reducers(const Round *round);
-extern List *reducers_in_order(const Program *program);
 extern List *distinct_columns(const List *columns);
 
 /* ---------------------------------------------------------------- words.c */
@@ -61,6 +77,8 @@ extern List *scalar_texts(const List *exprs, const List *columns);
 extern char *where_text(const List *conditions);
 extern void append_line(StringInfo out, int depth, const char *line);
 extern void append_lines(StringInfo out, int depth, const List *lines);
+extern void append_wrapped(StringInfo out, int depth, const List *words,
+						   const char *separator);
 
 /* ----------------------------------------------------------------- grid.c */
 
@@ -82,6 +100,7 @@ extern List *spell_scalars(const Names *names, const List *exprs, const List *co
 extern List *table_columns(Oid relid);
 extern char *table_text(Oid relid);
 extern StreamWords read_stream(const Names *names, const Stream *stream);
+extern char *items_text(const List *texts, const List *columns);
 extern char *deduplication_text(const Names *names, const Reducer *reducer);
 extern char *definition_text(const Names *names, const Stream *stream);
 extern char *stream_remark(const Stream *stream);
@@ -106,6 +125,16 @@ extern char *outcome_text(const Scope *scope, const Final *final);
 extern List *rule_texts(const Scope *scope, const List *rules);
 extern List *storage_texts(const Scope *scope);
 extern List *behaviour_texts(const Scope *scope);
+
+/* ---------------------------------------------------------------- loops.c */
+
+/* The streams that a start or a step consists of. */
+extern List *chapter_streams(const Chapter *chapter);
+extern List *make_outline(const Program *program);
+extern char *feeding_text(const Names *names, const Chapter *chapter,
+						  const Stream *stream);
+extern List *feeding_texts(const Names *names, const Chapter *chapter);
+extern char *ending_text(const Stream *loop);
 
 /* ----------------------------------------------------------------- text.c */
 

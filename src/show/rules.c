@@ -29,10 +29,13 @@ char *
 summary_text(const Program *program)
 {
 	static const char *const models[] = {"DSA", "DST", "DSTJ"};
+	char *text = psprintf("%s%s, %s", models[program_model(program)],
+						  program_is_extended(program) ? " (extended)" : "",
+						  count_text(program_round_count(program), "round"));
 
-	return psprintf("%s%s, %s", models[program_model(program)],
-					program_is_extended(program) ? " (extended)" : "",
-					count_text(program_round_count(program), "round"));
+	if (program->loops == NIL)
+		return text;
+	return psprintf("%s, %s", text, count_text(list_length(program->loops), "loop"));
 }
 
 char *
@@ -42,7 +45,8 @@ round_title(const Program *program, const Round *round)
 
 	if (round->number > program_round_count(program))
 		return psprintf("Not counted%s", mark);
-	return psprintf("Round %d%s", round->number, mark);
+	return psprintf("Round %d%s%s", round->number, mark,
+					round->in_loop ? ", in each iteration" : "");
 }
 
 /* Its kind, its key label and the columns of its key. */

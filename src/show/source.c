@@ -130,7 +130,7 @@ read_stream(const Names *names, const Stream *stream)
 }
 
 /* Each text, followed by its column's name unless it is that name. */
-static char *
+char *
 items_text(const List *texts, const List *columns)
 {
 	List *items = NIL;

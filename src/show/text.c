@@ -229,7 +229,47 @@ append_figures(StringInfo out, const Scope *scope, const void *counters)
 		append_line(out, 2, psprintf("Shortcuts: %s", join_words(shortcuts, "; ")));
 	if (figures.nprocesses > 1)
 		append_shares(out, &figures);
-	append_line(out, 2, psprintf("Time: %.3f ms", total->ms));
+	if (!reducer_varies(scope->reducer))
+		append_line(out, 2, psprintf("Time: %.3f ms", total->ms));
+}
+
+/* A number that comes several times in a row is written once. */
+static List *
+addition_words(const LoopCounters *total)
+{
+	List *words = NIL;
+
+	for (int first = 1, end; first < count_listed(total); first = end)
+	{
+		long long rows = total->added[first];
+
+		for (end = first; end < count_listed(total) && total->added[end] == rows;)
+			end++;
+		words = lappend(words, end - first > 1
+								   ? psprintf("%lld (%d times)", rows, end - first)
+								   : psprintf("%lld", rows));
+	}
+	return total->iterations < count_listed(total) ? words : lappend(words, "...");
+}
+
+static void
+append_iterations(StringInfo out, const LoopCounters *total)
+{
+	List *words = addition_words(total);
+	List *notes = list_make1(psprintf("Iterations: %lld", (long long) total->iterations));
+
+	if (total->shared > 0)
+		notes = lappend(notes, psprintf("%lld with barriers", (long long) total->shared));
+	if (total->groups > 0)
+		notes = lappend(notes, psprintf("in %s", count_text(total->groups, "group")));
+	append_line(out, 1, psprintf("Start: %s", count_text(total->added[0], "row")));
+	append_line(out, 1, join_words(notes, ", "));
+	if (words != NIL)
+		linitial(words) = psprintf("New rows: %s", (char *) linitial(words));
+	append_wrapped(out, 1, words, ",");
+	if (total->shelved > 0)
+		append_line(out, 1, psprintf("Spilled: %s", count_text(total->shelved, "row")));
+	append_line(out, 1, psprintf("Time: %.3f ms", total->ms));
 }
 
 static void
@@ -255,6 +295,7 @@ typedef struct Listing
 	const Names *names;
 	Annotator annotate; /* or NULL */
 	const void *argument;
+	const RunCounters *counters; /* or NULL */
 } Listing;
 
 static void
@@ -287,6 +328,25 @@ append_round(const Listing *listing, const Round *round)
 }
 
 static void
+append_loop_end(const Listing *listing, const Chapter *chapter)
+{
+	StringInfo out = listing->out;
+	const Names *names = listing->names;
+	bool is_start = chapter->kind == CHAPTER_START;
+
+	append_line(out, 0,
+				psprintf(is_start ? "Loop %s (extended)" : "End of loop %s",
+						 names->streams[chapter->loop->id]));
+	append_lines(out, 1, definition_texts(names, chapter->definitions));
+	append_lines(out, 1, feeding_texts(names, chapter));
+	if (is_start)
+		return;
+	append_line(out, 1, ending_text(chapter->loop));
+	if (listing->counters)
+		append_iterations(out, sum_loop(listing->counters, chapter->loop));
+}
+
+static void
 append_result(const Listing *listing, const Program *program)
 {
 	const Names *names = listing->names;
@@ -304,25 +364,39 @@ append_result(const Listing *listing, const Program *program)
 	append_line(listing->out, 1, result_text(names));
 }
 
+static StringInfo
+list_program(const Listing *listing)
+{
+	const Program *program = listing->names->program;
+	ListCell *lc;
+
+	appendStringInfo(listing->out, "Model: %s\n", summary_text(program));
+	foreach(lc, listing->names->outline)
+	{
+		const Chapter *chapter = lfirst(lc);
+
+		if (chapter->kind == CHAPTER_ROUND)
+			append_round(listing, chapter->round);
+		else
+			append_loop_end(listing, chapter);
+	}
+	append_result(listing, program);
+	return listing->out;
+}
+
 StringInfo
 annotated_text(const Program *program, Annotator annotate, const void *argument)
 {
-	Listing listing = {makeStringInfo(), make_names(program, false), annotate,
-					   argument};
-	ListCell *lc;
-
-	appendStringInfo(listing.out, "Model: %s\n", summary_text(program));
-	foreach(lc, program->rounds)
-		append_round(&listing, lfirst(lc));
-	append_result(&listing, program);
-	return listing.out;
+	return list_program(
+		&(Listing){makeStringInfo(), make_names(program, false), annotate, argument});
 }
 
 char *
 show_text(const Program *program, const RunCounters *counters)
 {
 	StringInfo out =
-		annotated_text(program, counters ? append_figures : NULL, counters);
+		list_program(&(Listing){makeStringInfo(), make_names(program, false),
+								counters ? append_figures : NULL, counters, counters});
 
 	if (counters)
 		append_totals(out, counters);

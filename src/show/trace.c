@@ -19,7 +19,6 @@
 
 #define MAX_TRACED 2000 /* pairs and emitted rows together */
 #define MAX_VALUE_BYTES 40
-#define LINE_WIDTH 76
 
 /* A pair that was mapped (pass 0) or read (pass 1 or 2), or an emitted row. */
 typedef struct Event
@@ -203,31 +202,6 @@ compare_rows(const ListCell *left, const ListCell *right)
 }
 
 /* ---------------------------------------------------------------- printing */
-
-/* As many words to a line as fit.  Later lines are indented further. */
-static void
-append_wrapped(StringInfo out, int depth, const List *words, const char *separator)
-{
-	char *line = NULL;
-	int hang = 0;
-	ListCell *lc;
-
-	foreach(lc, words)
-	{
-		char *longer = line ? psprintf("%s%s %s", line, separator, (char *) lfirst(lc))
-							: lfirst(lc);
-
-		if (line && 2 * (depth + hang) + display_width(longer) > LINE_WIDTH)
-		{
-			append_line(out, depth + hang, psprintf("%s%s", line, separator));
-			longer = lfirst(lc);
-			hang = 1;
-		}
-		line = longer;
-	}
-	if (line)
-		append_line(out, depth + hang, line);
-}
 
 static List *
 key_texts(const Event *pair)

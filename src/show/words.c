@@ -11,6 +11,8 @@
 
 #include "show/phrase.h"
 
+#define LINE_WIDTH 76
+
 char *
 join_words(const List *words, const char *separator)
 {
@@ -171,4 +173,29 @@ append_lines(StringInfo out, int depth, const List *lines)
 
 	foreach(lc, lines)
 		append_line(out, depth, lfirst(lc));
+}
+
+/* As many words to a line as fit.  Later lines are indented further. */
+void
+append_wrapped(StringInfo out, int depth, const List *words, const char *separator)
+{
+	char *line = NULL;
+	int hang = 0;
+	ListCell *lc;
+
+	foreach(lc, words)
+	{
+		char *longer = line ? psprintf("%s%s %s", line, separator, (char *) lfirst(lc))
+							: lfirst(lc);
+
+		if (line && 2 * (depth + hang) + display_width(longer) > LINE_WIDTH)
+		{
+			append_line(out, depth + hang, psprintf("%s%s", line, separator));
+			longer = lfirst(lc);
+			hang = 1;
+		}
+		line = longer;
+	}
+	if (line)
+		append_line(out, depth + hang, line);
 }

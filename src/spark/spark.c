@@ -187,6 +187,8 @@ spark_stream(Script *script, const Stream *stream)
 			break;
 		case STREAM_CELLS:
 		case STREAM_KEPT:
+		case STREAM_LOOP:
+		case STREAM_WORKING:
 			elog(ERROR, "unexpected stream of kind %d", (int) stream->kind);
 	}
 	return script->streams[stream->id];
@@ -270,6 +272,8 @@ spark_script(const Program *program, const RunCounters *counters)
 					 "Spark counts and orders characters as UTF8 does.");
 	if (has_parameters(program_expressions(program, true)))
 		spark_refuse("a parameter", "The script would have no value for it.");
+	if (program->loops != NIL)
+		spark_refuse("a loop", "A script has a fixed number of rounds.");
 	spark_note_settings(&script);
 	script.streams = palloc0(sizeof(View *) * list_length(program->streams));
 	initStringInfo(&script.sources);

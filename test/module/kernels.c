@@ -62,6 +62,10 @@ static const char *const kernel_names[NUMBER_OF_KERNELS] = {
 	NAMED(AGG_DECIMALS),
 	NAMED(AGG_GENERIC),
 	NAMED(AGG_ORDERED),
+	NAMED(LOOP_HOLD),
+	NAMED(LOOP_LOOKUP),
+	NAMED(LOOP_SCREEN),
+	NAMED(SHELF_SEARCH),
 };
 
 /* Every kernel, and whether this process has run it for the query. */

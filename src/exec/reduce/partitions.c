@@ -207,7 +207,9 @@ list_parts(const Reduction *reduction, Shuffle *shuffle)
 		for (; part.share < part.nshares; part.share++)
 			*list = lappend(*list, memcpy(palloc(sizeof(Part)), &part, sizeof(Part)));
 	}
-	return list_concat(large, small);
+	large = list_concat(large, small);
+	list_free(small);
+	return large;
 }
 
 /* Shares are about equal, and what is counted for them adds up exactly. */
@@ -235,4 +237,5 @@ reduce_partitions(Reduction *reduction, Shuffle *shuffle)
 		count_part(reduction->counters, part);
 		reduce_part(reduction, part, true);
 	}
+	list_free_deep(parts);
 }

@@ -13,6 +13,12 @@
 /* A sieve, a promise, and the tasks of each phase. */
 #define WORDS_PER_REDUCER 7
 
+/* The tasks of reading its start into groups, and of running those. */
+#define WORDS_PER_LOOP 2
+
+/* Those of reading the start, and what the processes tell one another. */
+#define WORDS_PER_TURN 8
+
 /* The tasks of shuffling it into ranges, and of sorting those. */
 #define WORDS_PER_RESULT 2
 
@@ -20,7 +26,8 @@ static int
 count_shuffles(const Program *program)
 {
 	return list_length(program->streams) + SHUFFLES_PER_RESULT +
-		   SHUFFLES_PER_REDUCER * list_length(program->reducers);
+		   SHUFFLES_PER_REDUCER * list_length(program->reducers) +
+		   SHUFFLES_PER_LOOP * list_length(program->loops);
 }
 
 /* A spool has its stream's id. */
@@ -28,6 +35,12 @@ int
 reducer_shuffle_id(const Program *program, const Reducer *reducer, ShuffleRole role)
 {
 	return list_length(program->streams) + SHUFFLES_PER_REDUCER * reducer->id + role;
+}
+
+int
+loop_shuffle_id(const Program *program, const Loop *loop, LoopRole role)
+{
+	return result_shuffle_id(program, 0) - SHUFFLES_PER_LOOP * (loop->id + 1) + role;
 }
 
 int
@@ -58,6 +71,22 @@ number_lanes(const Program *program)
 	return first;
 }
 
+/* A reducer may need tasks for reading each label, and for reducing. */
+int
+words_per_turn(const Loop *loop)
+{
+	int count = WORDS_PER_TURN;
+	ListCell *lc;
+
+	foreach(lc, loop->body)
+	{
+		const Reducer *reducer = ((Stream *) lfirst(lc))->reducer;
+
+		count += reducer ? list_length(reducer->labels) + 1 : 0;
+	}
+	return count;
+}
+
 /*
  * Each shuffle has one, and each label for its quota.  A stream may need one to be
  * produced, and one for each read.
@@ -73,6 +102,9 @@ count_words(const Program *program)
 		count += 1 + ((Stream *) lfirst(lc))->nreaders;
 	foreach(lc, program->reducers)
 		count += list_length(((Reducer *) lfirst(lc))->labels);
+	foreach(lc, program->loops)
+		count +=
+			WORDS_PER_LOOP + LOOP_BANKS * words_per_turn(((Stream *) lfirst(lc))->loop);
 	return count + WORDS_PER_RESULT;
 }
 
@@ -92,6 +124,8 @@ make_process(Program *program, const RunOptions *options)
 	process->sources = palloc0(sizeof(StreamSource) * nstreams);
 	process->counters.stream_rows = palloc0(sizeof(int64) * nstreams);
 	process->counters.reducers = palloc0(sizeof(ReducerCounters) * nreducers);
+	process->counters.loops =
+		palloc0(sizeof(LoopCounters) * list_length(program->loops));
 	process->progress.due =
 		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), options->progress_interval);
 	process->context = CurrentMemoryContext;
@@ -291,7 +325,10 @@ percent_done(Process *process)
 static void
 send_notice(const Progress *progress, int nrounds, int percent)
 {
-	if (progress->reducer == NULL)
+	if (progress->iteration > 0)
+		ereport(NOTICE, errmsg("loop, iteration %lld: %d%% of the query done",
+							   (long long) progress->iteration, percent));
+	else if (progress->reducer == NULL)
 		ereport(NOTICE, errmsg("reading: %d%% of the query done", percent));
 	else
 		ereport(NOTICE,

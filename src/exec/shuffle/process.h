@@ -29,10 +29,19 @@ typedef struct Allowance
 typedef enum ShuffleRole
 {
 	SHUFFLE_PAIRS,
-	SHUFFLE_PAIRS_AGAIN, /* in more partitions */
+	SHUFFLE_PAIRS_AGAIN, /* in more partitions; in a loop, those that do not vary */
 	SHUFFLE_CENSUS,
 	SHUFFLES_PER_REDUCER
 } ShuffleRole;
+
+/* Those that a loop may have. */
+typedef enum LoopRole
+{
+	LOOP_START,
+	LOOP_GROUPS,
+	LOOP_EXCHANGE,
+	SHUFFLES_PER_LOOP
+} LoopRole;
 
 /* Those that sorting the result takes. */
 typedef enum ResultRole
@@ -46,6 +55,7 @@ typedef struct Progress
 {
 	const Reducer *reducer; /* NULL outside any round */
 	const char *phase;
+	int64 iteration; /* 0 outside any loop */
 	Tasks tasks; /* those that the running pipeline is fed from */
 	int steps;	 /* the scans and reducers that are over */
 	int percent; /* as last reported */
@@ -135,6 +145,10 @@ must_stop(const Process *process)
 /* process.c.  shared is an array of NUMBER_OF_POOLS. */
 #define NUMBER_OF_POOLS 2
 
+/* A loop has so many sets of words, which its turns use in rotation. */
+#define LOOP_BANKS 3
+
+extern int words_per_turn(const Loop *loop);
 extern Process *make_process(Program *program, const RunOptions *options);
 extern void set_source(Process *process, int id, const StreamSource *source);
 extern void expect_to_spend(Process *process, Cost cost);
@@ -147,6 +161,7 @@ extern void process_attach_pools(Process *process, PoolShared *shared,
 extern void process_set_budget(Process *process, int nworking);
 extern int reducer_shuffle_id(const Program *program, const Reducer *reducer,
 							  ShuffleRole role);
+extern int loop_shuffle_id(const Program *program, const Loop *loop, LoopRole role);
 extern int result_shuffle_id(const Program *program, ResultRole role);
 extern Shuffle *open_shuffle(Process *process, ShuffleSpec spec, List *lanes,
 							 Pool *pool);

@@ -164,6 +164,24 @@ reader_next(Reader *reader)
 	return reader->batch;
 }
 
+/* False in the middle of a chunk. */
+bool
+reader_mark(const Reader *reader, Bookmark *mark)
+{
+	*mark = (Bookmark){reader->list, reader->in_memory, reader->on_file};
+	return reader->chunk == NULL || reader->row == reader->chunk->nrows;
+}
+
+/* The mark must be from a reading of the same part. */
+void
+reader_resume(Reader *reader, Bookmark mark)
+{
+	reader->list = mark.list;
+	reader->in_memory = mark.in_memory;
+	reader->on_file = mark.on_file;
+	reader->chunk = NULL;
+}
+
 void
 read_until(const Part *part, int lane, Sink *sink, const Quota *quota)
 {

@@ -99,10 +99,11 @@ shuffle_close_files(Shuffle *shuffle)
 void
 shuffle_destroy(Shuffle *shuffle, bool frees_memory)
 {
+	bool has_file = shuffle->writer >= 0 && shuffle->files[shuffle->writer] != 0;
 	char buffer[NAMEDATALEN];
 
 	shuffle_close_files(shuffle);
-	if (shuffle->file_size > 0)
+	if (has_file)
 		pool_delete_file(shuffle->pool, file_name(shuffle, shuffle->writer, buffer));
 	if (frees_memory)
 	{
@@ -112,6 +113,8 @@ shuffle_destroy(Shuffle *shuffle, bool frees_memory)
 		if (shuffle->npartitions > 1)
 			pool_free(shuffle->pool, shuffle->directory,
 					  shuffle_directory_size(&shuffle->spec));
+		else if (shuffle->spec.id < 0)
+			pfree(shuffle->lists);
 	}
 	MemoryContextDelete(shuffle->context);
 }
@@ -192,4 +195,21 @@ part_release(const Part *part)
 							 shuffle_list(shuffle, lane, part->first + i, writer));
 		}
 	}
+}
+
+/*
+ * Takes back all that this process wrote, once nobody reads any more.  Its file is
+ * written over.
+ */
+void
+shuffle_clear(Shuffle *shuffle)
+{
+	ChunkList *lists = shuffle_list(shuffle, 0, 0, shuffle->writer);
+
+	for (int i = 0; i < shuffle->spec.nlanes * shuffle->npartitions; i++)
+	{
+		release_list(shuffle->pool, &lists[i]);
+		lists[i] = (ChunkList){{0}};
+	}
+	shuffle->file_size = 0;
 }

@@ -76,6 +76,14 @@ typedef struct Part
 	int nshares;
 } Part;
 
+/* A place between two chunks, from which a reading can be taken up again. */
+typedef struct Bookmark
+{
+	int list;
+	ChunkLink in_memory;
+	ChunkLink on_file;
+} Bookmark;
+
 typedef struct Volume
 {
 	int64 rows;
@@ -102,6 +110,7 @@ extern Shuffle *make_local_shuffle(List *lanes, Pool *pool, int partition_bits,
 								   int used_bits);
 extern File shuffle_file(Shuffle *shuffle, int writer);
 extern void shuffle_close_files(Shuffle *shuffle);
+extern void shuffle_clear(Shuffle *shuffle);
 extern void shuffle_destroy(Shuffle *shuffle, bool frees_memory);
 extern Part shuffle_part(Shuffle *shuffle, int partition);
 extern Part shuffle_whole(Shuffle *shuffle);
@@ -111,11 +120,14 @@ extern void part_release(const Part *part);
 
 /* writer.c.  key is the shape of the rows' first columns, or NULL if none. */
 extern Sink *open_writer(Shuffle *shuffle, int lane, const KeyShape *key);
+extern Volume flush_writer(Sink *sink);
 extern Volume close_writer(Sink *sink);
 
 /* reader.c.  Opening a lane ends any earlier reading of it by this process. */
 extern Reader *open_reader(const Part *part, int lane);
 extern const Batch *reader_next(Reader *reader);
+extern bool reader_mark(const Reader *reader, Bookmark *mark);
+extern void reader_resume(Reader *reader, Bookmark mark);
 extern void read_until(const Part *part, int lane, Sink *sink, const Quota *quota);
 extern void part_read(const Part *part, int lane, Sink *sink);
 

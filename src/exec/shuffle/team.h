@@ -29,6 +29,7 @@ typedef enum Phase
 	PHASE_MAP,		 /* all pairs have been written */
 	PHASE_CENSUS,	 /* all keys that are to be counted have */
 	PHASE_READ,		 /* a shuffle has been read, and one process may free it */
+	PHASE_TURN,		 /* one or more iterations of a loop */
 	PHASE_RUN		 /* everything; here nobody waits */
 } Phase;
 
@@ -43,7 +44,8 @@ typedef struct Team
 {
 	int size;		  /* the leader and the workers launched */
 	int process;	  /* 0 for the leader */
-	bool elected;	  /* true in one process of those that work */
+	int first;		  /* of those that work: 1 if the leader does not */
+	bool elected;	  /* true in that one */
 	Meeting *meeting; /* NULL for a process on its own */
 	uint32 nphases;	  /* that have ended */
 

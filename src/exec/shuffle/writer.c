@@ -273,16 +273,27 @@ open_writer(Shuffle *shuffle, int lane, const KeyShape *key)
 	return &writer->sink;
 }
 
-/* Returns what was written. */
+/* Makes its rows readable, and returns what was written since that was last done. */
 Volume
-close_writer(Sink *sink)
+flush_writer(Sink *sink)
 {
 	Writer *writer = (Writer *) sink;
+	Volume written;
 
 	seal_all(writer);
 	if (writer->shuffle->nphases)
 		writer->shuffle->readable_from = *writer->shuffle->nphases + 1;
-	pfree(writer->gaps);
-	pfree(writer->chunks);
-	return writer->written;
+	written = writer->written;
+	writer->written = (Volume){0, 0};
+	return written;
+}
+
+Volume
+close_writer(Sink *sink)
+{
+	Volume written = flush_writer(sink);
+
+	pfree(((Writer *) sink)->gaps);
+	pfree(((Writer *) sink)->chunks);
+	return written;
 }

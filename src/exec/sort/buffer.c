@@ -172,10 +172,7 @@ sort_items(const SortBuffer *buffer, Step step, Items items, Items spare)
 static void
 add_rows(Sink *sink, const Batch *batch)
 {
-	int rows[BATCH_ROWS];
-
-	select_all(rows, batch->nrows);
-	store_append(((SortBuffer *) sink)->rows, batch->columns, rows, batch->nrows);
+	store_append_all(((SortBuffer *) sink)->rows, batch);
 }
 
 SortBuffer *

@@ -118,7 +118,7 @@ compile_formula(Evaluator *evaluator, Expr *expr, bool as_decimal)
 		formula->interpreted = make_interpreted(evaluator, expr, false);
 	if ((formula->is_decimal || has_datums(expr)) &&
 		!contain_volatile_functions((Node *) expr))
-		formula->loops = compile_loop(evaluator, expr, formula->is_decimal);
+		formula->loops = compile_row_loop(evaluator, expr, formula->is_decimal);
 	return formula;
 }
 

@@ -68,6 +68,12 @@ typedef enum Kernel
 	KERNEL_AGG_GENERIC, /* the general ones */
 	KERNEL_AGG_ORDERED,
 
+	/* loops */
+	KERNEL_LOOP_HOLD,
+	KERNEL_LOOP_LOOKUP,
+	KERNEL_LOOP_SCREEN,
+	KERNEL_SHELF_SEARCH,
+
 	NUMBER_OF_KERNELS
 } Kernel;
 

@@ -448,7 +448,7 @@ convert_to_float8(const Operation *operation, Values *a, Values *b, int *rows,
 
 /* With a single argument, the first operand is 0. */
 static Scalar *
-compile_operator(Evaluator *evaluator, const Call *call, Loop loop)
+compile_operator(Evaluator *evaluator, const Call *call, RowLoop loop)
 {
 	Scalar *left = list_length(call->args) == 1
 					   ? make_constant(evaluator, 0, 0, 0)

@@ -141,7 +141,7 @@ compute_apart(const Operation *operation, const Batch *batch, int *rows, int cou
 }
 
 static int
-run_loop(const Operation *operation, Loop loop, const Batch *batch, int *rows,
+run_loop(const Operation *operation, RowLoop loop, const Batch *batch, int *rows,
 		 int count, Values *result)
 {
 	Values second = empty_values(operation->scalar.evaluator);
@@ -181,7 +181,7 @@ select_by_operation(Scalar *scalar, const Batch *batch, int *rows, int count)
 }
 
 Scalar *
-make_operation(Loop loop, Scalar *left, Scalar *right, int detail, void *data)
+make_operation(RowLoop loop, Scalar *left, Scalar *right, int detail, void *data)
 {
 	Operation *operation = palloc(sizeof(Operation));
 
@@ -191,7 +191,7 @@ make_operation(Loop loop, Scalar *left, Scalar *right, int detail, void *data)
 }
 
 Scalar *
-with_selector(Scalar *operation, Loop selector)
+with_selector(Scalar *operation, RowLoop selector)
 {
 	operation->select = select_by_operation;
 	((Operation *) operation)->selector = selector;
@@ -306,7 +306,7 @@ compile_node(Evaluator *evaluator, Expr *expr, bool as_decimal)
 }
 
 Scalar *
-compile_loop(Evaluator *evaluator, Expr *expr, bool as_decimal)
+compile_row_loop(Evaluator *evaluator, Expr *expr, bool as_decimal)
 {
 	const Var *var = expr_as_column(expr);
 	Scalar *scalar;
@@ -328,7 +328,7 @@ compile_loop(Evaluator *evaluator, Expr *expr, bool as_decimal)
 Scalar *
 compile_scalar(Evaluator *evaluator, Expr *expr)
 {
-	Scalar *scalar = compile_loop(evaluator, expr, false);
+	Scalar *scalar = compile_row_loop(evaluator, expr, false);
 
 	Assert(scalar != NULL || get_typbyval(exprType((Node *) expr)));
 	return scalar ? scalar : make_interpreted(evaluator, expr, false);
@@ -337,7 +337,7 @@ compile_scalar(Evaluator *evaluator, Expr *expr)
 Scalar *
 compile_decimal(Evaluator *evaluator, Expr *expr)
 {
-	Scalar *scalar = compile_loop(evaluator, expr, true);
+	Scalar *scalar = compile_row_loop(evaluator, expr, true);
 
 	return scalar ? scalar : make_interpreted(evaluator, expr, true);
 }

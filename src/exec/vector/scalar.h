@@ -50,17 +50,17 @@ typedef struct Call
 
 /* A strict function of one or two operands.  Its result takes the first one's place. */
 typedef struct Operation Operation;
-typedef int (*Loop)(const Operation *operation, Values *a, Values *b, int *rows,
+typedef int (*RowLoop)(const Operation *operation, Values *a, Values *b, int *rows,
 					int count);
 struct Operation
 {
 	Scalar scalar;
-	Loop loop;
+	RowLoop loop;
 	Scalar *left;
 	Scalar *right; /* or NULL */
 	int detail;	   /* these two are for the loop */
 	void *data;
-	Loop selector; /* NULL, or a loop that only keeps the rows where it is true */
+	RowLoop selector; /* NULL, or a loop that only keeps the rows where it is true */
 };
 
 /* The outcomes of a comparison; an operator is the set that it accepts. */
@@ -99,16 +99,16 @@ extern int *copy_rows(const Evaluator *evaluator, const int *rows, int count);
 
 /*
  * scalar.c.  compile_scalar() is for an expression that has_datums(), and
- * compile_decimal() for any numeric.  compile_loop() is NULL if the top has no loop.
+ * compile_decimal() for any numeric.  compile_row_loop() is NULL if the top has no loop.
  */
 extern bool has_datums(const Expr *expr);
 extern Scalar *compile_scalar(Evaluator *evaluator, Expr *expr);
 extern Scalar *compile_decimal(Evaluator *evaluator, Expr *expr);
-extern Scalar *compile_loop(Evaluator *evaluator, Expr *expr, bool as_decimal);
+extern Scalar *compile_row_loop(Evaluator *evaluator, Expr *expr, bool as_decimal);
 extern Scalar *make_constant(Evaluator *evaluator, Datum word, int scale, int shown);
-extern Scalar *make_operation(Loop loop, Scalar *left, Scalar *right, int detail,
+extern Scalar *make_operation(RowLoop loop, Scalar *left, Scalar *right, int detail,
 							  void *data);
-extern Scalar *with_selector(Scalar *operation, Loop selector);
+extern Scalar *with_selector(Scalar *operation, RowLoop selector);
 extern int scalar_select(Scalar *scalar, const Batch *batch, int *rows, int count);
 extern const Const *known_constant(const Expr *expr);
 

@@ -132,6 +132,27 @@ store_append(Store *store, const Vector *columns, const int *rows, int count)
 	store->nrows += count;
 }
 
+/* Copies all its rows. */
+void
+store_append_all(Store *store, const Batch *batch)
+{
+	int rows[BATCH_ROWS];
+
+	select_all(rows, batch->nrows);
+	store_append(store, batch->columns, rows, batch->nrows);
+}
+
+/* The value is not NULL.  The space of the old one is not used again. */
+void
+store_replace(Store *store, int column, int row, Datum value)
+{
+	Storage storage = store->storage[column];
+
+	vector_set(&store->columns[column], row,
+			   storage.by_value ? value : copy_to_arena(store, value, storage.length),
+			   false);
+}
+
 /* Moves each row i to destinations[i], which must be a permutation. */
 void
 store_scatter(Store *store, const int *destinations)

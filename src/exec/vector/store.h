@@ -36,6 +36,8 @@ extern Store *make_store(const List *columns);
 extern void store_reset(Store *store);
 extern void store_append(Store *store, const Vector *columns, const int *rows,
 						 int count);
+extern void store_append_all(Store *store, const Batch *batch);
+extern void store_replace(Store *store, int column, int row, Datum value);
 extern void store_scatter(Store *store, const int *destinations);
 extern Size store_bytes(const Store *store);
 extern void store_view(const Store *store, int first, int count, Batch *view);

@@ -277,6 +277,8 @@ known_within(Knowledge *knowledge, const Rel *rel)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_NATIVE:
 		case REL_DIVIDE:
 			break;

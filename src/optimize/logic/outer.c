@@ -377,6 +377,8 @@ rejected_in_input(const Rel *rel, List *rejected, int input)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_DIVIDE:
 			break;
 	}
