@@ -100,6 +100,10 @@ extern Rel *unnest_join(Binder *binder, Rel *join);
 
 /* views.c */
 extern Operand bind_algebra(Binder *binder, const Algebra *algebra);
+extern Operand bind_name(Binder *binder, const Algebra *algebra);
+
+/* calculus.c */
+extern Operand bind_datalog_rule(Binder *binder, const Algebra *rule);
 
 /* unary.c */
 extern Operand bind_unary(Binder *binder, const Algebra *algebra, Operand input);

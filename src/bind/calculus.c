@@ -46,6 +46,13 @@ relation_of(Table table)
 	return table.rel ? table.rel : make_values(NIL, list_make1(NIL));
 }
 
+/* Each use of a table is a leaf of its own. */
+static Rel *
+use_of(Rel *relation)
+{
+	return relation->kind == REL_TABLE ? copy_rel(relation, NIL) : relation;
+}
+
 static Rel *
 spelled(Rel *rel, const Logic *logic)
 {
@@ -197,7 +204,7 @@ domain_of(Calculus *calculus, int number, bool restricted)
 				: restricted || getBaseType(occurrence->column->type) !=
 									getBaseType(variable->column->type))
 			continue;
-		table = copy_rel(occurrence->table, NIL);
+		table = use_of(occurrence->table);
 		values = unite(values, column_values(calculus, table,
 											 (Expr *) column_var(table->columns,
 																 occurrence->position),
@@ -239,7 +246,7 @@ compare(Calculus *calculus, const char *name, Expr *left, Expr *right, int locat
 static Table
 satisfy_atom(Calculus *calculus, const Logic *atom)
 {
-	Rel *table = copy_rel(atom->table, NIL);
+	Rel *table = use_of(atom->table);
 	Table result = {make_project(table, NIL, NIL), NIL};
 	List *tests = NIL;
 
@@ -523,4 +530,31 @@ bind_calculus(Binder *binder, const Formula *formula, List *head, BoundQuery *qu
 	check_result_width(binder, list_length(head), formula->location);
 	query->root =
 		read_as_sets(restrict_to(answer, position_range(0, list_length(head))).rel);
+}
+
+/* A rule of Datalog is safe, and so needs no active domain. */
+Operand
+bind_datalog_rule(Binder *binder, const Algebra *rule)
+{
+	Calculus calculus = {binder};
+	List *numbers;
+	Table body = satisfy(&calculus, resolve_rule(&calculus, rule, &numbers), no_context);
+	Rel *head = make_project(relation_of(body), NIL, NIL);
+	ListCell *lc, *number;
+
+	forboth(lc, rule->head, number, numbers)
+	{
+		const Argument *argument = lfirst(lc);
+		Expr *value = argument->constant
+						  ? bind_constant(binder, argument->constant, TEXTOID)
+						  : (Expr *) column_var(only_input(head)->columns,
+												position_in(body.variables,
+															lfirst_int(number)));
+		const char *name = argument->constant
+							   ? psprintf("column%d", foreach_current_index(lc) + 1)
+							   : variable_at(&calculus, lfirst_int(number))->name->text;
+
+		add_target(head, value, column_of_expr(name, value));
+	}
+	return (Operand){head, named_columns(head->columns).fields};
 }

@@ -115,7 +115,8 @@ enter_table(Calculus *calculus, Rel *table)
 	{
 		const Rel *known = lfirst(lc);
 
-		if (as_table(known)->relid == as_table(table)->relid)
+		if (known == table || (known->kind == REL_TABLE && table->kind == REL_TABLE &&
+							   as_table(known)->relid == as_table(table)->relid))
 			return first;
 		first += list_length(known->columns);
 	}
@@ -133,8 +134,7 @@ enter_table(Calculus *calculus, Rel *table)
 static void
 resolve_atom(Calculus *calculus, Logic *atom)
 {
-	Operand table =
-		bind_table(resolve_table(calculus->binder, atom->formula->relation, NIL));
+	Operand table = bind_name(calculus->binder, atom->formula->relation);
 	int first = enter_table(calculus, table.rel);
 	ListCell *lc;
 
@@ -377,5 +377,39 @@ resolve_formula(Calculus *calculus, const Formula *formula, List *head)
 	Logic *logic = resolve(calculus, formula, declare(calculus, head));
 
 	type_variables(calculus);
+	return logic;
+}
+
+static void
+refuse_unsafe(const Calculus *calculus, const Identifier *name)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
+			errmsg("rule is unsafe in its variable \"%s\"", name->text),
+			errdetail("A variable must stand in an atom of the body that is not "
+					  "negated, or equal a constant or such a variable."),
+			errhint("Write _ for a column that does not matter. Strings take single "
+					"quotes."),
+			binder_errposition(calculus->binder, name->location));
+}
+
+/* Sets *head to a variable's number, or NO_VARIABLE, for each of its arguments. */
+Logic *
+resolve_rule(Calculus *calculus, const Algebra *rule, List **head)
+{
+	List *scope = declare(calculus, rule->body->variables);
+	Formula body = *rule->body;
+	Logic heading = {&(Formula){FORMULA_ATOM, .arguments = rule->head}};
+	Logic *logic;
+	ListCell *lc;
+
+	body.variables = NIL;
+	logic = resolve(calculus, &body, scope);
+	logic->formula = rule->body;
+	foreach(lc, scope)
+		if (!bms_is_member(lfirst_int(lc), logic->restricted))
+			refuse_unsafe(calculus, variable_at(calculus, lfirst_int(lc))->name);
+	type_variables(calculus);
+	resolve_arguments(calculus, &heading, scope);
+	*head = heading.arguments;
 	return logic;
 }

@@ -32,7 +32,7 @@ typedef struct Logic
 {
 	const Formula *formula;
 	List *parts;		   /* of Logic */
-	Rel *table;			   /* each use takes a copy */
+	Rel *table;			   /* or a relation that rules define */
 	List *arguments;	   /* a variable's number, or NO_VARIABLE, for each */
 	Bitmapset *quantified; /* by this node */
 	Bitmapset *free;
@@ -58,6 +58,7 @@ variable_at(const Calculus *calculus, int number)
 }
 
 extern Logic *resolve_formula(Calculus *calculus, const Formula *formula, List *head);
+extern Logic *resolve_rule(Calculus *calculus, const Algebra *rule, List **head);
 extern bool is_equation(const Logic *logic);
 extern bool holds_for_none(const Formula *count);
 

@@ -8,14 +8,8 @@
 #include "miscadmin.h"
 
 #include "bind/natural.h"
+#include "bind/views.h"
 #include "rel/distinct.h"
-
-typedef struct View
-{
-	const Statement *definition;
-	bool binding;
-	Operand bound;
-} View;
 
 static View *
 find_view(Binder *binder, const Identifier *name, bool exactly)
@@ -52,42 +46,68 @@ name_rel(Rel *rel, const char *name)
 		rel->name = name;
 }
 
-static Operand
-bind_view(Binder *binder, View *view, int location)
+/* An exact name comes first, be it a view's or a table's. */
+View *
+view_named(Binder *binder, const Algebra *algebra)
+{
+	View *view;
+
+	if (algebra->kind != ALGEBRA_NAME || algebra->schema != NULL)
+		return NULL;
+	view = find_view(binder, algebra->name, true);
+	if (view == NULL && !OidIsValid(find_table_exactly(NULL, algebra->name)))
+		view = find_view(binder, algebra->name, false);
+	return view;
+}
+
+static void
+refuse_circle(Binder *binder, const View *view, int location)
+{
+	const Statement *definition = view->definition;
+
+	ereport(ERROR, errcode(ERRCODE_INVALID_RECURSION),
+			errmsg("\"%s\" is defined in terms of itself", definition->name->text),
+			definition->kind == STATEMENT_ITERATE
+				? errhint("Only the step may use it, and not the start.")
+				: errhint("Give the new relation a new name, or write \"recursive\" "
+						  "before the assignment."),
+			binder_errposition(binder, location));
+}
+
+void
+set_view(View *view, Operand bound)
 {
 	const char *name = view->definition->name->text;
 
+	view->bound = bound;
+	view->bound.fields = requalified(bound.fields, name, true);
+	name_rel(bound.rel, name);
+}
+
+static Operand
+bind_view(Binder *binder, View *view, int location)
+{
+	if (view->cycle && !view->cycle->is_begun)
+		bind_cycle(binder, view->cycle);
 	if (view->bound.rel)
 		return view->bound;
 	if (view->binding)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_RECURSION),
-			errmsg("\"%s\" is defined in terms of itself", name),
-			errhint("The algebra has no recursion. Give the new relation a new name."),
-			binder_errposition(binder, location));
+		refuse_circle(binder, view, location);
 	view->binding = true;
-	view->bound = bind_algebra(binder, view->definition->term);
-	view->bound.fields = requalified(view->bound.fields, name, true);
-	name_rel(view->bound.rel, name);
+	set_view(view, bind_algebra(binder, view->cycle ? parse_again(view->definition)->term
+													: view->definition->term));
 	return view->bound;
 }
 
-/* An exact name comes first, be it a view's or a table's. */
-static Operand
+Operand
 bind_name(Binder *binder, const Algebra *algebra)
 {
+	View *view = view_named(binder, algebra);
 	List *names = NIL;
 	ListCell *lc;
 
-	if (algebra->kind == ALGEBRA_NAME && algebra->schema == NULL)
-	{
-		View *view = find_view(binder, algebra->name, true);
-
-		if (view == NULL && !OidIsValid(find_table_exactly(NULL, algebra->name)))
-			view = find_view(binder, algebra->name, false);
-		if (view)
-			return bind_view(binder, view, algebra->location);
-	}
+	if (view)
+		return bind_view(binder, view, algebra->location);
 	foreach(lc, binder->views)
 		names = lappend(names, ((View *) lfirst(lc))->definition->name->text);
 	return bind_named_table(binder, algebra, names);
@@ -100,6 +120,8 @@ bind_operator(Binder *binder, const Algebra *algebra)
 
 	if (algebra->kind == ALGEBRA_INLINE)
 		return bind_inline(binder, algebra);
+	if (algebra->kind == ALGEBRA_RULE)
+		return bind_datalog_rule(binder, algebra);
 	if (algebra->kind == ALGEBRA_PARAMETER && binder->given != NIL)
 	{
 		Rel *given = list_nth(binder->given, algebra->number - 1);
@@ -156,7 +178,8 @@ bind_algebra(Binder *binder, const Algebra *algebra)
 		result.rel->written = is_users_own(binder, algebra);
 	}
 	if (!binder->bags &&
-		(algebra->kind == ALGEBRA_PROJECT || algebra->kind == ALGEBRA_INLINE))
+		(algebra->kind == ALGEBRA_PROJECT || algebra->kind == ALGEBRA_INLINE ||
+		 algebra->kind == ALGEBRA_RULE))
 		result.rel = copy_location(make_distinct(result.rel), result.rel);
 	return result;
 }
@@ -209,6 +232,7 @@ bind_statements(Binder *binder, List *statements, BoundQuery *query)
 	foreach(lc, statements)
 		if (((Statement *) lfirst(lc))->name)
 			define_view(binder, lfirst(lc), foreach_current_index(lc) > last);
+	find_cycles(binder);
 	foreach(lc, binder->views)
 		bind_view(binder, lfirst(lc), -1);
 	result = bind_algebra(binder, ((Statement *) list_nth(statements, last))->term);

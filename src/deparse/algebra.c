@@ -21,6 +21,7 @@
 #include "rel/equality.h"
 #include "rel/keys.h"
 #include "rel/lower.h"
+#include "rel/recursion.h"
 
 void
 refuse_in_algebra(const char *what)
@@ -173,6 +174,19 @@ checked_reading(const BoundQuery *query, const char *text)
 	return reading;
 }
 
+/* A loop may have no twin, but it can always be stored. */
+static bool
+mean_the_same(const BoundQuery *a, const BoundQuery *b)
+{
+	Parts parts[2] = {{NIL}, {NIL}};
+
+	if (find_loop(a->root) == NULL && find_loop(b->root) == NULL)
+		return strcmp(twin_sql(a), twin_sql(b)) == 0;
+	return strcmp(stored_text(a, &parts[0]), stored_text(b, &parts[1])) == 0 &&
+		   equal(parts[0].relids, parts[1].relids) &&
+		   equal(parts[0].expressions, parts[1].expressions);
+}
+
 static char *
 choose_text(const BoundQuery *query, Rel *root)
 {
@@ -182,12 +196,12 @@ choose_text(const BoundQuery *query, Rel *root)
 	char *plain = write_text(query, root, bags, false);
 	const char *complaint;
 	BoundQuery *reading = read_back(plain, &complaint);
-	char *meaning;
+	BoundQuery *meaning;
 
 	if (bags)
 		braced = write_text(query, root, true, true);
-	meaning = twin_sql(checked_reading(query, braced));
-	return reading && strcmp(twin_sql(reading), meaning) == 0 ? plain : braced;
+	meaning = checked_reading(query, braced);
+	return reading && mean_the_same(reading, meaning) ? plain : braced;
 }
 
 char *

@@ -103,6 +103,10 @@ extern Phrase phrase_of(Author *author, Rel *rel);
 extern Phrase operator_phrase(Author *author, Rel *rel);
 extern void *over_values(const void *expr, const List *values);
 extern Phrase without_duplicates(Author *author, Phrase phrase);
+extern char *assignment_name(Author *author, const Rel *rel);
+
+/* algebra_loop.c */
+extern Phrase loop_phrase(Author *author, Rel *rel);
 
 /* algebra_join.c */
 extern Rel *with_filters_lifted(Rel *root);

@@ -139,7 +139,10 @@ set_operator_phrase(Author *author, Rel *rel, Sign sign)
 	bool removes = author->bags && !as_set_op(rel)->all;
 	Phrase left =
 		exactly(author, phrase_of(author, left_input(rel)), wished_names(author, rel));
-	Phrase right = exactly(author, phrase_of(author, right_input(rel)), NIL);
+
+	/* A recursion has the names of the side that can be read without it. */
+	Phrase right = exactly(author, phrase_of(author, right_input(rel)),
+						   rel_varies(left_input(rel)) ? wished_names(author, rel) : NIL);
 
 	if (as_set_op(rel)->all)
 		note_counting(author, rel);
@@ -209,6 +212,10 @@ phrase_by_kind(Author *author, Rel *rel)
 			return set_operator_phrase(author, rel, SIGN_INTERSECT);
 		case REL_DIFFERENCE:
 			return set_operator_phrase(author, rel, SIGN_DIFFERENCE);
+		case REL_LOOP:
+			return loop_phrase(author, rel);
+		case REL_WORKING:
+			return *author->shared[dag_index(author->dag, rel)];
 		case REL_COUNT:
 		case REL_KEPT:
 			break;
@@ -230,7 +237,7 @@ operator_phrase(Author *author, Rel *rel)
 }
 
 /* An assignment must not have a table's name. */
-static char *
+char *
 assignment_name(Author *author, const Rel *rel)
 {
 	char *name;

@@ -24,6 +24,7 @@
 #include "deparse/print.h"
 #include "rel/dag.h"
 #include "rel/lower.h"
+#include "rel/recursion.h"
 #include "rel/verify.h"
 
 typedef struct Printer
@@ -362,10 +363,53 @@ print_operator(Printer *printer, const Rel *rel)
 		case REL_RANK:
 			print_rank(printer, rel);
 			break;
+		case REL_WORKING: /* these two are always named */
+		case REL_LOOP:
 		case REL_COUNT:
 		case REL_KEPT:
 		case REL_NATIVE:
 			elog(ERROR, "operator %d is not one of the algebra", rel->kind);
+	}
+}
+
+static void
+print_loop(Printer *printer, const Rel *rel, const char *name)
+{
+	const RelLoop *loop = as_loop(rel);
+
+	if (loop->kind == LOOP_REPEAT)
+		appendStringInfo(printer->text, "iterate %s := ", name);
+	else
+		appendStringInfo(printer->text, "recursive %s := %s", name,
+						 loop->is_set && printer->counts ? "\\delta" : "");
+	print_renamed(printer, rel_input(rel, 0), names_of(rel));
+	if (loop->kind == LOOP_REPEAT)
+	{
+		appendStringInfoString(printer->text, " then ");
+		print_operand(printer, right_input(rel));
+		appendStringInfo(printer->text, " times %s",
+						 add_expression_part(printer->parts, loop->count, NIL));
+	}
+	appendStringInfoString(printer->text, "; ");
+}
+
+/* What varies with a loop is printed before it, and must know its name. */
+static void
+name_loops(Printer *printer)
+{
+	int count = 0;
+	ListCell *lc, *working;
+
+	foreach(lc, printer->dag->visits)
+	{
+		Visit *visit = lfirst(lc);
+
+		if (visit->rel->kind != REL_LOOP)
+			continue;
+		printer->names[visit->index] = psprintf("\"t%d\"", ++count);
+		foreach(working, workings_of(llast(visit->rel->inputs)))
+			printer->names[dag_index(printer->dag, lfirst(working))] =
+				printer->names[visit->index];
 	}
 }
 
@@ -375,12 +419,15 @@ print_assignments(Printer *printer)
 	int count = 0;
 	ListCell *lc;
 
+	name_loops(printer);
 	foreach(lc, printer->dag->visits)
 	{
 		Visit *visit = lfirst(lc);
 		char *name;
 
-		if (visit->nparents == 1)
+		if (visit->rel->kind == REL_LOOP)
+			print_loop(printer, visit->rel, printer->names[visit->index]);
+		if (visit->nparents == 1 || printer->names[visit->index])
 			continue;
 		name = psprintf("\"v%d\"", ++count);
 		appendStringInfo(printer->text, "%s := ", name);
@@ -416,6 +463,8 @@ inputs_used(const Rel *rel, const Bitmapset *wanted)
 		case REL_TABLE:
 		case REL_VALUES:
 		case REL_KEPT:
+		case REL_WORKING:
+		case REL_LOOP:
 		case REL_NATIVE:
 		case REL_DISTINCT:
 		case REL_COUNT:
@@ -465,7 +514,8 @@ needs_bag(const Dag *dag, Rel *root)
 	{
 		const Rel *rel = ((Visit *) lfirst(lc))->rel;
 
-		if (is_set_operator(rel) && as_set_op(rel)->all)
+		if ((is_set_operator(rel) && as_set_op(rel)->all) ||
+			(rel->kind == REL_LOOP && !as_loop(rel)->is_set))
 			return true;
 	}
 	return make_distinct(root) != root;

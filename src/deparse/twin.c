@@ -27,6 +27,13 @@
 #include "rel/lower.h"
 #include "rel/verify.h"
 
+/* The recursive term that is being built. */
+typedef struct Recursion
+{
+	const char *name; /* of the WITH query that has the working rows */
+	List *with;		  /* the term's own */
+} Recursion;
+
 typedef struct Builder
 {
 	Twin twin;
@@ -36,6 +43,7 @@ typedef struct Builder
 	List *with_names;  /* of String; begins with the tables', which they would hide */
 	bool may_fail;	   /* could an expression above the node at hand raise an error? */
 	const Rel *last_limit; /* the root, if it is a limit in the query's order */
+	Recursion *recursion;  /* or NULL */
 } Builder;
 
 static Select *build(Builder *builder, Rel *rel, const char *alias);
@@ -75,6 +83,16 @@ select_from(Builder *builder, FromItem *item, const char *alias)
 			select->targets, column_var(twin->columns, list_length(twin->columns) - 1));
 	}
 	return select;
+}
+
+/* SELECT * FROM a WITH query */
+static Select *
+select_named(Builder *builder, const char *name, List *columns, const char *alias)
+{
+	FromItem *item = make_from_item(FROM_NAME, columns);
+
+	item->name = quote_identifier(name);
+	return select_from(builder, item, alias ? alias : name);
 }
 
 static const char *
@@ -359,6 +377,39 @@ build_join(Builder *builder, const Rel *rel)
 	return select;
 }
 
+/* ------------------------------------------------------------------- loops */
+
+/* Where SQL forbids the query's own name, it allows that of one which only copies it. */
+static void
+copy_working_rows(Builder *builder, const Rel *loop)
+{
+	Recursion *recursion = builder->recursion;
+	FromItem *copy = make_from_item(FROM_SUBQUERY, loop->columns);
+
+	copy->subquery = select_named(builder, recursion->name, loop->columns, NULL);
+	copy->alias = recursion->name = claim_name(&builder->with_names, "working");
+	recursion->with = list_make1(copy);
+}
+
+static Select *
+build_recursion(Builder *builder, const Rel *rel, const char *name)
+{
+	Recursion *outer = builder->recursion;
+	Recursion recursion = {name};
+	Select *select = palloc0(sizeof(Select));
+
+	select->operation = "UNION";
+	select->all = !as_loop(rel)->is_set;
+	select->left = build(builder, left_input(rel), NULL);
+	builder->recursion = &recursion;
+	if (!may_recur_directly(right_input(rel)))
+		copy_working_rows(builder, rel);
+	select->right = build(builder, right_input(rel), NULL);
+	select->right->with = recursion.with;
+	builder->recursion = outer;
+	return select;
+}
+
 /* ------------------------------------------------------------- whole trees */
 
 /* alias is what the user called a table below, or NULL. */
@@ -395,6 +446,9 @@ build_operator(Builder *builder, Rel *rel, const char *alias)
 			return build_set_operation(builder, rel, "INTERSECT");
 		case REL_DIFFERENCE:
 			return build_set_operation(builder, rel, "EXCEPT");
+		case REL_WORKING:
+			return select_named(builder, builder->recursion->name, rel->columns, alias);
+		case REL_LOOP:
 		case REL_DIVIDE:
 		case REL_COUNT:
 		case REL_KEPT:
@@ -428,30 +482,39 @@ static FromItem *
 define_with_query(Builder *builder, Rel *rel)
 {
 	FromItem *query = make_from_item(FROM_SUBQUERY, rel->columns);
+	List **with = rel_varies(rel) ? &builder->recursion->with : &builder->twin.with;
 
-	query->subquery = build_guarded(builder, rel, NULL);
+	query->recurs = rel->kind == REL_LOOP;
+	if (!query->recurs)
+		query->subquery = build_guarded(builder, rel, NULL);
 	query->alias = claim_name(&builder->with_names, subquery_name(rel));
-	builder->twin.with = lappend(builder->twin.with, query);
+	if (query->recurs)
+		query->subquery = build_recursion(builder, rel, query->alias);
+	*with = lappend(*with, query);
 	return query;
+}
+
+static bool
+is_with_query(const Visit *visit)
+{
+	if (visit == NULL || visit->rel->kind == REL_WORKING)
+		return false;
+	return visit->rel->kind == REL_LOOP ||
+		   (visit->nparents > 1 && !is_just_a_table(visit->rel));
 }
 
 static Select *
 build(Builder *builder, Rel *rel, const char *alias)
 {
 	Visit *visit = dag_visit(builder->dag, rel);
-	FromItem *item;
-	const char *name;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (visit == NULL || visit->nparents == 1 || is_just_a_table(rel))
+	if (!is_with_query(visit))
 		return build_guarded(builder, rel, alias);
 	if (builder->shared[visit->index] == NULL)
 		builder->shared[visit->index] = define_with_query(builder, rel);
-	name = builder->shared[visit->index]->alias;
-	item = make_from_item(FROM_NAME, rel->columns);
-	item->name = quote_identifier(name);
-	return select_from(builder, item, alias ? alias : name);
+	return select_named(builder, builder->shared[visit->index]->alias, rel->columns, alias);
 }
 
 static Rel *
@@ -468,7 +531,7 @@ tree_of(const BoundQuery *query)
 char *
 twin_sql(const BoundQuery *query)
 {
-	Rel *root = verified(place_distinct(lower_to_sql(tree_of(query))), query->columns,
+	Rel *root = verified(place_distinct(lower_to_sql(with_sql_loops(tree_of(query)))), query->columns,
 						 "lowering to SQL");
 	Dag *dag = make_dag(root);
 	Builder builder = {.dag = dag, .shared = dag_notes(dag, FromItem *)};

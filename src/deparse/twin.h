@@ -30,6 +30,7 @@ typedef struct FromItem
 	const char *name; /* quoted */
 	List *rows;
 	Select *subquery;
+	bool recurs; /* does it, as a WITH query, read itself? */
 	bool fenced; /* must no condition be moved into it? */
 
 	JoinType jointype;
@@ -40,6 +41,8 @@ typedef struct FromItem
 
 struct Select
 {
+	List *with; /* as a Twin's; only a recursive term has any */
+
 	/* Nothing is merged into a SELECT that has a limit. */
 	const RelLimit *limit;
 
@@ -72,6 +75,13 @@ typedef struct Twin
 	Select *body;
 } Twin;
 
+/* twin_loop.c.  The same rows, by such loops as SQL has. */
+extern Rel *with_sql_loops(Rel *root);
+
+/* twin_loop.c.  May a recursive term that is this step name its own query? */
+extern bool may_recur_directly(Rel *step);
+
+/* twin_print.c */
 extern char *print_twin(const Twin *twin, const List *columns, const List *order);
 
 #endif /* DSQUERY_DEPARSE_TWIN_H */

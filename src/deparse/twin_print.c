@@ -280,7 +280,7 @@ is_limited_to_one(const Select *select)
 static void
 print_operand(Place place, const Select *operand, const List *columns, bool chained)
 {
-	if (is_limited_to_one(operand) || (operand->operation && !chained))
+	if (is_limited_to_one(operand) || operand->with || (operand->operation && !chained))
 		print_subquery(place, operand, columns, false);
 	else
 		print_select(place, operand, columns);
@@ -370,10 +370,33 @@ print_limit(Place place, const RelLimit *limit, const List *columns)
 }
 
 static void
+print_with(Place place, const List *with)
+{
+	const char *word = "WITH";
+	ListCell *lc;
+
+	place.qualify = false;
+	foreach(lc, with)
+		if (((FromItem *) lfirst(lc))->recurs)
+			word = "WITH RECURSIVE";
+	foreach(lc, with)
+	{
+		FromItem *query = lfirst(lc);
+
+		appendStringInfo(place.text, "%s %s AS ", foreach_current_index(lc) ? "," : word,
+						 quote_identifier(query->alias));
+		print_subquery(place, query->subquery, query->columns, false);
+	}
+	if (with != NIL)
+		new_line(place, "");
+}
+
+static void
 print_select(Place place, const Select *select, const List *columns)
 {
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
+	print_with(place, select->with);
 	if (select->operation)
 		print_set_operation(place, select, columns);
 	else
@@ -382,32 +405,12 @@ print_select(Place place, const Select *select, const List *columns)
 		print_limit(place, select->limit, columns);
 }
 
-/* --------------------------------------------------------------- statement */
-
-static void
-print_with(Place place)
-{
-	ListCell *lc;
-
-	foreach(lc, place.twin->with)
-	{
-		FromItem *query = lfirst(lc);
-
-		appendStringInfo(place.text, "%s %s AS ",
-						 foreach_current_index(lc) ? "," : "WITH",
-						 quote_identifier(query->alias));
-		print_subquery(place, query->subquery, query->columns, false);
-	}
-	if (place.twin->with != NIL)
-		new_line(place, "");
-}
-
 char *
 print_twin(const Twin *twin, const List *columns, const List *order)
 {
 	Place place = {twin, makeStringInfo(), 0, false};
 
-	print_with(place);
+	print_with(place, twin->with);
 	print_select(place, twin->body, columns);
 	if (twin->body->limit == NULL)
 		print_order(place, order, columns);

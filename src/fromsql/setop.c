@@ -174,7 +174,7 @@ translate_recursion(const Scope *scope, const SetOperationStmt *operation)
 		make_loop(list_make2(as_operand(start, columns), as_operand(step, columns)), columns,
 				  (RelLoop){.kind = operation->all ? LOOP_BAG : LOOP_SET,
 							.is_set = !operation->all,
-							.in_order = true})};
+							.in_order = true}, scope->level->cte->ctename)};
 }
 
 void

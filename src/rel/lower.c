@@ -20,6 +20,7 @@
 #include "rel/equality.h"
 #include "rel/keys.h"
 #include "rel/lower.h"
+#include "rel/recursion.h"
 
 static List *
 operator_name(const char *name)
@@ -279,6 +280,8 @@ compare_by_counting(const Rel *rel)
 static Rel *
 lower_for_algebra(Rel *rel, void *context)
 {
+	if (rel->kind == REL_LOOP)
+		return as_definition(rel);
 	return rel->kind == REL_COUNT ? lower_count(rel) : rel;
 }
 
@@ -290,7 +293,7 @@ lower_for_sql(Rel *rel, void *context)
 	if (rel->kind == REL_JOIN && as_join(rel)->type == JOIN_FULL &&
 		as_join(rel)->condition && !has_hashable_equality(rel, as_join(rel)->condition))
 		return lower_full_join(rel);
-	return lower_for_algebra(rel, context);
+	return rel->kind == REL_COUNT ? lower_count(rel) : rel;
 }
 
 static Rel *

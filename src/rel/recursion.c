@@ -33,11 +33,12 @@ make_working(List *columns, RelWorking working, const char *name)
 }
 
 Rel *
-make_loop(List *inputs, List *columns, RelLoop loop)
+make_loop(List *inputs, List *columns, RelLoop loop, const char *name)
 {
 	Rel *rel = make_rel(REL_LOOP, inputs, columns);
 
 	*as_loop(rel) = loop;
+	rel->name = name;
 	return rel;
 }
 
@@ -248,11 +249,12 @@ version_of(const Derivation *derivation, Rel *rel, Age age)
 	return *version;
 }
 
-/* The best values among all that the loop has added. */
+/* The grouping by the loop's extremes, of rows that have its columns. */
 static Rel *
-best_of(Rel *loop, int nkeys)
+best_of(const Rel *loop, Rel *rows)
 {
-	Rel *group = make_rel(REL_GROUP, list_make1(loop), loop->columns);
+	Rel *group = make_rel(REL_GROUP, list_make1(rows), loop->columns);
+	int nkeys = list_length(loop->columns) - list_length(as_loop(loop)->extremes);
 
 	as_group(group)->groups = list_truncate(all_vars(loop->columns), nkeys);
 	as_group(group)->aggregates = as_loop(loop)->extremes;
@@ -281,13 +283,51 @@ unfold_loop(Rel *rel, void *context)
 	rel->inputs = list_make2(
 		start ? start : none,
 		rel_varies(definition) ? version_of(&derivation, definition, AGE_NEW) : none);
-	return as_loop(rel)->extremes ? best_of(rel, derivation.nkeys) : rel;
+	return as_loop(rel)->extremes ? best_of(rel, rel) : rel;
 }
 
 Rel *
 unfold_loops(Rel *root)
 {
 	return rewrite_upwards(root, unfold_loop, NULL);
+}
+
+/* ------------------------------------------------------------- definitions */
+
+/* Is it all the same whether it is given the loop's rows at once or a few at a time? */
+static bool
+is_distributive(Rel *step, bool is_set)
+{
+	ListCell *lc;
+
+	if (find_obstacle(step, is_set ? RESPONSE_MONOTONE : RESPONSE_ADDITIVE) ||
+		(!is_set && rows_regardless(step)))
+		return false;
+	foreach(lc, make_varying_dag(step)->visits)
+	{
+		const Rel *rel = ((Visit *) lfirst(lc))->rel;
+
+		if (list_length(rel->inputs) == 2 && rel->kind != REL_UNION && rel_varies(rel) &&
+			rel_varies(left_input(rel)) && rel_varies(right_input(rel)))
+			return false;
+	}
+	return true;
+}
+
+Rel *
+as_definition(Rel *rel)
+{
+	RelLoop *loop = as_loop(rel);
+
+	rel->columns = columns_named_apart(rel->columns);
+	if (loop->extremes != NIL)
+		rel->inputs = list_make1(best_of(rel, only_input(rel)));
+	else if (!is_equation_loop(rel) && loop->kind != LOOP_REPEAT &&
+			 is_distributive(right_input(rel), loop->is_set))
+		rel->inputs = list_make1(make_set_op(REL_UNION, !loop->is_set, left_input(rel),
+											 right_input(rel), rel->columns));
+	loop->extremes = NIL;
+	return rel;
 }
 
 /* ------------------------------------------------------------------ pivots */

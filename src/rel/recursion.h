@@ -21,7 +21,7 @@ extern Response rel_response(const Rel *rel, int input);
 extern const Rel *find_obstacle(Rel *step, Response needed);
 
 extern Rel *make_working(List *columns, RelWorking working, const char *name);
-extern Rel *make_loop(List *inputs, List *columns, RelLoop loop);
+extern Rel *make_loop(List *inputs, List *columns, RelLoop loop, const char *name);
 
 /* Any in the tree, or NULL. */
 extern const Rel *find_loop(Rel *root);
@@ -31,6 +31,12 @@ extern List *workings_of(Rel *step);
 
 /* The step's rows while the loop has none, or NULL for none.  It must be monotone. */
 extern Rel *rows_regardless(Rel *step);
+
+/*
+ * Makes a recursion what the algebra writes after "recursive t =": one input, in which
+ * any extremes are a grouping.  A step that means something else there is left alone.
+ */
+extern Rel *as_definition(Rel *loop);
 
 /* Gives each loop that is a mere equation its start and its step. */
 extern Rel *unfold_loops(Rel *root);

@@ -275,8 +275,8 @@ parse_infix(Parser *parser, const Spelling *spelling)
 }
 
 /* count = digits | parameter */
-static Node *
-parse_count(Parser *parser)
+Node *
+parse_count(Parser *parser, const char *what)
 {
 	Lexer *lexer = parser->lexer;
 	const Token *token = lex_peek(lexer, 0);
@@ -286,7 +286,7 @@ parse_count(Parser *parser)
 	if (token->kind == TOKEN_QUOTED && lexer->stored)
 		return parse_call(parser);
 	if (token->kind != TOKEN_NUMBER || token->text[strspn(token->text, "0123456789")])
-		lex_unexpected(lexer, "a number of rows");
+		lex_unexpected(lexer, what);
 	return make_cast(string_constant(lex_next(lexer)->text, token->location),
 					 SystemTypeName("int8"), -1);
 }
@@ -300,9 +300,9 @@ parse_limit(Parser *parser, Algebra *input)
 
 	term->left = input;
 	if (!lex_accept(lexer, "all"))
-		term->count = parse_count(parser);
+		term->count = parse_count(parser, "a number of rows");
 	if (starts_count(lexer, 1) && lex_accept(lexer, "offset"))
-		term->offset = parse_count(parser);
+		term->offset = parse_count(parser, "a number of rows");
 	term->with_ties = term->count && lex_accept(lexer, "with ties");
 	return term;
 }

@@ -111,7 +111,25 @@ parse_argument(Parser *parser)
 	return argument;
 }
 
-/* atom = relation_name "(" [argument ("," argument)*] ")" */
+/* arguments = ["(" [argument ("," argument)*] ")"] */
+List *
+parse_atom_arguments(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	List *arguments = NIL;
+
+	if (!lex_accept(lexer, "("))
+		return NIL;
+	while (!lex_accept(lexer, ")"))
+	{
+		if (arguments != NIL && !lex_accept(lexer, ","))
+			lex_unexpected(lexer, "\",\" or \")\"");
+		arguments = lappend(arguments, parse_argument(parser));
+	}
+	return arguments;
+}
+
+/* atom = relation_name arguments */
 static Formula *
 parse_atom(Parser *parser)
 {
@@ -119,13 +137,7 @@ parse_atom(Parser *parser)
 	Formula *atom = make_formula(lexer, FORMULA_ATOM, lex_peek(lexer, 0), NIL);
 
 	atom->relation = parse_relation_name(parser);
-	lex_expect(lexer, "(");
-	while (!lex_accept(lexer, ")"))
-	{
-		if (atom->arguments != NIL && !lex_accept(lexer, ","))
-			lex_unexpected(lexer, "\",\" or \")\"");
-		atom->arguments = lappend(atom->arguments, parse_argument(parser));
-	}
+	atom->arguments = parse_atom_arguments(parser);
 	return atom;
 }
 
@@ -144,9 +156,9 @@ parse_comparison(Parser *parser)
 	return formula;
 }
 
-/* count = "[" (">=" digits | digits "mod" digits) "]" */
+/* counting = "[" (">=" digits | digits "mod" digits) "]" */
 static void
-parse_count(Lexer *lexer, Formula *formula)
+parse_counting(Lexer *lexer, Formula *formula)
 {
 	formula->kind = FORMULA_COUNT;
 	if (lex_accept(lexer, ">="))
@@ -166,7 +178,7 @@ parse_count(Lexer *lexer, Formula *formula)
 
 static Formula *parse_unit(Parser *parser);
 
-/* quantified = ("exists" [count] | "forall") variables (unit | ("." | ":") formula) */
+/* quantified = ("exists" [counting] | "forall") variables (unit | ("." | ":") formula) */
 static Formula *
 parse_quantified(Parser *parser)
 {
@@ -177,7 +189,7 @@ parse_quantified(Parser *parser)
 	Formula *body;
 
 	if (!universal && lex_accept(lexer, "["))
-		parse_count(lexer, formula);
+		parse_counting(lexer, formula);
 	formula->variables = parse_variables(lexer);
 	body = lex_accept(lexer, ".") || lex_accept(lexer, ":") ? parse_formula(parser)
 															: parse_unit(parser);
@@ -262,6 +274,51 @@ parse_formula(Parser *parser)
 		return left;
 	return combine(lexer, FORMULA_OR, arrow,
 				   list_make2(negate(lexer, arrow, left), parse_formula(parser)));
+}
+
+/* In Datalog, an atom without arguments needs no parentheses. */
+static Formula *
+parse_positive_literal(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	const Token *after = lex_peek(lexer, dotted_length(lexer, 0));
+
+	if (token_is_name(lex_peek(lexer, 0)) && token_in(after, "( , and } " FULL_STOP))
+		return parse_atom(parser);
+	if (!starts_value(lexer, 0))
+		lex_unexpected(lexer, "an atom or a comparison");
+	return parse_comparison(parser);
+}
+
+/* literal = ["not" | "!" | "\+"] (positive | "(" positive ")") */
+static Formula *
+parse_literal(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	const Token *token = lex_peek(lexer, 0);
+	bool is_negative =
+		lex_accept(lexer, "not") || lex_accept(lexer, "!") || lex_accept(lexer, "\\ +");
+	bool is_enclosed = lex_accept(lexer, "(");
+	Formula *formula;
+
+	lex_count_operator(lexer);
+	formula = parse_positive_literal(parser);
+	if (is_enclosed)
+		lex_expect(lexer, ")");
+	return is_negative ? negate(lexer, token, formula) : formula;
+}
+
+/* literals = literal (("," | "and") literal)* */
+Formula *
+parse_literals(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	Formula *all = make_formula(lexer, FORMULA_AND, lex_peek(lexer, 0), NIL);
+
+	do
+		all->parts = lappend(all->parts, parse_literal(parser));
+	while (lex_accept(lexer, ",") || lex_accept(lexer, "and"));
+	return all;
 }
 
 bool

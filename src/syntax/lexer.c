@@ -178,12 +178,30 @@ lex_split(Lexer *lexer)
 	Token *first = palloc(sizeof(Token));
 
 	*first = *rest;
+	if (rest->whole == NULL)
+		rest->whole = memcpy(palloc(sizeof(Token)), rest, sizeof(Token));
 	first->end = ++rest->location;
 	first->text = token_spelling(lexer, first);
 	rest->kind = first->text[0] == '\\' ? TOKEN_WORD : TOKEN_OPERATOR;
 	rest->text = token_spelling(lexer, rest);
 	rest->starts_line = false;
 	return first;
+}
+
+Lexer *
+lex_again(const Lexer *lexer, int first, int end)
+{
+	Lexer *again = palloc(sizeof(Lexer));
+
+	*again = (Lexer){lexer->source, lexer->tokens, first, .stored = lexer->stored};
+	for (int i = first; i < end; i++)
+	{
+		Token *token = list_nth(lexer->tokens, i);
+
+		if (token->whole)
+			*token = *token->whole;
+	}
+	return again;
 }
 
 void

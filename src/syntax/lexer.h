@@ -38,8 +38,12 @@ typedef struct Token
 	int location; /* byte offset in the source */
 	int end;
 	bool starts_line;
-	int span; /* for "(": how many tokens on its ")" is */
+	int span;			 /* for "(": how many tokens on its ")" is */
+	struct Token *whole; /* what it was before lex_split(), or NULL */
 } Token;
+
+/* The text of a period that ends a rule of Datalog, and so qualifies no name. */
+#define FULL_STOP ".."
 
 typedef struct Lexer
 {
@@ -49,6 +53,7 @@ typedef struct Lexer
 
 	int depth;
 	int operators;
+	bool in_datalog;
 	int numbered_tables; /* how often $n has stood in a relation's place */
 	bool
 		stored; /* we wrote the text: no limits, and scalars mean what they do in SQL */
@@ -92,6 +97,9 @@ extern void lex_unexpected(const Lexer *lexer, const char *what)
 
 /* Takes the first byte of a token that turns out to be two. */
 extern Token *lex_split(Lexer *lexer);
+
+/* A cursor for reading the tokens from first to end - 1 once more. */
+extern Lexer *lex_again(const Lexer *lexer, int first, int end);
 
 /* A recursive rule calls the first two, and each operator the third. */
 extern void lex_descend(Lexer *lexer);

@@ -49,11 +49,29 @@ starts_limit(const Lexer *lexer, int ahead)
 		   starts_count(lexer, ahead + 1 + lex_match(lexer, ahead + 1, "all offset"));
 }
 
+static bool
+is_assigned_name(const Lexer *lexer, int ahead)
+{
+	return token_is_name(lex_peek(lexer, ahead)) &&
+		   token_in(lex_peek(lexer, ahead + 1), "= := :- <-");
+}
+
+/* At the end of a line, the word may be a relation that ends a statement. */
+bool
+starts_loop(const Parser *parser, int ahead)
+{
+	const Lexer *lexer = parser->lexer;
+
+	return token_in(lex_peek(lexer, ahead), "recursive iterate") &&
+		   is_assigned_name(lexer, ahead + 1) &&
+		   !(lex_peek(lexer, ahead + 1)->starts_line &&
+			 names_relation(parser, lex_peek(lexer, ahead)));
+}
+
 bool
 starts_assignment(const Parser *parser, int ahead)
 {
-	return token_is_name(lex_peek(parser->lexer, ahead)) &&
-		   token_in(lex_peek(parser->lexer, ahead + 1), "= := :- <-");
+	return is_assigned_name(parser->lexer, ahead) || starts_loop(parser, ahead);
 }
 
 /* Could an operand start with this token? */
@@ -211,7 +229,7 @@ ends_statement(const Parser *parser, int ahead)
 
 	return token_in(token, ") } ;") ||
 		   (ahead > 0 && starts_count(parser->lexer, ahead) &&
-			token_in(lex_peek(parser->lexer, ahead - 1), "limit offset")) ||
+			token_in(lex_peek(parser->lexer, ahead - 1), "limit offset times")) ||
 		   (token_is_name(token) && !prefix_at(parser->lexer, ahead) &&
 			!token_in(token, "and or xor not case when then else join where by"));
 }
@@ -238,7 +256,7 @@ find_view_names(const Parser *parser)
 	for (int i = 1; i < list_length(lexer->tokens); i++)
 	{
 		depth += token_in(lex_peek(lexer, i), "{ _{") - lex_at(lexer, i, "}");
-		if (depth <= 0 && starts_assignment(parser, i) &&
+		if (depth <= 0 && is_assigned_name(lexer, i) &&
 			ends_statement(parser, i - 1) && !looks_like_call(lexer, i + 2) &&
 			list_length(names) < MAX_OPERATORS)
 			names = lappend(names, lex_peek(lexer, i)->text);

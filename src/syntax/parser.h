@@ -63,6 +63,7 @@ extern bool at_relation_name(const Parser *parser, int ahead);
 extern bool starts_count(const Lexer *lexer, int ahead);
 extern bool starts_limit(const Lexer *lexer, int ahead);
 extern bool starts_subscript(const Parser *parser, int ahead);
+extern bool starts_loop(const Parser *parser, int ahead);
 extern bool starts_assignment(const Parser *parser, int ahead);
 extern bool starts_operand(const Parser *parser, int ahead);
 extern bool starts_prefix(const Parser *parser, int ahead);
@@ -74,6 +75,14 @@ extern List *find_view_names(const Parser *parser);
 /* algebra.c */
 extern Algebra *parse_expression(Parser *parser, Level level);
 extern Algebra *parse_parenthesised(Parser *parser);
+extern Node *parse_count(Parser *parser, const char *what);
+
+/* formula.c */
+extern List *parse_atom_arguments(Parser *parser);
+extern Formula *parse_literals(Parser *parser);
+
+/* datalog.c */
+extern List *parse_datalog(Parser *parser);
 
 /* subquery.c */
 extern Content parentheses_hold(const Parser *parser, int ahead, bool rows_wanted);

@@ -86,7 +86,7 @@ skip_blanks(const Lexer *lexer, const char *p, bool *new_line)
 {
 	for (;;)
 	{
-		if (starts_line_comment(p))
+		if (starts_line_comment(p) || (lexer->in_datalog && *p == '%'))
 			p += strcspn(p, "\r\n");
 		else if (starts_with(p, "/*"))
 			p = skip_block_comment(lexer, p);
@@ -153,10 +153,10 @@ scan_name(const char *p, Token *token)
 }
 
 static const char *
-scan_number(const char *p)
+scan_number(const Lexer *lexer, const char *p)
 {
 	p += strspn(p, DIGITS);
-	if (*p == '.')
+	if (*p == '.' && (!lexer->in_datalog || isdigit((unsigned char) p[1])))
 		p += 1 + strspn(p + 1, DIGITS);
 	if (*p == 'e' || *p == 'E')
 	{
@@ -273,7 +273,7 @@ scan_token(const Lexer *lexer, const char *p, Token *token)
 	if ((*p == 'E' || *p == 'e') && p[1] == '\'')
 		return token->kind = TOKEN_ESCAPED, scan_escaped(lexer, p);
 	if (isdigit((unsigned char) p[*p == '.']))
-		return token->kind = TOKEN_NUMBER, scan_number(p);
+		return token->kind = TOKEN_NUMBER, scan_number(lexer, p);
 	if (scan_word(p) > p)
 		return scan_name(p, token);
 	if (strchr(OPERATOR_CHARACTERS, *p))
@@ -306,6 +306,20 @@ refuse_typesetting(const Lexer *lexer, const Token *token)
 				query_errposition(lexer->source, token->location));
 }
 
+/* In Datalog, a period qualifies only where it touches a name on either side. */
+static bool
+is_full_stop(const Lexer *lexer, const Token *token)
+{
+	const char *after = lexer->source + token->end;
+	const Token *before;
+
+	if (!lexer->in_datalog || !token_is(token, "."))
+		return false;
+	before = llast(lexer->tokens);
+	return !token_is_name(before) || before->end < token->location ||
+		   (scan_word(after) == after && quote_kind(character_at(after)) != '"');
+}
+
 static Token *
 next_token(const Lexer *lexer, int offset)
 {
@@ -320,6 +334,8 @@ next_token(const Lexer *lexer, int offset)
 		token->text = pstrdup(command_spelling(token->text));
 	if (token->kind == TOKEN_SYMBOL && strchr(OPERATOR_CHARACTERS, token->text[0]))
 		token->kind = TOKEN_OPERATOR;
+	if (is_full_stop(lexer, token))
+		token->text = pstrdup(FULL_STOP);
 	refuse_typesetting(lexer, token);
 	return token;
 }
@@ -368,6 +384,8 @@ make_lexer(const char *source, bool stored)
 		CHECK_FOR_INTERRUPTS();
 		token = next_token(lexer, token ? token->end : 0);
 		lexer->tokens = lappend(lexer->tokens, token);
+		if (list_length(lexer->tokens) == 2)
+			lexer->in_datalog = lex_match(lexer, 0, "datalog {") > 0;
 	} while (token->kind != TOKEN_END);
 	pair_parentheses(lexer);
 	return lexer;

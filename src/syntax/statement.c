@@ -6,10 +6,23 @@
 
 #include "syntax/parser.h"
 
-/* assignment = name ("=" | ":=" | "<-" | ":-") expression */
+/* Where a statement was read, and how. */
+typedef struct Excerpt
+{
+	Parser parser;
+	int nviews;
+	int first; /* token */
+	int end;
+} Excerpt;
+
+/* head = ["recursive" | "iterate"] name ("=" | ":=" | "<-" | ":-") */
 static void
 parse_assignment_head(Parser *parser, Statement *statement)
 {
+	if (starts_loop(parser, 0))
+		statement->kind = token_is(lex_next(parser->lexer), "recursive")
+							  ? STATEMENT_RECURSIVE
+							  : STATEMENT_ITERATE;
 	statement->name = lex_name(parser->lexer, "a name");
 	statement->replaces = token_is(lex_next(parser->lexer), ":-");
 	parser->views = lappend(parser->views, statement->name->text);
@@ -31,20 +44,51 @@ parse_statement_end(Parser *parser, const Statement *statement)
 		lex_unexpected(parser->lexer, "an operator or the end of the query");
 }
 
-/* statement = assignment | expression */
+/* steps = "then" expression "times" count */
+static void
+parse_steps(Parser *parser, Statement *statement)
+{
+	if (!lex_accept(parser->lexer, "then"))
+		lex_unexpected(parser->lexer, "an operator, or \"then\" and the step");
+	statement->step = parse_expression(parser, LEVEL_ANY);
+	if (!lex_accept(parser->lexer, "times"))
+		lex_unexpected(parser->lexer, "an operator, or \"times\" and a number");
+	statement->count = parse_count(parser, "a number of iterations");
+}
+
+/* statement = [head] expression [steps] */
 static Statement *
 parse_statement(Parser *parser)
 {
 	Statement *statement = palloc0(sizeof(Statement));
+	Excerpt *excerpt = statement->excerpt = palloc(sizeof(Excerpt));
 
+	*excerpt = (Excerpt){*parser, list_length(parser->views), parser->lexer->next};
 	if (parser->lexer->next > 0)
 		lex_count_operator(parser->lexer);
 	parser->in_definition = starts_assignment(parser, 0);
 	if (parser->in_definition)
 		parse_assignment_head(parser, statement);
 	statement->term = parse_expression(parser, LEVEL_ANY);
+	if (statement->kind == STATEMENT_ITERATE)
+		parse_steps(parser, statement);
+	excerpt->end = parser->lexer->next;
 	parse_statement_end(parser, statement);
 	return statement;
+}
+
+const Statement *
+parse_again(const Statement *statement)
+{
+	const Excerpt *excerpt = statement->excerpt;
+	Parser parser;
+
+	if (excerpt == NULL)
+		return statement;
+	parser = excerpt->parser;
+	parser.lexer = lex_again(parser.lexer, excerpt->first, excerpt->end);
+	parser.views = list_truncate(list_copy(parser.views), excerpt->nviews);
+	return parse_statement(&parser);
 }
 
 static void
@@ -109,13 +153,15 @@ enter_bag(Lexer *lexer)
 	((Token *) llast(lexer->tokens))->kind = TOKEN_END;
 }
 
-/* statements = bag | (statement | ";")* */
+/* statements = datalog | bag | (statement | ";")* */
 List *
 parse_statements(Parser *parser)
 {
 	List *statements = NIL;
 	bool has_query = false;
 
+	if (parser->lexer->in_datalog)
+		return parse_datalog(parser);
 	parser->has_subqueries = !parser->lexer->stored;
 	parser->bags = at_bag(parser);
 	if (parser->bags)

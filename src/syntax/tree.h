@@ -62,6 +62,7 @@ typedef enum AlgebraKind
 	ALGEBRA_NAME,	   /* schema, name */
 	ALGEBRA_PARAMETER, /* number */
 	ALGEBRA_INLINE,	   /* headings, and number rows */
+	ALGEBRA_RULE,	   /* head, body */
 	ALGEBRA_SELECT,	   /* condition */
 	ALGEBRA_PROJECT,   /* items */
 	ALGEBRA_RENAME,	   /* name, the new qualifier; items, with values or without */
@@ -101,6 +102,8 @@ typedef struct Algebra
 	Node *count;   /* NULL for all rows */
 	Node *offset;  /* or NULL */
 	bool with_ties;
+	List *head;			  /* of Argument */
+	struct Formula *body; /* a FORMULA_AND, with all the rule's variables */
 } Algebra;
 
 /* A subquery, as a raw SubLink whose subselect the binder fills in. */
@@ -119,11 +122,23 @@ typedef struct Nested
 	Node *scalar; /* what it means if term's first name is a column's, or NULL */
 } Nested;
 
+typedef enum StatementKind
+{
+	STATEMENT_PLAIN,
+	STATEMENT_RECURSIVE,
+	STATEMENT_ITERATE /* term is the start */
+} StatementKind;
+
 typedef struct Statement
 {
+	StatementKind kind;
 	Identifier *name; /* NULL for a query */
 	bool replaces;	  /* it may define the name again */
 	Algebra *term;
+	Algebra *step;
+	Node *count;
+
+	struct Excerpt *excerpt; /* see parse_again() */
 } Statement;
 
 typedef enum FormulaKind
@@ -182,6 +197,9 @@ typedef struct Parser
 
 /* statement.c.  A list of Statement, of which at least one is a query. */
 extern List *parse_statements(Parser *parser);
+
+/* statement.c.  Binding changes the algebra's scalars, so each takes a new tree. */
+extern const Statement *parse_again(const Statement *statement);
 
 /* formula.c.  The whole of calculus { head | formula }; a sentence has no head. */
 extern bool at_calculus(const Lexer *lexer);
