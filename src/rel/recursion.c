@@ -177,6 +177,18 @@ copy_at_age(const Derivation *derivation, const Rel *rel, Age age, int turn)
 	return copy_rel(rel, inputs);
 }
 
+/* A union is best at the top, where a set takes both its sides without a round. */
+static Rel *
+with_union_lifted(Rel *gain)
+{
+	const Rel *sum = list_length(gain->inputs) == 1 ? only_input(gain) : NULL;
+
+	if (sum == NULL || !is_bag_union(sum) || rel_response(gain, 0) != RESPONSE_ADDITIVE)
+		return gain;
+	return make_set_op(REL_UNION, true, copy_rel(gain, list_make1(left_input(sum))),
+					   copy_rel(gain, list_make1(right_input(sum))), gain->columns);
+}
+
 /* What the node gains by what that input gains.  The loop will remove any repeats. */
 static Rel *
 gain_by_input(const Derivation *derivation, const Rel *rel, int input)
@@ -190,7 +202,7 @@ gain_by_input(const Derivation *derivation, const Rel *rel, int input)
 	gain = copy_at_age(derivation, rel, AGE_ALL, input);
 	if (rel->kind == REL_INTERSECT)
 		as_set_op(gain)->all = false;
-	return gain;
+	return with_union_lifted(gain);
 }
 
 static Rel *
