@@ -15,6 +15,7 @@
 #include "deparse/print.h"
 #include "machine/identity.h"
 #include "rel/fallible.h"
+#include "rel/recursion.h"
 
 /* ---------------------------------------------------------------- sortings */
 
@@ -123,8 +124,10 @@ number_of(Expr *bound)
 
 /* Where any rows will do, so will the first in some order. */
 static List *
-any_order(const Rel *rel)
+any_order(Rel *rel)
 {
+	if (find_loop(rel))
+		refuse_in_algebra("a LIMIT that may end a recursion");
 	for (int i = 0; i < list_length(rel->columns); i++)
 		if (ascending(rel->columns, i))
 			return list_make1(ascending(rel->columns, i));

@@ -298,7 +298,24 @@ judge_windows(const Level *level)
 	return NULL;
 }
 
-/* Do its rows come one by one from a loop that has no other reader, and no other end? */
+/* It would then be joined with the outer values, and be limited for each. */
+static bool
+may_run_for_outer_rows(const Level *level)
+{
+	ListCell *lc;
+
+	while ((level = level->parent) != NULL)
+	{
+		if (level->query->hasSubLinks || level_recurs(level))
+			return true;
+		foreach(lc, level->query->rtable)
+			if (lfirst_node(RangeTblEntry, lc)->lateral)
+				return true;
+	}
+	return false;
+}
+
+/* Do its rows come straight from a loop that has no other reader? */
 static bool
 streams_one_loop(const Level *level)
 {
@@ -308,7 +325,7 @@ streams_one_loop(const Level *level)
 	ListCell *lc;
 
 	if (read == NULL || !level_recurs(read) || read->why || read->cte->cterefcount > 1 ||
-		level->free != NIL || level->traits.is_volatile || query->groupClause ||
+		may_run_for_outer_rows(level) || level->traits.is_volatile || query->groupClause ||
 		query->groupingSets || query->havingQual || query->distinctClause ||
 		query->hasWindowFuncs || query->hasTargetSRFs || query->hasSubLinks)
 		return false;
