@@ -82,7 +82,7 @@ class Case:
         create = f"CREATE VIEW stored AS {select};"
         if self.route == "renamed view":
             return f"{create}\n{_renamings(self.schema)}"
-        return f"{create}\n{_RESTORE}" if self.route == "restored view" else create
+        return f"{create}\n{RESTORE}" if self.route == "restored view" else create
 
     def _functions(self) -> str:
         """Define answer(), whose elements are the rows as psql would print them."""
@@ -152,7 +152,7 @@ class Case:
         return "\n".join(lines)
 
 
-_RESTORE = """\
+RESTORE = """\
 SET search_path = ''; SET check_function_bodies = off;
 SELECT 'DROP VIEW differential.stored', 'CREATE VIEW differential.stored AS '
     || pg_get_viewdef('differential.stored') \\gexec

@@ -2,10 +2,11 @@
 """Checks random queries against native SQL, on the server that PG* names.
 
 Each job works in a database of its own, differential_N, which is dropped first.
-Each seed gives one set of tables and 50 queries in the algebra, and another with 50
-in SQL.  A failure is shrunk and printed as a psql script.  A run from the first seed,
-of at least 1,500 in the algebra or 500 in SQL, also fails if some kind of case, or
-some shortcut, never occurred.
+Each seed gives one set of tables and 50 queries in the algebra, another with 50 in
+SQL, and graphs with up to 50 recursive queries in any notation.  A failure is shrunk
+and printed as a psql script.  A run from the first seed, of at least 1,500 in the
+algebra, 500 in SQL or 200 with recursion, also fails if some kind of case, or some
+shortcut, never occurred.
 """
 
 import argparse
@@ -26,6 +27,15 @@ from cases import QUERIES_PER_SEED, seed_cases
 from census import DEMANDED, FULL_RUN, Demands, case_traits, lacking, report
 from check import Checker, Failure
 from hazards import can_fail
+from loop_case import (
+    DEMANDED_OF_LOOPS,
+    FULL_LOOP_RUN,
+    LoopCase,
+    loop_traits,
+    seed_loop_cases,
+    simpler_loop_cases,
+)
+from loop_check import LoopChecker
 from psql import Connection
 from shrink import shrink, simpler_cases
 from sql_case import SqlCase, seed_sql_cases
@@ -33,7 +43,7 @@ from sql_census import DEMANDED_OF_SQL, FULL_SQL_RUN, sql_traits
 from sql_check import SqlChecker
 from sql_shrink import simpler_sql_cases
 
-C = TypeVar("C", Case, SqlCase)
+C = TypeVar("C", Case, SqlCase, LoopCase)
 C_contra = TypeVar("C_contra", contravariant=True)
 
 
@@ -71,6 +81,15 @@ ALGEBRA = Notation(
 SQL = Notation(
     "SQL", seed_sql_cases, simpler_sql_cases, sql_traits, DEMANDED_OF_SQL, FULL_SQL_RUN
 )
+RECURSION = Notation(
+    "recursion",
+    seed_loop_cases,
+    simpler_loop_cases,
+    loop_traits,
+    DEMANDED_OF_LOOPS,
+    FULL_LOOP_RUN,
+)
+NOTATIONS: tuple[Notation[Any], ...] = (ALGEBRA, SQL, RECURSION)
 
 
 @dataclass
@@ -81,29 +100,41 @@ class Tally:
     census: Counter[str] = field(default_factory=Counter)
 
 
+def plan_turns(options: argparse.Namespace) -> list[tuple[str, int, int]]:
+    """Return each seed's notation, number and most cases, with the notations mixed."""
+    turns = []
+    for turn, done in enumerate(range(0, options.queries, QUERIES_PER_SEED)):
+        most = options.queries - done
+        in_sql = turn * options.sql // 100
+        if (turn + 1) * options.sql // 100 > in_sql:
+            turns.append((SQL.name, options.seed + in_sql, most))
+        else:
+            turns.append((ALGEBRA.name, options.seed + turn - in_sql, most))
+        seeds = range(*(n * options.recursive // 100 for n in (turn, turn + 1)))
+        turns += [(RECURSION.name, options.seed + seed, most) for seed in seeds]
+    return [turn for turn in turns if options.notation in (None, turn[0])]
+
+
 class Progress:
-    """What the jobs share: the queries handed out, and the failures so far."""
+    """What the jobs share: the seeds handed out, and the failures so far."""
 
     def __init__(self, options: argparse.Namespace) -> None:
         """Begin with none of either."""
         self.options = options
+        self.turns = plan_turns(options)
         self.lock = multiprocessing.Lock()
         self.claimed = RawValue(c_int, 0)
         self.failed = RawValue(c_int, 0)
 
-    def claim_seeds(self) -> Iterator[tuple[bool, int, int]]:
-        """Yield what no other job gets: whether SQL, a seed, and how many cases."""
+    def claim_seeds(self) -> Iterator[tuple[str, int, int]]:
+        """Yield what no other job gets: a notation, a seed, and how many cases."""
         while not self.is_over():
             with self.lock:
-                done = self.claimed.value
-                self.claimed.value += QUERIES_PER_SEED
-            if done >= self.options.queries:
+                turn = self.claimed.value
+                self.claimed.value += 1
+            if turn >= len(self.turns):
                 return
-            turn = done // QUERIES_PER_SEED
-            in_sql = turn * self.options.sql // 100
-            is_sql = (turn + 1) * self.options.sql // 100 > in_sql
-            seed = self.options.seed + (in_sql if is_sql else turn - in_sql)
-            yield is_sql, seed, self.options.queries - done
+            yield self.turns[turn]
 
     def is_over(self) -> bool:
         """Tell whether enough has failed."""
@@ -124,12 +155,14 @@ class Job:
         self.progress = progress
         self.checker = Checker(database)
         self.icu = self.checker.has_icu()
-        self.tallies = {ALGEBRA.name: Tally(), SQL.name: Tally()}
+        self.tallies = {notation.name: Tally() for notation in NOTATIONS}
 
     def run(self) -> None:
         """Check cases until there are no more."""
-        for is_sql, seed, most in self.progress.claim_seeds():
-            if is_sql:
+        for name, seed, most in self.progress.claim_seeds():
+            if name == RECURSION.name:
+                self._check_seed(RECURSION, LoopChecker(self.checker), seed, most)
+            elif name == SQL.name:
                 self._check_seed(SQL, SqlChecker(self.checker), seed, most)
             else:
                 self._check_seed(ALGEBRA, self.checker, seed, most)
@@ -199,6 +232,7 @@ def parse_options() -> argparse.Namespace:
     for name, default, meaning in (
         ("--queries", FULL_RUN + FULL_SQL_RUN, "how many"),
         ("--sql", 25, "what percentage of them are SQL"),
+        ("--recursive", 13, "how many recursive ones come on top of each 100"),
         ("--seed", 1, "the first seed"),
         ("--jobs", 2, "how many connections"),
         ("--max-failures", 5, "when to stop"),
@@ -210,6 +244,11 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--only", metavar="TRAIT", help='skip the cases without one, like "prepared"'
     )
+    parser.add_argument(
+        "--notation",
+        choices=[notation.name for notation in NOTATIONS],
+        help="skip the seeds of the others",
+    )
     return parser.parse_args()
 
 
@@ -219,8 +258,7 @@ def main() -> int:
     progress = Progress(options)
     tallies = run_jobs(progress)
     failed = progress.failed.value
-    notations: tuple[Notation[Any], ...] = (ALGEBRA, SQL)
-    for notation in notations:
+    for notation in NOTATIONS:
         tally = tallies[notation.name]
         if tally.passed:
             print(f"{tally.passed} in {notation.name}")
