@@ -3,16 +3,16 @@
 from random import Random
 
 from loop_graphs import Graphs
-from loop_operators import ANY, CARRYING, LINEAR, MONOTONE, UNION, Response
+from loop_operators import ANY, CARRYING, HOPS, LINEAR, MONOTONE, UNION, Response
 from loop_program import Definition, Program, Stratum
 from loop_terms import Term, Terms, named
 
 _ALL = ("a", "b", "w")
-_SHAPES = (_ALL, _ALL, ("a", "b"), ("b",), ("b", "w"))
-_STAND_INS = {"a": "b", "w": "1"}
+_SHAPES = (_ALL, _ALL, ("a", "b"), ("b",), ("b", "w"), ("w",))
+_SET_KINDS = ("linear", "monotone", "extreme", "iterate") * 2 + ("labels",)
 _KINDS = {
-    "sets": ("linear", "linear", "monotone", "monotone", "extreme", "iterate"),
-    "bags": ("union all", "union all", "linear", "monotone", "extreme", "iterate"),
+    "sets": (*_SET_KINDS, "linear", "monotone"),
+    "bags": (*_SET_KINDS, *["union all"] * 5),
 }
 
 
@@ -33,7 +33,8 @@ def _read(terms: Terms, name: str, columns: tuple[str, ...]) -> Term:
     """Read a relation as one of all three columns."""
     if columns == _ALL:
         return named(name)
-    values = [f"{name}.{c}" if c in columns else _STAND_INS[c] for c in _ALL]
+    others = {"a": "b" if "b" in columns else "$node", "b": "$node", "w": "1"}
+    values = [f"{name}.{c}" if c in columns else others[c] for c in _ALL]
     algebra, sql = (
         ", ".join(f"{value} {arrow} {c}" for value, c in zip(values, _ALL))
         for arrow in ("→", "AS")
@@ -45,6 +46,8 @@ def _stratum(terms: Terms, kind: str, letter: str) -> Stratum:
     rng = terms.rng
     if kind == "iterate":
         return (_iteration(terms, letter),)
+    if kind == "labels":
+        return (_labelling(terms, letter),)
     weighed = kind in ("extreme", "union all")
     choices = [shape for shape in _SHAPES if "w" in shape or not weighed]
     count = rng.choice((1, 1, 1, 2, 3))
@@ -103,11 +106,26 @@ def _narrowed(
 
 def _best(terms: Terms, rows: Term, columns: tuple[str, ...], extreme: str) -> Term:
     keys = ", ".join(columns[:-1])
+    items = ", ".join((*columns[:-1], f"{extreme}(w) w"))
     return terms.wrap(
         f"γ {keys}; {extreme}(w) → w {{0}}",
-        f"SELECT {keys}, {extreme}(w) w FROM {{0}} l GROUP BY {keys}",
+        f"SELECT {items} FROM {{0}} l GROUP BY {keys or '()'}",
         rows,
     )
+
+
+def _labelling(terms: Terms, name: str) -> Definition:
+    """Hand the best a and the best w along the edges, as to find components."""
+    rng, columns = terms.rng, ("b", "a", "w")
+    hops = [hop for hop in HOPS if hop.responses[0] == CARRYING]
+    step = terms.apply(rng.choice(hops), _read(terms, name, columns), terms.constant())
+    a, w = rng.choices(("min", "max"), k=2)
+    term = terms.wrap(
+        f"γ b; {a}(a) → a, {w}(w) → w {{0}}",
+        f"SELECT b, {a}(a) a, {w}(w) w FROM {{0}} l GROUP BY b",
+        terms.wrap(UNION.algebra, UNION.sql, terms.start(), step),
+    )
+    return Definition(name, columns, term)
 
 
 def _iteration(terms: Terms, name: str) -> Definition:

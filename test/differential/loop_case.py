@@ -34,7 +34,7 @@ DEMANDED_OF_LOOPS: Demands = {
     "answers": ("with rows", "empty"),
     "notations": tuple(_NOTATIONS),
     "loops": (
-        *("linear", "monotone", "extreme", "mutual", "iterate", "negation"),
+        *("linear", "monotone", "extreme", "labels", "mutual", "iterate", "negation"),
         *("union", "union all", "inner with", "counted", "endless"),
     ),
     "routes": ("eval", "always", "taken over", *_ROUTES),

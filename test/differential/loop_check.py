@@ -11,6 +11,7 @@ from psql import Result, SqlError
 
 # The right answer has too many rows, or takes too long.
 _TOO_LARGE = ("54000", "57014")
+_BEYOND_SQL = frozenset({"monotone", "extreme", "labels"})
 
 
 class LoopChecker:
@@ -84,7 +85,7 @@ def _may_refuse(case: LoopCase, route: str) -> bool:
     if program.notation == "SQL":
         return route == "algebra"
     return route == "twin" and (
-        program.notation == "datalog" or bool(program.traits & {"monotone", "extreme"})
+        program.notation == "datalog" or bool(program.traits & _BEYOND_SQL)
     )
 
 

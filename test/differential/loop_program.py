@@ -71,7 +71,7 @@ class Program:
     def text(self) -> str:
         """Return the query under test."""
         if self.notation == "SQL":
-            return self._with_recursive()
+            return f"{self._with_recursive()}\n{self.query.sql()[1:-1]}"
         if self.notation == "datalog":
             rules = (definition.term.text() for definition in self.definitions())
             return "\n".join(("datalog {", *rules, self.query.text(), "}"))
@@ -87,12 +87,26 @@ class Program:
             f"{d.name} ({', '.join(d.columns)}) AS {d.term.sql()}"
             for d in self.definitions()
         )
-        return f"WITH RECURSIVE {items}\n{self.query.sql()[1:-1]}"
+        return f"WITH RECURSIVE {items}"
+
+    def _size_checks(self, max_rows: int) -> str:
+        """Return what fails if a recursion is long, however little of it is read."""
+        if "endless" in self.traits:
+            return ""
+        tests = " OR ".join(
+            f"EXISTS (SELECT FROM {d.name} OFFSET {max_rows})"
+            for d in self.definitions()
+        )
+        return (
+            f"DO $do$ BEGIN IF ({self._with_recursive()} SELECT {tests})\n"
+            "THEN RAISE program_limit_exceeded; END IF; END $do$;"
+        )
 
     def native(self, graphs: Graphs, max_rows: int) -> str:
         """Return what gives the right answer, or fails with 54000 if it is too long."""
         if self.notation == "SQL":
-            return f"SELECT * FROM ({self.text()}) answer LIMIT {max_rows};"
+            answer = f"SELECT * FROM ({self.text()}) answer LIMIT {max_rows};"
+            return f"{self._size_checks(max_rows)}\n{answer}"
         tables = (
             f"CREATE TEMP TABLE {d.name} "
             f"({', '.join(f'{c} {graphs.type_of(c[0])}' for c in d.columns)});"

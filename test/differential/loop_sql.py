@@ -40,7 +40,6 @@ def _typed(terms: Terms) -> str:
 def _definition(terms: Terms, kind: str, name: str) -> Definition:
     select, columns = f"SELECT {_typed(terms)}", _ALL
     first, rest = f"{select} FROM {{0}} l", f"{select} FROM {{1}} r"
-    previous = f"WITH previous AS (SELECT * FROM {name})"
     if kind == "union":
         step = terms.step([named(name)], ANY, direct=True)
         sql = f"{first} UNION {rest}"
@@ -49,11 +48,12 @@ def _definition(terms: Terms, kind: str, name: str) -> Definition:
         sql = f"{first} UNION ALL {rest}"
     elif kind == "inner with":
         step = terms.step([named("previous")], ANY)
-        sql = f"{first} UNION ({previous} {rest})"
+        sql = f"{first} UNION (WITH previous AS (SELECT * FROM {name}) {rest})"
     else:
         step = terms.step([_three(terms, "previous")], ANY)
         sql = (
-            f"{select}, 0 FROM {{0}} l UNION ALL ({previous} "
+            f"{select}, 0 FROM {{0}} l UNION ALL "
+            f"(WITH previous AS (SELECT * FROM {name} WHERE depth < $number) "
             f"{select}, {_DEPTH} + 1 FROM {{1}} r WHERE {_DEPTH} < $number)"
         )
         return Definition(

@@ -66,6 +66,13 @@ def named(name: str) -> Term:
     return Term(name, name)
 
 
+def _is_direct(operator: Operator, side: int, response: Response) -> bool:
+    """Tell whether SQL's working table may be that input, and the recursion end."""
+    if operator is UNION:  # each iteration would add the other side's rows again
+        return response == ANY
+    return operator.direct and (side == 0 or operator.responses[side] <= ADDITIVE)
+
+
 class Terms:
     """Makes the terms of one query.  Its notation is "sets", "bags" or "SQL"."""
 
@@ -153,7 +160,7 @@ class Terms:
             for operator in (HOPS if hop else self.operators)
             for side, own in enumerate(operator.responses)
             if own <= response
-            and not (direct and (not operator.direct or (side and own > ADDITIVE)))
+            and (not direct or _is_direct(operator, side, response))
         ]
         weights = [1 if side else 3 for _, side in choices]
         operator, side = self.rng.choices(choices, weights)[0]
