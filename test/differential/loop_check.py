@@ -11,6 +11,8 @@ from psql import Result, SqlError
 
 # The right answer has too many rows, or takes too long.
 _TOO_LARGE = ("54000", "57014")
+# What ds_algebra says if it cannot read its own text.
+_UNREADABLE = "cannot express this query"
 _BEYOND_SQL = frozenset({"monotone", "extreme", "labels"})
 
 
@@ -49,7 +51,7 @@ class LoopChecker:
             self.query("ROLLBACK;")
         except SqlError as error:
             self.checker.recover(error)
-            if error.sqlstate != FEATURE_NOT_SUPPORTED or not _may_refuse(case, route):
+            if not _may_refuse(case, route, error):
                 return Failure(f"error {error.sqlstate}", str(error))
             self.traits.add(f"refused: {route}")
             return None
@@ -79,9 +81,11 @@ class LoopChecker:
         return Failure("wrong count", f"{run['rows']} should be {len(expected.rows)}")
 
 
-def _may_refuse(case: LoopCase, route: str) -> bool:
+def _may_refuse(case: LoopCase, route: str, error: SqlError) -> bool:
     """Tell whether the other notation may have no way to say it."""
     program = case.program
+    if error.sqlstate != FEATURE_NOT_SUPPORTED or _UNREADABLE in str(error):
+        return False
     if program.notation == "SQL":
         return route == "algebra"
     return route == "twin" and (
