@@ -123,6 +123,15 @@ FROM (SELECT format('%s(%s)', name, argument)
      loops('agg', format('γ m; %s (t)', call))
 GROUP BY loops ORDER BY loops;
 
+--
+-- Loops.
+--
+SELECT loops('loop|shelf', 'recursive r = π id -> at t ∪ π i4 (r ⋈ at = id t); r');
+SELECT loops('loop|shelf', 'recursive r = π 777 -> at {()} ∪ π i4 (r ⋈ at = id t); r');
+SET work_mem = '64kB';
+SELECT loops('loop|shelf', 'recursive r = π 1 -> n {()} ∪ π x + 1 (r ⋈ n = x hot); r');
+RESET work_mem;
+
 -- Every kernel has been seen to run, but for the one that test/t/buffers.pl demands.
 SELECT kernel FROM kernels('few') WHERE kernel <> 'BUFFER_GUESS' EXCEPT TABLE demanded;
 

@@ -243,11 +243,11 @@ bindable_part(Binder *binder, const Cycle *cycle, const Algebra *term)
 		return NULL;
 	part = memcpy(palloc(sizeof(Algebra)), term, sizeof(Algebra));
 	part->left = (Algebra *) bindable_part(binder, cycle, term->left);
+	if (term->kind == ALGEBRA_UNION && part->left)
+		return part->left;
 	part->right = (Algebra *) bindable_part(binder, cycle, term->right);
 	if (!part->left == !term->left && !part->right == !term->right &&
 		!needs_unbound(binder, cycle, term))
 		return part;
-	if (term->kind == ALGEBRA_UNION)
-		return part->left ? part->left : part->right;
-	return shaping_operand(part);
+	return term->kind == ALGEBRA_UNION ? part->right : shaping_operand(part);
 }

@@ -327,7 +327,6 @@ solve_equations(Binder *binder, const List *members, List *definitions)
 	}
 	loop = list_length(equations) == 1 ? solve_alone(linitial(equations), kind)
 									   : solve_together(binder, equations, kind);
-	loop->spelling = "recursive";
 	foreach(lc, equations)
 	{
 		const Equation *equation = lfirst(lc);

@@ -253,7 +253,6 @@ bind_iteration(Binder *binder, const Cycle *cycle, View *member)
 	as_working(working)->is_set = loop.is_set;
 	member->bound.rel = copy_location(
 		make_loop(list_make2(start, step), working->columns, loop, working->name), working);
-	member->bound.rel->spelling = "iterate";
 }
 
 void

@@ -11,6 +11,7 @@
 #include "deparse/print.h"
 #include "rel/equality.h"
 #include "rel/keys.h"
+#include "rel/recursion.h"
 
 /* --------------------------------------------------------- unary operators */
 
@@ -133,16 +134,22 @@ note_counting(Author *author, Rel *rel)
 	note_removal(author, rel);
 }
 
+/* In a recursion, a union's names are at first those of a side that does without it. */
+static int
+leading_input(const Rel *rel)
+{
+	return rel->kind == REL_UNION && rows_regardless(left_input(rel)) == NULL &&
+		   rows_regardless(right_input(rel)) != NULL;
+}
+
 static Phrase
 set_operator_phrase(Author *author, Rel *rel, Sign sign)
 {
 	bool removes = author->bags && !as_set_op(rel)->all;
-	Phrase left =
-		exactly(author, phrase_of(author, left_input(rel)), wished_names(author, rel));
-
-	/* A recursion has the names of the side that can be read without it. */
-	Phrase right = exactly(author, phrase_of(author, right_input(rel)),
-						   rel_varies(left_input(rel)) ? wished_names(author, rel) : NIL);
+	int first = leading_input(rel);
+	Phrase left = exactly(author, phrase_of(author, rel_input(rel, first)),
+						  wished_names(author, rel));
+	Phrase right = exactly(author, phrase_of(author, rel_input(rel, 1 - first)), NIL);
 
 	if (as_set_op(rel)->all)
 		note_counting(author, rel);

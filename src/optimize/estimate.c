@@ -186,11 +186,10 @@ output_domain(const Rel *rel, const Estimate *estimate, const Expr *output)
 static Domain
 working_domain(const Rel *rel, const Estimate *estimate, int position)
 {
-	Rel *start = as_working(rel)->start;
-	double nvalues = values_left(domain_of(start, position));
+	double nvalues = as_working(rel)->start_values[position];
 	Domain domain = computed_domain(estimate->rows);
 
-	if (nvalues < estimate_rows(start))
+	if (nvalues < as_working(rel)->start_rows)
 		domain.keys = domain.values = nvalues;
 	return domain;
 }
@@ -210,7 +209,7 @@ derive_domain(Rel *rel, const Estimate *estimate, int position)
 	if (rel->kind == REL_UNION || rel->kind == REL_LOOP)
 		return unite_domains(*domain_of(left_input(rel), position),
 							 *domain_of(right_input(rel), position));
-	if (rel->kind == REL_WORKING && as_working(rel)->start)
+	if (rel->kind == REL_WORKING && as_working(rel)->start_values)
 		return working_domain(rel, estimate, position);
 	if (rel->kind == REL_NATIVE && position < list_length(input_columns(rel)))
 		domain = input_domain(rel, position);
@@ -345,7 +344,7 @@ estimate_limit(const Rel *rel, const List *keys, const Expr *bound)
 static double
 estimate_working(const RelWorking *working)
 {
-	double rows = working->start ? estimate_rows(working->start) : 1;
+	double rows = Max(working->start_rows, 1);
 
 	return working->age == AGE_NEW ? rows : rows * ASSUMED_ITERATIONS;
 }

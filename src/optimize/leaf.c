@@ -20,6 +20,7 @@
 
 #include "compat.h"
 #include "machine/settings.h"
+#include "optimize/estimate.h"
 #include "optimize/planner.h"
 #include "rel/native.h"
 #include "rel/recursion.h"
@@ -229,13 +230,21 @@ wanted_attributes(const Rel *table, const Demand *demand)
 	return list_delete_int(positions, list_length(table->columns) - 1);
 }
 
+/* They cannot ask for it later, when the start may be in another tree. */
 static void
 tell_workings_the_start(const Rel *loop)
 {
+	Rel *start = left_input(loop);
+	double *values = palloc(sizeof(double) * list_length(start->columns));
 	ListCell *lc;
 
+	for (int i = 0; i < list_length(start->columns); i++)
+		values[i] = values_left(domain_of(start, i));
 	foreach(lc, workings_of(right_input(loop)))
-		as_working((Rel *) lfirst(lc))->start = left_input(loop);
+	{
+		as_working((Rel *) lfirst(lc))->start_rows = estimate_rows(start);
+		as_working((Rel *) lfirst(lc))->start_values = values;
+	}
 }
 
 /*
@@ -249,9 +258,6 @@ plan_leaves(const Planner *planner, Rel *root)
 	ListCell *lc;
 
 	foreach(lc, demands->dag->visits)
-		if (((Visit *) lfirst(lc))->rel->kind == REL_LOOP)
-			tell_workings_the_start(((Visit *) lfirst(lc))->rel);
-	foreach(lc, demands->dag->visits)
 	{
 		Rel *rel = ((Visit *) lfirst(lc))->rel;
 
@@ -260,5 +266,7 @@ plan_leaves(const Planner *planner, Rel *root)
 			table_leaf(rel, wanted_attributes(rel, demand_on(demands, rel)));
 		else if (rel->kind == REL_NATIVE)
 			plan_native(rel, demand_on(demands, rel)->columns);
+		else if (rel->kind == REL_LOOP)
+			tell_workings_the_start(rel);
 	}
 }

@@ -10,6 +10,7 @@
 
 #include "miscadmin.h"
 
+#include "rel/keys.h"
 #include "rel/recursion.h"
 
 #define NO_ORIGIN (-1)
@@ -92,7 +93,6 @@ rel_response(const Rel *rel, int input)
 		case REL_INTERSECT:
 			return RESPONSE_MONOTONE;
 		case REL_DIFFERENCE:
-			return input == 0 && !as_set_op(rel)->all ? RESPONSE_MONOTONE : RESPONSE_ANY;
 		case REL_DIVIDE:
 			return input == 0 ? RESPONSE_MONOTONE : RESPONSE_ANY;
 		case REL_GROUP:
@@ -127,6 +127,14 @@ find_obstacle(Rel *step, Response needed)
 				return rel;
 	}
 	return NULL;
+}
+
+/* Is it monotone, but may a row of it be due to several of its left input together? */
+static bool
+needs_all_rows(const Rel *rel)
+{
+	return rel->kind == REL_DIVIDE || (rel->kind == REL_DIFFERENCE && as_set_op(rel)->all &&
+									   !rel_is_set(left_input(rel)));
 }
 
 /* --------------------------------------------------------------- the start */
@@ -195,12 +203,12 @@ gain_by_input(const Derivation *derivation, const Rel *rel, int input)
 {
 	Rel *gain;
 
-	if (rel->kind == REL_DIVIDE)
+	if (needs_all_rows(rel))
 		return copy_at_age(derivation, rel, AGE_ALL, -1);
 	if (rel->kind == REL_UNION || rel->kind == REL_DISTINCT)
 		return version_of(derivation, rel_input(rel, input), AGE_NEW);
 	gain = copy_at_age(derivation, rel, AGE_ALL, input);
-	if (rel->kind == REL_INTERSECT)
+	if (is_set_operator(rel))
 		as_set_op(gain)->all = false;
 	return with_union_lifted(gain);
 }
@@ -319,8 +327,10 @@ is_distributive(Rel *step, bool is_set)
 	{
 		const Rel *rel = ((Visit *) lfirst(lc))->rel;
 
-		if (list_length(rel->inputs) == 2 && rel->kind != REL_UNION && rel_varies(rel) &&
-			rel_varies(left_input(rel)) && rel_varies(right_input(rel)))
+		if (!rel_varies(rel) || list_length(rel->inputs) < 2 || rel->kind == REL_UNION)
+			continue;
+		if (needs_all_rows(rel) ||
+			(rel_varies(left_input(rel)) && rel_varies(right_input(rel))))
 			return false;
 	}
 	return true;

@@ -97,7 +97,10 @@ typedef struct RelWorking
 	Age age;
 	bool is_set;
 	int nvalues; /* of a set: so many last columns are not needed to tell rows apart */
-	Rel *start;	 /* the loop's, for estimates; NULL until those are wanted */
+
+	/* Estimates of the loop's start: its rows, and each column's values or NULL. */
+	double start_rows;
+	const double *start_values;
 } RelWorking;
 
 /*

@@ -102,12 +102,23 @@ extremes_text(const Stream *loop)
 	return join_words(texts, " or ");
 }
 
+/* A constant needs no cast there. */
+static char *
+times_text(const Expr *count)
+{
+	const Const *value = (const Const *) count;
+
+	if (IsA(count, Const) && !value->constisnull)
+		return count_text(DatumGetInt64(value->constvalue), "time");
+	return psprintf("%s times", scalar_text(count, NIL));
+}
+
 char *
 ending_text(const Stream *loop)
 {
 	if (loop->loop->kind == LOOP_REPEAT)
-		return psprintf("repeat %s times, and keep the last rows",
-						scalar_text(linitial(loop->exprs), NIL));
+		return psprintf("repeat %s, and keep the last rows",
+						times_text(linitial(loop->exprs)));
 	if (loop->loop->kind == LOOP_BAG)
 		return pstrdup("repeat until there is no row");
 	if (loop->loop->extremes == NIL)

@@ -89,6 +89,9 @@ my %endless = (
 	'a product that is kept' => 'r × s',
 	'one key' => 'r ▷ a * 0 = s.b * 0 ∧ a + s.b < 0 s',
 	'a later round' => 'σ slow(n::int) γ c; count(*) → n (r ⋈ s)',
+	'a recursion' => 'recursive t = π a::int8 r ∪ π a + 200000 t; γ count(*) (t)',
+	'a recursion of one row' => 'bag { recursive t = {()} ∪ t; γ count(*) (t) }',
+	'an iteration' => 'iterate t = r then t ⋉ t.a = u.b ρ u t times 1000000000000; t',
 	'a ranker' => 'SELECT r.a, s.b FROM r, s ORDER BY r.a + s.b LIMIT 1',
 	'a native plan' => 'SELECT m, count(*) FROM (SELECT max(a) OVER (ROWS slow(9999)::int PRECEDING) m'
 	  . ' FROM r JOIN s USING (b)) t GROUP BY m');

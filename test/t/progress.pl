@@ -45,4 +45,13 @@ for my $settings ('max_parallel_workers_per_gather = 0',
 	is_deeply(\@steps, [ sort { $a <=> $b } @steps ], "$settings: never backwards");
 }
 
+my (undef, $answer, $messages) = $node->psql(
+	'postgres', "SET dsquery.progress_interval = '20ms';
+	SELECT * FROM ds_eval('iterate t = π 0 → n {()} then π n + 500 σ slow(n) t times 30; t')");
+my @iterations = $messages =~ /NOTICE: .*loop, iteration (\d+)/g;
+
+is($answer, 15_000, 'a loop: answer');
+cmp_ok(scalar @iterations, '>', 2, 'a loop: notices give the iteration');
+is_deeply(\@iterations, [ sort { $a <=> $b } @iterations ], 'a loop: never backwards');
+
 done_testing();

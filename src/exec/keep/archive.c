@@ -47,7 +47,10 @@ struct Archive
 	Reduction check;
 	Ledger *checker;
 	Sink cleared;
-	Sink *news; /* while it settles; or NULL */
+
+	/* While it settles.  Either may be NULL. */
+	Sink *news;
+	Sink *acquitted; /* takes the suspects that are news */
 };
 
 static uint64 *
@@ -159,7 +162,7 @@ check_part(Reduction *reduction, const Part *part, bool may_refuse)
 	ledger_report(archive->checker, NULL);
 	if (!enter_lane(archive, part, LANE_SUSPECTS, may_refuse))
 		return false;
-	ledger_report(archive->checker, &archive->cleared);
+	ledger_report(archive->checker, archive->acquitted);
 	return true;
 }
 
@@ -256,11 +259,15 @@ archive_sink(Archive *archive)
 	return &archive->sink;
 }
 
-/* Suspects from earlier in the iteration are in no filter, and may equal any news. */
+/*
+ * Suspects from earlier in the iteration are in no filter, and may equal any news.  Those
+ * that stay in the ledger are not shelved, lest a key pile up there with each new value.
+ */
 void
 archive_settle(Archive *archive, Sink *sink)
 {
 	archive->news = sink;
+	archive->acquitted = archive->suspects ? &archive->cleared : sink;
 	if (archive->suspects)
 		empty_ledger(archive);
 	else
