@@ -538,18 +538,19 @@ bind_datalog_rule(Binder *binder, const Algebra *rule)
 {
 	Calculus calculus = {binder};
 	List *numbers;
-	Table body = satisfy(&calculus, resolve_rule(&calculus, rule, &numbers), no_context);
+	Table body =
+		satisfy(&calculus, resolve_rule(&calculus, rule, &numbers), no_context);
 	Rel *head = make_project(relation_of(body), NIL, NIL);
 	ListCell *lc, *number;
 
 	forboth(lc, rule->head, number, numbers)
 	{
 		const Argument *argument = lfirst(lc);
-		Expr *value = argument->constant
-						  ? bind_constant(binder, argument->constant, TEXTOID)
-						  : (Expr *) column_var(only_input(head)->columns,
-												position_in(body.variables,
-															lfirst_int(number)));
+		Expr *value =
+			argument->constant
+				? bind_constant(binder, argument->constant, TEXTOID)
+				: (Expr *) column_var(only_input(head)->columns,
+									  position_in(body.variables, lfirst_int(number)));
 		const char *name = argument->constant
 							   ? psprintf("column%d", foreach_current_index(lc) + 1)
 							   : variable_at(&calculus, lfirst_int(number))->name->text;

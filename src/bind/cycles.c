@@ -119,7 +119,8 @@ check_cycle(Binder *binder, const Cycle *cycle)
 			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 					errmsg("loops cannot be nested"),
 					errdetail("\"%s\" iterates, and it and \"%s\" use each other.",
-							  own->name->text, (own->name == first ? last : first)->text),
+							  own->name->text,
+							  (own->name == first ? last : first)->text),
 					binder_errposition(binder, own->name->location));
 	}
 }
@@ -135,8 +136,8 @@ add_cycle(Binder *binder, List *places)
 	foreach(lc, places)
 	{
 		View *view = list_nth(binder->views, lfirst_int(lc));
-		List **list =
-			view->definition->kind == STATEMENT_PLAIN ? &cycle->helpers : &cycle->members;
+		List **list = view->definition->kind == STATEMENT_PLAIN ? &cycle->helpers
+																: &cycle->members;
 
 		*list = lappend(*list, view);
 	}

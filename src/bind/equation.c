@@ -77,8 +77,8 @@ extreme_at(const Aggref *written, const List *columns, int position)
 {
 	Aggref *call = copyObjectImpl(written);
 
-	call->args =
-		list_make1(makeTargetEntry((Expr *) column_var(columns, position), 1, NULL, false));
+	call->args = list_make1(
+		makeTargetEntry((Expr *) column_var(columns, position), 1, NULL, false));
 	call->aggdistinct = NIL;
 	call->aggfilter = NULL;
 	return call;
@@ -108,15 +108,15 @@ take_extremes(Binder *binder, Equation *equation, const Rel *group)
 		value = convert_to(value, column_at(columns, list_length(targets)));
 		if (call->aggfilter)
 			value = make_case(call->aggfilter, value, NULL);
-		equation->extremes =
-			lappend(equation->extremes, extreme_at(call, columns, list_length(targets)));
+		equation->extremes = lappend(equation->extremes,
+									 extreme_at(call, columns, list_length(targets)));
 		targets = lappend(targets, value);
 	}
 	equation->rows = make_project(only_input(group), targets, columns);
 	if (as_group(group)->groups == NIL)
-		equation->rows =
-			make_set_op(REL_UNION, false, equation->rows,
-						make_project(one_empty_row(), null_values(columns), columns), columns);
+		equation->rows = make_set_op(
+			REL_UNION, false, equation->rows,
+			make_project(one_empty_row(), null_values(columns), columns), columns);
 }
 
 static Equation *
@@ -137,15 +137,16 @@ refuse_obstacle(Binder *binder, const Rel *rel, bool is_monotone)
 {
 	if (rel->kind == REL_GROUP && as_group(rel)->aggregates != NIL)
 		refuse_aggregate(binder, rel, linitial(as_group(rel)->aggregates));
-	ereport(ERROR, errcode(ERRCODE_INVALID_RECURSION),
-			rel->spelling ? errmsg("cannot recur through \"%s\"", rel->spelling)
-						  : errmsg("cannot recur through the %s", rel_noun(rel)),
-			is_monotone
-				? errdetail("On bags, each row must add its own rows to the result.")
-				: errdetail("More rows of the recursion could take rows from its result."),
-			is_monotone ? errhint("Put a delta around the whole definition.")
-						: errhint("Apply it after the recursion, or use \"iterate\"."),
-			binder_errposition(binder, rel->location));
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_RECURSION),
+		rel->spelling ? errmsg("cannot recur through \"%s\"", rel->spelling)
+					  : errmsg("cannot recur through the %s", rel_noun(rel)),
+		is_monotone
+			? errdetail("On bags, each row must add its own rows to the result.")
+			: errdetail("More rows of the recursion could take rows from its result."),
+		is_monotone ? errhint("Put a delta around the whole definition.")
+					: errhint("Apply it after the recursion, or use \"iterate\"."),
+		binder_errposition(binder, rel->location));
 }
 
 static void
@@ -159,7 +160,8 @@ check_equation(Binder *binder, const Equation *equation, bool is_set)
 	if (!is_set && (obstacle = find_obstacle(equation->rows, RESPONSE_ADDITIVE)))
 		refuse_obstacle(binder, obstacle, true);
 	foreach(lc, is_set ? equation->columns : NIL)
-		require_equality(binder, lfirst(lc), equation->member->definition->name->location);
+		require_equality(binder, lfirst(lc),
+						 equation->member->definition->name->location);
 }
 
 /* ------------------------------------------------------- the wide relation */
@@ -198,8 +200,8 @@ assign_slot(Wide *wide, Equation *equation)
 	wide->columns = lappend(wide->columns, column);
 	if (position >= nkeys)
 		wide->extremes = lappend(
-			wide->extremes,
-			extreme_at(list_nth(equation->extremes, position - nkeys), wide->columns, slot));
+			wide->extremes, extreme_at(list_nth(equation->extremes, position - nkeys),
+									   wide->columns, slot));
 }
 
 static Wide
@@ -215,7 +217,8 @@ assign_slots(const List *equations)
 			Equation *equation = lfirst(lc);
 			int nlater = pass == 0 ? list_length(equation->extremes) : 0;
 
-			while (list_length(equation->slots) + nlater < list_length(equation->columns))
+			while (list_length(equation->slots) + nlater <
+				   list_length(equation->columns))
 				assign_slot(&wide, equation);
 		}
 	}
@@ -246,7 +249,8 @@ widened(const Equation *equation, int number, List *columns)
 static Rel *
 narrowed(const Equation *equation, int number, Rel *wide)
 {
-	Expr *is_own = make_equality((Expr *) column_var(wide->columns, 0), make_tag(number));
+	Expr *is_own =
+		make_equality((Expr *) column_var(wide->columns, 0), make_tag(number));
 	Rel *rel = make_project(make_select(wide, is_own),
 							vars_at(wide->columns, equation->slots), equation->columns);
 
@@ -261,7 +265,8 @@ solve_together(Binder *binder, const List *equations, RelLoop loop)
 	Wide wide = assign_slots(equations);
 	Rel *first = ((Equation *) linitial(equations))->member->bound.rel;
 	char *name = psprintf("%s_etc", first->name);
-	Rel *working = copy_location(make_working(wide.columns, *as_working(first), name), first);
+	Rel *working =
+		copy_location(make_working(wide.columns, *as_working(first), name), first);
 	Rel *all = NULL;
 	ListCell *lc;
 
@@ -271,8 +276,10 @@ solve_together(Binder *binder, const List *equations, RelLoop loop)
 		const Equation *equation = lfirst(lc);
 		Rel *rows = widened(equation, foreach_current_index(lc), wide.columns);
 
-		*equation->member->bound.rel = *narrowed(equation, foreach_current_index(lc), working);
-		all = all ? make_set_op(REL_UNION, !loop.is_set, all, rows, wide.columns) : rows;
+		*equation->member->bound.rel =
+			*narrowed(equation, foreach_current_index(lc), working);
+		all =
+			all ? make_set_op(REL_UNION, !loop.is_set, all, rows, wide.columns) : rows;
 	}
 	loop.extremes = wide.extremes;
 	return copy_location(make_loop(list_make1(all), wide.columns, loop, name), working);
@@ -321,7 +328,8 @@ solve_equations(Binder *binder, const List *members, List *definitions)
 
 	forboth(lc, members, definition, definitions)
 	{
-		equations = lappend(equations, make_equation(binder, lfirst(lc), lfirst(definition)));
+		equations =
+			lappend(equations, make_equation(binder, lfirst(lc), lfirst(definition)));
 		check_equation(binder, llast(equations), is_set);
 		as_working(((View *) lfirst(lc))->bound.rel)->is_set = is_set;
 	}

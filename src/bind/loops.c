@@ -58,8 +58,8 @@ try_seed(Binder *binder, const Cycle *cycle, View *view)
 
 	if (view->bound.rel || !bindable_part(binder, cycle, view->definition->term))
 		return false;
-	seed = bind_algebra(binder,
-						bindable_part(binder, cycle, parse_again(view->definition)->term));
+	seed = bind_algebra(
+		binder, bindable_part(binder, cycle, parse_again(view->definition)->term));
 	if (view->definition->kind == STATEMENT_PLAIN)
 		set_view(view, seed);
 	else
@@ -152,13 +152,14 @@ wider_column(Binder *binder, const View *member, Column *old, Column *made)
 	Column *common = common_column(binder, list_make2(old, made), name->location);
 
 	if (common == NULL)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("column \"%s\" of \"%s\" starts with type %s, but a step gives it "
-					   "type %s",
-					   old->name, name->text, format_type_be(old->type),
-					   format_type_be(made->type)),
-				errhint("Cast one of them in a projection."),
-				binder_errposition(binder, name->location));
+		ereport(
+			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("column \"%s\" of \"%s\" starts with type %s, but a step gives it "
+				   "type %s",
+				   old->name, name->text, format_type_be(old->type),
+				   format_type_be(made->type)),
+			errhint("Cast one of them in a projection."),
+			binder_errposition(binder, name->location));
 	return common;
 }
 
@@ -166,8 +167,8 @@ wider_column(Binder *binder, const View *member, Column *old, Column *made)
 static bool
 widen(Binder *binder, View *member, const Operand *made)
 {
-	bool is_exact =
-		member->definition->kind == STATEMENT_RECURSIVE && outermost_grouping(made->rel);
+	bool is_exact = member->definition->kind == STATEMENT_RECURSIVE &&
+					outermost_grouping(made->rel);
 	List *old = member->bound.rel->columns;
 	List *columns = NIL;
 
@@ -176,10 +177,10 @@ widen(Binder *binder, View *member, const Operand *made)
 	{
 		Column *own = column_at(made->rel->columns, i);
 
-		columns = lappend(columns,
-						  is_exact ? make_column(column_at(old, i)->name, own->type,
-												 own->typmod, own->collation)
-								   : wider_column(binder, member, column_at(old, i), own));
+		columns = lappend(
+			columns, is_exact ? make_column(column_at(old, i)->name, own->type,
+											own->typmod, own->collation)
+							  : wider_column(binder, member, column_at(old, i), own));
 	}
 	if (equal(all_vars(columns), all_vars(old)))
 		return false;
@@ -187,7 +188,7 @@ widen(Binder *binder, View *member, const Operand *made)
 	return true;
 }
 
-/* Returns what each member is in terms of the stand-ins, or NIL if those have changed. */
+/* Returns each member in terms of the stand-ins, or NIL if those have changed. */
 static List *
 bind_pass(Binder *binder, const Cycle *cycle)
 {
@@ -252,7 +253,8 @@ bind_iteration(Binder *binder, const Cycle *cycle, View *member)
 	loop.is_set = make_distinct(start) == start && make_distinct(step) == step;
 	as_working(working)->is_set = loop.is_set;
 	member->bound.rel = copy_location(
-		make_loop(list_make2(start, step), working->columns, loop, working->name), working);
+		make_loop(list_make2(start, step), working->columns, loop, working->name),
+		working);
 }
 
 void

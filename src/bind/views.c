@@ -94,8 +94,9 @@ bind_view(Binder *binder, View *view, int location)
 	if (view->binding)
 		refuse_circle(binder, view, location);
 	view->binding = true;
-	set_view(view, bind_algebra(binder, view->cycle ? parse_again(view->definition)->term
-													: view->definition->term));
+	set_view(view,
+			 bind_algebra(binder, view->cycle ? parse_again(view->definition)->term
+											  : view->definition->term));
 	return view->bound;
 }
 

@@ -18,8 +18,8 @@ name_phrase(const Rel *loop, char *name, Rel *rel)
 	ListCell *lc;
 
 	foreach(lc, bare_names(loop->columns))
-		phrase.captions =
-			lappend(phrase.captions, make_caption(lfirst(lc), list_make1(makeString(name))));
+		phrase.captions = lappend(
+			phrase.captions, make_caption(lfirst(lc), list_make1(makeString(name))));
 	return phrase;
 }
 
@@ -59,7 +59,8 @@ recursion_text(Author *author, const Rel *loop, const char *name)
 	if (!is_equation_loop(loop))
 		refuse_in_algebra("a recursive term that takes an iteration's rows together");
 	definition = part_phrase(author, loop, 0);
-	if (author->bags && as_loop(loop)->is_set && make_distinct(only_input(loop)) != only_input(loop))
+	if (author->bags && as_loop(loop)->is_set &&
+		make_distinct(only_input(loop)) != only_input(loop))
 		definition = prefixed(author, SIGN_DISTINCT, NULL, definition);
 	return psprintf("recursive %s = %s", name, definition.text);
 }

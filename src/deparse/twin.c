@@ -379,7 +379,7 @@ build_join(Builder *builder, const Rel *rel)
 
 /* ------------------------------------------------------------------- loops */
 
-/* Where SQL forbids the query's own name, it allows that of one which only copies it. */
+/* Where SQL forbids the query's own name, it allows that of a mere copy of it. */
 static void
 copy_working_rows(Builder *builder, const Rel *loop)
 {
@@ -514,7 +514,8 @@ build(Builder *builder, Rel *rel, const char *alias)
 		return build_guarded(builder, rel, alias);
 	if (builder->shared[visit->index] == NULL)
 		builder->shared[visit->index] = define_with_query(builder, rel);
-	return select_named(builder, builder->shared[visit->index]->alias, rel->columns, alias);
+	return select_named(builder, builder->shared[visit->index]->alias, rel->columns,
+						alias);
 }
 
 static Rel *
@@ -531,8 +532,8 @@ tree_of(const BoundQuery *query)
 char *
 twin_sql(const BoundQuery *query)
 {
-	Rel *root = verified(place_distinct(lower_to_sql(with_sql_loops(tree_of(query)))), query->columns,
-						 "lowering to SQL");
+	Rel *root = verified(place_distinct(lower_to_sql(with_sql_loops(tree_of(query)))),
+						 query->columns, "lowering to SQL");
 	Dag *dag = make_dag(root);
 	Builder builder = {.dag = dag, .shared = dag_notes(dag, FromItem *)};
 	int level;

@@ -29,8 +29,8 @@ static Expr *
 apply_operator(const char *name, void *left, void *right)
 {
 	return make_op(make_parsestate(NULL),
-				   list_make2(makeString("pg_catalog"), makeString(pstrdup(name))), left,
-				   right, NULL, -1);
+				   list_make2(makeString("pg_catalog"), makeString(pstrdup(name))),
+				   left, right, NULL, -1);
 }
 
 /* The values, as a row of the iteration with that number. */
@@ -38,7 +38,8 @@ static Rel *
 numbered(Rel *input, void *number, List *values, List *columns)
 {
 	return make_project(
-		input, list_concat(list_make2(number, makeBoolConst(true, false)), values), columns);
+		input, list_concat(list_make2(number, makeBoolConst(true, false)), values),
+		columns);
 }
 
 static Rel *
@@ -47,7 +48,8 @@ marker(Rel *input, void *number, List *columns)
 	List *nulls = null_values(list_copy_tail(columns, 2));
 
 	return make_project(
-		input, list_concat(list_make2(number, makeBoolConst(false, false)), nulls), columns);
+		input, list_concat(list_make2(number, makeBoolConst(false, false)), nulls),
+		columns);
 }
 
 /* The rows, or else the marker, of the iterations whose number passes the test. */
@@ -55,9 +57,10 @@ static Rel *
 choose(Rel *all, bool rows, const char *comparison, const Rel *loop)
 {
 	Expr *is_row = (Expr *) column_var(all->columns, 1);
-	Expr *test = apply_operator(comparison, column_var(all->columns, 0), as_loop(loop)->count);
-	Rel *chosen =
-		make_select(all, make_andclause(list_make2(rows ? is_row : make_notclause(is_row), test)));
+	Expr *test =
+		apply_operator(comparison, column_var(all->columns, 0), as_loop(loop)->count);
+	Rel *chosen = make_select(
+		all, make_andclause(list_make2(rows ? is_row : make_notclause(is_row), test)));
 
 	return keep_columns(chosen, rows ? position_range(2, list_length(loop->columns))
 									 : list_make1_int(0));
@@ -70,10 +73,10 @@ choose(Rel *all, bool rows, const char *comparison, const Rel *loop)
 static Rel *
 count_iterations(Rel *loop)
 {
-	List *columns = columns_named_apart(list_concat(
-		list_make2(make_column("iteration", INT8OID, -1, InvalidOid),
-				   make_column("is_row", BOOLOID, -1, InvalidOid)),
-		loop->columns));
+	List *columns = columns_named_apart(
+		list_concat(list_make2(make_column("iteration", INT8OID, -1, InvalidOid),
+							   make_column("is_row", BOOLOID, -1, InvalidOid)),
+					loop->columns));
 	Rel *working = make_working(columns, (RelWorking){AGE_NEW}, loop->name);
 	Rel *last = choose(working, false, "<", loop);
 	Expr *next = apply_operator("+", column_var(last->columns, 0), make_bigint(1));
@@ -88,13 +91,14 @@ count_iterations(Rel *loop)
 		rows->columns = loop->columns;
 		*(Rel *) lfirst(lc) = *rows;
 	}
-	start = make_set_op(REL_UNION, true,
-						numbered(start, make_bigint(0), all_vars(start->columns), columns),
-						marker(make_values(NIL, list_make1(NIL)), make_bigint(0), columns),
-						columns);
-	step = make_set_op(REL_UNION, true,
-					   numbered(step, next, list_copy_tail(all_vars(step->columns), 1), columns),
-					   marker(last, next, columns), columns);
+	start = make_set_op(
+		REL_UNION, true,
+		numbered(start, make_bigint(0), all_vars(start->columns), columns),
+		marker(make_values(NIL, list_make1(NIL)), make_bigint(0), columns), columns);
+	step = make_set_op(
+		REL_UNION, true,
+		numbered(step, next, list_copy_tail(all_vars(step->columns), 1), columns),
+		marker(last, next, columns), columns);
 	return make_loop(list_make2(start, step), columns, (RelLoop){LOOP_BAG}, loop->name);
 }
 
@@ -103,7 +107,8 @@ count_iterations(Rel *loop)
 static bool
 takes_modifier(Oid type)
 {
-	return OidIsValid(GetSysCacheOid1(TYPEOID, Anum_pg_type_typmodin, ObjectIdGetDatum(type)));
+	return OidIsValid(
+		GetSysCacheOid1(TYPEOID, Anum_pg_type_typmodin, ObjectIdGetDatum(type)));
 }
 
 /* SQL will not widen the start's varchar(10) to the varchar that the step makes. */
@@ -119,8 +124,8 @@ without_modifiers(Rel *loop)
 		const Column *column = lfirst(each);
 
 		if (column->typmod < 0 && takes_modifier(column->type))
-			lfirst(lc) = makeRelabelType(lfirst(lc), column->type, -1, column->collation,
-										 COERCE_EXPLICIT_CAST);
+			lfirst(lc) = makeRelabelType(lfirst(lc), column->type, -1,
+										 column->collation, COERCE_EXPLICIT_CAST);
 	}
 	if (!are_all_vars(targets))
 		set_input(loop, 0, make_project(start, targets, loop->columns));

@@ -383,7 +383,8 @@ print_with(Place place, const List *with)
 	{
 		FromItem *query = lfirst(lc);
 
-		appendStringInfo(place.text, "%s %s AS ", foreach_current_index(lc) ? "," : word,
+		appendStringInfo(place.text, "%s %s AS ",
+						 foreach_current_index(lc) ? "," : word,
 						 quote_identifier(query->alias));
 		print_subquery(place, query->subquery, query->columns, false);
 	}

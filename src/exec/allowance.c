@@ -50,8 +50,8 @@ stream_pages(const Stream *stream, const StreamSource *source)
 }
 
 /*
- * Only the leader has the plan that a loop would run in each iteration.  And only in one
- * process do a loop's rows reach a limit in the order of their iterations.
+ * Only the leader has the plan that a loop would run in each iteration.  And only in
+ * one process do a loop's rows reach a limit in the order of their iterations.
  */
 static bool
 has_serial_loop(const Program *program)

@@ -35,7 +35,7 @@ struct Circuit
 	Process *process;
 	List *wires;
 	List *stages;
-	List *dams; /* of Wire */
+	List *dams;	 /* of Wire */
 	int64 nrows; /* that have passed its wires */
 
 	/* NULL unless a working stream has old rows.  The rows before the fresh ones. */
@@ -84,7 +84,7 @@ wire_reducer(Circuit *circuit, Wire **wires, Wire *wire)
 		if (!mapper->input->varies)
 			continue;
 		add_outlet(&wires[mapper->input->id]->junction,
-				make_mapper(mapper, stage_inlet(wire->stage, mapper->label)));
+				   make_mapper(mapper, stage_inlet(wire->stage, mapper->label)));
 		if (stock->accumulates && stock->label == mapper->label)
 			wires[stream_origin(mapper->input)->id]->accumulates = true;
 	}
@@ -103,7 +103,8 @@ wire_stream(Circuit *circuit, Wire **wires, Wire *wire)
 			add_outlet(input, make_filter_sink(stream->columns, stream->exprs, output));
 			break;
 		case STREAM_PROJECT:
-			add_outlet(input, make_projector(stream->input->columns, stream->exprs, output));
+			add_outlet(input,
+					   make_projector(stream->input->columns, stream->exprs, output));
 			break;
 		case STREAM_NATIVE:
 			wire->input = make_pile(circuit->process, stream->input->columns);
@@ -159,8 +160,8 @@ make_circuit(Process *process, const Loop *loop, Sink *sink)
 		const Stream *stream = lfirst(lc);
 		Wire *wire = wires[stream->id] = palloc(sizeof(Wire));
 
-		*wire = (Wire){{{junction_put}, NIL, &process->counters.stream_rows[stream->id]},
-					   stream};
+		*wire = (Wire){
+			{{junction_put}, NIL, &process->counters.stream_rows[stream->id]}, stream};
 		circuit->wires = lappend(circuit->wires, wire);
 		wire_stream(circuit, wires, wire);
 	}

@@ -78,7 +78,8 @@ typedef struct Chute
 extern Sink *make_mapper(const Mapper *mapper, Sink *next);
 extern Sink *count_label(Reduction *reduction, int label, Sink *next);
 extern bool limits_loop(const Reducer *reducer);
-extern Chute open_chute(Reduction *reduction, int label, Shuffle *shuffle, bool combines);
+extern Chute open_chute(Reduction *reduction, int label, Shuffle *shuffle,
+						bool combines);
 extern void close_chute(Reduction *reduction, const Chute *chute);
 extern void map_label(Reduction *reduction, int label, List *sieves, bool is_held,
 					  Sink *sink);

@@ -415,8 +415,10 @@ forecast_loop(Forecaster *forecaster, const Stream *stream)
 		nmade += forecast_stream(forecaster, lfirst(lc), NIL);
 	forecaster->in_loop = false;
 	forecaster->cost.shared += fold_cost(traffic_of(stream->columns, nmade), 1, 0);
-	forecaster->cost.serial += nrepeats * (forecaster->cost.serial - forecaster->once.serial);
-	forecaster->cost.shared += nrepeats * (forecaster->cost.shared - forecaster->once.shared);
+	forecaster->cost.serial +=
+		nrepeats * (forecaster->cost.serial - forecaster->once.serial);
+	forecaster->cost.shared +=
+		nrepeats * (forecaster->cost.shared - forecaster->once.shared);
 }
 
 /* What a loop's body reads, and is the same in each iteration. */

@@ -134,7 +134,8 @@ evaluate_count(const Stream *stream)
 static int64
 fill_start(Looping *looping)
 {
-	Shuffle *start = open_loop_shuffle(looping, LOOP_START, looping->stream->columns, 0);
+	Shuffle *start =
+		open_loop_shuffle(looping, LOOP_START, looping->stream->columns, 0);
 	Part whole = shuffle_whole(start);
 	Sink *writer = open_writer(start, 0, NULL);
 	ListCell *lc;

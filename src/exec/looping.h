@@ -23,7 +23,7 @@ typedef struct Stock
 {
 	Reduction *reduction;
 
-	/* The label whose pairs all do, if the reducer's other label has none such; or -1. */
+	/* The label whose pairs all do, if the other label has none such; or -1. */
 	int label;
 	Shelf *shelf;	  /* of that label, or NULL */
 	bool accumulates; /* its mapper is given each of the loop's rows once */
@@ -80,9 +80,9 @@ typedef struct Looping
 	Shuffle *start;
 	Circuit *circuit;
 
-	Sink *made;		/* takes the rows that an iteration makes */
-	Sink router;	/* ... and in the end passes them to: */
-	Sink *detour;	/* their owners, if not NULL; else this process's intake */
+	Sink *made;		  /* takes the rows that an iteration makes */
+	Sink router;	  /* ... and in the end passes them to: */
+	Sink *detour;	  /* their owners, if not NULL; else this process's intake */
 	Archive *archive; /* only for a set */
 	Pile *fresh;	  /* the rows that the last iteration added here */
 	Pile *next;

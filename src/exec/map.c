@@ -128,7 +128,8 @@ limits_loop(const Reducer *reducer)
 {
 	const Mapper *mapper = sole_mapper(reducer, 0);
 
-	return mapper && stream_origin(mapper->input)->loop && label_takes_any_few(reducer, 0);
+	return mapper && stream_origin(mapper->input)->loop &&
+		   label_takes_any_few(reducer, 0);
 }
 
 /* How many of the label's pairs will do; PG_INT64_MAX for all. */
@@ -271,7 +272,8 @@ open_chute(Reduction *reduction, int label, Shuffle *shuffle, bool combines)
 	else if (list_length(reduction->lanes) > nlabels)
 	{
 		chute.states = open_writer(shuffle, nlabels + label, key);
-		chute.combiner = make_fold_combiner(reduction, label, chute.pairs, chute.states);
+		chute.combiner =
+			make_fold_combiner(reduction, label, chute.pairs, chute.states);
 	}
 	else if (reduction->make_combiner)
 		chute.combiner = reduction->make_combiner(reduction, chute.pairs);

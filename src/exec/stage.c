@@ -124,7 +124,8 @@ open_bench(const Stage *stage, double npairs)
 	Shuffle *shuffle =
 		stage->bench == BENCH_SHARED
 			? open_shuffle(process, spec, reduction->lanes, process->pool)
-			: make_local_shuffle(reduction->lanes, process->pool, spec.partition_bits, 0);
+			: make_local_shuffle(reduction->lanes, process->pool, spec.partition_bits,
+								 0);
 
 	shuffle->in_order = reducer_traits(reduction->reducer->kind).minds_order &&
 						stage->bench != BENCH_SHARED;
@@ -142,7 +143,8 @@ begin_stage(Stage *stage, bool together, int64 nfresh)
 	if (together)
 		stage->bench = BENCH_SHARED;
 	else
-		stage->bench = Max(nfresh, stage->npairs) < MUCH_WORK ? BENCH_SMALL : BENCH_LARGE;
+		stage->bench =
+			Max(nfresh, stage->npairs) < MUCH_WORK ? BENCH_SMALL : BENCH_LARGE;
 	stage->npairs = 0;
 	if (stage->shuffles[stage->bench] != NULL)
 		return;
@@ -162,8 +164,9 @@ open_inlet(Inlet *inlet)
 		return inlet->chute.entry;
 	old = MemoryContextSwitchTo(stage->chutes);
 	stage->reduction->multiplies = false;
-	inlet->chute = open_chute(stage->reduction, inlet->label,
-							  stage->shuffles[stage->bench], stage->bench != BENCH_SMALL);
+	inlet->chute =
+		open_chute(stage->reduction, inlet->label, stage->shuffles[stage->bench],
+				   stage->bench != BENCH_SMALL);
 	MemoryContextSwitchTo(old);
 	return inlet->chute.entry;
 }

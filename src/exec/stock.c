@@ -181,7 +181,9 @@ map_alone(Reduction *reduction, int label, List *sieves, Sink *sink)
 	Process *process = reduction->process;
 	Team team = process->team;
 	Progress progress = process->progress;
-	int nwords = 2 + list_length(process->sources[sole_origin(reduction->reducer, label)->id].scans);
+	int nwords =
+		2 +
+		list_length(process->sources[sole_origin(reduction->reducer, label)->id].scans);
 
 	process->team = (Team){.size = 1,
 						   .elected = true,
@@ -214,7 +216,8 @@ look_up(Stock *stock, const Part *others, Sink *sink)
 	map_alone(reduction, stock->label, keys->words ? list_make1(sieve) : NIL, sink);
 	end_pipeline(old);
 	mapped = counters->mapped - mapped;
-	stock->patience -= visit_cost(nkeys) + fetch_cost((double) mapped, (double) mapped, 0);
+	stock->patience -=
+		visit_cost(nkeys) + fetch_cost((double) mapped, (double) mapped, 0);
 	if (!(counters->shortcuts & SHORTCUT_INDEX_PROBED))
 		stock->patience = 0;
 }
@@ -230,8 +233,9 @@ shelve_constants(Stock *stock, const Part *others)
 							part_volume(others, 1 - stock->label).rows) ||
 		++stock->nwasted < READINGS_PER_SORT)
 		return;
-	stock->shelf = make_shelf(reduction->process, list_nth(reduction->lanes, stock->label),
-							  reduction->reducer->key);
+	stock->shelf =
+		make_shelf(reduction->process, list_nth(reduction->lanes, stock->label),
+				   reduction->reducer->key);
 	part_read(&whole, stock->label, shelf_sink(stock->shelf));
 }
 

@@ -83,8 +83,9 @@ begin_turn(Turns *turns)
 static int64
 rows_kept(const Looping *looping)
 {
-	return looping->archive || circuit_history(looping->circuit) ? looping->nadded
-																 : looping->fresh->nrows;
+	return looping->archive || circuit_history(looping->circuit)
+			   ? looping->nadded
+			   : looping->fresh->nrows;
 }
 
 static void
@@ -161,7 +162,7 @@ open_exchange(Turns *turns)
 		open_writer(turns->exchange, 0, turns->sent ? turns->sent->table->shape : NULL);
 }
 
-/* Has all processes read their own rows.  A barrier must follow, and then a clearing. */
+/* Has all processes read their own rows.  A barrier must follow, then a clearing. */
 static void
 receive(const Turns *turns, Sink *sink)
 {
@@ -255,7 +256,8 @@ take_turn_together(Turns *turns)
 	looping->counters->shared += looping->iteration > 0;
 	end_turn(turns, work, false);
 	shuffle_clear(turns->exchange);
-	return regrets(turns, totals[FIGURE_WORK], totals[FIGURE_FRESH], totals[FIGURE_KEPT]);
+	return regrets(turns, totals[FIGURE_WORK], totals[FIGURE_FRESH],
+				   totals[FIGURE_KEPT]);
 }
 
 /* Until the loop is over, or lookups have cost too much, or the others should help. */
@@ -271,7 +273,8 @@ iterate_while_content(Turns *turns)
 		part_read(&start, 0, looping->made);
 		end_iteration(looping);
 	}
-	while (loop_goes_on(looping, looping->fresh->nrows) && !quota_is_met(looping->quota))
+	while (loop_goes_on(looping, looping->fresh->nrows) &&
+		   !quota_is_met(looping->quota))
 	{
 		int64 work = iterate_alone(looping);
 

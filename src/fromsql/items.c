@@ -166,8 +166,8 @@ working_item(const Level *level, const RangeTblEntry *entry)
 {
 	const Node *operation = cte_level(level, entry)->query->setOperations;
 	List *columns = entry_columns(entry);
-	RelWorking working = {.age = AGE_NEW,
-						  .is_set = !castNode(SetOperationStmt, (Node *) operation)->all};
+	RelWorking working = {
+		.age = AGE_NEW, .is_set = !castNode(SetOperationStmt, (Node *) operation)->all};
 
 	return (Entry){make_working(columns, working, entry->ctename),
 				   position_range(1, list_length(columns))};

@@ -359,12 +359,13 @@ survey_level(Level *level, int *next_base)
 	check_stack_depth();
 	level->base = *next_base;
 	*next_base += list_length(query->rtable);
-	level->traits = (Traits){.can_fail = can_fail(exprs),
-							 .is_volatile = contain_volatile_functions((Node *) exprs),
-							 .may_be_endless = query->hasTargetSRFs || level_recurs(level),
-							 .outermost_cte = level->depth,
-							 .outermost_loop = INT_MAX,
-							 .size = 1};
+	level->traits =
+		(Traits){.can_fail = can_fail(exprs),
+				 .is_volatile = contain_volatile_functions((Node *) exprs),
+				 .may_be_endless = query->hasTargetSRFs || level_recurs(level),
+				 .outermost_cte = level->depth,
+				 .outermost_loop = INT_MAX,
+				 .size = 1};
 	foreach(lc, query->cteList)
 	{
 		const CommonTableExpr *cte = lfirst(lc);

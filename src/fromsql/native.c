@@ -85,8 +85,9 @@ Translation
 native_select(const Level *level)
 {
 	return run_natively(level,
-						level_recurs(level) ? select_from_cte(level->cte, level->rewritten)
-											: level->query,
+						level_recurs(level)
+							? select_from_cte(level->cte, level->rewritten)
+							: level->query,
 						NULL, level->why);
 }
 

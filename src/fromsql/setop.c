@@ -159,7 +159,7 @@ translate_tree(const Scope *scope, const Node *node)
 									 as_operand(operands[1].rel, columns), columns)};
 }
 
-/* The recursive term is run on the last iteration's rows, whatever it does with them. */
+/* The recursive term is run on the last iteration's rows, however it uses them. */
 static Translation
 translate_recursion(const Scope *scope, const SetOperationStmt *operation)
 {
@@ -170,20 +170,22 @@ translate_recursion(const Scope *scope, const SetOperationStmt *operation)
 
 	forboth(lc, columns, name, scope->level->cte->ctecolnames)
 		((Column *) lfirst(lc))->name = strVal(lfirst(name));
-	return (Translation){
-		make_loop(list_make2(as_operand(start, columns), as_operand(step, columns)), columns,
-				  (RelLoop){.kind = operation->all ? LOOP_BAG : LOOP_SET,
-							.is_set = !operation->all,
-							.in_order = true}, scope->level->cte->ctename)};
+	return (Translation){make_loop(
+		list_make2(as_operand(start, columns), as_operand(step, columns)), columns,
+		(RelLoop){.kind = operation->all ? LOOP_BAG : LOOP_SET,
+				  .is_set = !operation->all,
+				  .in_order = true},
+		scope->level->cte->ctename)};
 }
 
 void
 add_set_operation(Scope *scope)
 {
 	Node *tree = scope->level->query->setOperations;
-	Translation done = level_recurs(scope->level)
-						   ? translate_recursion(scope, castNode(SetOperationStmt, tree))
-						   : translate_tree(scope, tree);
+	Translation done =
+		level_recurs(scope->level)
+			? translate_recursion(scope, castNode(SetOperationStmt, tree))
+			: translate_tree(scope, tree);
 	ListCell *lc;
 
 	scope->rel = done.rel;

@@ -320,14 +320,16 @@ static bool
 streams_one_loop(const Level *level)
 {
 	const Query *query = level->query;
-	const Level *read =
-		list_length(query->rtable) == 1 ? entry_level(level, linitial(query->rtable)) : NULL;
+	const Level *read = list_length(query->rtable) == 1
+							? entry_level(level, linitial(query->rtable))
+							: NULL;
 	ListCell *lc;
 
-	if (read == NULL || !level_recurs(read) || read->why || read->cte->cterefcount > 1 ||
-		may_run_for_outer_rows(level) || level->traits.is_volatile || query->groupClause ||
-		query->groupingSets || query->havingQual || query->distinctClause ||
-		query->hasWindowFuncs || query->hasTargetSRFs || query->hasSubLinks)
+	if (read == NULL || !level_recurs(read) || read->why ||
+		read->cte->cterefcount > 1 || may_run_for_outer_rows(level) ||
+		level->traits.is_volatile || query->groupClause || query->groupingSets ||
+		query->havingQual || query->distinctClause || query->hasWindowFuncs ||
+		query->hasTargetSRFs || query->hasSubLinks)
 		return false;
 	foreach(lc, read->children)
 		if (((Level *) lfirst(lc))->traits.may_be_endless)
@@ -399,9 +401,9 @@ const char *
 why_native(const Level *level)
 {
 	static const char *(*const judges[])(const Level *) = {
-		judge_size, judge_recursion, judge_correlation, judge_children, judge_entries,
-		judge_conditions, judge_expressions, judge_grouping, judge_distinct_on,
-		judge_windows,	  judge_limit};
+		judge_size,		   judge_recursion,	 judge_correlation, judge_children,
+		judge_entries,	   judge_conditions, judge_expressions, judge_grouping,
+		judge_distinct_on, judge_windows,	 judge_limit};
 	const char *why = NULL;
 
 	for (size_t i = 0; i < lengthof(judges) && why == NULL; i++)

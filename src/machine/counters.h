@@ -52,7 +52,7 @@ typedef struct LoopCounters
 {
 	int64 iterations; /* the number of the last that it took part in */
 	int64 shared;	  /* those that all processes ran together, with barriers */
-	int64 groups;	  /* of the start's rows, that it followed to the end on their own */
+	int64 groups;	  /* of the start's rows, that it followed to the end alone */
 	int64 shelved;	  /* rows that it had had, and could not keep in its table */
 	double ms;		  /* less earlier rounds' */
 	int64 added[MAX_LISTED_ITERATIONS]; /* rows, by iteration */

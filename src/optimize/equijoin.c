@@ -195,7 +195,8 @@ natural_method(const Planner *planner, Rel *join, const Equijoin *equijoin,
 		return JOIN_BY_JOINER;
 
 	/* In a loop, one side should be held for good, which an automaton cannot do. */
-	if (!as_in_theorem && !rel_varies(join) && !should_stream(planner, join, equijoin) &&
+	if (!as_in_theorem && !rel_varies(join) &&
+		!should_stream(planner, join, equijoin) &&
 		key_is_enough(planner, join, equijoin, demand, 0) &&
 		(!emits_pairs(join) || key_is_enough(planner, join, equijoin, demand, 1)))
 		return JOIN_BY_LABELS;

@@ -219,7 +219,7 @@ may_be_semijoin(const Block *block, Rel *join)
 	return !block->multiplicities || has_one_partner_at_most(join);
 }
 
-/* A loop can hold what does not vary, and stream past it, unless that is a semijoin's left. */
+/* A loop streams past what does not vary, unless that is a semijoin's left. */
 static bool
 keeps_constant_rows(const Factor *left, const Factor *right)
 {
@@ -248,7 +248,8 @@ join_inner(const Block *block, const Factor *a, const Factor *b,
 		const Factor *right = turn == 0 ? b : a;
 		Rel *join;
 
-		if (!bms_is_subset(needed, variables_of(left)) || keeps_constant_rows(left, right))
+		if (!bms_is_subset(needed, variables_of(left)) ||
+			keeps_constant_rows(left, right))
 			continue;
 		join = make_join(left->rel, JOIN_SEMI, right->rel,
 						 join_condition(block, left, right));

@@ -613,9 +613,9 @@ push_into_loop(Pushing *pushing, const Rel *rel, Conjuncts *staying)
 											.limit = MAX_COPIED})};
 
 	return copy_rel(
-		rel, list_make2(
-				 push_into(pushing, start, substitute_in(moving, all_vars(start->columns))),
-				 push_into(pushing, right_input(rel), NO_CONJUNCTS)));
+		rel, list_make2(push_into(pushing, start,
+								  substitute_in(moving, all_vars(start->columns))),
+						push_into(pushing, right_input(rel), NO_CONJUNCTS)));
 }
 
 /* Takes from *staying what can go below the node, and returns a copy of that. */

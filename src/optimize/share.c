@@ -239,7 +239,8 @@ may_be_copied(const Rel *rel)
 		if (shows_order(lfirst(lc)))
 			return false;
 	return rel->kind != REL_NATIVE && rel->kind != REL_LIMIT && rel->kind != REL_RANK &&
-		   rel->kind != REL_LOOP && !chooses_among_equals(rel) && !rel_is_volatile(rel) &&
+		   rel->kind != REL_LOOP && !chooses_among_equals(rel) &&
+		   !rel_is_volatile(rel) &&
 		   !calls_user_function((Node *) rel_expressions(rel, ROLE_ANY));
 }
 

@@ -298,7 +298,8 @@ compile_distinct(Compiler *compiler, Rel *rel)
 								 : input->kind == REL_SELECT ? "selection"
 															 : "projection");
 
-	output->reducer->auxiliary = !pinned && !output->varies && rel_is_set_in_theory(input);
+	output->reducer->auxiliary =
+		!pinned && !output->varies && rel_is_set_in_theory(input);
 	return whole_flow(output);
 }
 

@@ -25,7 +25,8 @@ make_working_stream(const Rel *rel, Age age, double rows)
 Flow
 compile_working(Rel *rel)
 {
-	return whole_flow(make_working_stream(rel, as_working(rel)->age, estimate_rows(rel)));
+	return whole_flow(
+		make_working_stream(rel, as_working(rel)->age, estimate_rows(rel)));
 }
 
 /* A step that does not read the loop's rows must still be taken in each iteration. */

@@ -496,7 +496,8 @@ refuse_loops(const BoundQuery *query)
 	const Rel *loop = find_loop(query->root);
 
 	if (loop)
-		refuse(query, loop, "A path that leaves a sample is lost with all that follows.",
+		refuse(query, loop,
+			   "A path that leaves a sample is lost with all that follows.",
 			   "Use ds_eval.");
 	return query->root;
 }

@@ -169,7 +169,8 @@ heed_through(const Rel *rel, Heed heed, int input)
 		case REL_NATIVE:
 			return (Heed){.told = all_positions(only_input(rel)->columns)};
 		case REL_LOOP:
-			return (Heed){.told = counts_rows(rel) ? all_positions(rel->columns) : NULL};
+			return (Heed){.told =
+							  counts_rows(rel) ? all_positions(rel->columns) : NULL};
 		case REL_PROJECT:
 		case REL_JOIN:
 			return heed_through_targets(rel, heed, input);

@@ -133,8 +133,9 @@ find_obstacle(Rel *step, Response needed)
 static bool
 needs_all_rows(const Rel *rel)
 {
-	return rel->kind == REL_DIVIDE || (rel->kind == REL_DIFFERENCE && as_set_op(rel)->all &&
-									   !rel_is_set(left_input(rel)));
+	return rel->kind == REL_DIVIDE ||
+		   (rel->kind == REL_DIFFERENCE && as_set_op(rel)->all &&
+			!rel_is_set(left_input(rel)));
 }
 
 /* --------------------------------------------------------------- the start */
@@ -376,7 +377,7 @@ takes_rows_singly(const Rel *rel)
 	return rel->kind == REL_DISTINCT || rel_response(rel, input) == RESPONSE_ADDITIVE;
 }
 
-/* For each column, the working rows' column that it is a copy of.  notes has its inputs'. */
+/* For each column, the working rows' column that it copies.  notes has its inputs'. */
 static List *
 trace_origins(const Dag *dag, List *const *notes, const Rel *rel)
 {

@@ -17,7 +17,7 @@ typedef enum Response
 
 extern Response rel_response(const Rel *rel, int input);
 
-/* The first node of the step that responds less well than that to what varies; or NULL. */
+/* The step's first node that responds less well than that to what varies; or NULL. */
 extern const Rel *find_obstacle(Rel *step, Response needed);
 
 extern Rel *make_working(List *columns, RelWorking working, const char *name);

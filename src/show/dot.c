@@ -394,8 +394,8 @@ draw_loop(const Picture *picture, const Stream *loop)
 	ListCell *lc;
 
 	if (picture->counters)
-		lines = lappend(
-			lines, count_text(sum_loop(picture->counters, loop)->iterations, "iteration"));
+		lines = lappend(lines, count_text(sum_loop(picture->counters, loop)->iterations,
+										  "iteration"));
 	draw_stream(picture, loop, lines);
 	foreach(lc, loop->loop->body)
 	{
@@ -420,7 +420,8 @@ draw_loop_end(Picture *picture, const Chapter *chapter)
 	foreach(lc, chapter_streams(chapter))
 		draw_edge(picture, source_node(picture, lfirst(lc)), stream_node(chapter->loop),
 				  list_make1(feeding_text(picture->names, chapter, lfirst(lc))),
-				  chapter->kind == CHAPTER_STEP ? "constraint=false, style=bold" : NULL);
+				  chapter->kind == CHAPTER_STEP ? "constraint=false, style=bold"
+												: NULL);
 }
 
 /* ------------------------------------------------------------- the picture */

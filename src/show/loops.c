@@ -23,8 +23,8 @@ add_rounds(List *outline, const Program *program, int *next, int end,
 		   const Stream *loop)
 {
 	for (; *next < end; ++*next)
-		outline = add_chapter(outline, CHAPTER_ROUND, list_nth(program->rounds, *next),
-							  loop);
+		outline =
+			add_chapter(outline, CHAPTER_ROUND, list_nth(program->rounds, *next), loop);
 	return outline;
 }
 
@@ -39,7 +39,8 @@ make_outline(const Program *program)
 	{
 		const Stream *stream = lfirst(lc);
 
-		outline = add_rounds(outline, program, &next, stream->loop->rounds_before, NULL);
+		outline =
+			add_rounds(outline, program, &next, stream->loop->rounds_before, NULL);
 		outline = add_chapter(outline, CHAPTER_START, NULL, stream);
 		outline =
 			add_rounds(outline, program, &next, next + stream->loop->nrounds, stream);

@@ -256,10 +256,12 @@ static void
 append_iterations(StringInfo out, const LoopCounters *total)
 {
 	List *words = addition_words(total);
-	List *notes = list_make1(psprintf("Iterations: %lld", (long long) total->iterations));
+	List *notes =
+		list_make1(psprintf("Iterations: %lld", (long long) total->iterations));
 
 	if (total->shared > 0)
-		notes = lappend(notes, psprintf("%lld with barriers", (long long) total->shared));
+		notes =
+			lappend(notes, psprintf("%lld with barriers", (long long) total->shared));
 	if (total->groups > 0)
 		notes = lappend(notes, psprintf("in %s", count_text(total->groups, "group")));
 	append_line(out, 1, psprintf("Start: %s", count_text(total->added[0], "row")));

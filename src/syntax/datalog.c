@@ -119,7 +119,8 @@ parse_rule(Parser *parser, const Identifier *name)
 static void
 add_rule(const Lexer *lexer, Statement *predicate, Algebra *rule)
 {
-	const Algebra *last = predicate->term->right ? predicate->term->right : predicate->term;
+	const Algebra *last =
+		predicate->term->right ? predicate->term->right : predicate->term;
 	Algebra *both = palloc(sizeof(Algebra));
 
 	if (list_length(rule->head) != list_length(last->head))

@@ -178,7 +178,9 @@ parse_counting(Lexer *lexer, Formula *formula)
 
 static Formula *parse_unit(Parser *parser);
 
-/* quantified = ("exists" [counting] | "forall") variables (unit | ("." | ":") formula) */
+/*
+ * quantified = ("exists" [counting] | "forall") variables (unit | ("." | ":") formula)
+ */
 static Formula *
 parse_quantified(Parser *parser)
 {

@@ -256,9 +256,8 @@ find_view_names(const Parser *parser)
 	for (int i = 1; i < list_length(lexer->tokens); i++)
 	{
 		depth += token_in(lex_peek(lexer, i), "{ _{") - lex_at(lexer, i, "}");
-		if (depth <= 0 && is_assigned_name(lexer, i) &&
-			ends_statement(parser, i - 1) && !looks_like_call(lexer, i + 2) &&
-			list_length(names) < MAX_OPERATORS)
+		if (depth <= 0 && is_assigned_name(lexer, i) && ends_statement(parser, i - 1) &&
+			!looks_like_call(lexer, i + 2) && list_length(names) < MAX_OPERATORS)
 			names = lappend(names, lex_peek(lexer, i)->text);
 	}
 	return names;

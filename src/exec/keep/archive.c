@@ -260,8 +260,9 @@ archive_sink(Archive *archive)
 }
 
 /*
- * Suspects from earlier in the iteration are in no filter, and may equal any news.  Those
- * that stay in the ledger are not shelved, lest a key pile up there with each new value.
+ * Suspects from earlier in the iteration are in no filter, and may equal any news.
+ * Those that stay in the ledger are not shelved, lest a key pile up there with each new
+ * value.
  */
 void
 archive_settle(Archive *archive, Sink *sink)

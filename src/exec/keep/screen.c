@@ -76,7 +76,8 @@ note_values(Screen *screen, const Batch *batch)
 			screen->least[c] = Min(screen->least[c], value);
 			screen->greatest[c] = Max(screen->greatest[c], value);
 		}
-		nbits *= (double) ((uint64) screen->greatest[c] - (uint64) screen->least[c]) + 1;
+		nbits *=
+			(double) ((uint64) screen->greatest[c] - (uint64) screen->least[c]) + 1;
 	}
 	return nbits;
 }
@@ -108,8 +109,9 @@ grow(Screen *screen, const Batch *batch)
 	if (screen->words)
 		pfree(screen->words);
 	screen->words = NULL;
-	screen->is_outgrown = nbits > screen->max_bits ||
-						  (nbits = choose_ranges(screen, batch->ncolumns)) > screen->max_bits;
+	screen->is_outgrown =
+		nbits > screen->max_bits ||
+		(nbits = choose_ranges(screen, batch->ncolumns)) > screen->max_bits;
 	if (screen->is_outgrown || nbits > (double) screen->nmet * BITS_PER_ROW)
 		return false;
 	screen->nmet = 0;
@@ -172,9 +174,10 @@ make_screen(const Process *process, const Stream *loop, Sink *next)
 		if (!get_typbyval(((Column *) lfirst(lc))->type))
 			return next;
 	screen = palloc(sizeof(Screen));
-	*screen = (Screen){.sink = {screen_put},
-					   .next = next,
-					   .max_bits = (double) process->allowance.budget / 2 * BITS_PER_BYTE};
+	*screen =
+		(Screen){.sink = {screen_put},
+				 .next = next,
+				 .max_bits = (double) process->allowance.budget / 2 * BITS_PER_BYTE};
 	for (int c = 0; c < MAX_DIMENSIONS; c++)
 	{
 		screen->least[c] = PG_INT64_MAX;

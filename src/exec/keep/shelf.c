@@ -191,7 +191,8 @@ shelf_read(const Shelf *shelf, Sink *sink)
 static void
 find_sections(const Shelf *shelf, SortedRun *run)
 {
-	Size most = shelf->process->allowance.table_limit / BOOKMARK_SHARE / sizeof(Section);
+	Size most =
+		shelf->process->allowance.table_limit / BOOKMARK_SHARE / sizeof(Section);
 	int64 spacing = run->nrows / (int64) most;
 	Reader *reader = open_reader(&run->rows, 0);
 	Array sections = make_array();

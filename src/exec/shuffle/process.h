@@ -56,9 +56,9 @@ typedef struct Progress
 	const Reducer *reducer; /* NULL outside any round */
 	const char *phase;
 	int64 iteration; /* 0 outside any loop */
-	Tasks tasks; /* those that the running pipeline is fed from */
-	int steps;	 /* the scans and reducers that are over */
-	int percent; /* as last reported */
+	Tasks tasks;	 /* those that the running pipeline is fed from */
+	int steps;		 /* the scans and reducers that are over */
+	int percent;	 /* as last reported */
 	TimestampTz due;
 } Progress;
 

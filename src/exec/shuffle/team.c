@@ -13,7 +13,7 @@
 static const char *const phase_names[] = {
 	[PHASE_SPOOL] = "spool", [PHASE_NATIVE] = "native", [PHASE_MAP_FIRST] = "map first",
 	[PHASE_BLOOM] = "bloom", [PHASE_MAP] = "map",		[PHASE_CENSUS] = "census",
-	[PHASE_READ] = "read",	 [PHASE_TURN] = "turn", [PHASE_RUN] = "run"};
+	[PHASE_READ] = "read",	 [PHASE_TURN] = "turn",		[PHASE_RUN] = "run"};
 
 void
 meeting_init(Meeting *meeting)

@@ -51,7 +51,7 @@ typedef struct Call
 /* A strict function of one or two operands.  Its result takes the first one's place. */
 typedef struct Operation Operation;
 typedef int (*RowLoop)(const Operation *operation, Values *a, Values *b, int *rows,
-					int count);
+					   int count);
 struct Operation
 {
 	Scalar scalar;
@@ -99,7 +99,8 @@ extern int *copy_rows(const Evaluator *evaluator, const int *rows, int count);
 
 /*
  * scalar.c.  compile_scalar() is for an expression that has_datums(), and
- * compile_decimal() for any numeric.  compile_row_loop() is NULL if the top has no loop.
+ * compile_decimal() for any numeric.  compile_row_loop() is NULL if the top has no
+ * loop.
  */
 extern bool has_datums(const Expr *expr);
 extern Scalar *compile_scalar(Evaluator *evaluator, Expr *expr);
