@@ -23,9 +23,9 @@ from bench.run import Run
 from tools.build import ROOT, Postgres
 
 PARTS = {part.__name__.replace("_", "-"): part for part in [
-    peers.synthetic, peers.small_memory, peers.tpch, peers.graph, shapes.selective,
-    shapes.sort, auto.choice, auto.clients, rounds.scaling, rounds.small,
-    rounds.machine, jobs.estimate, jobs.inclusions, rounds.large]}
+    peers.synthetic, peers.small_memory, peers.tpch, peers.graph, peers.chain,
+    shapes.selective, shapes.sort, auto.choice, auto.clients, rounds.scaling,
+    rounds.small, rounds.machine, jobs.estimate, jobs.inclusions, rounds.large]}
 NEWEST = "18"
 
 

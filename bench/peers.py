@@ -99,7 +99,13 @@ def tpch(run: Run) -> str:
 
 
 def graph(run: Run) -> str:
-    """triangles in the graph that --graph names"""
+    """triangles and paths in the graph that --graph names"""
     queries = workloads.paired_queries("graph/queries.sql").values()
     return comparison(compare(run, workloads.graph(run.options.graph), queries,
                               duckdb=True))
+
+
+def chain(run: Run) -> str:
+    """recursions of 100,000 iterations that add one row each"""
+    queries = workloads.paired_queries("chain/queries.sql").values()
+    return comparison(compare(run, workloads.generated("chain", 100_000), queries))

@@ -14,3 +14,13 @@ WITH up AS (SELECT src, dst FROM e WHERE src < dst
             UNION SELECT dst, src FROM e WHERE dst < src)
 SELECT p.src AS a, p.dst AS b, q.dst AS c
 FROM up p JOIN up q ON q.src = p.dst JOIN up w ON w.src = p.src AND w.dst = q.dst;
+
+-- closure: the pairs of nodes with a path from the first to the second
+SELECT * FROM ds_eval($$
+recursive path = e ∪ π path.src, e.dst (path ⋈ path.dst = e.src e);
+path
+$$);
+WITH RECURSIVE path AS (
+    SELECT src, dst FROM e
+    UNION SELECT path.src, e.dst FROM path JOIN e ON path.dst = e.src)
+SELECT * FROM path;
