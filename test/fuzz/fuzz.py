@@ -2,7 +2,8 @@
 
 The seeds are the language cases, the queries of seeds.txt, and the machines that
 ds_explain prints for them. A query may give any answer or any proper error. A crash,
-an internal error (XX000), a warning or a timeout is a failure.
+an internal error (XX000), a warning or a timeout is a failure. Only a recursion may be
+endless: it is cancelled early, and must then stop.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from psql import CONNECTION_FAILURE, Connection, SqlError  # noqa: E402
 FAULTS = {CONNECTION_FAILURE: "crash", "XX000": "internal error", "57014": "hang",
           "01000": "warning"}
 MAX_FAULTS = 10
+PATIENCE = 20  # seconds
 TOKEN = re.compile(r"""\s*(?:'[^']*'|"[^"]*"|\\?\w+|<-|->|:[-=:]|<>|.)""", re.DOTALL)
 ODDITIES = ["(", ")", "{", "}", "_{", "[", "]", "'", '"', "\\", "/*", "--", "$1", ".",
             "*", "#", "_", "\n", "\r", "\ufeff", "\u00a0", "‘", "”", "😀", "\x01", '""',
@@ -123,6 +125,24 @@ def make_script(rng: random.Random, seeds: list[list[str]]) -> str:
             + rng.choice(CALLS).format(literal(make_query(rng, seeds))) + ";")
 
 
+def run_script(connection: Connection, script: str) -> str:
+    """How it went: "answered", "refused", "cancelled" or "faults"."""
+    recurs = re.search("recursive|iterate", script, re.IGNORECASE)
+    began = time.monotonic()
+    try:
+        connection.query(
+            f"SET statement_timeout = '{1 if recurs else PATIENCE}s'; {script}")
+    except SqlError as error:
+        if error.sqlstate not in FAULTS:
+            return "refused"
+        if FAULTS[error.sqlstate] == "hang" and time.monotonic() - began < PATIENCE:
+            return "cancelled"
+        print(f"{FAULTS[error.sqlstate]}: {error}\n{script}\n", flush=True)
+        connection.reconnect()
+        return "faults"
+    return "answered"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=10)
@@ -136,18 +156,10 @@ def main() -> int:
     tally: Counter[str] = Counter()
     deadline = time.monotonic() + options.seconds
     while time.monotonic() < deadline and tally["faults"] < MAX_FAULTS:
-        script = make_script(rng, seeds)
-        try:
-            connection.query(f"SET statement_timeout = '20s'; {script}")
-            tally["answered"] += 1
-        except SqlError as error:
-            tally["faults" if error.sqlstate in FAULTS else "refused"] += 1
-            if error.sqlstate in FAULTS:
-                print(f"{FAULTS[error.sqlstate]}: {error}\n{script}\n", flush=True)
-                connection.reconnect()
+        tally[run_script(connection, make_script(rng, seeds))] += 1
     connection.close()
     print(f"{tally['answered']} answered, {tally['refused']} refused, "
-          f"{tally['faults']} faults")
+          f"{tally['cancelled']} cancelled, {tally['faults']} faults")
     return 1 if tally["faults"] or not tally["answered"] else 0
 
 
