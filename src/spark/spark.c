@@ -273,7 +273,8 @@ spark_script(const Program *program, const RunCounters *counters)
 	if (has_parameters(program_expressions(program, true)))
 		spark_refuse("a parameter", "The script would have no value for it.");
 	if (program->loops != NIL)
-		spark_refuse("a loop", "A script has a fixed number of rounds.");
+		spark_refuse_with_hint("a loop", "A script has a fixed number of rounds.",
+							   "Store the recursion's rows in a table first.");
 	spark_note_settings(&script);
 	script.streams = palloc0(sizeof(View *) * list_length(program->streams));
 	initStringInfo(&script.sources);
