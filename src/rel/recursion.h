@@ -36,7 +36,7 @@ extern Rel *rows_regardless(Rel *step);
  * Makes a recursion what the algebra writes after "recursive t =": one input, in which
  * any extremes are a grouping.  A step that means something else there is left alone.
  */
-extern Rel *as_definition(Rel *loop);
+extern Rel *as_definition(Rel *rel);
 
 /* Gives each loop that is a mere equation its start and its step. */
 extern Rel *unfold_loops(Rel *root);
