@@ -88,6 +88,33 @@ SELECT verdicts('recursive c = γ node; min(label) -> label
                      (π src -> node, src -> label near ∪ π dst, label (c ⋈ node = src near)); c',
                 $$SELECT * FROM relaxed('SELECT DISTINCT src, src FROM near', 'TABLE near')$$);
 
+-- Along a path, each node improves as often as its number says.  Only the last value is kept.
+CREATE TABLE path AS SELECT i AS src, i + 1 AS dst FROM generate_series(1, 1500) i;
+SET temp_file_limit = '16MB';
+SELECT verdicts($$recursive c = γ node, name; min(label) -> label
+                      (π src -> node, repeat('x', 200) -> name, src -> label path
+                       ∪ π dst, name, label (c ⋈ node = src path)); π node, label c$$,
+                'SELECT generate_series(1, 1501), 1');
+-- An iteration that turns out large combines its pairs.
+SET temp_file_limit = '4MB';
+SELECT verdicts('iterate t = π src -> m (σ src <= 20 path) then π a (γ m; max(m + w) -> a (t × roads)) times 2; t',
+                'SELECT generate_series(1, 20) + 2 * 99');
+RESET temp_file_limit;
+
+-- What an iteration reads does not grow with the tables, nor with the rows so far.
+CREATE FUNCTION pairs(query text) RETURNS numeric LANGUAGE sql
+RETURN (SELECT sum((round -> 'pairs')::int) FROM jsonb_array_elements(run(query, 0) -> 'rounds') round);
+CREATE TABLE numbers AS SELECT generate_series(1, 200000) AS id;
+CREATE INDEX ON numbers (id);
+CREATE INDEX ON path (src);
+ANALYZE numbers, path;
+SELECT name, verdicts(query, 'SELECT generate_series(1, 60)'), pairs(query) < 6000
+FROM (VALUES ('range', 'recursive t = π 1 -> n {()} ∪ π id (σ n < 60 t ⋈ id > n and id < n + 2 numbers); t'),
+             ('one of two tables', 'recursive t = π 1 -> n {()}
+                                        ∪ π id ((σ n < 60 t ⋈ id = n + 1 numbers) ▷ src = -id path); t'),
+             ('three atoms', 'datalog { a(1). b(y) :- a(x), path(x, y). c(x) :- b(x).
+                                        a(y) :- a(x), path(x, y), b(y), c(y), x < 60. ?- a(x). }')) x (name, query);
+
 -- PageRank, in whole millionths, which add up alike in any order.
 CREATE TABLE ranks AS SELECT src AS node, 1000000::bigint AS rank FROM roads UNION SELECT dst, 1000000 FROM roads;
 CREATE VIEW degrees AS SELECT src, count(*) AS degree FROM roads GROUP BY src;

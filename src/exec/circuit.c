@@ -201,31 +201,46 @@ open_circuit(Circuit *circuit, int64 nstart)
 	find_dams(circuit);
 }
 
-/* Does any stock?  With in_vain, only one counts that had better be loaded. */
+/* Does any stock? */
 bool
-circuit_looks_up(const Circuit *circuit, bool in_vain)
-{
-	ListCell *lc;
-
-	foreach(lc, circuit->dams)
-	{
-		Stage *stage = ((Wire *) lfirst(lc))->stage;
-
-		if (stage && stage_stock(stage)->looks_up &&
-			(!in_vain || stage_stock(stage)->patience <= 0))
-			return true;
-	}
-	return false;
-}
-
-/* Only one process knows what its lookups have cost, so this ends them all. */
-void
-load_circuit(Circuit *circuit)
+circuit_looks_up(const Circuit *circuit)
 {
 	ListCell *lc;
 
 	foreach(lc, circuit->stages)
-		load_stock(stage_stock(lfirst(lc)));
+		if (stage_stock(lfirst(lc))->looks_up)
+			return true;
+	return false;
+}
+
+/* Stages may share one.  Then a stock is merely loaded too soon. */
+static int64
+stage_bit(int place)
+{
+	return INT64CONST(1) << place % 63;
+}
+
+/* The stages whose stocks had better be loaded, as far as this process can tell. */
+int64
+impatient_stages(const Circuit *circuit)
+{
+	int64 stages = 0;
+	ListCell *lc;
+
+	foreach(lc, circuit->stages)
+		if (stage_stock(lfirst(lc))->looks_up && stage_stock(lfirst(lc))->patience <= 0)
+			stages |= stage_bit(foreach_current_index(lc));
+	return stages;
+}
+
+void
+load_stages(Circuit *circuit, int64 stages)
+{
+	ListCell *lc;
+
+	foreach(lc, circuit->stages)
+		if (stages & stage_bit(foreach_current_index(lc)))
+			load_stock(stage_stock(lfirst(lc)));
 	find_dams(circuit);
 }
 

@@ -105,6 +105,7 @@ extern Sink *apply_pretests(Process *process, const Stream *leaf, Sink *next);
 
 /* spans.c.  Returns the source that has been given spans, or NULL. */
 extern StreamSource *set_spans(Reduction *reduction, Shuffle *shuffle, int first);
+extern bool spans_are_indexed(const Reduction *reduction, int first);
 
 /* top.c.  Returns the sources that have been given one. */
 extern List *set_tops(Process *process, const Reducer *reducer);

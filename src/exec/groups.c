@@ -42,8 +42,7 @@ run_group(Grouping *grouping, const Part *seeds)
 	end_iteration(looping);
 	while (looping->fresh->nrows > 0 && !quota_is_met(looping->quota))
 		iterate_alone(looping);
-	if (looping->archive)
-		archive_clear(looping->archive);
+	retire_archive(looping);
 	looping->counters->groups++;
 	grouping->nseeds += part_total(seeds).rows;
 }

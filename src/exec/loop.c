@@ -69,6 +69,25 @@ yield_fresh(Looping *looping)
 		pile_read(looping->fresh, looping->output);
 }
 
+/* A row with extremes may yet be improved, and so stays in the archive. */
+static bool
+yields_iteration(const Looping *looping)
+{
+	if (looping->loop->kind == LOOP_REPEAT)
+		return looping->iteration == looping->count;
+	return looping->loop->extremes == NIL;
+}
+
+/* The loop is over, or one of its groups. */
+void
+retire_archive(Looping *looping)
+{
+	if (looping->loop->extremes != NIL)
+		archive_read(looping->archive, looping->output);
+	if (looping->archive)
+		archive_clear(looping->archive);
+}
+
 /* The intake has all its rows.  Those that are added become the fresh ones. */
 void
 end_iteration(Looping *looping)
@@ -85,7 +104,7 @@ end_iteration(Looping *looping)
 	looping->counters->iterations = Max(looping->counters->iterations, iteration);
 	if (iteration < MAX_LISTED_ITERATIONS)
 		looping->counters->added[iteration] += added->nrows;
-	if (looping->loop->kind != LOOP_REPEAT || iteration == looping->count)
+	if (yields_iteration(looping))
 		yield_fresh(looping);
 	if (added->nrows > MUCH_WORK || iteration % ITERATIONS_PER_SAMPLE == 0)
 		note_memory(looping->process);
@@ -182,8 +201,7 @@ close_looping(Looping *looping)
 	note_memory(looping->process);
 	looping->process->progress.iteration = 0;
 	pile_clear(looping->fresh);
-	if (looping->archive)
-		archive_clear(looping->archive);
+	retire_archive(looping);
 	close_circuit(looping->circuit);
 	end_shuffle(looping->process, looping->start);
 }

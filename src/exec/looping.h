@@ -61,8 +61,9 @@ typedef struct Circuit Circuit;
 /* circuit.c.  Stocking and closing are collective. */
 extern Circuit *make_circuit(Process *process, const Loop *loop, Sink *sink);
 extern void open_circuit(Circuit *circuit, int64 nstart);
-extern bool circuit_looks_up(const Circuit *circuit, bool in_vain);
-extern void load_circuit(Circuit *circuit);
+extern bool circuit_looks_up(const Circuit *circuit);
+extern int64 impatient_stages(const Circuit *circuit);
+extern void load_stages(Circuit *circuit, int64 stages);
 extern bool circuit_holds_all(const Circuit *circuit);
 extern bool circuit_streams(const Circuit *circuit);
 extern Pile *circuit_history(const Circuit *circuit);
@@ -102,6 +103,7 @@ extern Shuffle *open_loop_shuffle(const Looping *looping, LoopRole role, List *c
 								  int partition_bits);
 extern Sink *loop_intake(const Looping *looping);
 extern void end_iteration(Looping *looping);
+extern void retire_archive(Looping *looping);
 extern bool loop_goes_on(const Looping *looping, int64 nfresh);
 extern int64 iterate_alone(Looping *looping);
 

@@ -16,6 +16,16 @@
 
 #define MAX_SPANS (16 * 1024)
 
+static bool
+may_have_spans(const Reduction *reduction, int first)
+{
+	const Reducer *reducer = reduction->reducer;
+
+	return reducer->kind == REDUCER_JOINER && reducer->joiner.conditions != NIL &&
+		   may_take(reduction->process, SHORTCUT_INDEX_PROBED) &&
+		   label_needs_company(reducer, 1 - first);
+}
+
 /*
  * Those with a mere column of the second label, and a bound that may be computed now.
  */
@@ -136,6 +146,18 @@ indexed_reach(const Process *process, const Reducer *reducer, int label, int col
 	return NULL;
 }
 
+bool
+spans_are_indexed(const Reduction *reduction, int first)
+{
+	ListCell *lc;
+
+	foreach(lc, may_have_spans(reduction, first) ? list_bounds(reduction, first) : NIL)
+		if (indexed_reach(reduction->process, reduction->reducer, 1 - first,
+						  bounded_column(lfirst(lc))))
+			return true;
+	return false;
+}
+
 /* The first label has been shuffled. */
 StreamSource *
 set_spans(Reduction *reduction, Shuffle *shuffle, int first)
@@ -145,9 +167,7 @@ set_spans(Reduction *reduction, Shuffle *shuffle, int first)
 	List *bounds;
 	ListCell *lc;
 
-	if (reducer->kind != REDUCER_JOINER || reducer->joiner.conditions == NIL ||
-		!may_take(reduction->process, SHORTCUT_INDEX_PROBED) ||
-		!label_needs_company(reducer, 1 - first) ||
+	if (!may_have_spans(reduction, first) ||
 		part_volume(&whole, first).rows > MAX_SPANS)
 		return NULL;
 	foreach(lc, bounds = list_bounds(reduction, first))

@@ -31,6 +31,7 @@ typedef struct Inlet
 	Stage *stage;
 	int label;
 	Chute chute; /* its entry is NULL until the iteration has a pair for it */
+	bool combines;
 } Inlet;
 
 struct Stage
@@ -153,20 +154,33 @@ begin_stage(Stage *stage, bool together, int64 nfresh)
 	stage->shuffles[stage->bench] = open_bench(stage, npairs);
 }
 
-/* What a hold has left in the reduction is not about these pairs. */
+static void
+close_inlet(Inlet *inlet)
+{
+	if (inlet->chute.entry != NULL)
+		close_chute(inlet->stage->reduction, &inlet->chute);
+	inlet->chute.entry = NULL;
+}
+
+/*
+ * A small iteration is spared the making of a combiner, until it turns out large.  What
+ * a hold has left in the reduction is not about these pairs.
+ */
 static Sink *
 open_inlet(Inlet *inlet)
 {
 	Stage *stage = inlet->stage;
+	bool combines = stage->bench != BENCH_SMALL || stage->npairs >= MUCH_WORK;
 	MemoryContext old;
 
-	if (inlet->chute.entry != NULL)
+	if (inlet->chute.entry != NULL && inlet->combines == combines)
 		return inlet->chute.entry;
+	close_inlet(inlet);
 	old = MemoryContextSwitchTo(stage->chutes);
 	stage->reduction->multiplies = false;
-	inlet->chute =
-		open_chute(stage->reduction, inlet->label, stage->shuffles[stage->bench],
-				   stage->bench != BENCH_SMALL);
+	inlet->combines = combines;
+	inlet->chute = open_chute(stage->reduction, inlet->label,
+							  stage->shuffles[stage->bench], combines);
 	MemoryContextSwitchTo(old);
 	return inlet->chute.entry;
 }
@@ -200,13 +214,7 @@ static void
 end_mapping(Stage *stage, Phase phase)
 {
 	for (int label = 0; label < stage->nlabels; label++)
-	{
-		Chute *chute = &stage->inlets[label].chute;
-
-		if (chute->entry != NULL)
-			close_chute(stage->reduction, chute);
-		chute->entry = NULL;
-	}
+		close_inlet(&stage->inlets[label]);
 	MemoryContextReset(stage->chutes);
 	meet_at_bench(stage, phase);
 }

@@ -18,6 +18,9 @@
 /* The first lookup may cost this part of a scan. */
 #define FIRST_LOOKUP_SHARE 0.125
 
+/* The shared words that mapping a leaf takes, beyond one for each of its heaps. */
+#define WORDS_PER_LEAF 2
+
 /* Sorting costs about as much as so many readings. */
 #define READINGS_PER_SORT 8
 
@@ -114,6 +117,7 @@ load_stock(Stock *stock)
 		return;
 	stock->constants = open_shuffle(process, spec, reduction->lanes, process->pool);
 	stock->constants->in_order = true;
+	reduction->counters->partitions = Max(reduction->counters->partitions, 1);
 	for (int label = 0; label < list_length(reducer->labels); label++)
 	{
 		MemoryContext old = begin_pipeline();
@@ -142,7 +146,8 @@ cost_of_indexed_scan(const Stock *stock)
 	const StreamSource *source = leaf ? &process->sources[leaf->id] : NULL;
 
 	if (source == NULL || source->by_leader || !source->is_repeatable ||
-		!key_is_indexed(process, reducer, stock->label))
+		!(reducer->key == NIL ? spans_are_indexed(stock->reduction, 1 - stock->label)
+							  : key_is_indexed(process, reducer, stock->label)))
 		return 0;
 	for (const Stream *step = sole_mapper(reducer, stock->label)->input; step != leaf;
 		 step = step->input)
@@ -155,7 +160,8 @@ cost_of_indexed_scan(const Stock *stock)
 void
 open_stock(Stock *stock, int64 nkeys)
 {
-	if (is_wanted_by_key(stock) && !stock->accumulates)
+	if (stock->label >= 0 && !stock->accumulates &&
+		label_needs_company(stock->reduction->reducer, stock->label))
 		stock->patience = cost_of_indexed_scan(stock);
 	stock->looks_up = visit_cost(nkeys) < stock->patience * FIRST_LOOKUP_SHARE;
 	if (!stock->looks_up)
@@ -174,16 +180,20 @@ close_stock(Stock *stock)
 
 /* --------------------------------------------------------------- supplying */
 
-/* Has this process map the label as a team of one would. */
+/*
+ * Has this process map the label as a team of one would.  The scan decides for itself,
+ * and may find that no index serves: that ends the lookups.
+ */
 static void
-map_alone(Reduction *reduction, int label, List *sieves, Sink *sink)
+map_alone(Stock *stock, List *sieves, Sink *sink)
 {
+	Reduction *reduction = stock->reduction;
 	Process *process = reduction->process;
+	const Stream *leaf = sole_origin(reduction->reducer, stock->label);
+	int nwords = WORDS_PER_LEAF + list_length(process->sources[leaf->id].scans);
+	int shortcuts = reduction->counters->shortcuts;
 	Team team = process->team;
 	Progress progress = process->progress;
-	int nwords =
-		2 +
-		list_length(process->sources[sole_origin(reduction->reducer, label)->id].scans);
 
 	process->team = (Team){.size = 1,
 						   .elected = true,
@@ -192,20 +202,22 @@ map_alone(Reduction *reduction, int label, List *sieves, Sink *sink)
 						   .nwords = nwords};
 	for (int i = 0; i < nwords; i++)
 		pg_atomic_init_u64(&process->team.words[i], 0);
-	map_label(reduction, label, sieves, false, sink);
+	reduction->counters->shortcuts = 0;
+	map_label(reduction, stock->label, sieves, false, sink);
+	if (!(reduction->counters->shortcuts & SHORTCUT_INDEX_PROBED))
+		stock->patience = 0;
+	reduction->counters->shortcuts |= shortcuts;
 	process->team = team;
 	progress.due = process->progress.due;
 	process->progress = progress;
 }
 
-/* The scan decides for itself, and may find that no index serves. */
 static void
-look_up(Stock *stock, const Part *others, Sink *sink)
+look_up_keys(Stock *stock, const Part *others, Sink *sink)
 {
 	Reduction *reduction = stock->reduction;
-	ReducerCounters *counters = reduction->counters;
 	int64 nkeys = part_volume(others, 1 - stock->label).rows;
-	int64 mapped = counters->mapped;
+	int64 mapped = reduction->counters->mapped;
 	MemoryContext old = begin_pipeline();
 	KeySet *keys = make_key_set(reduction->process, reduction->reducer, stock->label);
 	Sieve *sieve = make_sieve(keys, pair_key(reduction->reducer));
@@ -213,13 +225,25 @@ look_up(Stock *stock, const Part *others, Sink *sink)
 	note_kernel(KERNEL_LOOP_LOOKUP);
 	fill_key_set(keys, others->shuffle, 1 - stock->label, 0);
 	sieve->wants_witness = label_only_witnesses(reduction->reducer, stock->label);
-	map_alone(reduction, stock->label, keys->words ? list_make1(sieve) : NIL, sink);
+	map_alone(stock, keys->words ? list_make1(sieve) : NIL, sink);
 	end_pipeline(old);
-	mapped = counters->mapped - mapped;
+	mapped = reduction->counters->mapped - mapped;
 	stock->patience -=
 		visit_cost(nkeys) + fetch_cost((double) mapped, (double) mapped, 0);
-	if (!(counters->shortcuts & SHORTCUT_INDEX_PROBED))
-		stock->patience = 0;
+}
+
+/* It costs no patience: once loaded, all pairs would be read in each iteration. */
+static void
+look_up_ranges(Stock *stock, const Part *others, Sink *sink)
+{
+	MemoryContext old = begin_pipeline();
+	StreamSource *source =
+		set_spans(stock->reduction, others->shuffle, 1 - stock->label);
+
+	map_alone(stock, NIL, sink);
+	if (source)
+		source->spans = NULL;
+	end_pipeline(old);
 }
 
 /* Once it has been seen that the loop asks for few keys at a time. */
@@ -264,7 +288,9 @@ supply_label(Stock *stock, int label, const Part *others, bool together, Sink *s
 	if (by_key && stock->constants && stock->shelf == NULL && !together)
 		shelve_constants(stock, others);
 	if (by_key && stock->looks_up)
-		look_up(stock, others, sink);
+		look_up_keys(stock, others, sink);
+	else if (label == stock->label && stock->looks_up)
+		look_up_ranges(stock, others, sink);
 	else if (by_key && is_shelved && stock->shelf)
 		shelf_fetch(stock->shelf, others, 1 - label, sink);
 	else if (is_shelved && stock->shelf)

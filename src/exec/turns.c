@@ -32,8 +32,9 @@ typedef enum Figure
 	FIGURE_KEPT, /* the rows that would have to move */
 	FIGURE_WORK,
 	FIGURE_ITERATIONS,
-	FIGURE_SATED,	 /* not 0 if a process has seen the quota met */
-	FIGURE_RESTLESS, /* not 0 if the one that was alone wants a change */
+	FIGURE_SATED,	  /* not 0 if a process has seen the quota met */
+	FIGURE_RESTLESS,  /* not 0 if the one that was alone wants a change */
+	FIGURE_IMPATIENT, /* its impatient_stages(); no other has looked anything up */
 	NUMBER_OF_FIGURES
 } Figure;
 
@@ -98,7 +99,8 @@ end_turn(Turns *turns, int64 work, bool is_restless)
 		[FIGURE_WORK] = work,
 		[FIGURE_ITERATIONS] = turns->team->elected ? looping->iteration + 1 : 0,
 		[FIGURE_SATED] = quota_is_met(looping->quota),
-		[FIGURE_RESTLESS] = is_restless};
+		[FIGURE_RESTLESS] = is_restless,
+		[FIGURE_IMPATIENT] = impatient_stages(looping->circuit)};
 
 	for (int i = 0; i < NUMBER_OF_FIGURES; i++)
 		pg_atomic_fetch_add_u64(&turns->figures[i], own[i]);
@@ -266,7 +268,7 @@ iterate_while_content(Turns *turns)
 {
 	Looping *looping = turns->looping;
 	Part start = shuffle_whole(looping->start);
-	bool looks_up = circuit_looks_up(looping->circuit, false);
+	bool looks_up = circuit_looks_up(looping->circuit);
 
 	if (looping->iteration < 0)
 	{
@@ -278,7 +280,7 @@ iterate_while_content(Turns *turns)
 	{
 		int64 work = iterate_alone(looping);
 
-		if (looks_up ? circuit_looks_up(looping->circuit, true)
+		if (looks_up ? impatient_stages(looping->circuit) != 0
 					 : turns->may_share && regrets(turns, work, looping->fresh->nrows,
 												   rows_kept(looping)))
 			return true;
@@ -289,8 +291,25 @@ iterate_while_content(Turns *turns)
 static bool
 take_turn_alone(Turns *turns)
 {
-	end_turn(turns, 0, turns->team->elected && iterate_while_content(turns));
+	bool is_restless = false;
+
+	if (turns->team->elected)
+		is_restless = iterate_while_content(turns);
+	end_turn(turns, 0, is_restless);
 	return turns->totals[FIGURE_RESTLESS] > 0;
+}
+
+/* The team's words come from a bank meanwhile. */
+static bool
+take_turn(Turns *turns)
+{
+	int nwords_used = turns->team->nwords_used;
+	bool changes;
+
+	begin_turn(turns);
+	changes = turns->together ? take_turn_together(turns) : take_turn_alone(turns);
+	turns->team->nwords_used = nwords_used;
+	return changes;
 }
 
 /* Rows of different owners reach the result in any order. */
@@ -313,21 +332,17 @@ run_in_turns(Looping *looping)
 				   .may_share = may_share(looping),
 				   .first_word = team->nwords_used,
 				   .sender = {send_news}};
-	int nwords = LOOP_BANKS * words_per_turn(looping->loop);
 	bool changes = turns.may_share && part_total(&start).rows >= MANY_ROWS &&
-				   !circuit_looks_up(looping->circuit, false);
+				   !circuit_looks_up(looping->circuit);
 
-	team_words(team, nwords);
+	team_words(team, LOOP_BANKS * words_per_turn(looping->loop));
 	do
 	{
-		if (changes && circuit_looks_up(looping->circuit, false))
-			load_circuit(looping->circuit);
+		if (turns.totals[FIGURE_IMPATIENT] != 0)
+			load_stages(looping->circuit, turns.totals[FIGURE_IMPATIENT]);
 		else if (changes)
 			change_over(&turns);
-		nwords = team->nwords_used;
-		begin_turn(&turns);
-		changes = turns.together ? take_turn_together(&turns) : take_turn_alone(&turns);
-		team->nwords_used = nwords;
+		changes = take_turn(&turns);
 	} while (turns.totals[FIGURE_SATED] == 0 &&
 			 loop_goes_on(looping, turns.totals[FIGURE_FRESH]));
 	if (turns.exchange)

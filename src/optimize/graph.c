@@ -17,6 +17,7 @@
 #include "optimize/search.h"
 #include "optimize/statistics.h"
 #include "rel/equality.h"
+#include "rel/recursion.h"
 
 /*
  * A product is tried for tables that make no more pairs, whatever is selected of them.
@@ -90,6 +91,11 @@ add_vertex(JoinGraph *graph, const Factor *factor)
 	vertex->variables = variables_of(factor);
 	if (factor->dependence)
 		graph->dependents |= self;
+	foreach(lc, rel_varies(rel) ? workings_of(rel) : NIL)
+		if (as_working((Rel *) lfirst(lc))->age == AGE_NEW)
+			graph->fresh |= self;
+		else
+			graph->aged |= self;
 	foreach(lc, factor->variables)
 	{
 		graph->homes[lfirst_int(lc)] |= self;

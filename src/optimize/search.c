@@ -50,6 +50,9 @@ typedef struct Tree
 	double rows; /* fewer than that if duplicates are removed */
 	Cost cost;	 /* without any sieve from above */
 
+	/* Its joins that would read all of a loop's old rows in each iteration. */
+	int nrepeated;
+
 	/*
 	 * The share of the larger side whose key the smaller has, or 0 if it cannot sieve.
 	 */
@@ -229,6 +232,8 @@ is_cheaper(const Tree *a, const Tree *b)
 {
 	Cost costs[2] = {cost_with_rows(a), cost_with_rows(b)};
 
+	if (a->nrepeated != b->nrepeated)
+		return a->nrepeated < b->nrepeated;
 	if (fabs(costs[0] - costs[1]) > COST_FUZZ * costs[1])
 		return costs[0] < costs[1];
 	return Max(a->left->subset->factors, a->right->subset->factors) <
@@ -356,6 +361,9 @@ join_trees(const JoinGraph *graph, const Subset *subset, const Tree *left,
 	double emitted = most_rows(graph, &tree, left->rows * pairing.growth);
 	bool only_looks_up = has_key && pairing.matching >= pairing.same_key;
 
+	tree.nrepeated =
+		left->nrepeated + right->nrepeated +
+		((subset->factors & graph->aged) && !(subset->factors & graph->fresh));
 	tree.selectivity = dependence ? 0 : Min(pairing.matching, 1);
 	tree.matches = left->rows * right->rows * (has_key ? pairing.same_key : 1);
 	if (only_looks_up && !(dependence && dependence->type == JOIN_LEFT))

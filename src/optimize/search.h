@@ -79,6 +79,8 @@ typedef struct JoinGraph
 	int nvertices;
 	Vertex *vertices;
 	FactorSet dependents;
+	FactorSet fresh;  /* in a loop's step, those that read its new rows */
+	FactorSet aged;	  /* and those that read its old ones */
 	FactorSet *homes; /* for each variable, the factors that have it */
 	int *widths;	  /* for each variable */
 	List *links;

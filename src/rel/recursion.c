@@ -15,6 +15,9 @@
 
 #define NO_ORIGIN (-1)
 
+/* Of a definition.  Its derivative may then have the square of them. */
+#define MAX_COPIED_NODES 200
+
 typedef struct Derivation
 {
 	Dag *dag;
@@ -244,10 +247,16 @@ working_at_age(const Derivation *derivation, const Rel *working, Age age)
 		working->name);
 }
 
-/* A reducer keeps the old rows that it has been given only if they are its alone. */
+/*
+ * Should each use of its old rows have a copy?  A reducer keeps them between iterations
+ * only if they are its alone, and a shared join could not be reordered to begin with
+ * the new ones.
+ */
 static bool
-is_thin(const Rel *rel)
+is_worth_copying(const Dag *dag, const Rel *rel)
 {
+	if (!dag_shares(dag, rel) && list_length(dag->visits) <= MAX_COPIED_NODES)
+		return true;
 	while (keeps_rows_whole(rel) || rel->kind == REL_PROJECT)
 		rel = only_input(rel);
 	return rel->kind == REL_WORKING;
@@ -264,7 +273,7 @@ version_of(const Derivation *derivation, Rel *rel, Age age)
 		return rel;
 	if (rel->kind == REL_WORKING)
 		return working_at_age(derivation, rel, age);
-	if (*version == NULL || (age != AGE_NEW && is_thin(rel)))
+	if (*version == NULL || (age != AGE_NEW && is_worth_copying(derivation->dag, rel)))
 		*version = age == AGE_NEW ? derivative(derivation, rel)
 								  : copy_at_age(derivation, rel, age, -1);
 	return *version;

@@ -3,28 +3,36 @@
  *	  All the rows that a LOOP_SET has had in one process, however many.
  *
  * The latest are in a ledger.  When that is full, they move to a shelf.  From then on,
- * what is news to the ledger is only a suspect, unless a Bloom filter rules out that
- * the shelf has its key.  At the end of an iteration, the suspects and the shelf's rows
+ * what is news to the ledger is only a suspect, unless a summary of the shelf
+ * rules out its key.  At the end of an iteration, the suspects and the shelf's rows
  * with their keys are reduced like any other bags.
  */
 #include "postgres.h"
 
-#include "port/pg_bitutils.h"
-
 #include "exec/keep/archive.h"
 #include "exec/keep/ledger.h"
 #include "exec/keep/shelf.h"
+#include "exec/keep/summary.h"
 #include "exec/reduce/reduce.h"
-#include "exec/shuffle/keyset.h"
 
 /* The high bits of a code have chosen the process. */
 #define OWNER_BITS 8
+
+/* A shelf with extremes may grow by this factor before outdated values are dropped. */
+#define WEEDING_RATIO 3
 
 typedef enum Lane
 {
 	LANE_KNOWN,
 	LANE_SUSPECTS
 } Lane;
+
+/* Suspects, and the shelf's rows to compare them with. */
+typedef struct Docket
+{
+	Shuffle *shuffle;
+	Sink *writers[LANE_SUSPECTS + 1];
+} Docket;
 
 struct Archive
 {
@@ -37,12 +45,12 @@ struct Archive
 	/* All below is made when the ledger is first full. */
 	Shelf *shelf;
 	Sink shelver;
-	uint64 *bloom;
-	uint64 bloom_mask;
+	int64 nweeded; /* the rows that it had when it was last weeded */
+	Summary *summary;
 
 	Sink sifter;
-	Shuffle *suspects; /* NULL if this iteration has none */
-	Sink *writer;
+	Docket *suspects; /* NULL if this iteration has none */
+	Docket *small;	  /* outlasts iterations, lest each make a file; or NULL */
 
 	Reduction check;
 	Ledger *checker;
@@ -53,47 +61,51 @@ struct Archive
 	Sink *acquitted; /* takes the suspects that are news */
 };
 
-static uint64 *
-bloom_word(const Archive *archive, uint64 code)
-{
-	return &archive->bloom[code >> 24 & archive->bloom_mask];
-}
-
 static void
 shelve(Sink *sink, const Batch *batch)
 {
 	Archive *archive = sink_owner(Archive, shelver, sink);
-	uint64 codes[BATCH_ROWS];
 
-	key_codes(archive->ledger->table->shape, batch->columns, batch->nrows, codes);
-	for (int row = 0; row < batch->nrows; row++)
-		*bloom_word(archive, codes[row]) |= bloom_bits(codes[row]);
+	summary_add(archive->summary, batch);
 	sink_put(shelf_sink(archive->shelf), batch);
 	archive->process->counters.loops[archive->loop->loop->id].shelved += batch->nrows;
 }
 
 /* ---------------------------------------------------------------- suspects */
 
-static Sink *
-open_lane(const Archive *archive, Lane lane)
+/* It lives in the memory of its shuffle. */
+static Docket *
+make_docket(const Archive *archive, int partition_bits)
 {
-	MemoryContext old = MemoryContextSwitchTo(archive->suspects->context);
-	Sink *writer = open_writer(archive->suspects, lane, archive->ledger->table->shape);
+	Shuffle *shuffle = make_local_shuffle(archive->check.lanes, archive->process->pool,
+										  partition_bits, OWNER_BITS);
+	MemoryContext old = MemoryContextSwitchTo(shuffle->context);
+	Docket *docket = palloc(sizeof(Docket));
 
+	docket->shuffle = shuffle;
+	for (Lane lane = LANE_KNOWN; lane <= LANE_SUSPECTS; lane++)
+		docket->writers[lane] =
+			open_writer(shuffle, lane, archive->ledger->table->shape);
 	MemoryContextSwitchTo(old);
-	return writer;
+	return docket;
 }
 
 static Sink *
-open_suspects(Archive *archive, int partition_bits)
+expect_many_suspects(Archive *archive)
 {
 	if (archive->suspects == NULL)
-	{
-		archive->suspects = make_local_shuffle(
-			archive->check.lanes, archive->process->pool, partition_bits, OWNER_BITS);
-		archive->writer = open_lane(archive, LANE_SUSPECTS);
-	}
-	return archive->writer;
+		archive->suspects =
+			make_docket(archive, archive->process->allowance.max_partition_bits);
+	return archive->suspects->writers[LANE_SUSPECTS];
+}
+
+static Sink *
+expect_few_suspects(Archive *archive)
+{
+	if (archive->small == NULL)
+		archive->small = make_docket(archive, 0);
+	archive->suspects = archive->small;
+	return archive->suspects->writers[LANE_SUSPECTS];
 }
 
 /* Tells the news that are certain from the suspects. */
@@ -101,23 +113,18 @@ static void
 sift(Sink *sink, const Batch *batch)
 {
 	Archive *archive = sink_owner(Archive, sifter, sink);
-	uint64 codes[BATCH_ROWS];
+	bool is_suspect[BATCH_ROWS];
 	int rows[2][BATCH_ROWS];
 	int counts[2] = {0, 0};
 
-	key_codes(archive->ledger->table->shape, batch->columns, batch->nrows, codes);
+	summary_test(archive->summary, batch, is_suspect);
 	for (int row = 0; row < batch->nrows; row++)
-	{
-		bool is_suspect =
-			(~*bloom_word(archive, codes[row]) & bloom_bits(codes[row])) == 0;
-
-		rows[is_suspect][counts[is_suspect]++] = row;
-	}
+		rows[is_suspect[row]][counts[is_suspect[row]]++] = row;
 	if (archive->news)
 		sink_put_rows(archive->news, batch, rows[false], counts[false],
 					  archive->context);
 	if (counts[true] > 0)
-		sink_put_rows(open_suspects(archive, 0), batch, rows[true], counts[true],
+		sink_put_rows(expect_few_suspects(archive), batch, rows[true], counts[true],
 					  archive->context);
 }
 
@@ -169,20 +176,22 @@ check_part(Reduction *reduction, const Part *part, bool may_refuse)
 static void
 check_suspects(Archive *archive)
 {
-	Shuffle *suspects = archive->suspects;
-	Part whole = shuffle_whole(suspects);
-	Sink *known = open_lane(archive, LANE_KNOWN);
+	const Docket *docket = archive->suspects;
+	Part whole = shuffle_whole(docket->shuffle);
 
-	close_writer(archive->writer);
-	shelf_fetch(archive->shelf, &whole, LANE_SUSPECTS, known);
-	close_writer(known);
-	for (int i = 0; i < suspects->npartitions; i++)
+	flush_writer(docket->writers[LANE_SUSPECTS]);
+	shelf_fetch(archive->shelf, &whole, LANE_SUSPECTS, docket->writers[LANE_KNOWN]);
+	flush_writer(docket->writers[LANE_KNOWN]);
+	for (int i = 0; i < docket->shuffle->npartitions; i++)
 	{
-		Part part = shuffle_part(suspects, i);
+		Part part = shuffle_part(docket->shuffle, i);
 
 		reduce_part(&archive->check, &part, true);
 	}
-	shuffle_destroy(suspects, true);
+	if (docket == archive->small)
+		shuffle_clear(docket->shuffle);
+	else
+		shuffle_destroy(docket->shuffle, true);
 	archive->suspects = NULL;
 }
 
@@ -194,11 +203,10 @@ prepare_shelf(Archive *archive)
 	Process *process = archive->process;
 	List *columns = archive->loop->columns;
 	MemoryContext old = MemoryContextSwitchTo(archive->context);
-	Size size = pg_prevpower2_size_t(process->allowance.table_limit);
 
 	archive->shelf = make_shelf(process, columns, loop_key(archive->loop));
-	archive->bloom = palloc_extended(size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-	archive->bloom_mask = size / sizeof(uint64) - 1;
+	archive->summary =
+		make_summary(archive->ledger->table->shape, process->allowance.table_limit);
 	archive->checker = make_ledger(archive->loop);
 	archive->check = (Reduction){
 		.process = process,
@@ -218,10 +226,19 @@ empty_ledger(Archive *archive)
 	if (archive->shelf == NULL)
 		prepare_shelf(archive);
 	ledger_recall(archive->ledger, &archive->shelver);
-	ledger_report(
-		archive->ledger,
-		open_suspects(archive, archive->process->allowance.max_partition_bits));
+	ledger_report(archive->ledger, expect_many_suspects(archive));
 	ledger_reset(archive->ledger);
+}
+
+/* Keeps only the best values of each key, as if all rows were suspects. */
+static pg_noinline void
+weed_shelf(Archive *archive)
+{
+	shelf_read(archive->shelf, expect_many_suspects(archive));
+	shelf_clear(archive->shelf);
+	archive->acquitted = shelf_sink(archive->shelf);
+	check_suspects(archive);
+	archive->nweeded = shelf_rows(archive->shelf);
 }
 
 static void
@@ -260,7 +277,7 @@ archive_sink(Archive *archive)
 }
 
 /*
- * Suspects from earlier in the iteration are in no filter, and may equal any news.
+ * Suspects from earlier in the iteration are in no summary, and may equal any news.
  * Those that stay in the ledger are not shelved, lest a key pile up there with each new
  * value.
  */
@@ -275,6 +292,9 @@ archive_settle(Archive *archive, Sink *sink)
 		ledger_report(archive->ledger, archive->shelf ? &archive->sifter : sink);
 	if (archive->suspects)
 		check_suspects(archive);
+	if (archive->shelf && archive->loop->loop->extremes != NIL &&
+		shelf_rows(archive->shelf) > WEEDING_RATIO * archive->nweeded)
+		weed_shelf(archive);
 }
 
 void
@@ -293,6 +313,10 @@ archive_clear(Archive *archive)
 	if (archive->shelf && shelf_rows(archive->shelf) > 0)
 	{
 		shelf_clear(archive->shelf);
-		memset(archive->bloom, 0, sizeof(uint64) * (archive->bloom_mask + 1));
+		archive->nweeded = 0;
+		summary_clear(archive->summary);
 	}
+	if (archive->small)
+		shuffle_destroy(archive->small->shuffle, true);
+	archive->small = NULL;
 }

@@ -109,9 +109,9 @@ grow(Screen *screen, const Batch *batch)
 	if (screen->words)
 		pfree(screen->words);
 	screen->words = NULL;
-	screen->is_outgrown =
-		nbits > screen->max_bits ||
-		(nbits = choose_ranges(screen, batch->ncolumns)) > screen->max_bits;
+	if (nbits <= screen->max_bits)
+		nbits = choose_ranges(screen, batch->ncolumns);
+	screen->is_outgrown = nbits > screen->max_bits;
 	if (screen->is_outgrown || nbits > (double) screen->nmet * BITS_PER_ROW)
 		return false;
 	screen->nmet = 0;

@@ -290,7 +290,10 @@ find_section(const SortedRun *run, int64 code)
 	{
 		int middle = low + (high - low) / 2;
 
-		*(run->sections[middle].first_code < code ? &low : &high) = middle;
+		if (run->sections[middle].first_code < code)
+			low = middle;
+		else
+			high = middle;
 	}
 	return &run->sections[low];
 }
@@ -411,10 +414,13 @@ shelf_fetch(Shelf *shelf, const Part *wanted, int lane, Sink *sink)
 		const SortedRun *run = lfirst(lc);
 
 		if (!is_worth_searching(run->nrows, table_size(shelf->wanted)))
+		{
 			read_run(shelf, run, &filter.sink);
-		else
-			search_run(shelf, run, ncodes < 0 ? ncodes = list_codes(shelf) : ncodes,
-					   sink);
+			continue;
+		}
+		if (ncodes < 0)
+			ncodes = list_codes(shelf);
+		search_run(shelf, run, ncodes, sink);
 	}
 	pile_read(shelf->unsorted, &filter.sink);
 }

@@ -17,7 +17,7 @@
 #define WORDS_PER_LOOP 2
 
 /* Those of reading the start, and what the processes tell one another. */
-#define WORDS_PER_TURN 8
+#define WORDS_PER_TURN 10
 
 /* The tasks of shuffling it into ranges, and of sorting those. */
 #define WORDS_PER_RESULT 2
