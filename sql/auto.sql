@@ -54,6 +54,17 @@ SELECT choices(
     'SELECT coalesce((SELECT town FROM shop WHERE id = 7), (SELECT sum(cents) FROM sold))',
     'SELECT count(*) FROM shop WHERE town < 5 AND EXISTS (SELECT FROM sale WHERE cents + town <> shop.id)');
 
+\echo A recursion is, unless its plan may end it early, or each iteration could read a whole table.
+\set walk 'WITH RECURSIVE t (n) AS (SELECT id FROM shop UNION ALL SELECT shop FROM t JOIN sale ON cents = n) '
+SET statement_timeout = '1min';
+SELECT choices(
+    'WITH RECURSIVE t (n) AS (SELECT id FROM shop UNION SELECT shop FROM t JOIN sale ON cents = n) SELECT count(*) FROM t',
+    :'walk' || 'SELECT count(*) FROM shop WHERE id = 7 AND id IN (TABLE t)',
+    :'walk' || 'SELECT count(*) FROM shop WHERE town < ANY (TABLE t)',
+    :'walk' || 'SELECT n FROM t WHERE n = 7 ORDER BY n LIMIT 1',
+    'WITH RECURSIVE t (n) AS (SELECT 1 UNION ALL SELECT id FROM t JOIN sale ON id > n AND id < n + 2 WHERE n < 99) SELECT count(*) FROM t');
+RESET statement_timeout;
+
 \echo Each call of this subquery reads one partition.
 CREATE TABLE part (id int PRIMARY KEY, cents int) PARTITION BY HASH (id);
 SELECT format('CREATE TABLE part%1$s PARTITION OF part FOR VALUES WITH (MODULUS 40, REMAINDER %1$s)', i)

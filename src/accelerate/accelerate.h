@@ -56,6 +56,9 @@ extern const char *why_no_sooner(const PlannedStmt *native, const Program *progr
 /* choice.c.  How many first rows PostgreSQL's plan should give about as soon. */
 extern double rows_as_soon(const PlannedStmt *native, const Choice *choice);
 
+/* loops.c */
+extern const char *why_loop_is_risky(const PlannedStmt *native, const Program *program);
+
 /* ties.c.  Could the order in which the tables are read show in the rows? */
 extern const char *why_order_shows(const PlainPlan *plan);
 

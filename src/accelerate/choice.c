@@ -178,7 +178,8 @@ why_no_sooner(const PlannedStmt *native, const Program *program, Choice *choice)
 						total_cost(choice->native));
 	if (stops_early(native))
 		return "a LIMIT ends the reading early, perhaps before an error";
-	return only_copies_much(native, program) ? "it only copies a large table" : NULL;
+	return only_copies_much(native, program) ? "it only copies a large table"
+											 : why_loop_is_risky(native, program);
 }
 
 double

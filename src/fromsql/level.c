@@ -6,11 +6,15 @@
 
 #include <limits.h>
 
+#include "access/htup_details.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "fromsql/level.h"
@@ -258,6 +262,7 @@ add_traits(Traits *traits, Traits more)
 	traits->can_fail |= more.can_fail;
 	traits->is_volatile |= more.is_volatile;
 	traits->may_be_endless |= more.may_be_endless;
+	traits->is_endless |= more.is_endless;
 	traits->outermost_cte = Min(traits->outermost_cte, more.outermost_cte);
 	traits->outermost_loop = Min(traits->outermost_loop, more.outermost_loop);
 	traits->size += more.size;
@@ -287,6 +292,43 @@ survey_cte_entry(Level *level, const RangeTblEntry *entry)
 	add_traits(&level->traits, traits);
 }
 
+/* The planner may inline it, and then reads it only as far as is needed. */
+static bool
+is_sql_function(const RangeTblEntry *entry)
+{
+	const RangeTblFunction *function = linitial(entry->functions);
+	const FuncExpr *call = (const FuncExpr *) function->funcexpr;
+	HeapTuple tuple;
+	bool is_sql;
+
+	if (!IsA(call, FuncExpr) || !call->funcretset)
+		return false;
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", call->funcid);
+	is_sql = ((Form_pg_proc) GETSTRUCT(tuple))->prolang == SQLlanguageId;
+	ReleaseSysCache(tuple);
+	return is_sql;
+}
+
+/* Does its recursive term make a row of each row, as a counter does? */
+static bool
+recurs_for_ever(const Level *level)
+{
+	const Node *term;
+	const Query *query;
+
+	if (!level_recurs(level))
+		return false;
+	term = castNode(SetOperationStmt, level->query->setOperations)->rarg;
+	if (!IsA(term, RangeTblRef))
+		return false;
+	query =
+		rt_fetch(((const RangeTblRef *) term)->rtindex, level->query->rtable)->subquery;
+	return list_length(query->rtable) == 1 && query->jointree->quals == NULL &&
+		   linitial_node(RangeTblEntry, query->rtable)->self_reference;
+}
+
 static bool
 may_be_endless(Node *node, void *context)
 {
@@ -307,7 +349,9 @@ entry_traits(const Level *level, const RangeTblEntry *entry)
 				: (Traits){.is_volatile =
 							   contain_volatile_functions((Node *) entry->subquery),
 						   .may_be_endless =
-							   may_be_endless((Node *) entry->subquery, NULL),
+							   entry->rtekind == RTE_FUNCTION
+								   ? is_sql_function(entry)
+								   : may_be_endless((Node *) entry->subquery, NULL),
 						   .outermost_cte = Min(level->depth, loop),
 						   .outermost_loop = loop,
 						   .size = entry->rtekind != RTE_JOIN};
@@ -363,6 +407,7 @@ survey_level(Level *level, int *next_base)
 		(Traits){.can_fail = can_fail(exprs),
 				 .is_volatile = contain_volatile_functions((Node *) exprs),
 				 .may_be_endless = query->hasTargetSRFs || level_recurs(level),
+				 .is_endless = recurs_for_ever(level),
 				 .outermost_cte = level->depth,
 				 .outermost_loop = INT_MAX,
 				 .size = 1};
@@ -377,6 +422,7 @@ survey_level(Level *level, int *next_base)
 	survey_sublinks((Node *) exprs, &survey);
 	sort_vars(level, exprs);
 	level->why = why_native(level);
+	level->traits.is_endless &= query->limitCount == NULL;
 }
 
 static Level *

@@ -17,6 +17,7 @@ typedef struct Traits
 	bool can_fail;
 	bool is_volatile;
 	bool may_be_endless; /* unless its reader stops */
+	bool is_endless;	 /* for sure, or all but */
 	int outermost_cte;	/* the least depth at which a WITH query that it reads stands */
 	int outermost_loop; /* the same for a recursive one from within; or INT_MAX */
 	double size;		/* the SELECTs and FROM items to translate */

@@ -66,14 +66,39 @@ as_operand(Rel *operand, const List *columns)
 			   : converted;
 }
 
-/* The keys, then the SELECT's own columns, and then what its order needs. */
-static Translation
-translate_operand(const Scope *scope, const RangeTblRef *operand)
+/* The parser leaves a literal under COLLATE without a type, for the planner to give. */
+static void
+type_literals(Query *operand, const SetOperationStmt *operation)
 {
-	Level *level = entry_level(scope->level,
-							   rt_fetch(operand->rtindex, scope->level->query->rtable));
-	Translation done = translate_select(level, level->free ? scope : NULL);
+	ListCell *lc, *type;
 
+	forboth(lc, operand->targetList, type, operation->colTypes)
+	{
+		TargetEntry *target = lfirst(lc);
+
+		if (exprType((Node *) target->expr) == UNKNOWNOID)
+			target->expr = (Expr *) coerce_to_common_type(NULL, (Node *) target->expr,
+														  lfirst_oid(type), "UNION");
+	}
+}
+
+static Translation translate_operation(const Scope *scope,
+									   const SetOperationStmt *operation);
+
+/* The keys, then the operand's own columns, and then what its order needs. */
+static Translation
+translate_operand(const Scope *scope, const SetOperationStmt *operation,
+				  const Node *operand)
+{
+	Level *level;
+	Translation done;
+
+	if (IsA(operand, SetOperationStmt))
+		return translate_operation(scope, (const SetOperationStmt *) operand);
+	level = entry_level(scope->level, rt_fetch(((const RangeTblRef *) operand)->rtindex,
+											   scope->level->query->rtable));
+	type_literals(level->query, operation);
+	done = translate_select(level, level->free ? scope : NULL);
 	if (level->free || scope->nkeys == 0)
 		return done;
 	return (Translation){make_join(scope->outer, JOIN_INNER, done.rel, NULL),
@@ -134,21 +159,18 @@ operation_columns(const Scope *scope, const SetOperationStmt *operation,
 }
 
 static Translation
-translate_tree(const Scope *scope, const Node *node)
+translate_operation(const Scope *scope, const SetOperationStmt *operation)
 {
 	static const RelKind kinds[] = {[SETOP_UNION] = REL_UNION,
 									[SETOP_INTERSECT] = REL_INTERSECT,
 									[SETOP_EXCEPT] = REL_DIFFERENCE};
-	const SetOperationStmt *operation = (const SetOperationStmt *) node;
 	const Query *query = scope->level->query;
 	Translation operands[2];
 	List *columns;
 
 	check_stack_depth();
-	if (IsA(node, RangeTblRef))
-		return translate_operand(scope, (const RangeTblRef *) node);
-	operands[0] = translate_tree(scope, operation->larg);
-	operands[1] = translate_tree(scope, operation->rarg);
+	operands[0] = translate_operand(scope, operation, operation->larg);
+	operands[1] = translate_operand(scope, operation, operation->rarg);
 	columns = operation_columns(scope, operation, operands[0].rel);
 	if (operation->op == SETOP_UNION && operation->all && query->sortClause == NIL &&
 		list_length(query->rtable) <= MAX_ORDERED_OPERANDS &&
@@ -163,8 +185,8 @@ translate_tree(const Scope *scope, const Node *node)
 static Translation
 translate_recursion(const Scope *scope, const SetOperationStmt *operation)
 {
-	Rel *start = translate_tree(scope, operation->larg).rel;
-	Rel *step = translate_tree(scope, operation->rarg).rel;
+	Rel *start = translate_operand(scope, operation, operation->larg).rel;
+	Rel *step = translate_operand(scope, operation, operation->rarg).rel;
 	List *columns = operation_columns(scope, operation, start);
 	ListCell *lc, *name;
 
@@ -181,11 +203,11 @@ translate_recursion(const Scope *scope, const SetOperationStmt *operation)
 void
 add_set_operation(Scope *scope)
 {
-	Node *tree = scope->level->query->setOperations;
-	Translation done =
-		level_recurs(scope->level)
-			? translate_recursion(scope, castNode(SetOperationStmt, tree))
-			: translate_tree(scope, tree);
+	const SetOperationStmt *operation =
+		castNode(SetOperationStmt, scope->level->query->setOperations);
+	Translation done = level_recurs(scope->level)
+						   ? translate_recursion(scope, operation)
+						   : translate_operation(scope, operation);
 	ListCell *lc;
 
 	scope->rel = done.rel;

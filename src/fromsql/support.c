@@ -10,6 +10,7 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -360,6 +361,22 @@ judge_limit(const Level *level)
 	return NULL;
 }
 
+/* What could end it or spare it must be PostgreSQL's, but for a plain LIMIT. */
+static const char *
+judge_endless(const Level *level)
+{
+	const Query *query = level->query;
+	bool may_end_it = list_length(query->rtable) > 1 || query->hasSubLinks ||
+					  (query->limitCount && query->sortClause);
+	ListCell *lc;
+
+	if (!level->traits.is_endless || query->setOperations)
+		return NULL;
+	foreach(lc, make_ands_implicit((Expr *) query->jointree->quals))
+		may_end_it |= !contain_vars_of_level(lfirst(lc), 0);
+	return may_end_it ? "a recursion that has no end of its own" : NULL;
+}
+
 static const char *
 judge_children(const Level *level)
 {
@@ -384,7 +401,28 @@ judge_correlation(const Level *level)
 	return are_sortable(level->free) ? NULL : NO_ORDER;
 }
 
-/* Only the rewriter makes columns of SEARCH and CYCLE. */
+/* Does a SELECT in its FROM, or an operand of it, hand an order on? */
+static bool
+reads_sorted_rows(const Level *level)
+{
+	ListCell *lc;
+
+	foreach(lc, level->query->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(lc);
+		const Level *read =
+			entry->rtekind == RTE_SUBQUERY ? entry_level(level, entry) : NULL;
+
+		if (read && (read->query->sortClause || reads_sorted_rows(read)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A loop keeps no order within an iteration.  Only the rewriter makes columns of SEARCH
+ * and CYCLE.
+ */
 static const char *
 judge_recursion(const Level *level)
 {
@@ -392,6 +430,8 @@ judge_recursion(const Level *level)
 		return NULL;
 	if (level->free != NIL || level->traits.outermost_loop < level->depth)
 		return "a recursive query that depends on an outer one";
+	if (reads_sorted_rows(level))
+		return "a recursive query with a sorted part";
 	return !level->rewritten && (level->cte->search_clause || level->cte->cycle_clause)
 			   ? "SEARCH or CYCLE"
 			   : NULL;
@@ -403,7 +443,7 @@ why_native(const Level *level)
 	static const char *(*const judges[])(const Level *) = {
 		judge_size,		   judge_recursion,	 judge_correlation, judge_children,
 		judge_entries,	   judge_conditions, judge_expressions, judge_grouping,
-		judge_distinct_on, judge_windows,	 judge_limit};
+		judge_distinct_on, judge_windows,	 judge_limit,		judge_endless};
 	const char *why = NULL;
 
 	for (size_t i = 0; i < lengthof(judges) && why == NULL; i++)
