@@ -100,6 +100,13 @@ SELECT same($$recursive t = π 1 -> n {()} ∪ π n * 1.5 (σ n < 3 t); t$$,
 SELECT same($$recursive even = π 0 -> n {()} ∪ π m + 1 (σ m < 5 odd);
               recursive odd = π n + 1 -> m, 'odd' -> word (even); even × σ m = 1 odd$$,
             $$VALUES (0, 1, 'odd'), (2, 1, 'odd'), (4, 1, 'odd')$$);
+-- Each is padded with NULLs for the other's columns, which a domain must not mind.
+CREATE DOMAIN positive AS int NOT NULL CHECK (VALUE > 0);
+\set padded 'recursive a = π 1::positive -> n {()} ∪ π m::positive b; recursive b = π n + 1 -> m (σ n < 3 a); a'
+SELECT same(:'padded', 'VALUES (1), (2), (3)'),
+       same('iterate t = π 1::positive -> n {()} then π (n + 1)::positive t times 3; t', 'VALUES (4)');
+CREATE VIEW padded AS SELECT * FROM ds_eval(:'padded');
+SELECT rows_of(rtrim(pg_get_viewdef('padded'), ';'));
 -- a union within the step, whose names are those of its left side
 SELECT same($$recursive t = π src, dst e ∪ π src, dst (ρ m <- dst (t ∪ π src, dst e) ⋈ π src -> m, dst e); t$$,
             'TABLE closure');
@@ -158,6 +165,10 @@ SELECT same($$bag { iterate t = π 1 -> n {()} then t ∪ t times 2; t }$$,
 -- After the loop, an assignment that the step uses is about the last rows.
 SELECT same($$iterate t = π 1 -> n {()} then twice times 3; twice = π 2 * n -> m t; t × twice$$,
             'VALUES (8, 16)');
+-- A volatile function is called in each step that it is written in.
+CREATE SEQUENCE ticket;
+SELECT rows_of(eval($$iterate t = π 0 -> n {()} then t ∪ π nextval('ticket') {()} times 3; t$$)),
+       rows_of(eval($$once = π nextval('ticket') {()}; iterate t = π 0 -> n {()} then t ∪ once times 3; t$$));
 SELECT * FROM ds_eval('iterate t = π 1 -> n {()} then π 2 * n t times $1; t', 10);
 SELECT * FROM ds_eval('iterate t = π 1 -> n {()} then π 2 * n t times $1; t', -1);
 SELECT * FROM ds_eval('iterate t = π 1 -> n {()} then π 2 * n t times $1; t', NULL);
@@ -207,6 +218,9 @@ SELECT same('WITH RECURSIVE t (n, i) AS (SELECT 1, 0 UNION ALL
                  (SELECT dst, i + 1 FROM t JOIN e ON n = src WHERE i < 4 ORDER BY w LIMIT 1)) TABLE t');
 SELECT same('WITH RECURSIVE t (n, r) AS (SELECT 1, 0::bigint UNION
                  SELECT dst, sum(dst) OVER () FROM t LEFT JOIN e ON n = src) TABLE t');
+SELECT same($$WITH RECURSIVE t (k) AS (SELECT 'a' COLLATE "C" UNION SELECT k || 'B' FROM t WHERE k < 'aBB') TABLE t$$);
+SELECT same('WITH RECURSIVE t (n) AS ((SELECT dst FROM e WHERE src < 4 ORDER BY dst DESC)
+                                      UNION ALL SELECT n + 10 FROM t WHERE n < 10) TABLE t LIMIT 3');
 -- A row follows the one that it comes from.
 SELECT * FROM ds_eval('WITH RECURSIVE t (n) AS (SELECT 4 UNION ALL SELECT n - 1 FROM t WHERE n > 1) TABLE t');
 
@@ -221,6 +235,17 @@ SELECT * FROM ds_eval('recursive t = π 1 -> n {()} ∪ π n + 1 t; t') LIMIT 2;
 SET dsquery.accelerate = always;
 SELECT taken(:'endless' || 'TABLE t LIMIT 3'), rows_of(:'endless' || 'TABLE t LIMIT 3'),
        taken('TABLE closure'), (SELECT count(*) FROM closure);
+-- So does whatever else has seen enough of it.
+\set body :endless 'TABLE t'
+CREATE FUNCTION naturals() RETURNS SETOF int STABLE LANGUAGE sql AS :'body';
+SET statement_timeout = '1min';
+SELECT rows_of(:'endless' || query) FROM unnest(ARRAY[
+    'SELECT n FROM t WHERE n = 4 ORDER BY n LIMIT 1',
+    'SELECT count(*) FROM e WHERE w < ANY (SELECT n FROM t)',
+    'SELECT count(*) FROM e LEFT JOIN (SELECT DISTINCT n FROM t) x ON n = src',
+    'SELECT count(*) FROM t WHERE current_user IS NULL',
+    'SELECT * FROM naturals() LIMIT 2']) query;
+RESET statement_timeout;
 DO $$
 DECLARE
     first int;
@@ -243,6 +268,7 @@ SELECT * FROM ds_eval('recursive t = π src e − t; t');
 SELECT * FROM ds_eval('recursive t = γ src; sum(dst) -> dst (π src, dst e ∪ t); t');
 SELECT * FROM ds_eval('datalog { win(x) :- e(x, y, _), not win(y). ?- win(x). }');
 SELECT * FROM ds_eval('datalog { p(x, y) :- e(x, _, _). ?- p(x, y). }');
+SELECT * FROM ds_eval('p(x) :- e(x, _, _). ?- p(x).');
 SELECT refusal(query) FROM unnest(ARRAY[
     'recursive t = e ▷ t; t',
     'recursive t = π src e ∪ π dst (e ⟕ t); t',
@@ -272,6 +298,10 @@ SELECT refusal(query) FROM unnest(ARRAY[
     'datalog { p(1). ?- p(x, y). }',
     'datalog { p(1). ?- q(x). }',
     'datalog { e(1, 2, 3). ?- e(x, y, z). }',
+    'datalog { E(1, 2, 3). e(4, 5, 6). ?- e(x, y, z). }',
+    'datalog { p(X) :- parent(X, a). ?- p(X). }',
+    'datalog { ?- parent(x, "a"). }',
+    'datalog { p(x, min(y)) :- e(x, y, _). ?- p(x, y). }',
     'datalog { p(x) :- p(x). ?- p(x). }',
     'datalog { p(1). }',
     'datalog { p(1). ?- p(x). ?- p(y). }',

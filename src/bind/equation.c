@@ -236,7 +236,7 @@ make_tag(int number)
 static Rel *
 widened(const Equation *equation, int number, List *columns)
 {
-	List *targets = null_values(columns);
+	List *targets = padding_values(columns);
 	ListCell *lc;
 
 	linitial(targets) = make_tag(number);

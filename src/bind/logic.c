@@ -284,6 +284,11 @@ set_type(const Calculus *calculus, Variable *variable, const List *columns)
 					  format_type_be(column_at(columns, 0)->type),
 					  ((Column *) llast(columns))->name,
 					  format_type_be(((Column *) llast(columns))->type)),
+			calculus->binder->lexer->in_datalog
+				? errhint(
+					  "A string or a parameter in a rule's head is text, unless it is "
+					  "cast, as in $1::int.")
+				: 0,
 			binder_errposition(calculus->binder, location));
 	variable->column->name = variable->name->text;
 	require_equality(calculus->binder, variable->column, location);

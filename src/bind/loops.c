@@ -12,6 +12,7 @@
 
 #include "bind/natural.h"
 #include "bind/views.h"
+#include "rel/dag.h"
 #include "rel/recursion.h"
 
 /* Types widen from smallint to double precision in five steps. */
@@ -236,6 +237,50 @@ as_relation(const Binder *binder, Rel *rel)
 	return binder->counts ? rel : make_distinct(rel);
 }
 
+/* For each node, whether it is written in the step, and not in an assignment apart. */
+static bool *
+find_own_nodes(const Dag *dag)
+{
+	bool *is_own = dag_notes(dag, bool);
+	ListCell *lc;
+
+	is_own[list_length(dag->visits) - 1] = true;
+	for (int n = list_length(dag->visits) - 1; n >= 0; n--)
+	{
+		const Rel *rel = dag_node(dag, n);
+
+		is_own[n] &= rel->inputs != NIL && (rel->name == NULL || rel_varies(rel));
+		foreach(lc, is_own[n] ? rel->inputs : NIL)
+			is_own[dag_index(dag, lfirst(lc))] = true;
+	}
+	return is_own;
+}
+
+/*
+ * What does not vary is computed once.  So a volatile operator of the step gets an
+ * input that varies: its own, in a semijoin with the count of the working rows.
+ */
+static Rel *
+with_volatile_repeated(Rel *step, Rel *working)
+{
+	Dag *dag = make_dag(step);
+	const bool *is_own = find_own_nodes(dag);
+	Rel *count = count_groups(working, NIL, NIL, NULL);
+	ListCell *lc;
+
+	foreach(lc, dag->visits)
+	{
+		Visit *visit = lfirst(lc);
+		Rel *rel =
+			is_own[visit->index] ? copy_over_results(dag, visit->rel) : visit->rel;
+
+		if (is_own[visit->index] && !rel_varies(rel) && rel_is_volatile(rel))
+			set_input(rel, 0, make_join(rel_input(rel, 0), JOIN_SEMI, count, NULL));
+		visit->result = rel;
+	}
+	return dag_result(dag, step);
+}
+
 static void
 bind_iteration(Binder *binder, const Cycle *cycle, View *member)
 {
@@ -252,6 +297,7 @@ bind_iteration(Binder *binder, const Cycle *cycle, View *member)
 	start = as_relation(binder, convert_columns(first.rel, working->columns));
 	loop.is_set = make_distinct(start) == start && make_distinct(step) == step;
 	as_working(working)->is_set = loop.is_set;
+	step = with_volatile_repeated(step, working);
 	member->bound.rel = copy_location(
 		make_loop(list_make2(start, step), working->columns, loop, working->name),
 		working);

@@ -13,6 +13,7 @@
 #include "deparse/twin.h"
 #include "rel/recursion.h"
 #include "rel/scalars.h"
+#include "rel/scalars.h"
 
 static void
 refuse_twin(const Rel *loop, const char *why)
@@ -45,7 +46,7 @@ numbered(Rel *input, void *number, List *values, List *columns)
 static Rel *
 marker(Rel *input, void *number, List *columns)
 {
-	List *nulls = null_values(list_copy_tail(columns, 2));
+	List *nulls = padding_values(list_copy_tail(columns, 2));
 
 	return make_project(
 		input, list_concat(list_make2(number, makeBoolConst(false, false)), nulls),
@@ -132,7 +133,6 @@ without_modifiers(Rel *loop)
 	return loop;
 }
 
-/* Without columns there is only one row to find, and SQL's UNION would not stop. */
 static Rel *
 lower_loop(Rel *rel, void *context)
 {
@@ -143,6 +143,8 @@ lower_loop(Rel *rel, void *context)
 		return rel;
 	if (as_loop(rel)->extremes != NIL)
 		refuse_twin(rel, "WITH RECURSIVE keeps every row, and not just the best.");
+
+	/* Without columns there is only one row to find, and SQL's UNION would not stop. */
 	if (rel->columns == NIL && as_loop(rel)->kind == LOOP_SET)
 		return make_distinct(left_input(rel));
 	foreach(lc, workings_of(right_input(rel)))

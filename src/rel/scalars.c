@@ -5,9 +5,12 @@
 #include "postgres.h"
 
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
 
 #include "machine/prepare.h"
 #include "rel/scalars.h"
@@ -108,4 +111,36 @@ cost_per_row(const void *conjunct)
 
 	cost_qual_eval_node(&cost, prepare_expr(conjunct), NULL);
 	return cost.per_tuple;
+}
+
+/* An element of an empty array, since a cast of NULL to a domain would be checked. */
+static Expr *
+missing_element(const Column *column)
+{
+	Oid type = get_array_type(column->type);
+	Const *array =
+		makeConst(type, -1, get_typcollation(type), -1,
+				  PointerGetDatum(construct_empty_array(column->type)), false, false);
+	SubscriptingRef *element = makeNode(SubscriptingRef);
+
+	element->refcontainertype = type;
+	element->refelemtype = element->refrestype = column->type;
+	element->reftypmod = -1;
+	element->refcollid = column->collation;
+	element->refupperindexpr = list_make1(makeConst(
+		INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(1), false, true));
+	element->refexpr = (Expr *) array;
+	return (Expr *) element;
+}
+
+List *
+padding_values(const List *columns)
+{
+	List *values = null_values(columns);
+	ListCell *value, *column;
+
+	forboth(value, values, column, columns)
+		if (get_typtype(((Column *) lfirst(column))->type) == TYPTYPE_DOMAIN)
+			lfirst(value) = missing_element(lfirst(column));
+	return values;
 }

@@ -19,6 +19,9 @@ extern Expr *make_case(Expr *test, Expr *value, Expr *otherwise);
 
 extern Expr *make_coalesce(void *value, void *otherwise);
 
+/* NULLs that may be printed, though a column's domain forbids them. */
+extern List *padding_values(const List *columns);
+
 /* The value, or NULL without evaluating it unless all conjuncts hold. */
 extern Expr *only_if_all(const List *conjuncts, Expr *value);
 

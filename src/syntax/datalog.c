@@ -6,49 +6,123 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
+
 #include "syntax/parser.h"
+
+typedef struct Rulebook
+{
+	Parser *parser;
+	List *predicates; /* of Statement */
+	List *variables;  /* of Identifier, for each occurrence */
+} Rulebook;
 
 static bool
 same_name(const Identifier *a, const Identifier *b)
 {
-	return (a->quoted && b->quoted ? strcmp : pg_strcasecmp)(a->text, b->text) == 0;
+	if (a->quoted && b->quoted)
+		return strcmp(a->text, b->text) == 0;
+	return pg_strcasecmp(a->text, b->text) == 0;
 }
 
-/* Adds those of the arguments that are not in the list yet. */
-static List *
-add_variables(List *variables, const List *arguments)
+/* --------------------------------------------------------------- variables */
+
+static bool
+has_name(const List *names, const Identifier *name)
 {
-	ListCell *lc, *known;
+	ListCell *lc;
+
+	foreach(lc, names)
+		if (same_name(name, lfirst(lc)))
+			return true;
+	return false;
+}
+
+static List *
+add_name(List *names, Identifier *name)
+{
+	return has_name(names, name) ? names : lappend(names, name);
+}
+
+static bool
+refuse_computing(Node *raw, Lexer *lexer)
+{
+	if (raw != NULL && IsA(raw, ColumnRef))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("a rule cannot compute with its variables"),
+			errhint("For functions, min and max, use \"recursive\" in the algebra."),
+			query_errposition(lexer->source, ((ColumnRef *) raw)->location));
+	return raw_expression_tree_walker(raw, refuse_computing, lexer);
+}
+
+static bool
+is_capitalized(const Identifier *name)
+{
+	return name->text[0] >= 'A' && name->text[0] <= 'Z';
+}
+
+/* Other dialects would take "tom" for a constant, and tom too beside a variable X. */
+static void
+check_variables(const Lexer *lexer, const List *variables)
+{
+	List *capitalized = NIL;
+	ListCell *lc;
+
+	foreach(lc, variables)
+		if (is_capitalized(lfirst(lc)))
+			capitalized = add_name(capitalized, lfirst(lc));
+	foreach(lc, variables)
+	{
+		const Identifier *name = lfirst(lc);
+
+		if (name->quoted || (capitalized != NIL && name->text[0] != '_' &&
+							 !has_name(capitalized, name)))
+			ereport(
+				ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("\"%s\" could be a variable or a constant", name->text),
+				errhint("Write a string in single quotes, and all variables without "
+						"quotes and in the same letter case."),
+				query_errposition(lexer->source, name->location));
+	}
+}
+
+/* Adds those of the arguments to the rule's, which has each once, and to the book's. */
+static void
+add_variables(Rulebook *book, Formula *body, const List *arguments)
+{
+	ListCell *lc;
 
 	foreach(lc, arguments)
 	{
-		Identifier *name = ((Argument *) lfirst(lc))->variable;
+		const Argument *argument = lfirst(lc);
 
-		foreach(known, name ? variables : NIL)
-			if (name && same_name(name, lfirst(known)))
-				name = NULL;
-		if (name)
-			variables = lappend(variables, name);
+		refuse_computing(argument->constant, book->parser->lexer);
+		if (argument->variable == NULL)
+			continue;
+		body->variables = add_name(body->variables, argument->variable);
+		book->variables = lappend(book->variables, argument->variable);
 	}
-	return variables;
 }
+
+/* ------------------------------------------------------------------- rules */
 
 /* A rule declares its variables by using them. */
 static Algebra *
-make_rule(List *head, Formula *body, int location)
+make_rule(Rulebook *book, List *head, Formula *body, int location)
 {
 	Algebra *rule = palloc(sizeof(Algebra));
 	ListCell *lc;
 
 	*rule = (Algebra){ALGEBRA_RULE, ":-", location, .head = head, .body = body};
-	body->variables = add_variables(NIL, head);
+	add_variables(book, body, head);
 	foreach(lc, body->parts)
 	{
 		const Formula *literal = lfirst(lc);
 
 		if (literal->kind == FORMULA_NOT)
 			literal = linitial(literal->parts);
-		body->variables = add_variables(body->variables, literal->arguments);
+		add_variables(book, body, literal->arguments);
 	}
 	return rule;
 }
@@ -63,13 +137,14 @@ parse_full_stop(Lexer *lexer, const char *expected)
 
 /* query = "?-" literals "."; its columns are its variables */
 static Statement *
-parse_query(Parser *parser)
+parse_query(Rulebook *book)
 {
+	Parser *parser = book->parser;
 	Statement *query = palloc0(sizeof(Statement));
 	int location = lex_next(parser->lexer)->location;
 	ListCell *lc;
 
-	query->term = make_rule(NIL, parse_literals(parser), location);
+	query->term = make_rule(book, NIL, parse_literals(parser), location);
 	parse_full_stop(parser->lexer, "\",\" or \".\"");
 	foreach(lc, query->term->body->variables)
 	{
@@ -102,18 +177,19 @@ parse_head_arguments(Parser *parser)
 
 /* rule = name arguments [(":-" | "<-") literals] "."; the name has been read */
 static Algebra *
-parse_rule(Parser *parser, const Identifier *name)
+parse_rule(Rulebook *book, const Identifier *name)
 {
+	Parser *parser = book->parser;
 	Lexer *lexer = parser->lexer;
 	List *head = parse_head_arguments(parser);
 	Formula *body = palloc(sizeof(Formula));
 
 	*body = (Formula){FORMULA_AND, name->text, name->location};
 	lex_count_operator(lexer);
-	if (lex_accept(lexer, ":-") || lex_accept(lexer, "<-"))
+	if (lex_accept(lexer, ":-") || lex_accept(lexer, ": -") || lex_accept(lexer, "<-"))
 		body = parse_literals(parser);
 	parse_full_stop(lexer, body->parts ? "\",\" or \".\"" : "\":-\" or \".\"");
-	return make_rule(head, body, name->location);
+	return make_rule(book, head, body, name->location);
 }
 
 static void
@@ -134,31 +210,39 @@ add_rule(const Lexer *lexer, Statement *predicate, Algebra *rule)
 	predicate->term = both;
 }
 
-static List *
-parse_clause(Parser *parser, List *predicates)
+static void
+parse_clause(Rulebook *book)
 {
+	Parser *parser = book->parser;
 	Identifier *name = lex_name(parser->lexer, "a rule, \"?-\" or \"}\"");
-	Algebra *rule = parse_rule(parser, name);
+	Algebra *rule = parse_rule(book, name);
 	Statement *predicate;
 	ListCell *lc;
 
-	foreach(lc, predicates)
+	foreach(lc, book->predicates)
 	{
 		if (same_name(name, ((Statement *) lfirst(lc))->name))
 		{
 			add_rule(parser->lexer, lfirst(lc), rule);
-			return predicates;
+			return;
 		}
 	}
+	if (parser->is_table(parser->catalog, NULL, name))
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+				errmsg("\"%s\" is already the name of a table", name->text),
+				errhint("Choose another name."),
+				query_errposition(parser->lexer->source, name->location));
 	predicate = palloc(sizeof(Statement));
 	*predicate = (Statement){STATEMENT_RECURSIVE, name, .term = rule};
-	return lappend(predicates, predicate);
+	book->predicates = lappend(book->predicates, predicate);
 }
 
 static void
-refuse_queries(const Lexer *lexer, const char *problem)
+refuse_queries(const Lexer *lexer, bool has_one)
 {
-	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("the program has %s", problem),
+	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+			has_one ? errmsg("the program has more than one query")
+					: errmsg("the program has no query"),
 			errhint("Write one query, such as: ?- path(x, y)."),
 			query_errposition(lexer->source, lex_peek(lexer, 0)->location));
 }
@@ -168,7 +252,7 @@ List *
 parse_datalog(Parser *parser)
 {
 	Lexer *lexer = parser->lexer;
-	List *predicates = NIL;
+	Rulebook book = {parser};
 	Statement *query = NULL;
 
 	parser->enclosed = true;
@@ -176,17 +260,18 @@ parse_datalog(Parser *parser)
 	while (!lex_at(lexer, 0, "}"))
 	{
 		if (!lex_at(lexer, 0, "?-"))
-			predicates = parse_clause(parser, predicates);
+			parse_clause(&book);
 		else if (query == NULL)
-			query = parse_query(parser);
+			query = parse_query(&book);
 		else
-			refuse_queries(lexer, "more than one query");
+			refuse_queries(lexer, true);
 	}
 	if (query == NULL)
-		refuse_queries(lexer, "no query");
+		refuse_queries(lexer, false);
+	check_variables(lexer, book.variables);
 	lex_next(lexer);
 	lex_accept(lexer, ";");
 	if (lex_peek(lexer, 0)->kind != TOKEN_END)
 		lex_unexpected(lexer, "the end of the query");
-	return lappend(predicates, query);
+	return lappend(book.predicates, query);
 }

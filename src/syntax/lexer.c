@@ -154,6 +154,8 @@ errhint_token(const Lexer *lexer, const Token *token)
 					   "offset $1.");
 	if (token_in(token, "from where"))
 		return errhint("A query in SQL begins with SELECT, WITH, VALUES or TABLE.");
+	if (!lexer->in_datalog && strstr(lexer->source, "?-"))
+		return errhint("A query in Datalog is all within \"datalog { }\".");
 	return 0;
 }
 
