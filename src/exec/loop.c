@@ -14,6 +14,9 @@
 /* Workers would be no help with so few rows, so a trial is not charged for them. */
 #define LITTLE_WORK 16
 
+/* Of a loop that is tried without workers. */
+#define EXPECTED_ROWS (8 * 1024)
+
 #define ITERATIONS_PER_SAMPLE 4096
 
 /* Not collective, but all must open it. */
@@ -121,6 +124,14 @@ loop_goes_on(const Looping *looping, int64 nfresh)
 	return nfresh > 0 || looping->iteration < 1;
 }
 
+/* No estimate foresees a loop's size, and one that has grown large is apt to go on. */
+static void
+charge_trial(const Looping *looping, int64 work)
+{
+	trial_spend(looping->process->trial, shuffle_cost((Traffic){(double) work}));
+	note_surprise(looping->process, (double) looping->nadded / EXPECTED_ROWS);
+}
+
 /* Returns a measure of the work. */
 int64
 iterate_alone(Looping *looping)
@@ -131,7 +142,7 @@ iterate_alone(Looping *looping)
 	work = run_circuit(looping->circuit, looping->fresh, false);
 	end_iteration(looping);
 	if (work > LITTLE_WORK)
-		trial_spend(looping->process->trial, shuffle_cost((Traffic){(double) work}));
+		charge_trial(looping, work);
 	return work;
 }
 
