@@ -13,7 +13,6 @@
 #include "deparse/twin.h"
 #include "rel/recursion.h"
 #include "rel/scalars.h"
-#include "rel/scalars.h"
 
 static void
 refuse_twin(const Rel *loop, const char *why)
