@@ -8,7 +8,7 @@
 #include "parser/parse_node.h"
 
 #include "bind/bind.h"
-#include "syntax/tree.h"
+#include "syntax/formula.h"
 
 typedef struct Binder
 {

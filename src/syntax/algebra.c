@@ -16,6 +16,7 @@ make_algebra(const Parser *parser, AlgebraKind kind)
 
 	term->kind = kind;
 	term->location = lex_peek(parser->lexer, 0)->location;
+	term->first_token = term->end_token = parser->lexer->next;
 	return term;
 }
 
@@ -109,6 +110,7 @@ parse_prefixed(Parser *parser)
 
 	if (term->kind != ALGEBRA_DISTINCT)
 		parse_subscript(parser, term);
+	term->end_token = parser->lexer->next;
 	lex_descend(parser->lexer);
 	term->left = parse_input(parser, term, spelling->level);
 	lex_ascend(parser->lexer);
@@ -271,6 +273,7 @@ parse_infix(Parser *parser, const Spelling *spelling)
 		lex_unexpected(parser->lexer,
 					   psprintf("the condition of \"%s\"", term->spelling));
 	skip_all(parser, term);
+	term->end_token = parser->lexer->next;
 	return term;
 }
 
@@ -304,6 +307,7 @@ parse_limit(Parser *parser, Algebra *input)
 	if (starts_count(lexer, 1) && lex_accept(lexer, "offset"))
 		term->offset = parse_count(parser, "a number of rows");
 	term->with_ties = term->count && lex_accept(lexer, "with ties");
+	term->end_token = lexer->next;
 	return term;
 }
 

@@ -8,7 +8,7 @@
 #ifndef DSQUERY_SYNTAX_PARSER_H
 #define DSQUERY_SYNTAX_PARSER_H
 
-#include "syntax/tree.h"
+#include "syntax/formula.h"
 
 /* The levels of the algebra's precedence, loosest first. */
 typedef enum Level

@@ -38,6 +38,8 @@ static const Sign signs[] = {
 	{"or", "∨⋁"},
 	{"xor", "⊻⊕"},
 	{"not", "¬￢"},
+	{"in", "∈∊"},
+	{"\\notin", "∉"},
 	{"exists", "∃"},
 	{"forall", "∀"},
 	{"<-", "←⟵"},
@@ -68,7 +70,8 @@ static const Sign commands[] = {
 	{">=", "\\ge"},		   {"<>", "\\neq"},		   {"<>", "\\ne"},
 	{"<-", "\\leftarrow"}, {"<-", "\\gets"},	   {"->", "\\rightarrow"},
 	{"->", "\\to"},		   {"exists", "\\exists"}, {"forall", "\\forall"},
-	{"\\pi", "\\Pi"},	   {"\\bowtie", "\\Join"},
+	{"\\pi", "\\Pi"},	   {"\\bowtie", "\\Join"}, {"in", "\\in"},
+	{"|", "\\mid"},
 };
 
 pg_wchar

@@ -86,6 +86,10 @@ typedef struct Algebra
 	int location;
 	bool parenthesised;
 
+	/* The lexer's tokens from the operator to the end of its subscript. */
+	int first_token;
+	int end_token;
+
 	struct Algebra *left;
 	struct Algebra *right;
 
@@ -141,41 +145,6 @@ typedef struct Statement
 	struct Excerpt *excerpt; /* see parse_again() */
 } Statement;
 
-typedef enum FormulaKind
-{
-	FORMULA_ATOM,	 /* relation, arguments */
-	FORMULA_COMPARE, /* two arguments, comparison */
-	FORMULA_NOT,	 /* one part */
-	FORMULA_AND,	 /* parts; true if there are none */
-	FORMULA_OR,		 /* parts; false if there are none */
-	FORMULA_EXISTS,	 /* variables, one part */
-	FORMULA_COUNT	 /* the same, with bound and modulus (0 for "at least") */
-} FormulaKind;
-
-/* A variable, a constant, or with neither the anonymous variable "_". */
-typedef struct Argument
-{
-	Identifier *variable;
-	Node *constant;
-	int location;
-} Argument;
-
-/* A formula of the calculus.  "forall" and "->" are written with the others. */
-typedef struct Formula
-{
-	FormulaKind kind;
-	const char *spelling;
-	int location;
-
-	List *parts;
-	Algebra *relation;
-	List *arguments;
-	char *comparison;
-	List *variables; /* of Identifier */
-	int bound;
-	int modulus;
-} Formula;
-
 typedef bool (*RelationTest)(void *catalog, const Identifier *schema,
 							 const Identifier *name);
 
@@ -200,10 +169,6 @@ extern List *parse_statements(Parser *parser);
 
 /* statement.c.  Binding changes the algebra's scalars, so each takes a new tree. */
 extern const Statement *parse_again(const Statement *statement);
-
-/* formula.c.  The whole of calculus { head | formula }; a sentence has no head. */
-extern bool at_calculus(const Lexer *lexer);
-extern Formula *parse_calculus(Parser *parser, List **head);
 
 /* algebra.c.  table, schema.table or $n */
 extern Algebra *parse_relation_name(Parser *parser);
