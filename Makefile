@@ -36,7 +36,7 @@ EXTRA_CLEAN = $(TEST_MODULE) $(TEST_OBJS)
 
 # These install what they lack, so they must not need PGXS to be there.
 STANDALONE = demo test test-sanitize test-differential test-fuzz test-soak \
-	test-spark sandbox bench lint dist
+	test-spark test-marking sandbox bench lint dist
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -95,6 +95,11 @@ test-fuzz:
 test-soak:
 	@$(REQUIRE) build && python3 -m tools.sandbox --pg '$(SERVER)' \
 		test/stress/$(or $(SOAK),soak).py --seconds $(or $(SOAK_SECONDS),600)
+
+# CHINOOK is the path of that database's script for PostgreSQL.
+test-marking:
+	@$(REQUIRE) build && python3 -m tools.sandbox --pg '$(SERVER)' \
+		python3 test/marking/mutants.py $(CHINOOK) $(OPTIONS)
 
 # For the options: make test-spark OPTIONS=--help
 test-spark:

@@ -39,6 +39,25 @@ CREATE FUNCTION ds_algebra(query ds_expr) RETURNS text
     SUPPORT ds_rows_support;
 COMMENT ON FUNCTION ds_algebra(ds_expr) IS 'the same query in the algebra';
 
+-- Stored views depend on the other ds_compare.  Defaults here would make calls ambiguous.
+
+CREATE FUNCTION ds_compare(query ds_expr, native text, runs int, ordered boolean,
+                           OUT equal boolean, OUT rows bigint,
+                           OUT missing bigint, OUT extra bigint,
+                           OUT ds_ms float8, OUT native_ms float8, OUT speedup float8,
+                           OUT differences jsonb)
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE
+    SUPPORT ds_rows_support;
+COMMENT ON FUNCTION ds_compare(ds_expr, text, int, boolean) IS
+    'the answer and the time of a query against those of native SQL, and maybe its order';
+
+CREATE FUNCTION ds_counterexample(query ds_expr, model ds_expr, seconds float8 DEFAULT 2,
+                                  OUT tables jsonb, OUT differences jsonb)
+    RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE
+    ROWS 1 SUPPORT ds_rows_support;
+COMMENT ON FUNCTION ds_counterexample(ds_expr, ds_expr, float8) IS
+    'a small database on which two queries differ, if one is found';
+
 -- These mark a query argument in a view, rule, policy or function body, and are never
 -- run.  They are STABLE so that ds_estimate is still inlined.
 

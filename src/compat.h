@@ -7,6 +7,7 @@
 
 #include "access/genam.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
@@ -27,7 +28,10 @@
 #include "varatt.h"
 #define function_aclcheck(function, role, mode) \
 	object_aclcheck(ProcedureRelationId, function, role, mode)
+#define schema_aclcheck(schema, role, mode) \
+	object_aclcheck(NamespaceRelationId, schema, role, mode)
 #else
+#define schema_aclcheck(schema, role, mode) pg_namespace_aclcheck(schema, role, mode)
 #define function_aclcheck(function, role, mode) pg_proc_aclcheck(function, role, mode)
 #endif
 

@@ -31,7 +31,9 @@ FOLDERS: dict[str, list[str]] = {
     "exec": ["exec/scan", "exec/keep"],
     "show": ["machine"],
     "spark": ["show", "rel"],
-    "api": ["plan", "deparse", "exec", "spark"],
+    "judge": ["exec", "show"],
+    "refute": ["plan", "judge"],
+    "api": ["deparse", "spark", "refute"],
     "accelerate": ["api"],
     "load": ["accelerate"],
 }

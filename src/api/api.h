@@ -16,6 +16,7 @@
 #include "compat.h"
 #include "exec/exec.h"
 #include "plan/plan.h"
+#include "show/object.h"
 
 /* settings.c: the settings of the moment */
 typedef enum Acceleration
@@ -77,16 +78,11 @@ extern List *declarable_columns(const List *columns);
 extern RowReader *make_row_reader(const List *columns, TupleDesc wanted);
 extern bool read_row(RowReader *reader, Run *run, TupleTableSlot *slot);
 
-/* result.c: rows as jsonb objects */
-typedef struct RowEncoder RowEncoder;
-
-extern RowEncoder *make_row_encoder(const List *columns);
-extern Datum encode_row(RowEncoder *encoder, Datum *values, bool *nulls);
-
 /* The SQL functions that function_is() is asked about. */
 extern PGDLLEXPORT Datum ds_argument(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_bound(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_compare(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum ds_counterexample(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_estimate_steps(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_eval(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum ds_rows(PG_FUNCTION_ARGS);

@@ -3,16 +3,15 @@
  *	  ds_compare: runs both sides, once for their rows and then for their times.
  *
  * Either text may be a stranger's.  So all of it happens under the statement's
- * snapshot in a subtransaction that is read-only, cannot change its role, and
- * is always rolled back.  What one side does to the settings ends with its run.
+ * snapshot, and confined.  What one side does to the settings ends with its run.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "access/xact.h"
 #include "executor/tstoreReceiver.h"
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "parser/analyze.h"
 #include "portability/instr_time.h"
 #include "tcop/tcopprot.h"
@@ -20,47 +19,59 @@
 #include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
-#include "api/difference.h"
+#include "judge/attempt.h"
+#include "judge/difference.h"
+#include "deparse/deparse.h"
 
 SQL_FUNCTION(ds_compare);
 
-typedef struct Comparison
+typedef struct Comparison Comparison;
+
+/* Runs one side from its text.  Keeps its rows in the answer, unless that is NULL. */
+typedef void (*Side)(const Comparison *comparison, Answer *answer);
+
+struct Comparison
 {
 	const QueryText *query;
-	char *native; /* as it was given, or NULL; then its twin */
+	char *native;	 /* as it was given, or NULL; then its twin, if it has one */
+	Side run_native; /* by PostgreSQL, or for want of a twin by the rounds */
 	int runs;
+	bool ordered;
 
 	int64 rows;
 	Difference difference;
 	double ds_ms;
 	double native_ms;
-} Comparison;
-
-/* Runs one side from its text.  Returns its columns; keeps its rows unless NULL. */
-typedef List *(*Side)(const Comparison *comparison, Tuplestorestate *rows);
+};
 
 /* ------------------------------------------------------------ the two sides */
 
-static List *
-run_ours(const Comparison *comparison, Tuplestorestate *rows)
+static void
+run_on_rounds(const QueryText *text, bool ordered, Answer *answer)
 {
-	BoundQuery *query = bind_query(comparison->query);
-	TupleDesc desc = columns_tupdesc(query->columns);
-	TupleTableSlot *row = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
-	Run *run = start_run(compile_query(query));
+	BoundQuery *query = bind_query(text);
+	Program *program = compile_query(query);
+	Tuplestorestate *rows = answer ? answer->rows : NULL;
 
-	while (run_next_row(run, row->tts_values, row->tts_isnull))
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (rows)
-			tuplestore_putvalues(rows, desc, row->tts_values, row->tts_isnull);
-	}
-	run_end(run);
-	return query->columns;
+	if (ordered && answer)
+		program->nhidden = 0;
+	store_rows_of(start_run(program), program, rows);
+	if (answer)
+		*answer = (Answer){.columns = program_columns(program),
+						   .rows = rows,
+						   .width = list_length(query->columns),
+						   .order = program->order};
+}
+
+static void
+run_ours(const Comparison *comparison, Answer *answer)
+{
+	run_on_rounds(comparison->query, comparison->ordered, answer);
 }
 
 static void
@@ -71,8 +82,8 @@ refuse_native(const char *detail)
 			errdetail_internal("%s", detail));
 }
 
-static PlannedStmt *
-plan_native(const Comparison *comparison)
+static Query *
+analyse_native(const Comparison *comparison)
 {
 	const char *source = comparison->native;
 	List *statements = pg_parse_query(source);
@@ -87,8 +98,34 @@ plan_native(const Comparison *comparison)
 	query = parse_analyze_fixedparams(raw, source, NULL, 0, NULL);
 	if (query->commandType != CMD_SELECT || query->hasModifyingCTE)
 		refuse_native("It writes.");
-	return pg_plan_query(linitial(pg_rewrite_query(query)), source,
+	return query;
+}
+
+static PlannedStmt *
+plan_native(const Comparison *comparison, Query *query)
+{
+	return pg_plan_query(linitial(pg_rewrite_query(query)), comparison->native,
 						 CURSOR_OPT_PARALLEL_OK, NULL);
+}
+
+/* Makes the query return what it is sorted by, too. */
+static List *
+reveal_order(Query *query)
+{
+	List *order = NIL;
+	ListCell *lc;
+
+	foreach(lc, query->targetList)
+		lfirst_node(TargetEntry, lc)->resjunk = false;
+	foreach(lc, query->sortClause)
+	{
+		SortGroupClause *clause = lfirst(lc);
+		int position = get_sortgroupclause_tle(clause, query->targetList)->resno - 1;
+
+		order = lappend(order,
+						make_ordering(position, clause->sortop, clause->nulls_first));
+	}
+	return order;
 }
 
 static DestReceiver *
@@ -133,35 +170,58 @@ locate_native_error(void *source)
 	errcontext("native side of ds_compare");
 }
 
-static List *
-run_native(const Comparison *comparison, Tuplestorestate *rows)
+static void
+run_twin(const Comparison *comparison, Answer *answer)
 {
-	const char *source = comparison->native;
-	ErrorContextCallback callback = {error_context_stack, locate_native_error,
-									 (void *) source};
-	QueryDesc *query;
-	List *columns;
+	Query *analysed = analyse_native(comparison);
+	int width = ExecCleanTargetListLength(analysed->targetList);
+	List *order = comparison->ordered && answer ? reveal_order(analysed) : NIL;
+	Tuplestorestate *rows = answer ? answer->rows : NULL;
+	QueryDesc *query = CreateQueryDesc(
+		plan_native(comparison, analysed), comparison->native, GetActiveSnapshot(),
+		InvalidSnapshot, make_receiver(rows), NULL, NULL, 0);
 
-	error_context_stack = &callback;
-	query = CreateQueryDesc(plan_native(comparison), source, GetActiveSnapshot(),
-							InvalidSnapshot, make_receiver(rows), NULL, NULL, 0);
 	ExecutorStart(query, 0);
-	columns = columns_of(query->tupDesc);
+	if (answer)
+		*answer = (Answer){columns_of(query->tupDesc), rows, width, order};
 	run_to_end(ExecutorRun, query);
 	ExecutorFinish(query);
 	ExecutorEnd(query);
 	FreeQueryDesc(query);
+}
+
+static QueryText
+native_text(const Comparison *comparison)
+{
+	return (QueryText){comparison->native, .with_names = comparison->query->with_names};
+}
+
+static void
+run_twinless(const Comparison *comparison, Answer *answer)
+{
+	QueryText text = native_text(comparison);
+
+	run_on_rounds(&text, comparison->ordered, answer);
+}
+
+static void
+run_native(const Comparison *comparison, Answer *answer)
+{
+	ErrorContextCallback callback = {error_context_stack, locate_native_error,
+									 comparison->native};
+
+	error_context_stack = &callback;
+	comparison->run_native(comparison, answer);
 	error_context_stack = callback.previous;
-	return columns;
 }
 
 static Answer
 collect(Side side, const Comparison *comparison)
 {
-	Answer answer = {NIL, tuplestore_begin_heap(false, false, work_mem)};
+	Answer answer = {.rows = tuplestore_begin_heap(false, false, work_mem)};
 	int level = NewGUCNestLevel();
 
-	answer.columns = side(comparison, answer.rows);
+	side(comparison, &answer);
 	AtEOXact_GUC(false, level);
 	return answer;
 }
@@ -189,39 +249,39 @@ milliseconds(Side side, const Comparison *comparison)
 
 /* ---------------------------------------------------------- the comparison */
 
-static char *
-native_twin(const Comparison *comparison)
+/* Settles how the native side is run, and returns the plans that read its tables. */
+static List *
+prepare_native(Comparison *comparison)
 {
-	QueryText text = {comparison->native, .with_names = comparison->query->with_names};
-	ErrorContextCallback callback = {error_context_stack, locate_native_error,
-									 comparison->native};
-	int level = NewGUCNestLevel();
-	char *twin;
+	QueryText text = native_text(comparison);
+	char *sql = text_as_sql(&text);
+	BoundQuery *query = sql ? NULL : bind_query(&text);
 
-	error_context_stack = &callback;
-	twin = text_as_sql(&text);
-	if (twin == NULL)
-		twin = twin_of(bind_query(&text));
-	error_context_stack = callback.previous;
-	AtEOXact_GUC(false, level);
-	return twin;
+	if (query && !has_twin(query))
+	{
+		comparison->run_native = run_twinless;
+		return program_plans(compile_query(query));
+	}
+	comparison->native = sql ? sql : twin_of(query);
+	comparison->run_native = run_twin;
+	return list_make1(plan_native(comparison, analyse_native(comparison)));
 }
 
 /* Both sides' tables are locked by planning them. */
 static void
-push_common_snapshot(const Comparison *comparison, const BoundQuery *query)
+push_common_snapshot(Comparison *comparison, const BoundQuery *query)
 {
 	ErrorContextCallback callback = {error_context_stack, locate_native_error,
 									 comparison->native};
 	int level = NewGUCNestLevel();
-	PlannedStmt *native;
+	List *plans;
 
 	error_context_stack = &callback;
-	native = plan_native(comparison);
+	plans = prepare_native(comparison);
 	error_context_stack = callback.previous;
 	AtEOXact_GUC(false, level);
 	level = NewGUCNestLevel();
-	push_snapshot_for(lappend(program_plans(compile_query(query)), native));
+	push_snapshot_for(list_concat(program_plans(compile_query(query)), plans));
 	AtEOXact_GUC(false, level);
 }
 
@@ -230,9 +290,17 @@ compare_rows(Comparison *comparison, const BoundQuery *query)
 {
 	Answer native = collect(run_native, comparison);
 	Answer ours = collect(run_ours, comparison);
+	const Difference *difference = &comparison->difference;
+	Bitmapset *rounded = rounded_columns(query);
 
 	comparison->rows = tuplestore_tuple_count(ours.rows);
-	comparison->difference = compare_answers(query, &ours, &native);
+	comparison->difference = compare_answers(rounded, &ours, &native);
+	if (difference->mismatch)
+		ereport(NOTICE, errmsg("the answers differ in %s", difference->mismatch),
+				errdetail("The query has %s, and the native query has %s.",
+						  difference->ours, difference->native));
+	else if (comparison->ordered && difference->samples == NIL)
+		comparison->difference = compare_orders(rounded, &ours, &native);
 	tuplestore_end(ours.rows);
 	tuplestore_end(native.rows);
 }
@@ -250,88 +318,19 @@ compare_times(Comparison *comparison)
 }
 
 static void
-set_locally(const char *name, const char *value)
+compare(void *argument)
 {
-	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true,
-					  0, false);
-}
-
-static void
-compare(Comparison *comparison)
-{
+	Comparison *comparison = argument;
 	BoundQuery *query;
 
-	/* The rounds must be neither the native side nor the judge. */
-	set_locally("dsquery.accelerate", "off");
-	if (comparison->query->search_path)
-		set_locally("search_path", comparison->query->search_path);
+	prepare_to_judge(comparison->query->search_path);
 	query = bind_query(comparison->query);
-	comparison->native = comparison->native ? native_twin(comparison) : twin_of(query);
+	if (comparison->native == NULL)
+		comparison->native = twin_of(query);
 	push_common_snapshot(comparison, query);
 	compare_rows(comparison, query);
 	compare_times(comparison);
 	PopActiveSnapshot();
-}
-
-/* The subtransaction's end lifts both restrictions. */
-static void
-restrict_subtransaction(void)
-{
-	Oid user;
-	int context;
-
-	XactReadOnly = true;
-	GetUserIdAndSecContext(&user, &context);
-	SetUserIdAndSecContext(user, context | SECURITY_RESTRICTED_OPERATION);
-}
-
-static void
-compare_and_roll_back(Comparison *comparison)
-{
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	const char *statement = debug_query_string;
-	ErrorData *volatile error = NULL;
-	bool read_only;
-
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-
-	/* current_query() must not show the one side to the other. */
-	debug_query_string = comparison->query->text;
-	read_only = swap_read_only_reset(true);
-	PG_TRY();
-	{
-		restrict_subtransaction();
-		compare(comparison);
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-	}
-	PG_END_TRY();
-	swap_read_only_reset(read_only);
-	debug_query_string = statement;
-	RollbackAndReleaseCurrentSubTransaction();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-	if (error)
-		ReThrowError(error);
-}
-
-static Datum
-samples_as_jsonb(const List *samples)
-{
-	StringInfo array = makeStringInfo();
-	ListCell *lc;
-
-	foreach(lc, samples)
-		appendStringInfo(array, "%s%s", array->len > 0 ? ", " : "",
-						 (char *) lfirst(lc));
-	return DirectFunctionCall1(jsonb_in,
-							   CStringGetDatum(psprintf("[%s]", array->data)));
 }
 
 static Datum
@@ -339,14 +338,14 @@ verdict_row(const Comparison *comparison, TupleDesc desc)
 {
 	const Difference *difference = &comparison->difference;
 	Datum values[] = {
-		BoolGetDatum(difference->comparable && difference->samples == NIL),
+		BoolGetDatum(difference->mismatch == NULL && difference->samples == NIL),
 		Int64GetDatum(comparison->rows),
 		Int64GetDatum(difference->missing),
 		Int64GetDatum(difference->extra),
 		Float8GetDatum(comparison->ds_ms),
 		Float8GetDatum(comparison->native_ms),
 		Float8GetDatum(comparison->native_ms / comparison->ds_ms),
-		samples_as_jsonb(difference->samples)};
+		difference_as_jsonb(difference)};
 	bool nulls[lengthof(values)] = {false};
 
 	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(desc), values, nulls));
@@ -366,7 +365,9 @@ ds_compare(PG_FUNCTION_ARGS)
 	comparison.query = text_of_arguments(fcinfo);
 	if (!PG_ARGISNULL(1))
 		comparison.native = text_to_cstring(PG_GETARG_TEXT_PP(1));
+	comparison.ordered = get_func_nargs(fcinfo->flinfo->fn_oid) > 3 &&
+						 !PG_ARGISNULL(3) && PG_GETARG_BOOL(3);
 	get_call_result_type(fcinfo, NULL, &desc);
-	compare_and_roll_back(&comparison);
+	run_confined(comparison.query->text, compare, &comparison);
 	return verdict_row(&comparison, desc);
 }

@@ -1,20 +1,17 @@
 /*
  * result.c
- *	  Hands a run's rows over: under a column list, or as jsonb objects.
+ *	  Hands a run's rows over under a column list.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
-#include "funcapi.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 
 #include "api/api.h"
 
@@ -23,12 +20,6 @@ struct RowReader
 	/* Both are NULL if the rows are already as wanted. */
 	ExprContext *context; /* its scan tuple takes the run's row */
 	List *casts;		  /* of ExprState, one for each column wanted */
-};
-
-struct RowEncoder
-{
-	TupleDesc desc;
-	FmgrInfo to_jsonb;
 };
 
 /*
@@ -169,26 +160,4 @@ read_row(RowReader *reader, Run *run, TupleTableSlot *slot)
 {
 	return reader->casts == NIL ? fill_slot(run, slot)
 								: fill_slot_with_casts(reader, run, slot);
-}
-
-RowEncoder *
-make_row_encoder(const List *columns)
-{
-	RowEncoder *encoder = palloc(sizeof(RowEncoder));
-	List *args = list_make1(makeNullConst(RECORDOID, -1, InvalidOid));
-
-	encoder->desc = BlessTupleDesc(columns_tupdesc(columns_named_apart(columns)));
-	fmgr_info(F_TO_JSONB, &encoder->to_jsonb);
-	fmgr_info_set_expr((Node *) makeFuncExpr(F_TO_JSONB, JSONBOID, args, InvalidOid,
-											 InvalidOid, COERCE_EXPLICIT_CALL),
-					   &encoder->to_jsonb);
-	return encoder;
-}
-
-Datum
-encode_row(RowEncoder *encoder, Datum *values, bool *nulls)
-{
-	HeapTuple tuple = heap_form_tuple(encoder->desc, values, nulls);
-
-	return FunctionCall1(&encoder->to_jsonb, HeapTupleGetDatum(tuple));
 }

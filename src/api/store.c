@@ -220,6 +220,14 @@ take_numbered_tables(const FuncExpr *call, QueryText *source)
 	check_schema_usage(source->relids);
 }
 
+/* That one stays a text. */
+static bool
+takes_second_query(Oid function)
+{
+	return function_is(function, "ds_compare", ds_compare) ||
+		   function_is(function, "ds_counterexample", ds_counterexample);
+}
+
 static void
 bind_unbound_call(const Call *call, bool fixes_search_path)
 {
@@ -243,8 +251,7 @@ bind_unbound_call(const Call *call, bool fixes_search_path)
 	if (source.text != NULL)
 		bind_constant_query(expr, &source, fixes_search_path);
 
-	/* ds_compare's native side is text too. */
-	if (source.text == NULL || function_is(expr->funcid, "ds_compare", ds_compare))
+	if (source.text == NULL || takes_second_query(expr->funcid))
 		give_scope(expr, fixes_search_path ? lasting_search_path() : NULL,
 				   call->with_names);
 }

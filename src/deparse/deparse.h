@@ -10,6 +10,9 @@
 /* twin.c.  The query in SQL. */
 extern char *twin_sql(const BoundQuery *query);
 
+/* twin_loop.c.  If not, asking for it is an error. */
+extern bool has_twin(const BoundQuery *query);
+
 /* stored.c.  The text of a query in the algebra or the calculus. */
 extern char *stored_text(const BoundQuery *query, Parts *parts);
 

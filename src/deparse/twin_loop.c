@@ -10,17 +10,46 @@
 #include "parser/parse_oper.h"
 #include "utils/syscache.h"
 
+#include "deparse/deparse.h"
 #include "deparse/twin.h"
 #include "rel/recursion.h"
 #include "rel/scalars.h"
 
-static void
-refuse_twin(const Rel *loop, const char *why)
+/* Without columns there is only one row to find, and SQL's UNION would not stop. */
+static bool
+is_found_at_start(const Rel *loop)
 {
-	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("recursion of \"%s\" has no twin in SQL", loop->name),
-			errdetail_internal("%s", why),
-			errhint("To check it, give ds_compare a query as its second argument."));
+	return loop->columns == NIL && as_loop(loop)->kind == LOOP_SET;
+}
+
+/* Why WITH RECURSIVE cannot say it, or NULL. */
+static const char *
+obstacle_to_twin(const Rel *loop)
+{
+	ListCell *lc;
+
+	if (as_loop(loop)->extremes != NIL)
+		return "WITH RECURSIVE keeps every row, and not just the best.";
+	foreach(lc, is_found_at_start(loop) ? NIL : workings_of(right_input(loop)))
+		if (as_working((Rel *) lfirst(lc))->age != AGE_NEW)
+			return "It combines its own rows with one another, and WITH RECURSIVE sees "
+				   "only those of the last iteration.";
+	return NULL;
+}
+
+bool
+has_twin(const BoundQuery *query)
+{
+	ListCell *lc;
+
+	foreach(lc, query->root ? make_dag(unfold_loops(query->root))->visits : NIL)
+	{
+		const Rel *rel = ((Visit *) lfirst(lc))->rel;
+
+		if (rel->kind == REL_LOOP && obstacle_to_twin(rel))
+			return false;
+	}
+	return query->written == NULL;
 }
 
 /* -------------------------------------------------------------- iterations */
@@ -136,20 +165,16 @@ static Rel *
 lower_loop(Rel *rel, void *context)
 {
 	Rel *rows;
-	ListCell *lc;
 
 	if (rel->kind != REL_LOOP)
 		return rel;
-	if (as_loop(rel)->extremes != NIL)
-		refuse_twin(rel, "WITH RECURSIVE keeps every row, and not just the best.");
-
-	/* Without columns there is only one row to find, and SQL's UNION would not stop. */
-	if (rel->columns == NIL && as_loop(rel)->kind == LOOP_SET)
+	if (obstacle_to_twin(rel))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("recursion of \"%s\" has no twin in SQL", rel->name),
+				errdetail_internal("%s", obstacle_to_twin(rel)),
+				errhint("To check it, give ds_compare a query as its second argument."));
+	if (is_found_at_start(rel))
 		return make_distinct(left_input(rel));
-	foreach(lc, workings_of(right_input(rel)))
-		if (as_working((Rel *) lfirst(lc))->age != AGE_NEW)
-			refuse_twin(rel, "It combines its own rows with one another, and WITH "
-							 "RECURSIVE sees only those of the last iteration.");
 	if (as_loop(rel)->kind != LOOP_REPEAT)
 		return without_modifiers(rel);
 	rows = choose(without_modifiers(count_iterations(rel)), true, "=", rel);

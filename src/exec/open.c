@@ -102,7 +102,7 @@ start_plan(const Program *program, PlannedStmt *plan, QueryEnvironment *environm
 QueryDesc *
 start_leaf(const Program *program, const Stream *stream, int flags)
 {
-	return start_plan(program, stream->leaf->plan, make_native_environment(stream),
+	return start_plan(program, stream->leaf->plan, make_native_environment(program, stream),
 					  flags);
 }
 

@@ -524,6 +524,9 @@ typedef struct Program
 
 	ParamListInfo parameters; /* for its plans; see set_parameters() */
 
+	/* Of EphemeralNamedRelation: what its plans read in place of tables. */
+	List *stand_ins;
+
 	Oid opener; /* the user whose privileges open_program() checked, if it has */
 
 	/* set by program_finish(); whatever is read comes before its readers */

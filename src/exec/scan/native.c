@@ -21,31 +21,41 @@ typedef struct Filler
 	bool *nulls;
 } Filler;
 
-/* NULL for a plan that reads no stream. */
-QueryEnvironment *
-make_native_environment(const Stream *stream)
+static EphemeralNamedRelation
+make_input(const Stream *input)
 {
-	QueryEnvironment *environment;
-	EphemeralNamedRelation input;
+	EphemeralNamedRelation relation = palloc0(sizeof(EphemeralNamedRelationData));
 
-	if (stream->input == NULL)
-		return NULL;
-	input = palloc0(sizeof(EphemeralNamedRelationData));
-	input->md.name = NATIVE_INPUT;
-	input->md.tupdesc = columns_tupdesc(stream->input->columns);
-	input->md.enrtype = ENR_NAMED_TUPLESTORE;
-	input->md.enrtuples = stream->input->rows;
-	input->reldata = tuplestore_begin_heap(false, false, work_mem);
-	environment = create_queryEnv();
-	register_ENR(environment, input);
+	relation->md.name = NATIVE_INPUT;
+	relation->md.tupdesc = columns_tupdesc(input->columns);
+	relation->md.enrtype = ENR_NAMED_TUPLESTORE;
+	relation->md.enrtuples = input->rows;
+	relation->reldata = tuplestore_begin_heap(false, false, work_mem);
+	return relation;
+}
+
+/* NULL for a plan that reads no tuplestore. */
+QueryEnvironment *
+make_native_environment(const Program *program, const Stream *stream)
+{
+	QueryEnvironment *environment =
+		stream->input || program->stand_ins ? create_queryEnv() : NULL;
+	ListCell *lc;
+
+	if (stream->input)
+		register_ENR(environment, make_input(stream->input));
+	foreach(lc, program->stand_ins)
+		register_ENR(environment, lfirst(lc));
 	return environment;
 }
 
 void
 end_native_environment(QueryEnvironment *environment)
 {
-	if (environment)
-		tuplestore_end(get_ENR(environment, NATIVE_INPUT)->reldata);
+	EphemeralNamedRelation input = get_ENR(environment, NATIVE_INPUT);
+
+	if (input)
+		tuplestore_end(input->reldata);
 }
 
 static void

@@ -27,9 +27,10 @@
 #include "utils/ruleutils.h"
 #include "utils/typcache.h"
 
-#include "api/api.h"
-#include "api/difference.h"
+#include "judge/difference.h"
 #include "machine/settings.h"
+#include "show/object.h"
+#include "show/phrase.h"
 
 #define MAX_SAMPLES 10
 #define FETCH_SIZE 1000
@@ -63,6 +64,7 @@ typedef struct Sweep
 	TupleDesc desc;
 	const Answer *ours;
 	const Answer *native;
+	bool by_place; /* are the answers those of assign_places()? */
 	List *pending; /* of Surplus: those that a later row may still cancel */
 } Sweep;
 
@@ -74,20 +76,28 @@ record_rows(Sweep *sweep, const List *columns, Datum *values, bool *nulls, int64
 {
 	Difference *difference = &sweep->difference;
 	int64 room = MAX_SAMPLES - list_length(difference->samples);
+	const char *fault = sweep->by_place ? "misplaced" : count > 0 ? "extra" : "missing";
 	MemoryContext caller;
 	Jsonb *row;
 
-	*(count > 0 ? &difference->extra : &difference->missing) += llabs(count);
-	if (room == 0 || count == 0)
+	if (!sweep->by_place)
+		*(count > 0 ? &difference->extra : &difference->missing) += llabs(count);
+	if (room == 0 || count == 0 || (sweep->by_place && count < 0))
 		return;
 	caller = MemoryContextSwitchTo(sweep->context);
 	row = DatumGetJsonbP(encode_row(make_row_encoder(columns), values, nulls));
 	for (int64 i = Min(llabs(count), room); i > 0; i--)
 		difference->samples =
 			lappend(difference->samples,
-					psprintf("{\"%s\": %s}", count > 0 ? "extra" : "missing",
+					psprintf("{\"%s\": %s}", fault,
 							 JsonbToCString(NULL, &row->root, (int) VARSIZE(row))));
 	MemoryContextSwitchTo(caller);
+}
+
+static List *
+shown_columns(const Answer *answer)
+{
+	return list_truncate(list_copy(answer->columns), answer->width);
 }
 
 static void
@@ -95,12 +105,13 @@ record_answer(Sweep *sweep, const Answer *answer, int sign)
 {
 	TupleTableSlot *slot =
 		MakeSingleTupleTableSlot(columns_tupdesc(answer->columns), &TTSOpsMinimalTuple);
+	List *columns = shown_columns(answer);
 
 	while (tuplestore_gettupleslot(answer->rows, true, false, slot))
 	{
 		CHECK_FOR_INTERRUPTS();
 		slot_getallattrs(slot);
-		record_rows(sweep, answer->columns, slot->tts_values, slot->tts_isnull, sign);
+		record_rows(sweep, columns, slot->tts_values, slot->tts_isnull, sign);
 	}
 }
 
@@ -116,7 +127,7 @@ record_surplus(Sweep *sweep, const Surplus *surplus)
 	if (list_length(sweep->difference.samples) < MAX_SAMPLES)
 	{
 		heap_deform_tuple(surplus->tuple, sweep->desc, values, nulls);
-		for (int i = 0; i < list_length(names); i++)
+		for (int i = 0; i < sweep->ours->width - sweep->by_place; i++)
 			columns =
 				lappend(columns, make_column(column_at(names, i)->name,
 											 TupleDescAttr(sweep->desc, i)->atttypid,
@@ -232,7 +243,7 @@ append_side(StringInfo sql, const Sweep *sweep, const char *name, int sign)
 
 /* Each name is followed by a comma. */
 static char *
-column_names(const List *positions)
+sweep_names(const List *positions)
 {
 	StringInfoData names;
 	ListCell *lc;
@@ -247,13 +258,13 @@ static char *
 surplus_query(const Sweep *sweep)
 {
 	List *all = position_range(0, list_length(sweep->criteria));
-	char *exact = column_names(list_difference_int(all, sweep->inexact));
+	char *exact = sweep_names(list_difference_int(all, sweep->inexact));
 	StringInfo sql = makeStringInfo();
 
 	appendStringInfo(sql,
 					 "SELECT %s pg_catalog.sum(side) AS surplus, "
 					 "pg_catalog.dense_rank() OVER (ORDER BY %s 0::integer) FROM (",
-					 column_names(all), exact);
+					 sweep_names(all), exact);
 	append_side(sql, sweep, "ours", 1);
 	appendStringInfoString(sql, " UNION ALL ");
 	append_side(sql, sweep, "native", -1);
@@ -261,7 +272,7 @@ surplus_query(const Sweep *sweep)
 					 ") AS both_sides GROUP BY %s () "
 					 "HAVING pg_catalog.sum(side) OPERATOR(pg_catalog.<>) 0 "
 					 "ORDER BY %s %s surplus",
-					 column_names(all), exact, column_names(sweep->inexact));
+					 sweep_names(all), exact, sweep_names(sweep->inexact));
 	return sql->data;
 }
 
@@ -411,10 +422,10 @@ add_criterion(Sweep *sweep, int position, bool rounded)
 
 	if (!OidIsValid(type))
 	{
-		ereport(NOTICE,
-				errmsg("the answers differ in the type of column %d", position + 1),
-				errdetail("The query has %s, and the native query has %s.",
-						  format_type_be(ours->type), format_type_be(native->type)));
+		sweep->difference =
+			(Difference){.mismatch = psprintf("the type of column %d", position + 1),
+						 .ours = format_type_be(ours->type),
+						 .native = format_type_be(native->type)};
 		return false;
 	}
 	if (tolerance_of(type) == 0)
@@ -429,29 +440,58 @@ add_criterion(Sweep *sweep, int position, bool rounded)
 static bool
 choose_criteria(Sweep *sweep, const Bitmapset *rounded)
 {
-	int nours = list_length(sweep->ours->columns);
-	int nnative = list_length(sweep->native->columns);
-
-	if (nours != nnative)
+	if (sweep->ours->width != sweep->native->width)
 	{
-		ereport(NOTICE, errmsg("the answers differ in their number of columns"),
-				errdetail("The query has %d, and the native query has %d.", nours,
-						  nnative));
+		sweep->difference = (Difference){.mismatch = "their number of columns",
+										 .ours = psprintf("%d", sweep->ours->width),
+										 .native = psprintf("%d", sweep->native->width)};
 		return false;
 	}
-	for (int i = 0; i < nours; i++)
+	for (int i = 0; i < sweep->ours->width; i++)
 		if (!add_criterion(sweep, i, bms_is_member(i, rounded)))
 			return false;
 	return true;
 }
 
+/* ------------------------------------------------------------- the verdict */
+
+static void
+set_locally(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true,
+					  0, false);
+}
+
+void
+prepare_to_judge(const char *search_path)
+{
+	/* The rounds must be neither a native side nor the judge. */
+	set_locally("dsquery.accelerate", "off");
+	if (search_path)
+		set_locally("search_path", search_path);
+}
+
+void
+store_rows_of(Run *run, const Program *program, Tuplestorestate *rows)
+{
+	TupleDesc desc = columns_tupdesc(program_columns(program));
+	TupleTableSlot *row = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
+
+	while (run_next_row(run, row->tts_values, row->tts_isnull))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (rows)
+			tuplestore_putvalues(rows, desc, row->tts_values, row->tts_isnull);
+	}
+	run_end(run);
+}
+
 Difference
-compare_answers(const BoundQuery *query, const Answer *ours, const Answer *native)
+compare_answers(const Bitmapset *rounded, const Answer *ours, const Answer *native)
 {
 	Sweep sweep = {.context = CurrentMemoryContext, .ours = ours, .native = native};
 
-	sweep.difference.comparable = choose_criteria(&sweep, rounded_columns(query));
-	if (sweep.difference.comparable)
+	if (choose_criteria(&sweep, rounded))
 		sweep_surpluses(&sweep);
 	else
 	{
@@ -459,4 +499,29 @@ compare_answers(const BoundQuery *query, const Answer *ours, const Answer *nativ
 		record_answer(&sweep, ours, 1);
 	}
 	return sweep.difference;
+}
+
+Difference
+compare_orders(const Bitmapset *rounded, const Answer *ours, const Answer *native)
+{
+	Answer placed[2];
+	Sweep sweep = {.context = CurrentMemoryContext,
+				   .ours = &placed[0],
+				   .native = &placed[1],
+				   .by_place = true};
+
+	assign_places(ours, native, &placed[0], &placed[1]);
+	choose_criteria(&sweep, rounded);
+	sweep_surpluses(&sweep);
+	tuplestore_end(placed[0].rows);
+	tuplestore_end(placed[1].rows);
+	return sweep.difference;
+}
+
+Datum
+difference_as_jsonb(const Difference *difference)
+{
+	return DirectFunctionCall1(
+		jsonb_in,
+		CStringGetDatum(psprintf("[%s]", join_words(difference->samples, ", "))));
 }

@@ -1,0 +1,255 @@
+/*
+ * contest.c
+ *	  Runs two queries on a database in memory, and says whether they differ.
+ *
+ * Nearly always they agree, and digests of their answers show that cheaply.  Otherwise
+ * the judge of ds_compare decides.  A difference counts only if each query also gives
+ * the same answer with its ties broken the other way, and the rows in reverse.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "miscadmin.h"
+
+#include "judge/attempt.h"
+#include "refute/contest.h"
+#include "refute/stand_in.h"
+#include "rel/recursion.h"
+
+/* A recursion that takes longer has probably met a cycle, and would never end. */
+#define LOOP_MS 40
+#define LOOP_MS_PER_ROW 0.1
+
+typedef struct Match
+{
+	Contest *contest;
+	const List *rows;
+	Outcome outcome;
+} Match;
+
+/* ----------------------------------------------------------------- answers */
+
+/* A tuplestore never forgets a reader, so each match has new ones. */
+static void
+fill_stand_ins(const Schema *schema, const List *rows, bool in_reverse)
+{
+	int count = list_length(rows);
+	ListCell *lc;
+
+	foreach(lc, schema->tables)
+		if (((Table *) lfirst(lc))->stand_in)
+			((Table *) lfirst(lc))->stand_in->reldata =
+				tuplestore_begin_heap(false, false, maintenance_work_mem);
+	for (int i = 0; i < count; i++)
+	{
+		const Row *row = list_nth(rows, in_reverse ? count - 1 - i : i);
+
+		if (row->table->stand_in)
+			tuplestore_putvalues(row->table->stand_in->reldata, row->table->desc,
+								 row->values, row->nulls);
+	}
+}
+
+static void
+end_stand_ins(const Schema *schema)
+{
+	ListCell *lc;
+
+	foreach(lc, schema->tables)
+		if (((Table *) lfirst(lc))->stand_in)
+			tuplestore_end(((Table *) lfirst(lc))->stand_in->reldata);
+}
+
+static Answer
+empty_answer(const Program *program)
+{
+	List *columns = program_columns(program);
+
+	return (Answer){columns, tuplestore_begin_heap(false, false, work_mem),
+					list_length(columns)};
+}
+
+static Answer
+answer_of(Program *program)
+{
+	Answer answer = empty_answer(program);
+	ListCell *lc;
+
+	/* A run that ended in an error has left its leaves open. */
+	foreach(lc, program->streams)
+		if (((Stream *) lfirst(lc))->leaf)
+			((Stream *) lfirst(lc))->leaf->started = NULL;
+	store_rows_of(run_program(program, &(RunOptions){0}), program, answer.rows);
+	return answer;
+}
+
+static uint64
+digest_of_row(TupleTableSlot *slot, const List *columns)
+{
+	uint64 digest = 1;
+
+	slot_getallattrs(slot);
+	for (int i = 0; i < list_length(columns); i++)
+	{
+		char *text = slot->tts_isnull[i]
+						 ? pstrdup("")
+						 : datum_text(column_at(columns, i)->type, slot->tts_values[i]);
+
+		digest = hash_bytes_extended((unsigned char *) text, (int) strlen(text),
+									 digest + slot->tts_isnull[i]);
+		pfree(text);
+	}
+	return digest;
+}
+
+/* The same for answers that print the same rows, in any order. */
+static uint64
+digest_of(const Answer *answer)
+{
+	TupleTableSlot *slot =
+		MakeSingleTupleTableSlot(columns_tupdesc(answer->columns), &TTSOpsMinimalTuple);
+	uint64 digest = 0;
+
+	while (tuplestore_gettupleslot(answer->rows, true, false, slot))
+	{
+		CHECK_FOR_INTERRUPTS();
+		digest += digest_of_row(slot, answer->columns);
+	}
+	ExecDropSingleTupleTableSlot(slot);
+	tuplestore_rescan(answer->rows);
+	return digest;
+}
+
+/* ----------------------------------------------------------------- matches */
+
+static bool
+is_only_answer(const Contest *contest, const Contestant *contestant,
+			   const Answer *answer, uint64 digest)
+{
+	Answer other = answer_of(contestant->programs[1]);
+	bool is_same = digest_of(&other) == digest ||
+				   compare_answers(contest->rounded, answer, &other).samples == NIL;
+
+	tuplestore_end(other.rows);
+	return is_same;
+}
+
+static bool
+differ_for_certain(Contest *contest, const List *rows, const Answer *answers,
+				   const uint64 *digests)
+{
+	if (digests[0] == digests[1] && contest->on_empty.mismatch == NULL)
+		return false;
+	contest->difference = compare_answers(contest->rounded, &answers[0], &answers[1]);
+	if (contest->difference.samples == NIL)
+		return false;
+	end_stand_ins(contest->schema);
+	fill_stand_ins(contest->schema, rows, true);
+	return is_only_answer(contest, &contest->query, &answers[0], digests[0]) &&
+		   is_only_answer(contest, &contest->model, &answers[1], digests[1]);
+}
+
+static void
+play(void *argument)
+{
+	Match *match = argument;
+	Contest *contest = match->contest;
+	const Contestant *contestants[] = {&contest->query, &contest->model};
+	Answer answers[2];
+	uint64 digests[2];
+
+	fill_stand_ins(contest->schema, match->rows, false);
+	match->outcome = OUTCOME_BLANK;
+	for (int i = 0; i < 2; i++)
+	{
+		answers[i] = answer_of(contestants[i]->programs[0]);
+		digests[i] = digest_of(&answers[i]);
+		if (digests[i] != contestants[i]->blank)
+			match->outcome = OUTCOME_LIVELY;
+	}
+	if (match->rows == NIL)
+	{
+		contest->query.blank = digests[0];
+		contest->model.blank = digests[1];
+		match->outcome = OUTCOME_BLANK;
+	}
+	if (differ_for_certain(contest, match->rows, answers, digests))
+		match->outcome = OUTCOME_DIFFERENT;
+	tuplestore_end(answers[0].rows);
+	tuplestore_end(answers[1].rows);
+	end_stand_ins(contest->schema);
+}
+
+Outcome
+try_database(Contest *contest, const List *rows, double deadline)
+{
+	Match match = {contest, rows};
+	double ms = deadline - clock_ms();
+
+	if (contest->has_loops)
+		ms = Min(ms, LOOP_MS + LOOP_MS_PER_ROW * list_length(rows));
+	contest->error = attempt_within(ms, play, &match);
+	return contest->error ? OUTCOME_FAILED : match.outcome;
+}
+
+/* ------------------------------------------------------------- preparation */
+
+static Contestant
+make_contestant(Schema *schema, const BoundQuery *query)
+{
+	Program *first = plan_over_stand_ins(schema, with_ties_broken(query, false));
+
+	if (query->written)
+		return (Contestant){{first, first}};
+	return (Contestant){
+		{first, plan_over_stand_ins(schema, with_ties_broken(query, true))}};
+}
+
+static void
+give_stand_ins(const Schema *schema, const Contestant *contestant)
+{
+	List *stand_ins = NIL;
+	ListCell *lc;
+
+	foreach(lc, schema->tables)
+		if (((Table *) lfirst(lc))->stand_in)
+			stand_ins = lappend(stand_ins, ((Table *) lfirst(lc))->stand_in);
+	contestant->programs[0]->stand_ins = contestant->programs[1]->stand_ins = stand_ins;
+}
+
+/* One that is left to PostgreSQL, or is in a view, shows only in a plan. */
+static bool
+has_loops(const Program *program)
+{
+	ListCell *lc, *subplan;
+
+	foreach(lc, program->streams)
+	{
+		const Leaf *leaf = ((Stream *) lfirst(lc))->leaf;
+
+		foreach(subplan, leaf ? leaf->plan->subplans : NIL)
+			if (lfirst(subplan) && IsA(lfirst(subplan), RecursiveUnion))
+				return true;
+	}
+	return program->loops != NIL;
+}
+
+Contest *
+make_contest(Schema *schema, const BoundQuery *query, const BoundQuery *model)
+{
+	Contest *contest = palloc0(sizeof(Contest));
+	Answer answers[2];
+
+	contest->schema = schema;
+	contest->query = make_contestant(schema, query);
+	contest->model = make_contestant(schema, model);
+	give_stand_ins(schema, &contest->query);
+	give_stand_ins(schema, &contest->model);
+	contest->rounded = bms_union(rounded_columns(query), rounded_columns(model));
+	contest->has_loops =
+		has_loops(contest->query.programs[0]) || has_loops(contest->model.programs[0]);
+	answers[0] = empty_answer(contest->query.programs[0]);
+	answers[1] = empty_answer(contest->model.programs[0]);
+	contest->on_empty = compare_answers(contest->rounded, &answers[0], &answers[1]);
+	return contest;
+}

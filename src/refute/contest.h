@@ -1,0 +1,56 @@
+/*
+ * contest.h
+ *	  Two queries, ready to be run against each other on any database in memory.
+ */
+#ifndef DSQUERY_REFUTE_CONTEST_H
+#define DSQUERY_REFUTE_CONTEST_H
+
+#include "exec/shuffle/process.h"
+#include "judge/difference.h"
+#include "refute/database.h"
+#include "rel/query.h"
+
+/* Each says more than the one before. */
+typedef enum Outcome
+{
+	OUTCOME_FAILED, /* an error, or no time left */
+	OUTCOME_BLANK,	/* both answer as they do on the empty database */
+	OUTCOME_LIVELY, /* not so, and yet no difference that is certain */
+	OUTCOME_DIFFERENT
+} Outcome;
+
+typedef struct Contestant
+{
+	Program *programs[2]; /* with ties broken upwards, and downwards */
+	uint64 blank;		  /* the digest of its answer on the empty database */
+} Contestant;
+
+typedef struct Contest
+{
+	Schema *schema;
+	Contestant query;
+	Contestant model;
+	Bitmapset *rounded;
+	bool has_loops;
+	Difference on_empty; /* says whether the columns can be compared at all */
+
+	/* Of the last trial, in the memory context that was current then. */
+	Difference difference;
+	ErrorData *error;
+} Contest;
+
+/* contest.c.  Adds their tables to the schema. */
+extern Contest *make_contest(Schema *schema, const BoundQuery *query,
+							 const BoundQuery *model);
+
+/* contest.c.  A deadline is a time by clock_ms(). */
+extern Outcome try_database(Contest *contest, const List *rows, double deadline);
+
+/*
+ * shrink.c.  Drops rows for as long as the outcome stays as good, or gets better.  It
+ * becomes OUTCOME_FAILED if the deadline comes first.
+ */
+extern List *shrink_database(Contest *contest, List *rows, Outcome *outcome,
+							 double deadline);
+
+#endif /* DSQUERY_REFUTE_CONTEST_H */

@@ -1,0 +1,231 @@
+/*
+ * invent.c
+ *	  Makes up databases, at random but guided by the attributes' palettes.
+ *
+ * As in XData (Chandra and others, VLDB Journal 2015), what tells two queries apart is
+ * mostly a database on which one has a row, with one thing changed: a value moved to
+ * the edge of a condition, a NULL, a second copy of a row, a row without a partner.
+ */
+#include "postgres.h"
+
+#include "refute/invent.h"
+
+Inventor *
+make_inventor(Schema *schema, uint64 seed)
+{
+	Inventor *inventor = palloc0(sizeof(Inventor));
+
+	inventor->schema = schema;
+	pg_prng_seed(&inventor->random, seed);
+	return inventor;
+}
+
+static bool
+make_parent(void *inventor, Draft *draft, Row *parent, const ForeignKey *link)
+{
+	return fill_and_admit(
+		inventor, draft, parent,
+		list_difference_ptr(parent->table->attributes, link->referenced));
+}
+
+static void
+add_new_row(Inventor *inventor, Draft *draft, Table *table)
+{
+	fill_and_admit(inventor, draft, blank_row(table), table->attributes);
+}
+
+static List *
+tables_read(const Schema *schema)
+{
+	List *tables = NIL;
+	ListCell *lc;
+
+	foreach(lc, schema->parents_first)
+		if (((Table *) lfirst(lc))->stand_in)
+			tables = lappend(tables, lfirst(lc));
+	return tables;
+}
+
+/* About as many rows as a query counts to, or 0.  Large numbers take long to try. */
+static int
+draw_crowd(Inventor *inventor)
+{
+	const List *sizes = inventor->schema->sizes;
+	int size = sizes ? list_nth_int(sizes, draw_below(inventor, list_length(sizes))) : 6;
+
+	if (!happens(inventor, sizes ? Min(0.4, 10.0 / size) : 0.03))
+		return 0;
+	return size - 1 + draw_below(inventor, 4);
+}
+
+List *
+invent_database(Inventor *inventor)
+{
+	static const int few[] = {0, 1, 1, 1, 1, 2, 2, 2, 3, 4};
+	Draft *draft = make_draft(inventor->schema);
+	List *tables = tables_read(inventor->schema);
+	int crowd = draw_crowd(inventor);
+	const Table *crowded = draw_from(inventor, tables);
+	bool all_crowded = happens(inventor, 0.3);
+	ListCell *lc;
+
+	draw_odds(inventor);
+	foreach(lc, tables)
+	{
+		int count = few[draw_below(inventor, lengthof(few))];
+
+		if (crowd > 0)
+			count = all_crowded || lfirst(lc) == crowded ? crowd : Min(count, 2);
+		while (count-- > 0)
+			add_new_row(inventor, draft, lfirst(lc));
+	}
+	return finish_draft(draft, make_parent, inventor);
+}
+
+/* ----------------------------------------------------------------- changes */
+
+static List *
+attributes_that(const Table *table, bool matter, bool are_keys)
+{
+	List *attributes = NIL;
+	ListCell *lc;
+
+	foreach(lc, table->attributes)
+	{
+		Attribute *attribute = lfirst(lc);
+
+		if ((matter && attribute->matters) || (are_keys && attribute->in_key))
+			attributes = lappend(attributes, attribute);
+	}
+	return attributes;
+}
+
+static Draft *
+draft_of_copies(Schema *schema, const List *rows)
+{
+	Draft *draft = make_draft(schema);
+	ListCell *lc;
+
+	foreach(lc, rows)
+		admit_row(draft, copy_row(lfirst(lc)));
+	return draft;
+}
+
+/* A row that loses its parent that way will get a new one. */
+static Draft *
+with_cell_changed(Inventor *inventor, const Draft *draft, Row *row)
+{
+	Attribute *attribute = draw_from(inventor, attributes_that(row->table, true, false));
+
+	if (attribute)
+		change_cell(inventor, draft, row, attribute);
+	return draft_of_copies(draft->schema, draft->rows);
+}
+
+/* They differ in their keys, and perhaps in one more attribute. */
+static void
+add_copies(Inventor *inventor, Draft *draft, const Row *row)
+{
+	List *open = attributes_that(row->table, false, true);
+	Attribute *other = draw_from(inventor, attributes_that(row->table, true, false));
+
+	if (other && happens(inventor, 0.5))
+		open = list_append_unique_ptr(open, other);
+	for (int count = Max(draw_crowd(inventor) - 1, 1); count > 0; count--)
+		fill_and_admit(inventor, draft, copy_row(row), open);
+}
+
+static Draft *
+with_row_dropped(Inventor *inventor, Draft *draft, Row *row)
+{
+	List *rows = finish_draft(draft, make_parent, inventor);
+
+	row->is_gone = list_member_ptr(rows, row);
+	return draft_of_copies(draft->schema, remaining_rows(rows));
+}
+
+static Draft *
+with_change(Inventor *inventor, Draft *draft)
+{
+	Row *row = draw_from(inventor, draft->rows);
+	Table *table = draw_from(inventor, tables_read(inventor->schema));
+	int choice = draw_below(inventor, 10);
+
+	draw_odds(inventor);
+	if (row && choice < 5)
+		return with_cell_changed(inventor, draft, row);
+	if (row && choice < 7)
+		add_copies(inventor, draft, row);
+	else if (row && choice < 8)
+		return with_row_dropped(inventor, draft, row);
+	else if (table)
+		add_new_row(inventor, draft, table);
+	return draft;
+}
+
+List *
+vary_database(Inventor *inventor, const List *rows)
+{
+	Draft *draft = draft_of_copies(inventor->schema, rows);
+
+	do
+		draft = with_change(inventor, draft);
+	while (happens(inventor, 0.4));
+	return finish_draft(draft, make_parent, inventor);
+}
+
+/* ------------------------------------------------------------ present rows */
+
+static List *
+unreadable_attributes(const Table *table)
+{
+	List *attributes = NIL;
+	ListCell *lc;
+
+	foreach(lc, table->attributes)
+		if (!((Attribute *) lfirst(lc))->readable)
+			attributes = lappend(attributes, lfirst(lc));
+	return attributes;
+}
+
+List *
+complete_database(Inventor *inventor, const List *rows)
+{
+	Draft *draft = make_draft(inventor->schema);
+	ListCell *lc;
+
+	draw_odds(inventor);
+	foreach(lc, rows)
+	{
+		Row *row = lfirst(lc);
+
+		if (row->is_present)
+			admit_row(draft, row);
+		else
+			fill_and_admit(inventor, draft, copy_row(row),
+						   unreadable_attributes(row->table));
+	}
+	return finish_draft(draft, make_parent, inventor);
+}
+
+List *
+thin_database(Inventor *inventor, const List *rows)
+{
+	Draft *draft = make_draft(inventor->schema);
+	ListCell *lc, *each;
+
+	foreach(lc, rows)
+	{
+		Row *row = copy_row(lfirst(lc));
+
+		foreach(each, row->table->attributes)
+		{
+			const Attribute *attribute = lfirst(each);
+
+			if (attribute->nullable && !attribute->matters && !attribute->in_key)
+				set_value(row, attribute, NULL);
+		}
+		admit_row(draft, row);
+	}
+	return finish_draft(draft, make_parent, inventor);
+}

@@ -1,0 +1,46 @@
+/*
+ * invent.h
+ *	  Makes up databases: from nothing, or by changing one that gave the queries work.
+ */
+#ifndef DSQUERY_REFUTE_INVENT_H
+#define DSQUERY_REFUTE_INVENT_H
+
+#include "common/pg_prng.h"
+
+#include "refute/database.h"
+
+/* The odds are drawn anew for each database, since no one mixture suits all queries. */
+typedef struct Inventor
+{
+	Schema *schema;
+	pg_prng_state random;
+	double obedience; /* that a value is one that a condition wants */
+	double nulls;
+	double repeats;	 /* that it is one that the attribute or a peer has already */
+	double novelty;	 /* that it is one that no row has yet */
+	double adoption; /* that a row refers to a parent that is there */
+} Inventor;
+
+/* invent.c */
+extern Inventor *make_inventor(Schema *schema, uint64 seed);
+extern List *invent_database(Inventor *inventor);
+extern List *vary_database(Inventor *inventor, const List *rows);
+
+/* invent.c.  The rows, as far as they can be kept, and any parents that they lack. */
+extern List *complete_database(Inventor *inventor, const List *rows);
+
+/* invent.c.  The same with NULL wherever no query would notice. */
+extern List *thin_database(Inventor *inventor, const List *rows);
+
+/* cell.c */
+extern bool happens(Inventor *inventor, double odds);
+extern int draw_below(Inventor *inventor, int count);
+extern void *draw_from(Inventor *inventor, const List *list);
+extern void draw_odds(Inventor *inventor);
+extern void change_cell(Inventor *inventor, const Draft *draft, Row *row,
+						Attribute *attribute);
+
+/* cell.c.  Draws values for the open attributes until the draft admits the row. */
+extern bool fill_and_admit(Inventor *inventor, Draft *draft, Row *row, const List *open);
+
+#endif /* DSQUERY_REFUTE_INVENT_H */
