@@ -33,7 +33,8 @@ FOLDERS: dict[str, list[str]] = {
     "spark": ["show", "rel"],
     "judge": ["exec", "show"],
     "refute": ["plan", "judge"],
-    "api": ["deparse", "spark", "refute"],
+    "steps": ["plan", "judge"],
+    "api": ["deparse", "spark", "refute", "steps"],
     "accelerate": ["api"],
     "load": ["accelerate"],
 }

@@ -32,7 +32,7 @@ typedef struct Request
 static BoundQuery *
 admit_query(const QueryText *text, List **plans)
 {
-	Program *program = compile_query(bind_query(text));
+	Program *program = plan_query(bind_query(text), &UNRESTRICTED_PLAN);
 
 	check_program(program, 0);
 	*plans = list_concat(*plans, program_plans(program));
@@ -68,8 +68,6 @@ fix_settings(void)
 	fix_setting("max_parallel_workers_per_gather", "0");
 	fix_setting("synchronize_seqscans", "off");
 	fix_setting("extra_float_digits", "1");
-	fix_setting("dsquery.model", "dstj");
-	fix_setting("dsquery.plan", "fast");
 }
 
 static void

@@ -10,9 +10,11 @@
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
+#include "deparse/deparse.h"
 #include "machine/settings.h"
 #include "show/show.h"
 #include "spark/export.h"
+#include "steps/steps.h"
 
 SQL_FUNCTION(ds_explain);
 
@@ -22,6 +24,7 @@ typedef struct Format
 	char *(*show)(const Program *program, const RunCounters *counters);
 	bool one_row;	  /* else a row for each line */
 	bool keeps_views; /* it has the rows or the names of what the leaves read */
+	char *(*show_tree)(Step *root); /* if it is about the query, and not the rounds */
 } Format;
 
 static const Format formats[] = {
@@ -31,6 +34,8 @@ static const Format formats[] = {
 	{"trace", NULL, false, true}, /* always runs, and has no counters */
 	{"machine", show_machine, false, true},
 	{"spark", spark_script, false, true},
+	{"tree", .show_tree = show_steps},
+	{"tree_dot", .show_tree = show_steps_dot},
 };
 
 static const Format *
@@ -88,6 +93,52 @@ show_without_run(Program *program, const Format *format)
 	return show_program(program, format, NULL);
 }
 
+static char *
+show_rounds(QueryText *text, const Format *format, bool run)
+{
+	BoundQuery *query;
+	Program *program;
+
+	text->keeps_views = format->keeps_views;
+	query = bind_query(text);
+
+	/* A Boolean query is shown as ds_holds runs it. */
+	program = is_boolean_query(query) ? compile_verdict(query) : compile_query(query);
+	return run || !format->show ? show_run(program, format)
+								: show_without_run(program, format);
+}
+
+/* Another notation, or a stored text, has the operators that ds_algebra gives it. */
+static BoundQuery *
+bind_with_steps(QueryText *text)
+{
+	BoundQuery *query;
+
+	text->keeps_views = true;
+	text->notes_steps = text->form == TEXT_TYPED;
+	query = bind_query(text);
+	if (query->steps)
+		return query;
+	return bind_query(&(QueryText){algebra_text(query), .notes_steps = true});
+}
+
+static char *
+show_tree(QueryText *text, const Format *format, bool run)
+{
+	BoundQuery *query = bind_with_steps(text);
+	Program *program = plan_query(query, &UNRESTRICTED_PLAN);
+	RunOptions options = current_run_options();
+
+	check_program(program, 0);
+	if (run)
+	{
+		push_snapshot_for(program_plans(program));
+		run_steps(query, &options);
+		PopActiveSnapshot();
+	}
+	return format->show_tree(query->steps);
+}
+
 static void
 return_text(ReturnSetInfo *set, const char *start, size_t length)
 {
@@ -113,17 +164,12 @@ Datum
 ds_explain(PG_FUNCTION_ARGS)
 {
 	const Format *format = find_format(text_to_cstring(PG_GETARG_TEXT_PP(2)));
-	BoundQuery *query =
-		format->keeps_views ? bind_keeping_views(fcinfo) : bind_first_argument(fcinfo);
 	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
-	Program *program;
-	char *shown;
+	QueryText *text = text_of_arguments(fcinfo);
+	char *shown = format->show_tree ? show_tree(text, format, PG_GETARG_BOOL(1))
+									: show_rounds(text, format, PG_GETARG_BOOL(1));
 
-	/* A Boolean query is shown as ds_holds runs it. */
-	program = is_boolean_query(query) ? compile_verdict(query) : compile_query(query);
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
-	shown = PG_GETARG_BOOL(1) || !format->show ? show_run(program, format)
-											   : show_without_run(program, format);
 	if (format->one_row)
 		return_text(set, shown, strlen(shown));
 	else

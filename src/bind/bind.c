@@ -104,6 +104,7 @@ bind_own_text(Binder *binder)
 	binder->bags = text->form == TEXT_BOUND;
 	query->text = text->text;
 	bind_notation(binder, query);
+	query->steps = finish_steps(binder, query);
 	return query;
 }
 

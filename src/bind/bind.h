@@ -38,6 +38,7 @@ typedef struct QueryText
 	List *arguments;
 
 	bool keeps_views; /* are SQL's views to be leaves, as the algebra's are? */
+	bool notes_steps; /* see BoundQuery.steps */
 } QueryText;
 
 extern BoundQuery *bind_query(const QueryText *text);

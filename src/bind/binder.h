@@ -31,6 +31,10 @@ typedef struct Binder
 	List *enclosing;  /* of Operand: the inputs of the operators around a subquery */
 
 	struct HTAB *qualified; /* see scope.c */
+
+	/* See steps.c. */
+	List *steps;
+	List *all_steps;
 } Binder;
 
 /* How a query may refer to a column, besides by its name and position. */
@@ -124,6 +128,10 @@ extern Operand number_rows(Binder *binder, Operand input, int location);
 extern Operand bind_binary(Binder *binder, const Algebra *algebra, Operand left,
 						   Operand right);
 extern Rel *convert_columns(Rel *rel, const List *wanted);
+
+/* steps.c */
+extern void note_step(Binder *binder, const Algebra *algebra, Operand result, int height);
+extern Step *finish_steps(Binder *binder, const BoundQuery *query);
 
 /* argument.c */
 extern Node *with_arguments(const QueryText *query, Node *part);

@@ -166,6 +166,7 @@ is_users_own(const Binder *binder, const Algebra *algebra)
 Operand
 bind_algebra(Binder *binder, const Algebra *algebra)
 {
+	int height = list_length(binder->steps);
 	Operand result;
 
 	check_stack_depth();
@@ -182,6 +183,8 @@ bind_algebra(Binder *binder, const Algebra *algebra)
 		(algebra->kind == ALGEBRA_PROJECT || algebra->kind == ALGEBRA_INLINE ||
 		 algebra->kind == ALGEBRA_RULE))
 		result.rel = copy_location(make_distinct(result.rel), result.rel);
+	if (binder->origin->notes_steps)
+		note_step(binder, algebra, result, height);
 	return result;
 }
 

@@ -563,6 +563,7 @@ extern Final *make_final(int state, int output, List *terms);
 /* order.c.  An order is a list of SortKey. */
 extern SortKey *make_ordering(int column, Oid sortop, bool nulls_first);
 extern SortKey *ascending(const List *columns, int position);
+extern List *completed_order(const List *order, const List *columns, bool descending);
 extern SortKey *moved_key(const SortKey *key, int column);
 extern List *order_columns(const List *order);
 extern bool same_order(const List *a, const List *b);

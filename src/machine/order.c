@@ -44,6 +44,25 @@ ascending(const List *columns, int position)
 	return OidIsValid(less) ? make_ordering(position, less, false) : NULL;
 }
 
+/* The order, and then all other columns that have one. */
+List *
+completed_order(const List *order, const List *columns, bool descending)
+{
+	List *total = list_copy(order);
+	Bitmapset *sorted = position_set(order_columns(order));
+
+	for (int i = 0; i < list_length(columns); i++)
+	{
+		SortKey *key = bms_is_member(i, sorted) ? NULL : ascending(columns, i);
+
+		if (key && descending)
+			key = make_ordering(i, get_commutator(key->sortop), true);
+		if (key)
+			total = lappend(total, key);
+	}
+	return total;
+}
+
 /* The same order, of another column. */
 SortKey *
 moved_key(const SortKey *key, int column)

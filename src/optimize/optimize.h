@@ -21,6 +21,9 @@ typedef struct PlanSettings
 	PlanGoal goal;
 } PlanSettings;
 
+/* For a query whose rounds nobody gets to see. */
+#define UNRESTRICTED_PLAN ((PlanSettings){MODEL_DSTJ, 0, PLAN_FAST})
+
 typedef struct Planner
 {
 	const BoundQuery *query;

@@ -107,7 +107,7 @@ choose_greedily(const Block *block)
 {
 	MemoryContext trial = AllocSetContextCreate(
 		CurrentMemoryContext, "dsquery trial join", ALLOCSET_DEFAULT_SIZES);
-	Step *step = palloc0(sizeof(Step));
+	JoinStep *step = palloc0(sizeof(JoinStep));
 	MemoryContext caller = MemoryContextSwitchTo(trial);
 	bool linked_only = any_linked(block);
 	Merit best = {0};
@@ -127,7 +127,7 @@ choose_greedily(const Block *block)
 			if (step->right > 0 && !is_better(merit, best))
 				continue;
 			best = merit;
-			*step = (Step){i, j};
+			*step = (JoinStep){i, j};
 		}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(trial);
@@ -196,11 +196,11 @@ derive_facts(const Block *block)
 	}
 }
 
-/* Of Step. */
+/* Of JoinStep. */
 static List *
 choose_steps(const Block *block)
 {
-	Step *step;
+	JoinStep *step;
 
 	if (list_length(block->factors) > 2)
 	{
@@ -208,7 +208,7 @@ choose_steps(const Block *block)
 		return may_add_rounds(block->planner) ? search_order(block)
 											  : choose_greedily(block);
 	}
-	step = palloc(sizeof(Step));
+	step = palloc(sizeof(JoinStep));
 	step->right = ((Factor *) linitial(block->factors))->dependence == NULL;
 	step->left = 1 - step->right;
 	step->selectivity = 0;
@@ -236,7 +236,7 @@ take_steps(Block *block, const List *steps)
 
 	foreach(lc, steps)
 	{
-		const Step *step = lfirst(lc);
+		const JoinStep *step = lfirst(lc);
 		Pair pair = {successor_of(block, list_nth(factors, step->left)),
 					 successor_of(block, list_nth(factors, step->right)),
 					 step->selectivity};

@@ -44,7 +44,7 @@ typedef struct Tree
 	const struct Tree *right;
 	int head; /* the dependent by whose join it must be joined, or -1 */
 
-	Selectivity selectivity; /* as in a Step */
+	Selectivity selectivity; /* as in a JoinStep */
 	double matches;			 /* pairs with equal keys that are looked at */
 	double emitted;
 	double rows; /* fewer than that if duplicates are removed */
@@ -603,12 +603,12 @@ find_best_tree(const JoinGraph *graph)
 static List *
 add_steps(List *steps, const Tree *tree)
 {
-	Step *step;
+	JoinStep *step;
 
 	if (tree->left == NULL)
 		return steps;
-	step = palloc(sizeof(Step));
-	*step = (Step){first_factor(tree->left->subset->factors),
+	step = palloc(sizeof(JoinStep));
+	*step = (JoinStep){first_factor(tree->left->subset->factors),
 				   first_factor(tree->right->subset->factors), tree->selectivity};
 	return lappend(add_steps(add_steps(steps, tree->left), tree->right), step);
 }

@@ -109,12 +109,12 @@ extern JoinGraph *make_join_graph(const Block *block);
 extern Subset describe_subset(const JoinGraph *graph, FactorSet factors);
 
 /* Joins what the factors at these positions have become parts of, as a Pair. */
-typedef struct Step
+typedef struct JoinStep
 {
 	int left;
 	int right;
 	Selectivity selectivity;
-} Step;
+} JoinStep;
 
 /* search.c.  The Steps that join all factors. */
 extern List *search_order(const Block *block);

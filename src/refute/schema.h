@@ -9,7 +9,7 @@
 #include "utils/queryenvironment.h"
 #include "utils/relcache.h"
 
-#include "machine/column.h"
+#include "show/phrase.h"
 
 typedef struct Table Table;
 
@@ -105,7 +105,5 @@ extern NullableDatum *convert_value(const Attribute *from, Datum value,
 
 /* value.c.  Plain values, all different, from n = 0 on. */
 extern NullableDatum *nth_value(Attribute *attribute, int n);
-
-extern char *datum_text(Oid type, Datum value);
 
 #endif /* DSQUERY_REFUTE_SCHEMA_H */

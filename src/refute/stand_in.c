@@ -194,7 +194,7 @@ plan_over_stand_ins(Schema *schema, const BoundQuery *query)
 
 	if (copy.root)
 		copy.root = rewrite_upwards(copy.root, substitute_in_native, schema);
-	program = plan_query(&copy, &(PlanSettings){MODEL_DSTJ, 0, PLAN_FAST});
+	program = plan_query(&copy, &UNRESTRICTED_PLAN);
 	program->permit = NULL;
 	refuse_functions((Node *) program_expressions(program, false), NULL);
 	foreach(lc, program->streams)

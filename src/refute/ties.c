@@ -18,24 +18,6 @@
 #include "rel/dag.h"
 #include "rel/native.h"
 
-static List *
-total_order(const List *order, const List *columns, bool descending)
-{
-	List *total = list_copy(order);
-	Bitmapset *sorted = position_set(order_columns(order));
-
-	for (int i = 0; i < list_length(columns); i++)
-	{
-		SortKey *key = bms_is_member(i, sorted) ? NULL : ascending(columns, i);
-
-		if (key && descending)
-			key = make_ordering(i, get_commutator(key->sortop), true);
-		if (key)
-			total = lappend(total, key);
-	}
-	return total;
-}
-
 /* As string_agg and array_agg do.  One that gives a number or an extreme does not. */
 static bool
 lists_its_input(const Aggref *call)
@@ -58,7 +40,7 @@ order_arguments(Aggref *call, bool descending)
 	foreach(lc, call->args)
 		columns =
 			lappend(columns, column_of_expr("value", lfirst_node(TargetEntry, lc)->expr));
-	order = total_order(NIL, columns, descending);
+	order = completed_order(NIL, columns, descending);
 	call->aggorder = list_concat(
 		call->aggorder, order_as_clauses(order, call->args, order_columns(order)));
 }
@@ -70,10 +52,10 @@ break_ties(Rel *rel, void *argument)
 	ListCell *lc;
 
 	if (rel->kind == REL_LIMIT && !as_limit(rel)->with_ties && !as_limit(rel)->is_checked)
-		as_limit(rel)->order = total_order(as_limit(rel)->order, rel->columns, descending);
+		as_limit(rel)->order = completed_order(as_limit(rel)->order, rel->columns, descending);
 	if (rel->kind == REL_RANK && as_rank(rel)->numbering == NUMBERING_ROW_NUMBER)
 		as_rank(rel)->order =
-			total_order(as_rank(rel)->order, only_input(rel)->columns, descending);
+			completed_order(as_rank(rel)->order, only_input(rel)->columns, descending);
 	if (rel->kind == REL_GROUP)
 	{
 		as_group(rel)->aggregates = copyObject(as_group(rel)->aggregates);

@@ -47,16 +47,6 @@ parse_value(const Attribute *attribute, const char *text)
 	return attempt(parse, &parsing) ? NULL : parsing.value;
 }
 
-char *
-datum_text(Oid type, Datum value)
-{
-	Oid output;
-	bool is_varlena;
-
-	getTypeOutputInfo(type, &output, &is_varlena);
-	return OidOutputFunctionCall(output, value);
-}
-
 /* A value that would be rounded is not the same value. */
 NullableDatum *
 convert_value(const Attribute *from, Datum value, const Attribute *to)

@@ -6,7 +6,7 @@
 #define DSQUERY_REL_QUERY_H
 
 #include "machine/machine.h"
-#include "rel/rel.h"
+#include "rel/step.h"
 
 typedef struct BoundQuery
 {
@@ -17,6 +17,7 @@ typedef struct BoundQuery
 	List *order;	  /* of SortKey; the root may have further columns for these */
 	List *relids;	  /* every relation that it reads, once */
 	bool in_bag; /* is it algebra in bag { }, where even rows without columns count? */
+	Step *steps; /* if it is algebra, and they were asked for */
 
 	/* Only for SQL. */
 	Query *sql;	   /* as it was analysed, unless it came rewritten */

@@ -90,6 +90,16 @@ abridged(const char *text, int room)
 }
 
 char *
+datum_text(Oid type, Datum value)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(type, &output, &is_varlena);
+	return OidOutputFunctionCall(output, value);
+}
+
+char *
 count_text(int64 count, const char *noun)
 {
 	return psprintf("%lld %s%s", (long long) count, noun, count == 1 ? "" : "s");

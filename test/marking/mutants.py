@@ -7,6 +7,7 @@ with PostgreSQL's own executor. The server is reached through the PG* variables.
 
 import argparse
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -151,7 +152,9 @@ def main() -> int:
     parser.add_argument("--empty", action="store_true",
                         help="empty the tables, so that all rows must be made up")
     options = parser.parse_args()
-    sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public; CREATE EXTENSION dsquery")
+    sql("CREATE DATABASE mutants")
+    os.environ["PGDATABASE"] = "mutants"
+    sql("CREATE EXTENSION dsquery")
     sql(options.chinook.read_text(encoding="utf-8") + "; ANALYZE")
     sql((HERE.parent / "sql/confirm.sql").read_text(encoding="utf-8"))
     if options.empty:

@@ -48,11 +48,11 @@ END $$;
 CREATE FUNCTION confirmed(tables jsonb, one text, other text) RETURNS text
 LANGUAGE sql RETURN CASE
     WHEN tables IS NULL THEN 'none'
-    WHEN differ_on(tables, one, other) IS NOT TRUE THEN 'WRONG: no difference on ' || tables
+    WHEN differ_on(tables, one, other) IS NOT TRUE THEN 'WRONG: no difference on ' || tables::text
     WHEN EXISTS (
         SELECT FROM jsonb_each(tables), generate_series(0, jsonb_array_length(value) - 1) i
         WHERE differ_on(jsonb_set(tables, ARRAY[key], value - i), one, other))
-        THEN 'WRONG: a needless row in ' || tables
+        THEN 'WRONG: a needless row in ' || tables::text
     ELSE (SELECT coalesce(sum(jsonb_array_length(value)), 0) || ' rows' FROM jsonb_each(tables))
 END;
 
