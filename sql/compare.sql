@@ -30,4 +30,29 @@ FROM (VALUES ('16777216::real', '16777217'), ('16777216::real', '16777216'),
              ('array[16777216::real]', 'ARRAY[16777217]'), ('array[2::real]', 'ARRAY[2]'),
              ('repeat(''x'', 70)::varchar', 'repeat(''x'', 63)::name'), ('1.0', '1')) t(ours, native);
 
+-- With ordered, the native order counts, but for its ties.  An order that only happens
+-- to be right does not do.
+CREATE TABLE r (a int, b text);
+INSERT INTO r VALUES (1, 'x'), (1, 'y'), (2, 'y'), (NULL, 'z');
+SELECT ours, native, (ds_compare(ours, native, 1, true)).equal
+FROM (VALUES ('τ a (r)', NULL), ('r', NULL), ('τ a, b desc (r)', 'TABLE r ORDER BY a'),
+             ('τ a desc (r)', 'TABLE r'), ('τ a desc (r)', 'τ a (r)'),
+             ('τ a nulls first (r)', 'τ a (r)'), ('r', 'τ a (r)'), ('τ a (r)', 'τ a, b (r)'),
+             ('SELECT b FROM r ORDER BY a, b DESC', 'SELECT b FROM r ORDER BY a'),
+             ('SELECT b FROM r ORDER BY a DESC', 'SELECT b FROM r ORDER BY a'),
+             ('SELECT b FROM r ORDER BY b', 'SELECT b FROM r ORDER BY b, a'),
+             ('SELECT b, count(*) OVER () FROM r ORDER BY b', 'SELECT b, 4 FROM r ORDER BY 1'),
+             ('τ b (π b (r))', 'SELECT b FROM r GROUP BY b, a IS NULL ORDER BY max(b)'),
+             ('τ b desc (π b (r))', 'SELECT b FROM r UNION SELECT b FROM r ORDER BY 1'))
+     t(ours, native);
+SELECT equal, missing, extra, differences FROM ds_compare('τ b desc (π b (r))', 'τ b (π b (r))', 1, true);
+SELECT equal, missing, extra, differences FROM ds_compare('τ b (π b (r))', 'τ b (π b (σ a > 0 (r)))', 1, true);
+SELECT equal FROM ds_compare('τ a desc (r)', 'τ a (r)', runs => 1, ordered => false);
+
+-- A native side that has no twin runs on the rounds.
+SELECT equal FROM ds_compare('π a (r)', 'machine {
+    automaton once(a) { map r(a, b) -> <a : v>; in q0 on v -> q1; in q1 emit o(a); } result o; }');
+SELECT differences FROM ds_compare('π a, a + 1 (σ a > 0 (r))',
+    'recursive p = π a → x, a + 1 → y (σ a > 0 (r)) ∪ π x, z (p ⋈ ρ y ← x, z ← y (p)); p');
+
 DROP SCHEMA compare CASCADE;

@@ -1,6 +1,7 @@
 /*
  * counterexample.c
- *	  ds_counterexample: binds two queries, and has a database found that tells them apart.
+ *	  ds_counterexample: binds two queries, and has a database found that tells them
+ *apart.
  */
 #include "postgres.h"
 
@@ -91,7 +92,8 @@ Datum
 ds_counterexample(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
-	Request request = {.query = text_of_arguments(fcinfo), .seconds = PG_GETARG_FLOAT8(2)};
+	Request request = {.query = text_of_arguments(fcinfo),
+					   .seconds = PG_GETARG_FLOAT8(2)};
 
 	if (!isfinite(request.seconds) || request.seconds <= 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -102,9 +104,9 @@ ds_counterexample(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 	run_confined(request.query->text, search, &request);
 	if (request.found)
-		tuplestore_putvalues(
-			set->setResult, set->setDesc,
-			(Datum[]){request.found->tables, difference_as_jsonb(&request.found->difference)},
-			(bool[]){false, false});
+		tuplestore_putvalues(set->setResult, set->setDesc,
+							 (Datum[]){request.found->tables,
+									   difference_as_jsonb(&request.found->difference)},
+							 (bool[]){false, false});
 	return (Datum) 0;
 }

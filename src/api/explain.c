@@ -119,6 +119,10 @@ bind_with_steps(QueryText *text)
 	query = bind_query(text);
 	if (query->steps)
 		return query;
+	if (query->written)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a written machine has no operators to show as a tree"),
+				errhint("The formats trace and dot show what its rounds do."));
 	return bind_query(&(QueryText){algebra_text(query), .notes_steps = true});
 }
 

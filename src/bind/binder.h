@@ -130,7 +130,8 @@ extern Operand bind_binary(Binder *binder, const Algebra *algebra, Operand left,
 extern Rel *convert_columns(Rel *rel, const List *wanted);
 
 /* steps.c */
-extern void note_step(Binder *binder, const Algebra *algebra, Operand result, int height);
+extern void note_step(Binder *binder, const Algebra *algebra, Operand result,
+					  int height);
 extern Step *finish_steps(Binder *binder, const BoundQuery *query);
 
 /* argument.c */

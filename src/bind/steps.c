@@ -3,8 +3,8 @@
  *	  Notes each operator of the algebra as it is bound, for those who want to see them.
  *
  * Binder.steps is a stack, so that an operator's inputs are what was bound since it
- * began.  That does not hold for a name, whose assignment may have been bound before, or
- * in a recursion several times.  Names are resolved at the end, to the last binding.
+ * began.  That does not hold for a name, whose assignment may have been bound before,
+ *or in a recursion several times.  Names are resolved at the end, to the last binding.
  */
 #include "postgres.h"
 
@@ -33,16 +33,17 @@ label_of(const Binder *binder, const Algebra *algebra)
 	StringInfo label = makeStringInfo();
 
 	if (algebra->kind == ALGEBRA_NAME)
-		return quote_qualified_identifier(algebra->schema ? algebra->schema->text : NULL,
-										  algebra->name->text);
+		return quote_qualified_identifier(
+			algebra->schema ? algebra->schema->text : NULL, algebra->name->text);
 	if (algebra->first_token == algebra->end_token)
 		return pstrdup(algebra->left ? algebra->spelling : "inline relation");
-	for (int i = algebra->first_token; i < algebra->end_token && label->len < ENOUGH_BYTES;
-		 i++)
+	for (int i = algebra->first_token;
+		 i < algebra->end_token && label->len < ENOUGH_BYTES; i++)
 	{
 		const Token *token = list_nth(lexer->tokens, i);
 
-		if (label->len > 0 && ((Token *) list_nth(lexer->tokens, i - 1))->end < token->location)
+		if (label->len > 0 &&
+			((Token *) list_nth(lexer->tokens, i - 1))->end < token->location)
 			appendStringInfoChar(label, ' ');
 		appendStringInfoString(label, token_spelling(lexer, token));
 	}
@@ -136,8 +137,8 @@ resolve_loop(Binder *binder, Note *use)
 	step->label = definition->step ? "iterate" : "recursive";
 	step->inputs = list_make1(resolve(binder, last_note_of(binder, definition->term)));
 	if (definition->step)
-		step->inputs =
-			lappend(step->inputs, resolve(binder, last_note_of(binder, definition->step)));
+		step->inputs = lappend(step->inputs,
+							   resolve(binder, last_note_of(binder, definition->step)));
 	step->noperands = list_length(step->inputs);
 	return step;
 }

@@ -169,10 +169,11 @@ lower_loop(Rel *rel, void *context)
 	if (rel->kind != REL_LOOP)
 		return rel;
 	if (obstacle_to_twin(rel))
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("recursion of \"%s\" has no twin in SQL", rel->name),
-				errdetail_internal("%s", obstacle_to_twin(rel)),
-				errhint("To check it, give ds_compare a query as its second argument."));
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("recursion of \"%s\" has no twin in SQL", rel->name),
+			errdetail_internal("%s", obstacle_to_twin(rel)),
+			errhint("To check it, give ds_compare a query as its second argument."));
 	if (is_found_at_start(rel))
 		return make_distinct(left_input(rel));
 	if (as_loop(rel)->kind != LOOP_REPEAT)

@@ -102,8 +102,8 @@ start_plan(const Program *program, PlannedStmt *plan, QueryEnvironment *environm
 QueryDesc *
 start_leaf(const Program *program, const Stream *stream, int flags)
 {
-	return start_plan(program, stream->leaf->plan, make_native_environment(program, stream),
-					  flags);
+	return start_plan(program, stream->leaf->plan,
+					  make_native_environment(program, stream), flags);
 }
 
 static void

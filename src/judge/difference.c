@@ -442,9 +442,10 @@ choose_criteria(Sweep *sweep, const Bitmapset *rounded)
 {
 	if (sweep->ours->width != sweep->native->width)
 	{
-		sweep->difference = (Difference){.mismatch = "their number of columns",
-										 .ours = psprintf("%d", sweep->ours->width),
-										 .native = psprintf("%d", sweep->native->width)};
+		sweep->difference =
+			(Difference){.mismatch = "their number of columns",
+						 .ours = psprintf("%d", sweep->ours->width),
+						 .native = psprintf("%d", sweep->native->width)};
 		return false;
 	}
 	for (int i = 0; i < sweep->ours->width; i++)

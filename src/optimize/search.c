@@ -609,7 +609,7 @@ add_steps(List *steps, const Tree *tree)
 		return steps;
 	step = palloc(sizeof(JoinStep));
 	*step = (JoinStep){first_factor(tree->left->subset->factors),
-				   first_factor(tree->right->subset->factors), tree->selectivity};
+					   first_factor(tree->right->subset->factors), tree->selectivity};
 	return lappend(add_steps(add_steps(steps, tree->left), tree->right), step);
 }
 

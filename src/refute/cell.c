@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "refute/clues.h"
 #include "refute/invent.h"
 
 #define TRIES_PER_ROW 12
@@ -42,7 +43,8 @@ draw_odds(Inventor *inventor)
 	inventor->nulls = one_of(inventor, 0, 0.1, 0.3);
 	inventor->repeats = one_of(inventor, 0.1, 0.5, 0.9);
 	inventor->novelty = one_of(inventor, 0, 0, 1);
-	inventor->adoption = one_of(inventor, 0.5, 0.9, 1);
+	inventor->adoption = one_of(inventor, 0, 0.85, 1);
+	inventor->realism = one_of(inventor, 0, 0, 0.4);
 }
 
 static NullableDatum *
@@ -67,6 +69,17 @@ repeated_value(Inventor *inventor, const Draft *draft, const Attribute *attribut
 }
 
 static NullableDatum *
+distant_value(Inventor *inventor, const Draft *draft, const Attribute *attribute)
+{
+	const NullableDatum *start = repeated_value(inventor, draft, attribute);
+	const char *distance = draw_from(inventor, attribute->palette.distances);
+
+	return start ? shifted_value(attribute, start->value, distance,
+								 happens(inventor, 0.5))
+				 : NULL;
+}
+
+static NullableDatum *
 new_value(Inventor *inventor, const Draft *draft, Attribute *attribute, int spread)
 {
 	return nth_value(attribute, list_length(draft->by_table[attribute->table->id]) +
@@ -80,17 +93,21 @@ draw_value(Inventor *inventor, const Draft *draft, Attribute *attribute)
 	const Palette *palette = &attribute->palette;
 	NullableDatum *value = NULL;
 
+	if (palette->samples && happens(inventor, inventor->realism))
+		return draw_from(inventor, palette->samples);
 	if (palette->wanted && happens(inventor, inventor->obedience))
 		return draw_from(inventor, palette->wanted);
 	if (attribute->nullable && happens(inventor, inventor->nulls))
 		return NULL;
-	if (happens(inventor, inventor->novelty))
+	if (palette->distances && happens(inventor, 0.25))
+		value = distant_value(inventor, draft, attribute);
+	if (value == NULL && happens(inventor, inventor->novelty))
 		value = new_value(inventor, draft, attribute, 1);
 	if (value == NULL && happens(inventor, inventor->repeats))
 		value = repeated_value(inventor, draft, attribute);
 	if (value == NULL && happens(inventor, palette->wanted ? 0.7 : 0.3))
 		value = draw_from(inventor, palette->notable);
-	if (value == NULL && happens(inventor, 0.85))
+	if (value == NULL && happens(inventor, 0.95))
 		value = nth_value(attribute, draw_below(inventor, PLAIN_VALUES));
 	if (value == NULL)
 		value = draw_from(inventor, palette->samples);
@@ -112,8 +129,8 @@ plainest_value(Inventor *inventor, const Draft *draft, Attribute *attribute)
 
 /* A chain of made-up parents within one table would seldom end, or end in a cycle. */
 static void
-refer_to_parent(Inventor *inventor, const Draft *draft, Row *row, const ForeignKey *link,
-				const List *open)
+refer_to_parent(Inventor *inventor, const Draft *draft, Row *row,
+				const ForeignKey *link, const List *open)
 {
 	const Row *parent = draw_from(inventor, draft->by_table[link->parent->id]);
 	const Attribute *first = linitial(link->columns);

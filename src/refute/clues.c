@@ -104,23 +104,30 @@ static void
 note_constant_size(Schema *schema, const Const *constant)
 {
 	if (!constant->constisnull)
-		note_size(schema, strtoi64(datum_text(constant->consttype, constant->constvalue),
-								   NULL, 10));
+		note_size(
+			schema,
+			strtoi64(datum_text(constant->consttype, constant->constvalue), NULL, 10));
 }
 
 /* ------------------------------------------------------------- expressions */
 
+/* Of an attribute, or of the whole row. */
 static Lineage
-lineage_of(const Table *table, int attnum)
+lineage_of(const Reading *outer, const Table *table, int attnum)
 {
 	Lineage lineage = {NULL};
+	Reading reading = {outer->schema, outer->clues, .table = table, .seen = &lineage};
 	ListCell *lc;
 
 	foreach(lc, table->attributes)
 	{
 		const Attribute *attribute = lfirst(lc);
 
-		if (attnum == InvalidAttrNumber || attribute->position == attnum - 1)
+		if (attnum != InvalidAttrNumber && attribute->position != attnum - 1)
+			continue;
+		if (attribute->generation)
+			merge(&lineage, follow(&reading, (Node *) attribute->generation->expr));
+		else
 			lineage.attributes = bms_add_member(lineage.attributes, attribute->id);
 	}
 	return lineage;
@@ -138,8 +145,8 @@ follow_var(const Reading *reading, const Var *var)
 						 rt_fetch(var->varno, reading->query->rtable)->relid);
 	if (reading->columns == NULL && table == NULL)
 		return *reading->seen;
-	lineage =
-		table ? lineage_of(table, var->varattno) : reading->columns[var_position(var)];
+	lineage = table ? lineage_of(reading, table, var->varattno)
+					: reading->columns[var_position(var)];
 	note_use(reading->schema, lineage);
 	merge(reading->seen, lineage);
 	return lineage;
@@ -235,7 +242,7 @@ follow_call(Reading *reading, Node *node)
 		add_clue(reading, lineage, lfirst(lc), aim_of(node, lfirst(lc)));
 	if (IsA(node, NullTest) && ((NullTest *) node)->nulltesttype == IS_NULL)
 		add_clue(reading, lineage, makeNullConst(TEXTOID, -1, InvalidOid), AIM_AT);
-	if (is_condition(node) && constants == NIL)
+	if (is_condition(node))
 		make_peers(reading->schema, lineage.attributes);
 	if (!is_condition(node))
 		merge(&lineage, (Lineage){.operands = constants});
@@ -278,7 +285,8 @@ follow_clause(Node *node, Reading *reading)
 static Lineage
 follow_query(const Reading *outer, Query *query)
 {
-	Reading reading = {outer->schema, outer->clues, .query = query, .seen = outer->seen};
+	Reading reading = {outer->schema, outer->clues, .query = query,
+					   .seen = outer->seen};
 
 	query_tree_walker(query, follow_clause, &reading, QTW_IGNORE_JOINALIASES);
 	return *reading.seen;
@@ -329,8 +337,8 @@ follow_table(const Reading *reading, const Rel *rel)
 		return follow_tree(reading, from_sql(query, "", true)->root);
 	}
 	foreach(lc, table->attnums)
-		outputs[foreach_current_index(lc)] =
-			lineage_of(table_of(reading->schema, table->relid), lfirst_int(lc));
+		outputs[foreach_current_index(lc)] = lineage_of(
+			reading, table_of(reading->schema, table->relid), lfirst_int(lc));
 	return outputs;
 }
 
@@ -341,7 +349,8 @@ follow_native(Reading *reading, const Rel *rel)
 	int ninputs = list_length(input_columns(rel));
 	Lineage *outputs = make_lineages(rel->columns);
 
-	for (int i = -1; (i = bms_next_member(as_native(rel)->needs, i)) >= 0 && i < ninputs;)
+	for (int i = -1;
+		 (i = bms_next_member(as_native(rel)->needs, i)) >= 0 && i < ninputs;)
 		merge(reading->seen, reading->columns[i]);
 	note_use(reading->schema, *reading->seen);
 	follow_query(reading, as_native(rel)->query);
@@ -433,7 +442,8 @@ input_lineages(const Dag *dag, Lineage *const *outputs, const Rel *rel)
 	Lineage *columns = make_lineages(input_columns(rel));
 
 	for (int i = 0; i < list_length(rel->inputs); i++)
-		memcpy(columns + input_offset(rel, i), outputs[dag_index(dag, rel_input(rel, i))],
+		memcpy(columns + input_offset(rel, i),
+			   outputs[dag_index(dag, rel_input(rel, i))],
 			   sizeof(Lineage) * list_length(rel_input(rel, i)->columns));
 	return columns;
 }
@@ -515,24 +525,18 @@ follow_constraints(Reading reading, const Table *table)
 	reading.table = table;
 	reading.seen = &(Lineage){NULL};
 	follow_clause((Node *) table->checks, &reading);
+	foreach(lc, table->keys)
+		if (((Key *) lfirst(lc))->predicate)
+			follow(&reading, (Node *) ((Key *) lfirst(lc))->predicate->expr);
 	foreach(lc, table->attributes)
-	{
-		const Attribute *attribute = lfirst(lc);
-
-		follow_domain(reading, attribute);
-		if (attribute->generation && attribute->matters)
-			make_peers(reading.schema,
-					   bms_add_member(
-						   bms_copy(follow(&reading, (Node *) attribute->generation->expr)
-										.attributes),
-						   attribute->id));
-	}
+		follow_domain(reading, lfirst(lc));
 	foreach(lc, table->foreign_keys)
 		forboth(own, ((ForeignKey *) lfirst(lc))->columns, theirs,
 				((ForeignKey *) lfirst(lc))->referenced)
-			make_peers(reading.schema,
-					   bms_add_member(bms_make_singleton(((Attribute *) lfirst(own))->id),
-									  ((Attribute *) lfirst(theirs))->id));
+			make_peers(
+				reading.schema,
+				bms_add_member(bms_make_singleton(((Attribute *) lfirst(own))->id),
+							   ((Attribute *) lfirst(theirs))->id));
 }
 
 /* What one attribute must equal, its peers may have to. */

@@ -33,4 +33,9 @@ extern void follow_clues(Schema *schema, const List *queries);
 extern void offer_clue(Attribute *attribute, const Clue *clue);
 extern void offer_odd_values(Attribute *attribute);
 
+/* palette.c.  For numbers and times; a step is the distance between neighbours. */
+extern char *distance_in_steps(const Attribute *attribute, int64 steps);
+extern NullableDatum *shifted_value(const Attribute *attribute, Datum value,
+									const char *distance, bool downwards);
+
 #endif /* DSQUERY_REFUTE_CLUES_H */

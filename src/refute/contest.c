@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <time.h>
+
 #include "common/hashfn.h"
 #include "miscadmin.h"
 
@@ -167,6 +169,8 @@ play(void *argument)
 		if (digests[i] != contestants[i]->blank)
 			match->outcome = OUTCOME_LIVELY;
 	}
+	contest->nrows = tuplestore_tuple_count(answers[0].rows) +
+					 tuplestore_tuple_count(answers[1].rows);
 	if (match->rows == NIL)
 	{
 		contest->query.blank = digests[0];
@@ -180,15 +184,29 @@ play(void *argument)
 	end_stand_ins(contest->schema);
 }
 
+/* Was it cut short only because a busy machine kept us waiting? */
+static bool
+was_starved(const ErrorData *error, clock_t start, double ms)
+{
+	return error && error->sqlerrcode == ERRCODE_QUERY_CANCELED &&
+		   (double) (clock() - start) * 1000 / CLOCKS_PER_SEC < ms / 2;
+}
+
 Outcome
 try_database(Contest *contest, const List *rows, double deadline)
 {
 	Match match = {contest, rows};
-	double ms = deadline - clock_ms();
+	clock_t start;
+	double ms;
 
-	if (contest->has_loops)
-		ms = Min(ms, LOOP_MS + LOOP_MS_PER_ROW * list_length(rows));
-	contest->error = attempt_within(ms, play, &match);
+	do
+	{
+		start = clock();
+		ms = deadline - clock_ms();
+		if (contest->has_loops)
+			ms = Min(ms, LOOP_MS + LOOP_MS_PER_ROW * list_length(rows));
+		contest->error = attempt_within(ms, play, &match);
+	} while (was_starved(contest->error, start, ms));
 	return contest->error ? OUTCOME_FAILED : match.outcome;
 }
 

@@ -35,6 +35,7 @@ typedef struct Contest
 	Difference on_empty; /* says whether the columns can be compared at all */
 
 	/* Of the last trial, in the memory context that was current then. */
+	int64 nrows; /* of both answers */
 	Difference difference;
 	ErrorData *error;
 } Contest;

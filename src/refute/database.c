@@ -35,9 +35,9 @@ blank_row(Table *table)
 	int natts = table->desc->natts;
 	Row *row = palloc(sizeof(Row));
 
-	*row = (Row){table, palloc0(sizeof(Datum) * natts),
-				 memset(palloc(natts), true, natts),
-				 palloc0(sizeof(Row *) * list_length(table->foreign_keys))};
+	*row =
+		(Row){table, palloc0(sizeof(Datum) * natts), memset(palloc(natts), true, natts),
+			  palloc0(sizeof(Row *) * list_length(table->foreign_keys))};
 	return row;
 }
 
@@ -375,4 +375,34 @@ remaining_rows(const List *rows)
 		row->is_gone = false;
 	}
 	return remaining;
+}
+
+/* A chain that is longer than it is worth following loses the row again. */
+static void
+bring_back(Row *row, int depth)
+{
+	if (row == NULL || !row->is_gone || depth > PARENTS_PER_ROW)
+		return;
+	row->is_gone = false;
+	for (int i = 0; i < list_length(row->table->foreign_keys); i++)
+		bring_back(row->parents[i], depth + 1);
+}
+
+List *
+few_rows(const Schema *schema, const List *rows, int count)
+{
+	int *sizes = palloc0(sizeof(int) * list_length(schema->tables));
+	ListCell *lc;
+
+	foreach(lc, rows)
+	{
+		((Row *) lfirst(lc))->is_gone = true;
+		sizes[((Row *) lfirst(lc))->table->id]++;
+	}
+	foreach(lc, rows)
+		if (foreach_current_index(lc) %
+				(sizes[((Row *) lfirst(lc))->table->id] / count + 1) ==
+			0)
+			bring_back(lfirst(lc), 0);
+	return remaining_rows(rows);
 }

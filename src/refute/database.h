@@ -40,7 +40,8 @@ extern Draft *make_draft(Schema *schema);
 /* Computes the generated columns.  False if a constraint rejects the row. */
 extern bool admit_row(Draft *draft, Row *row);
 
-/* Is given a parent that has its key and nothing else, and tries to have it admitted. */
+/* Is given a parent that has its key and nothing else, and tries to have it admitted.
+ */
 typedef bool (*ParentMaker)(void *maker, Draft *draft, Row *parent,
 							const ForeignKey *link);
 
@@ -49,5 +50,11 @@ extern List *finish_draft(Draft *draft, ParentMaker make_parent, void *maker);
 
 /* Those that are not gone, and refer to none that is.  Afterwards none is gone. */
 extern List *remaining_rows(const List *rows);
+
+/* About so many rows of each table, and those that they refer to. */
+extern List *few_rows(const Schema *schema, const List *rows, int count);
+
+/* json.c.  A table without rows is there only if a query reads it. */
+extern Datum database_as_jsonb(const Schema *schema, const List *rows);
 
 #endif /* DSQUERY_REFUTE_DATABASE_H */

@@ -8,6 +8,9 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+
+#include "refute/clues.h"
 #include "refute/invent.h"
 
 Inventor *
@@ -28,10 +31,51 @@ make_parent(void *inventor, Draft *draft, Row *parent, const ForeignKey *link)
 		list_difference_ptr(parent->table->attributes, link->referenced));
 }
 
-static void
-add_new_row(Inventor *inventor, Draft *draft, Table *table)
+static List *
+attributes_that(const Table *table, bool matter, bool are_keys)
 {
-	fill_and_admit(inventor, draft, blank_row(table), table->attributes);
+	List *attributes = NIL;
+	ListCell *lc;
+
+	foreach(lc, table->attributes)
+	{
+		Attribute *attribute = lfirst(lc);
+
+		if ((matter && attribute->matters) || (are_keys && attribute->in_key))
+			attributes = lappend(attributes, attribute);
+	}
+	return attributes;
+}
+
+/* They differ in their keys, or a part of those, and perhaps in one more attribute. */
+static void
+add_copies(Inventor *inventor, Draft *draft, const Row *row, int count)
+{
+	List *open = attributes_that(row->table, false, true);
+	Attribute *other = draw_from(inventor, attributes_that(row->table, true, false));
+
+	if (list_length(open) > 1 && happens(inventor, 0.5))
+		open = list_delete_ptr(open, draw_from(inventor, open));
+	if (other && happens(inventor, 0.5))
+		open = list_append_unique_ptr(open, other);
+	while (count-- > 0)
+		fill_and_admit(inventor, draft, copy_row(row), open);
+}
+
+/* Copies all fall in one group, and pass the same conditions. */
+static void
+add_new_rows(Inventor *inventor, Draft *draft, Table *table, int count, bool as_copies)
+{
+	for (; count > 0; count--)
+	{
+		Row *row = blank_row(table);
+
+		if (fill_and_admit(inventor, draft, row, table->attributes) && as_copies)
+		{
+			add_copies(inventor, draft, row, count - 1);
+			return;
+		}
+	}
 }
 
 static List *
@@ -51,7 +95,8 @@ static int
 draw_crowd(Inventor *inventor)
 {
 	const List *sizes = inventor->schema->sizes;
-	int size = sizes ? list_nth_int(sizes, draw_below(inventor, list_length(sizes))) : 6;
+	int size =
+		sizes ? list_nth_int(sizes, draw_below(inventor, list_length(sizes))) : 6;
 
 	if (!happens(inventor, sizes ? Min(0.4, 10.0 / size) : 0.03))
 		return 0;
@@ -76,29 +121,13 @@ invent_database(Inventor *inventor)
 
 		if (crowd > 0)
 			count = all_crowded || lfirst(lc) == crowded ? crowd : Min(count, 2);
-		while (count-- > 0)
-			add_new_row(inventor, draft, lfirst(lc));
+		add_new_rows(inventor, draft, lfirst(lc), count,
+					 happens(inventor, crowd > 0 ? 0.6 : 0.1));
 	}
 	return finish_draft(draft, make_parent, inventor);
 }
 
 /* ----------------------------------------------------------------- changes */
-
-static List *
-attributes_that(const Table *table, bool matter, bool are_keys)
-{
-	List *attributes = NIL;
-	ListCell *lc;
-
-	foreach(lc, table->attributes)
-	{
-		Attribute *attribute = lfirst(lc);
-
-		if ((matter && attribute->matters) || (are_keys && attribute->in_key))
-			attributes = lappend(attributes, attribute);
-	}
-	return attributes;
-}
 
 static Draft *
 draft_of_copies(Schema *schema, const List *rows)
@@ -115,24 +144,12 @@ draft_of_copies(Schema *schema, const List *rows)
 static Draft *
 with_cell_changed(Inventor *inventor, const Draft *draft, Row *row)
 {
-	Attribute *attribute = draw_from(inventor, attributes_that(row->table, true, false));
+	Attribute *attribute =
+		draw_from(inventor, attributes_that(row->table, true, false));
 
 	if (attribute)
 		change_cell(inventor, draft, row, attribute);
 	return draft_of_copies(draft->schema, draft->rows);
-}
-
-/* They differ in their keys, and perhaps in one more attribute. */
-static void
-add_copies(Inventor *inventor, Draft *draft, const Row *row)
-{
-	List *open = attributes_that(row->table, false, true);
-	Attribute *other = draw_from(inventor, attributes_that(row->table, true, false));
-
-	if (other && happens(inventor, 0.5))
-		open = list_append_unique_ptr(open, other);
-	for (int count = Max(draw_crowd(inventor) - 1, 1); count > 0; count--)
-		fill_and_admit(inventor, draft, copy_row(row), open);
 }
 
 static Draft *
@@ -155,11 +172,11 @@ with_change(Inventor *inventor, Draft *draft)
 	if (row && choice < 5)
 		return with_cell_changed(inventor, draft, row);
 	if (row && choice < 7)
-		add_copies(inventor, draft, row);
+		add_copies(inventor, draft, row, Max(draw_crowd(inventor) - 1, 1));
 	else if (row && choice < 8)
 		return with_row_dropped(inventor, draft, row);
 	else if (table)
-		add_new_row(inventor, draft, table);
+		add_new_rows(inventor, draft, table, 1, false);
 	return draft;
 }
 
@@ -171,6 +188,42 @@ vary_database(Inventor *inventor, const List *rows)
 	do
 		draft = with_change(inventor, draft);
 	while (happens(inventor, 0.4));
+	return finish_draft(draft, make_parent, inventor);
+}
+
+/* ------------------------------------------------------------------- slides */
+
+bool
+choose_slide(Inventor *inventor, const List *rows, Slide *slide)
+{
+	const Row *row = draw_from(inventor, rows);
+	const Attribute *attribute =
+		row ? draw_from(inventor, attributes_that(row->table, true, false)) : NULL;
+
+	*slide = (Slide){rows, row, attribute, happens(inventor, 0.5)};
+	return attribute && !row->nulls[attribute->position] &&
+		   (attribute->category == TYPCATEGORY_NUMERIC ||
+			attribute->category == TYPCATEGORY_DATETIME);
+}
+
+List *
+slide_database(Inventor *inventor, const Slide *slide, int64 steps)
+{
+	const Attribute *attribute = slide->attribute;
+	Draft *draft = make_draft(inventor->schema);
+	ListCell *lc;
+
+	foreach(lc, slide->rows)
+	{
+		Row *row = copy_row(lfirst(lc));
+
+		if (lfirst(lc) == slide->row)
+			set_value(row, attribute,
+					  shifted_value(attribute, row->values[attribute->position],
+									distance_in_steps(attribute, steps),
+									slide->downwards));
+		admit_row(draft, row);
+	}
 	return finish_draft(draft, make_parent, inventor);
 }
 

@@ -15,6 +15,7 @@ typedef struct Inventor
 	Schema *schema;
 	pg_prng_state random;
 	double obedience; /* that a value is one that a condition wants */
+	double realism;	  /* that it is one of the present data */
 	double nulls;
 	double repeats;	 /* that it is one that the attribute or a peer has already */
 	double novelty;	 /* that it is one that no row has yet */
@@ -25,6 +26,19 @@ typedef struct Inventor
 extern Inventor *make_inventor(Schema *schema, uint64 seed);
 extern List *invent_database(Inventor *inventor);
 extern List *vary_database(Inventor *inventor, const List *rows);
+
+/* A number or a time in a database, and a direction in which to move it. */
+typedef struct Slide
+{
+	const List *rows;
+	const Row *row;
+	const Attribute *attribute;
+	bool downwards;
+} Slide;
+
+/* invent.c.  The first may draw a value that cannot be moved, and is then false. */
+extern bool choose_slide(Inventor *inventor, const List *rows, Slide *slide);
+extern List *slide_database(Inventor *inventor, const Slide *slide, int64 steps);
 
 /* invent.c.  The rows, as far as they can be kept, and any parents that they lack. */
 extern List *complete_database(Inventor *inventor, const List *rows);
@@ -41,6 +55,7 @@ extern void change_cell(Inventor *inventor, const Draft *draft, Row *row,
 						Attribute *attribute);
 
 /* cell.c.  Draws values for the open attributes until the draft admits the row. */
-extern bool fill_and_admit(Inventor *inventor, Draft *draft, Row *row, const List *open);
+extern bool fill_and_admit(Inventor *inventor, Draft *draft, Row *row,
+						   const List *open);
 
 #endif /* DSQUERY_REFUTE_INVENT_H */

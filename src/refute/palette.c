@@ -1,6 +1,7 @@
 /*
  * palette.c
- *	  The values that a constant suggests: itself, its neighbours, what would compute it.
+ *	  The values that a constant suggests: itself, its neighbours, what would compute
+ *it.
  *
  * Two conditions that are nearly the same differ at their edges, so those are tried.
  */
@@ -37,7 +38,8 @@ offer_text(const Offer *offer, const char *text, Aim side)
 	Palette *palette = &offer->attribute->palette;
 	bool is_new = !list_member(palette->texts, makeString((char *) text));
 	bool is_wanted = side != AIM_NONE && side == offer->clue->aim;
-	NullableDatum *value = is_new || is_wanted ? parse_value(offer->attribute, text) : NULL;
+	NullableDatum *value =
+		is_new || is_wanted ? parse_value(offer->attribute, text) : NULL;
 
 	if (is_new)
 		palette->texts = lappend(palette->texts, makeString(pstrdup(text)));
@@ -64,8 +66,8 @@ constant_text(const Const *constant)
 static Datum
 read_as(PGFunction input, const char *text)
 {
-	return DirectFunctionCall3(input, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
-							   Int32GetDatum(-1));
+	return DirectFunctionCall3(input, CStringGetDatum(text),
+							   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 }
 
 /* ----------------------------------------------------------------- numbers */
@@ -86,6 +88,13 @@ scale_of(const Attribute *attribute)
 	return -1;
 }
 
+/* That of the distance between neighbours. */
+static int
+step_scale(const Attribute *attribute)
+{
+	return scale_of(attribute) >= 0 ? scale_of(attribute) : 3;
+}
+
 static void
 offer_shifted(const Offer *offer, Datum number, const char *shift, Aim side)
 {
@@ -100,7 +109,7 @@ offer_around_number(const Offer *offer, Datum number)
 	int scale = scale_of(offer->attribute);
 	Datum at = DirectFunctionCall2(numeric_round, number,
 								   Int32GetDatum(scale >= 0 ? scale : 9));
-	char *step = psprintf("1e-%d", scale >= 0 ? scale : 3);
+	char *step = distance_in_steps(offer->attribute, 1);
 
 	at = DirectFunctionCall1(numeric_trim_scale, at);
 	offer_shifted(offer, at, "0", AIM_AT);
@@ -120,7 +129,8 @@ offer_undone(const Offer *offer, Datum number, Datum operand)
 	offer_around_number(offer, DirectFunctionCall2(numeric_mul, next, operand));
 	offer_around_number(offer, DirectFunctionCall2(numeric_add, number, operand));
 	offer_around_number(offer, DirectFunctionCall2(numeric_sub, number, operand));
-	if (!DatumGetBool(DirectFunctionCall2(numeric_eq, operand, read_as(numeric_in, "0"))))
+	if (!DatumGetBool(
+			DirectFunctionCall2(numeric_eq, operand, read_as(numeric_in, "0"))))
 		offer_around_number(offer, DirectFunctionCall2(numeric_div, number, operand));
 }
 
@@ -167,18 +177,38 @@ instance_of(const char *pattern, const char *anything)
 	return text->data;
 }
 
+/* The operand may have joined two strings into the text, or cut it out of one. */
+static void
+offer_pieces(const Offer *offer, const char *text, const char *operand)
+{
+	const char *found = *operand ? strstr(text, operand) : NULL;
+
+	if (found)
+	{
+		offer_text(offer, pnstrdup(text, found - text), AIM_AT);
+		offer_text(offer, found + strlen(operand), AIM_AT);
+	}
+	else
+		offer_text(offer, psprintf("x%s%s", operand, text), AIM_AT);
+}
+
 static void
 offer_string(const Offer *offer, const char *constant)
 {
 	char *text = instance_of(constant, "");
 	int length = (int) strlen(text);
+	ListCell *lc;
 
+	foreach(lc, offer->clue->operands)
+		if (category_of(lfirst(lc)) == TYPCATEGORY_STRING)
+			offer_pieces(offer, text, constant_text(lfirst(lc)));
 	offer_text(offer, constant, strcmp(text, constant) == 0 ? AIM_AT : AIM_NONE);
 	offer_text(offer, text, AIM_AT);
 	offer_text(offer, instance_of(constant, "x"), AIM_AT);
 	offer_text(offer, psprintf("%sx", text), AIM_ABOVE);
 	offer_text(offer, psprintf("x%s", text), AIM_NONE);
-	offer_text(offer, pnstrdup(text, pg_mbcliplen(text, length, length - 1)), AIM_BELOW);
+	offer_text(offer, pnstrdup(text, pg_mbcliplen(text, length, length - 1)),
+			   AIM_BELOW);
 	offer_text(offer, asc_tolower(text, length), AIM_NONE);
 	offer_text(offer, asc_toupper(text, length), AIM_NONE);
 }
@@ -213,17 +243,7 @@ offer_around_time(const Offer *offer, Datum time)
 	offer_later(offer, time, "-1 second", AIM_NONE);
 }
 
-/* So long after the first of the series. */
-static void
-offer_span(const Offer *offer, const char *interval)
-{
-	Datum start = read_as(timestamp_in, "2020-01-01");
-
-	offer_around_time(offer, DirectFunctionCall2(timestamp_pl_interval, start,
-												 read_as(interval_in, interval)));
-}
-
-/* A number that meets a time is a field of it, or a distance to another. */
+/* A number that meets a time may be a field of it, or a difference of years. */
 static void
 offer_fields(const Offer *offer, long number)
 {
@@ -241,8 +261,6 @@ offer_fields(const Offer *offer, long number)
 			offer_text(offer, psprintf("%ld-01-01", 2020 + n), side);
 		}
 	}
-	if (number < 1000)
-		offer_span(offer, psprintf("%ld days", number));
 }
 
 static void
@@ -250,20 +268,85 @@ offer_time(const Offer *offer, char category, const char *text)
 {
 	if (category == TYPCATEGORY_NUMERIC)
 		offer_fields(offer, strtol(text, NULL, 10));
-	else if (category == TYPCATEGORY_TIMESPAN)
-		offer_span(offer, text);
 	else if (category == TYPCATEGORY_DATETIME)
 	{
 		offer_text(offer, text, AIM_AT);
 		offer_around_time(offer, read_as(timestamp_in, text));
 	}
-	else if (isdigit((unsigned char) text[0]))
+	else if (category == TYPCATEGORY_STRING && isdigit((unsigned char) text[0]))
 	{
 		/* As to_char() gives a year or a month. */
 		char *date = psprintf("%s-01-01", instance_of(text, ""));
 
 		offer_around_time(offer, read_as(timestamp_in, pnstrdup(date, 10)));
 	}
+}
+
+/* --------------------------------------------------------------- distances */
+
+/* As 7 may be in a - b > 7, or in a > b + 7. */
+static bool
+may_be_distance(const Attribute *attribute, const Clue *clue)
+{
+	char category = category_of(clue->constant);
+
+	if (clue->aim != AIM_NONE && bms_membership(clue->attributes) != BMS_MULTIPLE)
+		return false;
+	if (attribute->category == TYPCATEGORY_DATETIME)
+		return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_TIMESPAN;
+	return attribute->category == TYPCATEGORY_NUMERIC &&
+		   category == TYPCATEGORY_NUMERIC;
+}
+
+/* Between times, a number counts days. */
+static char *
+distance_text(const Attribute *attribute, const Const *constant)
+{
+	bool in_days = attribute->category == TYPCATEGORY_DATETIME &&
+				   category_of(constant) == TYPCATEGORY_NUMERIC;
+
+	return psprintf("%s%s", constant_text(constant), in_days ? " days" : "");
+}
+
+char *
+distance_in_steps(const Attribute *attribute, int64 steps)
+{
+	if (attribute->category == TYPCATEGORY_DATETIME)
+		return psprintf(INT64_FORMAT " days", steps);
+	return psprintf(INT64_FORMAT "e-%d", steps, step_scale(attribute));
+}
+
+typedef struct Shift
+{
+	bool is_time;
+	bool downwards;
+	const char *distance;
+	char *text; /* of the value, before and after */
+} Shift;
+
+static void
+apply_shift(void *argument)
+{
+	Shift *shift = argument;
+	PGFunction add = shift->is_time ? timestamp_pl_interval : numeric_add;
+	PGFunction subtract = shift->is_time ? timestamp_mi_interval : numeric_sub;
+	Datum value = DirectFunctionCall2(
+		shift->downwards ? subtract : add,
+		read_as(shift->is_time ? timestamp_in : numeric_in, shift->text),
+		read_as(shift->is_time ? interval_in : numeric_in, shift->distance));
+
+	shift->text = datum_text(shift->is_time ? TIMESTAMPOID : NUMERICOID, value);
+}
+
+/* NULL if the attribute cannot hold it. */
+NullableDatum *
+shifted_value(const Attribute *attribute, Datum value, const char *distance,
+			  bool downwards)
+{
+	Shift shift = {attribute->category == TYPCATEGORY_DATETIME, downwards, distance,
+				   datum_text(attribute->column->type, value)};
+
+	return attempt(apply_shift, &shift) ? NULL : parse_value(attribute, shift.text);
 }
 
 /* ------------------------------------------------------------------ offers */
@@ -300,6 +383,9 @@ offer_clue(Attribute *attribute, const Clue *clue)
 	CHECK_FOR_INTERRUPTS();
 	if (clue->constant->constisnull && clue->aim == AIM_AT && attribute->nullable)
 		palette->wanted = lappend(palette->wanted, &null);
+	if (may_be_distance(attribute, clue) && list_length(palette->distances) < MAX_TEXTS)
+		palette->distances =
+			lappend(palette->distances, distance_text(attribute, clue->constant));
 	if (!clue->constant->constisnull && list_length(palette->texts) < MAX_TEXTS &&
 		list_length(palette->wanted) < MAX_TEXTS)
 		attempt(make_offers, &(Offer){attribute, clue});

@@ -16,7 +16,7 @@
 
 #define PORTION_ROWS 50000
 #define FETCH_ROWS 500
-#define NSAMPLES 5
+#define NSAMPLES 32
 
 typedef struct Source
 {
@@ -45,9 +45,10 @@ open_cursor(const Source *source)
 
 	foreach(lc, source->readable)
 		names = lappend(names, ((Attribute *) lfirst(lc))->column);
-	sql = psprintf("SELECT %s FROM %s", join_words(column_names(names), ", "),
-				   quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)),
-											  get_rel_name(relid)));
+	sql = psprintf(
+		"SELECT %s FROM %s", join_words(column_names(names), ", "),
+		quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)),
+								   get_rel_name(relid)));
 	SPI_connect();
 	cursor = SPI_cursor_open_with_args(NULL, sql, 0, NULL, NULL, NULL, true,
 									   CURSOR_OPT_NO_SCROLL);
@@ -97,8 +98,8 @@ take_row(const Source *source, HeapTuple fetched, TupleDesc desc)
 	{
 		int position = ((Attribute *) lfirst(lc))->position;
 
-		row->values[position] =
-			heap_getattr(tuple, foreach_current_index(lc) + 1, desc, &row->nulls[position]);
+		row->values[position] = heap_getattr(tuple, foreach_current_index(lc) + 1, desc,
+											 &row->nulls[position]);
 	}
 	row->is_present =
 		list_length(source->readable) == list_length(source->table->attributes);
@@ -112,13 +113,14 @@ read_portion(Source *source, Size room)
 	source->rows = NIL;
 	SPI_connect();
 	while (!source->cursor->atEnd && list_length(source->rows) < PORTION_ROWS &&
-		   (source->rows == NIL || MemoryContextMemAllocated(source->context, false) < room))
+		   (source->rows == NIL ||
+			MemoryContextMemAllocated(source->context, false) < room))
 	{
 		SPI_cursor_fetch(source->cursor, true, FETCH_ROWS);
 		MemoryContextSwitchTo(source->context);
 		for (uint64 i = 0; i < SPI_processed; i++)
-			source->rows = lappend(
-				source->rows, take_row(source, SPI_tuptable->vals[i], SPI_tuptable->tupdesc));
+			source->rows = lappend(source->rows, take_row(source, SPI_tuptable->vals[i],
+														  SPI_tuptable->tupdesc));
 		SPI_freetuptable(SPI_tuptable);
 	}
 	SPI_finish();
@@ -149,7 +151,8 @@ take_samples(const Source *source, Attribute *attribute)
 List *
 next_portion(Present *present)
 {
-	Size room = (Size) maintenance_work_mem * 1024 / Max(list_length(present->sources), 1);
+	Size room =
+		(Size) maintenance_work_mem * 1024 / Max(list_length(present->sources), 1);
 	List *rows = NIL;
 	bool has_news = false;
 	ListCell *lc, *attribute;

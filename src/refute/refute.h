@@ -7,7 +7,7 @@
  * tables.  The files, from the bottom up:
  *
  *	schema, constraints, value	the tables, and what they can hold
- *	database					rows that obey those
+ *	database, json				rows that obey those
  *	clues, palette				values that the queries suggest
  *	present, invent, cell		databases, real and made up
  *	stand_in, ties, contest		running both queries on one

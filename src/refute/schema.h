@@ -13,14 +13,15 @@
 
 typedef struct Table Table;
 
-/* Lists of NullableDatum, which the attribute's type and domain have accepted. */
+/* The first four are of NullableDatum, which the attribute's type has accepted. */
 typedef struct Palette
 {
-	List *wanted;  /* those that should satisfy a condition */
-	List *notable; /* the queries' constants and their neighbours, and odd values */
-	List *samples; /* from the present data */
-	List *series;  /* see nth_value() */
-	List *texts;   /* of String: all that were offered as notable */
+	List *wanted;	 /* those that should satisfy a condition */
+	List *notable;	 /* the queries' constants and their neighbours, and odd values */
+	List *samples;	 /* from the present data */
+	List *series;	 /* see nth_value() */
+	List *texts;	 /* of String: all that were offered as notable */
+	List *distances; /* of C strings: how far it may have to be from a peer's value */
 } Palette;
 
 typedef struct Attribute
@@ -90,7 +91,8 @@ typedef struct Schema
 	ExprContext *evaluation;
 } Schema;
 
-/* schema.c.  A table is added, with all that it refers to, when it is first asked for. */
+/* schema.c.  A table is added, with all that it refers to, when it is first asked for.
+ */
 extern Schema *make_schema(void);
 extern Table *table_of(Schema *schema, Oid relid);
 extern Attribute *attribute_at(const Table *table, int attnum);

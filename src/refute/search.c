@@ -10,10 +10,7 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
-#include "utils/builtins.h"
 #include "utils/datum.h"
-#include "utils/json.h"
 #include "utils/memutils.h"
 
 #include "judge/attempt.h"
@@ -22,13 +19,17 @@
 #include "refute/invent.h"
 #include "refute/present.h"
 #include "refute/refute.h"
-#include "show/object.h"
-#include "show/phrase.h"
 
 #define NSEEDS 16
 
 /* A seed with more rows gives way only to one that has no more. */
 #define SEED_ROWS 12
+
+/* Of each table, in a first look at the present data. */
+#define FEW_ROWS 10
+
+/* How far a value is moved in search of an edge. */
+#define MAX_STEPS ((int64) 1 << 32)
 
 /* Made-up databases between two portions of large tables. */
 #define TRIES_PER_PORTION 200
@@ -52,9 +53,7 @@ typedef struct Search
 	Seed seeds[NSEEDS];
 	int nseeds;
 
-	/* The database that is being tried, and what it is made from. */
-	List *rows;
-	List *(*make)(Inventor *inventor, const List *rows);
+	List *rows; /* the database that is being tried */
 } Search;
 
 /* ------------------------------------------------------------------- seeds */
@@ -101,32 +100,75 @@ keep_seed(Search *search)
 
 /* ------------------------------------------------------------------- tries */
 
-static void
-make_database(void *argument)
+/* How to make a database: by sliding, by changing from, or else from nothing. */
+typedef struct Recipe
 {
-	Search *search = argument;
+	List *(*change)(Inventor *inventor, const List *rows);
+	const List *from;
+	const Slide *slide;
+	int64 steps;
+	Search *search;
+} Recipe;
 
-	search->rows = search->make ? search->make(search->inventor, search->rows)
-								: invent_database(search->inventor);
+static void
+follow_recipe(void *argument)
+{
+	const Recipe *recipe = argument;
+	Search *search = recipe->search;
+
+	if (recipe->slide)
+		search->rows = slide_database(search->inventor, recipe->slide, recipe->steps);
+	else if (recipe->change)
+		search->rows = recipe->change(search->inventor, recipe->from);
+	else
+		search->rows = invent_database(search->inventor);
 }
 
-/* A check, too, may raise an error on a made-up row. */
-static Outcome
-make_and_try(Search *search, List *(*make)(Inventor *, const List *), List *from,
-			 double deadline)
+/* A check may raise an error on a made-up row. */
+static bool
+make_database(Search *search, Recipe recipe)
 {
-	search->make = make;
-	search->rows = from;
-	search->contest->error = NULL;
-	if (attempt_within(deadline - clock_ms(), make_database, search))
+	recipe.search = search;
+	return !attempt_within(search->deadline - clock_ms(), follow_recipe, &recipe);
+}
+
+static Outcome
+make_and_try(Search *search, Recipe recipe)
+{
+	if (!make_database(search, recipe))
 		return OUTCOME_FAILED;
-	return try_database(search->contest, search->rows, deadline);
+	return try_database(search->contest, search->rows, search->deadline);
 }
 
 static Outcome
 shrink(Search *search, Outcome outcome, double deadline)
 {
 	search->rows = shrink_database(search->contest, search->rows, &outcome, deadline);
+	return outcome;
+}
+
+/*
+ * Moves a value until a row of the answers comes or goes, and closes in on that point.
+ * That finds the edge of a condition on a sum or a ratio, which no constant gives away.
+ */
+static Outcome
+seek_edge(Search *search, const Slide *slide)
+{
+	Outcome outcome = make_and_try(search, (Recipe){.slide = slide});
+	int64 nrows = search->contest->nrows;
+	int64 near = 0; /* so many steps change nothing */
+	int64 far = 0;	/* so many do, unless it is 0 */
+
+	while (outcome != OUTCOME_DIFFERENT && (far ? far - near > 1 : near < MAX_STEPS))
+	{
+		int64 steps = far ? (near + far) / 2 : 8 * near + 1;
+
+		outcome = make_and_try(search, (Recipe){.slide = slide, .steps = steps});
+		if (outcome == OUTCOME_FAILED || search->contest->nrows != nrows)
+			far = steps;
+		else
+			near = steps;
+	}
 	return outcome;
 }
 
@@ -137,9 +179,13 @@ try_invention(Search *search)
 	const Seed *seed = search->nseeds > 0 && happens(inventor, 0.5)
 						   ? &search->seeds[draw_below(inventor, search->nseeds)]
 						   : NULL;
-	Outcome outcome = make_and_try(search, seed ? vary_database : NULL,
-								   seed ? seed->rows : NIL, search->deadline);
+	Slide slide;
+	Outcome outcome;
 
+	if (seed && happens(inventor, 0.05) && choose_slide(inventor, seed->rows, &slide))
+		return seek_edge(search, &slide);
+	outcome = make_and_try(search,
+						   seed ? (Recipe){vary_database, seed->rows} : (Recipe){NULL});
 	if (outcome == OUTCOME_LIVELY)
 		keep_seed(search);
 	return outcome;
@@ -151,11 +197,32 @@ take_seed_from_present(Search *search, double deadline)
 	Outcome outcome = shrink(search, OUTCOME_LIVELY, deadline);
 
 	if (outcome == OUTCOME_LIVELY)
-		outcome = make_and_try(search, thin_database, search->rows, deadline);
+		outcome = make_and_try(search, (Recipe){thin_database, search->rows});
 	if (outcome == OUTCOME_LIVELY)
 		outcome = shrink(search, outcome, deadline);
 	if (outcome == OUTCOME_LIVELY)
 		keep_seed(search);
+	return outcome;
+}
+
+/* A few rows show most differences, even where a forgotten condition makes all too
+ * many. */
+static Outcome
+try_present_rows(Search *search, double deadline)
+{
+	Contest *contest = search->contest;
+	List *few = few_rows(contest->schema, search->rows, FEW_ROWS);
+	Outcome outcome;
+
+	if (try_database(contest, few, deadline) == OUTCOME_DIFFERENT)
+	{
+		search->rows = few;
+		return OUTCOME_DIFFERENT;
+	}
+	outcome = try_database(contest, search->rows, deadline);
+	if (contest->error && contest->error->sqlerrcode != ERRCODE_QUERY_CANCELED &&
+		was_whole(search->present))
+		ReThrowError(contest->error);
 	return outcome;
 }
 
@@ -165,12 +232,10 @@ try_portion(Search *search)
 {
 	List *rows = next_portion(search->present);
 	double deadline = Min(search->deadline, clock_ms() + search->ms / 2);
-	Outcome outcome =
-		rows ? make_and_try(search, complete_database, rows, deadline) : OUTCOME_FAILED;
-	ErrorData *error = rows ? search->contest->error : NULL;
+	Outcome outcome = OUTCOME_FAILED;
 
-	if (error && error->sqlerrcode != ERRCODE_QUERY_CANCELED && was_whole(search->present))
-		ReThrowError(error);
+	if (rows && make_database(search, (Recipe){complete_database, rows}))
+		outcome = try_present_rows(search, deadline);
 	if (rows == NIL || clock_ms() >= deadline)
 		search->present = NULL;
 	if (outcome == OUTCOME_LIVELY && search->nseeds == 0)
@@ -188,7 +253,8 @@ find_difference(Search *search)
 	Outcome outcome = OUTCOME_BLANK;
 
 	try_database(search->contest, NIL, search->deadline);
-	for (int64 n = 0; outcome != OUTCOME_DIFFERENT && clock_ms() < search->deadline; n++)
+	for (int64 n = 0; outcome != OUTCOME_DIFFERENT && clock_ms() < search->deadline;
+		 n++)
 	{
 		MemoryContextReset(scratch);
 		outcome = search->present && n % TRIES_PER_PORTION == 0 ? try_portion(search)
@@ -199,52 +265,6 @@ find_difference(Search *search)
 }
 
 /* -------------------------------------------------------------- the result */
-
-/* Of what the caller may not read, it has only what had to be made up. */
-static char *
-row_as_json(const Row *row)
-{
-	Datum *values = palloc(sizeof(Datum) * row->table->desc->natts);
-	bool *nulls = palloc(row->table->desc->natts);
-	List *columns = NIL;
-	ListCell *lc;
-
-	foreach(lc, row->table->attributes)
-	{
-		const Attribute *attribute = lfirst(lc);
-
-		if (!attribute->readable && row->nulls[attribute->position])
-			continue;
-		values[list_length(columns)] = row->values[attribute->position];
-		nulls[list_length(columns)] = row->nulls[attribute->position];
-		columns = lappend(columns, attribute->column);
-	}
-	return datum_text(JSONBOID, encode_row(make_row_encoder(columns), values, nulls));
-}
-
-static Datum
-database_as_jsonb(const Schema *schema, const List *rows)
-{
-	List *members = NIL;
-	ListCell *each, *lc;
-
-	foreach(each, schema->tables)
-	{
-		const Table *table = lfirst(each);
-		StringInfo member = makeStringInfo();
-		List *objects = NIL;
-
-		foreach(lc, rows)
-			if (((Row *) lfirst(lc))->table == table)
-				objects = lappend(objects, row_as_json(lfirst(lc)));
-		escape_json(member, datum_text(REGCLASSOID, ObjectIdGetDatum(table->relid)));
-		appendStringInfo(member, ": [%s]", join_words(objects, ", "));
-		if (objects != NIL || table->stand_in)
-			members = lappend(members, member->data);
-	}
-	return DirectFunctionCall1(
-		jsonb_in, CStringGetDatum(psprintf("{%s}", join_words(members, ", "))));
-}
 
 static Counterexample *
 make_counterexample(const Schema *schema, const List *rows, Difference difference)
@@ -261,14 +281,16 @@ shrink_difference(Search *search)
 	double grace = Max(search->ms, MIN_GRACE_MS);
 	Contest *contest = search->contest;
 
-	if (shrink(search, OUTCOME_DIFFERENT, search->deadline + grace) == OUTCOME_DIFFERENT &&
+	if (shrink(search, OUTCOME_DIFFERENT, search->deadline + grace) ==
+			OUTCOME_DIFFERENT &&
 		try_database(contest, search->rows, clock_ms() + grace) == OUTCOME_DIFFERENT)
 		return make_counterexample(contest->schema, search->rows, contest->difference);
-	ereport(NOTICE,
-			errmsg("the queries differ on a database of %d rows, but there was no time to "
-				   "make it small",
-				   list_length(search->rows)),
-			errhint("Give it more seconds."));
+	ereport(
+		NOTICE,
+		errmsg("the queries differ on a database of %d rows, but there was no time to "
+			   "make it small",
+			   list_length(search->rows)),
+		errhint("Give it more seconds."));
 	return NULL;
 }
 

@@ -38,7 +38,8 @@ Query *
 query_of_leaf(const Stream *leaf)
 {
 	Relation relation = relation_open(leaf->leaf->relid, AccessShareLock);
-	Stream *plain = make_leaf(leaf->leaf->relid, leaf->leaf->attnums, leaf->leaf->quals);
+	Stream *plain =
+		make_leaf(leaf->leaf->relid, leaf->leaf->attnums, leaf->leaf->quals);
 	Query *query = leaf_query(plain, relation);
 
 	relation_close(relation, NoLock);
@@ -128,7 +129,8 @@ replace_entry(RangeTblEntry *entry, Table *table)
 
 		stand_in->coltypes = lappend_oid(stand_in->coltypes, form->atttypid);
 		stand_in->coltypmods = lappend_int(stand_in->coltypmods, form->atttypmod);
-		stand_in->colcollations = lappend_oid(stand_in->colcollations, form->attcollation);
+		stand_in->colcollations =
+			lappend_oid(stand_in->colcollations, form->attcollation);
 	}
 	*entry = *stand_in;
 }
@@ -141,9 +143,10 @@ substitute(Node *node, Substitution *substitution)
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, substitute,
-								 (&(Substitution){substitution->schema, (Query *) node}),
-								 QTW_EXAMINE_RTES_BEFORE);
+		return query_tree_walker(
+			(Query *) node, substitute,
+			(&(Substitution){substitution->schema, (Query *) node}),
+			QTW_EXAMINE_RTES_BEFORE);
 	if (!IsA(node, RangeTblEntry))
 		return expression_tree_walker(node, substitute, substitution);
 	if (is_table_entry(entry))
@@ -168,7 +171,8 @@ substitute_in_native(Rel *rel, void *schema)
 {
 	if (rel->kind == REL_NATIVE)
 	{
-		as_native(rel)->query = with_stand_ins(schema, copyObject(as_native(rel)->query));
+		as_native(rel)->query =
+			with_stand_ins(schema, copyObject(as_native(rel)->query));
 		as_native(rel)->plan = NULL;
 	}
 	return rel;
@@ -182,7 +186,8 @@ substitute_leaf(Schema *schema, Stream *stream)
 
 	stream->kind = STREAM_NATIVE;
 	stream->leaf =
-		make_native(NULL, plan, false, "a stand-in", stream->columns, stream->rows)->leaf;
+		make_native(NULL, plan, false, "a stand-in", stream->columns, stream->rows)
+			->leaf;
 }
 
 Program *

@@ -38,8 +38,8 @@ order_arguments(Aggref *call, bool descending)
 	ListCell *lc;
 
 	foreach(lc, call->args)
-		columns =
-			lappend(columns, column_of_expr("value", lfirst_node(TargetEntry, lc)->expr));
+		columns = lappend(columns,
+						  column_of_expr("value", lfirst_node(TargetEntry, lc)->expr));
 	order = completed_order(NIL, columns, descending);
 	call->aggorder = list_concat(
 		call->aggorder, order_as_clauses(order, call->args, order_columns(order)));
@@ -51,8 +51,10 @@ break_ties(Rel *rel, void *argument)
 	bool descending = *(bool *) argument;
 	ListCell *lc;
 
-	if (rel->kind == REL_LIMIT && !as_limit(rel)->with_ties && !as_limit(rel)->is_checked)
-		as_limit(rel)->order = completed_order(as_limit(rel)->order, rel->columns, descending);
+	if (rel->kind == REL_LIMIT && !as_limit(rel)->with_ties &&
+		!as_limit(rel)->is_checked)
+		as_limit(rel)->order =
+			completed_order(as_limit(rel)->order, rel->columns, descending);
 	if (rel->kind == REL_RANK && as_rank(rel)->numbering == NUMBERING_ROW_NUMBER)
 		as_rank(rel)->order =
 			completed_order(as_rank(rel)->order, only_input(rel)->columns, descending);

@@ -99,8 +99,8 @@ nth_label(Oid type, int n)
 	List *texts = NIL;
 
 	if (n < labels->n_members)
-		texts = list_make1(pstrdup(
-			NameStr(((Form_pg_enum) GETSTRUCT(&labels->members[n]->tuple))->enumlabel)));
+		texts = list_make1(pstrdup(NameStr(
+			((Form_pg_enum) GETSTRUCT(&labels->members[n]->tuple))->enumlabel)));
 	ReleaseCatCacheList(labels);
 	return texts;
 }
@@ -130,10 +130,9 @@ nth_spellings(const Attribute *attribute, int n)
 							  psprintf("[%s,%s)", nth_day(n), nth_day(n + 2)),
 							  psprintf("{[%d,%d)}", i, i + 2));
 		default:
-			return list_make4(psprintf("%d", i),
-							  psprintf("00000000-0000-0000-0000-%012d", i),
-							  psprintf("10.0.%d.%d", i / 256, i % 256),
-							  psprintf("(%d,%d)", i, i));
+			return list_make4(
+				psprintf("%d", i), psprintf("00000000-0000-0000-0000-%012d", i),
+				psprintf("10.0.%d.%d", i / 256, i % 256), psprintf("(%d,%d)", i, i));
 	}
 }
 

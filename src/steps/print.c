@@ -97,7 +97,8 @@ put_step(Page *page, Step *step)
 	page->shown = lappend(page->shown, step);
 	appendStringInfoString(page->text, title_of(step));
 	if (!has_table)
-		appendStringInfo(page->text, "  : (%s)", one_line(join_words(step->headings, ", ")));
+		appendStringInfo(page->text, "  : (%s)",
+						 one_line(join_words(step->headings, ", ")));
 	if (outcome_of(step))
 		appendStringInfo(page->text, "  -- %s", outcome_of(step));
 	appendStringInfoChar(page->text, '\n');
@@ -107,8 +108,9 @@ put_step(Page *page, Step *step)
 	{
 		bool is_last = lnext(step->inputs, lc) == NULL;
 
-		appendStringInfo(page->text, "%s%s- %s", page->margin->data, is_last ? "`" : "+",
-						 foreach_current_index(lc) < step->noperands ? "" : "subquery: ");
+		appendStringInfo(
+			page->text, "%s%s- %s", page->margin->data, is_last ? "`" : "+",
+			foreach_current_index(lc) < step->noperands ? "" : "subquery: ");
 		appendStringInfoString(page->margin, is_last ? "   " : "|  ");
 		put_step(page, lfirst(lc));
 		page->margin->data[page->margin->len = width] = '\0';
@@ -157,7 +159,8 @@ draw_cells(StringInfo out, const List *cells, const char *element)
 	for (int i = 0; i < count; i++)
 		appendStringInfo(out, "<td align=\"left\"><%s>%s</%s></td>", element,
 						 as_html(list_nth(cells, i), false), element);
-	appendStringInfoString(out, count < list_length(cells) ? "<td>...</td></tr>\n" : "</tr>\n");
+	appendStringInfoString(out, count < list_length(cells) ? "<td>...</td></tr>\n"
+														   : "</tr>\n");
 }
 
 static void
@@ -165,8 +168,8 @@ draw_band(StringInfo out, const Step *step, const char *color, const char *html)
 {
 	int span = Min(Max(list_length(step->headings), 1), MAX_COLUMNS_DRAWN + 1);
 
-	appendStringInfo(out, "    <tr><td colspan=\"%d\" bgcolor=\"%s\">%s</td></tr>\n", span,
-					 color, html);
+	appendStringInfo(out, "    <tr><td colspan=\"%d\" bgcolor=\"%s\">%s</td></tr>\n",
+					 span, color, html);
 }
 
 static void
@@ -178,8 +181,9 @@ draw_step(StringInfo out, const Step *step, int number)
 					 "  step%d [label=<<table border=\"1\" cellborder=\"0\" "
 					 "cellspacing=\"0\" cellpadding=\"3\">\n",
 					 number);
-	draw_band(out, step, step->inputs ? OPERATOR_COLOR : LEAF_COLOR,
-			  psprintf("<font point-size=\"13\">%s</font>", as_html(title_of(step), true)));
+	draw_band(
+		out, step, step->inputs ? OPERATOR_COLOR : LEAF_COLOR,
+		psprintf("<font point-size=\"13\">%s</font>", as_html(title_of(step), true)));
 	if (step->headings != NIL)
 		draw_cells(out, step->headings, "b");
 	foreach(lc, step->headings ? step->rows : NIL)
@@ -212,20 +216,21 @@ show_steps_dot(Step *root)
 	ListCell *each, *lc;
 
 	appendStringInfoString(
-		out, "digraph tree {\n"
-			 "  graph [ordering=out, ranksep=0.3, pad=0.15];\n"
-			 "  node [shape=plain, fontname=Helvetica, fontsize=10, color=\"#5b6370\"];\n"
-			 "  edge [dir=back, color=\"#5b6370\", arrowsize=0.7];\n");
+		out,
+		"digraph tree {\n"
+		"  graph [ordering=out, ranksep=0.3, pad=0.15];\n"
+		"  node [shape=plain, fontname=Helvetica, fontsize=10, color=\"#5b6370\"];\n"
+		"  edge [dir=back, color=\"#5b6370\", arrowsize=0.7];\n");
 	foreach(each, steps)
 	{
 		const Step *step = lfirst(each);
 
 		draw_step(out, step, foreach_current_index(each));
 		foreach(lc, step->inputs)
-			appendStringInfo(out, "  step%d -> step%d%s;\n", foreach_current_index(each),
-							 number_of(steps, lfirst(lc)),
-							 foreach_current_index(lc) < step->noperands ? ""
-																		 : " [style=dashed]");
+			appendStringInfo(
+				out, "  step%d -> step%d%s;\n", foreach_current_index(each),
+				number_of(steps, lfirst(lc)),
+				foreach_current_index(lc) < step->noperands ? "" : " [style=dashed]");
 	}
 	appendStringInfoString(out, "}\n");
 	return out->data;

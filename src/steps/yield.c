@@ -22,7 +22,8 @@
 /* Each operator's query holds all those below it, so time grows with the square. */
 #define MAX_STEPS 200
 
-/* An inner operator gets so long, and so many times what the result and the tables took. */
+/* An inner operator gets so long, and so many times what the result and the tables
+ * took. */
 #define PART_MS 3000
 #define PART_FACTOR 10
 
@@ -78,8 +79,7 @@ start_run_of(const Survey *survey, Rel *rel, List *order)
 						.relids = survey->query->relids,
 						.in_bag = true};
 
-	return run_program(plan_query(&query, &UNRESTRICTED_PLAN),
-					   survey->options);
+	return run_program(plan_query(&query, &UNRESTRICTED_PLAN), survey->options);
 }
 
 /* ------------------------------------------------------------------ counts */
@@ -155,7 +155,8 @@ cells_of(const List *columns, const Datum *values, const bool *nulls)
 
 	for (int i = 0; i < list_length(columns); i++)
 	{
-		char *text = nulls[i] ? "NULL" : datum_text(column_at(columns, i)->type, values[i]);
+		char *text =
+			nulls[i] ? "NULL" : datum_text(column_at(columns, i)->type, values[i]);
 
 		cells = lappend(cells, one_line(abridged(text, MAX_CELL_BYTES)));
 	}
@@ -170,8 +171,8 @@ fetch_first_rows(void *argument)
 	const List *columns = step->rel->columns;
 	bool are_few = step->count && strtod(step->count, NULL) <= SORTED_ROWS;
 	List *order = are_few ? completed_order(step->order, columns, false) : step->order;
-	Rel *first =
-		make_limit(step->rel, (RelLimit){.order = order, .count = make_bigint(FIRST_ROWS)});
+	Rel *first = make_limit(
+		step->rel, (RelLimit){.order = order, .count = make_bigint(FIRST_ROWS)});
 	Run *run = start_run_of(survey, first, order);
 	Datum *values = palloc(sizeof(Datum) * list_length(columns));
 	bool *nulls = palloc(list_length(columns));
@@ -199,8 +200,9 @@ count_step(void *argument)
 }
 
 /*
- * A part may fail where the whole does not, on a column that is dropped above it.  And it
- * may be vastly larger than the tables and the result, as a join before its selection is.
+ * A part may fail where the whole does not, on a column that is dropped above it.  And
+ * it may be vastly larger than the tables and the result, as a join before its
+ * selection is.
  */
 static void
 survey_part(Survey *survey, double ms)

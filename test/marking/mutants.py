@@ -24,7 +24,7 @@ SECONDS = 2
 COMPARISONS = ["=", "<>", "<", "<=", ">", ">="]
 JOINS = [["⋈", "⟕", "⟖", "⟗"], ["⋉", "▷"],
          ["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]]
-TERM = r"(?:'[^']*'|\((?:[^()]|\([^()]*\))*\)|[\w.*]|\s[-*/]\s|interval )+"
+TERM = r"(?:interval |'[^']*'|\((?:[^()]|\([^()]*\))*\)|[\w.*]|\s[-*/]\s)+"
 CONDITION = re.compile(
     rf"(?<![\w.]){TERM} (?:(?:<>|[<>]=?|=|like) {TERM}|is (?:not )?null)", re.IGNORECASE)
 
@@ -43,11 +43,13 @@ class Mutant:
     text: str
 
 
-def sql(statement: str, **values: str) -> str:
-    variables = [f"--set={name}={value}" for name, value in values.items()]
-    return subprocess.run(["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", *variables],
-                          input=statement, text=True, check=True,
-                          stdout=subprocess.PIPE).stdout.strip()
+def sql(script: str) -> str:
+    return subprocess.run(["psql", "-XqAt", "-v", "ON_ERROR_STOP=1"], input=script,
+                          text=True, check=True, stdout=subprocess.PIPE).stdout.strip()
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def read_answers(path: Path) -> Iterator[Answer]:
@@ -55,7 +57,8 @@ def read_answers(path: Path) -> Iterator[Answer]:
         first, *rest = paragraph.strip().split("\n")
         if not first.startswith("#"):
             yield Answer(first, [line[2:] for line in rest if line[0] == "="],
-                         {line[2:] for line in rest if line[0] == "~"})
+                         {name for line in rest if line[0] == "~"
+                          for name in line[2:].split("; ")})
 
 
 def replacements(kind: str, text: str, pattern: str | re.Pattern[str],
@@ -69,12 +72,14 @@ def replacements(kind: str, text: str, pattern: str | re.Pattern[str],
 
 def hard_coded(text: str) -> Mutant:
     """The answer's present rows, under its own types."""
-    twin = sql("SELECT ds_sql(:'query')", query=text)
-    rows = sql(f"""SELECT string_agg(format(' UNION ALL SELECT %s', (
+    twin = sql(f"SELECT ds_sql({literal(text)})")
+    types = [line.split("|")[1] for line in sql(rf"{twin} \gdesc").splitlines()]
+    nulls = ", ".join(f"NULL::{name}" for name in types)
+    rows = sql(f"""SELECT string_agg(format('(%s), ', (
                        SELECT string_agg(quote_nullable(value), ', ')
                        FROM json_each_text(to_json(t.*)))), '') FROM ({twin}) t""")
     return Mutant("hard-coded result", "hard-coded",
-                  f"SELECT * FROM ({twin}) t WHERE false{rows}")
+                  f"VALUES {rows}({nulls}) EXCEPT ALL VALUES ({nulls})")
 
 
 def mutants_of(text: str) -> Iterator[Mutant]:
@@ -88,15 +93,22 @@ def mutants_of(text: str) -> Iterator[Mutant]:
     yield hard_coded(text)
 
 
+def is_valid(mutant: Mutant) -> bool:
+    return not subprocess.run(["psql", "-Xq", "-v", "ON_ERROR_STOP=1"], text=True,
+                              input=f"SELECT ds_sql({literal(mutant.text)})",
+                              capture_output=True).returncode
+
+
 def search(query: str, model: str, seed: float) -> tuple[str, float]:
     """What confirmed() says of the counterexample, and the seconds that it took."""
-    lines = sql(r"""SELECT FROM setseed(:seed);
-                    SELECT coalesce((SELECT tables FROM ds_counterexample(
-                               :'query', :'model', :seconds)), 'null') AS tables,
-                           extract(epoch FROM clock_timestamp() - now()) AS took \gset
-                    SELECT json_build_array(confirmed(nullif(:'tables'::jsonb, 'null'),
-                        ds_sql(:'query'), ds_sql(:'model')), :took)""",
-                query=query, model=model, seed=str(seed), seconds=str(SECONDS))
+    query, model = literal(query), literal(model)
+    lines = sql(rf"""
+        SELECT FROM setseed({seed});
+        SELECT (SELECT tables FROM ds_counterexample({query}, {model}, {SECONDS})),
+               extract(epoch FROM clock_timestamp() - now()) AS took \gset
+        \if :{{?tables}} \else \set tables null \endif
+        SELECT json_build_array(confirmed(nullif(:'tables'::jsonb, 'null'),
+                                          ds_sql({query}), ds_sql({model})), :took)""")
     verdict, took = json.loads(lines)
     return verdict, took
 
@@ -137,7 +149,7 @@ def mark(answer: Answer, seed: float, tally: Tally) -> None:
     print(answer.text[:86], flush=True)
     for text in answer.rewritings:
         tally.add_equivalent(text, search(text, answer.text, seed)[0])
-    for mutant in mutants_of(answer.text):
+    for mutant in filter(is_valid, mutants_of(answer.text)):
         verdict, took = search(mutant.text, answer.text, seed)
         if mutant.name in answer.equivalent:
             tally.add_equivalent(mutant.name, verdict)

@@ -86,7 +86,7 @@ extern bool plan_is_repeatable(const PlannedStmt *plan);
  * native.c.  The last two are for a stream with an input, whose plan has been started.
  */
 extern QueryEnvironment *make_native_environment(const Program *program,
- const Stream *stream);
+												 const Stream *stream);
 extern void end_native_environment(QueryEnvironment *environment);
 extern Sink *open_native_input(const Stream *stream);
 extern void clear_native_input(const Stream *stream);
