@@ -90,9 +90,13 @@ struct Tracer
 	void (*pair)(Tracer *tracer, const Reducer *reducer, int label, Datum *values,
 				 bool *nulls);
 
-	/* A transition of an automaton (pass 1) or a transducer (pass 1 or 2). */
+	/*
+	 * A transition of an automaton (pass 1) or a transducer (pass 1 or 2), and what
+	 * it leaves in the registers.  A family is a list of arrays of NullableDatum.
+	 */
 	void (*step)(Tracer *tracer, const Reducer *reducer, int pass, int label,
-				 Datum *values, bool *nulls, int from, int to);
+				 Datum *values, bool *nulls, int from, int to,
+				 const NullableDatum *registers, List *const *families);
 	void (*emit)(Tracer *tracer, const Reducer *reducer, int output, Datum *values,
 				 bool *nulls);
 };

@@ -19,6 +19,14 @@
 
 #define MAX_TRACED 2000 /* pairs and emitted rows together */
 #define MAX_VALUE_BYTES 40
+#define MAX_HELD_SHOWN 8 /* of a family's values, which each step would repeat */
+
+/* What a transition system stores, in words. */
+typedef struct Contents
+{
+	List *registers; /* of C strings */
+	List *families;	 /* for each, the values held, each a list of C strings */
+} Contents;
 
 /* A pair that was mapped (pass 0) or read (pass 1 or 2), or an emitted row. */
 typedef struct Event
@@ -28,6 +36,7 @@ typedef struct Event
 	int label; /* or the output */
 	int from;
 	int to;
+	Contents contents; /* after a step */
 
 	const List *columns;
 	int nsorted; /* leading columns to sort by */
@@ -87,6 +96,46 @@ copy_row(Event *event, const Datum *values, const bool *nulls)
 	}
 }
 
+static List *
+field_texts(const List *columns, const NullableDatum *fields)
+{
+	List *texts = NIL;
+
+	for (int i = 0; i < list_length(columns); i++)
+		texts = lappend(texts,
+						fields[i].isnull
+							? "#"
+							: value_text(column_at(columns, i)->type, fields[i].value));
+	return texts;
+}
+
+/* One more than is shown tells that there are more. */
+static List *
+held_texts(const Reducer *reducer, const Family *family, const List *held)
+{
+	const Label *label = list_nth(reducer->labels, family->label);
+	List *values = NIL;
+
+	for (int i = 0; i < Min(list_length(held), MAX_HELD_SHOWN + 1); i++)
+		values = lappend(values, field_texts(label->columns, list_nth(held, i)));
+	return values;
+}
+
+static Contents
+copy_contents(const Reducer *reducer, const NullableDatum *registers,
+			  List *const *families)
+{
+	const TransitionSystem *system = reducer_system(reducer);
+	Contents contents = {field_texts(system->registers, registers)};
+	ListCell *lc;
+
+	foreach(lc, system->families)
+		contents.families =
+			lappend(contents.families, held_texts(reducer, lfirst(lc),
+												  families[foreach_current_index(lc)]));
+	return contents;
+}
+
 static void
 record(Trace *trace, List **events, const Event *sketch, Datum *values, bool *nulls)
 {
@@ -107,26 +156,39 @@ record(Trace *trace, List **events, const Event *sketch, Datum *values, bool *nu
 	MemoryContextSwitchTo(caller);
 }
 
-static void
-trace_step(Tracer *tracer, const Reducer *reducer, int pass, int label, Datum *values,
-		   bool *nulls, int from, int to)
+static Event
+pair_event(const Reducer *reducer, int label)
 {
-	Trace *trace = (Trace *) tracer;
-	Event event = {.pass = pass,
-				   .label = label,
-				   .from = from,
-				   .to = to,
+	return (Event){.label = label,
 				   .columns = pair_columns(reducer, label),
 				   .nsorted = list_length(reducer->key)};
-
-	record(trace, &trace->pairs[reducer->id], &event, values, nulls);
 }
 
 static void
 trace_pair(Tracer *tracer, const Reducer *reducer, int label, Datum *values,
 		   bool *nulls)
 {
-	trace_step(tracer, reducer, 0, label, values, nulls, 0, 0);
+	Trace *trace = (Trace *) tracer;
+	Event event = pair_event(reducer, label);
+
+	record(trace, &trace->pairs[reducer->id], &event, values, nulls);
+}
+
+static void
+trace_step(Tracer *tracer, const Reducer *reducer, int pass, int label, Datum *values,
+		   bool *nulls, int from, int to, const NullableDatum *registers,
+		   List *const *families)
+{
+	Trace *trace = (Trace *) tracer;
+	Event event = pair_event(reducer, label);
+	MemoryContext caller = MemoryContextSwitchTo(trace->context);
+
+	event.pass = pass;
+	event.from = from;
+	event.to = to;
+	event.contents = copy_contents(reducer, registers, families);
+	MemoryContextSwitchTo(caller);
+	record(trace, &trace->pairs[reducer->id], &event, values, nulls);
 }
 
 static void
@@ -240,11 +302,71 @@ append_pairs(StringInfo out, const Scope *scope, const List *events)
 	append_section(out, "Pairs", words);
 }
 
-/* q0 -a(1)-> q1 -b-> q2 */
+static char *
+family_text(const Scope *scope, int number, const List *held)
+{
+	const Family *family = list_nth(scope->system->families, number);
+	const char *label = list_nth(scope->labels, family->label);
+	List *values = NIL;
+
+	for (int i = 0; i < list_length(held); i++)
+		values = lappend(
+			values, i < MAX_HELD_SHOWN ? call_text(label, list_nth(held, i)) : "...");
+	return psprintf("%s = {%s}", (char *) list_nth(scope->families, number),
+					join_words(values, ", "));
+}
+
+/* (q1, r = 5), or a bare state if nothing is stored.  A run starts with no contents. */
+static char *
+configuration_text(const Scope *scope, int state, const Contents *contents)
+{
+	List *parts = list_make1(list_nth(scope->states, state));
+	ListCell *lc;
+
+	foreach(lc, column_names(scope->registers))
+		parts = lappend(parts,
+						psprintf("%s = %s", (char *) lfirst(lc),
+								 contents ? (char *) list_nth(contents->registers,
+															  foreach_current_index(lc))
+										  : "#"));
+	for (int i = 0; i < list_length(scope->families); i++)
+		parts = lappend(
+			parts,
+			family_text(scope, i, contents ? list_nth(contents->families, i) : NIL));
+	return tuple_text(parts);
+}
+
+/* A transducer's first pass sees only labels, and has no registers. */
+static bool
+sees_values(const Scope *scope, const Event *step)
+{
+	return step->pass == 2 || !has_two_passes(scope->reducer);
+}
+
+static char *
+start_text(const Scope *scope, const Event *step)
+{
+	char *start = sees_values(scope, step) ? configuration_text(scope, step->from, NULL)
+										   : list_nth(scope->states, step->from);
+
+	return has_two_passes(scope->reducer) ? psprintf("pass %d: %s", step->pass, start)
+										  : start;
+}
+
+static char *
+step_text(const Scope *scope, const Event *step)
+{
+	if (!sees_values(scope, step))
+		return psprintf("-%s-> %s", (char *) list_nth(scope->labels, step->label),
+						(char *) list_nth(scope->states, step->to));
+	return psprintf("-%s-> %s", labelled_value(scope, step),
+					configuration_text(scope, step->to, &step->contents));
+}
+
+/* The run of Definition 1: (q0, r = #) -a(1)-> (q1, r = 1) -b-> (q2, r = 1) */
 static void
 append_pass(StringInfo out, const Scope *scope, const List *bag, int pass)
 {
-	bool numbered = has_two_passes(scope->reducer);
 	List *words = NIL;
 	ListCell *lc;
 
@@ -255,15 +377,8 @@ append_pass(StringInfo out, const Scope *scope, const List *bag, int pass)
 		if (step->pass != pass)
 			continue;
 		if (words == NIL)
-			words =
-				list_make1(psprintf("%s%s", numbered ? psprintf("pass %d: ", pass) : "",
-									(char *) list_nth(scope->states, step->from)));
-		words =
-			lappend(words, psprintf("-%s-> %s",
-									numbered && pass == 1
-										? (char *) list_nth(scope->labels, step->label)
-										: labelled_value(scope, step),
-									(char *) list_nth(scope->states, step->to)));
+			words = list_make1(start_text(scope, step));
+		words = lappend(words, step_text(scope, step));
 	}
 	append_wrapped(out, 4, words, "");
 }

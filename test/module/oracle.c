@@ -99,7 +99,8 @@ collect_pair(Tracer *tracer, const Reducer *reducer, int label, Datum *values,
 
 static void
 ignore_step(Tracer *tracer, const Reducer *reducer, int pass, int label, Datum *values,
-			bool *nulls, int from, int to)
+			bool *nulls, int from, int to, const NullableDatum *registers,
+			List *const *families)
 {
 }
 

@@ -275,7 +275,8 @@ step(Interpreter *machine, const Pass *pass)
 	if (tracer)
 		tracer->step(tracer, machine->base.reducer, pass->number, machine->label,
 					 machine->pair, machine->pair_nulls, from,
-					 machine->configuration->state);
+					 machine->configuration->state, machine->configuration->registers,
+					 machine->configuration->families);
 }
 
 static Configuration *
