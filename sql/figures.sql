@@ -71,6 +71,34 @@ SELECT trim(line) FROM ds_explain('a ⋉ b', true) t, string_to_table(t, E'\n') 
 WHERE line ~ 'Mapped|Reduced';
 SELECT count(*) FROM ds_explain('a ⋉ b', true, 'trace') t, regexp_matches(t, ' : \{', 'g');
 
+-- A trace shows configurations: each state with the registers and families.
+CREATE TABLE stored (d text, s text, PRIMARY KEY (d, s));
+INSERT INTO stored VALUES ('a', 's1'), ('a', 's2');
+CREATE FUNCTION lines(query text, format text, pattern text) RETURNS SETOF text LANGUAGE sql
+AS $$ SELECT trim(line) FROM ds_explain(query, format => format) t,
+      string_to_table(t, E'\n') line WHERE line ~ pattern $$;
+SELECT lines($$machine { automaton red(d) { map stored(d, s) -> <d : v(s)>; registers r;
+    in q0 on v(s) -> q1, r := s; in q1 on v(s) if s <> r -> q2; in q2 emit o(d); }
+    result o; }$$, 'trace', '-v');
+SELECT lines($$machine { transducer red(d) { map stored(d, s) -> <d : v(s)>;
+    registers r; family f holds 2 v(s);
+    first pass { in q0 on v -> q1; }
+    second pass { in q1 on v(s) -> q1, r := s, hold in f, emit o(d); } }
+    result o; }$$, 'trace', '-v');
+
+-- Mappers use their reducer's names, in the picture and in the text.
+CREATE TABLE arc (src int, dst int, PRIMARY KEY (src, dst));
+CREATE TABLE broad (c1 int PRIMARY KEY, gone int, c2 int, c3 int, c4 int, c5 int, c6 int, x int);
+ALTER TABLE broad DROP gone;
+SET dsquery.plan = rounds;
+SELECT lines(query, format, '<.* : |joiner|result ?\(')
+FROM unnest(ARRAY['calculus { x, y, z | arc(x, y) and arc(y, z) and x <> 2 }',
+                  'ρ x ← src, y ← dst (arc) ⋈ ρ y ← src, z ← dst (arc)',
+                  'SELECT x, b.dst AS z FROM arc a (x, y) JOIN arc b ON y = b.src',
+                  'ρ x ← dst (arc) ⋉ x = c1 σ y > 0 (ρ y ← x (broad))']) query,
+     unnest('{dot, text}'::text[]) format;
+SET dsquery.plan = literal;
+
 -- A total reducer has its key without pairs.
 SELECT f -> 'keys', f -> 'largest_load'
 FROM jsonb_path_query(run('γ count(*) (σ x < 0 (a))', 2), '$.rounds[last]') f;

@@ -326,11 +326,14 @@ draw_mappers(Picture *picture, const Scope *scope)
 	foreach(lc, scope->reducer->mappers)
 	{
 		const Mapper *mapper = lfirst(lc);
-		StreamWords source = read_stream(scope->names, mapper->input);
+		StreamWords source = read_mapped(scope, mapper);
+		List *lines = lcons(pattern_text(scope, mapper, &source), source.conditions);
 
+		/* The node at the arrow's tail does not show the reducer's names. */
+		if (source.is_renamed)
+			lines = lcons(source.text, lines);
 		draw_edge(picture, source_node(picture, mapper->input),
-				  reducer_node(scope->reducer),
-				  lcons(pattern_text(scope, mapper, &source), source.conditions), NULL);
+				  reducer_node(scope->reducer), lines, NULL);
 	}
 }
 
@@ -429,13 +432,15 @@ draw_loop_end(Picture *picture, const Chapter *chapter)
 static void
 draw_result(Picture *picture, const Stream *result)
 {
+	StreamWords source = read_stream(picture->names, result);
+	List *columns = program_columns(picture->names->program);
+	List *items = list_make1(items_text(column_names(source.columns), columns));
+
 	draw_definitions(picture, picture->names->last_definitions);
 	draw_node(picture->nodes, "result",
-			  list_make1(call_text(
-				  "result", column_names(program_columns(picture->names->program)))),
+			  list_make1(call_text("result", columns ? items : NIL)),
 			  STREAM_STYLE ", penwidth=2");
-	draw_edge(picture, source_node(picture, result), "result",
-			  read_stream(picture->names, result).conditions, NULL);
+	draw_edge(picture, source_node(picture, result), "result", source.conditions, NULL);
 }
 
 char *

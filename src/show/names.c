@@ -94,7 +94,7 @@ take_columns(HTAB *namespace, const List *columns)
 }
 
 /* The columns, renamed where they clash with each other or with those in use. */
-static List *
+List *
 columns_beside(const List *in_use, const List *columns)
 {
 	HTAB *namespace = make_namespace();

@@ -60,6 +60,7 @@ typedef struct Scope
 extern Names *make_names(const Program *program, bool runnable);
 extern Scope *make_scope(const Names *names, const Reducer *reducer);
 extern List *round_reducers(const Round *round);
+extern List *columns_beside(const List *in_use, const List *columns);
 extern List *distinct_columns(const List *columns);
 
 /* ---------------------------------------------------------------- words.c */
@@ -95,12 +96,14 @@ typedef struct StreamWords
 	char *text;		  /* base's name, and names for its columns */
 	List *conditions; /* of C strings */
 	List *columns;	  /* of Column: the stream's, under those names */
+	bool is_renamed;  /* are they other names than base's own? */
 } StreamWords;
 
 extern List *spell_scalars(const Names *names, const List *exprs, const List *columns);
 extern List *table_columns(Oid relid);
 extern char *table_text(Oid relid);
 extern StreamWords read_stream(const Names *names, const Stream *stream);
+extern StreamWords read_mapped(const Scope *scope, const Mapper *mapper);
 extern char *items_text(const List *texts, const List *columns);
 extern char *deduplication_text(const Names *names, const Reducer *reducer);
 extern char *definition_text(const Names *names, const Stream *stream);

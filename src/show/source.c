@@ -18,6 +18,15 @@
 
 #include "show/phrase.h"
 
+/* A pattern for a wider table would be mostly "_". */
+#define MAX_PATTERN_COLUMNS 6
+
+/*
+ * A reader may wish to call a stream's columns by names of its own.  Its wishes are a
+ * list with a Column or NULL for each of the stream's, or NIL for none at all.
+ */
+static StreamWords read_as(const Names *names, const Stream *stream, List *wishes);
+
 /* By attribute number, which is how a leaf's selections refer to them. */
 List *
 table_columns(Oid relid)
@@ -71,62 +80,186 @@ spell_scalars(const Names *names, const List *exprs, const List *columns)
 	return texts;
 }
 
-/* A leaf yields a table's rows as they are stored, which the notation calls "all". */
-static StreamWords
-read_table(const Names *names, const Stream *stream)
+/* Adds wishes for the columns at these positions.  Of two for one, the first holds. */
+static List *
+add_wishes(List *wishes, int width, const List *positions, const List *wished)
 {
-	const Leaf *leaf = stream->leaf;
-	List *columns = table_columns(leaf->relid);
-	char *name = spell_table(names, leaf);
-	StreamWords source = {stream, names->runnable ? psprintf("all %s", name) : name,
-						  spell_scalars(names, leaf->quals, columns), NIL};
+	ListCell *position;
+	ListCell *column;
+
+	forboth(position, positions, column, wished)
+	{
+		while (list_length(wishes) < width)
+			wishes = lappend(wishes, NULL);
+		if (list_nth(wishes, lfirst_int(position)) == NULL)
+			lfirst(list_nth_cell(wishes, lfirst_int(position))) = lfirst(column);
+	}
+	return wishes;
+}
+
+static bool
+changes_a_name(const List *columns, const List *wishes)
+{
+	for (int i = 0; i < list_length(wishes); i++)
+		if (column_at(wishes, i) &&
+			strcmp(column_at(wishes, i)->name, column_at(columns, i)->name) != 0)
+			return true;
+	return false;
+}
+
+/* The columns for which there is no wish keep their names, if those are still free. */
+static List *
+renamed(const List *columns, const List *wishes)
+{
+	List *wished = NIL;
+	List *others = NIL;
+	List *result = NIL;
+	int next = 0;
+
+	for (int i = 0; i < list_length(columns); i++)
+	{
+		if (column_at(wishes, i))
+			wished = lappend(wished, column_at(wishes, i));
+		else
+			others = lappend(others, column_at(columns, i));
+	}
+	others = columns_beside(wished, others);
+	for (int i = 0; i < list_length(columns); i++)
+	{
+		const Column *own = column_at(columns, i);
+		const Column *name =
+			column_at(wishes, i) ? column_at(wishes, i) : column_at(others, next++);
+
+		result = lappend(
+			result, make_column(name->name, own->type, own->typmod, own->collation));
+	}
+	return result;
+}
+
+/* Of the leaf's columns among the table's. */
+static List *
+leaf_positions(const Leaf *leaf)
+{
+	List *positions = NIL;
 	ListCell *lc;
 
 	foreach(lc, leaf->attnums)
-		source.columns =
-			lappend(source.columns, column_at(columns, lfirst_int(lc) - 1));
-	return source;
+		positions = lappend_int(positions, lfirst_int(lc) - 1);
+	return positions;
+}
+
+/* (x, _, y) for a narrow table, and (a as x, c as y) for a wide one. */
+static List *
+renaming_texts(const Leaf *leaf, const List *own, const List *named)
+{
+	Bitmapset *used =
+		bms_join(position_set(leaf_positions(leaf)), expr_positions(leaf->quals));
+	List *texts = NIL;
+
+	for (int i = 0; i < list_length(own); i++)
+	{
+		const char *old = quote_identifier(column_at(own, i)->name);
+		const char *new = quote_identifier(column_at(named, i)->name);
+		bool is_dropped = !OidIsValid(column_at(own, i)->type);
+
+		if (list_length(own) <= MAX_PATTERN_COLUMNS && !is_dropped)
+			texts = lappend(texts, pstrdup(bms_is_member(i, used) ? new : "_"));
+		else if (bms_is_member(i, used) && strcmp(old, new) != 0)
+			texts = lappend(texts, psprintf("%s as %s", old, new));
+	}
+	return texts;
+}
+
+/* A leaf yields a table's rows as they are stored, which the notation calls "all". */
+static StreamWords
+read_table(const Names *names, const Stream *stream, List *wishes)
+{
+	const Leaf *leaf = stream->leaf;
+	List *own = table_columns(leaf->relid);
+	List *columns = own;
+	char *name = spell_table(names, leaf);
+
+	wishes = add_wishes(NIL, list_length(own), leaf_positions(leaf), wishes);
+	if (changes_a_name(own, wishes))
+	{
+		columns = renamed(own, wishes);
+		name = call_text(name, renaming_texts(leaf, own, columns));
+	}
+	return (StreamWords){stream, names->runnable ? psprintf("all %s", name) : name,
+						 spell_scalars(names, leaf->quals, columns),
+						 columns_at(columns, leaf_positions(leaf)), columns != own};
 }
 
 static List *
-reordered(const List *columns, const List *vars)
+var_positions(const List *vars)
 {
-	List *chosen = NIL;
+	List *positions = NIL;
 	ListCell *lc;
 
 	foreach(lc, vars)
-		chosen = lappend(chosen, column_at(columns, var_position(lfirst(lc))));
-	return chosen;
+		positions = lappend_int(positions, var_position(lfirst(lc)));
+	return positions;
 }
 
 /* A table, a filter or a reordering, by what it does and not by its name. */
 static StreamWords
-spell_stream(const Names *names, const Stream *stream)
+spell_stream(const Names *names, const Stream *stream, List *wishes)
 {
 	StreamWords source;
+	List *positions;
 
 	check_stack_depth();
 	if (stream->kind == STREAM_LEAF)
-		return read_table(names, stream);
-	source = read_stream(names, stream->input);
+		return read_table(names, stream, wishes);
 	if (stream->kind == STREAM_FILTER)
+	{
+		source = read_as(names, stream->input, wishes);
 		source.conditions = list_concat(
 			source.conditions, spell_scalars(names, stream->exprs, source.columns));
-	else
-		source.columns = reordered(source.columns, stream->exprs);
+		return source;
+	}
+	positions = var_positions(stream->exprs);
+	source = read_as(
+		names, stream->input,
+		add_wishes(NIL, list_length(stream->input->columns), positions, wishes));
+	source.columns = columns_at(source.columns, positions);
 	return source;
+}
+
+static StreamWords
+read_as(const Names *names, const Stream *stream, List *wishes)
+{
+	const char *name = names->streams[stream->id];
+	List *own;
+	List *columns;
+
+	if (name == NULL)
+		return spell_stream(names, stream, wishes);
+	own = distinct_columns(stream->columns);
+	columns = changes_a_name(own, wishes) ? renamed(own, wishes) : own;
+	return (StreamWords){stream, call_text(name, column_names(columns)), NIL, columns,
+						 columns != own};
 }
 
 StreamWords
 read_stream(const Names *names, const Stream *stream)
 {
-	const char *name = names->streams[stream->id];
-	List *columns;
+	return read_as(names, stream, NIL);
+}
 
-	if (name == NULL)
-		return spell_stream(names, stream);
-	columns = distinct_columns(stream->columns);
-	return (StreamWords){stream, call_text(name, column_names(columns)), NIL, columns};
+/*
+ * A mapper's source, under the names that the reducer has for the key and the value.
+ * What is to be run keeps the table's names, which outlast a change of its columns.
+ */
+StreamWords
+read_mapped(const Scope *scope, const Mapper *mapper)
+{
+	int width = list_length(mapper->input->columns);
+	List *wishes = add_wishes(NIL, width, mapper->key, scope->key);
+
+	wishes = add_wishes(wishes, width, mapper->value,
+						list_nth(scope->values, mapper->label));
+	return read_as(scope->names, mapper->input, scope->names->runnable ? NIL : wishes);
 }
 
 /* Each text, followed by its column's name unless it is that name. */
@@ -210,7 +343,7 @@ definition_text(const Names *names, const Stream *stream)
 	}
 	else
 	{
-		source = spell_stream(names, stream);
+		source = spell_stream(names, stream, NIL);
 		texts = column_names(source.columns);
 	}
 	return psprintf("let %s(%s) from %s%s", name, items_text(texts, columns),
@@ -257,7 +390,7 @@ pattern_text(const Scope *scope, const Mapper *mapper, const StreamWords *source
 static char *
 mapper_text(const Scope *scope, const Mapper *mapper)
 {
-	StreamWords source = read_stream(scope->names, mapper->input);
+	StreamWords source = read_mapped(scope, mapper);
 
 	return psprintf("%smap %s -> %s%s",
 					mapper->skip_null_keys && mapper->key ? "strict " : "", source.text,
