@@ -99,6 +99,7 @@ extern bool starts_value(const Lexer *lexer, int ahead);
 extern bool continues_scalar(const Parser *parser, int ahead);
 extern Node *parse_enclosed(Parser *parser);
 extern Node *parse_enclosed_operand(Parser *parser);
+extern Node *parse_predicate(Parser *parser);
 extern Node *parse_signed(Parser *parser);
 extern List *parse_scalar_list(Parser *parser);
 extern List *parse_operator_name(Parser *parser);

@@ -72,6 +72,8 @@ operator_power(const Parser *parser, int ahead)
 {
 	const Token *token = lex_peek(parser->lexer, ahead);
 
+	if (parser->in_formula && parser->in_item && token_in(token, "-> => |"))
+		return POWER_NONE;
 	if (token_in(token, "= <> != < <= > >= <-"))
 		return POWER_COMPARE;
 	if (token_in(token, "+ -"))
@@ -408,7 +410,7 @@ parse_operation(Parser *parser, Node *left, Power power)
 {
 	const Token *token = lex_peek(parser->lexer, 0);
 	int location = token->location;
-	bool is_equality = token_in(token, "= <> !=");
+	bool is_equality = token_in(token, "= <> !=") && !parser->in_formula;
 	List *name = parse_operator_name(parser);
 	A_Expr *expr = (A_Expr *) parse_right_operand(parser, name, left, power, location);
 
@@ -515,6 +517,13 @@ Node *
 parse_scalar(Parser *parser)
 {
 	return parse_binary(parser, POWER_OR);
+}
+
+/* A scalar that ends at "and" and "or", which a formula has for itself. */
+Node *
+parse_predicate(Parser *parser)
+{
+	return parse_binary(parser, POWER_COMPARE);
 }
 
 /* A value with its sign and casts, but no infix operator. */
