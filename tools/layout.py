@@ -38,6 +38,8 @@ FOLDERS: dict[str, list[str]] = {
     "accelerate": ["api"],
     "load": ["accelerate"],
 }
+# Folders that only hold some of another's files: the two call each other.
+PARTS = {"bind/calculus": "bind"}
 MAX_C_FILES = 25
 
 INCLUDE = re.compile(r'^#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
@@ -49,6 +51,8 @@ KIND = "(REL|REDUCER|STREAM)_"
 
 @cache
 def may_include(folder: str) -> frozenset[str]:
+    if folder in PARTS:
+        return may_include(PARTS[folder]) | {folder}
     return frozenset([folder]).union(*map(may_include, FOLDERS[folder]))
 
 
@@ -83,13 +87,15 @@ def defaults(path: Path) -> Iterator[str]:
 
 
 def check_folder(src: Path, folder: str) -> Iterator[str]:
-    if folder not in FOLDERS:
+    if folder not in FOLDERS and folder not in PARTS:
         yield f"{src / folder}: give this folder its place in tools/layout.py"
         return
     c_files = list((src / folder).glob("*.c"))
     if len(c_files) > MAX_C_FILES:
         yield f"{src / folder}: {len(c_files)} C files are more than {MAX_C_FILES}"
-    defined = {name for path in c_files
+    parts = [path for part, whole in PARTS.items() if whole == folder
+             for path in (src / part).glob("*.c")]
+    defined = {name for path in c_files + parts
                for name in DEFINITION.findall(path.read_text())}
     for path in sorted((src / folder).glob("*.[ch]")):
         yield from wrong_includes(src, folder, path)

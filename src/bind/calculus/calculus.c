@@ -20,7 +20,7 @@
 #include "parser/parse_oper.h"
 #include "utils/lsyscache.h"
 
-#include "bind/logic.h"
+#include "bind/calculus/logic.h"
 #include "bind/scope.h"
 #include "rel/dag.h"
 #include "rel/distinct.h"

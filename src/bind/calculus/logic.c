@@ -8,7 +8,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "bind/logic.h"
+#include "bind/calculus/logic.h"
 
 static Logic *resolve(Calculus *calculus, const Formula *formula, const List *scope);
 
