@@ -200,7 +200,7 @@ SELECT verdict('calculus { x | not b(x) and not a(x, _) }', 'SELECT 4');
 SELECT verdict('calculus { x | exists[>= 2] y (a(x, y)) }', 'SELECT 1');
 SELECT verdict('calculus { x, y | a(x, y) and (x = y or y = 4) }',
                'SELECT DISTINCT * FROM a WHERE x = y OR y = 4');
-SELECT * FROM ds_eval('calculus { x | a(x) }');
+SELECT * FROM ds_eval('calculus { x | a(x, _, _) }');
 SELECT * FROM ds_eval('calculus { x | a(x, y) }');
 SELECT * FROM ds_eval('calculus { x, y | x = y }');
 SELECT * FROM ds_eval('calculus { x | a(x, _) and graphs(x, _, _) }');

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
 #include "syntax/parser.h"
@@ -15,6 +16,7 @@ typedef struct Rulebook
 	Parser *parser;
 	List *predicates; /* of Statement */
 	List *variables;  /* of Identifier, for each occurrence */
+	Formula *body;	  /* of the rule that is being made */
 } Rulebook;
 
 static bool
@@ -50,7 +52,7 @@ refuse_computing(Node *raw, Lexer *lexer)
 	if (raw != NULL && IsA(raw, ColumnRef))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("a rule cannot compute with its variables"),
+			errmsg("a rule's head cannot compute with its variables"),
 			errhint("For functions, min and max, use \"recursive\" in the algebra."),
 			query_errposition(lexer->source, ((ColumnRef *) raw)->location));
 	return raw_expression_tree_walker(raw, refuse_computing, lexer);
@@ -87,9 +89,43 @@ check_variables(const Lexer *lexer, const List *variables)
 	}
 }
 
-/* Adds those of the arguments to the rule's, which has each once, and to the book's. */
+/* To the rule's, which has each once, and to the book's. */
 static void
-add_variables(Rulebook *book, Formula *body, const List *arguments)
+add_variable(Rulebook *book, Identifier *name)
+{
+	CHECK_FOR_INTERRUPTS();
+	book->body->variables = add_name(book->body->variables, name);
+	book->variables = lappend(book->variables, name);
+}
+
+static void
+refuse_tuples(const Lexer *lexer, int location)
+{
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("a rule cannot have tuple variables"),
+			errhint("Name the columns in an atom, as in: r(a: x)."),
+			query_errposition(lexer->source, location));
+}
+
+static bool
+add_scalar_variables(Node *raw, Rulebook *book)
+{
+	const Argument *argument;
+
+	if (raw == NULL || IsA(raw, TypeName))
+		return false;
+	if (!IsA(raw, ColumnRef))
+		return raw_expression_tree_walker(raw, add_scalar_variables, book);
+	argument = make_argument(raw, exprLocation(raw));
+	if (argument->value)
+		refuse_tuples(book->parser->lexer, argument->location);
+	if (argument->variable)
+		add_variable(book, argument->variable);
+	return false;
+}
+
+static void
+add_variables(Rulebook *book, const List *arguments)
 {
 	ListCell *lc;
 
@@ -97,11 +133,9 @@ add_variables(Rulebook *book, Formula *body, const List *arguments)
 	{
 		const Argument *argument = lfirst(lc);
 
-		refuse_computing(argument->constant, book->parser->lexer);
-		if (argument->variable == NULL)
-			continue;
-		body->variables = add_name(body->variables, argument->variable);
-		book->variables = lappend(book->variables, argument->variable);
+		if (argument->variable)
+			add_variable(book, argument->variable);
+		add_scalar_variables(argument->value, book);
 	}
 }
 
@@ -115,14 +149,18 @@ make_rule(Rulebook *book, List *head, Formula *body, int location)
 	ListCell *lc;
 
 	*rule = (Algebra){ALGEBRA_RULE, ":-", location, .head = head, .body = body};
-	add_variables(book, body, head);
+	book->body = body;
+	add_variables(book, head);
 	foreach(lc, body->parts)
 	{
 		const Formula *literal = lfirst(lc);
 
 		if (literal->kind == FORMULA_NOT)
 			literal = linitial(literal->parts);
-		add_variables(book, body, literal->arguments);
+		if (literal->kind == FORMULA_MEMBER)
+			refuse_tuples(book->parser->lexer, literal->location);
+		add_variables(book, literal->arguments);
+		add_scalar_variables(literal->condition, book);
 	}
 	return rule;
 }
@@ -166,7 +204,13 @@ parse_head_arguments(Parser *parser)
 	{
 		const Argument *argument = lfirst(lc);
 
-		if (argument->variable == NULL && argument->constant == NULL)
+		refuse_computing(argument->value, parser->lexer);
+		if (argument->column)
+			ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+					errmsg("a rule's head cannot name its columns"),
+					errdetail("They bear the names of the first rule's variables."),
+					query_errposition(parser->lexer->source, argument->column->location));
+		if (argument->variable == NULL && argument->value == NULL)
 			ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
 					errmsg("rule is unsafe in its variable \"_\""),
 					errdetail("Nothing gives a value to a \"_\" in the head."),
@@ -247,6 +291,19 @@ refuse_queries(const Lexer *lexer, bool has_one)
 			query_errposition(lexer->source, lex_peek(lexer, 0)->location));
 }
 
+/* A predicate may be used before its rules, and must not be taken for a function. */
+static List *
+find_predicate_names(const Lexer *lexer)
+{
+	List *names = NIL;
+
+	for (int i = 0; lex_peek(lexer, i)->kind != TOKEN_END; i++)
+		if (token_in(lex_peek(lexer, i - 1), "{ . " FULL_STOP) &&
+			token_is_name(lex_peek(lexer, i)) && list_length(names) < 2 * MAX_OPERATORS)
+			names = lappend(names, lex_peek(lexer, i)->text);
+	return names;
+}
+
 /* datalog = "datalog" "{" rule* query rule* "}" [";"] */
 List *
 parse_datalog(Parser *parser)
@@ -255,8 +312,9 @@ parse_datalog(Parser *parser)
 	Rulebook book = {parser};
 	Statement *query = NULL;
 
-	parser->enclosed = true;
+	parser->enclosed = parser->in_formula = true;
 	lex_expect(lexer, "datalog {");
+	parser->views = find_predicate_names(lexer);
 	while (!lex_at(lexer, 0, "}"))
 	{
 		if (!lex_at(lexer, 0, "?-"))

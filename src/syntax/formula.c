@@ -1,6 +1,6 @@
 /*
  * formula.c
- *	  Parses calculus { }: first-order logic with counting.
+ *	  The connectives and quantifiers of first-order logic with counting.
  *
  * Tightest first: "not" and the quantifiers, "and", "or", "->".  Negations are
  * moved inward just so far that those which can cancel do.
@@ -11,9 +11,9 @@
 
 #include "syntax/parser.h"
 
-static Formula *parse_formula(Parser *parser);
+static Formula *parse_unit(Parser *parser);
 
-static Formula *
+Formula *
 make_formula(const Lexer *lexer, FormulaKind kind, const Token *token, List *parts)
 {
 	Formula *formula = palloc(sizeof(Formula));
@@ -69,91 +69,68 @@ negate(const Lexer *lexer, const Token *token, Formula *formula)
 				   negated);
 }
 
-/* variables = name ("," name)* */
-static List *
-parse_variables(Lexer *lexer)
-{
-	List *variables = NIL;
+/* ------------------------------------------------------------- quantifiers */
 
-	do
-	{
-		lex_count_operator(lexer);
-		variables = lappend(variables, lex_name(lexer, "a variable"));
-	} while (lex_accept(lexer, ","));
-	return variables;
-}
-
-static bool
-at_variable(const Lexer *lexer)
-{
-	return token_is_name(lex_peek(lexer, 0)) &&
-		   !token_in(lex_peek(lexer, 0), "true false null") &&
-		   !token_in(lex_peek(lexer, 1), "( ::") &&
-		   lex_peek(lexer, 1)->kind != TOKEN_STRING;
-}
-
-/* argument = "_" | name | a constant */
+/* variable = name */
 static Argument *
-parse_argument(Parser *parser)
+parse_variable(Lexer *lexer, Formula *quantifier)
 {
-	Lexer *lexer = parser->lexer;
 	Argument *argument = palloc0(sizeof(Argument));
 
-	argument->location = lex_peek(lexer, 0)->location;
-	if (lex_accept(lexer, "_"))
-		return argument;
-	if (at_variable(lexer))
-		argument->variable = lex_name(lexer, "a variable");
-	else if (starts_value(lexer, 0))
-		argument->constant = parse_signed(parser);
-	else
-		lex_unexpected(lexer, "a variable or a constant");
+	lex_count_operator(lexer);
+	argument->variable = lex_name(lexer, "a variable");
+	argument->location = argument->variable->location;
+	quantifier->variables = lappend(quantifier->variables, argument->variable);
 	return argument;
 }
 
-/* arguments = ["(" [argument ("," argument)*] ")"] */
-List *
-parse_atom_arguments(Parser *parser)
+/* variables = variable ("," variable)* */
+static List *
+parse_variables(Lexer *lexer, Formula *quantifier)
 {
-	Lexer *lexer = parser->lexer;
 	List *arguments = NIL;
 
-	if (!lex_accept(lexer, "("))
-		return NIL;
-	while (!lex_accept(lexer, ")"))
-	{
-		if (arguments != NIL && !lex_accept(lexer, ","))
-			lex_unexpected(lexer, "\",\" or \")\"");
-		arguments = lappend(arguments, parse_argument(parser));
-	}
+	do
+		arguments = lappend(arguments, parse_variable(lexer, quantifier));
+	while (lex_accept(lexer, ","));
 	return arguments;
 }
 
-/* atom = relation_name arguments */
-static Formula *
-parse_atom(Parser *parser)
+/* In "s, t in r", both are in r. */
+static List *
+memberships(const Formula *range)
 {
-	Lexer *lexer = parser->lexer;
-	Formula *atom = make_formula(lexer, FORMULA_ATOM, lex_peek(lexer, 0), NIL);
+	List *formulas = NIL;
+	ListCell *lc;
 
-	atom->relation = parse_relation_name(parser);
-	atom->arguments = parse_atom_arguments(parser);
-	return atom;
+	foreach(lc, range->arguments)
+	{
+		Formula *membership = memcpy(palloc(sizeof(Formula)), range, sizeof(Formula));
+
+		membership->arguments = list_make1(lfirst(lc));
+		formulas = lappend(formulas, membership);
+	}
+	return formulas;
 }
 
-/* comparison = argument ("=" | "<>" | "<" | "<=" | ">" | ">=") argument */
-static Formula *
-parse_comparison(Parser *parser)
+/*
+ * binding = (variables | "<" variables ">") ["in" relation_name]
+ *
+ * Adds the variables to the quantifier, and returns what the range says of them.
+ */
+static List *
+parse_binding(Parser *parser, Formula *quantifier)
 {
 	Lexer *lexer = parser->lexer;
-	Argument *left = parse_argument(parser);
-	Formula *formula = make_formula(lexer, FORMULA_COMPARE, lex_peek(lexer, 0), NIL);
+	bool has_angles = lex_accept(lexer, "<");
+	List *arguments = parse_variables(lexer, quantifier);
 
-	if (!token_in(lex_peek(lexer, 0), "= <> != < <= > >= <-"))
-		lex_unexpected(lexer, "a comparison such as \"=\"");
-	formula->comparison = strVal(linitial(parse_operator_name(parser)));
-	formula->arguments = list_make2(left, parse_argument(parser));
-	return formula;
+	if (has_angles)
+		lex_expect(lexer, ">");
+	if (membership_length(lexer, 0) == 0 || !lex_accept(lexer, "in"))
+		return NIL;
+	return has_angles ? list_make1(parse_range(parser, FORMULA_ATOM, arguments))
+					  : memberships(parse_range(parser, FORMULA_MEMBER, arguments));
 }
 
 /* counting = "[" (">=" digits | digits "mod" digits) "]" */
@@ -176,27 +153,85 @@ parse_counting(Lexer *lexer, Formula *formula)
 	lex_expect(lexer, "]");
 }
 
-static Formula *parse_unit(Parser *parser);
+/*
+ * Do the parentheses here hold a quantifier without its formula, as in (exists t)(F)?
+ * A formula would have other signs, or two names in a row.
+ */
+static bool
+at_enclosed_quantifier(const Lexer *lexer)
+{
+	int closing = lex_peek(lexer, 0)->span;
+	bool after_name = false;
+	int i = 2;
+
+	if (closing == 0 || !token_in(lex_peek(lexer, 1), "exists forall"))
+		return false;
+	if (lex_at(lexer, i, "["))
+		while (i < closing && !lex_at(lexer, i++, "]"))
+			continue;
+	for (; i < closing; i++)
+	{
+		const Token *token = lex_peek(lexer, i);
+		bool is_name = token_is_name(token) && !(after_name && token_is(token, "in"));
+
+		if (is_name ? after_name : !token_in(token, ", in . < >"))
+			return false;
+		after_name = is_name;
+	}
+
+	/* Unlike (exists x. x > y), it needs what follows. */
+	return !token_in(lex_peek(lexer, closing + 1), "and or -> => ) }");
+}
 
 /*
- * quantified = ("exists" [counting] | "forall") variables (unit | ("." | ":") formula)
+ * quantified = (quantifier | "(" quantifier ")") (unit | ("." | ":") formula)
+ * quantifier = ("exists" [counting] | "forall") binding ("," binding)*
  */
 static Formula *
 parse_quantified(Parser *parser)
 {
 	Lexer *lexer = parser->lexer;
+	bool is_enclosed = lex_accept(lexer, "(");
 	const Token *token = lex_next(lexer);
 	bool universal = token_is(token, "forall");
 	Formula *formula = make_formula(lexer, FORMULA_EXISTS, token, NIL);
+	List *ranges = NIL;
 	Formula *body;
 
 	if (!universal && lex_accept(lexer, "["))
 		parse_counting(lexer, formula);
-	formula->variables = parse_variables(lexer);
+	do
+		ranges = list_concat(ranges, parse_binding(parser, formula));
+	while (lex_accept(lexer, ","));
+	if (is_enclosed)
+		lex_expect(lexer, ")");
 	body = lex_accept(lexer, ".") || lex_accept(lexer, ":") ? parse_formula(parser)
 															: parse_unit(parser);
-	formula->parts = list_make1(universal ? negate(lexer, token, body) : body);
+	if (universal)
+		body = negate(lexer, token, body);
+	if (ranges != NIL)
+		body = combine(lexer, FORMULA_AND, token, lappend(ranges, body));
+	formula->parts = list_make1(body);
 	return universal ? negate(lexer, token, formula) : formula;
+}
+
+/* ------------------------------------------------------------- connectives */
+
+/* Unlike those of (x + 1) * 2 > y, or of (x, y) in r. */
+static bool
+at_enclosed_formula(const Parser *parser)
+{
+	return lex_at(parser->lexer, 0, "(") &&
+		   !continues_condition(parser, lex_peek(parser->lexer, 0)->span + 1);
+}
+
+static Formula *
+parse_signed_atomic(Parser *parser)
+{
+	const Token *negation;
+	Formula *formula = parse_atomic(parser, &negation);
+
+	return negation ? negate(parser->lexer, negation, formula) : formula;
 }
 
 static Formula *
@@ -208,29 +243,21 @@ parse_bare_unit(Parser *parser)
 
 	if (lex_accept(lexer, "not") || lex_accept(lexer, "!"))
 		return negate(lexer, token, parse_unit(parser));
-	if (token_in(token, "exists forall"))
+	if (token_in(token, "exists forall") || at_enclosed_quantifier(lexer))
 		return parse_quantified(parser);
-	if (token_in(token, "true false") && !token_in(lex_peek(lexer, 1), "= <> !="))
+	if (token_in(token, "true false") && !continues_condition(parser, 1))
 		return make_formula(lexer, token_is(token, "true") ? FORMULA_AND : FORMULA_OR,
 							lex_next(lexer), NIL);
-	if (lex_accept(lexer, "("))
-	{
-		formula = parse_formula(parser);
-		if (!lex_accept(lexer, ")"))
-			lex_unexpected(lexer, "\"and\", \"or\", \"->\" or \")\"");
-		return formula;
-	}
-	if (token_is_name(token) && lex_at(lexer, dotted_length(lexer, 0), "("))
-		return parse_atom(parser);
-	if (!starts_value(lexer, 0))
-		lex_unexpected(lexer, "a formula");
-	return parse_comparison(parser);
+	if (!at_enclosed_formula(parser))
+		return parse_signed_atomic(parser);
+	lex_next(lexer);
+	formula = parse_formula(parser);
+	if (!lex_accept(lexer, ")"))
+		lex_unexpected(lexer, "\"and\", \"or\", \"->\" or \")\"");
+	return formula;
 }
 
-/*
- * unit = "not" unit | quantified | "true" | "false" | "(" formula ")" | atom |
- * comparison
- */
+/* unit = "not" unit | quantified | "true" | "false" | "(" formula ")" | atomic */
 static Formula *
 parse_unit(Parser *parser)
 {
@@ -263,8 +290,8 @@ parse_conjunction(Parser *parser)
 	return parse_chain(parser, FORMULA_AND, "and", parse_unit);
 }
 
-/* formula = disjunction ["->" formula] */
-static Formula *
+/* formula = disjunction [("->" | "=>") formula] */
+Formula *
 parse_formula(Parser *parser)
 {
 	Lexer *lexer = parser->lexer;
@@ -272,11 +299,13 @@ parse_formula(Parser *parser)
 	const Token *arrow = lex_peek(lexer, 0);
 
 	check_stack_depth();
-	if (!lex_accept(lexer, "->"))
+	if (!lex_accept(lexer, "->") && !lex_accept(lexer, "=>"))
 		return left;
 	return combine(lexer, FORMULA_OR, arrow,
 				   list_make2(negate(lexer, arrow, left), parse_formula(parser)));
 }
+
+/* ----------------------------------------------------------------- Datalog */
 
 /* In Datalog, an atom without arguments needs no parentheses. */
 static Formula *
@@ -285,11 +314,9 @@ parse_positive_literal(Parser *parser)
 	Lexer *lexer = parser->lexer;
 	const Token *after = lex_peek(lexer, dotted_length(lexer, 0));
 
-	if (token_is_name(lex_peek(lexer, 0)) && token_in(after, "( , and } " FULL_STOP))
+	if (token_is_name(lex_peek(lexer, 0)) && token_in(after, ", and } " FULL_STOP))
 		return parse_atom(parser);
-	if (!starts_value(lexer, 0))
-		lex_unexpected(lexer, "an atom or a comparison");
-	return parse_comparison(parser);
+	return parse_signed_atomic(parser);
 }
 
 /* literal = ["not" | "!" | "\+"] (positive | "(" positive ")") */
@@ -300,7 +327,7 @@ parse_literal(Parser *parser)
 	const Token *token = lex_peek(lexer, 0);
 	bool is_negative =
 		lex_accept(lexer, "not") || lex_accept(lexer, "!") || lex_accept(lexer, "\\ +");
-	bool is_enclosed = lex_accept(lexer, "(");
+	bool is_enclosed = at_enclosed_formula(parser) && lex_next(lexer);
 	Formula *formula;
 
 	lex_count_operator(lexer);
@@ -321,33 +348,4 @@ parse_literals(Parser *parser)
 		all->parts = lappend(all->parts, parse_literal(parser));
 	while (lex_accept(lexer, ",") || lex_accept(lexer, "and"));
 	return all;
-}
-
-bool
-at_calculus(const Lexer *lexer)
-{
-	return lex_match(lexer, 0, "calculus {") > 0;
-}
-
-/* calculus = "calculus" "{" [[variables] "|"] formula "}" [";"] */
-Formula *
-parse_calculus(Parser *parser, List **head)
-{
-	Lexer *lexer = parser->lexer;
-	Formula *formula;
-
-	parser->enclosed = true;
-	lex_expect(lexer, "calculus {");
-	if (!lex_accept(lexer, "|") && token_in(lex_peek(lexer, 1), ", |"))
-	{
-		*head = parse_variables(lexer);
-		lex_expect(lexer, "|");
-	}
-	formula = parse_formula(parser);
-	if (!lex_accept(lexer, "}"))
-		lex_unexpected(lexer, "\"and\", \"or\", \"->\" or \"}\"");
-	lex_accept(lexer, ";");
-	if (lex_peek(lexer, 0)->kind != TOKEN_END)
-		lex_unexpected(lexer, "the end of the query");
-	return formula;
 }

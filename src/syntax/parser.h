@@ -77,7 +77,7 @@ extern Algebra *parse_expression(Parser *parser, Level level);
 extern Algebra *parse_parenthesised(Parser *parser);
 extern Node *parse_count(Parser *parser, const char *what);
 
-/* formula.c */
+/* atom.c and formula.c */
 extern List *parse_atom_arguments(Parser *parser);
 extern Formula *parse_literals(Parser *parser);
 

@@ -5,11 +5,10 @@
  * A formula is evaluated in a context, a relation of the assignments that are
  * still possible.  One that restricts all its own variables needs none, and is
  * joined with the context afterwards, which leaves the planner free to reorder.
- * Only a variable that nothing restricts is given the whole active domain.
+ * Only a variable that nothing restricts is given the whole active domain.  One that
+ * has no domain, such as an attribute of a tuple, then makes the query unsafe.
  */
 #include "postgres.h"
-
-#include <limits.h>
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -18,6 +17,8 @@
 #include "optimizer/optimizer.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_oper.h"
+#include "parser/parse_target.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "bind/calculus/logic.h"
@@ -25,6 +26,7 @@
 #include "rel/dag.h"
 #include "rel/distinct.h"
 #include "rel/equality.h"
+#include "rel/scalars.h"
 
 /* Of the columns and constants that all domains of a formula are made of. */
 #define MAX_SOURCES 10000
@@ -81,39 +83,90 @@ restrict_to(Table table, List *variables)
 				   variables};
 }
 
-/* On the variables that both have.  type is JOIN_INNER or JOIN_ANTI. */
 static Table
-join_tables(Table left, JoinType type, Table right, const Logic *logic)
+select_rows(Table table, Expr *condition, const Logic *logic)
 {
-	List *added = list_difference_int(right.variables, left.variables);
-	List *equalities = NIL;
-	List *both;
-	Rel *rel;
+	return (Table){spelled(make_select(relation_of(table), condition), logic),
+				   table.variables};
+}
+
+/* INTERSECT or DIFFERENCE.  right has at least the variables of left. */
+static Table
+set_operation(Table left, RelKind kind, Table right, const Logic *logic)
+{
+	Rel *all = relation_of(left);
+	List *inputs = list_make2(all, restrict_to(right, left.variables).rel);
+
+	return (Table){spelled(make_rel(kind, inputs, all->columns), logic), left.variables};
+}
+
+/* Do both consist of the same attributes? */
+static bool
+hold_same_tuples(const Calculus *calculus, Table left, Table right)
+{
 	ListCell *lc;
 
-	if (left.rel == NULL && type == JOIN_INNER)
-		return right;
-	rel = make_join(relation_of(left), type == JOIN_INNER && !added ? JOIN_SEMI : type,
-					relation_of(right), NULL);
-	both = input_columns(rel);
+	foreach(lc, left.variables)
+		if (!is_attribute(variable_at(calculus, lfirst_int(lc))) ||
+			!list_member_int(right.variables, lfirst_int(lc)))
+			return false;
+	return left.variables != NIL &&
+		   list_length(left.variables) == list_length(right.variables);
+}
+
+/* That the two sides of the join agree on the variables that both have. */
+static List *
+agreements(const Calculus *calculus, const Rel *join, Table left, Table right)
+{
+	List *both = input_columns(join);
+	List *tests = NIL;
+	ListCell *lc;
+
 	foreach(lc, right.variables)
 	{
 		int position = position_in(left.variables, lfirst_int(lc));
+		Var *own;
+		Var *other;
 
-		if (position >= 0)
-			equalities =
-				lappend(equalities,
-						make_equality(
-							(Expr *) column_var(both, position),
-							(Expr *) column_var(both, list_length(left.variables) +
-														  foreach_current_index(lc))));
+		if (position < 0)
+			continue;
+		own = column_var(both, position);
+		other = column_var(both, list_length(left.variables) + foreach_current_index(lc));
+		tests = lappend(tests, is_attribute(variable_at(calculus, lfirst_int(lc)))
+								   ? make_sameness(own, other)
+								   : make_equality((Expr *) own, (Expr *) other));
 	}
-	as_join(rel)->condition = equalities ? make_ands_explicit(equalities) : NULL;
+	return tests;
+}
+
+static Table
+join_on(Table left, Rel *join, List *tests, const Logic *logic)
+{
+	as_join(join)->condition = tests ? make_ands_explicit(tests) : NULL;
+	return (Table){spelled(join, logic), left.variables};
+}
+
+/* On the variables that both have.  type is JOIN_INNER or JOIN_ANTI. */
+static Table
+join_tables(const Calculus *calculus, Table left, JoinType type, Table right,
+			const Logic *logic)
+{
+	List *added = list_difference_int(right.variables, left.variables);
+	Rel *join;
+	Table joined;
+
+	if (left.rel == NULL && type == JOIN_INNER)
+		return right;
+	if (hold_same_tuples(calculus, left, right))
+		return set_operation(left, type == JOIN_INNER ? REL_INTERSECT : REL_DIFFERENCE,
+							 right, logic);
+	join = make_join(relation_of(left), type == JOIN_INNER && !added ? JOIN_SEMI : type,
+					 relation_of(right), NULL);
+	joined = join_on(left, join, agreements(calculus, join, left, right), logic);
 	if (added == NIL)
-		return (Table){spelled(rel, logic), left.variables};
-	return restrict_to(
-		(Table){spelled(rel, logic), list_concat_copy(left.variables, right.variables)},
-		list_concat_copy(left.variables, added));
+		return joined;
+	joined.variables = list_concat_copy(left.variables, right.variables);
+	return restrict_to(joined, list_concat_copy(left.variables, added));
 }
 
 static Rel *
@@ -143,26 +196,48 @@ column_values(Calculus *calculus, Rel *input, Expr *value, const Variable *varia
 						list_make1(variable->column));
 }
 
-/* The variable, and all that a chain of equations links it with. */
-static Bitmapset *
-linked_variables(const Calculus *calculus, int number, Bitmapset *seen)
+static bool
+has_domain(const Variable *variable)
 {
-	const Bitmapset *equals = variable_at(calculus, number)->equals;
-
-	seen = bms_add_member(seen, number);
-	for (int other = -1; (other = bms_next_member(equals, other)) >= 0;)
-		if (!bms_is_member(other, seen))
-			seen = linked_variables(calculus, other, seen);
-	return seen;
+	return variable->kind == VARIABLE_DOMAIN && !variable->is_computed;
 }
 
-static bool
-fits(const Calculus *calculus, Column *column, const Variable *variable)
+static void
+require_domain(const Calculus *calculus, const Variable *variable)
 {
-	Column *common =
-		common_column(calculus->binder, list_make2(variable->column, column), -1);
+	if (is_attribute(variable))
+		refuse_unsafe_tuple(calculus, variable);
+	if (variable->is_computed)
+		ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
+				errmsg("query is unsafe in its variable \"%s\"", variable->label),
+				errdetail("It may equal a computed value, so it has no domain, but not "
+						  "in every case does it get a value of type %s.",
+						  format_type_be(variable->column->type)),
+				errhint("Restrict it, or the variables that it is computed from, by an "
+						"atom."),
+				binder_errposition(calculus->binder, variable->name->location));
+}
 
-	return common && getBaseType(common->type) == getBaseType(variable->column->type);
+/* Adds those of the constants that the other is said to equal which fit the variable. */
+static Rel *
+add_constants(Calculus *calculus, Rel *values, const Variable *other,
+			  const Variable *variable)
+{
+	ListCell *lc;
+
+	foreach(lc, other->kind == VARIABLE_DOMAIN ? other->sources : NIL)
+	{
+		const Scalar *source = lfirst(lc);
+		Expr *value;
+
+		if (!is_constant(source))
+			continue;
+		value = bind_constant(calculus->binder, source->raw, variable->column->type);
+		if (fits(calculus, column_of_expr("constant", value), variable))
+			values = unite(values, column_values(calculus, relation_of(no_context),
+												 value, variable));
+	}
+	return values;
 }
 
 /*
@@ -173,25 +248,18 @@ static Table
 domain_of(Calculus *calculus, int number, bool restricted)
 {
 	const Variable *variable = variable_at(calculus, number);
-	Bitmapset *linked = linked_variables(calculus, number, NULL);
+	Bitmapset *linked = linked_variables(calculus, number);
 	List *occurrences = NIL;
 	Rel *values = NULL;
 	ListCell *lc;
 
+	require_domain(calculus, variable);
 	for (int i = -1; (i = bms_next_member(linked, i)) >= 0;)
 	{
 		CHECK_FOR_INTERRUPTS();
 		occurrences =
 			list_concat_unique_ptr(occurrences, variable_at(calculus, i)->occurrences);
-		foreach(lc, variable_at(calculus, i)->constants)
-		{
-			Expr *value =
-				bind_constant(calculus->binder, lfirst(lc), variable->column->type);
-
-			if (fits(calculus, column_of_expr("constant", value), variable))
-				values = unite(values, column_values(calculus, relation_of(no_context),
-													 value, variable));
-		}
+		values = add_constants(calculus, values, variable_at(calculus, i), variable);
 	}
 	foreach(lc, calculus->occurrences)
 	{
@@ -222,7 +290,7 @@ cover(Calculus *calculus, Table table, const Bitmapset *variables, const Logic *
 	for (int i = -1; (i = bms_next_member(variables, i)) >= 0;)
 		if (!list_member_int(table.variables, i))
 			table = join_tables(
-				table, JOIN_INNER,
+				calculus, table, JOIN_INNER,
 				domain_of(calculus, i, bms_is_member(i, logic->restricted)), logic);
 	return table;
 }
@@ -246,25 +314,24 @@ compare(Calculus *calculus, const char *name, Expr *left, Expr *right, int locat
 static Table
 satisfy_atom(Calculus *calculus, const Logic *atom)
 {
-	Rel *table = use_of(atom->table);
+	Rel *table = use_of(atom->table.rel);
 	Table result = {make_project(table, NIL, NIL), NIL};
 	List *tests = NIL;
 
-	for (int i = 0; i < list_length(atom->arguments); i++)
+	for (int i = 0; i < list_length(atom->scalars); i++)
 	{
-		const Argument *argument = list_nth(atom->formula->arguments, i);
-		int number = list_nth_int(atom->arguments, i);
+		const Scalar *argument = scalar_at(atom, i);
+		int number = argument ? argument->variable : NO_VARIABLE;
 		int earlier = position_in(result.variables, number);
 		Var *var = column_var(table->columns, i);
 		Column *column =
-			argument->variable ? variable_at(calculus, number)->column : NULL;
+			number == NO_VARIABLE ? NULL : variable_at(calculus, number)->column;
 
-		if (argument->constant)
-			tests =
-				lappend(tests, compare(calculus, "=", (Expr *) var,
-									   bind_constant(calculus->binder,
-													 argument->constant, var->vartype),
-									   argument->location));
+		if (argument && is_constant(argument))
+			tests = lappend(tests, compare(calculus, "=", (Expr *) var,
+										   bind_constant(calculus->binder,
+														 argument->raw, var->vartype),
+										   argument->location));
 		else if (earlier >= 0)
 			tests = lappend(
 				tests, make_equality(list_nth(as_project(result.rel)->targets, earlier),
@@ -280,63 +347,111 @@ satisfy_atom(Calculus *calculus, const Logic *atom)
 	return result;
 }
 
-/* One side of a comparison, or NULL if it is a variable that the table lacks. */
+/* Over a row that has these variables, which include the scalar's. */
 static Expr *
-side_value(Calculus *calculus, const Logic *logic, int side, Table table)
+scalar_value(const Calculus *calculus, Scalar *scalar, const List *variables)
 {
-	const Argument *argument = list_nth(logic->formula->arguments, side);
-	int other = list_nth_int(logic->arguments, 1 - side);
-	int position = position_in(table.variables, list_nth_int(logic->arguments, side));
+	List *vars = NIL;
+	ListCell *lc;
 
-	if (argument->constant)
-		return bind_constant(calculus->binder, argument->constant,
-							 other == NO_VARIABLE
-								 ? TEXTOID
-								 : variable_at(calculus, other)->column->type);
-	return position < 0 ? NULL
-						: (Expr *) column_var(relation_of(table)->columns, position);
+	foreach(lc, scalar->variables)
+		vars = lappend(vars, var_at(variable_at(calculus, lfirst_int(lc))->column,
+									position_in(variables, lfirst_int(lc))));
+	return substitute_columns(scalar_expr(calculus, scalar), vars);
+}
+
+/* A quoted literal takes the type of the comparison's other side. */
+static Expr *
+side_value(const Calculus *calculus, const Logic *logic, int side,
+		   const List *variables)
+{
+	Scalar *own = scalar_at(logic, side);
+	Scalar *other = scalar_at(logic, 1 - side);
+
+	if (!is_constant(own))
+		return scalar_value(calculus, own, variables);
+	return bind_constant(calculus->binder, own->raw,
+						 exprType((Node *) scalar_expr(calculus, other)));
 }
 
 static Expr *
-comparison_test(Calculus *calculus, const Logic *logic, Table table)
+comparison_test(Calculus *calculus, const Logic *logic, const List *variables)
 {
-	return compare(calculus, logic->formula->comparison,
-				   side_value(calculus, logic, 0, table),
-				   side_value(calculus, logic, 1, table), logic->formula->location);
+	Expr *test =
+		compare(calculus, logic->operator, side_value(calculus, logic, 0, variables),
+				side_value(calculus, logic, 1, variables), logic->formula->location);
+
+	if (!logic->nulls_match)
+		return test;
+	NodeSetTag(test, T_DistinctExpr);
+	return make_notclause(test);
 }
 
-/* x = y gives x the value of y, if only y has one. */
+/* One condition for a formula without atoms.  NULL stands for false. */
+static Expr *
+test_of(Calculus *calculus, const Logic *logic, const List *variables)
+{
+	List *tests = NIL;
+	ListCell *lc;
+
+	check_stack_depth();
+	if (logic->kind == FORMULA_COMPARE)
+		return comparison_test(calculus, logic, variables);
+	if (logic->kind == FORMULA_CONDITION)
+		return scalar_value(calculus, scalar_at(logic, 0), variables);
+	foreach(lc, logic->parts)
+		tests = lappend(tests, test_of(calculus, lfirst(lc), variables));
+	if (logic->kind == FORMULA_NOT)
+		return make_boolean_test(linitial(tests), IS_NOT_TRUE);
+	return logic->kind == FORMULA_AND ? make_ands_explicit(tests) : make_orclause(tests);
+}
+
 static Table
-copy_value(Calculus *calculus, const Logic *logic, int side, Table table)
+satisfy_test(Calculus *calculus, const Logic *logic, Table table)
 {
-	int number = list_nth_int(logic->arguments, side);
-	Expr *value = side_value(calculus, logic, 1 - side, table);
-	const Variable *variable;
-	Rel *input;
-
-	if (value == NULL || side_value(calculus, logic, side, table) != NULL)
-		return table;
-	variable = variable_at(calculus, number);
-	if (!fits(calculus, column_of_expr("value", value), variable))
-		return table;
-	input = relation_of(table);
-	return (Table){make_project(input,
-								lappend(all_vars(input->columns),
-										convert_to(value, variable->column)),
-								lappend(list_copy(input->columns), variable->column)),
-				   lappend_int(list_copy(table.variables), number)};
+	table = cover(calculus, table, logic->free, logic);
+	return select_rows(table, test_of(calculus, logic, table.variables), logic);
 }
 
+/* Gives that side the other's value, unless that is NULL and so equals nothing. */
+static Table
+assign(Calculus *calculus, const Logic *logic, int side, Table table)
+{
+	int number = scalar_at(logic, side)->variable;
+	const Variable *variable = variable_at(calculus, number);
+	Expr *value = side_value(calculus, logic, 1 - side, table.variables);
+	Rel *input = relation_of(table);
+
+	if (!fits(calculus, column_of_expr("value", value), variable))
+		return satisfy_test(calculus, logic, table);
+	table.rel = make_project(
+		input, lappend(all_vars(input->columns), convert_to(value, variable->column)),
+		lappend(list_copy(input->columns), variable->column));
+	table.variables = lappend_int(list_copy(table.variables), number);
+	if (logic->nulls_match)
+		return table;
+	return select_rows(table, make_null_test(last_var(table.rel->columns), IS_NOT_NULL),
+					   logic);
+}
+
+/* x = y gives x the value of y if only y has one, and x = y + 1 gives y one first. */
 static Table
 satisfy_comparison(Calculus *calculus, const Logic *logic, Table table)
 {
-	for (int side = 0; side < 2 && is_equation(logic); side++)
-		table = copy_value(calculus, logic, side, table);
-	table = cover(calculus, table, logic->free, logic);
-	return (Table){spelled(make_select(relation_of(table),
-									   comparison_test(calculus, logic, table)),
-						   logic),
-				   table.variables};
+	for (int side = 0; side < 2; side++)
+	{
+		const Scalar *other = scalar_at(logic, 1 - side);
+		int own = scalar_at(logic, side)->variable;
+
+		if (!logic->gives[side] || list_member_int(table.variables, own) ||
+			list_member_int(other->variables, own))
+			continue;
+		if (is_computed(other))
+			table = cover(calculus, table, position_set(other->variables), logic);
+		if (list_difference_int(other->variables, table.variables) == NIL)
+			return assign(calculus, logic, side, table);
+	}
+	return satisfy_test(calculus, logic, table);
 }
 
 /* -------------------------------------------------------------- connectives */
@@ -347,22 +462,83 @@ needs_no_context(const Logic *logic)
 	return bms_is_subset(logic->free, logic->restricted);
 }
 
-/* How soon a conjunct should be taken; INT_MAX if it would need a domain. */
-static int
-urgency(const Logic *logic, const Bitmapset *bound)
+/* What can fail must see no values of its variables that the context excludes. */
+static bool
+is_guarded(const Logic *logic, Table context)
 {
-	FormulaKind kind = logic->formula->kind;
+	return logic->can_fail && bms_overlap(logic->free, position_set(context.variables));
+}
 
-	if (kind != FORMULA_COMPARE && kind != FORMULA_NOT && needs_no_context(logic))
-		return bms_overlap(logic->free, bound) ? 0 : 1;
-	if (kind == FORMULA_COMPARE && bms_is_subset(logic->free, bound))
-		return 2;
-	if (is_equation(logic) && bms_overlap(logic->free, bound))
-		return 3;
-	for (int i = -1; (i = bms_next_member(logic->free, i)) >= 0;)
-		if (!bms_is_member(i, bound) && !bms_is_member(i, logic->restricted))
-			return INT_MAX;
-	return 3;
+static bool
+stands_alone(const Logic *logic, Table context)
+{
+	return needs_no_context(logic) && !is_guarded(logic, context);
+}
+
+/* How soon a conjunct should be taken. */
+typedef enum Urgency
+{
+	URGENCY_JOIN,
+	URGENCY_PRODUCT,
+	URGENCY_TEST,
+	URGENCY_IN_CONTEXT,
+	URGENCY_OUT_OF_TURN, /* it can fail, but earlier ones may need its values */
+	URGENCY_NEVER		 /* not before more variables are bound */
+} Urgency;
+
+static Urgency
+own_urgency(const Calculus *calculus, Logic *logic, const Bitmapset *bound)
+{
+	if (logic->is_test && bms_is_subset(logic->free, bound))
+		return URGENCY_TEST;
+	if (logic->kind != FORMULA_COMPARE && logic->kind != FORMULA_NOT &&
+		needs_no_context(logic))
+		return bms_overlap(logic->free, bound) ? URGENCY_JOIN : URGENCY_PRODUCT;
+	return is_ready(calculus, logic, bound) ? URGENCY_IN_CONTEXT : URGENCY_NEVER;
+}
+
+/* One that can fail waits for all that are written before it, if it can. */
+static Urgency
+urgency(const Calculus *calculus, Logic *logic, bool is_first, const Bitmapset *bound)
+{
+	if (is_first || !logic->can_fail)
+		return own_urgency(calculus, logic, bound);
+	return bms_is_subset(logic->free, bound) || !is_ready(calculus, logic, bound)
+			   ? URGENCY_NEVER
+			   : URGENCY_OUT_OF_TURN;
+}
+
+/* Or NULL if none can be taken. */
+static Logic *
+next_conjunct(const Calculus *calculus, const List *pending, const Bitmapset *bound)
+{
+	Logic *next = NULL;
+	Urgency best = URGENCY_NEVER;
+	ListCell *lc;
+
+	foreach(lc, pending)
+	{
+		Urgency own =
+			urgency(calculus, lfirst(lc), foreach_current_index(lc) == 0, bound);
+
+		if (own < best)
+		{
+			best = own;
+			next = lfirst(lc);
+		}
+	}
+	return next;
+}
+
+/* The first that has a domain, or -1. */
+static int
+first_with_domain(const Calculus *calculus, const Bitmapset *variables)
+{
+	int number = bms_next_member(variables, -1);
+
+	while (number >= 0 && !has_domain(variable_at(calculus, number)))
+		number = bms_next_member(variables, number);
+	return number;
 }
 
 /* Where no conjunct can be taken, one more variable is given a domain. */
@@ -372,9 +548,12 @@ widen(Calculus *calculus, const Logic *conjunction, Table table)
 	Bitmapset *unbound =
 		bms_difference(conjunction->free, position_set(table.variables));
 	Bitmapset *unrestricted = bms_difference(unbound, conjunction->restricted);
-	int number =
-		bms_next_member(bms_is_empty(unrestricted) ? unbound : unrestricted, -1);
+	int number = first_with_domain(calculus, unrestricted);
 
+	if (number < 0)
+		number = first_with_domain(calculus, unbound);
+	if (number < 0)
+		number = bms_next_member(bms_is_empty(unrestricted) ? unbound : unrestricted, -1);
 	return cover(calculus, table, bms_make_singleton(number), conjunction);
 }
 
@@ -385,16 +564,8 @@ satisfy_all(Calculus *calculus, const Logic *logic, Table table)
 
 	while (pending != NIL)
 	{
-		Bitmapset *bound = position_set(table.variables);
-		Logic *next = NULL;
-		int best = INT_MAX;
-		ListCell *lc;
+		Logic *next = next_conjunct(calculus, pending, position_set(table.variables));
 
-		foreach(lc, pending)
-		{
-			if (urgency(lfirst(lc), bound) < best)
-				best = urgency(next = lfirst(lc), bound);
-		}
 		pending = list_delete_ptr(pending, next);
 		table = next ? satisfy(calculus, next, table) : widen(calculus, logic, table);
 	}
@@ -421,38 +592,43 @@ satisfy_any(Calculus *calculus, const Logic *logic, Table context)
 
 /* The assignments of the context that do not agree with one that is excluded. */
 static Table
-subtract(Table context, Table excluded, bool in_context, const Logic *logic)
+subtract(const Calculus *calculus, Table context, Table excluded, bool in_context,
+		 const Logic *logic)
 {
-	Rel *all = relation_of(context);
+	return in_context ? set_operation(context, REL_DIFFERENCE, excluded, logic)
+					  : join_tables(calculus, context, JOIN_ANTI, excluded, logic);
+}
 
-	if (!in_context)
-		return join_tables(context, JOIN_ANTI, excluded, logic);
-	return (Table){
-		spelled(make_rel(REL_DIFFERENCE,
-						 list_make2(all, restrict_to(excluded, context.variables).rel),
-						 all->columns),
-				logic),
-		context.variables};
+/* The same for those that also satisfy the equations with one. */
+static Table
+subtract_partners(Calculus *calculus, Table context, Table excluded,
+				  const List *equations, const Logic *logic)
+{
+	Rel *join = make_join(relation_of(context), JOIN_ANTI, relation_of(excluded), NULL);
+	List *both = list_concat_copy(context.variables, excluded.variables);
+	List *tests = agreements(calculus, join, context, excluded);
+	ListCell *lc;
+
+	foreach(lc, equations)
+		tests = lappend(tests, comparison_test(calculus, lfirst(lc), both));
+	return join_on(context, join, tests, logic);
 }
 
 static Table
 satisfy_not(Calculus *calculus, const Logic *logic, Table context)
 {
 	const Logic *part = linitial(logic->parts);
-	bool in_context = !needs_no_context(part);
-	BooleanTest *fails;
+	const Logic *rest;
+	List *equations;
 
 	context = cover(calculus, context, logic->free, logic);
-	if (part->formula->kind != FORMULA_COMPARE)
-		return subtract(context,
-						satisfy(calculus, part, in_context ? context : no_context),
-						in_context, logic);
-	fails = makeNode(BooleanTest);
-	fails->arg = comparison_test(calculus, part, context);
-	fails->booltesttype = IS_NOT_TRUE;
-	fails->location = -1;
-	return (Table){make_select(relation_of(context), (Expr *) fails),
-				   context.variables};
+	if (stands_alone(part, context))
+		return subtract(calculus, context, satisfy(calculus, part, no_context), false,
+						logic);
+	if (part->kind == FORMULA_EXISTS && (rest = detach_equations(part, &equations)))
+		return subtract_partners(calculus, context, satisfy(calculus, rest, no_context),
+								 equations, logic);
+	return subtract(calculus, context, satisfy(calculus, part, context), true, logic);
 }
 
 /* -------------------------------------------------------------- quantifiers */
@@ -468,7 +644,7 @@ satisfy_exists(Calculus *calculus, const Logic *logic, Table context, bool negat
 	List *positions = positions_of(all, kept);
 	Rel *count;
 
-	if (formula->kind == FORMULA_EXISTS)
+	if (logic->kind == FORMULA_EXISTS)
 		return restrict_to(all, kept);
 	count = make_rel(REL_COUNT, list_make1(all.rel),
 					 columns_at(all.rel->columns, positions));
@@ -482,13 +658,13 @@ static Table
 satisfy_count_of_none(Calculus *calculus, const Logic *logic, Table context)
 {
 	const Logic *body = linitial(logic->parts);
-	bool in_context = !bms_is_subset(logic->free, body->restricted);
+	bool in_context = logic->can_fail || !bms_is_subset(logic->free, body->restricted);
 
 	context = cover(calculus, context, logic->free, logic);
 	if (logic->formula->modulus == 0)
 		return context;
 	return subtract(
-		context,
+		calculus, context,
 		satisfy_exists(calculus, logic, in_context ? context : no_context, true),
 		in_context, logic);
 }
@@ -497,39 +673,138 @@ satisfy_count_of_none(Calculus *calculus, const Logic *logic, Table context)
 static Table
 satisfy(Calculus *calculus, const Logic *logic, Table context)
 {
-	FormulaKind kind = logic->formula->kind;
+	FormulaKind kind = logic->kind;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (kind == FORMULA_COMPARE)
 		return satisfy_comparison(calculus, logic, context);
+	if (logic->is_test && (kind == FORMULA_CONDITION || kind == FORMULA_NOT ||
+						   bms_is_subset(logic->free, position_set(context.variables))))
+		return satisfy_test(calculus, logic, context);
 	if (kind == FORMULA_NOT)
 		return satisfy_not(calculus, logic, context);
-	if (context.rel && needs_no_context(logic))
-		return join_tables(context, JOIN_INNER, satisfy(calculus, logic, no_context),
-						   logic);
+	if (context.rel && stands_alone(logic, context))
+		return join_tables(calculus, context, JOIN_INNER,
+						   satisfy(calculus, logic, no_context), logic);
 	if (kind == FORMULA_ATOM)
 		return satisfy_atom(calculus, logic);
 	if (kind == FORMULA_AND)
 		return satisfy_all(calculus, logic, context);
 	if (kind == FORMULA_OR)
 		return satisfy_any(calculus, logic, context);
-	if (holds_for_none(logic->formula) && !bms_is_empty(logic->free))
+	if (holds_for_none(logic) && !bms_is_empty(logic->free))
 		return satisfy_count_of_none(calculus, logic, context);
 	return satisfy_exists(calculus, logic, context, false);
+}
+
+/* ------------------------------------------------------------------- heads */
+
+static Bitmapset *
+head_variables(const Calculus *calculus)
+{
+	Bitmapset *variables = NULL;
+	ListCell *lc;
+
+	foreach(lc, calculus->head)
+		variables = bms_join(variables, position_set(((Scalar *) lfirst(lc))->variables));
+	return variables;
+}
+
+/* As in a projection, but a rule's constants go by their positions. */
+static const char *
+item_name(const Calculus *calculus, const Scalar *item, int position)
+{
+	if (item->name)
+		return item->name;
+	if (item->variable != NO_VARIABLE)
+		return variable_at(calculus, item->variable)->label;
+	return calculus->binder->lexer->in_datalog ? psprintf("column%d", position + 1)
+											   : FigureColname(item->raw);
+}
+
+static Rel *
+project_head(const Calculus *calculus, Table answer)
+{
+	Rel *head = make_project(relation_of(answer), NIL, NIL);
+	ListCell *lc;
+
+	foreach(lc, calculus->head)
+	{
+		Scalar *item = lfirst(lc);
+		Expr *value = calculus->binder->lexer->in_datalog && is_constant(item)
+						  ? bind_constant(calculus->binder, item->raw, TEXTOID)
+						  : scalar_value(calculus, item, answer.variables);
+
+		add_target(head, value,
+				   column_of_expr(item_name(calculus, item, foreach_current_index(lc)),
+								  value));
+	}
+	return head;
+}
+
+/* A head that only lists variables needs no projection of its own. */
+static Rel *
+query_result(const Calculus *calculus, Table answer)
+{
+	List *variables = NIL;
+	ListCell *lc;
+
+	foreach(lc, calculus->head)
+	{
+		const Scalar *item = lfirst(lc);
+
+		if (item->name || item->variable == NO_VARIABLE)
+			return project_head(calculus, answer);
+		variables = lappend_int(variables, item->variable);
+	}
+	return restrict_to(answer, variables).rel;
 }
 
 void
 bind_calculus(Binder *binder, const Formula *formula, List *head, BoundQuery *query)
 {
 	Calculus calculus = {binder};
-	Logic *logic = resolve_formula(&calculus, formula, head);
-	Table answer = cover(&calculus, satisfy(&calculus, logic, no_context),
-						 all_positions(head), logic);
+	Logic *logic = resolve_query(&calculus, formula, head);
+	Rel *result;
+	ListCell *column, *item;
 
-	check_result_width(binder, list_length(head), formula->location);
-	query->root =
-		read_as_sets(restrict_to(answer, position_range(0, list_length(head))).rel);
+	expand_tuples(&calculus, logic);
+	check_result_width(binder, list_length(calculus.head), formula->location);
+	link_variables(&calculus, logic);
+	type_variables(&calculus);
+	assess_formula(&calculus, logic);
+	result = query_result(&calculus, cover(&calculus, satisfy(&calculus, logic, no_context),
+										   head_variables(&calculus), logic));
+	forboth(column, result->columns, item, calculus.head)
+		require_equality(binder, lfirst(column), ((Scalar *) lfirst(item))->location);
+	query->root = read_as_sets(result);
+}
+
+/* This comes before the types, since an unsafe variable often has none. */
+static void
+require_safe_rule(const Calculus *calculus, Logic *body)
+{
+	ListCell *lc;
+
+	assess_formula(calculus, body);
+	foreach(lc, calculus->variables)
+	{
+		const Variable *variable = lfirst(lc);
+
+		if (variable->quantifier == NULL && variable->kind == VARIABLE_DOMAIN &&
+			!bms_is_member(foreach_current_index(lc), body->restricted))
+			ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
+					errmsg("rule is unsafe in its variable \"%s\"", variable->label),
+					errdetail("A variable must stand in an atom of the body that is "
+							  "not negated, or equal a constant or such a variable."),
+					variable->is_computed
+						? errhint("To compute new values, use \"recursive\" in the "
+								  "algebra.")
+						: errhint("Write _ for a column that does not matter. Strings "
+								  "take single quotes."),
+					binder_errposition(calculus->binder, variable->name->location));
+	}
 }
 
 /* A rule of Datalog is safe, and so needs no active domain. */
@@ -537,25 +812,14 @@ Operand
 bind_datalog_rule(Binder *binder, const Algebra *rule)
 {
 	Calculus calculus = {binder};
-	List *numbers;
-	Table body =
-		satisfy(&calculus, resolve_rule(&calculus, rule, &numbers), no_context);
-	Rel *head = make_project(relation_of(body), NIL, NIL);
-	ListCell *lc, *number;
+	Logic *body = resolve_rule(&calculus, rule);
+	Rel *head;
 
-	forboth(lc, rule->head, number, numbers)
-	{
-		const Argument *argument = lfirst(lc);
-		Expr *value =
-			argument->constant
-				? bind_constant(binder, argument->constant, TEXTOID)
-				: (Expr *) column_var(only_input(head)->columns,
-									  position_in(body.variables, lfirst_int(number)));
-		const char *name = argument->constant
-							   ? psprintf("column%d", foreach_current_index(lc) + 1)
-							   : variable_at(&calculus, lfirst_int(number))->name->text;
-
-		add_target(head, value, column_of_expr(name, value));
-	}
+	expand_tuples(&calculus, body);
+	link_variables(&calculus, body);
+	require_safe_rule(&calculus, body);
+	type_variables(&calculus);
+	assess_formula(&calculus, body);
+	head = project_head(&calculus, satisfy(&calculus, body, no_context));
 	return (Operand){head, named_columns(head->columns).fields};
 }

@@ -1,232 +1,486 @@
 /*
  * logic.c
- *	  Resolves a formula's variables, types them, and finds which are range-restricted.
+ *	  Finds the variable, relation or column that each name in a formula means.
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 
 #include "bind/calculus/logic.h"
+#include "syntax/suggest.h"
 
-static Logic *resolve(Calculus *calculus, const Formula *formula, const List *scope);
-
-bool
-is_equation(const Logic *logic)
+typedef struct Scope
 {
-	return logic->formula->kind == FORMULA_COMPARE &&
-		   strcmp(logic->formula->comparison, "=") == 0;
+	Calculus *calculus;
+	List *variables; /* their numbers, the innermost first */
+	bool declares;	 /* in the head: is an unknown name a new free variable? */
+	Scalar *scalar;	 /* the one being searched */
+} Scope;
+
+static Logic *resolve(Scope *scope, const Formula *formula);
+
+/* --------------------------------------------------------------- variables */
+
+int
+add_variable(Calculus *calculus, VariableKind kind, const Identifier *name, char *label)
+{
+	Variable *variable = palloc(sizeof(Variable));
+
+	*variable = (Variable){kind, name, label};
+	calculus->variables = lappend(calculus->variables, variable);
+	return list_length(calculus->variables) - 1;
 }
 
-/* Is a counting quantifier true where nothing satisfies its formula? */
-bool
-holds_for_none(const Formula *count)
-{
-	return count->kind == FORMULA_COUNT && count->bound == 0;
-}
-
-/* A scope lists the numbers of variables, the innermost first. */
 static int
-find_variable(const Calculus *calculus, const Identifier *name, const List *scope,
-			  bool exactly)
+find_variable(const Scope *scope, const Identifier *name, bool exactly)
 {
 	ListCell *lc;
 
 	CHECK_FOR_INTERRUPTS();
-	foreach(lc, scope)
-		if (name_matches(name, variable_at(calculus, lfirst_int(lc))->name->text,
+	foreach(lc, scope->variables)
+		if (name_matches(name, variable_at(scope->calculus, lfirst_int(lc))->label,
 						 exactly))
 			return lfirst_int(lc);
 	return NO_VARIABLE;
 }
 
-static List *
-declare(Calculus *calculus, const List *names)
+static int
+declare(Scope *scope, const Identifier *name)
 {
-	List *numbers = NIL;
+	int number = add_variable(scope->calculus, VARIABLE_DOMAIN, name, name->text);
+
+	scope->variables = lappend_int(scope->variables, number);
+	return number;
+}
+
+static List *
+declare_all(Calculus *calculus, const List *names)
+{
+	Scope scope = {calculus};
 	ListCell *lc;
 
 	foreach(lc, names)
 	{
-		Variable *variable = palloc0(sizeof(Variable));
+		const Identifier *name = lfirst(lc);
 
-		variable->name = lfirst(lc);
-		if (find_variable(calculus, variable->name, numbers, true) != NO_VARIABLE)
+		if (find_variable(&scope, name, true) != NO_VARIABLE)
 			ereport(ERROR, errcode(ERRCODE_DUPLICATE_ALIAS),
-					errmsg("variable \"%s\" is listed twice", variable->name->text),
-					binder_errposition(calculus->binder, variable->name->location));
-		numbers = lappend_int(numbers, list_length(calculus->variables));
-		calculus->variables = lappend(calculus->variables, variable);
+					errmsg("variable \"%s\" is listed twice", name->text),
+					binder_errposition(calculus->binder, name->location));
+		declare(&scope, name);
 	}
-	return numbers;
+	return scope.variables;
 }
 
+/* Or NO_VARIABLE. */
 static int
-resolve_variable(const Calculus *calculus, const Identifier *name, const List *scope)
+look_up(Scope *scope, const Identifier *name)
 {
-	int number = find_variable(calculus, name, scope, true);
+	int number = find_variable(scope, name, true);
 
 	if (number == NO_VARIABLE)
-		number = find_variable(calculus, name, scope, false);
-	if (number == NO_VARIABLE)
-		ereport(
-			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+		number = find_variable(scope, name, false);
+	return number == NO_VARIABLE && scope->declares ? declare(scope, name) : number;
+}
+
+void
+refuse_undeclared(const Calculus *calculus, const Identifier *name)
+{
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("variable \"%s\" is neither quantified nor in the head", name->text),
 			errhint("List it before the bar, or write exists %s (...). A quantifier "
 					"reaches only as far as the parentheses after it. Strings take "
 					"single quotes.",
 					name->text),
 			binder_errposition(calculus->binder, name->location));
-	return number;
 }
 
 static void
-resolve_arguments(Calculus *calculus, Logic *logic, const List *scope)
+refuse_anonymous(const Calculus *calculus, int location)
 {
-	ListCell *lc;
-
-	foreach(lc, logic->formula->arguments)
-	{
-		const Argument *argument = lfirst(lc);
-		int number = argument->variable
-						 ? resolve_variable(calculus, argument->variable, scope)
-						 : NO_VARIABLE;
-
-		if (!argument->variable && !argument->constant &&
-			logic->formula->kind == FORMULA_COMPARE)
-			ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-					errmsg("\"_\" can stand only in a relation's column"),
-					binder_errposition(calculus->binder, argument->location));
-		logic->arguments = lappend_int(logic->arguments, number);
-		if (number != NO_VARIABLE)
-			logic->free = bms_add_member(logic->free, number);
-	}
+	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+			errmsg("\"_\" can stand only in a relation's column"),
+			binder_errposition(calculus->binder, location));
 }
 
-/* The place among the occurrences of the table's first column. */
-static int
-enter_table(Calculus *calculus, Rel *table)
+static Mention *
+mention(Scope *scope, MentionKind kind, const Identifier *name, Node *node)
 {
-	int first = 0;
-	ListCell *lc;
+	Mention *use = palloc(sizeof(Mention));
+	Variable *variable;
 
-	foreach(lc, calculus->tables)
-	{
-		const Rel *known = lfirst(lc);
-
-		if (known == table || (known->kind == REL_TABLE && table->kind == REL_TABLE &&
-							   as_table(known)->relid == as_table(table)->relid))
-			return first;
-		first += list_length(known->columns);
-	}
-	calculus->tables = lappend(calculus->tables, table);
-	foreach(lc, table->columns)
-	{
-		Occurrence *occurrence = palloc(sizeof(Occurrence));
-
-		*occurrence = (Occurrence){table, foreach_current_index(lc), lfirst(lc)};
-		calculus->occurrences = lappend(calculus->occurrences, occurrence);
-	}
-	return first;
+	if (!name->quoted && strcmp(name->text, "_") == 0)
+		refuse_anonymous(scope->calculus, name->location);
+	*use = (Mention){kind, look_up(scope, name), name->location, node};
+	if (use->variable == NO_VARIABLE)
+		refuse_undeclared(scope->calculus, name);
+	variable = variable_at(scope->calculus, use->variable);
+	variable->mentions = lappend(variable->mentions, use);
+	if (kind != MENTION_RANGE)
+		scope->scalar->mentions = lappend(scope->scalar->mentions, use);
+	return use;
 }
+
+/* ----------------------------------------------------------------- scalars */
 
 static void
-resolve_atom(Calculus *calculus, Logic *atom)
+mention_reference(Scope *scope, Node *node)
 {
-	Operand table = bind_name(calculus->binder, atom->formula->relation);
-	int first = enter_table(calculus, table.rel);
-	ListCell *lc;
+	Reference reference = column_reference((ColumnRef *) node);
+	const Identifier *tuple = reference.qualifier;
 
-	atom->table = table.rel;
-	if (list_length(table.fields) != list_length(atom->arguments))
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg_plural("relation \"%s\" has %d column, but is given %d",
-							  "relation \"%s\" has %d columns, but is given %d",
-							  list_length(table.fields),
-							  atom->formula->relation->name->text,
-							  list_length(table.fields), list_length(atom->arguments)),
-				errdetail("It has the columns %s.", column_listing(&table)),
-				errhint("Write _ for a column that does not matter."),
-				binder_errposition(calculus->binder, atom->formula->location));
-	foreach(lc, atom->arguments)
-	{
-		Occurrence *occurrence =
-			list_nth(calculus->occurrences, first + foreach_current_index(lc));
-		Variable *variable;
-
-		if (lfirst_int(lc) == NO_VARIABLE)
-			continue;
-		variable = variable_at(calculus, lfirst_int(lc));
-		variable->occurrences =
-			list_append_unique_ptr(variable->occurrences, occurrence);
-	}
-	atom->restricted = atom->free;
+	reference.qualifier = NULL;
+	if (tuple)
+		mention(scope, MENTION_ATTRIBUTE, tuple, node)->attribute = reference;
+	else if (reference.name)
+		mention(scope, MENTION_VALUE, reference.name, node);
+	else
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("a position needs a tuple variable, as in t[%d]",
+					   reference.position),
+				binder_errposition(scope->calculus->binder, reference.location));
 }
 
-static void
-resolve_comparison(Calculus *calculus, Logic *logic)
+/* Does it begin as t[a] or t[1]?  If so, sets the attribute that it could be. */
+static bool
+is_subscripted(const Node *node, Reference *attribute)
 {
-	calculus->comparisons = lappend(calculus->comparisons, logic);
-	for (int side = 0; side < 2 && is_equation(logic); side++)
-	{
-		int own = list_nth_int(logic->arguments, side);
-		const Argument *other = list_nth(logic->formula->arguments, 1 - side);
-		Variable *variable = own == NO_VARIABLE ? NULL : variable_at(calculus, own);
+	const A_Indirection *whole = (const A_Indirection *) node;
+	const A_Indices *first;
+	const A_Const *number;
 
-		if (variable && other->constant)
-		{
-			variable->constants = lappend(variable->constants, other->constant);
-			logic->restricted = logic->free;
-		}
-		else if (variable)
-			variable->equals = bms_add_members(variable->equals, logic->free);
-	}
+	if (!IsA(node, A_Indirection) || !bare_name(whole->arg))
+		return false;
+	first = linitial(whole->indirection);
+	if (!IsA(first, A_Indices) || first->is_slice)
+		return false;
+	number = (const A_Const *) first->uidx;
+	*attribute = (Reference){.name = bare_name(first->uidx),
+							 .location = exprLocation(first->uidx)};
+	if (IsA(number, A_Const) && !number->isnull && IsA(&number->val, Integer))
+		attribute->position = intVal(&number->val);
+	return attribute->name != NULL || attribute->position > 0;
 }
 
-/* In a conjunction, x = y hands a restriction on. */
-static Bitmapset *
-restricted_by_all(const List *parts)
+static bool
+find_mentions(Node *node, Scope *scope)
 {
-	Bitmapset *restricted = NULL;
-	int before;
-	ListCell *lc;
+	const A_Indirection *whole = (const A_Indirection *) node;
+	Reference attribute;
+	Mention *use;
 
-	do
-	{
-		before = bms_num_members(restricted);
-		foreach(lc, parts)
-		{
-			const Logic *part = lfirst(lc);
-
-			restricted = bms_add_members(restricted, part->restricted);
-			if (is_equation(part) && bms_overlap(part->free, restricted))
-				restricted = bms_add_members(restricted, part->free);
-		}
-	} while (bms_num_members(restricted) > before);
-	return restricted;
+	if (node == NULL || IsA(node, TypeName))
+		return false;
+	if (IsA(node, ColumnRef))
+		return mention_reference(scope, node), false;
+	if (!is_subscripted(node, &attribute))
+		return raw_expression_tree_walker(node, find_mentions, scope);
+	use = mention(scope, MENTION_SUBSCRIPT, bare_name(whole->arg), node);
+	use->attribute = attribute;
+	use->index = attribute.name ? look_up(scope, attribute.name) : NO_VARIABLE;
+	return find_mentions((Node *) list_copy_tail(whole->indirection, 1), scope);
 }
 
-static Bitmapset *
-restricted_variables(const Logic *logic)
+/* A rule is bound more than once, so its own tree must stay as it is. */
+static Scalar *
+resolve_scalar(Scope *scope, const Node *raw, Place place, int location)
 {
-	Bitmapset *restricted = bms_copy(logic->free);
-	ListCell *lc;
+	Scalar *scalar = scope->scalar = palloc(sizeof(Scalar));
 
-	if (logic->formula->kind == FORMULA_NOT || holds_for_none(logic->formula))
+	*scalar = (Scalar){copyObject((Node *) raw), location, place,
+					   .variable = NO_VARIABLE};
+	find_mentions(scalar->raw, scope);
+	scope->calculus->scalars = lappend(scope->calculus->scalars, scalar);
+	return scalar;
+}
+
+/* NULL for "_".  A variable by itself is a mention of that kind. */
+static Scalar *
+resolve_argument(Scope *scope, const Argument *argument, MentionKind kind)
+{
+	Scalar *scalar;
+
+	if (argument->variable == NULL && argument->value == NULL)
 		return NULL;
-	if (logic->formula->kind == FORMULA_AND)
-		return restricted_by_all(logic->parts);
-	foreach(lc, logic->parts)
-		restricted = bms_int_members(restricted, ((Logic *) lfirst(lc))->restricted);
-	return restricted;
+	scalar = resolve_scalar(scope, argument->value, PLACE_VALUE, argument->location);
+	if (argument->variable)
+		mention(scope, kind, argument->variable, NULL);
+	return scalar;
+}
+
+Scalar *
+scalar_of_variable(int number, int location)
+{
+	Scalar *scalar = palloc(sizeof(Scalar));
+
+	*scalar = (Scalar){NULL, location, .variables = list_make1_int(number),
+					   .variable = number};
+	return scalar;
+}
+
+/* ------------------------------------------------------------------- atoms */
+
+static const char *
+relation_name(const Logic *atom)
+{
+	return atom->formula->relation->name->text;
+}
+
+void
+refuse_arity(const Calculus *calculus, const Logic *atom)
+{
+	int width = list_length(atom->table.fields);
+
+	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg_plural("relation \"%s\" has %d column, but is given %d",
+						  "relation \"%s\" has %d columns, but is given %d", width,
+						  relation_name(atom), width,
+						  list_length(atom->formula->arguments)),
+			errdetail("It has the columns %s.", column_listing(&atom->table)),
+			errhint("Write _ for a column that does not matter."),
+			binder_errposition(calculus->binder, atom->formula->location));
 }
 
 static void
-resolve_parts(Calculus *calculus, Logic *logic, const List *scope)
+refuse_unknown_column(const Calculus *calculus, const Logic *atom, Reference reference)
+{
+	List *names = NIL;
+	const char *nearest;
+	ListCell *lc;
+
+	foreach(lc, atom->table.rel->columns)
+		names = lappend(names, ((Column *) lfirst(lc))->name);
+	nearest = reference.name ? nearest_name(reference.name->text, names) : NULL;
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg("column \"%s\" of relation \"%s\" does not exist",
+				   reference.name ? reference.name->text
+								  : psprintf("[%d]", reference.position),
+				   relation_name(atom)),
+			errdetail("It has the columns %s.", column_listing(&atom->table)),
+			nearest ? errhint("Perhaps you meant \"%s\".", nearest) : 0,
+			binder_errposition(calculus->binder, reference.location));
+}
+
+/* In the atom's relation. */
+int
+column_position(const Calculus *calculus, const Logic *atom, Reference reference)
+{
+	if (find_columns(&atom->table, reference) == NIL)
+		refuse_unknown_column(calculus, atom, reference);
+	return resolve_column(calculus->binder, &atom->table, reference);
+}
+
+static Reference
+reference_to(Identifier *name)
+{
+	return (Reference){.name = name, .location = name->location};
+}
+
+/* The comparison that a raw scalar is, or NULL.  Rows compare by rules of their own. */
+static const A_Expr *
+as_comparison(const Node *raw)
+{
+	static const char *const operators[] = {"=", "<>", "<", "<=", ">", ">="};
+	const A_Expr *expr = (const A_Expr *) raw;
+
+	if (raw == NULL || !IsA(raw, A_Expr) || expr->kind != AEXPR_OP || !expr->lexpr ||
+		(IsA(expr->lexpr, RowExpr) && IsA(expr->rexpr, RowExpr)))
+		return NULL;
+	for (int i = 0; i < lengthof(operators); i++)
+		if (strcmp(strVal(linitial(expr->name)), operators[i]) == 0)
+			return expr;
+	return NULL;
+}
+
+static bool
+takes_boolean(const Logic *atom, int position)
+{
+	const List *columns = atom->table.rel->columns;
+
+	return list_length(columns) == list_length(atom->formula->arguments) &&
+		   getBaseType(column_at(columns, position)->type) == BOOLOID;
+}
+
+/* r(a = x) names a column, unless it may be a Boolean argument about a variable a. */
+static const Argument *
+read_equation(Scope *scope, const Logic *atom, int position)
+{
+	const Argument *argument = list_nth(atom->formula->arguments, position);
+	const A_Expr *equation = argument->column ? NULL : as_comparison(argument->value);
+	Identifier *name = equation ? bare_name(equation->lexpr) : NULL;
+	bool is_variable = name && look_up(scope, name) != NO_VARIABLE;
+	Argument *named;
+
+	if (name == NULL || strcmp(strVal(linitial(equation->name)), "=") != 0 ||
+		(is_variable && find_columns(&atom->table, reference_to(name)) == NIL))
+		return argument;
+	if (is_variable && takes_boolean(atom, position))
+		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+				errmsg("argument \"%s = ...\" is ambiguous", name->text),
+				errdetail("It could name a column of \"%s\", or compare the variable "
+						  "of that name.",
+						  relation_name(atom)),
+				errhint("Write \"%s: ...\" for the column, or \"(%s = ...)::boolean\" "
+						"for the comparison.",
+						name->text, name->text),
+				binder_errposition(scope->calculus->binder, name->location));
+	named = make_argument(equation->rexpr, exprLocation(equation->rexpr));
+	named->column = name;
+	return named;
+}
+
+static void
+refuse_placement(const Calculus *calculus, const Argument *argument)
+{
+	if (argument->column)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+				errmsg("column \"%s\" is given more than once", argument->column->text),
+				binder_errposition(calculus->binder, argument->column->location));
+	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+			errmsg("an argument without a column's name cannot follow one with a name"),
+			binder_errposition(calculus->binder, argument->location));
+}
+
+/* The argument for each column, or NULL.  As in a call, those with names come last. */
+static const Argument **
+arrange_arguments(Scope *scope, const Logic *atom)
+{
+	int width = list_length(atom->table.fields);
+	const Argument **arranged = palloc0(sizeof(Argument *) * width);
+	bool has_names = false;
+
+	for (int i = 0; i < list_length(atom->formula->arguments); i++)
+	{
+		const Argument *argument = read_equation(scope, atom, i);
+		int position = argument->column ? column_position(scope->calculus, atom,
+														  reference_to(argument->column))
+										: i;
+
+		if (position >= width)
+			refuse_arity(scope->calculus, atom);
+		if (arranged[position] || (has_names && !argument->column))
+			refuse_placement(scope->calculus, argument);
+		arranged[position] = argument;
+		has_names |= argument->column != NULL;
+	}
+	if (!has_names && list_length(atom->formula->arguments) != width)
+		refuse_arity(scope->calculus, atom);
+	return arranged;
+}
+
+/* The variable of "t in r" or r(t), or NULL. */
+static const Identifier *
+lone_variable(const Calculus *calculus, const Formula *atom)
+{
+	const Argument *only =
+		list_length(atom->arguments) == 1 ? linitial(atom->arguments) : NULL;
+
+	return only && !only->column && !calculus->binder->lexer->in_datalog
+			   ? only->variable
+			   : NULL;
+}
+
+static void
+resolve_atom(Scope *scope, Logic *atom)
+{
+	const Identifier *lone = lone_variable(scope->calculus, atom->formula);
+	const Argument **arguments;
+
+	atom->kind = FORMULA_ATOM;
+	atom->table = bind_name(scope->calculus->binder, atom->formula->relation);
+	if (lone)
+	{
+		mention(scope, MENTION_RANGE, lone, NULL)->atom = atom;
+		return;
+	}
+	arguments = arrange_arguments(scope, atom);
+	for (int i = 0; i < list_length(atom->table.fields); i++)
+		atom->scalars = lappend(
+			atom->scalars,
+			arguments[i] ? resolve_argument(scope, arguments[i], MENTION_ARGUMENT) : NULL);
+}
+
+/* -------------------------------------------------------------- conditions */
+
+static bool
+names_no_function(const Node *raw)
+{
+	return IsA(raw, FuncCall) &&
+		   !FuncnameGetCandidates(((const FuncCall *) raw)->funcname, -1, NIL, false,
+								  false, false, true);
+}
+
+static bool
+has_reference(Node *raw, void *context)
+{
+	return raw != NULL &&
+		   (IsA(raw, ColumnRef) || raw_expression_tree_walker(raw, has_reference, NULL));
+}
+
+static Scalar *
+resolve_side(Scope *scope, const Node *raw)
+{
+	return resolve_scalar(scope, raw, PLACE_VALUE, exprLocation(raw));
+}
+
+/* A comparison is taken apart, since it may give a variable its type or its value. */
+static void
+resolve_condition(Scope *scope, Logic *logic)
 {
 	const Formula *formula = logic->formula;
-	List *declared = declare(calculus, formula->variables);
+	const A_Expr *comparison = as_comparison(formula->condition);
+	Formula *at_operator;
+
+	if (formula->relation && names_no_function(formula->condition))
+		bind_name(scope->calculus->binder, formula->relation);
+	if (comparison == NULL || !has_reference(formula->condition, NULL))
+	{
+		logic->scalars = list_make1(resolve_scalar(scope, formula->condition,
+												   PLACE_CONDITION, formula->location));
+		return;
+	}
+	logic->kind = FORMULA_COMPARE;
+	logic->operator = strVal(linitial(comparison->name));
+	logic->formula = at_operator = palloc(sizeof(Formula));
+	*at_operator = (Formula){FORMULA_COMPARE, logic->operator, comparison->location};
+	logic->scalars = list_make1(resolve_side(scope, comparison->lexpr));
+	logic->scalars = lappend(logic->scalars, resolve_side(scope, comparison->rexpr));
+	scope->calculus->comparisons = lappend(scope->calculus->comparisons, logic);
+}
+
+/* ---------------------------------------------------------------- formulas */
+
+Logic *
+make_logic(FormulaKind kind, const Formula *formula, List *parts)
+{
+	Logic *logic = palloc(sizeof(Logic));
+
+	*logic = (Logic){kind, formula, parts};
+	return logic;
+}
+
+Logic *
+make_equation(Calculus *calculus, const Formula *formula, Scalar *left, Scalar *right)
+{
+	Logic *equation = make_logic(FORMULA_COMPARE, formula, NIL);
+
+	equation->operator = "=";
+	equation->scalars = list_make2(left, right);
+	calculus->comparisons = lappend(calculus->comparisons, equation);
+	return equation;
+}
+
+static void
+resolve_parts(const Scope *outer, Logic *logic)
+{
+	Calculus *calculus = outer->calculus;
+	const Formula *formula = logic->formula;
+	List *declared = declare_all(calculus, formula->variables);
+	Scope scope = {calculus, outer->variables};
 	ListCell *lc;
 
 	if (Max(formula->bound, formula->modulus) > MAX_COUNT)
@@ -235,186 +489,75 @@ resolve_parts(Calculus *calculus, Logic *logic, const List *scope)
 				errhint("Use a grouping of the algebra."),
 				binder_errposition(calculus->binder, formula->location));
 	foreach(lc, declared)
-		logic->quantified = bms_add_member(logic->quantified, lfirst_int(lc));
+		variable_at(calculus, lfirst_int(lc))->quantifier = logic;
 	if (declared != NIL)
-		scope = list_concat(declared, scope);
+		scope.variables = list_concat(declared, outer->variables);
 	foreach(lc, formula->parts)
-	{
-		Logic *part = resolve(calculus, lfirst(lc), scope);
-
-		logic->parts = lappend(logic->parts, part);
-		logic->free = bms_add_members(logic->free, part->free);
-	}
-	logic->free = bms_del_members(logic->free, logic->quantified);
-	logic->restricted = restricted_variables(logic);
+		logic->parts = lappend(logic->parts, resolve(&scope, lfirst(lc)));
 }
 
 static Logic *
-resolve(Calculus *calculus, const Formula *formula, const List *scope)
+resolve(Scope *scope, const Formula *formula)
 {
-	Logic *logic = palloc0(sizeof(Logic));
+	Logic *logic = make_logic(formula->kind, formula, NIL);
 
 	check_stack_depth();
-	logic->formula = formula;
-	resolve_arguments(calculus, logic, scope);
-	if (formula->kind == FORMULA_ATOM)
-		resolve_atom(calculus, logic);
-	else if (formula->kind == FORMULA_COMPARE)
-		resolve_comparison(calculus, logic);
+	if (formula->kind == FORMULA_ATOM || formula->kind == FORMULA_MEMBER)
+		resolve_atom(scope, logic);
+	else if (formula->kind == FORMULA_CONDITION)
+		resolve_condition(scope, logic);
 	else
-		resolve_parts(calculus, logic, scope);
+		resolve_parts(scope, logic);
 	return logic;
 }
 
-/* -------------------------------------------------------------------- types */
-
 static void
-set_type(const Calculus *calculus, Variable *variable, const List *columns)
+resolve_head(Scope *scope, const List *head)
 {
-	int location = variable->name->location;
-
-	variable->column = common_column(calculus->binder, columns, location);
-	if (variable->column == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-			errmsg("variable \"%s\" stands in columns whose types cannot be matched",
-				   variable->name->text),
-			errdetail("The first is \"%s\" of type %s, and the last \"%s\" of type %s.",
-					  column_at(columns, 0)->name,
-					  format_type_be(column_at(columns, 0)->type),
-					  ((Column *) llast(columns))->name,
-					  format_type_be(((Column *) llast(columns))->type)),
-			calculus->binder->lexer->in_datalog
-				? errhint(
-					  "A string or a parameter in a rule's head is text, unless it is "
-					  "cast, as in $1::int.")
-				: 0,
-			binder_errposition(calculus->binder, location));
-	variable->column->name = variable->name->text;
-	require_equality(calculus->binder, variable->column, location);
-}
-
-static void
-type_by_occurrences(const Calculus *calculus, Variable *variable)
-{
-	List *columns = NIL;
 	ListCell *lc;
 
-	foreach(lc, variable->occurrences)
-		columns = lappend(columns, ((Occurrence *) lfirst(lc))->column);
-	if (columns != NIL)
-		set_type(calculus, variable, columns);
-}
-
-/*
- * A variable that stands in no column takes the type of one that it is compared with.
- */
-static bool
-spread_types(const Calculus *calculus)
-{
-	bool changed = false;
-	ListCell *lc;
-
-	foreach(lc, calculus->comparisons)
+	foreach(lc, head)
 	{
-		const Bitmapset *free = ((Logic *) lfirst(lc))->free;
-		Variable *a;
-		Variable *b;
+		const Argument *item = lfirst(lc);
+		Scalar *scalar =
+			resolve_argument(scope, item, item->has_star ? MENTION_STAR : MENTION_HEAD);
 
-		if (bms_num_members(free) != 2)
-			continue;
-		a = variable_at(calculus, bms_next_member(free, -1));
-		b = variable_at(calculus, bms_prev_member(free, -1));
-		if ((a->column == NULL) == (b->column == NULL))
-			continue;
-		set_type(calculus, a->column ? b : a,
-				 list_make1(a->column ? a->column : b->column));
-		changed = true;
-	}
-	return changed;
-}
-
-static void
-type_by_constants(const Calculus *calculus, Variable *variable)
-{
-	List *columns = NIL;
-	ListCell *lc;
-
-	foreach(lc, variable->column ? NIL : variable->constants)
-		columns = lappend(
-			columns, column_of_expr("constant", bind_constant(calculus->binder,
-															  lfirst(lc), TEXTOID)));
-	if (columns != NIL)
-		set_type(calculus, variable, columns);
-}
-
-static void
-require_type(const Calculus *calculus, Variable *variable)
-{
-	if (variable->column == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_INDETERMINATE_DATATYPE),
-			errmsg("variable \"%s\" has no type", variable->name->text),
-			errhint("A variable must stand in a relation's column, or be compared with "
-					"one that does."),
-			binder_errposition(calculus->binder, variable->name->location));
-}
-
-static void
-type_variables(const Calculus *calculus)
-{
-	static void (*const steps[])(const Calculus *, Variable *) = {
-		type_by_occurrences, type_by_constants, require_type};
-	ListCell *lc;
-
-	for (size_t i = 0; i < lengthof(steps); i++)
-	{
-		foreach(lc, calculus->variables)
-			steps[i](calculus, lfirst(lc));
-		while (spread_types(calculus))
-			CHECK_FOR_INTERRUPTS();
+		if (scalar == NULL)
+			refuse_anonymous(scope->calculus, item->location);
+		scalar->name = item->column ? item->column->text : NULL;
+		scope->calculus->head = lappend(scope->calculus->head, scalar);
 	}
 }
 
+/* The free variables are those that the head uses.  Its own x and X are two. */
 Logic *
-resolve_formula(Calculus *calculus, const Formula *formula, List *head)
+resolve_query(Calculus *calculus, const Formula *formula, List *head)
 {
-	Logic *logic = resolve(calculus, formula, declare(calculus, head));
-
-	type_variables(calculus);
-	return logic;
-}
-
-static void
-refuse_unsafe(const Calculus *calculus, const Identifier *name)
-{
-	ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
-			errmsg("rule is unsafe in its variable \"%s\"", name->text),
-			errdetail("A variable must stand in an atom of the body that is not "
-					  "negated, or equal a constant or such a variable."),
-			errhint("Write _ for a column that does not matter. Strings take single "
-					"quotes."),
-			binder_errposition(calculus->binder, name->location));
-}
-
-/* Sets *head to a variable's number, or NO_VARIABLE, for each of its arguments. */
-Logic *
-resolve_rule(Calculus *calculus, const Algebra *rule, List **head)
-{
-	List *scope = declare(calculus, rule->body->variables);
-	Formula body = *rule->body;
-	Logic heading = {&(Formula){FORMULA_ATOM, .arguments = rule->head}};
-	Logic *logic;
+	Scope scope = {calculus, .declares = true};
 	ListCell *lc;
 
-	body.variables = NIL;
-	logic = resolve(calculus, &body, scope);
-	logic->formula = rule->body;
-	foreach(lc, scope)
-		if (!bms_is_member(lfirst_int(lc), logic->restricted))
-			refuse_unsafe(calculus, variable_at(calculus, lfirst_int(lc))->name);
-	type_variables(calculus);
-	resolve_arguments(calculus, &heading, scope);
-	*head = heading.arguments;
-	return logic;
+	foreach(lc, head)
+	{
+		const Identifier *name = ((Argument *) lfirst(lc))->variable;
+
+		if (name && find_variable(&scope, name, true) == NO_VARIABLE)
+			declare(&scope, name);
+	}
+	resolve_head(&scope, head);
+	scope.declares = false;
+	return resolve(&scope, formula);
+}
+
+/* All variables of a rule are free in its body. */
+Logic *
+resolve_rule(Calculus *calculus, const Algebra *rule)
+{
+	Scope scope = {calculus, declare_all(calculus, rule->body->variables)};
+	Logic *body = make_logic(FORMULA_AND, rule->body, NIL);
+	ListCell *lc;
+
+	resolve_head(&scope, rule->head);
+	foreach(lc, rule->body->parts)
+		body->parts = lappend(body->parts, resolve(&scope, lfirst(lc)));
+	return body;
 }
