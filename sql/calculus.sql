@@ -183,8 +183,8 @@ SELECT agree('{ b.id | b ∈ band ∧ exists[0 mod 2] d ∈ disc (d.band = b.id)
 SELECT agree('{ t | t ∈ e ∨ t ∈ f }', 'TABLE e UNION TABLE f');
 SELECT agree('{ t | t ∈ e ∧ t ∈ f }', 'TABLE e INTERSECT TABLE f');
 SELECT agree(query, 'TABLE e EXCEPT TABLE f') FROM unnest(ARRAY[
-    '{ t | t ∈ e ∧ ¬ t ∈ f }', '{ t | e(t) ∧ t ∉ f }', '{ t | t in e and t not in f }',
-    '{ t | t ∈ e ∧ ∀ s ∈ f (s <> t) }']) query;
+    '{ t | t ∈ e ∧ ¬ t ∈ f }', '{ t | e(t) ∧ t ∉ f }', '{ t | t in e and t not in f }']) query;
+SELECT agree('{ t | t ∈ f ∧ ∀ s ∈ e (s <> t) }', 'TABLE f EXCEPT TABLE e');
 SELECT agree('{ t.src | t ∈ e ∧ t ∉ f }', 'SELECT DISTINCT src FROM (TABLE e EXCEPT TABLE f) t');
 SELECT agree('{ t, s.n | t ∈ e ∧ s ∈ zero ∧ t ∈ f }',
              'SELECT * FROM (TABLE e INTERSECT TABLE f) t, zero');
@@ -219,6 +219,10 @@ CREATE TABLE short (v) AS VALUES (1.0);
 CREATE TABLE long (v) AS VALUES (1.000);
 SELECT * FROM ds_eval('{ t.v | ∃ s ∈ long (s.v = t.v) ∧ t ∈ short }');
 
+-- It needs no equality unless rows are compared.
+SELECT agree($${ t.id | t ∈ band ∧ json_typeof(t.notes) = 'array' }$$, 'VALUES (2)');
+SELECT * FROM ds_eval('{ t | t ∈ band ∧ t.id = 1 }');
+
 -- Sentences
 SELECT ds_holds('{ ∃ t ∈ e (t.src > t.dst) }'), ds_holds('{ forall t in e (t.src < 9) }'),
        ds_holds('calculus { ∀ t (t ∈ zero ⇒ t ∈ p ∨ t.n = 0) }'),
@@ -230,7 +234,8 @@ SELECT * FROM ds_eval(E'{ a\n "|" }');
 
 -- The plans are the algebra's, and unused columns need no privilege.
 SELECT ds_algebra(query::ds_expr) FROM unnest(ARRAY[
-    '{ t | t ∈ e ∧ t ∉ e }', '{ t.name | t ∈ band ∧ ¬ ∃ a ∈ disc (a.band = t.id) }']) query;
+    '{ t | t ∈ e ∧ t ∉ e }', '{ t.name | t ∈ band ∧ ∃ a ∈ disc (a.band = t.id) }',
+    '{ t.name | t ∈ band ∧ ¬ ∃ a ∈ disc (a.band = t.id) }']) query;
 SELECT line FROM ds_explain('{ t.name | t ∈ band ∧ ∃ a ∈ disc (a.band = t.id) }') line
 WHERE line ~ 'Model|--';
 CREATE ROLE regress_calculus;
@@ -246,13 +251,14 @@ RESET ROLE;
 DROP OWNED BY regress_calculus;
 DROP ROLE regress_calculus;
 
--- Each model and plan gives the same answers, or refuses.
+-- Each model and plan gives the same answers, or refuses.  Under dsa and dst, as in the
+-- algebra, a division goes ahead of the joins that would guard it.
 CREATE FUNCTION outcomes(model text, plan text) RETURNS text LANGUAGE plpgsql
 SET dsquery.model = dstj SET dsquery.plan = fast SET dsquery.max_degree = 8 AS $$
 BEGIN
     PERFORM set_config('dsquery.model', model, true), set_config('dsquery.plan', plan, true);
     RETURN (SELECT string_agg(format('%s %s', n, outcome), ', ' ORDER BY outcome)
-            FROM (SELECT CASE WHEN ours = theirs THEN 'right' ELSE left(ours, 14) END, count(*)
+            FROM (SELECT CASE WHEN ours = theirs THEN 'right' ELSE substr(ours, 3, 11) END, count(*)
                   FROM (SELECT summary(eval(query), 'text')::text, summary(native, 'text')::text
                         FROM cases OFFSET 0) c (ours, theirs)
                   GROUP BY 1) t (outcome, n));
@@ -303,7 +309,7 @@ SELECT * FROM ds_eval('{ t | t ∈ e ∧ ∃ s ∈ disc (s = t) }');
 SELECT * FROM ds_eval('{ x | e(x) and x > 1 }');
 SELECT * FROM ds_eval('{ x | e(x) and f(x, _) }');
 SELECT * FROM ds_eval('{ t | lists(t) and exists items (p(items) and t[items] = 7) }');
-SELECT * FROM ds_eval('{ t | t ∈ band }');
+SELECT * FROM ds_eval('{ t | t ∈ band ∧ t ∉ band }');
 
 --
 -- Size

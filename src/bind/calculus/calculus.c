@@ -90,13 +90,24 @@ select_rows(Table table, Expr *condition, const Logic *logic)
 				   table.variables};
 }
 
+static void
+require_comparable(const Calculus *calculus, const List *variables, const Logic *logic)
+{
+	ListCell *lc;
+
+	foreach(lc, variables)
+		require_equality(calculus->binder, variable_at(calculus, lfirst_int(lc))->column,
+						 logic->formula->location);
+}
+
 /* INTERSECT or DIFFERENCE.  right has at least the variables of left. */
 static Table
-set_operation(Table left, RelKind kind, Table right, const Logic *logic)
+set_operation(const Calculus *calculus, Table left, RelKind kind, Table right, const Logic *logic)
 {
 	Rel *all = relation_of(left);
 	List *inputs = list_make2(all, restrict_to(right, left.variables).rel);
 
+	require_comparable(calculus, left.variables, logic);
 	return (Table){spelled(make_rel(kind, inputs, all->columns), logic), left.variables};
 }
 
@@ -158,7 +169,7 @@ join_tables(const Calculus *calculus, Table left, JoinType type, Table right,
 	if (left.rel == NULL && type == JOIN_INNER)
 		return right;
 	if (hold_same_tuples(calculus, left, right))
-		return set_operation(left, type == JOIN_INNER ? REL_INTERSECT : REL_DIFFERENCE,
+		return set_operation(calculus, left, type == JOIN_INNER ? REL_INTERSECT : REL_DIFFERENCE,
 							 right, logic);
 	join = make_join(relation_of(left), type == JOIN_INNER && !added ? JOIN_SEMI : type,
 					 relation_of(right), NULL);
@@ -557,6 +568,23 @@ widen(Calculus *calculus, const Logic *conjunction, Table table)
 	return cover(calculus, table, bms_make_singleton(number), conjunction);
 }
 
+/*
+ * PostgreSQL's planner would move what can fail ahead of the conjuncts before it.  A
+ * product excludes nothing, and must stay open to the conditions that make it a join.
+ */
+static void
+guard_in_twin(Rel *rel)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	if (rel->kind != REL_JOIN || !emits_pairs(rel) || as_join(rel)->condition)
+		rel->guards = rel->kind != REL_PROJECT || only_input(rel)->kind != REL_TABLE;
+	else
+		foreach(lc, rel->inputs)
+			guard_in_twin(lfirst(lc));
+}
+
 static Table
 satisfy_all(Calculus *calculus, const Logic *logic, Table table)
 {
@@ -566,6 +594,8 @@ satisfy_all(Calculus *calculus, const Logic *logic, Table table)
 	{
 		Logic *next = next_conjunct(calculus, pending, position_set(table.variables));
 
+		if (next && is_guarded(next, table))
+			guard_in_twin(table.rel);
 		pending = list_delete_ptr(pending, next);
 		table = next ? satisfy(calculus, next, table) : widen(calculus, logic, table);
 	}
@@ -580,6 +610,7 @@ satisfy_any(Calculus *calculus, const Logic *logic, Table context)
 	Rel *rel = NULL;
 	ListCell *lc;
 
+	require_comparable(calculus, variables, logic);
 	foreach(lc, logic->parts)
 	{
 		Table part =
@@ -595,39 +626,49 @@ static Table
 subtract(const Calculus *calculus, Table context, Table excluded, bool in_context,
 		 const Logic *logic)
 {
-	return in_context ? set_operation(context, REL_DIFFERENCE, excluded, logic)
+	return in_context ? set_operation(calculus, context, REL_DIFFERENCE, excluded, logic)
 					  : join_tables(calculus, context, JOIN_ANTI, excluded, logic);
 }
 
-/* The same for those that also satisfy the equations with one. */
+/*
+ * A semijoin or an antijoin for a quantifier that only equations tie to the context.
+ * Otherwise the result has no relation.
+ */
 static Table
-subtract_partners(Calculus *calculus, Table context, Table excluded,
-				  const List *equations, const Logic *logic)
+filter_by_partners(Calculus *calculus, Table context, JoinType type, const Logic *exists)
 {
-	Rel *join = make_join(relation_of(context), JOIN_ANTI, relation_of(excluded), NULL);
-	List *both = list_concat_copy(context.variables, excluded.variables);
-	List *tests = agreements(calculus, join, context, excluded);
+	List *equations;
+	const Logic *rest = detach_equations(exists, &equations);
+	Table partners;
+	Rel *join;
+	List *both;
+	List *tests;
 	ListCell *lc;
 
+	if (rest == NULL || !bms_is_subset(exists->free, position_set(context.variables)))
+		return no_context;
+	partners = satisfy(calculus, rest, no_context);
+	join = make_join(relation_of(context), type, relation_of(partners), NULL);
+	both = list_concat_copy(context.variables, partners.variables);
+	tests = agreements(calculus, join, context, partners);
 	foreach(lc, equations)
 		tests = lappend(tests, comparison_test(calculus, lfirst(lc), both));
-	return join_on(context, join, tests, logic);
+	return join_on(context, join, tests, exists);
 }
 
 static Table
 satisfy_not(Calculus *calculus, const Logic *logic, Table context)
 {
 	const Logic *part = linitial(logic->parts);
-	const Logic *rest;
-	List *equations;
+	Table lonely;
 
 	context = cover(calculus, context, logic->free, logic);
 	if (stands_alone(part, context))
 		return subtract(calculus, context, satisfy(calculus, part, no_context), false,
 						logic);
-	if (part->kind == FORMULA_EXISTS && (rest = detach_equations(part, &equations)))
-		return subtract_partners(calculus, context, satisfy(calculus, rest, no_context),
-								 equations, logic);
+	lonely = filter_by_partners(calculus, context, JOIN_ANTI, part);
+	if (lonely.rel)
+		return lonely;
 	return subtract(calculus, context, satisfy(calculus, part, context), true, logic);
 }
 
@@ -646,6 +687,7 @@ satisfy_exists(Calculus *calculus, const Logic *logic, Table context, bool negat
 
 	if (logic->kind == FORMULA_EXISTS)
 		return restrict_to(all, kept);
+	require_comparable(calculus, all.variables, logic);
 	count = make_rel(REL_COUNT, list_make1(all.rel),
 					 columns_at(all.rel->columns, positions));
 	as_count(count)->groups = vars_at(all.rel->columns, positions);
@@ -674,6 +716,7 @@ static Table
 satisfy(Calculus *calculus, const Logic *logic, Table context)
 {
 	FormulaKind kind = logic->kind;
+	Table matched;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
@@ -695,7 +738,9 @@ satisfy(Calculus *calculus, const Logic *logic, Table context)
 		return satisfy_any(calculus, logic, context);
 	if (holds_for_none(logic) && !bms_is_empty(logic->free))
 		return satisfy_count_of_none(calculus, logic, context);
-	return satisfy_exists(calculus, logic, context, false);
+	matched = context.rel ? filter_by_partners(calculus, context, JOIN_SEMI, logic)
+						  : no_context;
+	return matched.rel ? matched : satisfy_exists(calculus, logic, context, false);
 }
 
 /* ------------------------------------------------------------------- heads */
@@ -766,19 +811,16 @@ bind_calculus(Binder *binder, const Formula *formula, List *head, BoundQuery *qu
 {
 	Calculus calculus = {binder};
 	Logic *logic = resolve_query(&calculus, formula, head);
-	Rel *result;
-	ListCell *column, *item;
+	Table answer;
 
 	expand_tuples(&calculus, logic);
 	check_result_width(binder, list_length(calculus.head), formula->location);
 	link_variables(&calculus, logic);
 	type_variables(&calculus);
 	assess_formula(&calculus, logic);
-	result = query_result(&calculus, cover(&calculus, satisfy(&calculus, logic, no_context),
-										   head_variables(&calculus), logic));
-	forboth(column, result->columns, item, calculus.head)
-		require_equality(binder, lfirst(column), ((Scalar *) lfirst(item))->location);
-	query->root = read_as_sets(result);
+	answer = cover(&calculus, satisfy(&calculus, logic, no_context),
+				   head_variables(&calculus), logic);
+	query->root = read_as_sets(query_result(&calculus, answer));
 }
 
 /* This comes before the types, since an unsafe variable often has none. */

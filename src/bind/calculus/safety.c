@@ -442,18 +442,18 @@ joins(const Logic *logic, const Bitmapset *inner, const Bitmapset *outer)
 }
 
 /*
- * The formula of a quantifier without the equations that tie it to its context, if it
+ * The formula of an "exists" without the equations that tie it to its context, if it
  * then needs none; otherwise NULL.
  */
 Logic *
 detach_equations(const Logic *exists, List **equations)
 {
-	const Logic *body = linitial(exists->parts);
-	Logic *rest = make_logic(FORMULA_AND, body->formula, NIL);
+	const Logic *body = exists->kind == FORMULA_EXISTS ? linitial(exists->parts) : NULL;
+	Logic *rest = make_logic(FORMULA_AND, exists->formula, NIL);
 	ListCell *lc;
 
 	*equations = NIL;
-	if (body->kind != FORMULA_AND)
+	if (body == NULL || body->kind != FORMULA_AND)
 		return NULL;
 	foreach(lc, body->parts)
 	{

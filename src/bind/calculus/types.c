@@ -94,7 +94,10 @@ set_type(const Calculus *calculus, Variable *variable, const List *columns)
 				: 0,
 			binder_errposition(calculus->binder, location));
 	variable->column->name = variable->label;
-	require_equality(calculus->binder, variable->column, location);
+
+	/* As in the algebra, a row's column needs that only where rows are compared. */
+	if (!is_attribute(variable))
+		require_equality(calculus->binder, variable->column, location);
 }
 
 static void
