@@ -302,6 +302,7 @@ SELECT * FROM ds_eval('{ t | ∃ s ∈ e (t.a = s.src ∧ t.b > 1) }');
 SELECT * FROM ds_eval('{ t.* | ∃ s ∈ e (true) }');
 SELECT * FROM ds_eval('{ t | t ∈ e ∧ ∀ s (s ∈ e ∧ s.src > t.src) }');
 SELECT * FROM ds_eval('{ t.nmae | t ∈ band }');
+SELECT * FROM ds_eval('{ t.id | t ∈ disc ∧ year > 2000 }');
 SELECT * FROM ds_eval('{ t[3] | t ∈ e }');
 SELECT * FROM ds_eval('{ t.id | t ∈ band ∧ a ∈ disc }');
 SELECT * FROM ds_eval('{ t | t ∈ e ∧ t ∈ disc }');
@@ -325,3 +326,6 @@ SELECT length(ds_sql(query::ds_expr)) > 0 FROM unnest(ARRAY[
 SELECT verdict(format('{ x | p(x) and %sx + 1%s > 2 }', repeat('(', 900), repeat(')', 900)),
                'VALUES (2), (5)');
 SELECT * FROM ds_eval('{ t | t[2000000] = 1 }');
+\set VERBOSITY terse
+SELECT ds_holds(format('{ coalesce(%s) | true }', string_agg('x' || i, ', '))::ds_expr)
+FROM generate_series(1, 50000) i;

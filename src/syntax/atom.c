@@ -221,7 +221,8 @@ parse_condition(Parser *parser)
 	Formula *formula = make_formula(lexer, FORMULA_CONDITION, lex_peek(lexer, 0), NIL);
 
 	if (!starts_value(lexer, 0))
-		lex_unexpected(lexer, lexer->in_datalog ? "an atom or a condition" : "a formula");
+		lex_unexpected(lexer,
+					   lexer->in_datalog ? "an atom or a condition" : "a formula");
 	parser->in_item = true;
 	formula->condition = parse_predicate(parser);
 	parser->in_item = false;
@@ -277,5 +278,6 @@ parse_atomic(Parser *parser, const Token **negation)
 	*negation = NULL;
 	if (at_membership(parser->lexer))
 		return parse_membership(parser, negation);
-	return looks_like_atom(parser) ? parse_atom_or_call(parser) : parse_condition(parser);
+	return looks_like_atom(parser) ? parse_atom_or_call(parser)
+								   : parse_condition(parser);
 }

@@ -11,6 +11,9 @@
 
 #include "syntax/parser.h"
 
+/* In one rule.  Each is looked for among all the others. */
+#define MAX_VARIABLES 5000
+
 typedef struct Rulebook
 {
 	Parser *parser;
@@ -96,6 +99,10 @@ add_variable(Rulebook *book, Identifier *name)
 	CHECK_FOR_INTERRUPTS();
 	book->body->variables = add_name(book->body->variables, name);
 	book->variables = lappend(book->variables, name);
+	if (list_length(book->body->variables) > MAX_VARIABLES)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("rule has more than %d variables", MAX_VARIABLES),
+				query_errposition(book->parser->lexer->source, name->location));
 }
 
 static void
@@ -206,10 +213,11 @@ parse_head_arguments(Parser *parser)
 
 		refuse_computing(argument->value, parser->lexer);
 		if (argument->column)
-			ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-					errmsg("a rule's head cannot name its columns"),
-					errdetail("They bear the names of the first rule's variables."),
-					query_errposition(parser->lexer->source, argument->column->location));
+			ereport(
+				ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("a rule's head cannot name its columns"),
+				errdetail("They bear the names of the first rule's variables."),
+				query_errposition(parser->lexer->source, argument->column->location));
 		if (argument->variable == NULL && argument->value == NULL)
 			ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
 					errmsg("rule is unsafe in its variable \"_\""),

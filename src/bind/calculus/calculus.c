@@ -96,19 +96,22 @@ require_comparable(const Calculus *calculus, const List *variables, const Logic 
 	ListCell *lc;
 
 	foreach(lc, variables)
-		require_equality(calculus->binder, variable_at(calculus, lfirst_int(lc))->column,
+		require_equality(calculus->binder,
+						 variable_at(calculus, lfirst_int(lc))->column,
 						 logic->formula->location);
 }
 
 /* INTERSECT or DIFFERENCE.  right has at least the variables of left. */
 static Table
-set_operation(const Calculus *calculus, Table left, RelKind kind, Table right, const Logic *logic)
+set_operation(const Calculus *calculus, Table left, RelKind kind, Table right,
+			  const Logic *logic)
 {
 	Rel *all = relation_of(left);
 	List *inputs = list_make2(all, restrict_to(right, left.variables).rel);
 
 	require_comparable(calculus, left.variables, logic);
-	return (Table){spelled(make_rel(kind, inputs, all->columns), logic), left.variables};
+	return (Table){spelled(make_rel(kind, inputs, all->columns), logic),
+				   left.variables};
 }
 
 /* Do both consist of the same attributes? */
@@ -142,7 +145,8 @@ agreements(const Calculus *calculus, const Rel *join, Table left, Table right)
 		if (position < 0)
 			continue;
 		own = column_var(both, position);
-		other = column_var(both, list_length(left.variables) + foreach_current_index(lc));
+		other =
+			column_var(both, list_length(left.variables) + foreach_current_index(lc));
 		tests = lappend(tests, is_attribute(variable_at(calculus, lfirst_int(lc)))
 								   ? make_sameness(own, other)
 								   : make_equality((Expr *) own, (Expr *) other));
@@ -169,8 +173,9 @@ join_tables(const Calculus *calculus, Table left, JoinType type, Table right,
 	if (left.rel == NULL && type == JOIN_INNER)
 		return right;
 	if (hold_same_tuples(calculus, left, right))
-		return set_operation(calculus, left, type == JOIN_INNER ? REL_INTERSECT : REL_DIFFERENCE,
-							 right, logic);
+		return set_operation(calculus, left,
+							 type == JOIN_INNER ? REL_INTERSECT : REL_DIFFERENCE, right,
+							 logic);
 	join = make_join(relation_of(left), type == JOIN_INNER && !added ? JOIN_SEMI : type,
 					 relation_of(right), NULL);
 	joined = join_on(left, join, agreements(calculus, join, left, right), logic);
@@ -229,7 +234,8 @@ require_domain(const Calculus *calculus, const Variable *variable)
 				binder_errposition(calculus->binder, variable->name->location));
 }
 
-/* Adds those of the constants that the other is said to equal which fit the variable. */
+/* Adds those of the constants that the other is said to equal which fit the variable.
+ */
 static Rel *
 add_constants(Calculus *calculus, Rel *values, const Variable *other,
 			  const Variable *variable)
@@ -414,7 +420,8 @@ test_of(Calculus *calculus, const Logic *logic, const List *variables)
 		tests = lappend(tests, test_of(calculus, lfirst(lc), variables));
 	if (logic->kind == FORMULA_NOT)
 		return make_boolean_test(linitial(tests), IS_NOT_TRUE);
-	return logic->kind == FORMULA_AND ? make_ands_explicit(tests) : make_orclause(tests);
+	return logic->kind == FORMULA_AND ? make_ands_explicit(tests)
+									  : make_orclause(tests);
 }
 
 static Table
@@ -564,7 +571,8 @@ widen(Calculus *calculus, const Logic *conjunction, Table table)
 	if (number < 0)
 		number = first_with_domain(calculus, unbound);
 	if (number < 0)
-		number = bms_next_member(bms_is_empty(unrestricted) ? unbound : unrestricted, -1);
+		number =
+			bms_next_member(bms_is_empty(unrestricted) ? unbound : unrestricted, -1);
 	return cover(calculus, table, bms_make_singleton(number), conjunction);
 }
 
@@ -626,8 +634,9 @@ static Table
 subtract(const Calculus *calculus, Table context, Table excluded, bool in_context,
 		 const Logic *logic)
 {
-	return in_context ? set_operation(calculus, context, REL_DIFFERENCE, excluded, logic)
-					  : join_tables(calculus, context, JOIN_ANTI, excluded, logic);
+	return in_context
+			   ? set_operation(calculus, context, REL_DIFFERENCE, excluded, logic)
+			   : join_tables(calculus, context, JOIN_ANTI, excluded, logic);
 }
 
 /*
@@ -635,7 +644,8 @@ subtract(const Calculus *calculus, Table context, Table excluded, bool in_contex
  * Otherwise the result has no relation.
  */
 static Table
-filter_by_partners(Calculus *calculus, Table context, JoinType type, const Logic *exists)
+filter_by_partners(Calculus *calculus, Table context, JoinType type,
+				   const Logic *exists)
 {
 	List *equations;
 	const Logic *rest = detach_equations(exists, &equations);
@@ -752,7 +762,8 @@ head_variables(const Calculus *calculus)
 	ListCell *lc;
 
 	foreach(lc, calculus->head)
-		variables = bms_join(variables, position_set(((Scalar *) lfirst(lc))->variables));
+		variables =
+			bms_join(variables, position_set(((Scalar *) lfirst(lc))->variables));
 	return variables;
 }
 

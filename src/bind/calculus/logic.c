@@ -13,6 +13,10 @@
 #include "bind/calculus/logic.h"
 #include "syntax/suggest.h"
 
+/* With one for each attribute of tuples that are compared, and each computed argument.
+ */
+#define MAX_COMPARISONS 10000
+
 typedef struct Scope
 {
 	Calculus *calculus;
@@ -53,6 +57,10 @@ declare(Scope *scope, const Identifier *name)
 {
 	int number = add_variable(scope->calculus, VARIABLE_DOMAIN, name, name->text);
 
+	if (scope->declares && number >= MAX_OPERATORS)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("query has more than %d free variables", MAX_OPERATORS),
+				binder_errposition(scope->calculus->binder, name->location));
 	scope->variables = lappend_int(scope->variables, number);
 	return number;
 }
@@ -87,15 +95,38 @@ look_up(Scope *scope, const Identifier *name)
 	return number == NO_VARIABLE && scope->declares ? declare(scope, name) : number;
 }
 
+/* The last variable that is in a relation with a column of this name, or NULL. */
+static const Variable *
+find_owner(const Calculus *calculus, const Identifier *name)
+{
+	Reference reference = {.name = (Identifier *) name};
+	const Variable *owner = NULL;
+	ListCell *variable, *lc;
+
+	foreach(variable, calculus->variables)
+		foreach(lc, ((Variable *) lfirst(variable))->mentions)
+		{
+			const Logic *atom = ((Mention *) lfirst(lc))->atom;
+
+			if (atom && list_length(atom->table.fields) > 1 &&
+				find_columns(&atom->table, reference) != NIL)
+				owner = lfirst(variable);
+		}
+	return owner;
+}
+
 void
 refuse_undeclared(const Calculus *calculus, const Identifier *name)
 {
+	const Variable *owner = find_owner(calculus, name);
+
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("variable \"%s\" is neither quantified nor in the head", name->text),
-			errhint("List it before the bar, or write exists %s (...). A quantifier "
-					"reaches only as far as the parentheses after it. Strings take "
-					"single quotes.",
-					name->text),
+			owner ? errhint("Perhaps you meant %s.%s.", owner->label, name->text)
+				  : errhint("List it before the bar, or write exists %s (...). A "
+							"quantifier reaches only as far as the parentheses after "
+							"it. Strings take single quotes.",
+							name->text),
 			binder_errposition(calculus->binder, name->location));
 }
 
@@ -162,7 +193,7 @@ is_subscripted(const Node *node, Reference *attribute)
 	*attribute = (Reference){.name = bare_name(first->uidx),
 							 .location = exprLocation(first->uidx)};
 	if (IsA(number, A_Const) && !number->isnull && IsA(&number->val, Integer))
-		attribute->position = intVal(&number->val);
+		attribute->position = number->val.ival.ival;
 	return attribute->name != NULL || attribute->position > 0;
 }
 
@@ -191,8 +222,8 @@ resolve_scalar(Scope *scope, const Node *raw, Place place, int location)
 {
 	Scalar *scalar = scope->scalar = palloc(sizeof(Scalar));
 
-	*scalar = (Scalar){copyObject((Node *) raw), location, place,
-					   .variable = NO_VARIABLE};
+	*scalar =
+		(Scalar){copyObject((Node *) raw), location, place, .variable = NO_VARIABLE};
 	find_mentions(scalar->raw, scope);
 	scope->calculus->scalars = lappend(scope->calculus->scalars, scalar);
 	return scalar;
@@ -356,9 +387,10 @@ arrange_arguments(Scope *scope, const Logic *atom)
 	for (int i = 0; i < list_length(atom->formula->arguments); i++)
 	{
 		const Argument *argument = read_equation(scope, atom, i);
-		int position = argument->column ? column_position(scope->calculus, atom,
-														  reference_to(argument->column))
-										: i;
+		int position =
+			argument->column
+				? column_position(scope->calculus, atom, reference_to(argument->column))
+				: i;
 
 		if (position >= width)
 			refuse_arity(scope->calculus, atom);
@@ -399,9 +431,10 @@ resolve_atom(Scope *scope, Logic *atom)
 	}
 	arguments = arrange_arguments(scope, atom);
 	for (int i = 0; i < list_length(atom->table.fields); i++)
-		atom->scalars = lappend(
-			atom->scalars,
-			arguments[i] ? resolve_argument(scope, arguments[i], MENTION_ARGUMENT) : NULL);
+		atom->scalars =
+			lappend(atom->scalars, arguments[i] ? resolve_argument(scope, arguments[i],
+																   MENTION_ARGUMENT)
+												: NULL);
 }
 
 /* -------------------------------------------------------------- conditions */
@@ -417,8 +450,8 @@ names_no_function(const Node *raw)
 static bool
 has_reference(Node *raw, void *context)
 {
-	return raw != NULL &&
-		   (IsA(raw, ColumnRef) || raw_expression_tree_walker(raw, has_reference, NULL));
+	return raw != NULL && (IsA(raw, ColumnRef) ||
+						   raw_expression_tree_walker(raw, has_reference, NULL));
 }
 
 static Scalar *
@@ -444,9 +477,9 @@ resolve_condition(Scope *scope, Logic *logic)
 		return;
 	}
 	logic->kind = FORMULA_COMPARE;
-	logic->operator = strVal(linitial(comparison->name));
+	logic->operator= strVal(linitial(comparison->name));
 	logic->formula = at_operator = palloc(sizeof(Formula));
-	*at_operator = (Formula){FORMULA_COMPARE, logic->operator, comparison->location};
+	*at_operator = (Formula){FORMULA_COMPARE, logic->operator, comparison->location };
 	logic->scalars = list_make1(resolve_side(scope, comparison->lexpr));
 	logic->scalars = lappend(logic->scalars, resolve_side(scope, comparison->rexpr));
 	scope->calculus->comparisons = lappend(scope->calculus->comparisons, logic);
@@ -463,12 +496,17 @@ make_logic(FormulaKind kind, const Formula *formula, List *parts)
 	return logic;
 }
 
+/* One that the query only implies. */
 Logic *
 make_equation(Calculus *calculus, const Formula *formula, Scalar *left, Scalar *right)
 {
 	Logic *equation = make_logic(FORMULA_COMPARE, formula, NIL);
 
-	equation->operator = "=";
+	if (list_length(calculus->comparisons) >= MAX_COMPARISONS)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("query makes more than %d comparisons", MAX_COMPARISONS),
+				binder_errposition(calculus->binder, formula->location));
+	equation->operator= "=";
 	equation->scalars = list_make2(left, right);
 	calculus->comparisons = lappend(calculus->comparisons, equation);
 	return equation;

@@ -104,7 +104,8 @@ side_variable(const Calculus *calculus, const Logic *logic, int side)
 	return number == NO_VARIABLE ? NULL : variable_at(calculus, number);
 }
 
-/* With an attribute of a result, an equation hands on NULL too, as a projection does. */
+/* With an attribute of a result, an equation hands on NULL too, as a projection does.
+ */
 static void
 link_equation(const Calculus *calculus, Logic *logic, const Bitmapset *positive)
 {
@@ -266,7 +267,8 @@ static Bitmapset *
 hand_on(const Logic *logic, Bitmapset *known)
 {
 	for (int side = 0; side < 2; side++)
-		if (logic->gives[side] && are_known(scalar_at(logic, 1 - side)->variables, known))
+		if (logic->gives[side] &&
+			are_known(scalar_at(logic, 1 - side)->variables, known))
 			known = bms_add_member(known, scalar_at(logic, side)->variable);
 	return known;
 }
@@ -382,8 +384,8 @@ find_confined(const Logic *logic, Bitmapset *known)
 static const Bitmapset *
 confined_variables(Logic *logic, const Bitmapset *bound)
 {
-	Bitmapset *given = bms_add_members(bms_intersect(logic->free, bound),
-									   logic->restricted);
+	Bitmapset *given =
+		bms_add_members(bms_intersect(logic->free, bound), logic->restricted);
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();

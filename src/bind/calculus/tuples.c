@@ -196,7 +196,8 @@ all_attributes(Calculus *calculus, Tuple *tuple)
 	return tuple->attributes;
 }
 
-/* A tuple that is in no relation has the attributes that are mentioned, in that order. */
+/* A tuple that is in no relation has the attributes that are mentioned, in that order.
+ */
 static int
 free_attribute(Calculus *calculus, Tuple *tuple, Reference reference)
 {
@@ -346,10 +347,11 @@ refuse_as_value(const Calculus *calculus, const Tuple *tuple, int location)
 
 	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 			errmsg("variable \"%s\" is used both as a tuple and as a value", name),
-			first ? errdetail("It stands for a row of \"%s\", which has the columns %s.",
-							  first->formula->relation->name->text,
-							  column_listing(&first->table))
-				  : errdetail("Elsewhere it has an attribute."),
+			first
+				? errdetail("It stands for a row of \"%s\", which has the columns %s.",
+							first->formula->relation->name->text,
+							column_listing(&first->table))
+				: errdetail("Elsewhere it has an attribute."),
 			errhint("For a tuple, write an attribute here, as in %s.a. For a value, "
 					"give each atom an argument for each column, and write a field as "
 					"(%s).a.",
@@ -466,15 +468,15 @@ expand_comparison(Calculus *calculus, Logic *logic)
 				binder_errposition(calculus->binder, formula->location));
 	forboth(a, left, b, right)
 	{
-		Logic *same = make_equation(calculus, formula,
-									scalar_of_variable(lfirst_int(a), formula->location),
-									scalar_of_variable(lfirst_int(b), formula->location));
+		Logic *same = make_equation(
+			calculus, formula, scalar_of_variable(lfirst_int(a), formula->location),
+			scalar_of_variable(lfirst_int(b), formula->location));
 
 		same->nulls_match = true;
 		all->parts = lappend(all->parts, same);
 	}
-	*logic = is_equation(logic) ? *all
-								: *make_logic(FORMULA_NOT, formula, list_make1(all));
+	*logic =
+		is_equation(logic) ? *all : *make_logic(FORMULA_NOT, formula, list_make1(all));
 }
 
 /* A name suits a tuple of one column only. */

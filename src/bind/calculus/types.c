@@ -154,8 +154,8 @@ static Column *
 source_column(const Calculus *calculus, Scalar *source)
 {
 	if (is_constant(source))
-		return column_of_expr(
-			"constant", bind_constant(calculus->binder, source->raw, TEXTOID));
+		return column_of_expr("constant",
+							  bind_constant(calculus->binder, source->raw, TEXTOID));
 	return column_of_expr(
 		is_computed(source) ? "value" : variable_at(calculus, source->variable)->label,
 		scalar_expr(calculus, source));
@@ -184,7 +184,8 @@ is_adaptable(const Calculus *calculus, const Node *raw)
 
 	if (number >= 1 && number <= list_length(arguments))
 		return is_untyped(list_nth(arguments, number - 1));
-	return raw && IsA(raw, A_Const) && (constant->isnull || IsA(&constant->val, String));
+	return raw && IsA(raw, A_Const) &&
+		   (constant->isnull || IsA(&constant->val, String));
 }
 
 /* By all its sources or, if it need not wait for all, by those that have types. */
