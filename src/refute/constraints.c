@@ -138,7 +138,7 @@ make_key(const Owner *owner, Relation index)
 
 		add_key_part(owner->table, key, lfirst(lc));
 		key->collations[i] = index->rd_indcollation[i];
-		fmgr_info(key->is_exclusion
+		fmgr_info(info->ii_ExclusionProcs
 					  ? info->ii_ExclusionProcs[i]
 					  : index_getprocid(index, (AttrNumber) (i + 1), BTORDER_PROC),
 				  &key->functions[i]);

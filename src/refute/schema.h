@@ -1,6 +1,6 @@
 /*
  * schema.h
- *	  The tables that two queries read, those that they refer to, and their constraints.
+ *	  The tables that two queries read or refer to, and their constraints.
  */
 #ifndef DSQUERY_REFUTE_SCHEMA_H
 #define DSQUERY_REFUTE_SCHEMA_H

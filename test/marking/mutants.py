@@ -22,11 +22,12 @@ WANTED_SHARE = 0.95
 SECONDS = 2
 
 COMPARISONS = ["=", "<>", "<", "<=", ">", ">="]
+COMPARISON = r"(?<= )(<>|[<>]=?|=)(?= )"
 JOINS = [["⋈", "⟕", "⟖", "⟗"], ["⋉", "▷"],
          ["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]]
 TERM = r"(?:interval |'[^']*'|\((?:[^()]|\([^()]*\))*\)|[\w.*]|\s[-*/]\s)+"
 CONDITION = re.compile(
-    rf"(?<![\w.]){TERM} (?:(?:<>|[<>]=?|=|like) {TERM}|is (?:not )?null)", re.IGNORECASE)
+    rf"(?i)(?<![\w.]){TERM} (?:(?:<>|[<>]=?|=|like) {TERM}|is (?:not )?null)")
 
 
 @dataclass
@@ -83,7 +84,7 @@ def hard_coded(text: str) -> Mutant:
 
 
 def mutants_of(text: str) -> Iterator[Mutant]:
-    yield from replacements("comparison", text, r"(?<= )(<>|[<>]=?|=)(?= )", COMPARISONS)
+    yield from replacements("comparison", text, COMPARISON, COMPARISONS)
     for kinds in JOINS:
         yield from replacements("join's kind", text, "|".join(kinds), kinds)
     yield from replacements("dropped condition", text, CONDITION, ["true"])
