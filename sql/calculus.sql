@@ -284,6 +284,7 @@ SELECT * FROM ds_eval('datalog { ?- e(t), t.src = 1. }');
 -- Errors
 --
 SELECT * FROM ds_eval('{ x | p(x) and x + 1 }');
+SELECT * FROM ds_eval('{ x | p(x) and x }');
 SELECT * FROM ds_eval('{ x | p(x) and x + y > 1 }');
 SELECT * FROM ds_eval('{ x | p(x) and _ + 1 > x }');
 SELECT * FROM ds_eval('{ x | p(x) and x = generate_series(1, x) }');

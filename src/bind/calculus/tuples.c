@@ -424,7 +424,10 @@ settle_scalar(Calculus *calculus, Scalar *scalar)
 		point_at(scalar, number, whole ? whole->arg : use->node);
 		if (whole)
 			settle_subscript(calculus, scalar, use);
-		if (use->node == scalar->raw && (whole == NULL || whole->indirection == NIL))
+
+		/* Even a lone variable must be analysed as a condition, to be Boolean. */
+		if (use->node == scalar->raw && (whole == NULL || whole->indirection == NIL) &&
+			scalar->place != PLACE_CONDITION)
 			scalar->variable = number;
 	}
 }
