@@ -493,12 +493,13 @@ stands_alone(const Logic *logic, Table context)
 	return needs_no_context(logic) && !is_guarded(logic, context);
 }
 
-/* How soon a conjunct should be taken. */
+/* How soon a conjunct should be taken.  What only filters goes before a product. */
 typedef enum Urgency
 {
 	URGENCY_JOIN,
-	URGENCY_PRODUCT,
 	URGENCY_TEST,
+	URGENCY_FILTER,
+	URGENCY_PRODUCT,
 	URGENCY_IN_CONTEXT,
 	URGENCY_OUT_OF_TURN, /* it can fail, but earlier ones may need its values */
 	URGENCY_NEVER		 /* not before more variables are bound */
@@ -507,11 +508,16 @@ typedef enum Urgency
 static Urgency
 own_urgency(const Calculus *calculus, Logic *logic, const Bitmapset *bound)
 {
-	if (logic->is_test && bms_is_subset(logic->free, bound))
+	bool is_tied = bms_overlap(logic->free, bound);
+	bool filters = is_tied && bms_is_subset(logic->free, bound);
+
+	if (logic->is_test && filters)
 		return URGENCY_TEST;
-	if (logic->kind != FORMULA_COMPARE && logic->kind != FORMULA_NOT &&
-		needs_no_context(logic))
-		return bms_overlap(logic->free, bound) ? URGENCY_JOIN : URGENCY_PRODUCT;
+	if (logic->kind != FORMULA_COMPARE && logic->kind != FORMULA_CONDITION &&
+		logic->kind != FORMULA_NOT && needs_no_context(logic))
+		return is_tied ? URGENCY_JOIN : URGENCY_PRODUCT;
+	if (filters)
+		return URGENCY_FILTER;
 	return is_ready(calculus, logic, bound) ? URGENCY_IN_CONTEXT : URGENCY_NEVER;
 }
 
