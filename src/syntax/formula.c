@@ -164,7 +164,7 @@ at_enclosed_quantifier(const Lexer *lexer)
 	bool after_name = false;
 	int i = 2;
 
-	if (closing == 0 || !token_in(lex_peek(lexer, 1), "exists forall"))
+	if (!lex_at(lexer, 0, "(") || !token_in(lex_peek(lexer, 1), "exists forall"))
 		return false;
 	if (lex_at(lexer, i, "["))
 		while (i < closing && !lex_at(lexer, i++, "]"))

@@ -24,7 +24,7 @@ braces_hold(const Lexer *lexer, int ahead, const char *texts)
 		if (depth == 1 && token_in(token, texts))
 			return true;
 		depth += token_in(token, "{ _{ [") - token_in(token, "} ]");
-		ahead += token->span + 1;
+		ahead += token_is(token, "(") ? token->span + 1 : 1;
 	} while (depth > 0);
 	return false;
 }
@@ -113,7 +113,7 @@ at_enclosed_items(const Lexer *lexer)
 {
 	int closing = lex_peek(lexer, 0)->span;
 
-	if (closing == 0 || !lex_at(lexer, closing + 1, "|"))
+	if (!lex_at(lexer, 0, "(") || !lex_at(lexer, closing + 1, "|"))
 		return false;
 	for (int i = 1; i < closing; i += lex_peek(lexer, i)->span + 1)
 		if (lex_at(lexer, i, ","))
