@@ -42,6 +42,7 @@ FROM (VALUES ('τ a (r)', NULL), ('r', NULL), ('τ a, b desc (r)', 'TABLE r ORDE
              ('SELECT b FROM r ORDER BY a DESC', 'SELECT b FROM r ORDER BY a'),
              ('SELECT b FROM r ORDER BY b', 'SELECT b FROM r ORDER BY b, a'),
              ('SELECT b, count(*) OVER () FROM r ORDER BY b', 'SELECT b, 4 FROM r ORDER BY 1'),
+             ('VALUES (1.0), (1.00) ORDER BY 1', 'SELECT 1 FROM r WHERE b = ''y'' ORDER BY a'),
              ('τ b (π b (r))', 'SELECT b FROM r GROUP BY b, a IS NULL ORDER BY max(b)'),
              ('τ b desc (π b (r))', 'SELECT b FROM r UNION SELECT b FROM r ORDER BY 1'))
      t(ours, native);

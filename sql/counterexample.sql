@@ -57,6 +57,12 @@ SELECT refuted(query, model) FROM (VALUES
     ('SELECT pay FROM emp ORDER BY pay LIMIT 7', 'SELECT pay FROM emp ORDER BY pay LIMIT 8'),
     ('SELECT sum(pay) OVER (ORDER BY pay) FROM emp',
      'SELECT sum(pay) OVER (ORDER BY pay, eid) FROM emp'),
+    ('SELECT lag(name) OVER (ORDER BY pay) FROM emp WHERE pay > 5000',
+     'SELECT lag(name, 2) OVER (ORDER BY pay) FROM emp WHERE pay > 5000'),
+    ('SELECT name FROM emp ORDER BY pay DESC LIMIT 1',
+     'SELECT name FROM emp WHERE pay = (SELECT max(pay) FROM emp)'),
+    ('SELECT name FROM emp JOIN task USING (eid) GROUP BY eid, name HAVING count(*) > 20',
+     'SELECT DISTINCT name FROM emp JOIN task USING (eid) GROUP BY eid, name HAVING count(*) > 20'),
     ('SELECT e FROM emp e WHERE pay > 5000', 'SELECT e FROM emp e WHERE pay >= 5000'),
     ('calculus { d | exists[>= 3] e (emp(e, _, d, _, _, _, _)) }',
      'π did (σ n > 3 (γ did; count(*) → n (emp)))')) t(query, model);
@@ -76,6 +82,12 @@ SELECT confirm(query, model, 0.2) FROM (VALUES
 SELECT confirm(query, model, 0.2) FROM (VALUES
     ('SELECT name FROM emp ORDER BY pay LIMIT 1',
      'SELECT name FROM emp ORDER BY pay, name DESC LIMIT 1'),
+    ('SELECT eid, name FROM emp ORDER BY pay LIMIT 1 OFFSET 1',
+     'SELECT eid, name FROM emp ORDER BY pay, name LIMIT 1 OFFSET 1'),
+    ('SELECT name FROM (SELECT eid, name, pay FROM emp) e ORDER BY pay LIMIT 1',
+     'SELECT name FROM emp ORDER BY pay, born LIMIT 1'),
+    ('SELECT eid, lag(name) OVER (ORDER BY pay) FROM emp',
+     'SELECT eid, lead(name) OVER (ORDER BY pay DESC) FROM emp'),
     ('SELECT DISTINCT ON (did) eid FROM emp ORDER BY did', 'SELECT max(eid) FROM emp GROUP BY did'),
     ($$ SELECT string_agg(name, ',') FROM (SELECT DISTINCT name FROM emp) e $$,
      $$ SELECT string_agg(DISTINCT name, ',') FROM emp $$)) t(query, model);
@@ -97,6 +109,8 @@ SELECT confirm(:'walks', 'edge');
 SELECT confirmed(tables, replace(:'walks', 'UNION ALL', 'UNION'), ds_sql('edge'))
 FROM ds_counterexample(:'squared', 'edge', 60);
 SELECT count(*) FROM ds_counterexample(:'squared', :'walks', 0.3);
+SELECT confirm('WITH RECURSIVE r(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM r WHERE x < 400000)
+                SELECT count(*) FROM r', 'SELECT 1', 600);
 SELECT confirmed(tables, 'SELECT DISTINCT src FROM edge WHERE dst > 50', 'SELECT DISTINCT src FROM edge WHERE dst > 51')
 FROM ds_counterexample($$ machine {
     automaton far(s) { map edge(s, d) -> <s : v> where d > 50; in q0 on v -> q1; in q1 emit o(s); }
@@ -140,6 +154,18 @@ CREATE TABLE to_part (k int NOT NULL REFERENCES part);
 SELECT refuted('σ v > 20 (part ⋈ to_part)', 'σ v >= 20 (part ⋈ to_part)'),
        confirm('σ k < 500 or v > 40 (part)', 'σ false (part)', 0.2);
 SELECT * FROM ds_counterexample('part', 'part_a');
+SELECT * FROM ds_counterexample('TABLE ONLY part', 'part');
+ALTER TABLE part_a ADD FOREIGN KEY (v) REFERENCES dept;
+SELECT confirm('π k (σ v is not null (part))', 'π k (part ⋈ v = did dept)', 0.2),
+       refuted('σ v > 20 (part)', 'σ v >= 20 (part)');
+
+-- Padding is no part of a key, and dates do not depend on DateStyle.
+CREATE TABLE course (code text PRIMARY KEY);
+CREATE TABLE lesson (code char(5) NOT NULL REFERENCES course, day date);
+SET DateStyle = 'SQL, YMD';
+SELECT confirm('lesson', 'lesson ⋉ course', 0.2),
+       confirm($$ SELECT FROM lesson WHERE day > '2021-03-24' $$, $$ SELECT FROM lesson WHERE day >= '2021-03-24' $$);
+RESET DateStyle;
 
 -- A large table is read in portions.
 CREATE TABLE large AS SELECT i, md5(i::text) AS digest FROM generate_series(1, 120000) i;
@@ -168,6 +194,10 @@ DROP ROLE regress_ds_marker;
 SET client_min_messages = notice;
 SELECT differences FROM ds_counterexample('π did (σ did = 1 (dept))', 'π did, title (σ did = 1 (dept))');
 SELECT * FROM ds_counterexample('π did (σ false (dept))', 'π title (σ false (dept))', 0.1);
+
+-- It says if it could not even begin.
+CREATE TABLE picky (word text NOT NULL CHECK (md5(word) < '00000001'));
+SELECT * FROM ds_counterexample('picky', 'σ false (picky)', 0.5);
 SET client_min_messages = warning;
 
 -- What is refused.  An error on the present data is one, but not on a made-up row.

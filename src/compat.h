@@ -84,6 +84,15 @@ count_workers(EState *estate, int nplanned, int nlaunched)
 #define attribute_is_not_null(desc, i) (TupleDescAttr(desc, i)->attnotnull)
 #endif
 
+/* From 18 on, a check or a foreign key may be NOT ENFORCED. */
+#if PG_VERSION_NUM >= 180000
+#define check_is_enforced(check) ((check)->ccenforced)
+#define constraint_is_enforced(form) ((form)->conenforced)
+#else
+#define check_is_enforced(check) true
+#define constraint_is_enforced(form) true
+#endif
+
 /* From 16 on, the privileges to check are listed apart from the range table. */
 #if PG_VERSION_NUM >= 160000
 #define query_take_permissions(query, pstate) \

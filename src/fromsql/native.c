@@ -37,7 +37,7 @@ number_rows(Query *query)
 {
 	Query *numbered = select_all_from(query);
 
-	add_numbering(numbered, NUMBERING_ROW_NUMBER, "ordinal");
+	add_numbering(numbered, NUMBERING_ROW_NUMBER, NATIVE_ORDINAL);
 	return numbered;
 }
 

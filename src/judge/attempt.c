@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <signal.h>
+
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "storage/latch.h"
@@ -21,8 +23,10 @@ typedef struct Job
 	double ms;
 } Job;
 
-/* Was the pending cancel ours? */
+/* Has our timer rung, and has anyone else asked for a cancel, since it was set? */
 static volatile sig_atomic_t has_rung = false;
+static volatile sig_atomic_t was_cancelled = false;
+static struct sigaction usual_cancel;
 
 static ErrorData *
 work_and_roll_back(Work work, void *argument)
@@ -113,7 +117,7 @@ attempt(Work work, void *argument)
 static void
 ring(void)
 {
-	has_rung = !QueryCancelPending;
+	has_rung = true;
 	QueryCancelPending = true;
 	InterruptPending = true;
 	SetLatch(MyLatch);
@@ -129,29 +133,48 @@ our_timeout(void)
 	return timeout;
 }
 
+/* Two cancels at once make one error, and that must not be taken for ours alone. */
+static void
+note_cancel(int signal)
+{
+	was_cancelled = true;
+	usual_cancel.sa_handler(signal);
+}
+
+/* It may have rung too late to be heard.  Another's cancel may come at any moment. */
+static void
+forget_ring(void)
+{
+	QueryCancelPending = false;
+	if (was_cancelled)
+		QueryCancelPending = InterruptPending = true;
+}
+
 static void
 work_against_time(void *argument)
 {
 	const Job *job = argument;
+	struct sigaction noting = {.sa_handler = note_cancel, .sa_flags = SA_RESTART};
+	struct sigaction before;
 
-	enable_timeout_after(our_timeout(), (int) Max(1, Min(job->ms, INT_MAX)));
+	sigaction(SIGINT, NULL, &before);
+	if (before.sa_handler != note_cancel)
+		usual_cancel = before;
+	sigaction(SIGINT, &noting, NULL);
 	PG_TRY();
 	{
+		CHECK_FOR_INTERRUPTS();
+		enable_timeout_after(our_timeout(), (int) Max(1, Min(job->ms, INT_MAX)));
 		job->work(job->argument);
 	}
 	PG_FINALLY();
 	{
 		disable_timeout(our_timeout(), false);
+		if (has_rung)
+			forget_ring();
+		sigaction(SIGINT, &before, NULL);
 	}
 	PG_END_TRY();
-}
-
-/* statement_timeout may have struck at the same moment, and has its own message. */
-static bool
-is_our_cancel(const ErrorData *error)
-{
-	return error && error->sqlerrcode == ERRCODE_QUERY_CANCELED &&
-		   strstr(error->message_id, "user request");
 }
 
 ErrorData *
@@ -159,13 +182,12 @@ attempt_within(double ms, Work work, void *argument)
 {
 	ErrorData *error;
 
-	has_rung = false;
+	has_rung = was_cancelled = false;
 	error = work_and_roll_back(work_against_time, &(Job){work, argument, ms});
-	if (has_rung && is_our_cancel(error))
+	if (!has_rung || error == NULL || error->sqlerrcode != ERRCODE_QUERY_CANCELED)
+		return own_fault(error);
+	if (!was_cancelled)
 		return error;
-
-	/* It rang too late to be heard. */
-	if (has_rung && !get_timeout_indicator(STATEMENT_TIMEOUT, false))
-		QueryCancelPending = false;
-	return own_fault(error);
+	QueryCancelPending = false;
+	ReThrowError(error);
 }

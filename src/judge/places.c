@@ -14,6 +14,7 @@
 #include "miscadmin.h"
 #include "utils/datum.h"
 #include "utils/sortsupport.h"
+#include "utils/typcache.h"
 
 #include "judge/difference.h"
 
@@ -86,21 +87,29 @@ is_tied(const Cursor *cursor)
 }
 
 static bool
+is_same_value(Form_pg_attribute attribute, Datum a, Datum b)
+{
+	TypeCacheEntry *type =
+		lookup_type_cache(attribute->atttypid, TYPECACHE_EQ_OPR_FINFO);
+
+	if (!OidIsValid(type->eq_opr))
+		return datum_image_eq(a, b, attribute->attbyval, attribute->attlen);
+	return DatumGetBool(
+		FunctionCall2Coll(&type->eq_opr_finfo, attribute->attcollation, a, b));
+}
+
+static bool
 looks_like_first(const Cursor *cursor)
 {
 	const TupleTableSlot *row = cursor->row;
 	const TupleTableSlot *first = cursor->first;
 
 	for (int i = 0; i < cursor->answer->width; i++)
-	{
-		Form_pg_attribute attribute = TupleDescAttr(row->tts_tupleDescriptor, i);
-
 		if (row->tts_isnull[i] != first->tts_isnull[i] ||
 			(!row->tts_isnull[i] &&
-			 !datum_image_eq(row->tts_values[i], first->tts_values[i],
-							 attribute->attbyval, attribute->attlen)))
+			 !is_same_value(TupleDescAttr(row->tts_tupleDescriptor, i),
+							row->tts_values[i], first->tts_values[i])))
 			return false;
-	}
 	return true;
 }
 

@@ -47,7 +47,8 @@ draw_odds(Inventor *inventor)
 	inventor->realism = one_of(inventor, 0, 0, 0.4);
 }
 
-static NullableDatum *
+/* NULL for SQL's, or if there is no row. */
+NullableDatum *
 value_in(const Row *row, const Attribute *from, const Attribute *to)
 {
 	if (row == NULL || row->nulls[from->position])

@@ -3,7 +3,7 @@
  *	  Reads a table's checks, keys and foreign keys from the catalog.
  *
  * Those that are NOT VALID count, since a new row would have to obey them.  A
- * partitioned table is taken as one, with each partition's own checks and keys.
+ * partitioned table is taken as one, with each partition's own constraints.
  */
 #include "postgres.h"
 
@@ -24,6 +24,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "compat.h"
 #include "refute/schema.h"
 #include "rel/scalars.h"
 
@@ -52,6 +53,14 @@ prepare_conjuncts(List *conjuncts)
 			   : NULL;
 }
 
+/* The rows of the table that the owner's constraints bind. */
+static List *
+bounds_of(const Owner *owner)
+{
+	return owner->relation == owner->root ? NIL
+										  : RelationGetPartitionQual(owner->relation);
+}
+
 static Var *
 attribute_var(Relation relation, int position)
 {
@@ -70,9 +79,10 @@ own_checks(const Owner *owner)
 	List *checks = RelationGetPartitionQual(owner->relation);
 
 	for (int i = 0; desc->constr && i < desc->constr->num_check; i++)
-		checks = lappend(checks,
-						 make_boolean_test(stringToNode(desc->constr->check[i].ccbin),
-										   IS_NOT_FALSE));
+		if (check_is_enforced(&desc->constr->check[i]))
+			checks = lappend(
+				checks, make_boolean_test(stringToNode(desc->constr->check[i].ccbin),
+										  IS_NOT_FALSE));
 	for (int i = 0; owner->relation != owner->root && i < desc->natts; i++)
 		if (TupleDescAttr(desc, i)->attnotnull)
 			checks = lappend(
@@ -118,16 +128,13 @@ make_key(const Owner *owner, Relation index)
 {
 	IndexInfo *info = BuildIndexInfo(index);
 	int nparts = info->ii_NumIndexKeyAttrs;
-	List *bounds = owner->relation == owner->root
-					   ? NIL
-					   : RelationGetPartitionQual(owner->relation);
 	Key *key = palloc(sizeof(Key));
 	ListCell *lc;
 
 	*key = (Key){.index = RelationGetRelid(index),
 				 .id = owner->schema->nkeys++,
-				 .predicate = prepare_conjuncts(
-					 over_root(owner, list_concat(bounds, info->ii_Predicate))),
+				 .predicate = prepare_conjuncts(over_root(
+					 owner, list_concat(bounds_of(owner), info->ii_Predicate))),
 				 .functions = palloc(sizeof(FmgrInfo) * nparts),
 				 .collations = palloc(sizeof(Oid) * nparts),
 				 .is_exclusion = info->ii_ExclusionProcs != NULL,
@@ -156,31 +163,12 @@ read_keys(const Owner *owner)
 	{
 		Relation index = index_open(lfirst_oid(lc), AccessShareLock);
 
-		if ((index->rd_index->indisunique || index->rd_index->indisexclusion) &&
+		if (index->rd_index->indisready &&
+			(index->rd_index->indisunique || index->rd_index->indisexclusion) &&
 			(owner->relation == owner->root || !index->rd_rel->relispartition))
 			owner->table->keys = lappend(owner->table->keys, make_key(owner, index));
 		index_close(index, NoLock);
 	}
-}
-
-/* Returns the condition that a row fits one of them. */
-static Expr *
-read_partitions(Owner owner)
-{
-	List *alternatives = list_make1(makeBoolConst(false, false));
-	ListCell *lc;
-
-	for_each_from(lc, find_all_inheritors(owner.table->relid, AccessShareLock, NULL), 1)
-	{
-		owner.relation = table_open(lfirst_oid(lc), NoLock);
-		read_keys(&owner);
-		if (owner.relation->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
-			alternatives =
-				lappend(alternatives, make_ands_explicit(own_checks(&owner)));
-		table_close(owner.relation, NoLock);
-	}
-	return list_length(alternatives) > 1 ? make_orclause(alternatives)
-										 : linitial(alternatives);
 }
 
 /* ------------------------------------------------------------ foreign keys */
@@ -203,8 +191,17 @@ referenced_key(const Table *parent, Form_pg_constraint constraint)
 			errdetail("It has a period."));
 }
 
+static Attribute *
+own_attribute(const Owner *owner, AttrNumber attnum)
+{
+	List *vars =
+		over_root(owner, list_make1(attribute_var(owner->relation, attnum - 1)));
+
+	return attribute_at(owner->table, linitial_node(Var, vars)->varattno);
+}
+
 static ForeignKey *
-make_foreign_key(Schema *schema, const Table *table, HeapTuple row)
+make_foreign_key(const Owner *owner, HeapTuple row)
 {
 	Form_pg_constraint constraint = (Form_pg_constraint) GETSTRUCT(row);
 	ForeignKey *link = palloc0(sizeof(ForeignKey));
@@ -214,28 +211,30 @@ make_foreign_key(Schema *schema, const Table *table, HeapTuple row)
 	ListCell *lc;
 
 	DeconstructFkConstraintRow(row, &count, own, theirs, NULL, NULL, NULL, NULL, NULL);
-	link->parent = table_of(schema, constraint->confrelid);
+	link->parent = table_of(owner->schema, constraint->confrelid);
 	link->key = referenced_key(link->parent, constraint);
+	link->predicate = prepare_conjuncts(over_root(owner, bounds_of(owner)));
 	link->match_full = constraint->confmatchtype == FKCONSTR_MATCH_FULL;
 	foreach(lc, link->key->attnums)
 		for (int i = 0; i < count; i++)
 			if (theirs[i] == lfirst_int(lc))
 			{
-				link->columns = lappend(link->columns, attribute_at(table, own[i]));
+				link->columns = lappend(link->columns, own_attribute(owner, own[i]));
 				link->referenced =
 					lappend(link->referenced, attribute_at(link->parent, theirs[i]));
 			}
 	return link;
 }
 
-/* A reference to a partitioned table comes with one for each partition. */
+/* Between partitioned tables, a foreign key has a copy for each partition. */
 static bool
-is_for_partition(Form_pg_constraint constraint)
+is_copy(const Owner *owner, Form_pg_constraint constraint)
 {
 	return OidIsValid(constraint->conparentid) &&
-		   GetSysCacheOid1(CONSTROID, Anum_pg_constraint_confrelid,
-						   ObjectIdGetDatum(constraint->conparentid)) !=
-			   constraint->confrelid;
+		   (owner->relation != owner->root ||
+			GetSysCacheOid1(CONSTROID, Anum_pg_constraint_confrelid,
+							ObjectIdGetDatum(constraint->conparentid)) !=
+				constraint->confrelid);
 }
 
 static void
@@ -243,16 +242,39 @@ read_foreign_keys(const Owner *owner)
 {
 	ListCell *lc;
 
-	foreach(lc, copyObject(RelationGetFKeyList(owner->root)))
+	foreach(lc, copyObject(RelationGetFKeyList(owner->relation)))
 	{
 		HeapTuple row = SearchSysCacheCopy1(
 			CONSTROID, ObjectIdGetDatum(lfirst_node(ForeignKeyCacheInfo, lc)->conoid));
+		Form_pg_constraint constraint = (Form_pg_constraint) GETSTRUCT(row);
 
-		if (!is_for_partition((Form_pg_constraint) GETSTRUCT(row)))
+		if (constraint_is_enforced(constraint) && !is_copy(owner, constraint))
 			owner->table->foreign_keys =
-				lappend(owner->table->foreign_keys,
-						make_foreign_key(owner->schema, owner->table, row));
+				lappend(owner->table->foreign_keys, make_foreign_key(owner, row));
 	}
+}
+
+/* -------------------------------------------------------------- partitions */
+
+/* Returns the condition that a row fits one of them. */
+static Expr *
+read_partitions(Owner owner)
+{
+	List *alternatives = list_make1(makeBoolConst(false, false));
+	ListCell *lc;
+
+	for_each_from(lc, find_all_inheritors(owner.table->relid, AccessShareLock, NULL), 1)
+	{
+		owner.relation = table_open(lfirst_oid(lc), NoLock);
+		read_keys(&owner);
+		read_foreign_keys(&owner);
+		if (owner.relation->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
+			alternatives =
+				lappend(alternatives, make_ands_explicit(own_checks(&owner)));
+		table_close(owner.relation, NoLock);
+	}
+	return list_length(alternatives) > 1 ? make_orclause(alternatives)
+										 : linitial(alternatives);
 }
 
 /* The keys come first, since the table may refer to itself. */

@@ -3,8 +3,8 @@
  *	  Runs two queries on a database in memory, and says whether they differ.
  *
  * Nearly always they agree, and digests of their answers show that cheaply.  Otherwise
- * the judge of ds_compare decides.  A difference counts only if each query also gives
- * the same answer with its ties broken the other way, and the rows in reverse.
+ * the judge of ds_compare decides.  A difference counts only if chance has no say in
+ * either answer: see ties.c.  For that check the rows are also put in reverse.
  */
 #include "postgres.h"
 
@@ -26,7 +26,7 @@ typedef struct Match
 {
 	Contest *contest;
 	const List *rows;
-	Outcome outcome;
+	Outcome outcome; /* OUTCOME_FAILED until both have answered */
 } Match;
 
 /* ----------------------------------------------------------------- answers */
@@ -72,10 +72,12 @@ empty_answer(const Program *program)
 }
 
 static Answer
-answer_of(Program *program)
+answer_of(const Contest *contest, Program *program)
 {
 	Answer answer = empty_answer(program);
 	ListCell *lc;
+
+	program->stand_ins = contest->schema->stand_ins;
 
 	/* A run that ended in an error has left its leaves open. */
 	foreach(lc, program->streams)
@@ -112,6 +114,7 @@ digest_of(const Answer *answer)
 		MakeSingleTupleTableSlot(columns_tupdesc(answer->columns), &TTSOpsMinimalTuple);
 	uint64 digest = 0;
 
+	tuplestore_select_read_pointer(answer->rows, 0);
 	while (tuplestore_gettupleslot(answer->rows, true, false, slot))
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -125,14 +128,32 @@ digest_of(const Answer *answer)
 /* ----------------------------------------------------------------- matches */
 
 static bool
-is_only_answer(const Contest *contest, const Contestant *contestant,
-			   const Answer *answer, uint64 digest)
+is_also_given_by(const Contest *contest, const Answer *answer, Program *program,
+				 const Bitmapset *rounded)
 {
-	Answer other = answer_of(contestant->programs[1]);
-	bool is_same = digest_of(&other) == digest ||
-				   compare_answers(contest->rounded, answer, &other).samples == NIL;
+	Answer other = answer_of(contest, program);
+	bool is_same = digest_of(&other) == digest_of(answer) ||
+				   compare_answers(rounded, answer, &other).samples == NIL;
 
 	tuplestore_end(other.rows);
+	return is_same;
+}
+
+static bool
+is_only_answer(const Contest *contest, const Contestant *contestant,
+			   const Answer *answer)
+{
+	bool is_same =
+		is_also_given_by(contest, answer, contestant->programs[1], contest->rounded);
+
+	for (int i = 0; is_same && i < list_length(contestant->probes); i += 2)
+	{
+		Answer picked = answer_of(contest, list_nth(contestant->probes, i));
+
+		is_same = is_also_given_by(contest, &picked,
+								   list_nth(contestant->probes, i + 1), NULL);
+		tuplestore_end(picked.rows);
+	}
 	return is_same;
 }
 
@@ -147,8 +168,8 @@ differ_for_certain(Contest *contest, const List *rows, const Answer *answers,
 		return false;
 	end_stand_ins(contest->schema);
 	fill_stand_ins(contest->schema, rows, true);
-	return is_only_answer(contest, &contest->query, &answers[0], digests[0]) &&
-		   is_only_answer(contest, &contest->model, &answers[1], digests[1]);
+	return is_only_answer(contest, &contest->query, &answers[0]) &&
+		   is_only_answer(contest, &contest->model, &answers[1]);
 }
 
 static void
@@ -156,27 +177,24 @@ play(void *argument)
 {
 	Match *match = argument;
 	Contest *contest = match->contest;
-	const Contestant *contestants[] = {&contest->query, &contest->model};
+	Contestant *contestants[] = {&contest->query, &contest->model};
 	Answer answers[2];
 	uint64 digests[2];
 
+	contest->nrows = 0;
 	fill_stand_ins(contest->schema, match->rows, false);
-	match->outcome = OUTCOME_BLANK;
 	for (int i = 0; i < 2; i++)
 	{
-		answers[i] = answer_of(contestants[i]->programs[0]);
+		answers[i] = answer_of(contest, contestants[i]->programs[0]);
 		digests[i] = digest_of(&answers[i]);
-		if (digests[i] != contestants[i]->blank)
-			match->outcome = OUTCOME_LIVELY;
+		contest->nrows += tuplestore_tuple_count(answers[i].rows);
+		if (match->rows == NIL)
+			contestants[i]->blank = digests[i];
 	}
-	contest->nrows = tuplestore_tuple_count(answers[0].rows) +
-					 tuplestore_tuple_count(answers[1].rows);
-	if (match->rows == NIL)
-	{
-		contest->query.blank = digests[0];
-		contest->model.blank = digests[1];
-		match->outcome = OUTCOME_BLANK;
-	}
+	match->outcome =
+		digests[0] == contest->query.blank && digests[1] == contest->model.blank
+			? OUTCOME_BLANK
+			: OUTCOME_LIVELY;
 	if (differ_for_certain(contest, match->rows, answers, digests))
 		match->outcome = OUTCOME_DIFFERENT;
 	tuplestore_end(answers[0].rows);
@@ -204,10 +222,30 @@ try_database(Contest *contest, const List *rows, double deadline)
 		start = clock();
 		ms = deadline - clock_ms();
 		if (contest->has_loops)
-			ms = Min(ms, LOOP_MS + LOOP_MS_PER_ROW * list_length(rows));
+			ms = Min(ms, contest->loop_ms + LOOP_MS_PER_ROW * list_length(rows));
 		contest->error = attempt_within(ms, play, &match);
 	} while (was_starved(contest->error, start, ms));
-	return contest->error ? OUTCOME_FAILED : match.outcome;
+
+	/* What fails after that only leaves a difference uncertain. */
+	if (match.outcome != OUTCOME_FAILED)
+		contest->error = NULL;
+	return match.outcome;
+}
+
+Outcome
+try_patiently(Contest *contest, const List *rows, double deadline)
+{
+	double usual = contest->loop_ms;
+	double start = clock_ms();
+	Outcome outcome;
+
+	contest->loop_ms = deadline - start;
+	outcome = try_database(contest, rows, deadline);
+	contest->loop_ms = usual;
+	if (outcome != OUTCOME_FAILED)
+		contest->loop_ms =
+			Max(usual, 4 * (clock_ms() - start) - LOOP_MS_PER_ROW * list_length(rows));
+	return outcome;
 }
 
 /* ------------------------------------------------------------- preparation */
@@ -216,23 +254,16 @@ static Contestant
 make_contestant(Schema *schema, const BoundQuery *query)
 {
 	Program *first = plan_over_stand_ins(schema, with_ties_broken(query, false));
-
-	if (query->written)
-		return (Contestant){{first, first}};
-	return (Contestant){
-		{first, plan_over_stand_ins(schema, with_ties_broken(query, true))}};
-}
-
-static void
-give_stand_ins(const Schema *schema, const Contestant *contestant)
-{
-	List *stand_ins = NIL;
+	Contestant contestant = {{first, first}};
 	ListCell *lc;
 
-	foreach(lc, schema->tables)
-		if (((Table *) lfirst(lc))->stand_in)
-			stand_ins = lappend(stand_ins, ((Table *) lfirst(lc))->stand_in);
-	contestant->programs[0]->stand_ins = contestant->programs[1]->stand_ins = stand_ins;
+	if (query->root)
+		contestant.programs[1] =
+			plan_over_stand_ins(schema, with_ties_broken(query, true));
+	foreach(lc, tie_probes(query))
+		contestant.probes =
+			lappend(contestant.probes, plan_over_stand_ins(schema, lfirst(lc)));
+	return contestant;
 }
 
 /* One that is left to PostgreSQL, or is in a view, shows only in a plan. */
@@ -261,8 +292,7 @@ make_contest(Schema *schema, const BoundQuery *query, const BoundQuery *model)
 	contest->schema = schema;
 	contest->query = make_contestant(schema, query);
 	contest->model = make_contestant(schema, model);
-	give_stand_ins(schema, &contest->query);
-	give_stand_ins(schema, &contest->model);
+	contest->loop_ms = LOOP_MS;
 	contest->rounded = bms_union(rounded_columns(query), rounded_columns(model));
 	contest->has_loops =
 		has_loops(contest->query.programs[0]) || has_loops(contest->model.programs[0]);

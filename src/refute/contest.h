@@ -22,6 +22,7 @@ typedef enum Outcome
 typedef struct Contestant
 {
 	Program *programs[2]; /* with ties broken upwards, and downwards */
+	List *probes;		  /* of Program: see tie_probes() */
 	uint64 blank;		  /* the digest of its answer on the empty database */
 } Contestant;
 
@@ -32,6 +33,7 @@ typedef struct Contest
 	Contestant model;
 	Bitmapset *rounded;
 	bool has_loops;
+	double loop_ms;		 /* what a try may then take, besides some time for each row */
 	Difference on_empty; /* says whether the columns can be compared at all */
 
 	/* Of the last trial, in the memory context that was current then. */
@@ -46,6 +48,10 @@ extern Contest *make_contest(Schema *schema, const BoundQuery *query,
 
 /* contest.c.  A deadline is a time by clock_ms(). */
 extern Outcome try_database(Contest *contest, const List *rows, double deadline);
+
+/* contest.c.  For one that is not made up: however long its loops take, others may too.
+ */
+extern Outcome try_patiently(Contest *contest, const List *rows, double deadline);
 
 /*
  * shrink.c.  Drops rows for as long as the outcome stays as good, or gets better.  It

@@ -234,6 +234,7 @@ admit_row(Draft *draft, Row *row)
 		if (lfirst(entry))
 			add_entry(draft, lfirst(key), lfirst(entry));
 	list_free(entries);
+	row->table->was_filled = true;
 	draft->rows = lappend(draft->rows, row);
 	*siblings = lappend(*siblings, row);
 	return true;
@@ -309,6 +310,8 @@ link_row(Draft *draft, Row *row, ParentMaker make_parent, void *maker)
 		Row **parent = &row->parents[foreach_current_index(lc)];
 		int nnulls = count_nulls(row, link->columns);
 
+		if (!satisfies(draft, row, link->predicate))
+			continue;
 		*parent = nnulls ? NULL : find_parent(draft, row, link, make_parent, maker);
 		if (nnulls == 0 ? *parent == NULL
 						: link->match_full && nnulls < list_length(link->columns))

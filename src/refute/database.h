@@ -16,6 +16,7 @@ typedef struct Row
 	Datum *values;
 	bool *nulls;
 	struct Row **parents; /* for each foreign key; NULL where that is null */
+	struct Row *copy;	  /* see with_double() */
 	bool is_present;	  /* is it, unchanged, a row of the real table? */
 	bool is_gone;		  /* only set on the way to remaining_rows() */
 } Row;

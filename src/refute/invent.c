@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 
 #include "refute/clues.h"
 #include "refute/invent.h"
@@ -161,12 +162,55 @@ with_row_dropped(Inventor *inventor, Draft *draft, Row *row)
 	return draft_of_copies(draft->schema, remaining_rows(rows));
 }
 
+/* Tables with a number in shared are not doubled. */
+static const Row *
+double_row(Inventor *inventor, Draft *draft, Row *row, const Bitmapset *shared)
+{
+	List *open = attributes_that(row->table, false, true);
+	ListCell *lc, *own, *theirs;
+
+	check_stack_depth();
+	if (row->copy || bms_is_member(row->table->id, shared))
+		return row->copy ? row->copy : row;
+	row->copy = copy_row(row);
+	foreach(lc, row->table->foreign_keys)
+	{
+		const ForeignKey *link = lfirst(lc);
+		Row *parent = row->parents[foreach_current_index(lc)];
+		const Row *other = parent ? double_row(inventor, draft, parent, shared) : NULL;
+
+		open = list_difference_ptr(open, link->columns);
+		forboth(own, other ? link->columns : NIL, theirs, link->referenced)
+			set_value(row->copy, lfirst(own),
+					  value_in(other, lfirst(theirs), lfirst(own)));
+	}
+	fill_and_admit(inventor, draft, row->copy, open);
+	return row->copy;
+}
+
+/* All of it once more, under other keys.  That repeats even a row that takes many. */
+static Draft *
+with_double(Inventor *inventor, Draft *draft)
+{
+	List *rows = finish_draft(draft, make_parent, inventor);
+	Draft *doubled = draft_of_copies(draft->schema, rows);
+	Bitmapset *shared = NULL;
+	ListCell *lc;
+
+	for (int id = 0; id < list_length(draft->schema->tables); id++)
+		if (happens(inventor, 0.2))
+			shared = bms_add_member(shared, id);
+	foreach(lc, rows)
+		double_row(inventor, doubled, lfirst(lc), shared);
+	return doubled;
+}
+
 static Draft *
 with_change(Inventor *inventor, Draft *draft)
 {
 	Row *row = draw_from(inventor, draft->rows);
 	Table *table = draw_from(inventor, tables_read(inventor->schema));
-	int choice = draw_below(inventor, 10);
+	int choice = draw_below(inventor, 11);
 
 	draw_odds(inventor);
 	if (row && choice < 5)
@@ -175,6 +219,8 @@ with_change(Inventor *inventor, Draft *draft)
 		add_copies(inventor, draft, row, Max(draw_crowd(inventor) - 1, 1));
 	else if (row && choice < 8)
 		return with_row_dropped(inventor, draft, row);
+	else if (row && choice < 9)
+		return with_double(inventor, draft);
 	else if (table)
 		add_new_rows(inventor, draft, table, 1, false);
 	return draft;

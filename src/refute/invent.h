@@ -51,6 +51,8 @@ extern bool happens(Inventor *inventor, double odds);
 extern int draw_below(Inventor *inventor, int count);
 extern void *draw_from(Inventor *inventor, const List *list);
 extern void draw_odds(Inventor *inventor);
+extern NullableDatum *value_in(const Row *row, const Attribute *from,
+							   const Attribute *to);
 extern void change_cell(Inventor *inventor, const Draft *draft, Row *row,
 						Attribute *attribute);
 

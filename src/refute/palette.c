@@ -59,7 +59,7 @@ category_of(const Const *constant)
 static char *
 constant_text(const Const *constant)
 {
-	return datum_text(constant->consttype, constant->constvalue);
+	return value_as_text(constant->consttype, constant->constvalue);
 }
 
 /* Of a type that takes no parameter, or none that matters. */
@@ -100,7 +100,7 @@ offer_shifted(const Offer *offer, Datum number, const char *shift, Aim side)
 {
 	Datum sum = DirectFunctionCall2(numeric_add, number, read_as(numeric_in, shift));
 
-	offer_text(offer, datum_text(NUMERICOID, sum), side);
+	offer_text(offer, value_as_text(NUMERICOID, sum), side);
 }
 
 static void
@@ -230,7 +230,7 @@ offer_later(const Offer *offer, Datum time, const char *interval, Aim side)
 	Datum later = DirectFunctionCall2(timestamp_pl_interval, time,
 									  read_as(interval_in, interval));
 
-	offer_text(offer, datum_text(TIMESTAMPOID, later), side);
+	offer_text(offer, value_as_text(TIMESTAMPOID, later), side);
 }
 
 static void
@@ -335,7 +335,7 @@ apply_shift(void *argument)
 		read_as(shift->is_time ? timestamp_in : numeric_in, shift->text),
 		read_as(shift->is_time ? interval_in : numeric_in, shift->distance));
 
-	shift->text = datum_text(shift->is_time ? TIMESTAMPOID : NUMERICOID, value);
+	shift->text = value_as_text(shift->is_time ? TIMESTAMPOID : NUMERICOID, value);
 }
 
 /* NULL if the attribute cannot hold it. */
@@ -344,7 +344,7 @@ shifted_value(const Attribute *attribute, Datum value, const char *distance,
 			  bool downwards)
 {
 	Shift shift = {attribute->category == TYPCATEGORY_DATETIME, downwards, distance,
-				   datum_text(attribute->column->type, value)};
+				   value_as_text(attribute->column->type, value)};
 
 	return attempt(apply_shift, &shift) ? NULL : parse_value(attribute, shift.text);
 }
@@ -404,6 +404,8 @@ offer_odd_values(Attribute *attribute)
 			   {TYPCATEGORY_NUMERIC, "1.57"},
 			   {TYPCATEGORY_STRING, "A"},
 			   {TYPCATEGORY_STRING, ""},
+			   {TYPCATEGORY_STRING, "12345"},
+			   {TYPCATEGORY_STRING, "a@example.com"},
 			   {TYPCATEGORY_DATETIME, "2020-01-01 12:30"},
 			   {TYPCATEGORY_DATETIME, "2020-02-01"},
 			   {TYPCATEGORY_DATETIME, "2021-01-01"}};

@@ -60,8 +60,9 @@ typedef struct ForeignKey
 {
 	Table *parent;
 	const Key *key;
-	List *columns;	  /* of Attribute, in the order of the key's parts */
-	List *referenced; /* the same in the parent */
+	List *columns;		  /* of Attribute, in the order of the key's parts */
+	List *referenced;	  /* the same in the parent */
+	ExprState *predicate; /* the rows that it binds, or NULL for all */
 	bool match_full;
 } ForeignKey;
 
@@ -78,6 +79,7 @@ struct Table
 
 	TupleTableSlot *slot;
 	EphemeralNamedRelation stand_in; /* NULL unless a query reads it */
+	bool was_filled;				 /* has any database had a row of it? */
 };
 
 typedef struct Schema
@@ -86,6 +88,7 @@ typedef struct Schema
 	List *tables;
 	List *parents_first; /* the same, as far as there is no cycle */
 	List *attributes;
+	List *stand_ins;
 	int nkeys;
 	List *sizes; /* numbers of rows that the queries mention */
 	ExprContext *evaluation;
@@ -104,6 +107,9 @@ extern void read_constraints(Schema *schema, Table *table, Relation relation);
 extern NullableDatum *parse_value(const Attribute *attribute, const char *text);
 extern NullableDatum *convert_value(const Attribute *from, Datum value,
 									const Attribute *to);
+
+/* value.c.  A text that reads back as the value under any DateStyle. */
+extern char *value_as_text(Oid type, Datum value);
 
 /* value.c.  Plain values, all different, from n = 0 on. */
 extern NullableDatum *nth_value(Attribute *attribute, int n);

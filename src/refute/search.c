@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "utils/datum.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "judge/attempt.h"
@@ -219,7 +220,7 @@ try_present_rows(Search *search, double deadline)
 		search->rows = few;
 		return OUTCOME_DIFFERENT;
 	}
-	outcome = try_database(contest, search->rows, deadline);
+	outcome = try_patiently(contest, search->rows, deadline);
 	if (contest->error && contest->error->sqlerrcode != ERRCODE_QUERY_CANCELED &&
 		was_whole(search->present))
 		ReThrowError(contest->error);
@@ -252,7 +253,9 @@ find_difference(Search *search)
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	Outcome outcome = OUTCOME_BLANK;
 
-	try_database(search->contest, NIL, search->deadline);
+	if (try_patiently(search->contest, NIL, clock_ms() + search->ms / 4) ==
+		OUTCOME_DIFFERENT)
+		outcome = OUTCOME_DIFFERENT;
 	for (int64 n = 0; outcome != OUTCOME_DIFFERENT && clock_ms() < search->deadline;
 		 n++)
 	{
@@ -294,6 +297,25 @@ shrink_difference(Search *search)
 	return NULL;
 }
 
+/* Finding nothing then says even less than it usually does. */
+static void
+report_unfilled_tables(const Schema *schema)
+{
+	ListCell *lc;
+
+	foreach(lc, schema->tables)
+	{
+		const Table *table = lfirst(lc);
+
+		if (table->stand_in && !table->was_filled)
+			ereport(
+				NOTICE,
+				errmsg("could not make up a row for \"%s\"",
+					   get_rel_name(table->relid)),
+				errhint("Insert one that satisfies its constraints, as a pattern."));
+	}
+}
+
 Counterexample *
 find_counterexample(const BoundQuery *query, const BoundQuery *model, double seconds,
 					uint64 seed)
@@ -313,5 +335,6 @@ find_counterexample(const BoundQuery *query, const BoundQuery *model, double sec
 	search.present = open_present(schema);
 	if (find_difference(&search))
 		return shrink_difference(&search);
+	report_unfilled_tables(schema);
 	return on_empty->mismatch ? make_counterexample(schema, NIL, *on_empty) : NULL;
 }

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_language.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
@@ -50,21 +51,28 @@ query_of_leaf(const Stream *leaf)
 
 /* A function in SQL or the like reads the real tables, unless it promises not to. */
 static bool
-refuse_function(Oid function, void *context)
+may_read_tables(Oid function)
 {
 	Oid language =
 		GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang, ObjectIdGetDatum(function));
+
+	if (function < FirstNormalObjectId)
+		return strstr(get_func_name(function), "_to_xml") != NULL;
+	return language != ClanguageId && language != INTERNALlanguageId;
+}
+
+static bool
+refuse_function(Oid function, void *context)
+{
 	char volatility = func_volatile(function);
-	bool is_own = function >= FirstNormalObjectId;
 
 	if (volatility == PROVOLATILE_VOLATILE ||
-		(volatility == PROVOLATILE_STABLE && is_own && language != ClanguageId &&
-		 language != INTERNALlanguageId))
+		(volatility == PROVOLATILE_STABLE && may_read_tables(function)))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot search for a counterexample to a query that calls %s()",
 					   get_func_name(function)),
 				errdetail("Its value may depend on more than its arguments."),
-				is_own && language != ClanguageId
+				function >= FirstNormalObjectId && may_read_tables(function)
 					? errhint("If it does not, declare it IMMUTABLE.")
 					: 0);
 	return false;
@@ -89,18 +97,20 @@ refuse_storage(const Query *query, RangeTblEntry *entry)
 					: -1;
 
 	if (entry->tablesample ||
+		(!entry->inh &&
+		 (has_subclass(entry->relid) || entry->relkind == RELKIND_PARTITIONED_TABLE)) ||
 		(first >= 0 && first + FirstLowInvalidHeapAttributeNumber < 0))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot search for a counterexample to a query that depends on "
 					   "how \"%s\" is stored",
 					   get_rel_name(entry->relid)),
-				errdetail("It has TABLESAMPLE, or a system column."));
+				errdetail("It has ONLY, TABLESAMPLE or a system column."));
 }
 
 /* ------------------------------------------------------------ substitution */
 
 static EphemeralNamedRelation
-stand_in_for(Table *table)
+stand_in_for(Schema *schema, Table *table)
 {
 	if (table->stand_in == NULL)
 	{
@@ -108,18 +118,20 @@ stand_in_for(Table *table)
 		table->stand_in->md.name = psprintf("table %u", table->relid);
 		table->stand_in->md.tupdesc = table->desc;
 		table->stand_in->md.enrtype = ENR_NAMED_TUPLESTORE;
+		schema->stand_ins = lappend(schema->stand_ins, table->stand_in);
 	}
 	return table->stand_in;
 }
 
 /* Its rows are those that the caller sees, so no policy applies to them. */
 static void
-replace_entry(RangeTblEntry *entry, Table *table)
+replace_entry(Schema *schema, RangeTblEntry *entry)
 {
+	Table *table = table_of(schema, entry->relid);
 	RangeTblEntry *stand_in = makeNode(RangeTblEntry);
 
 	stand_in->rtekind = RTE_NAMEDTUPLESTORE;
-	stand_in->enrname = stand_in_for(table)->md.name;
+	stand_in->enrname = stand_in_for(schema, table)->md.name;
 	stand_in->enrtuples = EXPECTED_ROWS;
 	stand_in->eref = entry->eref;
 	stand_in->inFromCl = entry->inFromCl;
@@ -152,7 +164,7 @@ substitute(Node *node, Substitution *substitution)
 	if (is_table_entry(entry))
 	{
 		refuse_storage(substitution->query, entry);
-		replace_entry(entry, table_of(substitution->schema, entry->relid));
+		replace_entry(substitution->schema, entry);
 	}
 	waive_permissions(entry);
 	return false;
@@ -169,6 +181,10 @@ with_stand_ins(Schema *schema, Query *query)
 static Rel *
 substitute_in_native(Rel *rel, void *schema)
 {
+	const Query *reading = rel->kind == REL_TABLE ? as_table(rel)->reading : NULL;
+
+	if (reading && is_table_entry(linitial(reading->rtable)))
+		refuse_storage(reading, linitial(reading->rtable));
 	if (rel->kind == REL_NATIVE)
 	{
 		as_native(rel)->query =

@@ -22,8 +22,15 @@ extern Query *query_of_leaf(const Stream *leaf);
 
 /*
  * ties.c.  A copy in which all that the query leaves to chance goes by the order of the
- * values: which of tied rows a limit keeps, and how an aggregate lists them.
+ * values: which of tied rows a limit keeps, and how an aggregate lists them.  The
+ * descending one may raise an error where a window meets a tie.
  */
 extern BoundQuery *with_ties_broken(const BoundQuery *query, bool descending);
+
+/*
+ * ties.c.  Pairs of BoundQuery, one after the other.  If the two of each agree, all
+ * rows among which a limit or a ranking had to pick are alike to the rest of the query.
+ */
+extern List *tie_probes(const BoundQuery *query);
 
 #endif /* DSQUERY_REFUTE_STAND_IN_H */

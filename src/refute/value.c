@@ -11,6 +11,8 @@
 #include "catalog/pg_type.h"
 #include "utils/catcache.h"
 #include "utils/datetime.h"
+#include "utils/fmgrprotos.h"
+#include "utils/json.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
@@ -47,11 +49,25 @@ parse_value(const Attribute *attribute, const char *text)
 	return attempt(parse, &parsing) ? NULL : parsing.value;
 }
 
-/* A value that would be rounded is not the same value. */
+char *
+value_as_text(Oid type, Datum value)
+{
+	type = getBaseType(type);
+	if (type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID)
+		return JsonEncodeDateTime(NULL, value, type, NULL);
+
+	/* Its padding is no part of it, as a cast to another string shows. */
+	if (type == BPCHAROID)
+		value = DirectFunctionCall1(rtrim1, value);
+	return datum_text(type, value);
+}
+
+/* A value that would be rounded, or cut short, is not the same value. */
 NullableDatum *
 convert_value(const Attribute *from, Datum value, const Attribute *to)
 {
 	NullableDatum *converted;
+	const NullableDatum *back;
 	char *text;
 
 	if (from->column->type == to->column->type &&
@@ -61,17 +77,14 @@ convert_value(const Attribute *from, Datum value, const Attribute *to)
 		*converted = (NullableDatum){value, false};
 		return converted;
 	}
-	text = datum_text(from->column->type, value);
+	text = value_as_text(from->column->type, value);
 	converted = parse_value(to, text);
-	if (converted && to->category != TYPCATEGORY_STRING)
-	{
-		NullableDatum *back =
-			parse_value(from, datum_text(to->column->type, converted->value));
-
-		if (!back || strcmp(datum_text(from->column->type, back->value), text) != 0)
-			return NULL;
-	}
-	return converted;
+	back = converted
+			   ? parse_value(from, value_as_text(to->column->type, converted->value))
+			   : NULL;
+	return back && strcmp(value_as_text(from->column->type, back->value), text) == 0
+			   ? converted
+			   : NULL;
 }
 
 /* -------------------------------------------------------------- the series */
@@ -130,8 +143,9 @@ nth_spellings(const Attribute *attribute, int n)
 							  psprintf("[%s,%s)", nth_day(n), nth_day(n + 2)),
 							  psprintf("{[%d,%d)}", i, i + 2));
 		default:
-			return list_make4(
-				psprintf("%d", i), psprintf("00000000-0000-0000-0000-%012d", i),
+			return list_make5(
+				psprintf("%d", i), psprintf("08:00:2b:00:%02x:%02x", i / 256, i % 256),
+				psprintf("00000000-0000-0000-0000-%012d", i),
 				psprintf("10.0.%d.%d", i / 256, i % 256), psprintf("(%d,%d)", i, i));
 	}
 }

@@ -9,6 +9,9 @@
 
 #include "machine/machine.h"
 
+/* The name of a last column that numbers the rows in the order in which they come. */
+#define NATIVE_ORDINAL "ordinal"
+
 extern List *append_target(List *targets, void *expr, const char *name);
 
 /* One for each of the columns of the first range table entry. */
