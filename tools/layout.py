@@ -14,7 +14,8 @@ from pathlib import Path
 FOLDERS: dict[str, list[str]] = {
     ".": [],
     "machine": ["."],
-    "syntax": ["machine"],
+    "syntax/lex": ["machine"],
+    "syntax": ["syntax/lex"],
     "rel": ["machine"],
     "deparse": ["bind"],
     "fromsql": ["rel"],

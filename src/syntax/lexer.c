@@ -10,41 +10,56 @@
 
 #include "syntax/lexer.h"
 
-static bool
-token_is_part(const Token *token, const char *text, size_t length)
+/* Sets the spans of one kind of brackets, and returns the places of those left open. */
+static List *
+pair_brackets(List *tokens, const char *openings, const char *closing)
 {
-	if (token->kind == TOKEN_WORD)
-		return pg_strncasecmp(token->text, text, length) == 0 && !token->text[length];
-	return (token->kind == TOKEN_SYMBOL || token->kind == TOKEN_OPERATOR) &&
-		   strncmp(token->text, text, length) == 0 && !token->text[length];
+	List *open = NIL;
+
+	for (int i = 0; i < list_length(tokens); i++)
+	{
+		if (token_in(list_nth(tokens, i), openings))
+			open = lappend_int(open, i);
+		else if (token_is(list_nth(tokens, i), closing) && open != NIL)
+		{
+			((Token *) list_nth(tokens, llast_int(open)))->span = i - llast_int(open);
+			open = list_delete_last(open);
+		}
+	}
+	return open;
 }
 
-bool
-token_is(const Token *token, const char *text)
+/* The parser looks ahead over parentheses, and an open one would mislead it. */
+static void
+set_spans(const Lexer *lexer)
 {
-	return token_is_part(token, text, strlen(text));
+	List *open = pair_brackets(lexer->tokens, "(", ")");
+
+	if (open != NIL)
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("syntax error: a \")\" is missing"),
+				errdetail("This parenthesis is never closed."),
+				query_errposition(lexer->source,
+								  lex_peek(lexer, llast_int(open))->location));
+	pair_brackets(lexer->tokens, "[", "]");
+	pair_brackets(lexer->tokens, "{ _{", "}");
 }
 
-static const char *
-next_part(const char *parts)
+Lexer *
+make_lexer(const char *source, bool stored)
 {
-	parts += strcspn(parts, " ");
-	return *parts ? parts + 1 : NULL;
-}
+	Lexer *lexer = palloc(sizeof(Lexer));
+	ScannedText text;
 
-bool
-token_in(const Token *token, const char *texts)
-{
-	for (; texts; texts = next_part(texts))
-		if (token_is_part(token, texts, strcspn(texts, " ")))
-			return true;
-	return false;
-}
-
-bool
-token_is_name(const Token *token)
-{
-	return token->kind == TOKEN_WORD || token->kind == TOKEN_QUOTED;
+	if (strlen(source) > MAX_QUERY_BYTES && !stored)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("query is longer than %d bytes", MAX_QUERY_BYTES),
+				errhint("Put the rows of large inline relations into tables."));
+	text = scan_text(source, stored);
+	*lexer = (Lexer){source, text.tokens, .in_datalog = text.in_datalog,
+					 .typeset = text.typeset, .stored = stored};
+	set_spans(lexer);
+	return lexer;
 }
 
 char *
@@ -92,8 +107,7 @@ lex_match(const Lexer *lexer, int ahead, const char *phrase)
 	int count = 0;
 
 	for (; phrase; phrase = next_part(phrase), count++)
-		if (!token_is_part(lex_peek(lexer, ahead + count), phrase,
-						   strcspn(phrase, " ")))
+		if (!token_is_first(lex_peek(lexer, ahead + count), phrase))
 			return 0;
 	return count;
 }
@@ -146,7 +160,7 @@ errhint_token(const Lexer *lexer, const Token *token)
 	if (strncmp(lexer->source + token->location, "--", 2) == 0)
 		return errhint("A comment needs a space after \"--\".");
 	if (token_is(token, "as"))
-		return errhint("A column is named with an arrow, as in: a + 1 -> b.");
+		return errhint("A relation is named with rho, as in: rho s (r).");
 	if (token_in(token, "semi semijoin"))
 		return errhint("A semijoin is written \"left semi join\".");
 	if (token_in(token, "limit offset"))
@@ -195,7 +209,7 @@ lex_again(const Lexer *lexer, int first, int end)
 {
 	Lexer *again = palloc(sizeof(Lexer));
 
-	*again = (Lexer){lexer->source, lexer->tokens, first, .stored = lexer->stored};
+	*again = (Lexer){lexer->source, lexer->tokens, first, .typeset = lexer->typeset, .stored = lexer->stored};
 	for (int i = first; i < end; i++)
 	{
 		Token *token = list_nth(lexer->tokens, i);

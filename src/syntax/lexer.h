@@ -1,49 +1,15 @@
 /*
  * lexer.h
- *	  The tokens of all three notations, and a cursor over them.
- *
- * The lexer is the one place that knows how text is pasted.  It drops comments
- * and every kind of white space, and gives each symbol one ASCII spelling: an
- * arrow is "->" or "<-", the logical signs are "and", "or" and "not", and the
- * algebra's signs go by their LaTeX names.  No word is reserved.
+ *	  A cursor over the tokens of a query, in any of our notations.
  */
 #ifndef DSQUERY_SYNTAX_LEXER_H
 #define DSQUERY_SYNTAX_LEXER_H
 
-#include "nodes/pg_list.h"
-
-#include "machine/location.h"
+#include "syntax/lex/token.h"
 
 #define MAX_QUERY_BYTES (1024 * 1024)
 #define MAX_NESTING 1000
 #define MAX_OPERATORS 2000
-
-typedef enum TokenKind
-{
-	TOKEN_END,
-	TOKEN_WORD,
-	TOKEN_QUOTED,	 /* "text" */
-	TOKEN_STRING,	 /* 'text' */
-	TOKEN_ESCAPED,	 /* E'text', which is kept as it was written */
-	TOKEN_NUMBER,	 /* without a sign */
-	TOKEN_PARAMETER, /* $1; the text is the digits */
-	TOKEN_OPERATOR,	 /* made of the characters that SQL's operators are */
-	TOKEN_SYMBOL	 /* ( ) [ ] { } _{ , ; . : :: := :- \word and all other signs */
-} TokenKind;
-
-typedef struct Token
-{
-	TokenKind kind;
-	char *text;
-	int location; /* byte offset in the source */
-	int end;
-	bool starts_line;
-	int span;			 /* for "(": how many tokens on its ")" is */
-	struct Token *whole; /* what it was before lex_split(), or NULL */
-} Token;
-
-/* The text of a period that ends a rule of Datalog, and so qualifies no name. */
-#define FULL_STOP ".."
 
 typedef struct Lexer
 {
@@ -54,6 +20,7 @@ typedef struct Lexer
 	int depth;
 	int operators;
 	bool in_datalog;
+	bool typeset;		 /* see ScannedText */
 	int numbered_tables; /* how often $n has stood in a relation's place */
 	bool
 		stored; /* we wrote the text: no limits, and scalars mean what they do in SQL */
@@ -67,15 +34,7 @@ typedef struct Identifier
 	int location;
 } Identifier;
 
-/* scan.c */
 extern Lexer *make_lexer(const char *source, bool stored);
-
-/* Is it this symbol or operator, or in any letter case this word? */
-extern bool token_is(const Token *token, const char *text);
-
-/* The same for any of several, which blanks separate. */
-extern bool token_in(const Token *token, const char *texts);
-extern bool token_is_name(const Token *token);
 extern char *token_spelling(const Lexer *lexer, const Token *token);
 
 /* Past the end, the token is TOKEN_END.  Ahead may be -1 after a token is taken. */

@@ -11,7 +11,7 @@
 #include "parser/parser.h"
 
 #include "syntax/notation.h"
-#include "syntax/signs.h"
+#include "syntax/lex/signs.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
 #define DIGITS "0123456789"

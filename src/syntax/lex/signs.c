@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "syntax/signs.h"
+#include "syntax/lex/scanner.h"
 
 typedef struct Sign
 {
@@ -20,6 +20,7 @@ static const Sign signs[] = {
 	{"\\pi", "πΠ∏𝜋𝛑𝝅𝛱"},
 	{"\\rho", "ρϱ⍴𝜌𝛒𝝆"},
 	{"\\gamma", "γ𝛾𝛄𝜸"},
+	{SCRIPT_G, "𝒢𝓖ℑℱ𝔉"},
 	{"\\tau", "τ𝜏𝛕𝝉"},
 	{"\\delta", "δ∂𝛿𝛅𝜹"},
 	{"\\times", "×⨯⨉✕✖"},
@@ -43,19 +44,19 @@ static const Sign signs[] = {
 	{"exists", "∃"},
 	{"forall", "∀"},
 	{"<-", "←⟵"},
-	{"->", "→⟶⇒⟹"},
+	{"->", "→⟶⇒⟹↦"},
 	{":=", "≔"},
 	{"<>", "≠"},
 	{"<=", "≤⩽≦"},
 	{">=", "≥⩾≧"},
 	{"-", "−–—‐‑‒－"},
-	{"*", "∗⋅＊"},
+	{"*", "∗⋅·＊"},
 	{"/", "∕／"},
 	{"|", "∣｜"},
 	{"+", "＋"},
 	{"=", "＝"},
-	{"<", "＜"},
-	{">", "＞"},
+	{"<", "＜⟨〈"},
+	{">", "＞⟩〉"},
 	{"(", "（"},
 	{")", "）"},
 	{",", "，"},
@@ -63,15 +64,45 @@ static const Sign signs[] = {
 	{":", "：∶"},
 };
 
+/* Here, blanks separate the commands that are written for a sign. */
 static const Sign commands[] = {
-	{"and", "\\wedge"},	   {"and", "\\land"},	   {"or", "\\vee"},
-	{"or", "\\lor"},	   {"not", "\\neg"},	   {"not", "\\lnot"},
-	{"<=", "\\leq"},	   {"<=", "\\le"},		   {">=", "\\geq"},
-	{">=", "\\ge"},		   {"<>", "\\neq"},		   {"<>", "\\ne"},
-	{"<-", "\\leftarrow"}, {"<-", "\\gets"},	   {"->", "\\rightarrow"},
-	{"->", "\\to"},		   {"exists", "\\exists"}, {"forall", "\\forall"},
-	{"\\pi", "\\Pi"},	   {"\\bowtie", "\\Join"}, {"in", "\\in"},
-	{"|", "\\mid"},
+	{"and", "wedge land bigwedge"},
+	{"or", "vee lor bigvee"},
+	{"xor", "oplus veebar"},
+	{"not", "neg lnot not"},
+	{"in", "in"},
+	{"exists", "exists"},
+	{"forall", "forall"},
+	{"<", "lt textless langle"},
+	{">", "gt textgreater rangle"},
+	{"<=", "leq le leqslant leqq"},
+	{">=", "geq ge geqslant geqq"},
+	{"<>", "neq ne"},
+	{"<-", "leftarrow gets longleftarrow Leftarrow"},
+	{"->", "rightarrow to longrightarrow mapsto Rightarrow Longrightarrow implies"},
+	{":=", "coloneqq coloneq"},
+	{":", "colon"},
+	{"*", "cdot ast"},
+	{"%", "bmod"},
+	{"~", "sim"},
+	{"|", "mid vert lvert rvert"},
+	{"(", "lparen"},
+	{")", "rparen"},
+	{"[", "lbrack"},
+	{"]", "rbrack"},
+	{"{", "lbrace"},
+	{"}", "rbrace"},
+	{"\\pi", "Pi prod varPi"},
+	{"\\rho", "varrho"},
+	{"\\gamma", "Gamma"},
+	{SCRIPT_G, "Im"},
+	{"\\bowtie", "Join"},
+	{"\\ltimes", "semijoin leftsemijoin"},
+	{"\\rtimes", "rightsemijoin"},
+	{"\\triangleright", "rhd vartriangleright antijoin"},
+	{"\\cup", "bigcup"},
+	{"\\cap", "bigcap"},
+	{"\\setminus", "backslash smallsetminus textbackslash"},
 };
 
 pg_wchar
@@ -88,6 +119,23 @@ read_character(const char *text, int *length)
 								? pg_utf_mblen(bytes)
 								: pg_encoding_mblen(GetDatabaseEncoding(), text));
 	return utf8_to_unicode((unsigned char *) pg_server_to_any(text, *length, PG_UTF8));
+}
+
+pg_wchar
+character_at(const char *p)
+{
+	int length;
+
+	return read_character(p, &length);
+}
+
+const char *
+after_character(const char *p)
+{
+	int length;
+
+	read_character(p, &length);
+	return p + length;
 }
 
 static bool
@@ -150,8 +198,10 @@ sign_spelling(pg_wchar c)
 const char *
 command_spelling(const char *command)
 {
+	if (command[1 + strspn(command + 1, LETTERS)] != '\0')
+		return command;
 	for (int i = 0; i < lengthof(commands); i++)
-		if (strcmp(command, commands[i].written) == 0)
+		if (word_in(command + 1, commands[i].written))
 			return commands[i].spelling;
 	return command;
 }
