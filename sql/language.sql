@@ -104,14 +104,11 @@ SELECT * FROM ds_eval('σ tid = 10 hiker ⋈ likes');
 SELECT * FROM ds_eval('A = B  B = A  A');
 SELECT * FROM ds_eval('π name (hiker ▷ likes');
 SELECT * FROM ds_eval('π name (σ hid = 1 (hiker)');
-SELECT * FROM ds_eval('γ town, count(*) (hiker)');
-SELECT * FROM ds_eval('\pi_name (hiker)');
+SELECT * FROM ds_eval('\project_name (hiker)');
 SELECT * FROM ds_eval('project name (hiker)');
-SELECT * FROM ds_eval('π[name](hiker)');
 SELECT * FROM ds_eval('hiker semi join likes');
 SELECT * FROM ds_eval('hiker ⋈ lieks − likes');
 SELECT * FROM ds_eval('σ name == ''Ada'' (hiker)');
-SELECT * FROM ds_eval('\pi_{\text{name}} (hiker)');
 
 --
 -- Limits: served up to them, and refused beyond

@@ -12,6 +12,7 @@
 
 #include "bind/natural.h"
 #include "rel/equality.h"
+#include "rel/equated.h"
 
 typedef struct Pair
 {
@@ -161,6 +162,15 @@ columns_called(const Operand *operand, const char *text)
 	return found;
 }
 
+/* A join can match the first of namesakes that have been equated, for them all. */
+static bool
+count_as_one(const Pair *pair, const Operand *operand, const List *positions)
+{
+	return list_length(positions) == 1 ||
+		   (pair->algebra->kind == ALGEBRA_JOIN &&
+			columns_are_equated(&pair->binder->equated, operand->rel, positions));
+}
+
 /*
  * The column of left that has the name of that column of right, or -1.  As with
  * any name, letter case is ignored only where there is no exact match.
@@ -171,14 +181,17 @@ namesake(const Pair *pair, int position)
 	const char *name = column_at(pair->right.rel->columns, position)->name;
 	const Namesakes *exact = hash_search(pair->names, name, HASH_FIND, NULL);
 	List *found = exact->positions[0];
-	bool twice = list_length(exact->positions[1]) > 1;
+	bool twice;
 
 	if (!is_matched_by_name(&pair->right, position))
 		return -1;
 	if (found == NIL && !pair->binder->lexer->stored &&
 		list_length(columns_called(&pair->right, name)) == 1)
 		found = columns_called(&pair->left, name);
-	if (list_length(found) > 1 || (found != NIL && twice))
+	if (found == NIL)
+		return -1;
+	twice = !count_as_one(pair, &pair->right, exact->positions[1]);
+	if (twice || !count_as_one(pair, &pair->left, found))
 		ereport(
 			ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
 			errmsg("%s matches columns by name, but its %s operand has \"%s\" twice",
@@ -187,7 +200,7 @@ namesake(const Pair *pair, int position)
 					  column_listing(twice ? &pair->right : &pair->left)),
 			errhint("Rename one of them with rho or \\rename, or project it away."),
 			binder_errposition(pair->binder, pair->algebra->location));
-	return found ? linitial_int(found) : -1;
+	return position == linitial_int(exact->positions[1]) ? linitial_int(found) : -1;
 }
 
 static Operand

@@ -31,6 +31,7 @@ typedef struct Binder
 	List *enclosing;  /* of Operand: the inputs of the operators around a subquery */
 
 	struct HTAB *qualified; /* see scope.c */
+	struct HTAB *equated;	/* see rel/equated.h */
 
 	/* See steps.c. */
 	List *steps;
@@ -76,6 +77,8 @@ extern List *requalified(const List *fields, const char *qualifier, bool keep_ol
 extern bool name_matches(const Identifier *name, const char *stored, bool exactly);
 extern List *find_columns(const Operand *input, Reference reference);
 extern int resolve_column(Binder *binder, const Operand *input, Reference reference);
+extern int resolve_only_column(Binder *binder, const Operand *input,
+							   Reference reference);
 extern List *resolve_star(Binder *binder, const Operand *input, Reference reference);
 extern char *column_label(const Operand *operand, int position);
 extern char *column_listing(const Operand *operand);

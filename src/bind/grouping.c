@@ -8,6 +8,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
 #include "bind/scope.h"
@@ -88,44 +89,82 @@ over_groups(Node *node, Grouping *grouping)
 	return expression_tree_mutator(node, over_groups, grouping);
 }
 
-static void
-bind_groups(Grouping *grouping, const List *items, Operand *output)
+/* Where no semicolon says so, what has a column but no aggregate is a group. */
+static bool
+is_group(const Algebra *algebra, int place, Node *value)
 {
-	Binder *binder = grouping->binder;
+	return place < list_length(algebra->groups) ||
+		   (algebra->mingled && contain_var_clause(value) &&
+			!contain_aggs_of_level(value, 0));
+}
+
+static List *
+bind_values(Binder *binder, const Operand *input, const List *items, Place place)
+{
+	List *values = NIL;
 	ListCell *lc;
 
 	foreach(lc, items)
 	{
-		const Element *item = lfirst(lc);
+		Node *raw = ((Element *) lfirst(lc))->value;
 
-		add_item(binder, grouping->input, item,
-				 bind_scalar(binder, grouping->input, item->value, PLACE_VALUE),
-				 output);
-		require_equality(binder, llast(output->rel->columns),
-						 exprLocation(item->value));
+		check_width(binder, list_length(values) + 1, exprLocation(raw));
+		values = lappend(values, bind_scalar(binder, input, raw, place));
 	}
-	as_group(grouping->rel)->groups = as_project(output->rel)->targets;
-	grouping->rel->columns = list_copy(output->rel->columns);
-	as_project(output->rel)->targets = all_vars(output->rel->columns);
+	return values;
+}
+
+/* Returns for each value the Var of its group, or NULL if it is none. */
+static List *
+add_groups(Grouping *grouping, const Algebra *algebra, const List *items,
+		   const List *values)
+{
+	Operand groups = {make_project(grouping->input->rel, NIL, NIL)};
+	List *vars = NIL;
+
+	for (int i = 0; i < list_length(items); i++)
+	{
+		const Element *item = list_nth(items, i);
+		List **columns = &groups.rel->columns;
+
+		vars = lappend(vars, NULL);
+		if (!is_group(algebra, i, list_nth(values, i)))
+			continue;
+		add_item(grouping->binder, grouping->input, item, list_nth(values, i), &groups);
+		require_equality(grouping->binder, llast(*columns), exprLocation(item->value));
+		llast(vars) = column_var(*columns, list_length(*columns) - 1);
+	}
+	as_group(grouping->rel)->groups = as_project(groups.rel)->targets;
+	grouping->rel->columns = groups.rel->columns;
+	return vars;
+}
+
+/* The result has its columns in the order written. */
+static void
+bind_items(Grouping *grouping, const Algebra *algebra, Operand *output)
+{
+	Binder *binder = grouping->binder;
+	List *items = list_concat_copy(algebra->groups, algebra->items);
+	List *values = bind_values(binder, grouping->input, algebra->groups, PLACE_VALUE);
+	ListCell *item, *value, *var;
+	List *vars;
+
+	values = list_concat(
+		values, bind_values(binder, grouping->input, algebra->items, PLACE_AGGREGATE));
+	vars = add_groups(grouping, algebra, items, values);
+	forthree(item, items, value, values, var, vars)
+		add_item(binder, grouping->input, lfirst(item),
+				 lfirst(var) ? lfirst(var) : over_groups(lfirst(value), grouping),
+				 output);
 }
 
 Operand
 bind_grouping(Binder *binder, const Algebra *algebra, Operand input)
 {
 	Rel *rel = make_rel(REL_GROUP, list_make1(input.rel), NIL);
-	Grouping grouping = {binder, &input, rel};
 	Operand output = {make_project(rel, NIL, NIL)};
-	ListCell *lc;
 
-	bind_groups(&grouping, algebra->groups, &output);
-	foreach(lc, algebra->items)
-	{
-		const Element *item = lfirst(lc);
-		Expr *value = bind_scalar(binder, &input, item->value, PLACE_AGGREGATE);
-
-		add_item(binder, &input, item, (Expr *) over_groups((Node *) value, &grouping),
-				 &output);
-	}
+	bind_items(&(Grouping){binder, &input, rel}, algebra, &output);
 	rel->spelling = algebra->spelling;
 	rel->location = algebra->location;
 	unnest_grouping(binder, rel);

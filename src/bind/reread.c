@@ -102,7 +102,7 @@ read_scalar(Reading *reading)
 {
 	const char *text = reading->text.text;
 	Binder binder = {
-		.lexer = make_lexer(text, false), .source = text, .origin = &reading->text};
+		.lexer = make_scalar_lexer(text), .source = text, .origin = &reading->text};
 	Operand nothing = named_columns(NIL);
 	Node *raw = parse_scalar(&(Parser){.lexer = binder.lexer, .enclosed = true});
 	Node *found = (Node *) bind_scalar(&binder, &nothing, raw, PLACE_AGGREGATE);

@@ -16,7 +16,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "bind/binder.h"
+#include "bind/natural.h"
 #include "rel/equality.h"
 
 typedef struct Analysis
@@ -115,6 +115,52 @@ check_field(const Analysis *analysis, const ColumnRef *ref)
 			binder_errposition(analysis->binder, ref->location));
 }
 
+/* The reference becomes one to that column, which must be visible. */
+static void
+point_at(ColumnRef *ref, const Operand *input, int position)
+{
+	int number = position_in(visible_positions(input), position) + 1;
+
+	ref->fields = ((ColumnRef *) position_reference(number, ref->location))->fields;
+}
+
+/*
+ * No one compares a column with itself.  So in "a = s.a", a bare name that two columns
+ * bear means the other one, and "a = a" means both.
+ */
+static void
+tell_apart(const Operand *input, ColumnRef *bare, ColumnRef *other, bool is_symmetric)
+{
+	Reference reference = column_reference(bare);
+	List *found = reference.qualifier ? NIL : find_columns(input, reference);
+	List *taken;
+
+	if (list_length(found) != 2)
+		return;
+	taken = find_columns(input, column_reference(other));
+	if (is_symmetric && equal(found, taken))
+	{
+		point_at(bare, input, linitial_int(found));
+		point_at(other, input, lsecond_int(found));
+	}
+	else if (list_length(taken) == 1 && list_member_int(found, linitial_int(taken)))
+		point_at(bare, input, linitial_int(list_difference_int(found, taken)));
+}
+
+static void
+check_comparison(const Operand *input, const A_Expr *test)
+{
+	Token sign = {TOKEN_OPERATOR, strVal(llast(test->name))};
+	ColumnRef *left = (ColumnRef *) test->lexpr;
+	ColumnRef *right = (ColumnRef *) test->rexpr;
+
+	if (test->kind != AEXPR_OP || left == NULL || !IsA(left, ColumnRef) ||
+		!IsA(right, ColumnRef) || !token_in(&sign, "= <> < <= > >="))
+		return;
+	tell_apart(input, left, right, token_in(&sign, "= <>"));
+	tell_apart(input, right, left, false);
+}
+
 static bool
 check_names(Node *raw, Analysis *analysis)
 {
@@ -122,6 +168,8 @@ check_names(Node *raw, Analysis *analysis)
 		return false;
 	if (IsA(raw, SubLink))
 		return check_names(((SubLink *) raw)->testexpr, analysis);
+	if (IsA(raw, A_Expr) && !analysis->binder->lexer->stored)
+		check_comparison(analysis->input, (A_Expr *) raw);
 	if (IsA(raw, FuncCall))
 		check_function_name(analysis->binder, (FuncCall *) raw);
 	if (IsA(raw, A_Indirection) && IsA(((A_Indirection *) raw)->arg, ColumnRef))

@@ -13,6 +13,7 @@
 #include "utils/hsearch.h"
 
 #include "bind/natural.h"
+#include "rel/equated.h"
 #include "syntax/suggest.h"
 
 /* An error lists no more columns than this. */
@@ -194,9 +195,9 @@ name_at_arrow(const List *tokens, int i)
 	const Token *token = list_nth(tokens, i);
 	const Token *next = list_nth(tokens, i + 1);
 
-	return token_is(token, "->")  ? next->text
-		   : token_is(next, "<-") ? token->text
-								  : NULL;
+	return token_in(token, "-> as") ? next->text
+		   : token_in(next, "<- /") ? token->text
+									: NULL;
 }
 
 /* If one of them is given by an arrow, it may once have been any other name. */
@@ -452,16 +453,53 @@ refuse_correlated(Binder *binder, Reference reference)
 					binder_errposition(binder, reference.location));
 }
 
-int
-resolve_column(Binder *binder, const Operand *input, Reference reference)
+/* The "_" of \pi_id is part of the name if the input has a column _id. */
+static List *
+find_lowered(Binder *binder, const Operand *input, Reference reference)
 {
-	List *found = find_columns(input, reference);
+	Identifier **first = reference.qualifier ? &reference.qualifier : &reference.name;
 
+	if (*first == NULL || reference.location <= 0 || binder->lexer->stored ||
+		binder->lexer->source[reference.location - 1] != '_')
+		return NIL;
+	*first = with_underscore(*first);
+	return find_columns(input, reference);
+}
+
+/* At least one. */
+static List *
+candidates(Binder *binder, const Operand *input, Reference reference)
+{
+	List *found = find_lowered(binder, input, reference);
+
+	if (found == NIL)
+		found = find_columns(input, reference);
 	if (found == NIL)
 	{
 		refuse_correlated(binder, reference);
 		refuse_unknown(binder, input, reference);
 	}
+	return found;
+}
+
+/* For a column's value, so any will do of several that have been equated. */
+int
+resolve_column(Binder *binder, const Operand *input, Reference reference)
+{
+	List *found = candidates(binder, input, reference);
+
+	if (list_length(found) > 1 &&
+		!columns_are_equated(&binder->equated, input->rel, found))
+		refuse_ambiguous(binder, input, reference, found);
+	return linitial_int(found);
+}
+
+/* For the column itself. */
+int
+resolve_only_column(Binder *binder, const Operand *input, Reference reference)
+{
+	List *found = candidates(binder, input, reference);
+
 	if (list_length(found) > 1)
 		refuse_ambiguous(binder, input, reference, found);
 	return linitial_int(found);

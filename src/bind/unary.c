@@ -210,7 +210,8 @@ rename_some(Binder *binder, const List *items, const Operand *input, Operand *ou
 	{
 		const Element *item = lfirst(lc);
 		Reference reference = column_reference((ColumnRef *) item->value);
-		int position = equal_column(input, resolve_column(binder, input, reference));
+		int position =
+			equal_column(input, resolve_only_column(binder, input, reference));
 
 		if (field_at(input, position)->hidden)
 			refuse_hidden(binder, input, position, reference.location);

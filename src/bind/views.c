@@ -11,6 +11,7 @@
 #include "bind/views.h"
 #include "rel/distinct.h"
 
+/* The name's last assignment. */
 static View *
 find_view(Binder *binder, const Identifier *name, bool exactly)
 {
@@ -21,7 +22,8 @@ find_view(Binder *binder, const Identifier *name, bool exactly)
 	{
 		View *view = lfirst(lc);
 
-		if (!name_matches(name, view->definition->name->text, exactly))
+		if (view->has_later ||
+			!name_matches(name, view->definition->name->text, exactly))
 			continue;
 		if (found)
 			ereport(
@@ -46,6 +48,26 @@ name_rel(Rel *rel, const char *name)
 		rel->name = name;
 }
 
+/* The assignment that holds where the name is used. */
+static View *
+view_in_force(Binder *binder, View *view, const Identifier *use)
+{
+	const Statement *first;
+
+	while (view->earlier && use->location < view->since)
+		view = view->earlier;
+	first = view->definition;
+	if (view->has_later && use->location < view->since &&
+		use->location < first->name->location)
+		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
+				errmsg("relation \"%s\" is ambiguous", use->text),
+				errdetail("It is assigned more than once later on, so it could be the "
+						  "first value or the last."),
+				errhint("Assign it before this use, or choose different names."),
+				binder_errposition(binder, use->location));
+	return view;
+}
+
 /* An exact name comes first, be it a view's or a table's. */
 View *
 view_named(Binder *binder, const Algebra *algebra)
@@ -57,7 +79,7 @@ view_named(Binder *binder, const Algebra *algebra)
 	view = find_view(binder, algebra->name, true);
 	if (view == NULL && !OidIsValid(find_table_exactly(NULL, algebra->name)))
 		view = find_view(binder, algebra->name, false);
-	return view;
+	return view ? view_in_force(binder, view, algebra->name) : NULL;
 }
 
 static void
@@ -188,6 +210,17 @@ bind_algebra(Binder *binder, const Algebra *algebra)
 	return result;
 }
 
+static void
+add_view(Binder *binder, const Statement *statement, View *earlier)
+{
+	View *view = palloc(sizeof(View));
+
+	*view = (View){statement, .earlier = earlier, .since = statement->end};
+	if (earlier)
+		earlier->has_later = true;
+	binder->views = lappend(binder->views, view);
+}
+
 /* What is redefined after the query is too late to change it. */
 static void
 define_view(Binder *binder, const Statement *statement, bool after_query)
@@ -195,10 +228,12 @@ define_view(Binder *binder, const Statement *statement, bool after_query)
 	const Identifier *name = statement->name;
 	View *view = find_view(binder, name, true);
 
-	if (view && !statement->replaces)
+	if (view && !statement->replaces && statement->kind != STATEMENT_PLAIN)
 		ereport(
 			ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
 			errmsg("\"%s\" is already defined", name->text),
+			errdetail(
+				"Within a loop, it could mean the earlier relation or the new one."),
 			errhint("Choose another name, or write \":-\" to replace the definition."),
 			binder_errposition(binder, name->location));
 	if (!binder->lexer->stored && OidIsValid(find_table_exactly(NULL, name)))
@@ -206,11 +241,12 @@ define_view(Binder *binder, const Statement *statement, bool after_query)
 				errmsg("\"%s\" is already the name of a table", name->text),
 				errhint("Choose another name."),
 				binder_errposition(binder, name->location));
-	if (view == NULL)
-		binder->views = lappend(binder->views, view = palloc0(sizeof(View)));
-	else if (after_query)
+	if (view && after_query)
 		return;
-	view->definition = statement;
+	if (view && statement->replaces)
+		view->definition = statement;
+	else
+		add_view(binder, statement, view);
 }
 
 /* Unless a stored text says that it is about bags, all its relations are sets. */

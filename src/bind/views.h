@@ -24,6 +24,11 @@ typedef struct View
 	Cycle *cycle; /* or NULL */
 	bool binding;
 
+	/* If the name is assigned again, that holds from the end of its statement on. */
+	struct View *earlier;
+	bool has_later;
+	int since;
+
 	/* While its cycle is being bound, a member's is a REL_WORKING: its stand-in. */
 	Operand bound;
 } View;

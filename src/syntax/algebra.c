@@ -52,6 +52,8 @@ parse_relation_name(Parser *parser)
 		return term;
 	}
 	term->name = lex_name(lexer, "a relation");
+	if (lex_peek(lexer, -1)->lowered)
+		term->name = with_underscore(term->name);
 	if (lex_accept(lexer, "."))
 	{
 		term->schema = term->name;
@@ -82,7 +84,13 @@ parse_input(Parser *parser, const Algebra *term, Level level)
 	const Lexer *lexer = parser->lexer;
 	const Token *token = lex_peek(lexer, 0);
 
-	if (token->kind == TOKEN_END || token_in(token, ") ;") ||
+	if (strncmp(lexer->source + term->location, "--", 2) == 0)
+		ereport(
+			ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("\"--\" is ambiguous here"),
+			errdetail("It could start a comment, or be LaTeX's dash."),
+			errhint("Start a comment with \"-- \", or write \"-\" for a difference."),
+			query_errposition(lexer->source, term->location));
+	if (token->kind == TOKEN_END || token_in(token, ") ] ;") ||
 		(token->kind != TOKEN_WORD && infix_at(lexer, 0)))
 		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
 				errmsg("%s %s has no input relation%s", operator_noun(term),
@@ -101,36 +109,44 @@ parse_input(Parser *parser, const Algebra *term, Level level)
 	return parse_expression(parser, level);
 }
 
-/* prefixed = prefix_operator subscript operand */
+/* prefixed = [leading_groups] prefix_operator subscript operand */
 static Algebra *
-parse_prefixed(Parser *parser)
+parse_prefixed(Parser *parser, bool has_groups)
 {
-	const Spelling *spelling = prefix_at(parser->lexer, 0);
-	Algebra *term = take_operator(parser, spelling);
+	Lexer *lexer = parser->lexer;
+	int first = lexer->next += lex_match(lexer, 0, "{ }");
+	List *groups = has_groups ? parse_leading_groups(parser) : NIL;
+	const Spelling *spelling = prefix_at(lexer, 0);
+	Algebra *term;
 
+	if (spelling == NULL)
+		lex_unexpected(lexer, "a grouping");
+	term = take_operator(parser, spelling);
+	term->first_token = first;
+	term->groups = groups;
 	if (term->kind != ALGEBRA_DISTINCT)
 		parse_subscript(parser, term);
-	term->end_token = parser->lexer->next;
-	lex_descend(parser->lexer);
+	term->end_token = lexer->next;
+	lex_descend(lexer);
 	term->left = parse_input(parser, term, spelling->level);
-	lex_ascend(parser->lexer);
+	lex_ascend(lexer);
 	return term;
 }
 
-/* parenthesised = "(" expression ")" */
+/* An expression that nothing but the closing token can end. */
 Algebra *
-parse_parenthesised(Parser *parser)
+parse_between_tokens(Parser *parser, const char *opening, const char *closing)
 {
 	bool in_definition = parser->in_definition;
 	Algebra *term;
 
 	lex_descend(parser->lexer);
-	lex_expect(parser->lexer, "(");
+	lex_expect(parser->lexer, opening);
 	parser->in_definition = false;
 	term = parse_expression(parser, LEVEL_ANY);
 	parser->in_definition = in_definition;
-	if (!lex_accept(parser->lexer, ")"))
-		lex_unexpected(parser->lexer, "an operator or \")\"");
+	if (!lex_accept(parser->lexer, closing))
+		lex_unexpected(parser->lexer, psprintf("an operator or \"%s\"", closing));
 	lex_ascend(parser->lexer);
 	term->parenthesised = true;
 	return term;
@@ -158,14 +174,28 @@ refuse_other_languages(const Parser *parser)
 				query_errposition(lexer->source, token->location));
 }
 
-/* operand = prefixed | parenthesised | inline_relation | relation_name */
+/*
+ * operand = "rho" naming | prefixed | "(" expression ")" | "[" expression "]"
+ *		   | inline_relation | relation_name
+ */
 static Algebra *
 parse_operand(Parser *parser)
 {
-	if (starts_prefix(parser, 0))
-		return parse_prefixed(parser);
+	bool has_groups = starts_groups(parser, 0);
+
+	if (starts_naming(parser, 0))
+	{
+		Algebra *term = take_operator(parser, prefix_at(parser->lexer, 0));
+
+		parse_naming(parser, term);
+		return term;
+	}
+	if (has_groups || starts_prefix(parser, 0))
+		return parse_prefixed(parser, has_groups);
 	if (lex_at(parser->lexer, 0, "("))
-		return parse_parenthesised(parser);
+		return parse_between_tokens(parser, "(", ")");
+	if (lex_at(parser->lexer, 0, "["))
+		return parse_between_tokens(parser, "[", "]");
 	if (lex_at(parser->lexer, 0, "{"))
 	{
 		Algebra *term = make_algebra(parser, ALGEBRA_INLINE);
@@ -190,7 +220,10 @@ hides_difference(const Parser *parser)
 
 	if (!is_backslash_word(lexer, token) || infix_at(lexer, 0))
 		return false;
-	if (prefix_at(lexer, 0) && lex_at(lexer, 1, "_{"))
+	if (prefix_at(lexer, 0) && (lexer->typeset || lex_peek(lexer, 1)->lowered ||
+								starts_naming(parser, 0) || token_is(token, SCRIPT_G)))
+		return false;
+	if (prefix_at(lexer, 0) && token_in(lex_peek(lexer, 1), "_{ ["))
 		return !(token->starts_line && parser->in_definition) &&
 			   token_in(&word, "sigma pi rho gamma tau");
 	if (!token_in(&word, "sigma pi rho gamma tau delta") &&
@@ -246,9 +279,33 @@ is_last_name(const Parser *parser)
 		return false;
 	ahead = 2 * ahead + length;
 	return lex_peek(parser->lexer, ahead)->kind == TOKEN_END ||
-		   token_in(lex_peek(parser->lexer, ahead), ") ;") ||
+		   token_in(lex_peek(parser->lexer, ahead), ") ] ;") ||
 		   starts_limit(parser->lexer, ahead) ||
 		   (infix_at(parser->lexer, ahead) && !continues_scalar(parser, ahead));
+}
+
+/*
+ * In "r join (b) s", where b is a relation's name, RelaX takes (b) for a condition.  In
+ * an assignment s could be the query, but not if another statement follows.
+ */
+static bool
+is_flag(const Parser *parser)
+{
+	const Lexer *lexer = parser->lexer;
+	const Token *operand = lex_peek(lexer, 3);
+	int after = 4 + operand->span;
+
+	if (!lex_at(lexer, 0, "(") || !token_is_name(lex_peek(lexer, 1)) ||
+		!lex_at(lexer, 2, ")") || !starts_operand(parser, 3) || operand->starts_line ||
+		infix_at(lexer, 3) || starts_limit(lexer, 3) || starts_assignment(parser, 3) ||
+		token_in(operand, "then times") || is_backslash_word(lexer, operand))
+		return false;
+	if (!parser->in_definition)
+		return true;
+	if (lex_at(lexer, after, ";"))
+		return starts_operand(parser, after + 1);
+	return !prefix_at(lexer, 3) && lex_peek(lexer, after)->starts_line &&
+		   starts_operand(parser, after) && !infix_at(lexer, after);
 }
 
 static bool
@@ -256,7 +313,7 @@ has_condition(const Parser *parser)
 {
 	const Lexer *lexer = parser->lexer;
 
-	return lex_at(lexer, 0, "_{") || opens_condition(parser) ||
+	return lex_at(lexer, 0, "_{") || opens_condition(parser) || is_flag(parser) ||
 		   (starts_value(lexer, 0) && !opens_relation(parser, 0) &&
 			!is_last_name(parser));
 }

@@ -45,9 +45,21 @@ set_spans(const Lexer *lexer)
 	pair_brackets(lexer->tokens, "{ _{", "}");
 }
 
-Lexer *
-make_lexer(const char *source, bool stored)
+static bool
+has_underscored_name(const List *tokens)
 {
+	ListCell *lc;
+
+	foreach(lc, tokens)
+		if (token_is_name(lfirst(lc)) && ((Token *) lfirst(lc))->text[0] == '_')
+			return true;
+	return false;
+}
+
+static Lexer *
+open_text(const char *source, TextKind kind)
+{
+	bool stored = kind == TEXT_KIND_STORED;
 	Lexer *lexer = palloc(sizeof(Lexer));
 	ScannedText text;
 
@@ -55,11 +67,24 @@ make_lexer(const char *source, bool stored)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("query is longer than %d bytes", MAX_QUERY_BYTES),
 				errhint("Put the rows of large inline relations into tables."));
-	text = scan_text(source, stored);
+	text = scan_text(source, kind);
 	*lexer = (Lexer){source, text.tokens, .in_datalog = text.in_datalog,
 					 .typeset = text.typeset, .stored = stored};
+	lexer->has_underscored_name = has_underscored_name(text.tokens);
 	set_spans(lexer);
 	return lexer;
+}
+
+Lexer *
+make_lexer(const char *source, bool stored)
+{
+	return open_text(source, stored ? TEXT_KIND_STORED : TEXT_KIND_QUERY);
+}
+
+Lexer *
+make_scalar_lexer(const char *source)
+{
+	return open_text(source, TEXT_KIND_SCALAR);
 }
 
 char *
@@ -143,6 +168,18 @@ lex_name(Lexer *lexer, const char *what)
 	return name;
 }
 
+/* The other reading of a name that is lowered. */
+Identifier *
+with_underscore(const Identifier *name)
+{
+	Identifier *whole = palloc(sizeof(Identifier));
+
+	*whole =
+		(Identifier){psprintf("_%s", name->text), name->quoted, name->location - 1};
+	truncate_identifier(whole->text, strlen(whole->text), false);
+	return whole;
+}
+
 int
 lex_integer(Lexer *lexer, const char *what)
 {
@@ -209,7 +246,12 @@ lex_again(const Lexer *lexer, int first, int end)
 {
 	Lexer *again = palloc(sizeof(Lexer));
 
-	*again = (Lexer){lexer->source, lexer->tokens, first, .typeset = lexer->typeset, .stored = lexer->stored};
+	*again = (Lexer){lexer->source,
+					 lexer->tokens,
+					 first,
+					 .has_underscored_name = lexer->has_underscored_name,
+					 .typeset = lexer->typeset,
+					 .stored = lexer->stored};
 	for (int i = first; i < end; i++)
 	{
 		Token *token = list_nth(lexer->tokens, i);

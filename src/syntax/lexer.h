@@ -20,8 +20,9 @@ typedef struct Lexer
 	int depth;
 	int operators;
 	bool in_datalog;
-	bool typeset;		 /* see ScannedText */
-	int numbered_tables; /* how often $n has stood in a relation's place */
+	bool has_underscored_name; /* such as _id, other than after an operator */
+	bool typeset;			   /* see ScannedText */
+	int numbered_tables;	   /* how often $n has stood in a relation's place */
 	bool
 		stored; /* we wrote the text: no limits, and scalars mean what they do in SQL */
 } Lexer;
@@ -35,6 +36,7 @@ typedef struct Identifier
 } Identifier;
 
 extern Lexer *make_lexer(const char *source, bool stored);
+extern Lexer *make_scalar_lexer(const char *source);
 extern char *token_spelling(const Lexer *lexer, const Token *token);
 
 /* Past the end, the token is TOKEN_END.  Ahead may be -1 after a token is taken. */
@@ -50,6 +52,7 @@ extern void lex_expect(Lexer *lexer, const char *phrase);
 
 /* what completes "Expected ...": "a column name" */
 extern Identifier *lex_name(Lexer *lexer, const char *what);
+extern Identifier *with_underscore(const Identifier *name);
 extern int lex_integer(Lexer *lexer, const char *what);
 extern void lex_unexpected(const Lexer *lexer, const char *what)
 	__attribute__((noreturn));

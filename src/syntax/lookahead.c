@@ -68,10 +68,63 @@ starts_loop(const Parser *parser, int ahead)
 			 names_relation(parser, lex_peek(lexer, ahead)));
 }
 
+/* As in Elmasri's "r(a, b) <- s".  A call can only be compared with a negative value.
+ */
+static bool
+assigns_columns(const Lexer *lexer, int ahead)
+{
+	const Token *opening = lex_peek(lexer, ahead + 1);
+	const Token *arrow = lex_peek(lexer, ahead + opening->span + 2);
+
+	return token_is_name(lex_peek(lexer, ahead)) && token_is(opening, "(") &&
+		   lex_touches(lexer, ahead + 1) && token_in(arrow, "<- :=") &&
+		   (lexer->source[arrow->location] != '<' || lexer->source[arrow->end] == ' ');
+}
+
 bool
 starts_assignment(const Parser *parser, int ahead)
 {
-	return is_assigned_name(parser->lexer, ahead) || starts_loop(parser, ahead);
+	return is_assigned_name(parser->lexer, ahead) || starts_loop(parser, ahead) ||
+		   assigns_columns(parser->lexer, ahead);
+}
+
+/*
+ * Do groups stand here, before their operator?  Before a gamma, the name of a relation
+ * is the end of an assignment.
+ */
+bool
+starts_groups(const Parser *parser, int ahead)
+{
+	const Lexer *lexer = parser->lexer;
+	int first = ahead + lex_match(lexer, ahead, "{ }");
+	int end = ahead;
+
+	if (lex_at(lexer, first, "_{"))
+		return token_in(lex_peek(lexer, first + lex_peek(lexer, first)->span + 1),
+						"\\gamma " SCRIPT_G);
+	if (lexer->stored || prefix_at(lexer, ahead))
+		return false;
+	do
+	{
+		if (dotted_length(lexer, end) == 0)
+			return false;
+		end += dotted_length(lexer, end);
+	} while (lex_at(lexer, end, ",") && ++end);
+	if (end == ahead + 1 && lex_at(lexer, end, SCRIPT_G) &&
+		!lex_peek(lexer, end)->starts_line && !lex_peek(lexer, end)->after_gap)
+		return true;
+	return token_in(lex_peek(lexer, end), "\\gamma " SCRIPT_G) &&
+		   !at_relation_name(parser, ahead);
+}
+
+/* Does "as" name a column here?  It may be a relation that ends a subscript. */
+bool
+starts_alias(const Parser *parser, int ahead)
+{
+	const Lexer *lexer = parser->lexer;
+
+	return lex_at(lexer, ahead, "as") && token_is_name(lex_peek(lexer, ahead + 1)) &&
+		   (parser->enclosed || !names_relation(parser, lex_peek(lexer, ahead)));
 }
 
 /* Could an operand start with this token? */
@@ -81,7 +134,9 @@ starts_operand(const Parser *parser, int ahead)
 	const Token *token = lex_peek(parser->lexer, ahead);
 
 	return token_is_name(token) || token->kind == TOKEN_PARAMETER ||
-		   token_in(token, "( {") || prefix_at(parser->lexer, ahead);
+		   token_in(token, "( {") || prefix_at(parser->lexer, ahead) ||
+		   (token_is(token, "[") && !starts_count(parser->lexer, ahead + 1)) ||
+		   (token_is(token, "_{") && starts_groups(parser, ahead));
 }
 
 /* After a word such as "pi": is this a subscript rather than more of a scalar? */
@@ -138,7 +193,8 @@ is_plainly_scalar(const Parser *parser, int ahead)
 		return lex_peek(parser->lexer, ahead + 1)->kind == TOKEN_NUMBER;
 	if (starts_assignment(parser, ahead))
 		return false;
-	return continues_scalar(parser, ahead) || token_in(token, ", . [ :: ->");
+	return continues_scalar(parser, ahead) || token_in(token, ", . [ :: ->") ||
+		   starts_alias(parser, ahead);
 }
 
 static bool
@@ -160,17 +216,22 @@ at_relation_name(const Parser *parser, int ahead)
 			   : length == 1 && names_relation(parser, lex_peek(parser->lexer, ahead));
 }
 
-/* Past any "(", does a relation start here rather than a scalar? */
+/* Past any "(" or "[", does a relation start here rather than a scalar? */
 bool
 opens_relation(const Parser *parser, int ahead)
 {
 	const Lexer *lexer = parser->lexer;
 	const Token *token;
+	int start = ahead;
 	int length;
 
-	while (lex_at(lexer, ahead, "("))
+	while (token_in(lex_peek(lexer, ahead), "( ["))
 		ahead++;
 	token = lex_peek(lexer, ahead);
+	if (starts_groups(parser, ahead) &&
+		(ahead > start ||
+		 !lex_at(lexer, ahead + dotted_length(lexer, ahead), "\\gamma")))
+		return true;
 	if (token->kind == TOKEN_PARAMETER)
 		return lexer->stored;
 	if (!token_is_name(token))
@@ -221,13 +282,30 @@ opens_arguments(const Parser *parser, int ahead)
 		   lex_peek(lexer, ahead)->span != dotted_length(lexer, ahead + 1) + 1;
 }
 
+/* Is the bracket here, which follows a value, an array's rather than the operand's? */
+bool
+opens_index(const Parser *parser, int ahead)
+{
+	const Lexer *lexer = parser->lexer;
+	int after = ahead + lex_peek(lexer, ahead)->span + 1;
+
+	if (!lex_at(lexer, ahead, "["))
+		return false;
+	if (parser->enclosed || lexer->stored || !opens_relation(parser, ahead) ||
+		is_plainly_scalar(parser, after))
+		return true;
+	return starts_operand(parser, after) && !infix_at(lexer, after) &&
+		   !starts_assignment(parser, after) && !starts_limit(lexer, after) &&
+		   !(parser->in_definition && lex_peek(lexer, after)->starts_line);
+}
+
 /* Could the statement before end with this token? */
 static bool
 ends_statement(const Parser *parser, int ahead)
 {
 	const Token *token = lex_peek(parser->lexer, ahead);
 
-	return token_in(token, ") } ;") ||
+	return token_in(token, ") ] } ;") ||
 		   (ahead > 0 && starts_count(parser->lexer, ahead) &&
 			token_in(lex_peek(parser->lexer, ahead - 1), "limit offset times")) ||
 		   (token_is_name(token) && !prefix_at(parser->lexer, ahead) &&

@@ -67,6 +67,10 @@ starts_with_name(Trial *trial)
 	parser->views = find_view_names(parser);
 	while (token_in(lex_peek(parser->lexer, first), "( ;"))
 		first++;
+
+	/* SQL's dollar quotes are not LaTeX's. */
+	if (lex_peek(parser->lexer, first + 1)->after_gap)
+		return starts_assignment(parser, first);
 	return starts_assignment(parser, first) || lex_at(parser->lexer, first + 1, ".") ||
 		   (can_follow_relation(parser->lexer, first + 1) &&
 			names_relation(parser, lex_peek(parser->lexer, first)));

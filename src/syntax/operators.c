@@ -23,6 +23,7 @@ static const Spelling prefixes[] = {
 	{"\\aggr", ALGEBRA_GROUP, LEVEL_ANY},
 	{"\\gamma", ALGEBRA_GROUP, LEVEL_PREFIX},
 	{"gamma", ALGEBRA_GROUP, LEVEL_PREFIX},
+	{SCRIPT_G, ALGEBRA_GROUP, LEVEL_PREFIX},
 	{"\\tau", ALGEBRA_SORT, LEVEL_PREFIX},
 	{"tau", ALGEBRA_SORT, LEVEL_PREFIX},
 	{"\\delta", ALGEBRA_DISTINCT, LEVEL_PREFIX},
@@ -102,7 +103,8 @@ infix_at(const Lexer *lexer, int ahead)
 bool
 is_backslash_word(const Lexer *lexer, const Token *token)
 {
-	return lexer->source[token->location] == '\\' && token->end > token->location + 1;
+	return lexer->source[token->location] == '\\' && token->end > token->location + 1 &&
+		   !token_in(token, "( ) [ ] { }");
 }
 
 static List *

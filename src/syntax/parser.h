@@ -51,6 +51,8 @@ typedef enum Content
 /* Reads parentheses that hold no subquery.  The link has what came before them. */
 typedef Node *(*ScalarRule)(Parser *parser, const SubLink *link);
 
+typedef Element *(*ItemRule)(Parser *parser);
+
 /* operators.c.  The operator that starts so many tokens ahead, or NULL. */
 extern const Spelling *prefix_at(const Lexer *lexer, int ahead);
 extern const Spelling *infix_at(const Lexer *lexer, int ahead);
@@ -66,15 +68,19 @@ extern bool starts_subscript(const Parser *parser, int ahead);
 extern bool starts_loop(const Parser *parser, int ahead);
 extern bool starts_assignment(const Parser *parser, int ahead);
 extern bool starts_operand(const Parser *parser, int ahead);
+extern bool starts_groups(const Parser *parser, int ahead);
+extern bool starts_alias(const Parser *parser, int ahead);
 extern bool starts_prefix(const Parser *parser, int ahead);
 extern bool opens_relation(const Parser *parser, int ahead);
 extern bool opens_condition(const Parser *parser);
 extern bool opens_arguments(const Parser *parser, int ahead);
+extern bool opens_index(const Parser *parser, int ahead);
 extern List *find_view_names(const Parser *parser);
 
 /* algebra.c */
 extern Algebra *parse_expression(Parser *parser, Level level);
-extern Algebra *parse_parenthesised(Parser *parser);
+extern Algebra *parse_between_tokens(Parser *parser, const char *opening,
+									 const char *closing);
 extern Node *parse_count(Parser *parser, const char *what);
 
 /* atom.c and formula.c */
@@ -89,7 +95,16 @@ extern Content parentheses_hold(const Parser *parser, int ahead, bool rows_wante
 extern Node *parse_nested(Parser *parser, SubLink link, ScalarRule rule);
 
 /* subscript.c */
+extern List *parse_elements(Parser *parser, ItemRule rule);
+extern List *parse_leading_groups(Parser *parser);
 extern void parse_subscript(Parser *parser, Algebra *term);
+
+/* rename.c */
+extern List *parse_columns(Parser *parser);
+extern void parse_renaming(Parser *parser, Algebra *term);
+extern bool starts_naming(const Parser *parser, int ahead);
+extern void refuse_doubtful_naming(const Parser *parser);
+extern void parse_naming(Parser *parser, Algebra *term);
 
 /* inline.c */
 extern void parse_inline(Parser *parser, Algebra *term);

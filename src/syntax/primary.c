@@ -310,7 +310,7 @@ parse_indirection(Parser *parser, Node *value)
 	A_Indirection *result;
 	List *steps = NIL;
 
-	while (token_in(lex_peek(parser->lexer, 0), "[ ."))
+	while (lex_at(parser->lexer, 0, ".") || opens_index(parser, 0))
 		steps = lappend(steps,
 						token_is(lex_next(parser->lexer), "[")
 							? parse_index(parser)

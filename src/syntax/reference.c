@@ -99,11 +99,6 @@ parse_position(Lexer *lexer)
 	int location = lex_next(lexer)->location;
 	int position;
 
-	if (token_is_name(lex_peek(lexer, 0)))
-		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-				errmsg("syntax error: square brackets must hold a column's position"),
-				errhint("A subscript takes braces or nothing, as in: pi_{a, b} R."),
-				query_errposition(lexer->source, location));
 	position = lex_integer(lexer, "a column's position");
 	if (position == 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),

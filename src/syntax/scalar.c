@@ -61,8 +61,11 @@ starts_test(const Lexer *lexer, int ahead)
 		return lex_peek(lexer, ahead + 1)->kind == TOKEN_WORD;
 	if (lex_match(lexer, ahead, "overlaps ("))
 		return true;
+	if (lex_at(lexer, ahead, "\\notin"))
+		return token_in(lex_peek(lexer, ahead + 1), "( {");
 	ahead += lex_at(lexer, ahead, "not");
-	return lex_match(lexer, ahead, "in (") || lex_match(lexer, ahead, "similar to") ||
+	return lex_match(lexer, ahead, "in (") || lex_match(lexer, ahead, "in {") ||
+		   lex_match(lexer, ahead, "similar to") ||
 		   (token_in(lex_peek(lexer, ahead), "between " PATTERN_WORDS) &&
 			starts_value(lexer, ahead + 1));
 }
@@ -101,6 +104,10 @@ infix_power(const Parser *parser, int ahead)
 									   : POWER_XOR;
 	if (starts_test(lexer, ahead))
 		return POWER_COMPARE;
+	if (token_in(token, "\\times \\div") &&
+		((parser->enclosed && ahead == 0) ||
+		 lex_peek(lexer, ahead + 1)->kind == TOKEN_NUMBER))
+		return POWER_MULTIPLY;
 	if (lex_match(lexer, ahead, "operator ("))
 		return POWER_OTHER;
 	if (lex_match(lexer, ahead, "at time zone"))
@@ -271,6 +278,24 @@ parse_values(Parser *parser, const SubLink *link)
 							   (Node *) values, link->location);
 }
 
+/* set = "{" [scalar_list] "}" */
+static Node *
+parse_set(Parser *parser, Node *left, bool negated, int location)
+{
+	List *values;
+
+	/* The tested value stays, so that its names are checked. */
+	if (lex_accept(parser->lexer, "{ }"))
+		return (Node *) makeA_Expr(negated ? AEXPR_OP_ALL : AEXPR_OP_ANY,
+								   list_make1(makeString(negated ? "<>" : "=")), left,
+								   string_constant("{}", location), location);
+	lex_expect(parser->lexer, "{");
+	values = parse_scalar_list(parser);
+	lex_expect(parser->lexer, "}");
+	return (Node *) makeSimpleA_Expr(AEXPR_IN, negated ? "<>" : "=", left,
+									 (Node *) values, location);
+}
+
 /* in = "in" (subquery | values) */
 static Node *
 parse_in(Parser *parser, Node *left, bool negated, int location)
@@ -366,13 +391,13 @@ parse_overlaps(Parser *parser, Node *left, int location)
 		COERCE_EXPLICIT_CALL, location);
 }
 
-/* test = is | overlaps | ["not"] (between | in | pattern) */
+/* test = is | overlaps | ["not"] (between | in | "in" set | pattern) */
 static Node *
 parse_test(Parser *parser, Node *left)
 {
 	Lexer *lexer = parser->lexer;
 	int location = lex_peek(lexer, 0)->location;
-	bool negated = lex_accept(lexer, "not");
+	bool negated = lex_accept(lexer, "not") || lex_at(lexer, 0, "\\notin");
 
 	if (lex_accept(lexer, "is"))
 		return parse_is(parser, left, location);
@@ -380,8 +405,9 @@ parse_test(Parser *parser, Node *left)
 		return parse_overlaps(parser, left, location);
 	if (lex_accept(lexer, "between"))
 		return parse_between(parser, left, negated, location);
-	if (lex_match(lexer, 0, "in (") && lex_next(lexer))
-		return parse_in(parser, left, negated, location);
+	if (lex_accept(lexer, "in") || lex_accept(lexer, "\\notin"))
+		return lex_at(lexer, 0, "{") ? parse_set(parser, left, negated, location)
+									 : parse_in(parser, left, negated, location);
 	return parse_pattern(parser, left, negated, location);
 }
 
@@ -454,6 +480,13 @@ parse_infix(Parser *parser, Node *left, Power power)
 		return builtin_call("timezone",
 							list_make2(parse_binary(parser, power + 1), left),
 							COERCE_SQL_SYNTAX, location);
+	if (token_in(lex_peek(lexer, 0), "\\times \\div"))
+	{
+		char *name = token_is(lex_next(lexer), "\\times") ? "*" : "/";
+
+		return (Node *) makeSimpleA_Expr(AEXPR_OP, name, left,
+										 parse_binary(parser, power + 1), location);
+	}
 	if (power == POWER_COLLATE)
 		return parse_collate(parser, left);
 	if (starts_test(lexer, 0))
@@ -492,6 +525,23 @@ size_so_far(const Parser *parser)
 	return parser->lexer->next + parser->repeated;
 }
 
+/* What the scanner took for a comment would have been part of this scalar. */
+static void
+refuse_doubtful_comment(const Lexer *lexer)
+{
+	const char *comment = lex_peek(lexer, 0)->doubtful_comment;
+
+	if (comment)
+		ereport(
+			ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+			errmsg("\"%s\" is ambiguous here", *comment == '%' ? "%" : "--"),
+			errdetail("It could start a comment, or be %s.",
+					  *comment == '%' ? "the remainder" : "two minus signs"),
+			errhint("Start a comment with \"-- \", or put what follows the last sign "
+					"in parentheses."),
+			query_errposition(lexer->source, comment - lexer->source));
+}
+
 /* binary = unary infix*, with no operator looser than least */
 static Node *
 parse_binary(Parser *parser, Power least)
@@ -501,7 +551,9 @@ parse_binary(Parser *parser, Power least)
 	Power power;
 
 	lex_descend(parser->lexer);
+	refuse_doubtful_comment(parser->lexer);
 	value = parse_unary(parser);
+	refuse_doubtful_comment(parser->lexer);
 	while ((power = infix_power(parser, 0)) >= least)
 	{
 		int64 left_size = size_so_far(parser) - start;

@@ -15,17 +15,59 @@ typedef struct Excerpt
 	int end;
 } Excerpt;
 
-/* head = ["recursive" | "iterate"] name ("=" | ":=" | "<-" | ":-") */
-static void
+/*
+ * head = ["recursive" | "iterate"] name [columns] ("=" | ":=" | "<-" | ":-")
+ *
+ * Returns the renaming that the columns stand for, or NULL.
+ */
+static Algebra *
 parse_assignment_head(Parser *parser, Statement *statement)
 {
+	Algebra *renaming = NULL;
+
 	if (starts_loop(parser, 0))
 		statement->kind = token_is(lex_next(parser->lexer), "recursive")
 							  ? STATEMENT_RECURSIVE
 							  : STATEMENT_ITERATE;
 	statement->name = lex_name(parser->lexer, "a name");
+	if (lex_at(parser->lexer, 0, "("))
+	{
+		renaming = palloc(sizeof(Algebra));
+		*renaming =
+			(Algebra){ALGEBRA_RENAME, "the assignment", statement->name->location,
+					  .first_token = parser->lexer->next - 1};
+		renaming->items = parse_columns(parser);
+		renaming->end_token = parser->lexer->next;
+	}
 	statement->replaces = token_is(lex_next(parser->lexer), ":-");
 	parser->views = lappend(parser->views, statement->name->text);
+	return renaming;
+}
+
+/* Is it rho(name, relation), with nothing more to it, and is it not the result? */
+static bool
+assigns_by_naming(const Parser *parser)
+{
+	const Lexer *lexer = parser->lexer;
+	int after = lex_peek(lexer, 1)->span + 2;
+
+	if (!starts_naming(parser, 0) || infix_at(lexer, after))
+		return false;
+	while (lex_at(lexer, after, ";"))
+		after++;
+	return starts_operand(parser, after) && !starts_limit(lexer, after);
+}
+
+/* Without columns, the assignment does all that the renaming would. */
+static void
+parse_naming_statement(Parser *parser, Statement *statement)
+{
+	Algebra *term = parse_expression(parser, LEVEL_PREFIX);
+
+	statement->name = term->name;
+	statement->term = term->items ? term : term->left;
+	parser->views = lappend(parser->views, statement->name->text);
+	parser->in_definition = true;
 }
 
 /*
@@ -56,7 +98,25 @@ parse_steps(Parser *parser, Statement *statement)
 	statement->count = parse_count(parser, "a number of iterations");
 }
 
-/* statement = [head] expression [steps] */
+/* plain_statement = [head] expression [steps] */
+static void
+parse_plain_statement(Parser *parser, Statement *statement)
+{
+	Algebra *renaming = NULL;
+
+	if (parser->in_definition)
+		renaming = parse_assignment_head(parser, statement);
+	statement->term = parse_expression(parser, LEVEL_ANY);
+	if (renaming)
+	{
+		renaming->left = statement->term;
+		statement->term = renaming;
+	}
+	if (statement->kind == STATEMENT_ITERATE)
+		parse_steps(parser, statement);
+}
+
+/* statement = "rho" naming | plain_statement */
 static Statement *
 parse_statement(Parser *parser)
 {
@@ -67,11 +127,11 @@ parse_statement(Parser *parser)
 	if (parser->lexer->next > 0)
 		lex_count_operator(parser->lexer);
 	parser->in_definition = starts_assignment(parser, 0);
-	if (parser->in_definition)
-		parse_assignment_head(parser, statement);
-	statement->term = parse_expression(parser, LEVEL_ANY);
-	if (statement->kind == STATEMENT_ITERATE)
-		parse_steps(parser, statement);
+	if (assigns_by_naming(parser))
+		parse_naming_statement(parser, statement);
+	else
+		parse_plain_statement(parser, statement);
+	statement->end = lex_peek(parser->lexer, -1)->end;
 	excerpt->end = parser->lexer->next;
 	parse_statement_end(parser, statement);
 	return statement;

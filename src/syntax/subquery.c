@@ -31,6 +31,8 @@ is_plainly_relation(const Parser *parser, int ahead)
 {
 	const Lexer *lexer = parser->lexer;
 
+	if (starts_groups(parser, ahead))
+		return true;
 	if (!prefix_at(lexer, ahead))
 		return lex_at(lexer, ahead, "{");
 	if (lex_match(lexer, ahead, "delta (") &&
@@ -88,6 +90,9 @@ parentheses_hold(const Parser *parser, int ahead, bool rows_wanted)
 			return CONTENT_SCALAR;
 		i += term_length(lexer, i);
 	} while (token_in(lex_peek(lexer, i), "- /"));
+	if (token_in(lex_peek(lexer, i), "\\times \\div") &&
+		lex_peek(lexer, i + 1)->kind == TOKEN_NUMBER)
+		return CONTENT_SCALAR;
 	if (infix_at(lexer, i) || starts_limit(lexer, i))
 		return CONTENT_RELATION;
 	return lex_at(lexer, i, ")") ? chain_content(parser, ahead + 1, i, rows_wanted)
@@ -103,7 +108,7 @@ parse_subquery(Parser *parser)
 
 	lex_count_operator(parser->lexer);
 	parser->enclosed = parser->in_item = false;
-	term = parse_parenthesised(parser);
+	term = parse_between_tokens(parser, "(", ")");
 	parser->enclosed = outer.enclosed;
 	parser->in_item = outer.in_item;
 	return term;

@@ -6,11 +6,9 @@
 
 #include "syntax/parser.h"
 
-typedef Element *(*ItemRule)(Parser *parser);
-
 /* list = rule ("," rule)* */
-static List *
-parse_list(Parser *parser, ItemRule rule)
+List *
+parse_elements(Parser *parser, ItemRule rule)
 {
 	List *items = NIL;
 
@@ -26,12 +24,12 @@ parse_optional_list(Parser *parser, ItemRule rule)
 {
 	if (parser->enclosed && lex_at(parser->lexer, 0, "}"))
 		return NIL;
-	return parse_list(parser, rule);
+	return parse_elements(parser, rule);
 }
 
-/* named = name "<-" value | value ["->" name] */
+/* computed = name "<-" scalar | scalar [("->" | "as") name] */
 static Element *
-parse_named(Parser *parser, Node *(*value_rule)(Parser *) )
+parse_computed(Parser *parser)
 {
 	Lexer *lexer = parser->lexer;
 	Element *item = palloc0(sizeof(Element));
@@ -42,18 +40,14 @@ parse_named(Parser *parser, Node *(*value_rule)(Parser *) )
 		lex_next(lexer);
 	}
 	parser->in_item = item->name == NULL;
-	item->value = value_rule(parser);
+	item->value = parse_scalar(parser);
 	parser->in_item = false;
-	if (item->name == NULL && lex_accept(lexer, "->"))
+	if (item->name == NULL && (lex_at(lexer, 0, "->") || starts_alias(parser, 0)))
+	{
+		lex_next(lexer);
 		item->name = lex_name(lexer, "a column name");
+	}
 	return item;
-}
-
-/* computed = named(scalar) */
-static Element *
-parse_computed(Parser *parser)
-{
-	return parse_named(parser, parse_scalar);
 }
 
 /* projected = star | computed */
@@ -86,57 +80,6 @@ parse_sort_key(Parser *parser)
 	return item;
 }
 
-/* new_name = name */
-static Element *
-parse_new_name(Parser *parser)
-{
-	Element *item = palloc0(sizeof(Element));
-
-	item->name = lex_name(parser->lexer, "a column name");
-	return item;
-}
-
-/* change = name "<-" reference | reference "->" name */
-static Element *
-parse_change(Parser *parser)
-{
-	Element *item = parse_named(parser, parse_reference);
-
-	if (item->name == NULL)
-		lex_unexpected(parser->lexer, "an arrow and the column's new name");
-	return item;
-}
-
-/*
- * renaming = list(change) | list(new_name) | name ["(" list(new_name) ")"]
- *			| name ":" ("*" | list(new_name))
- *
- * A single name is that of a column to radb, and of the relation otherwise.
- */
-static void
-parse_renaming(Parser *parser, Algebra *term)
-{
-	Lexer *lexer = parser->lexer;
-	bool is_radb = strcmp(term->spelling, "\\rename") == 0;
-
-	if (lex_at(lexer, 0, "[") || token_in(lex_peek(lexer, 1), "<- -> ."))
-		term->items = parse_list(parser, parse_change);
-	else if (lex_at(lexer, 1, ",") || (is_radb && lex_at(lexer, 1, "}")))
-		term->items = parse_list(parser, parse_new_name);
-	else
-	{
-		term->name = lex_name(lexer, "a new name");
-		if (opens_arguments(parser, 0))
-		{
-			lex_next(lexer);
-			term->items = parse_list(parser, parse_new_name);
-			lex_expect(lexer, ")");
-		}
-		else if (lex_accept(lexer, ":") && !lex_accept(lexer, "*"))
-			term->items = parse_list(parser, parse_new_name);
-	}
-}
-
 static bool
 accept_group_separator(Lexer *lexer)
 {
@@ -145,17 +88,35 @@ accept_group_separator(Lexer *lexer)
 	return lex_accept(lexer, ";") || lex_accept(lexer, ":");
 }
 
+/* leading_groups = "_{" [list(computed)] "}" | list(computed) */
+List *
+parse_leading_groups(Parser *parser)
+{
+	List *groups;
+
+	parser->enclosed = lex_accept(parser->lexer, "_{");
+	groups = parse_optional_list(parser, parse_computed);
+	if (parser->enclosed)
+		lex_expect(parser->lexer, "}");
+	parser->enclosed = false;
+	return groups;
+}
+
 /* grouping = [[list(computed)] (";" | ":")] list(computed) */
 static void
 parse_grouping(Parser *parser, Algebra *term)
 {
 	if (!lex_at(parser->lexer, 0, ";"))
-		term->items = parse_list(parser, parse_computed);
+		term->items = parse_elements(parser, parse_computed);
+	if (term->groups != NIL)
+		return;
 	if (accept_group_separator(parser->lexer))
 	{
 		term->groups = term->items;
 		term->items = parse_optional_list(parser, parse_computed);
 	}
+	else
+		term->mingled = !parser->lexer->stored;
 }
 
 static bool
@@ -165,50 +126,127 @@ is_bare_integer(const Token *token)
 		   token->text[strspn(token->text, "0123456789")] == '\0';
 }
 
+/* The tokens in a list of integers, which commas or "=" separate; or 0. */
+static int
+integers_length(const Lexer *lexer, int first)
+{
+	int ahead = first;
+
+	do
+	{
+		if (!is_bare_integer(lex_peek(lexer, ahead)))
+			return 0;
+		ahead += 2;
+	} while (token_in(lex_peek(lexer, ahead - 1), "= ,"));
+	return ahead - 1 - first;
+}
+
 /*
  * The paper writes \sigma_{1=2} and \pi_{1,3}, and means columns.  If such a subscript
  * follows one of its operators, the number of its integers, and otherwise 0.  To radb
  * and RelaX they are constants.
  */
 static int
-count_positions(const Lexer *lexer)
+count_positions(const Parser *parser, const char *closing)
 {
+	const Lexer *lexer = parser->lexer;
 	const Token *operator_token = lex_peek(lexer, -1);
-	int ahead = 0;
+	int length = integers_length(lexer, closing != NULL);
 
-	if (lexer->stored || !lex_at(lexer, 0, "_{") ||
-		operator_token->kind != TOKEN_SYMBOL ||
-		token_in(operator_token, "\\select \\project \\rename \\aggr \\join"))
+	if (lexer->stored || length == 0)
 		return 0;
-	do
-	{
-		if (!is_bare_integer(lex_peek(lexer, ahead + 1)))
-			return 0;
-		ahead += 2;
-	} while (token_in(lex_peek(lexer, ahead), "= ,"));
-	return lex_at(lexer, ahead, "}") ? ahead / 2 : 0;
+	if (closing == NULL)
+		return lex_peek(lexer, 0)->lowered && !continues_scalar(parser, length)
+				   ? (length + 1) / 2
+				   : 0;
+	if (!lex_at(lexer, length + 1, closing))
+		return 0;
+	if (*closing == ')' && lex_at(lexer, 2, ","))
+		ereport(
+			ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+			errmsg("a list of integers in parentheses is ambiguous"),
+			errdetail("They could be the positions of columns, or constants."),
+			errhint("Write _{1, 2} for positions, and no parentheses for constants."),
+			query_errposition(lexer->source, lex_peek(lexer, 0)->location));
+	if (*closing == ')' ||
+		(*closing == '}' &&
+		 (operator_token->kind != TOKEN_SYMBOL ||
+		  token_in(operator_token, "\\select \\project \\rename \\aggr \\join"))))
+		return 0;
+	return (length + 1) / 2;
 }
 
-/* subscript = "_{" content "}" | content */
+/* Do the parentheses here hold a whole list, rather than start its first item? */
+static bool
+parentheses_enclose(const Parser *parser, const Algebra *term)
+{
+	const Lexer *lexer = parser->lexer;
+	int after = lex_peek(lexer, 0)->span + 1;
+
+	if (term->kind == ALGEBRA_SELECT || term->kind == ALGEBRA_JOIN)
+		return false;
+	if (term->kind == ALGEBRA_RENAME)
+		return true;
+	if (parentheses_hold(parser, 0, false) != CONTENT_SCALAR)
+		return false;
+	return starts_operand(parser, after) && !continues_scalar(parser, after) &&
+		   !starts_alias(parser, after) && !opens_index(parser, after);
+}
+
+/* What closes the subscript that starts here, or NULL.  [1] is a column. */
+static const char *
+subscript_closing(const Parser *parser, const Algebra *term)
+{
+	const Lexer *lexer = parser->lexer;
+
+	if (lex_at(lexer, 0, "_{"))
+		return "}";
+	if (lexer->stored)
+		return NULL;
+	if (lex_at(lexer, 0, "["))
+		return is_bare_integer(lex_peek(lexer, 1)) && lex_at(lexer, 2, "]") ? NULL
+																			: "]";
+	return lex_at(lexer, 0, "(") && parentheses_enclose(parser, term) ? ")" : NULL;
+}
+
+/* projection = [list(projected)] | "(" projected "," list(projected) ")" */
+static List *
+parse_projection(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	bool wrapped = parser->enclosed && !lexer->stored && lex_at(lexer, 0, "(") &&
+				   lex_at(lexer, lex_peek(lexer, 0)->span + 1, "}") &&
+				   lex_at(lexer, dotted_length(lexer, 1) + 1, ",") && lex_next(lexer);
+	List *items = parse_optional_list(parser, parse_projected);
+
+	if (wrapped)
+		lex_expect(lexer, ")");
+	return items;
+}
+
+/* subscript = "_{" content "}" | "[" content "]" | "(" content ")" | content */
 void
 parse_subscript(Parser *parser, Algebra *term)
 {
-	int npositions = count_positions(parser->lexer);
+	const char *closing = subscript_closing(parser, term);
+	int npositions = count_positions(parser, closing);
 
+	if (term->kind == ALGEBRA_RENAME)
+		refuse_doubtful_naming(parser);
 	parser->positional = npositions > 0;
 	term->across = term->kind == ALGEBRA_JOIN && npositions == 2;
-	parser->enclosed = lex_accept(parser->lexer, "_{");
+	parser->enclosed = closing != NULL && lex_next(parser->lexer);
 	if (term->kind == ALGEBRA_PROJECT)
-		term->items = parse_optional_list(parser, parse_projected);
+		term->items = parse_projection(parser);
 	else if (term->kind == ALGEBRA_SORT)
-		term->items = parse_list(parser, parse_sort_key);
+		term->items = parse_elements(parser, parse_sort_key);
 	else if (term->kind == ALGEBRA_RENAME)
 		parse_renaming(parser, term);
 	else if (term->kind == ALGEBRA_GROUP)
 		parse_grouping(parser, term);
 	else
 		term->condition = parse_scalar(parser);
-	if (parser->enclosed)
-		lex_expect(parser->lexer, "}");
+	if (closing)
+		lex_expect(parser->lexer, closing);
 	parser->enclosed = parser->positional = false;
 }

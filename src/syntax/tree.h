@@ -100,6 +100,7 @@ typedef struct Algebra
 	Node *condition;
 	List *items;
 	List *groups;
+	bool mingled; /* no semicolon parts the groups from the aggregates: all are items */
 	JoinType jointype;
 	bool mirrored; /* a semijoin that keeps rows of right */
 	bool across;   /* condition is [i] = [j], with j counted within right */
@@ -137,7 +138,8 @@ typedef struct Statement
 {
 	StatementKind kind;
 	Identifier *name; /* NULL for a query */
-	bool replaces;	  /* it may define the name again */
+	bool replaces;	  /* an earlier definition of the name, also where that was used */
+	int end;		  /* the byte offset after it */
 	Algebra *term;
 	Algebra *step;
 	Node *count;

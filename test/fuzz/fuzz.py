@@ -31,7 +31,10 @@ ODDITIES = ["(", ")", "{", "}", "_{", "[", "]", "'", '"', "\\", "/*", "--", "$1"
             " null ", " 0 ", " 2147483648 ", " 1e9999 ", "::json", "::int[]", " x" * 40,
             "n" * 70, " rownum() ", " count(*) ", " generate_series(1, 2) ", "{}",
             "{()}", " collate \"C\" ", " row(1, 2) ", " array[1] ", " in (1, 2) ",
-            " in (s1) ", " (π n s2) ", " limit 2 ", " offset 1 ", "bag { "]
+            " in (s1) ", " (π n s2) ", " limit 2 ", " offset 1 ", "bag { ", "$", "$$", "&",
+            "~", "%", "`", "``", "\\\\", "\\ ", "\\(", "\\)", "\\{", "\\}", "\\text{",
+            "{\\it ", "\\left.", "\\underset{", "\\begin{align}", "\\not", " 𝒢 ", " as ",
+            "ρ(", "\ngroup:", "\ndescription[["]
 PREFIXES = ["", "", "π [1]", "π [2], [1]", "σ [1] = [2]", "σ [1] is null", "ρ t",
             "τ [1]", "γ [1]; count(*)", "γ max([1])", "π rownum(), [1]", "π 1 → n"]
 INFIXES = [*"⋈⋉⋊▷⟕⟖⟗×÷∪∩−", "⟗ [1] < [2]", "▷ [1] <> [2]"]
@@ -58,10 +61,14 @@ def literal(text: str) -> str:
     return f"E'{escaped}'"
 
 
+def read_cases(*names: str) -> list[str]:
+    return [json.loads(line)["algebra"] for name in names
+            for line in (LANGUAGE / name).read_text(encoding="utf-8").splitlines()]
+
+
 def read_seeds(connection: Connection) -> list[list[str]]:
     """The seeds in groups, each of which gets the same share of the time."""
-    algebra = [json.loads(line)["algebra"] for name in ("cases.jsonl", "errors.jsonl")
-               for line in (LANGUAGE / name).read_text(encoding="utf-8").splitlines()]
+    algebra = read_cases("cases.jsonl", "errors.jsonl")
     written = (HERE / "seeds.txt").read_text(encoding="utf-8").split("\n\n")
     for seed in written:
         connection.query(f"SELECT ds_holds({literal(seed)});")
@@ -75,7 +82,7 @@ def read_seeds(connection: Connection) -> list[list[str]]:
                 raise
         else:
             printed.append("\n".join(str(row[0]) for row in result.rows))
-    return [algebra, written, printed]
+    return [algebra, written, printed, read_cases("pasted.jsonl", "relatives.jsonl")]
 
 
 def kind(token: str) -> str:

@@ -61,7 +61,8 @@ is_prose(const char *start)
 
 	if (*p && strchr(DIGITS "($.'\"[", *p))
 		return false;
-	for (; *p && !strchr("\r\n", *p) && p - start < PROSE_SAMPLE; p = after_character(p))
+	for (; *p && !strchr("\r\n", *p) && p - start < PROSE_SAMPLE;
+		 p = after_character(p))
 		if (strchr("=<>\\", *p) || sign_spelling(character_at(p)))
 			return false;
 	return true;
@@ -73,7 +74,8 @@ names_operator(const Context *context)
 {
 	return context->before_last != NULL &&
 		   (token_is(context->last, ".") ||
-			(token_is(context->last, "(") && token_is(context->before_last, "operator")));
+			(token_is(context->last, "(") &&
+			 token_is(context->before_last, "operator")));
 }
 
 static bool
@@ -114,7 +116,7 @@ dashes_start_comment(const Scanner *scanner, const char *p, const Token *next)
 	if (context->zone == ZONE_ALGEBRA)
 		return true;
 	if (next->starts_line)
-		return !isdigit((unsigned char) p[2]);
+		return !isdigit((unsigned char) p[2]) && p[2] != '(';
 	return seems_complete(context) && is_prose(p + 2);
 }
 

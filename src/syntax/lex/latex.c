@@ -279,7 +279,7 @@ starts_font(const char *p)
 
 /* The place after the brace that opens a font's argument. */
 static const char *
-skip_font(const Scanner *scanner, const char *p)
+skip_font(const char *p)
 {
 	const char *brace;
 
@@ -287,7 +287,10 @@ skip_font(const Scanner *scanner, const char *p)
 		return p;
 	brace = argument_of(p);
 	if (command_in(p, "textcolor"))
-		brace = after_group(scanner, brace);
+	{
+		brace += 1 + strcspn(brace + 1, "{}");
+		brace += *brace == '}';
+	}
 	return *brace == '{' ? brace + 1 : p;
 }
 
@@ -295,7 +298,7 @@ skip_font(const Scanner *scanner, const char *p)
 static bool
 is_lone_item(const Scanner *scanner, const char *p)
 {
-	const char *end = skip_font(scanner, p);
+	const char *end = skip_font(p);
 
 	if (end > p)
 		return starts_with(end + strcspn(end, "{}"), "}}");
@@ -358,7 +361,7 @@ may_be_subtracted(const Scanner *scanner, const char *p)
 static const char *
 skip_command(Scanner *scanner, const char *p)
 {
-	const char *end = skip_font(scanner, p);
+	const char *end = skip_font(p);
 
 	if (end > p)
 		return open_group(scanner, end - 1, GROUP_LAYOUT);
@@ -409,8 +412,8 @@ scan_subscript_brace(Scanner *scanner, const char *p, Token *token)
 		brace = argument_of(p);
 		scanner->latex.underset = list_length(scanner->text.tokens);
 	}
-	else if (*p == '_' && skip_font(scanner, p + 1) > p + 1)
-		brace = skip_font(scanner, p + 1) - 1;
+	else if (*p == '_' && skip_font(p + 1) > p + 1)
+		brace = skip_font(p + 1) - 1;
 	else if (starts_with(p, "_ {") && is_subscripted(scanner->context.last))
 		brace = p + 2;
 	if (brace == NULL)
@@ -621,7 +624,7 @@ static void
 drop_tokens(Scanner *scanner, bool (*is_dropped)(const Site *site))
 {
 	List *tokens = scanner->text.tokens;
-	Site site = {scanner};
+	Site site = {scanner, {scanner->first_zone}};
 	int kept = 0;
 
 	for (int i = 0; i + 1 < list_length(tokens); i++)

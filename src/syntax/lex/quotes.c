@@ -68,10 +68,11 @@ scan_quoted(const Scanner *scanner, const char *start, char quote, Token *token)
 	initStringInfo(&text);
 	end = read_quoted(start, quote, &text, token);
 	if (*start == '`' && (end == NULL || strchr(text.data, '`')))
-		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("unterminated string"),
-				errdetail("A grave accent opens a string, as in LaTeX's `text'."),
-				errhint("Strings take single quotes ('), and names double quotes (\")."),
-				scanner_errposition(scanner, start));
+		ereport(
+			ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("unterminated string"),
+			errdetail("A grave accent opens a string, as in LaTeX's `text'."),
+			errhint("Strings take single quotes ('), and names double quotes (\")."),
+			scanner_errposition(scanner, start));
 	if (end == NULL)
 		unterminated(scanner, start, quote == '"' ? "quoted name" : "string");
 	token->text = pstrdup(text.data);

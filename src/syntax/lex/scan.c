@@ -225,7 +225,8 @@ static bool
 lowers(const Scanner *scanner, const char *p, const Token *next)
 {
 	return *p == '_' && !next->lowered && takes_bare_subscript(scanner->context.last) &&
-		   (scanner->source + scanner->context.last->end == p || scanner->text.typeset) &&
+		   (scanner->source + scanner->context.last->end == p ||
+			scanner->text.typeset) &&
 		   p[1] && !strchr("{,", p[1]) && !is_blank(character_at(p + 1)) &&
 		   !starts_font(p + 1);
 }
@@ -290,9 +291,11 @@ add_token(Scanner *scanner, Token *token)
 }
 
 ScannedText
-scan_text(const char *source, bool stored)
+scan_text(const char *source, TextKind kind)
 {
-	Scanner scanner = {source, stored};
+	bool stored = kind == TEXT_KIND_STORED;
+	Zone zone = kind == TEXT_KIND_SCALAR ? ZONE_MIXED : ZONE_ALGEBRA;
+	Scanner scanner = {source, stored, zone, .context = {zone}};
 	Token *token = NULL;
 
 	if (!stored)

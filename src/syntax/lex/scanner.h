@@ -39,14 +39,14 @@ typedef struct Context
 
 typedef struct Latex
 {
-	bool has_commands;		/* is there a \word anywhere? */
-	bool closes_math;		/* a \) anywhere? */
-	bool closes_braces;		/* a \} anywhere? */
-	bool in_parentheses;	/* within \( \) */
-	const char *dollars;	/* the $ or $$ that is open, or NULL */
-	int environments;		/* how many are open */
-	List *groups;			/* the GroupKind of each open brace: see latex.c */
-	int underset;			/* the place among the tokens of an \underset's subscript */
+	bool has_commands;	 /* is there a \word anywhere? */
+	bool closes_math;	 /* a \) anywhere? */
+	bool closes_braces;	 /* a \} anywhere? */
+	bool in_parentheses; /* within \( \) */
+	const char *dollars; /* the $ or $$ that is open, or NULL */
+	int environments;	 /* how many are open */
+	List *groups;		 /* the GroupKind of each open brace: see latex.c */
+	int underset;		 /* the place among the tokens of an \underset's subscript */
 	const Token *underset_end;
 } Latex;
 
@@ -54,6 +54,7 @@ typedef struct Scanner
 {
 	const char *source;
 	bool stored;
+	Zone first_zone;
 	ScannedText text;
 	Context context;
 	Latex latex;

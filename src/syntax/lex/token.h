@@ -56,8 +56,15 @@ typedef struct ScannedText
 	bool typeset; /* it has layout that only LaTeX has */
 } ScannedText;
 
-/* scan.c.  A stored text is one that we wrote, so nothing in it was pasted. */
-extern ScannedText scan_text(const char *source, bool stored);
+typedef enum TextKind
+{
+	TEXT_KIND_QUERY,
+	TEXT_KIND_SCALAR, /* as it would stand in a query's subscript */
+	TEXT_KIND_STORED  /* we wrote it, so nothing in it was pasted */
+} TextKind;
+
+/* scan.c */
+extern ScannedText scan_text(const char *source, TextKind kind);
 
 /* Is it this symbol or operator, or in any letter case this word? */
 extern bool token_is(const Token *token, const char *text);
