@@ -162,7 +162,7 @@ refuse_other_languages(const Parser *parser)
 		refuse_backslash_word(lexer);
 	if (token->kind != TOKEN_WORD)
 		return;
-	if (lex_at(lexer, 1, "_{") ||
+	if ((lex_at(lexer, 1, "_{") && !starts_groups(parser, 1)) ||
 		(token_in(token, "project rename") && !names_relation(parser, token) &&
 		 token_is_name(lex_peek(lexer, 1)) && !infix_at(lexer, 1)))
 		refuse_backslash_word(lexer);
@@ -284,6 +284,25 @@ is_last_name(const Parser *parser)
 		   (infix_at(parser->lexer, ahead) && !continues_scalar(parser, ahead));
 }
 
+/* Does another statement start where the line of this token ends? */
+static bool
+statement_follows(const Parser *parser, int ahead)
+{
+	const Lexer *lexer = parser->lexer;
+
+	for (int steps = 0; steps < MAX_NESTING; steps++)
+	{
+		ahead += lex_peek(lexer, ahead)->span + 1;
+		if (lex_at(lexer, ahead, ";"))
+			return starts_operand(parser, ahead + 1);
+		if (lex_peek(lexer, ahead)->starts_line)
+			return starts_operand(parser, ahead) && !infix_at(lexer, ahead) &&
+				   (lex_at(lexer, ahead - 1, ")") ||
+					at_relation_name(parser, ahead - 1));
+	}
+	return false;
+}
+
 /*
  * In "r join (b) s", where b is a relation's name, RelaX takes (b) for a condition.  In
  * an assignment s could be the query, but not if another statement follows.
@@ -293,19 +312,13 @@ is_flag(const Parser *parser)
 {
 	const Lexer *lexer = parser->lexer;
 	const Token *operand = lex_peek(lexer, 3);
-	int after = 4 + operand->span;
 
 	if (!lex_at(lexer, 0, "(") || !token_is_name(lex_peek(lexer, 1)) ||
 		!lex_at(lexer, 2, ")") || !starts_operand(parser, 3) || operand->starts_line ||
 		infix_at(lexer, 3) || starts_limit(lexer, 3) || starts_assignment(parser, 3) ||
 		token_in(operand, "then times") || is_backslash_word(lexer, operand))
 		return false;
-	if (!parser->in_definition)
-		return true;
-	if (lex_at(lexer, after, ";"))
-		return starts_operand(parser, after + 1);
-	return !prefix_at(lexer, 3) && lex_peek(lexer, after)->starts_line &&
-		   starts_operand(parser, after) && !infix_at(lexer, after);
+	return !parser->in_definition || statement_follows(parser, 3);
 }
 
 static bool

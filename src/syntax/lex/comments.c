@@ -8,8 +8,6 @@
  */
 #include "postgres.h"
 
-#include <ctype.h>
-
 #include "syntax/lex/scanner.h"
 
 /* A comment that is open this many times over is taken never to balance. */
@@ -53,13 +51,24 @@ skip_block_comment(const Scanner *scanner, const char *start)
 	return first_end + 2;
 }
 
+/* The "2. " of a numbered task is none. */
+static bool
+starts_with_value(const char *p)
+{
+	const char *end = p + strspn(p, DIGITS);
+
+	if (end > p)
+		return !starts_with(end, ". ") && *end != ':';
+	return *p && strchr("($.'\"[", *p);
+}
+
 /* Does the rest of the line neither start with a value nor compare anything? */
 static bool
 is_prose(const char *start)
 {
 	const char *p = start + strspn(start, " \t");
 
-	if (*p && strchr(DIGITS "($.'\"[", *p))
+	if (starts_with_value(p))
 		return false;
 	for (; *p && !strchr("\r\n", *p) && p - start < PROSE_SAMPLE;
 		 p = after_character(p))
@@ -79,15 +88,18 @@ names_operator(const Context *context)
 }
 
 static bool
-percent_starts_comment(const Context *context, const char *p, const Token *next)
+percent_starts_comment(const Scanner *scanner, const char *p, const Token *next)
 {
+	const Context *context = &scanner->context;
+
 	if (!ends_value(context->last))
 		return !names_operator(context);
 	if (context->zone == ZONE_ALGEBRA || context->after_subscript)
 		return true;
 	if (context->zone == ZONE_AFTER_JOIN)
 		return next->starts_line || is_prose(p + 1);
-	return context->zone == ZONE_MIXED && next->starts_line &&
+	return context->zone == ZONE_MIXED &&
+		   (next->starts_line || (scanner->text.typeset && !context->outer)) &&
 		   token_is(context->last, ")") && is_prose(p + 1);
 }
 
@@ -116,7 +128,7 @@ dashes_start_comment(const Scanner *scanner, const char *p, const Token *next)
 	if (context->zone == ZONE_ALGEBRA)
 		return true;
 	if (next->starts_line)
-		return !isdigit((unsigned char) p[2]) && p[2] != '(';
+		return !starts_with_value(p + 2);
 	return seems_complete(context) && is_prose(p + 2);
 }
 
@@ -195,7 +207,7 @@ skip_comment(Scanner *scanner, const char *p, Token *next)
 		return starts_with(p, "/*") ? skip_block_comment(scanner, p) : end_of_line(p);
 	if (scanner->stored)
 		return p;
-	if (*p == '%' ? percent_starts_comment(context, p, next)
+	if (*p == '%' ? percent_starts_comment(scanner, p, next)
 				  : starts_with(p, "--") && dashes_start_comment(scanner, p, next))
 	{
 		if (*p == '-' || ends_value(context->last))

@@ -110,7 +110,7 @@ zone_after(const Context *context, const Token *token)
 		return context->before_operator;
 	if (ends_subscript(context, token) || assigns(context, token))
 		return ZONE_ALGEBRA;
-	if (token_in(token, PREFIXES))
+	if (token_in(token, PREFIXES) && !token_in(token, "\\rho rho \\rename"))
 		return ZONE_MIXED;
 	if (token_in(token, JOINS))
 		return Max(context->zone, ZONE_AFTER_JOIN);
@@ -120,11 +120,25 @@ zone_after(const Context *context, const Token *token)
 	return context->zone;
 }
 
+/* In "pi a (sigma", the parenthesis is neither a call's nor a subquery's. */
+static bool
+starts_input(const Context *context, const Token *token)
+{
+	const Token *name = context->before_last;
+
+	return context->zone == ZONE_MIXED && token->kind == TOKEN_SYMBOL && name != NULL &&
+		   token_is(context->last, "(") && llast_int(context->outer) == ZONE_MIXED &&
+		   token_in(token, PREFIXES) && token_is_name(name) && !is_connective(name) &&
+		   !is_subscripted(name) && !token_in(name, "any some all exists case from");
+}
+
 void
 advance_context(Context *context, const Token *token)
 {
 	Zone zone = zone_after(context, token);
 
+	if (starts_input(context, token))
+		llast_int(context->outer) = ZONE_ALGEBRA;
 	context->after_subscript = context->zone == ZONE_SUBSCRIPT && token_is(token, "}");
 	context->before_operator = context->zone;
 	context->zone = zone;
