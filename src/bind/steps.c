@@ -31,6 +31,7 @@ label_of(const Binder *binder, const Algebra *algebra)
 {
 	const Lexer *lexer = binder->lexer;
 	StringInfo label = makeStringInfo();
+	int depth = 0;
 
 	if (algebra->kind == ALGEBRA_NAME)
 		return quote_qualified_identifier(
@@ -46,7 +47,12 @@ label_of(const Binder *binder, const Algebra *algebra)
 			((Token *) list_nth(lexer->tokens, i - 1))->end < token->location)
 			appendStringInfoChar(label, ' ');
 		appendStringInfoString(label, token_spelling(lexer, token));
+		depth += token_is(token, "(") - token_is(token, ")");
 	}
+
+	/* Where the operand is the last argument: rho(S, R). */
+	if (depth > 0)
+		appendStringInfoString(label, ", ...)");
 	return label->data;
 }
 

@@ -46,6 +46,12 @@ extern List *complete_database(Inventor *inventor, const List *rows);
 /* invent.c.  The same with NULL wherever no query would notice. */
 extern List *thin_database(Inventor *inventor, const List *rows);
 
+/*
+ * plain.c.  Copies of the rows with a plainer value for that one, wherever the
+ * attribute or a peer has it; or NIL.  They have yet to be admitted.
+ */
+extern List *with_plainer_value(const List *rows, const Row *row, Attribute *attribute);
+
 /* cell.c */
 extern bool happens(Inventor *inventor, double odds);
 extern int draw_below(Inventor *inventor, int count);

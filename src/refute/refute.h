@@ -11,7 +11,7 @@
  *	clues, palette				values that the queries suggest
  *	present, invent, cell		databases, real and made up
  *	stand_in, ties, contest		running both queries on one
- *	shrink, search				finding one, and making it small
+ *	search, shrink, plain		finding one, and making it easy to read
  */
 #ifndef DSQUERY_REFUTE_REFUTE_H
 #define DSQUERY_REFUTE_REFUTE_H

@@ -35,6 +35,9 @@
 /* Made-up databases between two portions of large tables. */
 #define TRIES_PER_PORTION 200
 
+/* Nobody reads the values of more rows. */
+#define READABLE_ROWS 30
+
 /* Shrinking may overrun the search's time by as much again, or by this. */
 #define MIN_GRACE_MS 2000
 
@@ -278,14 +281,53 @@ make_counterexample(const Schema *schema, const List *rows, Difference differenc
 	return found;
 }
 
+static bool
+is_all_present(const List *rows)
+{
+	ListCell *lc;
+
+	foreach(lc, rows)
+		if (!((Row *) lfirst(lc))->is_present)
+			return false;
+	return true;
+}
+
+static void
+try_plainer_value(Search *search, const Row *row, Attribute *attribute)
+{
+	List *before = search->rows;
+	List *plainer = with_plainer_value(before, row, attribute);
+
+	if (plainer == NIL || clock_ms() >= search->deadline ||
+		make_and_try(search, (Recipe){thin_database, plainer}) != OUTCOME_DIFFERENT ||
+		list_length(search->rows) != list_length(before))
+		search->rows = before;
+}
+
+/* Other values may make a row needless, and so it is shrunk once more. */
+static Outcome
+make_plain(Search *search, double deadline)
+{
+	ListCell *lc;
+
+	if (list_length(search->rows) > READABLE_ROWS || is_all_present(search->rows))
+		return OUTCOME_DIFFERENT;
+	search->deadline = (clock_ms() + deadline) / 2;
+	for (int i = 0; i < list_length(search->rows); i++)
+		foreach(lc, ((Row *) list_nth(search->rows, i))->table->attributes)
+			try_plainer_value(search, list_nth(search->rows, i), lfirst(lc));
+	return shrink(search, OUTCOME_DIFFERENT, deadline);
+}
+
 static Counterexample *
 shrink_difference(Search *search)
 {
 	double grace = Max(search->ms, MIN_GRACE_MS);
+	double deadline = search->deadline + grace;
 	Contest *contest = search->contest;
 
-	if (shrink(search, OUTCOME_DIFFERENT, search->deadline + grace) ==
-			OUTCOME_DIFFERENT &&
+	if (shrink(search, OUTCOME_DIFFERENT, deadline) == OUTCOME_DIFFERENT &&
+		make_plain(search, deadline) == OUTCOME_DIFFERENT &&
 		try_database(contest, search->rows, clock_ms() + grace) == OUTCOME_DIFFERENT)
 		return make_counterexample(contest->schema, search->rows, contest->difference);
 	ereport(

@@ -50,6 +50,10 @@ CALLS = [
     "SELECT count(report::jsonb) FROM ds_explain({}, true, 'json') report",
     "SELECT count(*) FROM ds_explain({}, format => 'dot')",
     "SELECT count(*) FROM ds_explain({}, format => 'machine')",
+    "SELECT count(*) FROM ds_explain({}, true, 'tree')",
+    "SELECT count(*) FROM ds_explain({}, format => 'tree_dot')",
+    "SELECT equal FROM ds_compare({0}, {0}, 1, true)",
+    "SELECT count(*) FROM ds_counterexample({0}, {0}, 0.02)",
     "DROP VIEW IF EXISTS kept; CREATE VIEW kept AS SELECT count(*) FROM ds_eval({});"
     "TABLE kept",
 ]
