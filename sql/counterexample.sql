@@ -61,6 +61,9 @@ SELECT refuted(query, model) FROM (VALUES
      'SELECT lag(name, 2) OVER (ORDER BY pay) FROM emp WHERE pay > 5000'),
     ('SELECT name FROM emp ORDER BY pay DESC LIMIT 1',
      'SELECT name FROM emp WHERE pay = (SELECT max(pay) FROM emp)'),
+    ('SELECT name FROM emp ORDER BY pay DESC LIMIT 1',
+     'SELECT DISTINCT name FROM emp WHERE pay = (SELECT max(pay) FROM emp)'),
+    ('SELECT DISTINCT title FROM dept LIMIT 3', 'π title (dept)'),
     ('SELECT name FROM emp JOIN task USING (eid) GROUP BY eid, name HAVING count(*) > 20',
      'SELECT DISTINCT name FROM emp JOIN task USING (eid) GROUP BY eid, name HAVING count(*) > 20'),
     ('SELECT e FROM emp e WHERE pay > 5000', 'SELECT e FROM emp e WHERE pay >= 5000'),
@@ -205,6 +208,9 @@ CREATE FUNCTION staff() RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) F
 SELECT * FROM ds_counterexample('SELECT staff()', 'γ count(*) (emp)');
 SELECT * FROM ds_counterexample('emp', 'σ random() < 2 (emp)');
 SELECT * FROM ds_counterexample('SELECT ctid FROM emp', 'SELECT ctid FROM emp');
+CREATE FUNCTION slow(int) RETURNS int LANGUAGE plpgsql IMMUTABLE
+AS 'BEGIN PERFORM pg_sleep(60); RETURN $1; END';
+SELECT * FROM ds_counterexample('π slow(src) (edge)', 'π src (edge)');
 SELECT * FROM ds_counterexample('emp', 'emp', 0);
 SELECT * FROM ds_counterexample('emp', 'emp', 'NaN');
 SELECT * FROM ds_counterexample('π 1 / (pay - 500) (emp)', 'π eid (emp)');

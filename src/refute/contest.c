@@ -161,6 +161,9 @@ static bool
 differ_for_certain(Contest *contest, const List *rows, const Answer *answers,
 				   const uint64 *digests)
 {
+	const Contestant *contestants[] = {&contest->query, &contest->model};
+	int ncertain = 0;
+
 	if (digests[0] == digests[1] && contest->on_empty.mismatch == NULL)
 		return false;
 	contest->difference = compare_answers(contest->rounded, &answers[0], &answers[1]);
@@ -168,8 +171,17 @@ differ_for_certain(Contest *contest, const List *rows, const Answer *answers,
 		return false;
 	end_stand_ins(contest->schema);
 	fill_stand_ins(contest->schema, rows, true);
-	return is_only_answer(contest, &contest->query, &answers[0]) &&
-		   is_only_answer(contest, &contest->model, &answers[1]);
+	for (int i = 0; i < 2; i++)
+	{
+		if (!is_only_answer(contest, contestants[i], &answers[i]))
+			continue;
+
+		/* Too few rows are wrong, whichever they are. */
+		if (tuplestore_tuple_count(answers[i].rows) > contestants[1 - i]->most_rows)
+			return true;
+		ncertain++;
+	}
+	return ncertain == 2;
 }
 
 static void
@@ -254,7 +266,7 @@ static Contestant
 make_contestant(Schema *schema, const BoundQuery *query)
 {
 	Program *first = plan_over_stand_ins(schema, with_ties_broken(query, false));
-	Contestant contestant = {{first, first}};
+	Contestant contestant = {{first, first}, .most_rows = most_rows(query)};
 	ListCell *lc;
 
 	if (query->root)

@@ -23,7 +23,8 @@ typedef struct Contestant
 {
 	Program *programs[2]; /* with ties broken upwards, and downwards */
 	List *probes;		  /* of Program: see tie_probes() */
-	uint64 blank;		  /* the digest of its answer on the empty database */
+	int64 most_rows;
+	uint64 blank; /* the digest of its answer on the empty database */
 } Contestant;
 
 typedef struct Contest

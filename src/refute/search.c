@@ -35,6 +35,9 @@
 /* Made-up databases between two portions of large tables. */
 #define TRIES_PER_PORTION 200
 
+/* On average, for a small database. */
+#define SLOW_TRY_MS 100
+
 /* Nobody reads the values of more rows. */
 #define READABLE_ROWS 30
 
@@ -56,6 +59,9 @@ typedef struct Search
 	double deadline;
 	Seed seeds[NSEEDS];
 	int nseeds;
+
+	int64 ntries; /* of small databases */
+	double tries_ms;
 
 	List *rows; /* the database that is being tried */
 } Search;
@@ -139,9 +145,15 @@ make_database(Search *search, Recipe recipe)
 static Outcome
 make_and_try(Search *search, Recipe recipe)
 {
-	if (!make_database(search, recipe))
-		return OUTCOME_FAILED;
-	return try_database(search->contest, search->rows, search->deadline);
+	double start = clock_ms();
+	Outcome outcome =
+		make_database(search, recipe)
+			? try_database(search->contest, search->rows, search->deadline)
+			: OUTCOME_FAILED;
+
+	search->ntries++;
+	search->tries_ms += clock_ms() - start;
+	return outcome;
 }
 
 static Outcome
@@ -339,6 +351,17 @@ shrink_difference(Search *search)
 	return NULL;
 }
 
+/* Otherwise a query could pass for right just by being slow. */
+static void
+refuse_slow_queries(const Search *search)
+{
+	if (search->tries_ms > (double) (search->ntries + 2) * SLOW_TRY_MS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the queries are too slow to search for a counterexample"),
+				errdetail("They take over %d ms on a database of a few rows.",
+						  SLOW_TRY_MS));
+}
+
 /* Finding nothing then says even less than it usually does. */
 static void
 report_unfilled_tables(const Schema *schema)
@@ -377,6 +400,7 @@ find_counterexample(const BoundQuery *query, const BoundQuery *model, double sec
 	search.present = open_present(schema);
 	if (find_difference(&search))
 		return shrink_difference(&search);
+	refuse_slow_queries(&search);
 	report_unfilled_tables(schema);
 	return on_empty->mismatch ? make_counterexample(schema, NIL, *on_empty) : NULL;
 }

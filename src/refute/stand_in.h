@@ -33,4 +33,7 @@ extern BoundQuery *with_ties_broken(const BoundQuery *query, bool descending);
  */
 extern List *tie_probes(const BoundQuery *query);
 
+/* ties.c.  What its outermost limit allows, whichever rows that keeps. */
+extern int64 most_rows(const BoundQuery *query);
+
 #endif /* DSQUERY_REFUTE_STAND_IN_H */

@@ -250,3 +250,23 @@ tie_probes(const BoundQuery *query)
 	}
 	return probes;
 }
+
+int64
+most_rows(const BoundQuery *query)
+{
+	const Rel *rel = query->root;
+	const Node *count;
+
+	while (rel && (rel->kind == REL_DISTINCT || rel->kind == REL_RENAME ||
+				   rel->kind == REL_SELECT ||
+				   (rel->kind == REL_PROJECT &&
+					!expression_returns_set((Node *) as_project(rel)->targets))))
+		rel = only_input(rel);
+	if (rel == NULL || rel->kind != REL_LIMIT || as_limit(rel)->keys != NIL ||
+		as_limit(rel)->with_ties || as_limit(rel)->count == NULL)
+		return PG_INT64_MAX;
+	count = (Node *) prepare_expr(as_limit(rel)->count);
+	return IsA(count, Const) && !((const Const *) count)->constisnull
+			   ? DatumGetInt64(((const Const *) count)->constvalue)
+			   : PG_INT64_MAX;
+}
