@@ -174,6 +174,43 @@ SELECT agree(query, 'VALUES (1)') FROM unnest(ARRAY[
     '{ b.id | b ∈ band ∧ ∃ c, d ∈ disc (c.band = b.id ∧ d.band = b.id ∧ c <> d) }']) query;
 SELECT agree('{ <x> | p(x) ∧ ∃ <a, b> ∈ e (a = x ∧ b > 2) ∧ <x, 2> ∉ e }', 'VALUES (2)');
 
+-- In ∃⟨…⟩ ∈ r, a variable that is in scope is a join.
+SELECT agree(query, 'SELECT DISTINCT band FROM disc WHERE year = 2001') FROM unnest(ARRAY[
+    '{⟨I⟩ | ∃N,A(⟨I,N,A,_⟩ ∈ band ∧ ∃⟨D,I,T,Y⟩ ∈ disc (Y = 2001))}',
+    '{ I | band(id: I) ∧ ∃⟨D,I,T,2001⟩ ∈ disc }',
+    '{ I | band(id: I) ∧ (∃⟨_,I,_,2001⟩ ∈ disc)(I > 0) }',
+    '{ I | band(id: I) ∧ ¬ ∀⟨D,I,T,Y⟩ ∈ disc (¬ Y = 2001) }',
+    '{ I | ∃⟨D,I,T,Y⟩ ∈ disc ∧ ∃⟨I,N,_,_⟩ ∈ band ∧ Y = 2001 }',
+    '{ I | ∃⟨D,I,T,2001⟩ ∈ disc, ⟨I,_,_,_⟩ ∈ band }',
+    $${ I | ∃⟨I,_,_,_⟩ ∈ band ∧ ∃⟨D,I,'One',Y⟩ ∈ disc ∧ Y > 0 ∨ I = 2 }$$]) query;
+SELECT agree('{ x | p(x) ∧ ∀⟨x,y⟩ ∈ e (∃⟨y⟩ ∈ p) }', 'VALUES (1), (5), (NULL)');
+SELECT agree('{ x | p(x) ∧ exists[>= 2] ⟨x,y⟩ ∈ e }', 'VALUES (2)');
+SELECT agree('{ x | p(x) ∧ ¬∃⟨x,y⟩ ∈ e }', 'VALUES (5), (NULL)');
+SELECT * FROM ds_eval('{ x | p(x) ∧ ¬∃⟨x,y⟩ ∈ e ∧ x > 1 }');
+SELECT * FROM ds_eval('{ x | p(x) ∧ ∀ z ∈ zero ∃⟨x,y⟩ ∈ e ∧ x > 1 }');
+SELECT * FROM ds_eval('{ x | p(x) ∧ ∃⟨X,y⟩ ∈ e }');
+SELECT * FROM ds_eval('{ x | p(x) ∧ ∃⟨y,1⟩ (e(x, y)) }');
+
+-- Other books' spellings
+SELECT agree(query, :'recorded') FROM unnest(ARRAY[
+    '{ t.name : t ∈ band ∧ ∃ a ∈ disc: a.band = t.id }',
+    '{ t.name | t ∈ band ∧ ∃ a ∈ disc [a.band = t.id] }',
+    '{ t.name | t ∈ band ∧ (∃a)[disc(a) ∧ [a.band = t.id]] }',
+    '{ t.name | t ∈ band ∧ ¬ ∄ a ∈ disc (a.band = t.id) }',
+    '\{ t.name \mid t \in band \land \neg \nexists_{a \in disc} (a.band = t.id) \}',
+    '\{ t.name : t \in band \land \exists_{a \in disc} a.band = t.id \}']) query;
+SELECT agree(query, 'SELECT DISTINCT * FROM e WHERE src < 1 OR dst = 2') FROM unnest(ARRAY[
+    '{ t ∈ e | t.src < 1 ∨ t.dst = 2 }', '{ ⟨x, y⟩ ∈ e : x < 1 ∨ y = 2 }',
+    '{ (x, y) : e(x, y) ∧ (x < 1 ∨ y = 2) }']) query;
+SELECT agree(query, 'VALUES (2), (NULL)') FROM unnest(ARRAY[
+    '{ x | p(x) ∧ (e(x, _) ↔ x > 1) }', '{ x | p(x) ∧ (x > 1 \iff e(x, _) \iff true) }',
+    '{ x | p(x) ∧ (x > 1 → x = 2 \leftrightarrow x = 1 → false) }']) query;
+SELECT agree('{ x | p(x) ∧ ∀y (e(x, y) ⇔ f(x, y)) }', 'VALUES (1::bigint), (5), (NULL)');
+\set VERBOSITY terse
+SELECT ds_holds(format('calculus { p(1)%s }', repeat(' ↔ p(1)', 40))::ds_expr);
+SELECT ds_holds(format('calculus { 1 in (1%s)%s }', repeat(',1', 99999), repeat(' ↔ true', 5))::ds_expr);
+\set VERBOSITY default
+
 -- A count is of distinct rows, and of all their columns.
 SELECT agree('{ b.id | b ∈ band ∧ exists[>= 3] d ∈ disc (d.band = b.id) }', 'VALUES (1)');
 SELECT agree('{ b.id | b ∈ band ∧ exists[0 mod 2] d ∈ disc (d.band = b.id) }',
@@ -202,7 +239,7 @@ SELECT agree('{ t[items] | lists(t) ∧ t[items][2] = 8 }', 'TABLE lists');
 SELECT agree('{ t | ∃ s ∈ e (t.v = s.src) ∧ ¬ ∃ s ∈ f (t.v = s.b) }',
              'SELECT src FROM e EXCEPT SELECT b FROM f');
 SELECT agree('{ t | ∃ s ∈ e (t.v = s.src) ∧ ∃ s ∈ f (t.v = s.b) }',
-             'SELECT src FROM e INTERSECT SELECT b FROM f');
+             'SELECT DISTINCT src FROM e JOIN f ON src = b');
 SELECT agree('{ t | ∃ s ∈ e (t.v = s.src) ∨ ∃ s ∈ f (t.v = s.a) }',
              'SELECT src FROM e UNION SELECT a FROM f');
 SELECT agree($${ t | ∃ s ∈ e ((t.v = s.src ∨ t.v = s.dst + 10) ∧ t.w = 'k') }$$,
@@ -213,6 +250,18 @@ SELECT heading(query) FROM unnest(ARRAY[
     '{ t | t ∈ f ∨ t ∈ e }', '{ t | ∃ s ∈ disc (t.b = s.title ∧ t.a = s.year) }',
     '{ t | ∃ s ∈ disc (t[2] = s.title ∧ t[1] = s.year) }',
     '{ s.NAME, t[title], t.id -> disc, s.id | s ∈ band ∧ t ∈ disc }']) query;
+
+-- One equation hands a NULL on, and a second is a join.
+SELECT agree(query, 'SELECT DISTINCT src FROM e JOIN f ON src = b') FROM unnest(ARRAY[
+    '{ t | ∃ s ∈ e ∃ r ∈ f (t.v = s.src ∧ t.v = r.b) }',
+    '{ t | ∃ s ∈ e (t.v = s.src ∧ ∃ r ∈ f (r.b = t.v)) }',
+    '{ t | ∃ s ∈ e (t.v = s.src ∧ f(_, t.v)) }',
+    '{ t.v | ∃ s ∈ e, r ∈ f (t.v = t.w ∧ t.v = s.src ∧ t.w = r.b) }',
+    '{ t | ∃ s ∈ e (t.v = s.src) ∧ ∀ u ∈ flag ∃ r ∈ f (u.up ∧ t.v = r.b) }']) query;
+SELECT agree('{ t | ∃ s ∈ p (t.c = t.b ∧ t.b = t.a ∧ t.a = s.n) }',
+             'SELECT DISTINCT n, n, n FROM p');
+SELECT agree('{ t | ∃ s ∈ e ((t.v = s.dst ∨ s.dst = 4) ∧ t.v = s.src) }',
+             'SELECT src FROM e WHERE src = dst OR dst = 4');
 
 -- An attribute keeps its own row's value, whatever it is equal to.
 CREATE TABLE short (v) AS VALUES (1.0);

@@ -2,8 +2,8 @@
  * formula.c
  *	  The connectives and quantifiers of first-order logic with counting.
  *
- * Tightest first: "not" and the quantifiers, "and", "or", "->".  Negations are
- * moved inward just so far that those which can cancel do.
+ * Tightest first: "not" and the quantifiers, "and", "or", "->", "\iff".  Negations
+ * are moved inward just so far that those which can cancel do.
  */
 #include "postgres.h"
 
@@ -11,7 +11,10 @@
 
 #include "syntax/parser.h"
 
+#define AFTER_UNIT "and or -> => \\iff ) ] }"
+
 static Formula *parse_unit(Parser *parser);
+static Formula *parse_conjunction(Parser *parser);
 
 Formula *
 make_formula(const Lexer *lexer, FormulaKind kind, const Token *token, List *parts)
@@ -23,8 +26,9 @@ make_formula(const Lexer *lexer, FormulaKind kind, const Token *token, List *par
 }
 
 /* A part of the same kind is spliced in. */
-static Formula *
-combine(const Lexer *lexer, FormulaKind kind, const Token *token, const List *parts)
+Formula *
+combine_formulas(const Lexer *lexer, FormulaKind kind, const Token *token,
+				 const List *parts)
 {
 	Formula *formula = make_formula(lexer, kind, token, NIL);
 	ListCell *lc;
@@ -65,35 +69,44 @@ negate(const Lexer *lexer, const Token *token, Formula *formula)
 		return make_formula(lexer, FORMULA_NOT, token, list_make1(formula));
 	foreach(lc, formula->parts)
 		negated = lappend(negated, negate(lexer, token, lfirst(lc)));
-	return combine(lexer, formula->kind == FORMULA_OR ? FORMULA_AND : FORMULA_OR, token,
-				   negated);
+	return combine_formulas(
+		lexer, formula->kind == FORMULA_OR ? FORMULA_AND : FORMULA_OR, token, negated);
 }
 
 /* ------------------------------------------------------------- quantifiers */
 
-/* variable = name */
-static Argument *
-parse_variable(Lexer *lexer, Formula *quantifier)
-{
-	Argument *argument = palloc0(sizeof(Argument));
-
-	lex_count_operator(lexer);
-	argument->variable = lex_name(lexer, "a variable");
-	argument->location = argument->variable->location;
-	quantifier->variables = lappend(quantifier->variables, argument->variable);
-	return argument;
-}
-
-/* variables = variable ("," variable)* */
+/* variables = name ("," name)* */
 static List *
-parse_variables(Lexer *lexer, Formula *quantifier)
+parse_variables(Lexer *lexer)
 {
 	List *arguments = NIL;
 
 	do
-		arguments = lappend(arguments, parse_variable(lexer, quantifier));
-	while (lex_accept(lexer, ","));
+	{
+		Argument *argument = palloc0(sizeof(Argument));
+
+		argument->variable = lex_name(lexer, "a variable");
+		argument->location = argument->variable->location;
+		arguments = lappend(arguments, argument);
+	} while (lex_accept(lexer, ","));
 	return arguments;
+}
+
+/* Appends the names of those arguments that are variables. */
+static List *
+add_variables(Lexer *lexer, List *names, const List *arguments)
+{
+	ListCell *lc;
+
+	foreach(lc, arguments)
+	{
+		const Argument *argument = lfirst(lc);
+
+		lex_count_operator(lexer);
+		if (argument->variable)
+			names = lappend(names, argument->variable);
+	}
+	return names;
 }
 
 /* In "s, t in r", both are in r. */
@@ -114,7 +127,7 @@ memberships(const Formula *range)
 }
 
 /*
- * binding = (variables | "<" variables ">") ["in" relation_name]
+ * binding = (variables | components) ["in" relation_name]
  *
  * Adds the variables to the quantifier, and returns what the range says of them.
  */
@@ -122,15 +135,36 @@ static List *
 parse_binding(Parser *parser, Formula *quantifier)
 {
 	Lexer *lexer = parser->lexer;
-	bool has_angles = lex_accept(lexer, "<");
-	List *arguments = parse_variables(lexer, quantifier);
+	bool has_angles = token_in(lex_peek(lexer, 0), "< <-");
+	List *arguments = has_angles ? parse_components(parser) : parse_variables(lexer);
+	bool has_range = membership_length(lexer, 0) > 0 && lex_accept(lexer, "in");
+	int nbefore = list_length(quantifier->variables);
 
-	if (has_angles)
-		lex_expect(lexer, ">");
-	if (membership_length(lexer, 0) == 0 || !lex_accept(lexer, "in"))
-		return NIL;
-	return has_angles ? list_make1(parse_range(parser, FORMULA_ATOM, arguments))
-					  : memberships(parse_range(parser, FORMULA_MEMBER, arguments));
+	if (has_angles && has_range)
+	{
+		quantifier->pattern = add_variables(lexer, quantifier->pattern, arguments);
+		return list_make1(parse_range(parser, FORMULA_ATOM, arguments));
+	}
+	quantifier->variables = add_variables(lexer, quantifier->variables, arguments);
+	if (list_length(quantifier->variables) < nbefore + list_length(arguments))
+		lex_unexpected(lexer, "\"in\" and a relation");
+	return has_range ? memberships(parse_range(parser, FORMULA_MEMBER, arguments))
+					 : NIL;
+}
+
+/* bindings = binding ("," binding)* | "_{" bindings "}" */
+static List *
+parse_bindings(Parser *parser, Formula *quantifier)
+{
+	bool is_lowered = lex_accept(parser->lexer, "_{");
+	List *ranges = NIL;
+
+	do
+		ranges = list_concat(ranges, parse_binding(parser, quantifier));
+	while (lex_accept(parser->lexer, ","));
+	if (is_lowered)
+		lex_expect(parser->lexer, "}");
+	return ranges;
 }
 
 /* counting = "[" (">=" digits | digits "mod" digits) "]" */
@@ -153,18 +187,25 @@ parse_counting(Lexer *lexer, Formula *formula)
 	lex_expect(lexer, "]");
 }
 
+static bool
+is_term(const Token *token)
+{
+	return token_is_name(token) || token->kind == TOKEN_STRING ||
+		   token->kind == TOKEN_NUMBER;
+}
+
 /*
  * Do the parentheses here hold a quantifier without its formula, as in (exists t)(F)?
- * A formula would have other signs, or two names in a row.
+ * A formula would have other signs, or two terms in a row.
  */
 static bool
 at_enclosed_quantifier(const Lexer *lexer)
 {
 	int closing = lex_peek(lexer, 0)->span;
-	bool after_name = false;
+	bool after_term = false;
 	int i = 2;
 
-	if (!lex_at(lexer, 0, "(") || !token_in(lex_peek(lexer, 1), "exists forall"))
+	if (!lex_at(lexer, 0, "(") || !token_in(lex_peek(lexer, 1), QUANTIFIERS))
 		return false;
 	if (lex_at(lexer, i, "["))
 		while (i < closing && !lex_at(lexer, i++, "]"))
@@ -172,20 +213,52 @@ at_enclosed_quantifier(const Lexer *lexer)
 	for (; i < closing; i++)
 	{
 		const Token *token = lex_peek(lexer, i);
-		bool is_name = token_is_name(token) && !(after_name && token_is(token, "in"));
+		bool is_sign = token_in(token, ", in . < >");
 
-		if (is_name ? after_name : !token_in(token, ", in . < >"))
+		if (!is_sign && (after_term || !is_term(token)))
 			return false;
-		after_name = is_name;
+		after_term = !is_sign;
 	}
 
 	/* Unlike (exists x. x > y), it needs what follows. */
-	return !token_in(lex_peek(lexer, closing + 1), "and or -> => ) }");
+	return !token_in(lex_peek(lexer, closing + 1), AFTER_UNIT);
+}
+
+/* body = unit | ("." | ":") formula */
+static Formula *
+parse_body(Parser *parser)
+{
+	return lex_accept(parser->lexer, ".") || lex_accept(parser->lexer, ":")
+			   ? parse_formula(parser)
+			   : parse_unit(parser);
 }
 
 /*
- * quantified = (quantifier | "(" quantifier ")") (unit | ("." | ":") formula)
- * quantifier = ("exists" [counting] | "forall") binding ("," binding)*
+ * An "exists" that has a range but no body takes the conjuncts after it for one.  To
+ * those that do not use its variables that makes no difference, unless it is negated or
+ * counts.
+ */
+static Formula *
+parse_implied_body(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	const Token *token = lex_peek(lexer, 0);
+
+	if (!lex_accept(lexer, "and"))
+		return make_formula(lexer, FORMULA_AND, token, NIL);
+	if (parser->reach_matters)
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("the reach of the quantifier is ambiguous"),
+				errdetail("It could end here, or take in what follows."),
+				errhint("Put parentheses around the quantifier and all that it should "
+						"reach."),
+				query_errposition(lexer->source, token->location));
+	return parse_conjunction(parser);
+}
+
+/*
+ * quantified = (quantifier | "(" quantifier ")") [body]
+ * quantifier = ("exists" [counting] | "\nexists" | "forall") bindings
  */
 static Formula *
 parse_quantified(Parser *parser)
@@ -193,26 +266,27 @@ parse_quantified(Parser *parser)
 	Lexer *lexer = parser->lexer;
 	bool is_enclosed = lex_accept(lexer, "(");
 	const Token *token = lex_next(lexer);
-	bool universal = token_is(token, "forall");
+	bool is_negated = !token_is(token, "exists");
 	Formula *formula = make_formula(lexer, FORMULA_EXISTS, token, NIL);
-	List *ranges = NIL;
+	List *ranges;
 	Formula *body;
 
-	if (!universal && lex_accept(lexer, "["))
+	if (!is_negated && lex_accept(lexer, "["))
 		parse_counting(lexer, formula);
-	do
-		ranges = list_concat(ranges, parse_binding(parser, formula));
-	while (lex_accept(lexer, ","));
+	ranges = parse_bindings(parser, formula);
 	if (is_enclosed)
 		lex_expect(lexer, ")");
-	body = lex_accept(lexer, ".") || lex_accept(lexer, ":") ? parse_formula(parser)
-															: parse_unit(parser);
-	if (universal)
-		body = negate(lexer, token, body);
+	parser->reach_matters |= is_negated || formula->kind == FORMULA_COUNT;
+	if (token_is(token, "forall"))
+		body = negate(lexer, token, parse_body(parser));
+	else if (ranges != NIL && token_in(lex_peek(lexer, 0), AFTER_UNIT))
+		body = parse_implied_body(parser);
+	else
+		body = parse_body(parser);
 	if (ranges != NIL)
-		body = combine(lexer, FORMULA_AND, token, lappend(ranges, body));
+		body = combine_formulas(lexer, FORMULA_AND, token, lappend(ranges, body));
 	formula->parts = list_make1(body);
-	return universal ? negate(lexer, token, formula) : formula;
+	return is_negated ? negate(lexer, token, formula) : formula;
 }
 
 /* ------------------------------------------------------------- connectives */
@@ -234,30 +308,43 @@ parse_signed_atomic(Parser *parser)
 	return negation ? negate(parser->lexer, negation, formula) : formula;
 }
 
+/* bracketed = "(" formula ")" | "[" formula "]" */
+static Formula *
+parse_bracketed(Parser *parser, const char *closing)
+{
+	Formula *formula;
+
+	lex_next(parser->lexer);
+	formula = parse_formula(parser);
+	if (!lex_accept(parser->lexer, closing))
+		lex_unexpected(parser->lexer,
+					   psprintf("\"and\", \"or\", \"->\" or \"%s\"", closing));
+	return formula;
+}
+
 static Formula *
 parse_bare_unit(Parser *parser)
 {
 	Lexer *lexer = parser->lexer;
 	const Token *token = lex_peek(lexer, 0);
-	Formula *formula;
 
 	if (lex_accept(lexer, "not") || lex_accept(lexer, "!"))
+	{
+		parser->reach_matters = true;
 		return negate(lexer, token, parse_unit(parser));
-	if (token_in(token, "exists forall") || at_enclosed_quantifier(lexer))
+	}
+	if (token_in(token, QUANTIFIERS) || at_enclosed_quantifier(lexer))
 		return parse_quantified(parser);
 	if (token_in(token, "true false") && !continues_condition(parser, 1))
 		return make_formula(lexer, token_is(token, "true") ? FORMULA_AND : FORMULA_OR,
 							lex_next(lexer), NIL);
-	if (!at_enclosed_formula(parser))
-		return parse_signed_atomic(parser);
-	lex_next(lexer);
-	formula = parse_formula(parser);
-	if (!lex_accept(lexer, ")"))
-		lex_unexpected(lexer, "\"and\", \"or\", \"->\" or \")\"");
-	return formula;
+	if (token_is(token, "[") && !starts_count(lexer, 1))
+		return parse_bracketed(parser, "]");
+	return at_enclosed_formula(parser) ? parse_bracketed(parser, ")")
+									   : parse_signed_atomic(parser);
 }
 
-/* unit = "not" unit | quantified | "true" | "false" | "(" formula ")" | atomic */
+/* unit = "not" unit | quantified | "true" | "false" | bracketed | atomic */
 static Formula *
 parse_unit(Parser *parser)
 {
@@ -280,19 +367,34 @@ parse_chain(Parser *parser, FormulaKind kind, const char *word,
 
 	while (lex_accept(parser->lexer, word))
 		parts = lappend(parts, rule(parser));
-	return list_length(parts) == 1 ? linitial(parts)
-								   : combine(parser->lexer, kind, token, parts);
+	return list_length(parts) == 1
+			   ? linitial(parts)
+			   : combine_formulas(parser->lexer, kind, token, parts);
+}
+
+static Formula *
+parse_conjunct(Parser *parser)
+{
+	parser->reach_matters = false;
+	return parse_unit(parser);
 }
 
 static Formula *
 parse_conjunction(Parser *parser)
 {
-	return parse_chain(parser, FORMULA_AND, "and", parse_unit);
+	return parse_chain(parser, FORMULA_AND, "and", parse_conjunct);
 }
 
-/* formula = disjunction [("->" | "=>") formula] */
-Formula *
-parse_formula(Parser *parser)
+static Formula *
+imply(const Lexer *lexer, const Token *arrow, Formula *left, Formula *right)
+{
+	return combine_formulas(lexer, FORMULA_OR, arrow,
+							list_make2(negate(lexer, arrow, left), right));
+}
+
+/* implication = disjunction [("->" | "=>") implication] */
+static Formula *
+parse_implication(Parser *parser)
 {
 	Lexer *lexer = parser->lexer;
 	Formula *left = parse_chain(parser, FORMULA_OR, "or", parse_conjunction);
@@ -301,8 +403,40 @@ parse_formula(Parser *parser)
 	check_stack_depth();
 	if (!lex_accept(lexer, "->") && !lex_accept(lexer, "=>"))
 		return left;
-	return combine(lexer, FORMULA_OR, arrow,
-				   list_make2(negate(lexer, arrow, left), parse_formula(parser)));
+	return imply(lexer, arrow, left, parse_implication(parser));
+}
+
+/*
+ * formula = implication ("\iff" implication)*
+ *
+ * An equivalence has each side twice.  Both copies count towards the limits, or nesting
+ * would take exponential room.
+ */
+Formula *
+parse_formula(Parser *parser)
+{
+	Lexer *lexer = parser->lexer;
+	int operators = lexer->operators;
+	int64 start = size_so_far(parser);
+	Formula *left = parse_implication(parser);
+
+	while (lex_at(lexer, 0, "\\iff"))
+	{
+		const Token *arrow = lex_next(lexer);
+		Formula *right = parse_implication(parser);
+
+		lexer->operators += lexer->operators - operators;
+		lex_count_operator(lexer);
+		parser->repeated += size_so_far(parser) - start;
+		if (parser->repeated > MAX_QUERY_BYTES)
+			ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+					errmsg("query repeats too much through equivalences"),
+					query_errposition(lexer->source, arrow->location));
+		left = combine_formulas(lexer, FORMULA_AND, arrow,
+								list_make2(imply(lexer, arrow, left, right),
+										   imply(lexer, arrow, right, left)));
+	}
+	return left;
 }
 
 /* ----------------------------------------------------------------- Datalog */

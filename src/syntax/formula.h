@@ -10,6 +10,8 @@
 
 #include "syntax/tree.h"
 
+#define QUANTIFIERS "exists forall \\nexists"
+
 typedef enum FormulaKind
 {
 	FORMULA_ATOM,	   /* relation, arguments */
@@ -45,6 +47,7 @@ typedef struct Formula
 	List *arguments;
 	Node *condition;
 	List *variables; /* of Identifier */
+	List *pattern;	 /* those of "exists <x, y> in r": new unless they are in scope */
 	int bound;
 	int modulus;
 } Formula;
@@ -60,6 +63,8 @@ extern Identifier *bare_name(const Node *value);
 /* The rest is for the parser's own files.  formula.c */
 extern Formula *make_formula(const Lexer *lexer, FormulaKind kind, const Token *token,
 							 List *parts);
+extern Formula *combine_formulas(const Lexer *lexer, FormulaKind kind,
+								 const Token *token, const List *parts);
 extern Formula *parse_formula(Parser *parser);
 
 /* atom.c */

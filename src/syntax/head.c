@@ -9,9 +9,12 @@
 /* With the signs that may touch it. */
 #define BARS "| >| >|< *|"
 
-/* Is one of the tokens within the braces that open here, outside all inner brackets? */
-static bool
-braces_hold(const Lexer *lexer, int ahead, const char *texts)
+/*
+ * The first of the tokens within the braces that open here, outside all inner brackets;
+ * or NULL.
+ */
+static const Token *
+find_in_braces(const Lexer *lexer, int ahead, const char *texts)
 {
 	int depth = 0;
 
@@ -22,11 +25,30 @@ braces_hold(const Lexer *lexer, int ahead, const char *texts)
 		if (token->kind == TOKEN_END)
 			break;
 		if (depth == 1 && token_in(token, texts))
-			return true;
+			return token;
 		depth += token_in(token, "{ _{ [") - token_in(token, "} ]");
 		ahead += token_is(token, "(") ? token->span + 1 : 1;
 	} while (depth > 0);
-	return false;
+	return NULL;
+}
+
+/* A colon may stand for the bar, unless it is a quantifier's. */
+static bool
+has_colon_for_bar(const Lexer *lexer, int ahead)
+{
+	const Token *first = find_in_braces(lexer, ahead, ": " QUANTIFIERS);
+
+	return first != NULL && token_is(first, ":");
+}
+
+/* Do the braces here hold a sign that no inline relation has? */
+static bool
+has_sign_of_formula(const Lexer *lexer)
+{
+	const Token *sign = find_in_braces(lexer, 0, "in " QUANTIFIERS);
+
+	return (sign != NULL && sign->kind != TOKEN_WORD) ||
+		   find_in_braces(lexer, 0, "( = <> != < <= > >=");
 }
 
 /*
@@ -40,12 +62,13 @@ at_bare_calculus(const Lexer *lexer)
 
 	if (!lex_at(lexer, 0, "{"))
 		return false;
+	if (find_in_braces(lexer, 0, BARS))
+		return true;
 	while (token_in(lex_peek(lexer, first), "( not !"))
 		first++;
-	return braces_hold(lexer, 0, BARS) ||
-		   (token_in(lex_peek(lexer, first), "exists forall") &&
-			(lex_peek(lexer, first)->kind != TOKEN_WORD ||
-			 braces_hold(lexer, 0, "( = <> != < <= > >=")));
+	if (token_in(lex_peek(lexer, first), QUANTIFIERS))
+		return lex_peek(lexer, first)->kind != TOKEN_WORD || has_sign_of_formula(lexer);
+	return has_colon_for_bar(lexer, 0) && has_sign_of_formula(lexer);
 }
 
 bool
@@ -113,7 +136,7 @@ at_enclosed_items(const Lexer *lexer)
 {
 	int closing = lex_peek(lexer, 0)->span;
 
-	if (!lex_at(lexer, 0, "(") || !lex_at(lexer, closing + 1, "|"))
+	if (!lex_at(lexer, 0, "(") || !token_in(lex_peek(lexer, closing + 1), "| :"))
 		return false;
 	for (int i = 1; i < closing; i += lex_peek(lexer, i)->span + 1)
 		if (lex_at(lexer, i, ","))
@@ -121,14 +144,24 @@ at_enclosed_items(const Lexer *lexer)
 	return false;
 }
 
-/* head = [items | components | "(" items ")"] "|" */
+/* Is it t or <x, y>, which "in r" may follow? */
+static bool
+may_have_range(const List *items, bool has_angles)
+{
+	const Argument *first = items ? linitial(items) : NULL;
+
+	return has_angles || (list_length(items) == 1 && first->variable && !first->column);
+}
+
+/* head = [items | components | "(" items ")"] ["in" relation_name] ("|" | ":") */
 static List *
-parse_head(Parser *parser)
+parse_head(Parser *parser, Formula **range)
 {
 	Lexer *lexer = parser->lexer;
+	bool has_angles = lex_at(lexer, 0, "<");
 	List *items = NIL;
 
-	if (lex_at(lexer, 0, "<"))
+	if (has_angles)
 		items = parse_components(parser);
 	else if (at_enclosed_items(lexer) && lex_accept(lexer, "("))
 	{
@@ -137,7 +170,9 @@ parse_head(Parser *parser)
 	}
 	else if (!lex_at(lexer, 0, "|"))
 		items = parse_items(parser);
-	if (!accept_first_sign(lexer, '|'))
+	if (may_have_range(items, has_angles) && lex_accept(lexer, "in"))
+		*range = parse_range(parser, has_angles ? FORMULA_ATOM : FORMULA_MEMBER, items);
+	if (!accept_first_sign(lexer, '|') && !lex_accept(lexer, ":"))
 		lex_unexpected(lexer, "\",\" or \"|\"");
 	return items;
 }
@@ -147,14 +182,19 @@ Formula *
 parse_calculus(Parser *parser, List **head)
 {
 	Lexer *lexer = parser->lexer;
+	Formula *range = NULL;
+	const Token *bar;
 	Formula *formula;
 
 	parser->enclosed = parser->in_formula = true;
 	lex_accept(lexer, "calculus");
 	lex_expect(lexer, "{");
-	if (braces_hold(lexer, -1, BARS))
-		*head = parse_head(parser);
+	if (find_in_braces(lexer, -1, BARS) || has_colon_for_bar(lexer, -1))
+		*head = parse_head(parser, &range);
+	bar = lex_peek(lexer, -1);
 	formula = parse_formula(parser);
+	if (range)
+		formula = combine_formulas(lexer, FORMULA_AND, bar, list_make2(range, formula));
 	if (!lex_accept(lexer, "}"))
 		lex_unexpected(lexer, "\"and\", \"or\", \"->\" or \"}\"");
 	lex_accept(lexer, ";");

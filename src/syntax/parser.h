@@ -112,6 +112,7 @@ extern void parse_inline(Parser *parser, Algebra *term);
 /* scalar.c */
 extern bool starts_value(const Lexer *lexer, int ahead);
 extern bool continues_scalar(const Parser *parser, int ahead);
+extern int64 size_so_far(const Parser *parser);
 extern Node *parse_enclosed(Parser *parser);
 extern Node *parse_enclosed_operand(Parser *parser);
 extern Node *parse_predicate(Parser *parser);

@@ -519,7 +519,7 @@ charge_copies(Parser *parser, const Node *value, int64 left_size, int64 size)
 }
 
 /* The tokens so far, with each copy counted. */
-static int64
+int64
 size_so_far(const Parser *parser)
 {
 	return parser->lexer->next + parser->repeated;

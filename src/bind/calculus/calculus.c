@@ -835,6 +835,7 @@ bind_calculus(Binder *binder, const Formula *formula, List *head, BoundQuery *qu
 	link_variables(&calculus, logic);
 	type_variables(&calculus);
 	assess_formula(&calculus, logic);
+	keep_nulls_apart(&calculus, logic);
 	answer = cover(&calculus, satisfy(&calculus, logic, no_context),
 				   head_variables(&calculus), logic);
 	query->root = read_as_sets(query_result(&calculus, answer));

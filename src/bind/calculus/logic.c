@@ -512,12 +512,44 @@ make_equation(Calculus *calculus, const Formula *formula, Scalar *left, Scalar *
 	return equation;
 }
 
+/* Is a variable of "exists <x, y> in r" one from outside, and so a join? */
+static bool
+is_in_scope(const Scope *scope, const Identifier *name)
+{
+	int number;
+
+	if (find_variable(scope, name, true) != NO_VARIABLE)
+		return true;
+	if ((number = find_variable(scope, name, false)) != NO_VARIABLE)
+		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+				errmsg("variable \"%s\" is ambiguous", name->text),
+				errdetail("It could be a new variable, or the \"%s\" from outside.",
+						  variable_at(scope->calculus, number)->label),
+				errhint("Give it another name, or the same letter case."),
+				binder_errposition(scope->calculus->binder, name->location));
+	return false;
+}
+
+/* The variables that a quantifier introduces. */
+static List *
+declare_quantified(const Scope *outer, const Formula *formula)
+{
+	Scope own = {outer->calculus, declare_all(outer->calculus, formula->variables)};
+	ListCell *lc;
+
+	foreach(lc, formula->pattern)
+		if (find_variable(&own, lfirst(lc), true) == NO_VARIABLE &&
+			!is_in_scope(outer, lfirst(lc)))
+			declare(&own, lfirst(lc));
+	return own.variables;
+}
+
 static void
 resolve_parts(const Scope *outer, Logic *logic)
 {
 	Calculus *calculus = outer->calculus;
 	const Formula *formula = logic->formula;
-	List *declared = declare_all(calculus, formula->variables);
+	List *declared = declare_quantified(outer, formula);
 	Scope scope = {calculus, outer->variables};
 	ListCell *lc;
 

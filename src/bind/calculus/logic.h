@@ -106,6 +106,7 @@ struct Logic
 	bool is_range;		   /* is it an atom that says where a tuple is from? */
 	const char *operator;  /* of a comparison */
 	bool nulls_match;	   /* is that "is not distinct from"? */
+	bool compares_rows;	   /* is it part of s = t? */
 	Bitmapset *quantified; /* by this node */
 	Bitmapset *free;
 
@@ -203,6 +204,7 @@ extern void link_variables(Calculus *calculus, Logic *root);
 extern Bitmapset *linked_variables(const Calculus *calculus, int number);
 extern void assess_formula(const Calculus *calculus, Logic *logic);
 extern bool is_ready(const Calculus *calculus, Logic *logic, const Bitmapset *bound);
+extern void keep_nulls_apart(const Calculus *calculus, Logic *root);
 extern Logic *detach_equations(const Logic *exists, List **equations);
 
 #endif /* DSQUERY_BIND_CALCULUS_LOGIC_H */

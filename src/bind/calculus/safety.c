@@ -477,3 +477,76 @@ detach_equations(const Logic *exists, List **equations)
 			   ? rest
 			   : NULL;
 }
+
+/* ------------------------------------------------- equations that join NULLs */
+
+static void mark_joins(Logic *logic, const Bitmapset *known, const Bitmapset *opposed);
+
+/* The first that can give values to all its variables, or else the first of all. */
+static Logic *
+first_confined(const List *parts, const Bitmapset *known)
+{
+	ListCell *lc;
+
+	foreach(lc, parts)
+	{
+		Logic *part = lfirst(lc);
+
+		if (bms_is_subset(part->free, confined_variables(part, known)))
+			return part;
+	}
+	return linitial(parts);
+}
+
+static void
+mark_conjuncts(const List *parts, Bitmapset *known, const Bitmapset *opposed)
+{
+	List *pending = list_copy(parts);
+
+	while (pending != NIL)
+	{
+		Logic *next = first_confined(pending, known);
+
+		mark_joins(next, known, opposed);
+		known = bms_add_members(known, confined_variables(next, known));
+		pending = list_delete_ptr(pending, next);
+	}
+}
+
+/*
+ * known has the variables that get their values elsewhere.  A negated equation need not
+ * hold together with those outside, so each negation swaps that set for the opposed
+ * one.
+ */
+static void
+mark_joins(Logic *logic, const Bitmapset *known, const Bitmapset *opposed)
+{
+	bool negates = logic->kind == FORMULA_NOT || holds_for_none(logic);
+	ListCell *lc;
+
+	check_stack_depth();
+	if (is_equation(logic) && bms_is_subset(logic->free, known))
+		logic->nulls_match = logic->compares_rows;
+	else if (logic->kind == FORMULA_AND)
+		mark_conjuncts(logic->parts, bms_copy(known), opposed);
+	else
+		foreach(lc, logic->parts)
+			mark_joins(lfirst(lc), negates ? opposed : known,
+					   negates ? known : opposed);
+}
+
+/*
+ * Of the equations that must hold for an attribute of a result, one gives it its value,
+ * which may be NULL.  Any other is a join, in which NULL equals nothing.
+ */
+void
+keep_nulls_apart(const Calculus *calculus, Logic *root)
+{
+	Bitmapset *others = NULL;
+
+	for (int i = 0; i < list_length(calculus->variables); i++)
+		if (variable_at(calculus, i)->kind != VARIABLE_RESULT)
+			others = bms_add_member(others, i);
+	if (bms_num_members(others) < list_length(calculus->variables))
+		mark_joins(root, others, others);
+}

@@ -475,7 +475,7 @@ expand_comparison(Calculus *calculus, Logic *logic)
 			calculus, formula, scalar_of_variable(lfirst_int(a), formula->location),
 			scalar_of_variable(lfirst_int(b), formula->location));
 
-		same->nulls_match = true;
+		same->nulls_match = same->compares_rows = true;
 		all->parts = lappend(all->parts, same);
 	}
 	*logic =
