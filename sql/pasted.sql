@@ -54,6 +54,13 @@ SELECT * FROM ds_eval('s1--s2');
 SELECT * FROM ds_eval(e'σ n > abs(n) --n\n(s1)');
 SELECT * FROM ds_eval('\sigma_{n \leq~3}(s1)');
 SELECT * FROM ds_eval($x$ $\sigma_{town = `Troms\o'}(hiker)$ $x$);
+SELECT * FROM ds_eval($$\pi_{name}(\sigma_{name LIKE 'A\%'}(hiker))$$);
+SELECT algebra, answer('eval($1)', algebra) FROM (VALUES
+    ($$\sigma_{title = 'Pine\ Loop'}(trail)$$), ($$\sigma_{title = 'a\_b'}(trail)$$),
+    ($$\{ t \mid t \in trail \land t.title = 'a\&b' \}$$),
+    (e'π hid, age --mins\n(hiker ⋈ walk)'), (e'π hid, age ---mins\n(hiker ⋈ walk)'),
+    ('σ n --n = 6 s1'), ('π n (σ n = --n (s1))'), ('\pi_{n --n}(s1)'),
+    (e'{ x | s1(x) and x > 1 --x\n}')) v(algebra);
 SELECT * FROM ds_eval('ρ(a, s1) (mentor)');
 SELECT * FROM ds_eval('π(1, 2)(mentor)');
 SELECT * FROM ds_eval('B ← A; A ← s1; A ← s2; B');

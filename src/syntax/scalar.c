@@ -525,7 +525,7 @@ size_so_far(const Parser *parser)
 	return parser->lexer->next + parser->repeated;
 }
 
-/* What the scanner took for a comment would have been part of this scalar. */
+/* What looks like a comment could also be part of this scalar. */
 static void
 refuse_doubtful_comment(const Lexer *lexer)
 {

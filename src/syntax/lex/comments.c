@@ -132,6 +132,16 @@ dashes_start_comment(const Scanner *scanner, const char *p, const Token *next)
 	return seems_complete(context) && is_prose(p + 2);
 }
 
+/* Set apart and before a word, "--" is too like a comment to be taken for signs. */
+static bool
+dashes_resemble_comment(const Scanner *scanner, const char *p)
+{
+	const Token *last = scanner->context.last;
+
+	return starts_with(p, "--") && last != NULL && scanner->source + last->end < p &&
+		   is_letter(character_at(p + strspn(p, "-")));
+}
+
 /* ------------------------------------------------------- RelaX's datasets */
 
 /* A backslash keeps "]]" from ending the text. */
@@ -214,6 +224,8 @@ skip_comment(Scanner *scanner, const char *p, Token *next)
 			next->doubtful_comment = p;
 		return end_of_line(p);
 	}
+	if (dashes_resemble_comment(scanner, p))
+		next->doubtful_comment = p;
 	if (!may_start_header(context, next))
 		return p;
 	end = skip_header(scanner, p);

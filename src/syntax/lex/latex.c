@@ -52,6 +52,12 @@
 /* They have an argument that lays out the columns. */
 #define TABULAR_ENVIRONMENTS "array alignat alignedat"
 
+/* Tokens of the algebra and the calculus that radb does not have. */
+#define OPERATORS \
+	"\\sigma \\pi \\rho \\gamma \\tau \\delta \\times \\bowtie \\ltimes \\rtimes " \
+	"\\leftouterjoin \\rightouterjoin \\fullouterjoin \\triangleright \\div \\cup " \
+	"\\cap \\setminus exists \\nexists forall in | " SCRIPT_G
+
 typedef enum GroupKind
 {
 	GROUP_SYNTAX, /* its braces are tokens */
@@ -325,7 +331,8 @@ only_groups(const Scanner *scanner, const char *p)
 			   (*after_spaces(p + 2) == '&' || (p[-1] == '&' && p[2] != '_'));
 	return context->zone == ZONE_SUBSCRIPT ||
 		   command_in(after_spaces(p + 1), SWITCHES " color") ||
-		   is_lone_item(scanner, p + 1);
+		   is_lone_item(scanner, p + 1) || starts_with(p, "{`}") ||
+		   (starts_with(p, "{'}") && scanner->text.typeset);
 }
 
 static const char *
@@ -673,39 +680,110 @@ refuse_command_in_string(const Scanner *scanner, const Token *token)
 			scanner_errposition(scanner, scanner->source + token->location));
 }
 
-/* Leaves what LaTeX would print, which is never longer. */
-static void
-print_string(const Scanner *scanner, Token *token)
+/* As in {'}a{'} and \text{`}a\text{'}: is each mark in a group of its own? */
+static bool
+has_grouped_marks(const Scanner *scanner, const Token *token)
+{
+	return token->text[0] == '}' && token->location > 0 &&
+		   scanner->source[token->location - 1] == '{';
+}
+
+/*
+ * What LaTeX would print.  Between plain marks, braces that no font opens are kept,
+ * since those of arrays, JSON and regular expressions are likelier.
+ */
+static char *
+printed_string(const Scanner *scanner, const Token *token)
 {
 	const char *p = token->text;
-	char *out = token->text;
-	int fonts = 0;
+	char *printed = palloc(strlen(p) + 1); /* it is never longer */
+	char *out = printed;
+	int groups = has_grouped_marks(scanner, token);
+	bool braces_group = groups > 0 || strchr("`\\", scanner->source[token->location]);
 
-	/* In \text{`}a\text{'}, the string starts within a font's group. */
-	if (*p == '}' && token->location > 0 && scanner->source[token->location - 1] == '{')
-		fonts++;
 	while (*p)
 	{
 		if (command_in(p, FONTS) && *argument_of(p) == '{')
-			fonts++, p = argument_of(p) + 1;
-		else if (*p == '}' && fonts > 0)
-			fonts--, p++;
+			groups++, p = argument_of(p) + 1;
+		else if (*p == '{' && braces_group)
+			groups++, p++;
+		else if (*p == '}' && groups > 0)
+			groups--, p++;
 		else if (*p == '\\' && p[1] && strchr("%_&#${} ,;:", p[1]))
 			*out++ = strchr(",;:", p[1]) ? ' ' : p[1], p += 2;
 		else if (*p == '\\')
 			refuse_command_in_string(scanner, token);
-		else if (*p == '~' && out > token->text && p[1])
+		else if (*p == '~' && out > printed && p[1] && scanner->text.typeset)
 			*out++ = ' ', p++;
 		else
 			*out++ = *p++;
 	}
 	*out = '\0';
+	return printed;
+}
+
+/* The first backslash that passes the test and is not itself escaped, or NULL. */
+static const char *
+find_backslash(const char *p, bool (*test)(const char *p))
+{
+	for (; (p = strchr(p, '\\')) != NULL && p[1]; p += 2)
+		if (test(p))
+			return p;
+	return NULL;
+}
+
+/* Does it mean one thing to LaTeX, and another in a pattern or a plain string? */
+static bool
+is_doubtful_escape(const char *p)
+{
+	return strchr("%_& ", p[1]) != NULL;
+}
+
+static void
+refuse_escape(const Scanner *scanner, const Token *token, char sign)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+		errmsg("\"\\%c\" in this string is ambiguous", sign),
+		errdetail("It could be LaTeX's \"%c\", or have a backslash as in SQL.", sign),
+		errhint("Write '%c' for the first, or E'\\\\%c' for the second.", sign, sign),
+		scanner_errposition(scanner, scanner->source + token->location));
+}
+
+/* With LaTeX's operators but none of its layout, only a font settles the matter. */
+static void
+settle_string(const Scanner *scanner, Token *token)
+{
+	const char *escape;
+
+	if (scanner->text.typeset || find_backslash(token->text, starts_font))
+		token->text = printed_string(scanner, token);
+	else if (token->kind == TOKEN_STRING &&
+			 (escape = find_backslash(token->text, is_doubtful_escape)) != NULL)
+		refuse_escape(scanner, token, escape[1]);
+}
+
+/* radb's operators have backslashes too, but its strings are SQL's. */
+static bool
+has_latex_operator(const Scanner *scanner)
+{
+	ListCell *lc;
+
+	foreach(lc, scanner->text.tokens)
+	{
+		const Token *token = lfirst(lc);
+
+		if (scanner->source[token->location] == '\\' && token_in(token, OPERATORS))
+			return true;
+	}
+	return false;
 }
 
 void
 finish_latex(Scanner *scanner)
 {
 	bool was_typeset = scanner->text.typeset;
+	bool has_operator = has_latex_operator(scanner);
 	ListCell *lc;
 
 	if (scanner->latex.dollars)
@@ -726,8 +804,8 @@ finish_latex(Scanner *scanner)
 
 		if (token->kind == TOKEN_STRING || token->kind == TOKEN_QUOTED)
 		{
-			if (scanner->text.typeset)
-				print_string(scanner, token);
+			if (scanner->text.typeset || has_operator)
+				settle_string(scanner, token);
 		}
 		else if (token->kind != TOKEN_END && !scanner->text.typeset)
 			refuse_lone_tie(scanner, token, lfirst(lnext(scanner->text.tokens, lc)));

@@ -39,7 +39,7 @@ typedef struct Token
 	int span;			 /* for an opening bracket: how many tokens on it is closed */
 	struct Token *whole; /* what it was before lex_split(), or NULL */
 
-	/* A comment before it that a scalar would take for operators, or NULL. */
+	/* What could be a comment or a scalar's operators, before it or at it; or NULL. */
 	const char *doubtful_comment;
 } Token;
 
