@@ -310,9 +310,10 @@ class _TupleGenerator(_Generator):
         word, operator = self.rng.choice(
             (("or", "UNION"), ("and", "INTERSECT"), ("and not", "EXCEPT"))
         )
-        return _Part(
-            f"r | {left.text} {word} {right.text}", f"{left.sql} {operator} {right.sql}"
-        )
+        sql = f"{left.sql} {operator} {right.sql}"
+        if word == "and":  # Two equations that must both hold are a join.
+            sql = f"SELECT c0 FROM ({sql}) joined WHERE c0 IS NOT NULL"
+        return _Part(f"r | {left.text} {word} {right.text}", sql)
 
     def atom(self, scope: list[str], needed: str | None = None) -> _Part:
         dice = self.rng.random()
