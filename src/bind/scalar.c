@@ -18,12 +18,20 @@
 
 #include "bind/natural.h"
 #include "rel/equality.h"
+#include "rel/equated.h"
 
 typedef struct Analysis
 {
 	Binder *binder;
 	const Operand *input;
 } Analysis;
+
+typedef struct Choice
+{
+	ParseState *pstate;
+	Node *condition;
+	Rel *rows; /* those of the input that meet its equalities, once that is needed */
+} Choice;
 
 static Node *
 transform_column(ParseState *pstate, ColumnRef *ref)
@@ -125,40 +133,113 @@ point_at(ColumnRef *ref, const Operand *input, int position)
 }
 
 /*
- * No one compares a column with itself.  So in "a = s.a", a bare name that two columns
- * bear means the other one, and "a = a" means both.
+ * No one compares a column with itself.  So in "a = s.a", a bare name that several
+ * columns bear means the others, if any of those will do, and "a = a" means both of
+ * two.
  */
 static void
-tell_apart(const Operand *input, ColumnRef *bare, ColumnRef *other, bool is_symmetric)
+tell_apart(const Analysis *analysis, ColumnRef *bare, ColumnRef *other,
+		   bool is_symmetric)
 {
+	const Operand *input = analysis->input;
 	Reference reference = column_reference(bare);
 	List *found = reference.qualifier ? NIL : find_columns(input, reference);
 	List *taken;
+	List *rest;
 
-	if (list_length(found) != 2)
+	if (list_length(found) < 2)
 		return;
 	taken = find_columns(input, column_reference(other));
-	if (is_symmetric && equal(found, taken))
+	rest = list_difference_int(found, taken);
+	if (is_symmetric && list_length(found) == 2 && equal(found, taken))
 	{
 		point_at(bare, input, linitial_int(found));
 		point_at(other, input, lsecond_int(found));
 	}
-	else if (list_length(taken) == 1 && list_member_int(found, linitial_int(taken)))
-		point_at(bare, input, linitial_int(list_difference_int(found, taken)));
+	else if (list_length(taken) == 1 && list_length(rest) < list_length(found) &&
+			 (list_length(rest) == 1 ||
+			  columns_are_equated(&analysis->binder->equated, input->rel, rest)))
+		point_at(bare, input, linitial_int(rest));
+}
+
+/* The sign of a comparison of two columns, or NULL for any other scalar. */
+static const char *
+sign_between_columns(const Node *raw)
+{
+	const A_Expr *test = (const A_Expr *) raw;
+
+	if (!IsA(raw, A_Expr) || test->kind != AEXPR_OP || test->lexpr == NULL ||
+		!IsA(test->lexpr, ColumnRef) || !IsA(test->rexpr, ColumnRef))
+		return NULL;
+	return strVal(llast(test->name));
 }
 
 static void
-check_comparison(const Operand *input, const A_Expr *test)
+check_comparison(const Analysis *analysis, const A_Expr *test)
 {
-	Token sign = {TOKEN_OPERATOR, strVal(llast(test->name))};
+	Token sign = {TOKEN_OPERATOR, (char *) sign_between_columns((Node *) test)};
 	ColumnRef *left = (ColumnRef *) test->lexpr;
 	ColumnRef *right = (ColumnRef *) test->rexpr;
 
-	if (test->kind != AEXPR_OP || left == NULL || !IsA(left, ColumnRef) ||
-		!IsA(right, ColumnRef) || !token_in(&sign, "= <> < <= > >="))
+	if (sign.text == NULL || !token_in(&sign, "= <> < <= > >="))
 		return;
-	tell_apart(input, left, right, token_in(&sign, "= <>"));
-	tell_apart(input, right, left, false);
+	tell_apart(analysis, left, right, token_in(&sign, "= <>"));
+	tell_apart(analysis, right, left, false);
+}
+
+static bool
+is_unambiguous(const Operand *input, const Node *ref)
+{
+	return list_length(find_columns(input, column_reference((ColumnRef *) ref))) == 1;
+}
+
+/* The conjuncts of a condition that say that one column equals another, analysed. */
+static List *
+equalities_in(ParseState *pstate, Node *raw)
+{
+	const Analysis *analysis = pstate->p_ref_hook_state;
+	const A_Expr *test = (const A_Expr *) raw;
+	const char *sign = sign_between_columns(raw);
+	List *equalities = NIL;
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach(lc, is_andclause(raw) ? ((BoolExpr *) raw)->args : NIL)
+		equalities = list_concat(equalities, equalities_in(pstate, lfirst(lc)));
+	if (sign == NULL || strcmp(sign, "=") != 0 ||
+		!is_unambiguous(analysis->input, test->lexpr) ||
+		!is_unambiguous(analysis->input, test->rexpr))
+		return equalities;
+	raw = transformExpr(pstate, copyObject(raw), EXPR_KIND_WHERE);
+	assign_expr_collations(pstate, raw);
+	return list_make1(raw);
+}
+
+/* Within a condition, any will do of the namesakes that its own conjuncts equate. */
+static bool
+choose_among_equated(Node *raw, Choice *choice)
+{
+	const Analysis *analysis = choice->pstate->p_ref_hook_state;
+	const Operand *input = analysis->input;
+	Reference reference;
+	List *found;
+
+	if (raw == NULL)
+		return false;
+	if (IsA(raw, SubLink))
+		return choose_among_equated(((SubLink *) raw)->testexpr, choice);
+	if (!IsA(raw, ColumnRef))
+		return raw_expression_tree_walker(raw, choose_among_equated, choice);
+	reference = column_reference((ColumnRef *) raw);
+	found = reference.qualifier ? NIL : find_columns(input, reference);
+	if (list_length(found) < 2)
+		return false;
+	if (choice->rows == NULL)
+		choice->rows = make_select(input->rel, make_ands_explicit(equalities_in(
+												   choice->pstate, choice->condition)));
+	if (columns_are_equated(&analysis->binder->equated, choice->rows, found))
+		point_at((ColumnRef *) raw, input, linitial_int(found));
+	return false;
 }
 
 static bool
@@ -169,7 +250,7 @@ check_names(Node *raw, Analysis *analysis)
 	if (IsA(raw, SubLink))
 		return check_names(((SubLink *) raw)->testexpr, analysis);
 	if (IsA(raw, A_Expr) && !analysis->binder->lexer->stored)
-		check_comparison(analysis->input, (A_Expr *) raw);
+		check_comparison(analysis, (A_Expr *) raw);
 	if (IsA(raw, FuncCall))
 		check_function_name(analysis->binder, (FuncCall *) raw);
 	if (IsA(raw, A_Indirection) && IsA(((A_Indirection *) raw)->arg, ColumnRef))
@@ -236,6 +317,8 @@ analyse(ParseState *pstate, Binder *binder, Node *raw, Place place)
 	else
 	{
 		check_names(raw, pstate->p_ref_hook_state);
+		if (place == PLACE_CONDITION && is_andclause(raw))
+			choose_among_equated(raw, &(Choice){pstate, raw});
 		expr = transformExpr(pstate, raw, EXPR_KIND_SELECT_TARGET);
 	}
 	binder->in_grouping = false;
