@@ -57,8 +57,10 @@ SELECT * FROM ds_eval($x$ $\sigma_{town = `Troms\o'}(hiker)$ $x$);
 SELECT * FROM ds_eval($$\pi_{name}(\sigma_{name LIKE 'A\%'}(hiker))$$);
 SELECT algebra, answer('eval($1)', algebra) FROM (VALUES
     ($$\sigma_{title = 'Pine\ Loop'}(trail)$$), ($$\sigma_{title = 'a\_b'}(trail)$$),
+    ($$\sigma_{title = 'Pine\,Loop'}(trail)$$),
     ($$\{ t \mid t \in trail \land t.title = 'a\&b' \}$$),
     (e'π hid, age --mins\n(hiker ⋈ walk)'), (e'π hid, age ---mins\n(hiker ⋈ walk)'),
+    ('(s1)--s2'), ('(s1)--pi n s2'), ('(s1)--pasted.s2'), (e'v = s2\n(s1)--v'),
     ('σ n --n = 6 s1'), ('π n (σ n = --n (s1))'), ('\pi_{n --n}(s1)'),
     (e'{ x | s1(x) and x > 1 --x\n}')) v(algebra);
 SELECT * FROM ds_eval('ρ(a, s1) (mentor)');
@@ -72,6 +74,9 @@ SELECT algebra, answer('eval($1)', algebra) FROM (VALUES
     ('π n (s1 ⟕ s1.n = s2.n s2)'),
     ('π n (s1 ⋈ s1.n = s2.n or s1.n = 1 s2)'),
     ('s1 ⋈ n < n s2'),
+    ('σ n = 1 ∧ (s1.n = s2.n ∨ true) (s1 × s2)'),
+    ('σ n = 1 ∧ s1.n = s2.n (s1 × s2 × s3)'),
+    ('s1 × s2 ⋈ n = s3.n s3'),
     ('ρ m ← n (s1 ⋈ s1.n = s2.n s2)'),
     ('(s1 ⋈ s1.n = s2.n s2) ÷ s3'),
     ('(s1 ⋈ s1.n < s2.n s2) ⋈ s3'),
@@ -89,7 +94,9 @@ SELECT algebra, answer('eval($1)', algebra) FROM (VALUES
     ('\text{s1'), ('s1 \label{a'), ('\begin{tabular}{l} s1 \end{tabular}'), ('[s1'),
     ('description[[ s1'), (e'group: g\nexampleSql - { s1'), ('A ← A − s2; A'),
     ('σ m ∈ {} s1'), ('γ ; town, count(*) hiker'), ('town 𝒢 age hiker'), ('$$'),
-    ('\frac{s1}{s2}'), ('A(a, b) ← s1; A')) v(algebra);
+    ('\frac{s1}{s2}'), ('A(a, b) ← s1; A'), ('\sigma_{n > 0{,}125}(s1)'),
+    ('\sigma_{n > 4{,}5}(s1)'), ('σ 1 < n > 3 s1'), ('σ 1 < (γ max(n) s2) < n s1'),
+    ('\sigma_{n \& 1 = 1}(s1)'), ('σ n = \textquotesingle 1 s1'), ('σ n > π n s1')) v(algebra);
 
 --
 -- A megabyte of each kind of layout takes little time.
@@ -102,6 +109,8 @@ FROM unnest(ARRAY['\,', '\ ', '~ ', '$ $ ', '\text{', '{\it ', '\label{}', '\und
 SELECT answer('eval($1)', repeat('\text{', 100000) || 's1' || repeat('}', 100000));
 SELECT answer('eval($1)', repeat('[', 1001) || 's1' || repeat(']', 1001));
 SELECT answer('eval($1)', 'A ← s1; ' || repeat('A ← A − s2; ', 500) || 'A');
+SELECT answer('eval($1)', 'σ ' || repeat('1 < (', 40) || 'n' || repeat(') < 2', 40) || ' s1');
+SELECT answer('eval($1)', repeat('{', 5000) || 'δ s1' || repeat('}', 5000));
 RESET statement_timeout;
 
 SET client_min_messages = warning;

@@ -9,6 +9,8 @@
 
 #include "syntax/parser.h"
 
+#define PREFIX_WORDS "sigma pi rho gamma tau delta"
+
 static Algebra *
 make_algebra(const Parser *parser, AlgebraKind kind)
 {
@@ -77,6 +79,26 @@ operator_noun(const Algebra *term)
 	return nouns[term->kind];
 }
 
+static void
+refuse_dashes(const Lexer *lexer, int location)
+{
+	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("\"--\" is ambiguous here"),
+			errdetail("It could start a comment, or be LaTeX's dash."),
+			errhint("Start a comment with \"-- \", or write \"-\" for a difference."),
+			query_errposition(lexer->source, location));
+}
+
+/* What the scanner took for a comment in "(r)--s" may have been a difference. */
+static void
+check_dashed_word(const Parser *parser)
+{
+	Token word = {TOKEN_WORD, lex_peek(parser->lexer, 0)->dashed_word};
+
+	if (word.text != NULL &&
+		(names_relation(parser, &word) || token_in(&word, PREFIX_WORDS)))
+		refuse_dashes(parser->lexer, lex_peek(parser->lexer, -1)->end);
+}
+
 /* The operand that is due after an operator and its subscript. */
 static Algebra *
 parse_input(Parser *parser, const Algebra *term, Level level)
@@ -85,11 +107,7 @@ parse_input(Parser *parser, const Algebra *term, Level level)
 	const Token *token = lex_peek(lexer, 0);
 
 	if (strncmp(lexer->source + term->location, "--", 2) == 0)
-		ereport(
-			ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("\"--\" is ambiguous here"),
-			errdetail("It could start a comment, or be LaTeX's dash."),
-			errhint("Start a comment with \"-- \", or write \"-\" for a difference."),
-			query_errposition(lexer->source, term->location));
+		refuse_dashes(lexer, term->location);
 	if (token->kind == TOKEN_END || token_in(token, ") ] ;") ||
 		(token->kind != TOKEN_WORD && infix_at(lexer, 0)))
 		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
@@ -174,9 +192,20 @@ refuse_other_languages(const Parser *parser)
 				query_errposition(lexer->source, token->location));
 }
 
+/* Do the braces here have the sign of an operator, which no inline relation has? */
+static bool
+braces_hold_expression(const Lexer *lexer)
+{
+	for (int i = 1; i < lex_peek(lexer, 0)->span; i++)
+		if (lex_peek(lexer, i)->kind == TOKEN_SYMBOL &&
+			(prefix_at(lexer, i) || infix_at(lexer, i)))
+			return true;
+	return false;
+}
+
 /*
  * operand = "rho" naming | prefixed | "(" expression ")" | "[" expression "]"
- *		   | inline_relation | relation_name
+ *		   | "{" expression "}" | inline_relation | relation_name
  */
 static Algebra *
 parse_operand(Parser *parser)
@@ -196,6 +225,8 @@ parse_operand(Parser *parser)
 		return parse_between_tokens(parser, "(", ")");
 	if (lex_at(parser->lexer, 0, "["))
 		return parse_between_tokens(parser, "[", "]");
+	if (lex_at(parser->lexer, 0, "{") && braces_hold_expression(parser->lexer))
+		return parse_between_tokens(parser, "{", "}");
 	if (lex_at(parser->lexer, 0, "{"))
 	{
 		Algebra *term = make_algebra(parser, ALGEBRA_INLINE);
@@ -226,8 +257,8 @@ hides_difference(const Parser *parser)
 	if (prefix_at(lexer, 0) && token_in(lex_peek(lexer, 1), "_{ ["))
 		return !(token->starts_line && parser->in_definition) &&
 			   token_in(&word, "sigma pi rho gamma tau");
-	if (!token_in(&word, "sigma pi rho gamma tau delta") &&
-		!names_relation(parser, &word) && !lex_at(lexer, 1, "."))
+	if (!token_in(&word, PREFIX_WORDS) && !names_relation(parser, &word) &&
+		!lex_at(lexer, 1, "."))
 		refuse_backslash_word(lexer);
 	return true;
 }
@@ -321,12 +352,28 @@ is_flag(const Parser *parser)
 	return !parser->in_definition || statement_follows(parser, 3);
 }
 
+/* Set apart from a join, a list of names before a calligraphic G is its groups. */
+static bool
+at_lowered_groups(const Lexer *lexer)
+{
+	int closing = lex_peek(lexer, 0)->span;
+
+	if (lex_touches(lexer, 0) || !lex_at(lexer, closing + 1, SCRIPT_G))
+		return false;
+	for (int i = 1; i < closing; i++)
+		if (!token_is_name(lex_peek(lexer, i)) && !token_in(lex_peek(lexer, i), ", ."))
+			return false;
+	return true;
+}
+
 static bool
 has_condition(const Parser *parser)
 {
 	const Lexer *lexer = parser->lexer;
 
-	return lex_at(lexer, 0, "_{") || opens_condition(parser) || is_flag(parser) ||
+	if (lex_at(lexer, 0, "_{"))
+		return !at_lowered_groups(lexer);
+	return opens_condition(parser) || is_flag(parser) ||
 		   (starts_value(lexer, 0) && !opens_relation(parser, 0) &&
 			!is_last_name(parser));
 }
@@ -397,6 +444,7 @@ parse_continuation(Parser *parser, Algebra *left, Level level)
 	Level found = spelling ? spelling->level : LEVEL_UNION;
 	Algebra *term;
 
+	check_dashed_word(parser);
 	if (starts_assignment(parser, 0))
 		return NULL;
 	if (takes_limit(parser, left, level))

@@ -408,6 +408,29 @@ parse_call(Parser *parser)
 	return parse_function_call(parser);
 }
 
+/* Silberschatz's count-distinct(a) */
+bool
+starts_distinct_call(const Lexer *lexer)
+{
+	return lex_match(lexer, 1, "- distinct (") && lex_touches(lexer, 1) &&
+		   lex_touches(lexer, 2);
+}
+
+/* distinct_call = name "-" "distinct" "(" scalar ")" */
+Node *
+parse_distinct_call(Parser *parser)
+{
+	int location = lex_peek(parser->lexer, 0)->location;
+	FuncCall *call = makeFuncCall(parse_dotted_name(parser, "an aggregate"), NIL,
+								  COERCE_EXPLICIT_CALL, location);
+
+	lex_expect(parser->lexer, "- distinct (");
+	call->args = list_make1(parse_enclosed(parser));
+	call->agg_distinct = true;
+	lex_expect(parser->lexer, ")");
+	return (Node *) call;
+}
+
 /* Otherwise "exists" is a function, or a column that ends the subscript. */
 bool
 starts_exists(const Parser *parser)

@@ -270,6 +270,8 @@ opens_arguments(const Parser *parser, int ahead)
 
 	if (!lex_at(lexer, ahead, "("))
 		return false;
+	if (parser->in_bare_subquery && !parser->enclosed && opens_relation(parser, ahead))
+		return false;
 	if (parser->enclosed || is_plainly_scalar(parser, after))
 		return true;
 	operand_follows = starts_operand(parser, after) && !infix_at(lexer, after) &&

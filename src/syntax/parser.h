@@ -92,6 +92,7 @@ extern List *parse_datalog(Parser *parser);
 
 /* subquery.c */
 extern Content parentheses_hold(const Parser *parser, int ahead, bool rows_wanted);
+extern bool starts_bare_subquery(const Parser *parser, int ahead);
 extern Node *parse_nested(Parser *parser, SubLink link, ScalarRule rule);
 
 /* subscript.c */
@@ -129,6 +130,8 @@ extern Node *number_constant(const char *text, int location);
 
 /* call.c */
 extern Node *parse_call(Parser *parser);
+extern bool starts_distinct_call(const Lexer *lexer);
+extern Node *parse_distinct_call(Parser *parser);
 extern bool starts_exists(const Parser *parser);
 extern Node *parse_exists(Parser *parser);
 extern Node *builtin_call(const char *name, List *arguments, CoercionForm form,

@@ -230,7 +230,7 @@ refuse_sql_subquery(const Parser *parser)
 
 /*
  * named = word_constant | value_function | case | "array" array | typed_literal |
- * exists | call | reference
+ * distinct_call | exists | call | reference
  */
 static Node *
 parse_named_value(Parser *parser)
@@ -249,11 +249,21 @@ parse_named_value(Parser *parser)
 		return parse_array(parser, lex_next(lexer)->location);
 	if (lex_peek(lexer, type_length(parser))->kind == TOKEN_STRING)
 		return parse_typed_literal(parser);
+	if (starts_distinct_call(lexer))
+		return parse_distinct_call(parser);
 	if (starts_exists(parser))
 		return parse_exists(parser);
 	if (opens_arguments(parser, dotted_length(lexer, 0)))
 		return parse_call(parser);
 	return parse_reference(parser);
+}
+
+/* Anywhere else, it is likelier that a value is missing before the operand. */
+static bool
+at_bare_value_subquery(const Parser *parser)
+{
+	return parser->enclosed && starts_bare_subquery(parser, 0) &&
+		   lex_peek(parser->lexer, -1)->kind == TOKEN_OPERATOR;
 }
 
 /* primary = number | string | parameter | subquery | parentheses | reference | named */
@@ -273,7 +283,7 @@ parse_primary(Parser *parser)
 		return parse_escaped_string(parser);
 	if (token->kind == TOKEN_PARAMETER)
 		return (Node *) parse_parameter(lexer);
-	if (token_is(token, "("))
+	if (token_is(token, "(") || at_bare_value_subquery(parser))
 		return parse_nested(
 			parser, (SubLink){.subLinkType = EXPR_SUBLINK, .location = token->location},
 			parse_grouped);

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 
 #include "syntax/parser.h"
 
@@ -53,18 +54,32 @@ starts_value(const Lexer *lexer, int ahead)
 	return token->kind == TOKEN_PARAMETER ? !lexer->stored : token->kind != TOKEN_END;
 }
 
+/* At the end of a line, the word "in" may be a relation that ends a statement. */
+static bool
+starts_collection(const Parser *parser, int ahead)
+{
+	const Token *token = lex_peek(parser->lexer, ahead);
+
+	return token_in(token, "( {") ||
+		   (starts_bare_subquery(parser, ahead) &&
+			!(token->starts_line && !parser->enclosed &&
+			  lex_peek(parser->lexer, ahead - 1)->kind == TOKEN_WORD));
+}
+
 /* A word is an operator only if what it needs comes next: it may name a relation. */
 static bool
-starts_test(const Lexer *lexer, int ahead)
+starts_test(const Parser *parser, int ahead)
 {
+	const Lexer *lexer = parser->lexer;
+
 	if (lex_at(lexer, ahead, "is"))
 		return lex_peek(lexer, ahead + 1)->kind == TOKEN_WORD;
 	if (lex_match(lexer, ahead, "overlaps ("))
 		return true;
 	if (lex_at(lexer, ahead, "\\notin"))
-		return token_in(lex_peek(lexer, ahead + 1), "( {");
+		return starts_collection(parser, ahead + 1);
 	ahead += lex_at(lexer, ahead, "not");
-	return lex_match(lexer, ahead, "in (") || lex_match(lexer, ahead, "in {") ||
+	return (lex_at(lexer, ahead, "in") && starts_collection(parser, ahead + 1)) ||
 		   lex_match(lexer, ahead, "similar to") ||
 		   (token_in(lex_peek(lexer, ahead), "between " PATTERN_WORDS) &&
 			starts_value(lexer, ahead + 1));
@@ -102,7 +117,7 @@ infix_power(const Parser *parser, int ahead)
 		return token_is(token, "and")  ? POWER_AND
 			   : token_is(token, "or") ? POWER_OR
 									   : POWER_XOR;
-	if (starts_test(lexer, ahead))
+	if (starts_test(parser, ahead))
 		return POWER_COMPARE;
 	if (token_in(token, "\\times \\div") &&
 		((parser->enclosed && ahead == 0) ||
@@ -300,7 +315,8 @@ parse_set(Parser *parser, Node *left, bool negated, int location)
 static Node *
 parse_in(Parser *parser, Node *left, bool negated, int location)
 {
-	bool has_list = parentheses_hold(parser, 0, true) == CONTENT_SCALAR;
+	bool has_list = lex_at(parser->lexer, 0, "(") &&
+					parentheses_hold(parser, 0, true) == CONTENT_SCALAR;
 	SubLink link = {.subLinkType = ANY_SUBLINK,
 					.testexpr = left,
 					.operName =
@@ -489,7 +505,7 @@ parse_infix(Parser *parser, Node *left, Power power)
 	}
 	if (power == POWER_COLLATE)
 		return parse_collate(parser, left);
-	if (starts_test(lexer, 0))
+	if (starts_test(parser, 0))
 		return parse_test(parser, left);
 	return parse_operation(parser, left, power);
 }
@@ -542,7 +558,65 @@ refuse_doubtful_comment(const Lexer *lexer)
 			query_errposition(lexer->source, comment - lexer->source));
 }
 
-/* binary = unary infix*, with no operator looser than least */
+static bool
+has_subquery(Node *raw, void *context)
+{
+	return raw != NULL &&
+		   (IsA(raw, SubLink) || raw_expression_tree_walker(raw, has_subquery, NULL));
+}
+
+/* '<' for "<" and "<=", '>' for ">" and ">=", and otherwise 0. */
+static char
+direction_at(const Lexer *lexer)
+{
+	const Token *token = lex_peek(lexer, 0);
+
+	return token_in(token, "< <= > >=") && !lexer->stored ? token->text[0] : 0;
+}
+
+/* The value that a chain of comparisons compares twice. */
+static Node *
+repeat_value(Parser *parser, Node *value, int64 size)
+{
+	int location = lex_peek(parser->lexer, 0)->location;
+
+	parser->repeated += size;
+	if (parser->repeated > MAX_QUERY_BYTES)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("query repeats too much through chains of comparisons"),
+				query_errposition(parser->lexer->source, location));
+	if (has_subquery(value, NULL))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a subquery cannot stand between two comparisons"),
+				errhint("Write \"between\", or two conditions."),
+				query_errposition(parser->lexer->source, location));
+	return copyObject(value);
+}
+
+/* chain = binary (("<" | "<=") binary)+, or the same with ">"; as in mathematics */
+static Node *
+parse_chain(Parser *parser, Node *left)
+{
+	char direction = direction_at(parser->lexer);
+	int location = lex_peek(parser->lexer, 0)->location;
+	List *links = NIL;
+
+	for (;;)
+	{
+		int64 start = size_so_far(parser);
+		Node *link = parse_operation(parser, left, POWER_COMPARE);
+
+		links = lappend(links, link);
+		if (direction_at(parser->lexer) != direction || !is_plain_operation(link))
+			break;
+		left =
+			repeat_value(parser, ((A_Expr *) link)->rexpr, size_so_far(parser) - start);
+	}
+	return list_length(links) == 1 ? linitial(links)
+								   : (Node *) makeBoolExpr(AND_EXPR, links, location);
+}
+
+/* binary = unary (chain | infix)*, with no operator looser than least */
 static Node *
 parse_binary(Parser *parser, Power least)
 {
@@ -558,7 +632,8 @@ parse_binary(Parser *parser, Power least)
 	{
 		int64 left_size = size_so_far(parser) - start;
 
-		value = parse_infix(parser, value, power);
+		value = direction_at(parser->lexer) ? parse_chain(parser, value)
+											: parse_infix(parser, value, power);
 		charge_copies(parser, value, left_size, size_so_far(parser) - start);
 	}
 	lex_ascend(parser->lexer);

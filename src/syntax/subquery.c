@@ -99,7 +99,16 @@ parentheses_hold(const Parser *parser, int ahead, bool rows_wanted)
 								 : CONTENT_SCALAR;
 }
 
-/* subquery = "(" expression ")"; the subscript around it goes on as it was */
+/* Does a subquery without parentheses start here?  No scalar has such a sign. */
+bool
+starts_bare_subquery(const Parser *parser, int ahead)
+{
+	return parser->has_subqueries && prefix_at(parser->lexer, ahead) &&
+		   lex_peek(parser->lexer, ahead)->kind == TOKEN_SYMBOL;
+}
+
+/* subquery = "(" expression ")" | prefixed; the subscript around it goes on as it was
+ */
 static Algebra *
 parse_subquery(Parser *parser)
 {
@@ -108,7 +117,10 @@ parse_subquery(Parser *parser)
 
 	lex_count_operator(parser->lexer);
 	parser->enclosed = parser->in_item = false;
-	term = parse_between_tokens(parser, "(", ")");
+	parser->in_bare_subquery = !lex_at(parser->lexer, 0, "(");
+	term = parser->in_bare_subquery ? parse_expression(parser, LEVEL_PREFIX)
+									: parse_between_tokens(parser, "(", ")");
+	parser->in_bare_subquery = outer.in_bare_subquery;
 	parser->enclosed = outer.enclosed;
 	parser->in_item = outer.in_item;
 	return term;
@@ -121,7 +133,10 @@ parse_subquery(Parser *parser)
 Node *
 parse_nested(Parser *parser, SubLink link, ScalarRule rule)
 {
-	Content content = parentheses_hold(parser, 0, link.subLinkType != EXPR_SUBLINK);
+	Content content =
+		starts_bare_subquery(parser, 0)
+			? CONTENT_RELATION
+			: parentheses_hold(parser, 0, link.subLinkType != EXPR_SUBLINK);
 	int start = parser->lexer->next;
 	Nested *nested;
 

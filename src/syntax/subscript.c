@@ -27,7 +27,17 @@ parse_optional_list(Parser *parser, ItemRule rule)
 	return parse_elements(parser, rule);
 }
 
-/* computed = name "<-" scalar | scalar [("->" | "as") name] */
+/* alias = ("->" | "as") name; NULL if there is none */
+static Identifier *
+parse_alias(Parser *parser)
+{
+	if (!lex_at(parser->lexer, 0, "->") && !starts_alias(parser, 0))
+		return NULL;
+	lex_next(parser->lexer);
+	return lex_name(parser->lexer, "a column name");
+}
+
+/* computed = name "<-" scalar | scalar [alias] */
 static Element *
 parse_computed(Parser *parser)
 {
@@ -42,11 +52,8 @@ parse_computed(Parser *parser)
 	parser->in_item = item->name == NULL;
 	item->value = parse_scalar(parser);
 	parser->in_item = false;
-	if (item->name == NULL && (lex_at(lexer, 0, "->") || starts_alias(parser, 0)))
-	{
-		lex_next(lexer);
-		item->name = lex_name(lexer, "a column name");
-	}
+	if (item->name == NULL)
+		item->name = parse_alias(parser);
 	return item;
 }
 
@@ -102,12 +109,50 @@ parse_leading_groups(Parser *parser)
 	return groups;
 }
 
+/* Our name for the aggregate of Elmasri's "AVERAGE age", or NULL. */
+static const char *
+spelled_aggregate_at(const Parser *parser)
+{
+	static const char *const names[][2] = {
+		{"count", "count"},		{"sum", "sum"},			{"avg", "avg average"},
+		{"max", "max maximum"}, {"min", "min minimum"},
+	};
+
+	if (!token_is_name(lex_peek(parser->lexer, 1)) || starts_alias(parser, 1))
+		return NULL;
+	for (int i = 0; i < lengthof(names); i++)
+		if (token_in(lex_peek(parser->lexer, 0), names[i][1]))
+			return names[i][0];
+	return NULL;
+}
+
+/* aggregate = aggregate_word reference [alias] | computed */
+static Element *
+parse_aggregate(Parser *parser)
+{
+	const char *name = spelled_aggregate_at(parser);
+	Element *item;
+	int location;
+
+	if (name == NULL)
+		return parse_computed(parser);
+	location = lex_next(parser->lexer)->location;
+	item = palloc0(sizeof(Element));
+	item->value = builtin_call(name, list_make1(parse_reference(parser)),
+							   COERCE_EXPLICIT_CALL, location);
+	item->name = parse_alias(parser);
+	return item;
+}
+
 /* grouping = [[list(computed)] (";" | ":")] list(computed) */
 static void
 parse_grouping(Parser *parser, Algebra *term)
 {
+	bool is_script = token_is(lex_peek(parser->lexer, -1 - parser->enclosed), SCRIPT_G);
+
 	if (!lex_at(parser->lexer, 0, ";"))
-		term->items = parse_elements(parser, parse_computed);
+		term->items =
+			parse_elements(parser, is_script ? parse_aggregate : parse_computed);
 	if (term->groups != NIL)
 		return;
 	if (accept_group_separator(parser->lexer))

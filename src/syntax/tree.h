@@ -159,13 +159,14 @@ typedef struct Parser
 	bool bags;			 /* are the statements within bag { }? */
 	bool has_subqueries; /* may a scalar hold one? */
 
-	bool enclosed;		/* brackets will end the scalar, so no relation can follow */
-	bool in_item;		/* "->" before a name is an arrow, not JSON's operator */
-	bool in_formula;	/* an item also ends at an implication or the head's bar */
-	bool reach_matters; /* has this conjunct had a "not", a "forall" or a count? */
-	bool positional;	/* a number is a column's position */
-	bool in_definition; /* the query may follow with nothing in between */
-	int64 repeated;		/* tokens that the analyser will copy */
+	bool enclosed;		   /* brackets will end the scalar, so no relation can follow */
+	bool in_item;		   /* "->" before a name is an arrow, not JSON's operator */
+	bool in_formula;	   /* an item also ends at an implication or the head's bar */
+	bool reach_matters;	   /* has this conjunct had a "not", a "forall" or a count? */
+	bool positional;	   /* a number is a column's position */
+	bool in_definition;	   /* the query may follow with nothing in between */
+	bool in_bare_subquery; /* the subscript around it, or its operand, follows */
+	int64 repeated;		   /* tokens that the analyser will copy */
 } Parser;
 
 /* statement.c.  A list of Statement, of which at least one is a query. */

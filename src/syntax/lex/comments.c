@@ -132,6 +132,26 @@ dashes_start_comment(const Scanner *scanner, const char *p, const Token *next)
 	return seems_complete(context) && is_prose(p + 2);
 }
 
+/*
+ * The word of "(r)--word", or NULL.  That is a comment unless the word could start an
+ * operand, which only the parser knows.
+ */
+static char *
+word_after_dashes(const Scanner *scanner, const char *p)
+{
+	const Context *context = &scanner->context;
+	const char *end;
+
+	if (!starts_with(p, "--") || context->zone != ZONE_ALGEBRA || !context->last ||
+		!token_is(context->last, ")") || scanner->source + context->last->end != p)
+		return NULL;
+	end = scan_word(p + 2);
+	if (end == p + 2 || !is_prose(p + 2) ||
+		(*end == '.' && scan_word(end + 1) > end + 1))
+		return NULL;
+	return pnstrdup(p + 2, end - (p + 2));
+}
+
 /* Set apart and before a word, "--" is too like a comment to be taken for signs. */
 static bool
 dashes_resemble_comment(const Scanner *scanner, const char *p)
@@ -212,6 +232,7 @@ skip_comment(Scanner *scanner, const char *p, Token *next)
 {
 	const Context *context = &scanner->context;
 	const char *end;
+	char *word;
 
 	if (starts_plain_comment(p) || (*p == '%' && scanner->text.in_datalog))
 		return starts_with(p, "/*") ? skip_block_comment(scanner, p) : end_of_line(p);
@@ -222,6 +243,12 @@ skip_comment(Scanner *scanner, const char *p, Token *next)
 	{
 		if (*p == '-' || ends_value(context->last))
 			next->doubtful_comment = p;
+		return end_of_line(p);
+	}
+	if ((word = word_after_dashes(scanner, p)) != NULL)
+	{
+		next->doubtful_comment = p;
+		next->dashed_word = word;
 		return end_of_line(p);
 	}
 	if (dashes_resemble_comment(scanner, p))

@@ -452,6 +452,28 @@ is_escaped_sign(const Scanner *scanner, const char *p)
 	return p[1] && strchr("}%&#", p[1]);
 }
 
+/* After a relation, the backslash of \max is a difference. */
+static bool
+is_function(const Scanner *scanner, const char *p)
+{
+	const Context *context = &scanner->context;
+
+	return command_in(p, "max min sum") && *after_command(p) != '_' &&
+		   scan_word(p + 1) == after_command(p) &&
+		   (!after_operand(context) || is_subscripted(context->last) ||
+			is_connective(context->last));
+}
+
+/* After a value, and perhaps a space.  In operator(\&) it is PostgreSQL's. */
+static bool
+is_conjunction(const Scanner *scanner, const char *p)
+{
+	const Token *last = scanner->context.last;
+
+	return starts_with(p, "\\&") && last &&
+		   (ends_value(last) || token_in(last, "\\ ~"));
+}
+
 const char *
 scan_latex(Scanner *scanner, const char *p, Token *token)
 {
@@ -459,6 +481,14 @@ scan_latex(Scanner *scanner, const char *p, Token *token)
 
 	if (end > p)
 		return spell(token, SCRIPT_G, end);
+	if (is_function(scanner, p))
+	{
+		token->kind = TOKEN_WORD;
+		token->text = pnstrdup(p + 1, strspn(p + 1, LETTERS));
+		return after_command(p);
+	}
+	if (is_conjunction(scanner, p))
+		return spell(token, "and", p + (starts_with(p + 2, "\\&") ? 4 : 2));
 	if (*p == '\\' && is_escaped_sign(scanner, p))
 		return spell(token, pnstrdup(p + 1, 1), p + 2);
 	if (starts_with(p, "\\|"))
@@ -543,6 +573,16 @@ begins_value(const Token *token)
 	return token->kind != TOKEN_END;
 }
 
+/* As after "\exists t \in r", where the name is a relation's. */
+static bool
+after_range(const Context *context)
+{
+	const Token *in = context->before_last;
+
+	return in != NULL && in->kind == TOKEN_SYMBOL && token_is(in, "in") &&
+		   token_is_name(context->last);
+}
+
 /* Is the run of tildes LaTeX's space, and not PostgreSQL's match or negation? */
 static bool
 is_tie(const Site *site)
@@ -556,7 +596,7 @@ is_tie(const Site *site)
 		token_in(context->last, "( . using"))
 		return false;
 	if (context->zone == ZONE_ALGEBRA || context->after_subscript ||
-		!begins_value(site->next))
+		after_range(context) || !begins_value(site->next))
 		return true;
 	if (!ends_value(context->last))
 		return typeset || (touches_last(site) && context->last->text[0] == '\\');
@@ -565,7 +605,19 @@ is_tie(const Site *site)
 	return typeset && context->zone == ZONE_MIXED && token_is(site->next, "(");
 }
 
-/* Takes the ties from around an operator, as in a~=~1.  But "~<~" compares strings. */
+/* Could so many tildes around the core be nothing else?  "~<~" compares strings. */
+static bool
+are_plainly_ties(const Site *site, const Token *core, int before, int after)
+{
+	if (!site->scanner->latex.has_commands || after == 0)
+		return false;
+	if (before == 0)
+		return site->scanner->latex.has_operators && token_in(core, "= <>") &&
+			   site->next->kind == TOKEN_STRING;
+	return !token_in(core, "< <= > >=") || site->next->kind == TOKEN_NUMBER;
+}
+
+/* Takes the ties from around an operator, as in a~=~1. */
 static void
 trim_ties(const Site *site)
 {
@@ -574,10 +626,10 @@ trim_ties(const Site *site)
 	int length = (int) strcspn(token->text + before, "~");
 	int after = (int) strspn(token->text + before + length, "~");
 	Token core = {TOKEN_OPERATOR, pnstrdup(token->text + before, length)};
-	bool is_plain = before > 0 && after > 0 && site->scanner->latex.has_commands &&
-					(!token_in(&core, "< <= > >=") || site->next->kind == TOKEN_NUMBER);
+	bool is_plain = are_plainly_ties(site, &core, before, after);
 
-	if (token->text[before + length + after] || (before > 0 && !touches_last(site)) ||
+	if (token->text[before + length + after] ||
+		(before > 0 && !touches_last(site) && !(after > 0 && token_in(&core, "| ="))) ||
 		!(is_plain || site->scanner->text.typeset) ||
 		!(token_in(&core, "= <> != < <= > >= + - / | || <- ->") ||
 		  (is_plain && token_is(&core, "*"))))
@@ -623,6 +675,8 @@ hand_on(const Token *dropped, Token *next)
 {
 	next->starts_line |= dropped->starts_line;
 	next->after_gap |= dropped->after_gap;
+	if (dropped->dashed_word)
+		next->dashed_word = dropped->dashed_word;
 	if (dropped->doubtful_comment)
 		next->doubtful_comment = dropped->doubtful_comment;
 }
@@ -705,6 +759,8 @@ printed_string(const Scanner *scanner, const Token *token)
 	{
 		if (command_in(p, FONTS) && *argument_of(p) == '{')
 			groups++, p = argument_of(p) + 1;
+		else if (*p == '{' && command_in(p + 1, SWITCHES))
+			groups++, p = argument_of(p + 1);
 		else if (*p == '{' && braces_group)
 			groups++, p++;
 		else if (*p == '}' && groups > 0)
@@ -722,32 +778,42 @@ printed_string(const Scanner *scanner, const Token *token)
 	return printed;
 }
 
-/* The first backslash that passes the test and is not itself escaped, or NULL. */
+/* The first place that passes the test and is not escaped, or NULL. */
 static const char *
-find_backslash(const char *p, bool (*test)(const char *p))
+find_unescaped(const char *p, bool (*test)(const char *p))
 {
-	for (; (p = strchr(p, '\\')) != NULL && p[1]; p += 2)
+	for (; *p; p += *p == '\\' && p[1] ? 2 : 1)
 		if (test(p))
 			return p;
 	return NULL;
+}
+
+static bool
+changes_font(const char *p)
+{
+	return starts_font(p) || (*p == '{' && command_in(p + 1, SWITCHES));
 }
 
 /* Does it mean one thing to LaTeX, and another in a pattern or a plain string? */
 static bool
 is_doubtful_escape(const char *p)
 {
-	return strchr("%_& ", p[1]) != NULL;
+	return *p == '\\' && p[1] && strchr("%_& ,;!", p[1]);
 }
 
 static void
 refuse_escape(const Scanner *scanner, const Token *token, char sign)
 {
-	ereport(
-		ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-		errmsg("\"\\%c\" in this string is ambiguous", sign),
-		errdetail("It could be LaTeX's \"%c\", or have a backslash as in SQL.", sign),
-		errhint("Write '%c' for the first, or E'\\\\%c' for the second.", sign, sign),
-		scanner_errposition(scanner, scanner->source + token->location));
+	const char *printed =
+		sign == '!' ? "" : psprintf("%c", strchr(",;", sign) ? ' ' : sign);
+
+	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+			errmsg("\"\\%c\" in this string is ambiguous", sign),
+			errdetail("It could be LaTeX's \"%s\", or have a backslash as in SQL.",
+					  printed),
+			errhint("Write '%s' for the first, or E'\\\\%c' for the second.", printed,
+					sign),
+			scanner_errposition(scanner, scanner->source + token->location));
 }
 
 /* With LaTeX's operators but none of its layout, only a font settles the matter. */
@@ -756,10 +822,10 @@ settle_string(const Scanner *scanner, Token *token)
 {
 	const char *escape;
 
-	if (scanner->text.typeset || find_backslash(token->text, starts_font))
+	if (scanner->text.typeset || find_unescaped(token->text, changes_font))
 		token->text = printed_string(scanner, token);
 	else if (token->kind == TOKEN_STRING &&
-			 (escape = find_backslash(token->text, is_doubtful_escape)) != NULL)
+			 (escape = find_unescaped(token->text, is_doubtful_escape)) != NULL)
 		refuse_escape(scanner, token, escape[1]);
 }
 
@@ -783,7 +849,6 @@ void
 finish_latex(Scanner *scanner)
 {
 	bool was_typeset = scanner->text.typeset;
-	bool has_operator = has_latex_operator(scanner);
 	ListCell *lc;
 
 	if (scanner->latex.dollars)
@@ -792,6 +857,8 @@ finish_latex(Scanner *scanner)
 		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
 				errmsg("syntax error: a \"}\" is missing"),
 				scanner_errposition(scanner, strchr(scanner->source, '\0')));
+
+	scanner->latex.has_operators = has_latex_operator(scanner);
 
 	/* One space that can be nothing else settles those before it too. */
 	drop_tokens(scanner, is_space);
@@ -804,7 +871,7 @@ finish_latex(Scanner *scanner)
 
 		if (token->kind == TOKEN_STRING || token->kind == TOKEN_QUOTED)
 		{
-			if (scanner->text.typeset || has_operator)
+			if (scanner->text.typeset || scanner->latex.has_operators)
 				settle_string(scanner, token);
 		}
 		else if (token->kind != TOKEN_END && !scanner->text.typeset)

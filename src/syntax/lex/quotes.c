@@ -10,6 +10,8 @@
 
 #include "syntax/lex/scanner.h"
 
+#define STRAIGHT_QUOTE "\\textquotesingle"
+
 /*
  * Only its like closes a plain quotation mark.  Any of its sort closes another one,
  * since editors get their direction wrong.
@@ -91,11 +93,35 @@ scan_escaped(const Scanner *scanner, const char *start)
 	return p + 1;
 }
 
+/* As after any command, blanks or empty braces print nothing. */
+static const char *
+after_straight_quote(const char *p)
+{
+	p += strlen(STRAIGHT_QUOTE);
+	return p + (starts_with(p, "{}") ? 2 : strspn(p, " "));
+}
+
+static const char *
+scan_straight_quotes(Scanner *scanner, const char *start, Token *token)
+{
+	const char *text = after_straight_quote(start);
+	const char *end = strstr(text, STRAIGHT_QUOTE);
+
+	if (end == NULL)
+		unterminated(scanner, start, "string");
+	scanner->text.typeset = true;
+	token->kind = TOKEN_STRING;
+	token->text = pnstrdup(text, end - text);
+	return after_straight_quote(end);
+}
+
 const char *
 scan_quotes(Scanner *scanner, const char *p, Token *token)
 {
 	char quote = quote_kind(character_at(p));
 
+	if (*p == '\\' && word_in(p + 1, &STRAIGHT_QUOTE[1]) && !scanner->stored)
+		return scan_straight_quotes(scanner, p, token);
 	if (*p == '`' && !scanner->stored)
 	{
 		scanner->text.typeset = true;

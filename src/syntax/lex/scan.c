@@ -90,6 +90,20 @@ scan_index(const Scanner *scanner, const char *start, const char *p, Token *toke
 	return p + digits + 3;
 }
 
+/* T' and R1'' are names.  After a longer word a string starts, as in like'%'. */
+static const char *
+scan_primes(const Scanner *scanner, const char *start, const char *p, Token *token)
+{
+	const char *end = p + strspn(p, "'");
+
+	if (end == p || scanner->stored || !isalpha((unsigned char) *start) ||
+		start + 1 + strspn(start + 1, DIGITS "_{}") != p || scan_word(end) > end)
+		return p;
+	if (token->text)
+		token->text = psprintf("%s%.*s", token->text, (int) (end - p), p);
+	return end;
+}
+
 static const char *
 scan_number(const Scanner *scanner, const char *p)
 {
@@ -104,6 +118,25 @@ scan_number(const Scanner *scanner, const char *p)
 			p = exponent + strspn(exponent, DIGITS);
 	}
 	return p;
+}
+
+/* LaTeX's 10{,}000.  The comma of 0{,}125 or 4{,}5 is a decimal one, and refused. */
+static const char *
+scan_thousands(const Scanner *scanner, const char *p, Token *token)
+{
+	const char *end = p + strspn(p, DIGITS);
+	StringInfoData text;
+
+	if (*p == '0' || end - p > 3 || !starts_with(end, "{,}") || scanner->stored)
+		return scan_number(scanner, p);
+	initStringInfo(&text);
+	for (; starts_with(end, "{,}") && strspn(end + 3, DIGITS) == 3;
+		 p = end + 3, end += 6)
+		appendBinaryStringInfo(&text, p, end - p);
+	end = scan_number(scanner, p);
+	appendBinaryStringInfo(&text, p, end - p);
+	token->text = text.data;
+	return end;
 }
 
 /*
@@ -188,9 +221,10 @@ scan_token(Scanner *scanner, const char *p, Token *token)
 	if (*p == '\0')
 		return token->kind = TOKEN_END, p;
 	if (isdigit((unsigned char) p[*p == '.']))
-		return token->kind = TOKEN_NUMBER, scan_number(scanner, p);
+		return token->kind = TOKEN_NUMBER, scan_thousands(scanner, p, token);
 	if (scan_word(p) > p)
-		return scan_index(scanner, p, scan_name(p, token), token);
+		return scan_primes(scanner, p,
+						   scan_index(scanner, p, scan_name(p, token), token), token);
 	if (strchr(OPERATOR_CHARACTERS, *p))
 		return token->kind = TOKEN_OPERATOR, scan_operator(scanner, p);
 	if (*p == '$' && isdigit((unsigned char) p[1]))

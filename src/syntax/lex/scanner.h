@@ -40,6 +40,7 @@ typedef struct Context
 typedef struct Latex
 {
 	bool has_commands;	 /* is there a \word anywhere? */
+	bool has_operators;	 /* such as \sigma; known only in finish_latex() */
 	bool closes_math;	 /* a \) anywhere? */
 	bool closes_braces;	 /* a \} anywhere? */
 	bool in_parentheses; /* within \( \) */

@@ -41,6 +41,7 @@ typedef struct Token
 
 	/* What could be a comment or a scalar's operators, before it or at it; or NULL. */
 	const char *doubtful_comment;
+	char *dashed_word; /* that of a comment "(r)--word" before it, or NULL */
 } Token;
 
 /* The text of a period that ends a rule of Datalog, and so qualifies no name. */
