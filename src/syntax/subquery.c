@@ -107,8 +107,7 @@ starts_bare_subquery(const Parser *parser, int ahead)
 		   lex_peek(parser->lexer, ahead)->kind == TOKEN_SYMBOL;
 }
 
-/* subquery = "(" expression ")" | prefixed; the subscript around it goes on as it was
- */
+/* subquery = "(" expression ")" | prefixed; the subscript goes on as it was */
 static Algebra *
 parse_subquery(Parser *parser)
 {
