@@ -167,6 +167,7 @@ CREATE TABLE course (code text PRIMARY KEY);
 CREATE TABLE lesson (code char(5) NOT NULL REFERENCES course, day date);
 SET DateStyle = 'SQL, YMD';
 SELECT confirm('lesson', 'lesson ⋉ course', 0.2),
+       confirm($$ σ day::timestamp - '1900-01-01' > '9 days' (lesson) $$, $$ σ day > '1900-01-10' (lesson) $$, 0.5),
        confirm($$ SELECT FROM lesson WHERE day > '2021-03-24' $$, $$ SELECT FROM lesson WHERE day >= '2021-03-24' $$);
 RESET DateStyle;
 

@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -29,8 +30,12 @@
 /* Of each table, in a first look at the present data. */
 #define FEW_ROWS 10
 
-/* How far a value is moved in search of an edge. */
+/*
+ * How far a value is moved in search of an edge.  Near the end of their range, the
+ * difference of two times wraps around, and that tells apart what nobody would.
+ */
 #define MAX_STEPS ((int64) 1 << 32)
+#define MAX_DAYS 30000
 
 /* Made-up databases between two portions of large tables. */
 #define TRIES_PER_PORTION 200
@@ -172,10 +177,12 @@ seek_edge(Search *search, const Slide *slide)
 {
 	Outcome outcome = make_and_try(search, (Recipe){.slide = slide});
 	int64 nrows = search->contest->nrows;
+	int64 reach =
+		slide->attribute->category == TYPCATEGORY_DATETIME ? MAX_DAYS : MAX_STEPS;
 	int64 near = 0; /* so many steps change nothing */
 	int64 far = 0;	/* so many do, unless it is 0 */
 
-	while (outcome != OUTCOME_DIFFERENT && (far ? far - near > 1 : near < MAX_STEPS))
+	while (outcome != OUTCOME_DIFFERENT && (far ? far - near > 1 : near < reach))
 	{
 		int64 steps = far ? (near + far) / 2 : 8 * near + 1;
 
