@@ -24,9 +24,9 @@
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
+#include "deparse/deparse.h"
 #include "judge/attempt.h"
 #include "judge/difference.h"
-#include "deparse/deparse.h"
 
 SQL_FUNCTION(ds_compare);
 

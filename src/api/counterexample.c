@@ -1,7 +1,6 @@
 /*
  * counterexample.c
- *	  ds_counterexample: binds two queries, and has a database found that tells them
- *apart.
+ *	  ds_counterexample: has a database found that tells two queries apart.
  */
 #include "postgres.h"
 

@@ -8,7 +8,6 @@
 #include "parser/parser.h"
 #include "plpgsql.h"
 #include "utils/guc.h"
-#include "utils/lsyscache.h"
 
 #include "api/calls.h"
 #include "api/literal.h"
@@ -184,13 +183,10 @@ restore_value(A_Const *string, const List *constants)
 	foreach(lc, constants)
 	{
 		const Const *constant = lfirst(lc);
-		Oid output;
-		bool is_varlena;
 
 		if (constant->location != string->location)
 			continue;
-		getTypeOutputInfo(constant->consttype, &output, &is_varlena);
-		string->val.sval.sval = OidOutputFunctionCall(output, constant->constvalue);
+		string->val.sval.sval = datum_text(constant->consttype, constant->constvalue);
 		return;
 	}
 }

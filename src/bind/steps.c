@@ -4,7 +4,7 @@
  *
  * Binder.steps is a stack, so that an operator's inputs are what was bound since it
  * began.  That does not hold for a name, whose assignment may have been bound before,
- *or in a recursion several times.  Names are resolved at the end, to the last binding.
+ * or in a recursion several times.  Names are resolved at the end, to the last binding.
  */
 #include "postgres.h"
 

@@ -74,13 +74,9 @@ formal_wording(const Node *node)
 char *
 constant_text(const Const *value)
 {
-	Oid output;
-	bool is_varlena;
-
 	if (value->consttype == BOOLOID)
 		return DatumGetBool(value->constvalue) ? "true" : "false";
-	getTypeOutputInfo(value->consttype, &output, &is_varlena);
-	return OidOutputFunctionCall(output, value->constvalue);
+	return datum_text(value->consttype, value->constvalue);
 }
 
 bool

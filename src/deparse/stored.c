@@ -122,16 +122,13 @@ print_table(Printer *printer, const Rel *rel)
 static char *
 cell_text(const Const *cell)
 {
-	Oid output;
-	bool is_varlena;
 	char *value;
 
 	if (cell->constisnull)
 		return "null";
 	if (cell->consttype == BOOLOID)
 		return DatumGetBool(cell->constvalue) ? "true" : "false";
-	getTypeOutputInfo(cell->consttype, &output, &is_varlena);
-	value = OidOutputFunctionCall(output, cell->constvalue);
+	value = datum_text(cell->consttype, cell->constvalue);
 	if (cell->consttype == TEXTOID)
 		return expr_text((Expr *) makeConst(UNKNOWNOID, -1, InvalidOid, -2,
 											CStringGetDatum(value), false, false),

@@ -13,8 +13,8 @@
 #include "utils/resowner.h"
 #include "utils/timeout.h"
 
-#include "judge/attempt.h"
 #include "compat.h"
+#include "judge/attempt.h"
 
 typedef struct Job
 {

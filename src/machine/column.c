@@ -483,3 +483,13 @@ expr_text(const Expr *expr, const List *columns, const List *qualifiers)
 	return deparse_expression(
 		named, deparse_context_for_plan_tree(stmt, naming.rtable_names), true, false);
 }
+
+char *
+datum_text(Oid type, Datum value)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(type, &output, &is_varlena);
+	return OidOutputFunctionCall(output, value);
+}

@@ -73,4 +73,7 @@ extern void *shift_columns(const void *expr, int first, int offset);
  */
 extern char *expr_text(const Expr *expr, const List *columns, const List *qualifiers);
 
+/* By its type's output function.  It must not be NULL. */
+extern char *datum_text(Oid type, Datum value);
+
 #endif /* DSQUERY_MACHINE_COLUMN_H */

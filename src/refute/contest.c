@@ -16,7 +16,6 @@
 #include "judge/attempt.h"
 #include "refute/contest.h"
 #include "refute/stand_in.h"
-#include "rel/recursion.h"
 
 /* A recursion that takes longer has probably met a cycle, and would never end. */
 #define LOOP_MS 40
@@ -38,10 +37,9 @@ fill_stand_ins(const Schema *schema, const List *rows, bool in_reverse)
 	int count = list_length(rows);
 	ListCell *lc;
 
-	foreach(lc, schema->tables)
-		if (((Table *) lfirst(lc))->stand_in)
-			((Table *) lfirst(lc))->stand_in->reldata =
-				tuplestore_begin_heap(false, false, maintenance_work_mem);
+	foreach(lc, schema->stand_ins)
+		((EphemeralNamedRelation) lfirst(lc))->reldata =
+			tuplestore_begin_heap(false, false, maintenance_work_mem);
 	for (int i = 0; i < count; i++)
 	{
 		const Row *row = list_nth(rows, in_reverse ? count - 1 - i : i);
@@ -57,9 +55,8 @@ end_stand_ins(const Schema *schema)
 {
 	ListCell *lc;
 
-	foreach(lc, schema->tables)
-		if (((Table *) lfirst(lc))->stand_in)
-			tuplestore_end(((Table *) lfirst(lc))->stand_in->reldata);
+	foreach(lc, schema->stand_ins)
+		tuplestore_end(((EphemeralNamedRelation) lfirst(lc))->reldata);
 }
 
 static Answer
@@ -114,7 +111,6 @@ digest_of(const Answer *answer)
 		MakeSingleTupleTableSlot(columns_tupdesc(answer->columns), &TTSOpsMinimalTuple);
 	uint64 digest = 0;
 
-	tuplestore_select_read_pointer(answer->rows, 0);
 	while (tuplestore_gettupleslot(answer->rows, true, false, slot))
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -128,11 +124,11 @@ digest_of(const Answer *answer)
 /* ----------------------------------------------------------------- matches */
 
 static bool
-is_also_given_by(const Contest *contest, const Answer *answer, Program *program,
-				 const Bitmapset *rounded)
+is_also_given_by(const Contest *contest, const Answer *answer, uint64 digest,
+				 Program *program, const Bitmapset *rounded)
 {
 	Answer other = answer_of(contest, program);
-	bool is_same = digest_of(&other) == digest_of(answer) ||
+	bool is_same = digest_of(&other) == digest ||
 				   compare_answers(rounded, answer, &other).samples == NIL;
 
 	tuplestore_end(other.rows);
@@ -141,16 +137,16 @@ is_also_given_by(const Contest *contest, const Answer *answer, Program *program,
 
 static bool
 is_only_answer(const Contest *contest, const Contestant *contestant,
-			   const Answer *answer)
+			   const Answer *answer, uint64 digest)
 {
-	bool is_same =
-		is_also_given_by(contest, answer, contestant->programs[1], contest->rounded);
+	bool is_same = is_also_given_by(contest, answer, digest, contestant->programs[1],
+									contest->rounded);
 
 	for (int i = 0; is_same && i < list_length(contestant->probes); i += 2)
 	{
 		Answer picked = answer_of(contest, list_nth(contestant->probes, i));
 
-		is_same = is_also_given_by(contest, &picked,
+		is_same = is_also_given_by(contest, &picked, digest_of(&picked),
 								   list_nth(contestant->probes, i + 1), NULL);
 		tuplestore_end(picked.rows);
 	}
@@ -161,7 +157,7 @@ static bool
 differ_for_certain(Contest *contest, const List *rows, const Answer *answers,
 				   const uint64 *digests)
 {
-	const Contestant *contestants[] = {&contest->query, &contest->model};
+	const Contestant *contestants = contest->contestants;
 	int ncertain = 0;
 
 	if (digests[0] == digests[1] && contest->on_empty.mismatch == NULL)
@@ -173,11 +169,11 @@ differ_for_certain(Contest *contest, const List *rows, const Answer *answers,
 	fill_stand_ins(contest->schema, rows, true);
 	for (int i = 0; i < 2; i++)
 	{
-		if (!is_only_answer(contest, contestants[i], &answers[i]))
+		if (!is_only_answer(contest, &contestants[i], &answers[i], digests[i]))
 			continue;
 
 		/* Too few rows are wrong, whichever they are. */
-		if (tuplestore_tuple_count(answers[i].rows) > contestants[1 - i]->most_rows)
+		if (tuplestore_tuple_count(answers[i].rows) > contestants[1 - i].most_rows)
 			return true;
 		ncertain++;
 	}
@@ -189,7 +185,7 @@ play(void *argument)
 {
 	Match *match = argument;
 	Contest *contest = match->contest;
-	Contestant *contestants[] = {&contest->query, &contest->model};
+	Contestant *contestants = contest->contestants;
 	Answer answers[2];
 	uint64 digests[2];
 
@@ -197,14 +193,14 @@ play(void *argument)
 	fill_stand_ins(contest->schema, match->rows, false);
 	for (int i = 0; i < 2; i++)
 	{
-		answers[i] = answer_of(contest, contestants[i]->programs[0]);
+		answers[i] = answer_of(contest, contestants[i].programs[0]);
 		digests[i] = digest_of(&answers[i]);
 		contest->nrows += tuplestore_tuple_count(answers[i].rows);
 		if (match->rows == NIL)
-			contestants[i]->blank = digests[i];
+			contestants[i].blank = digests[i];
 	}
 	match->outcome =
-		digests[0] == contest->query.blank && digests[1] == contest->model.blank
+		digests[0] == contestants[0].blank && digests[1] == contestants[1].blank
 			? OUTCOME_BLANK
 			: OUTCOME_LIVELY;
 	if (differ_for_certain(contest, match->rows, answers, digests))
@@ -299,17 +295,20 @@ Contest *
 make_contest(Schema *schema, const BoundQuery *query, const BoundQuery *model)
 {
 	Contest *contest = palloc0(sizeof(Contest));
+	const BoundQuery *queries[] = {query, model};
 	Answer answers[2];
 
 	contest->schema = schema;
-	contest->query = make_contestant(schema, query);
-	contest->model = make_contestant(schema, model);
 	contest->loop_ms = LOOP_MS;
-	contest->rounded = bms_union(rounded_columns(query), rounded_columns(model));
-	contest->has_loops =
-		has_loops(contest->query.programs[0]) || has_loops(contest->model.programs[0]);
-	answers[0] = empty_answer(contest->query.programs[0]);
-	answers[1] = empty_answer(contest->model.programs[0]);
+	for (int i = 0; i < 2; i++)
+	{
+		Contestant contestant = make_contestant(schema, queries[i]);
+
+		contest->contestants[i] = contestant;
+		contest->rounded = bms_union(contest->rounded, rounded_columns(queries[i]));
+		contest->has_loops |= has_loops(contestant.programs[0]);
+		answers[i] = empty_answer(contestant.programs[0]);
+	}
 	contest->on_empty = compare_answers(contest->rounded, &answers[0], &answers[1]);
 	return contest;
 }

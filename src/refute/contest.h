@@ -30,8 +30,7 @@ typedef struct Contestant
 typedef struct Contest
 {
 	Schema *schema;
-	Contestant query;
-	Contestant model;
+	Contestant contestants[2]; /* the query, and the model */
 	Bitmapset *rounded;
 	bool has_loops;
 	double loop_ms;		 /* what a try may then take, besides some time for each row */
@@ -50,7 +49,8 @@ extern Contest *make_contest(Schema *schema, const BoundQuery *query,
 /* contest.c.  A deadline is a time by clock_ms(). */
 extern Outcome try_database(Contest *contest, const List *rows, double deadline);
 
-/* contest.c.  For one that is not made up: however long its loops take, others may too.
+/*
+ * contest.c.  For one that is not made up: however long its loops take, others may too.
  */
 extern Outcome try_patiently(Contest *contest, const List *rows, double deadline);
 

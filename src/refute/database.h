@@ -41,7 +41,8 @@ extern Draft *make_draft(Schema *schema);
 /* Computes the generated columns.  False if a constraint rejects the row. */
 extern bool admit_row(Draft *draft, Row *row);
 
-/* Is given a parent that has its key and nothing else, and tries to have it admitted.
+/*
+ * Is given a parent that has its key and nothing else, and tries to have it admitted.
  */
 typedef bool (*ParentMaker)(void *maker, Draft *draft, Row *parent,
 							const ForeignKey *link);

@@ -10,6 +10,7 @@
 
 #include "refute/database.h"
 #include "show/object.h"
+#include "show/phrase.h"
 
 /* Of what the caller may not read, it has only what had to be made up. */
 static char *

@@ -1,7 +1,6 @@
 /*
  * palette.c
- *	  The values that a constant suggests: itself, its neighbours, what would compute
- *it.
+ *	  The values that a constant suggests: itself, its neighbours and its sources.
  *
  * Two conditions that are nearly the same differ at their edges, so those are tried.
  */

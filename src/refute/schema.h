@@ -9,7 +9,7 @@
 #include "utils/queryenvironment.h"
 #include "utils/relcache.h"
 
-#include "show/phrase.h"
+#include "machine/machine.h"
 
 typedef struct Table Table;
 
@@ -94,7 +94,8 @@ typedef struct Schema
 	ExprContext *evaluation;
 } Schema;
 
-/* schema.c.  A table is added, with all that it refers to, when it is first asked for.
+/*
+ * schema.c.  A table is added, with all that it refers to, when it is first asked for.
  */
 extern Schema *make_schema(void);
 extern Table *table_of(Schema *schema, Oid relid);

@@ -228,8 +228,10 @@ take_seed_from_present(Search *search, double deadline)
 	return outcome;
 }
 
-/* A few rows show most differences, even where a forgotten condition makes all too
- * many. */
+/*
+ * A few rows show most differences, even where a forgotten condition makes all too
+ * many.
+ */
 static Outcome
 try_present_rows(Search *search, double deadline)
 {
@@ -273,11 +275,8 @@ find_difference(Search *search)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "try", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	Outcome outcome = OUTCOME_BLANK;
+	Outcome outcome = try_patiently(search->contest, NIL, clock_ms() + search->ms / 4);
 
-	if (try_patiently(search->contest, NIL, clock_ms() + search->ms / 4) ==
-		OUTCOME_DIFFERENT)
-		outcome = OUTCOME_DIFFERENT;
 	for (int64 n = 0; outcome != OUTCOME_DIFFERENT && clock_ms() < search->deadline;
 		 n++)
 	{

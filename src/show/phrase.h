@@ -72,7 +72,6 @@ extern char *tuple_text(const List *parts);
 extern char *pair_text(const List *key, const char *value);
 extern char *one_line(const char *text);
 extern char *abridged(const char *text, int room);
-extern char *datum_text(Oid type, Datum value);
 extern char *count_text(int64 count, const char *noun);
 extern char *scalar_text(const Expr *expr, const List *columns);
 extern List *scalar_texts(const List *exprs, const List *columns);

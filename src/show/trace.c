@@ -61,16 +61,13 @@ typedef struct Trace
 static char *
 value_text(Oid type, Datum value)
 {
-	Oid function;
-	bool varlena;
 	char category;
 	bool preferred;
 	char *whole;
 	char *text;
 
-	getTypeOutputInfo(type, &function, &varlena);
 	get_type_category_preferred(type, &category, &preferred);
-	whole = OidOutputFunctionCall(function, value);
+	whole = datum_text(type, value);
 	text = abridged(whole, MAX_VALUE_BYTES);
 	pfree(whole);
 	return category == TYPCATEGORY_NUMERIC ? text : quote_literal_cstr(text);

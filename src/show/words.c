@@ -7,7 +7,6 @@
 #include "mb/pg_wchar.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "show/phrase.h"
 
@@ -87,16 +86,6 @@ abridged(const char *text, int room)
 	if (length <= room)
 		return pstrdup(text);
 	return psprintf("%s...", pnstrdup(text, pg_mbcliplen(text, length, room - 3)));
-}
-
-char *
-datum_text(Oid type, Datum value)
-{
-	Oid output;
-	bool is_varlena;
-
-	getTypeOutputInfo(type, &output, &is_varlena);
-	return OidOutputFunctionCall(output, value);
 }
 
 char *

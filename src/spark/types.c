@@ -222,14 +222,11 @@ Scalar *
 spark_constant(Oid type, Datum value, bool isnull)
 {
 	Scalar *scalar = spark_null(type);
-	Oid output;
-	bool varlena;
 	char *text;
 
 	if (isnull)
 		return scalar;
-	getTypeOutputInfo(type, &output, &varlena);
-	text = OidOutputFunctionCall(output, value);
+	text = datum_text(type, value);
 	switch (scalar->type)
 	{
 		case BOOLOID:

@@ -22,8 +22,10 @@
 /* Each operator's query holds all those below it, so time grows with the square. */
 #define MAX_STEPS 200
 
-/* An inner operator gets so long, and so many times what the result and the tables
- * took. */
+/*
+ * An inner operator gets so long, and so many times what the result and the tables
+ * took.
+ */
 #define PART_MS 3000
 #define PART_FACTOR 10
 

@@ -68,7 +68,8 @@ starts_loop(const Parser *parser, int ahead)
 			 names_relation(parser, lex_peek(lexer, ahead)));
 }
 
-/* As in Elmasri's "r(a, b) <- s".  A call can only be compared with a negative value.
+/*
+ * As in Elmasri's "r(a, b) <- s".  A call can only be compared with a negative value.
  */
 static bool
 assigns_columns(const Lexer *lexer, int ahead)

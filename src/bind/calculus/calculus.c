@@ -196,18 +196,13 @@ unite(Rel *left, Rel *right)
 static Rel *
 column_values(Calculus *calculus, Rel *input, Expr *value, const Variable *variable)
 {
-	NullTest *present = makeNode(NullTest);
-
 	if (++calculus->nsources > MAX_SOURCES)
 		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
 				errmsg("domains of the variables are made of more than %d columns",
 					   MAX_SOURCES),
 				errhint("Restrict variable \"%s\" by an atom.", variable->name->text),
 				binder_errposition(calculus->binder, variable->name->location));
-	present->arg = value;
-	present->nulltesttype = IS_NOT_NULL;
-	present->location = -1;
-	return make_project(make_select(input, (Expr *) present),
+	return make_project(make_select(input, make_null_test(value, IS_NOT_NULL)),
 						list_make1(convert_to(value, variable->column)),
 						list_make1(variable->column));
 }
@@ -234,7 +229,8 @@ require_domain(const Calculus *calculus, const Variable *variable)
 				binder_errposition(calculus->binder, variable->name->location));
 }
 
-/* Adds those of the constants that the other is said to equal which fit the variable.
+/*
+ * Adds those of the constants that the other is said to equal which fit the variable.
  */
 static Rel *
 add_constants(Calculus *calculus, Rel *values, const Variable *other,

@@ -13,7 +13,8 @@
 #include "bind/calculus/logic.h"
 #include "syntax/suggest.h"
 
-/* With one for each attribute of tuples that are compared, and each computed argument.
+/*
+ * With one for each attribute of tuples that are compared, and each computed argument.
  */
 #define MAX_COMPARISONS 10000
 

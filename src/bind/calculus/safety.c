@@ -104,7 +104,8 @@ side_variable(const Calculus *calculus, const Logic *logic, int side)
 	return number == NO_VARIABLE ? NULL : variable_at(calculus, number);
 }
 
-/* With an attribute of a result, an equation hands on NULL too, as a projection does.
+/*
+ * With an attribute of a result, an equation hands on NULL too, as a projection does.
  */
 static void
 link_equation(const Calculus *calculus, Logic *logic, const Bitmapset *positive)

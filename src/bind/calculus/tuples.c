@@ -196,7 +196,8 @@ all_attributes(Calculus *calculus, Tuple *tuple)
 	return tuple->attributes;
 }
 
-/* A tuple that is in no relation has the attributes that are mentioned, in that order.
+/*
+ * A tuple that is in no relation has the attributes that are mentioned, in that order.
  */
 static int
 free_attribute(Calculus *calculus, Tuple *tuple, Reference reference)

@@ -7,7 +7,6 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "exec/reduce/families.h"
@@ -203,16 +202,10 @@ key_text(const Interpreter *machine)
 	StringInfo text = makeStringInfo();
 
 	for (int i = 0; i < list_length(key); i++)
-	{
-		Oid function;
-		bool is_varlena;
-
-		getTypeOutputInfo(column_at(key, i)->type, &function, &is_varlena);
 		appendStringInfo(text, "%s%s", i > 0 ? ", " : "",
 						 machine->pair_nulls[i]
 							 ? "null"
-							 : OidOutputFunctionCall(function, machine->pair[i]));
-	}
+							 : datum_text(column_at(key, i)->type, machine->pair[i]));
 	return text->data;
 }
 

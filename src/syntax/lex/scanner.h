@@ -46,7 +46,7 @@ typedef struct Latex
 	bool in_parentheses; /* within \( \) */
 	const char *dollars; /* the $ or $$ that is open, or NULL */
 	int environments;	 /* how many are open */
-	List *groups;		 /* the GroupKind of each open brace: see latex.c */
+	List *groups;		 /* the GroupKind of each open brace: see latex.h */
 	int underset;		 /* the place among the tokens of an \underset's subscript */
 	const Token *underset_end;
 } Latex;
@@ -94,7 +94,7 @@ extern const char *skip_comment(Scanner *scanner, const char *p, Token *next);
 /* quotes.c */
 extern const char *scan_quotes(Scanner *scanner, const char *p, Token *token);
 
-/* latex.c.  None of these is called for a stored text. */
+/* latex.c and settle.c.  None of these is called for a stored text. */
 extern void begin_latex(Scanner *scanner);
 extern bool starts_font(const char *p);
 extern const char *skip_layout(Scanner *scanner, const char *p, Token *next);
