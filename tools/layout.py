@@ -37,7 +37,9 @@ FOLDERS: dict[str, list[str]] = {
     "judge": ["exec", "show"],
     "refute": ["plan", "judge"],
     "steps": ["plan", "judge"],
-    "api": ["deparse", "spark", "refute", "steps"],
+    "online": ["plan", "exec"],
+    "discover": ["plan", "exec"],
+    "api": ["deparse", "spark", "refute", "steps", "online", "discover"],
     "accelerate": ["api"],
     "load": ["accelerate"],
 }

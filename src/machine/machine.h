@@ -23,32 +23,12 @@
 
 #include "machine/column.h"
 #include "machine/prepare.h"
+#include "machine/sample.h"
 
 typedef struct Reducer Reducer;
 typedef struct Loop Loop;
 
 /* ---------------------------------------------------------------- streams */
-
-/*
- * A table's pages in a random order, cut into parts.  Pages are drawn in small runs,
- * the units, and each unit falls in one of a few groups, the subsamples.  How much
- * those differ tells how far a part may be trusted.  A heap's last unit is unlike
- * the others, so it is always in the first part, as subsample CERTAIN.
- */
-typedef struct Sample
-{
-	int seed;
-	int nparts;
-	int part;	   /* the one to read, from 0 */
-	List *nblocks; /* of each heap, as OIDs; set by the first run */
-	bool uniform;  /* draw the last units like the others, as rows get no weights? */
-} Sample;
-
-#define NSUBSAMPLES 20
-#define CERTAIN NSUBSAMPLES
-
-/* Stands for a column that holds each row's subsample.  It must come last. */
-#define SUBSAMPLE_ATTNUM 0
 
 /*
  * A relation of the database, as PostgreSQL's planner would read it.  The plan
