@@ -31,12 +31,12 @@ SELECT dependent_column::text, referenced_column::text FROM ds_inclusions()
 """
 
 
-def steps(session: Session, query: Query, fetch: str) -> float:
+def steps(session: Session, query: Query, fetch: str, count: int = 10) -> float:
     """The time until a cursor over ds_estimate has given what FETCH asks for."""
     session.ask("BEGIN")
     try:
         return session.clock("DECLARE steps CURSOR FOR SELECT * FROM "
-                             f"ds_estimate({literal(query.algebra)}); "
+                             f"ds_estimate({literal(query.algebra)}, {count}); "
                              f"FETCH {fetch} FROM steps")
     finally:
         session.ask("ROLLBACK")
@@ -73,6 +73,7 @@ def estimate(run: Run) -> str:
                       f"SELECT to_jsonb(exact) FROM ({query.sql}) exact")
             return run.best({"first": partial(steps, session, query, "NEXT"),
                              "last": partial(steps, session, query, "ALL"),
+                             "many": partial(steps, session, query, "ALL", 1000),
                              "exact": partial(session.clock, query.ours),
                              "native": partial(session.clock, query.sql)})
 
@@ -80,11 +81,11 @@ def estimate(run: Run) -> str:
         if "q1" in results:
             run.charts["estimate.svg"] = error_plot(
                 *errors(session, queries[0], "sum_charge"), results["q1"]["exact"])
-    return table(["query", "first step", "all 10", "`ds_eval`", run.server.name,
-                  "`ds_eval` ÷ first", "all 10 ÷ `ds_eval`", "native ÷ all 10"],
+    return table(["query", "first of 10", "all 10", "all 1,000", "`ds_eval`",
+                  run.server.name, "`ds_eval` ÷ first", "10 ÷ `ds_eval`",
+                  "1,000 ÷ `ds_eval`"],
                  ([name, *map(number, row.values()), times(row["exact"] / row["first"]),
-                   times(row["last"] / row["exact"]),
-                   times(row["native"] / row["last"])]
+                   times(row["last"] / row["exact"]), times(row["many"] / row["exact"])]
                   for name, row in results.items()))
 
 

@@ -56,7 +56,42 @@ INSERT INTO query (algebra, native) VALUES
     ('γ count(*) → n (sale ⋈ shop = a keyless)',
      'SELECT count(*) n FROM sale JOIN keyless ON shop = a'),
     ('σ a < 9 (keyless)', 'SELECT DISTINCT a FROM keyless WHERE a < 9'),
-    ('γ count(*) → n, sum(a) → s (empty)', 'SELECT count(*) n, sum(a) s FROM empty');
+    ('γ count(*) → n, sum(a) → s (empty)', 'SELECT count(*) n, sum(a) s FROM empty'),
+    ('γ array_agg(a order by a) → a σ a > 497 (keyless)',
+     'SELECT array_agg(a ORDER BY a) a FROM keyless WHERE a > 497');
+INSERT INTO query (algebra, native) SELECT sql, sql FROM unnest(ARRAY[
+    'SELECT id % 200 g, stddev(amount) a, stddev_pop(id) b, variance(amount / 7) c,
+            var_pop(rising::int8 * 1e9) d, stddev(id) FILTER (WHERE id < 250) e, var_samp(0 * id) f
+     FROM sale GROUP BY 1',
+    'SELECT round(stddev(weight + 1e9)::numeric, 5) a, round(var_pop(weight::float4)::numeric, 9) b,
+            stddev(amount + ''Infinity'') c, variance(weight + ''NaN'') d FROM sale',
+    'SELECT shop, count(*), percentile_disc(0.5) WITHIN GROUP (ORDER BY id), min(shop::text),
+            string_agg(id::text, '','' ORDER BY id) FILTER (WHERE id < 99)
+     FROM sale GROUP BY 1',
+    'SELECT city, shop, sum(amount), max(id) FROM sale JOIN shop USING (shop) GROUP BY ROLLUP (1, 2)',
+    'SELECT shop, sum(amount), rank() OVER (ORDER BY sum(amount)) FROM sale GROUP BY 1',
+    'SELECT shop, sum(amount) / sum(sum(amount)) OVER () share FROM sale GROUP BY 1',
+    'SELECT n, count(*), avg(s) FROM (SELECT count(*) n, sum(amount) s FROM parted
+                                      WHERE amount > 9 GROUP BY id / 7) t GROUP BY n']) sql;
+
+-- Other inputs that are hashed just once: by serial numbers, by other keys, and with NULLs.
+CREATE TABLE other AS
+SELECT nullif(i / 2 * 3, 300) AS id, i * 7919::int8 * 7919 AS far, 'name ' || i AS name,
+       nullif(i % 5, 0) * 1.5 AS rate
+FROM generate_series(-100, 6000) i;
+ANALYZE other;
+INSERT INTO query (algebra, native) SELECT sql, sql FROM unnest(ARRAY[
+    'SELECT rate, sum(amount), max(name) FROM sale JOIN other USING (id) GROUP BY 1',
+    'SELECT count(*), sum(rate) FROM sale LEFT JOIN other ON far = sale.id * 7919::int8 * 7919',
+    'SELECT count(*), sum(far) FROM sale JOIN other ON name = ''name '' || sale.id',
+    'SELECT count(*) FROM sale WHERE id IN (SELECT id FROM other)',
+    'SELECT count(*) FROM sale WHERE NOT EXISTS (SELECT FROM other WHERE other.id = shop)',
+    'SELECT count(*) FROM sale WHERE EXISTS (SELECT FROM other WHERE other.id = sale.id AND rate < weight)']) sql;
+INSERT INTO query (algebra, native) VALUES
+    ('SELECT count(*) FROM sale JOIN other ON shop IS NOT DISTINCT FROM other.id',
+     'SELECT count(*) FROM sale JOIN other ON coalesce(shop, 999999) = coalesce(other.id, 999999)'),
+    ('SELECT count(*) FROM sale JOIN other ON other.id BETWEEN sale.id AND sale.id + 3',
+     'SELECT count(*) FROM sale, generate_series(0, 3) d, other WHERE other.id = sale.id + d');
 SELECT id, last_step(algebra, native) ~ '^\("\d' FROM query ORDER BY id;
 SET min_parallel_table_scan_size = 0;
 SELECT bool_and(last_step(algebra, native) ~ '^\("\d') FROM query;
@@ -65,6 +100,22 @@ SELECT last_step('γ count(*) → n, sum(parted.amount) → s (sale ⋈ sale.id 
                  'SELECT count(*) n, sum(amount) s FROM sale') ~ '^\("1 ';
 RESET work_mem;
 RESET min_parallel_table_scan_size;
+
+-- However many steps there are, each key is hashed just once.
+CREATE SEQUENCE hashes;
+CREATE FUNCTION hash_point(point) RETURNS int LANGUAGE plpgsql IMMUTABLE
+AS $$ BEGIN PERFORM nextval('estimate.hashes'); RETURN hashfloat8($1[0]); END $$;
+CREATE OPERATOR = (FUNCTION = point_eq, LEFTARG = point, RIGHTARG = point, COMMUTATOR = =, HASHES);
+CREATE OPERATOR CLASS point_ops DEFAULT FOR TYPE point USING hash
+AS OPERATOR 1 =, FUNCTION 1 hash_point(point);
+CREATE TABLE place AS SELECT point(i, 0) AS at FROM generate_series(1, 2000) i;
+CREATE TABLE visit AS SELECT point(i % 3000, 0) AS at FROM generate_series(1, 9000) i;
+SELECT estimate FROM ds_estimate('γ count(*) (visit ⋈ place)', 40) WHERE step = 40;
+SELECT last_value FROM hashes;
+
+-- A step that would go over many rows for a few new pages repeats the one before.
+SELECT count(*), count(DISTINCT progress) BETWEEN 80 AND 95, max(progress)
+FROM ds_estimate('γ cardinality(array_agg(i)) (sale × π generate_series(1, 2) → i (shop))', 100);
 
 -- Steps, progress, and which columns have margins.
 SELECT step, round(progress::numeric, 1), estimate -> 'm' IS NOT NULL,

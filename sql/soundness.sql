@@ -41,29 +41,62 @@ SELECT judge(format('π s / n → x σ n > 2000 and (hi > 90 or 5 > lo) (%s)', :
 SELECT judge(format('π shop, coalesce(n, 0) → x (shop ⟕ %s)', :'shops'), 'SELECT 2500');
 SELECT judge('γ stddev(amount) → x (line)', 'SELECT stddev(amount) FROM line');
 
--- Small groups are not scaled, so a filter finds no order of over 10 lines.
-SELECT judge('γ ord; sum(one) → x (line)', 'SELECT 5');
-SELECT judge('σ x > 10 γ ord; count(*) → x (line)');
+-- So is what is continuous in them.  Its margin allows for the noise that it picks up.
+SELECT judge('γ max(s) → x ' || :'shops', 'SELECT max(s) FROM (SELECT sum(amount) s FROM line GROUP BY shop) t');
+SELECT judge(format('γ avg(s / n::numeric) → x (%s)', :'shops'), 'SELECT avg(amount) FROM line');
 
--- What needs all groups waits for a thin one, and is refused if most are.
-SELECT judge('γ count(*) → x γ shop; count(*) σ shop = 9 (line)', 'SELECT 1');
+-- Groups that lie together are whole, and it is their number that is scaled.
+\set orders 'γ ord; sum(one) → x, max(amount) → hi (line)'
+SELECT setseed(0.25);
+SELECT step, round(count(*), -3), bool_and(estimate ->> 'x' IS NOT DISTINCT FROM '5')
+FROM ds_estimate(:'orders', 2) GROUP BY step ORDER BY step;
+SELECT judge(format('σ x <> 5 or x is null (%s)', :'orders'));
+SELECT judge(format('γ avg(x) → x (%s)', :'orders'), 'SELECT 5');
+SELECT judge(format('γ count(*) → x (%s)', :'orders'), 'SELECT 2000');
+SELECT judge(format('γ count(*) filter (where x <> 5) → x (%s)', :'orders'));
+SELECT judge(format('γ count(*) → x σ hi > 80 (%s)', :'orders'),
+             'SELECT count(DISTINCT ord) FROM line WHERE amount > 80');
+SELECT judge(format('π n → x γ x; count(*) → n (%s)', :'orders'), 'SELECT 2000');
+SELECT judge(format('γ percentile_cont(0.5) within group (order by hi) → x (%s)', :'orders'),
+             'SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY hi)
+              FROM (SELECT max(amount) hi FROM line GROUP BY ord) t');
+SELECT judge('γ count(*) → x π ord (line)', 'SELECT 2000');
+SELECT judge('SELECT avg(n) x FROM (SELECT count(*) n FROM line JOIN shop USING (shop) GROUP BY ord) t',
+             'SELECT 5');
+
+-- These span several pages, and are so few that the first steps cannot vouch for them.
+SELECT judge('γ avg(n) → x γ id / 100; count(*) → n (line)', 'SELECT 100');
+
+-- An updated row lies elsewhere.  A few such are mended by weights, but spoil the groups as rows.
+CREATE TABLE moved WITH (fillfactor = 50) AS SELECT ord, one FROM line
+ORDER BY CASE WHEN id % 100 = 0 THEN pick(id, 2, 10000) ELSE id END;
+SELECT judge('γ avg(s) → x γ ord; sum(one) → s (moved)', 'SELECT 5');
+SELECT setseed(0.25);
+SELECT count(*) FROM ds_estimate('σ s < 5 γ ord; sum(one) → s (moved)', 5);
+
+-- Where groups are small and scattered, or some are and some not, no estimate is sound.
 SELECT judge(query) FROM unnest(ARRAY[
-    'γ avg(s) → x γ ord; sum(one) → s (line)',
-    'γ count(*) → x γ ord; max(amount) (line)',
+    'γ avg(s) → x γ id % 5000; sum(one) → s (line)',
+    'γ max(s) → x γ id % 1000; sum(one) → s (line)',
+    'γ avg(s) → x γ case when shop > 0 then ord end; sum(one) → s (line)',
     'γ avg(s) → x γ shop; sum(amount) filter (where id < 99) → s (line)',
-    'σ s is null γ ord; sum(one) → s (line)',
+    'γ avg(s) → x γ ord; sum(one + 0 * random()) → s (line)',
     'ρ ord ← shop (shop) ⟕ γ ord; sum(one) → s (line)']) query;
-SELECT count(*) FILTER (WHERE estimate ->> 'x' = '5'), count(*) FILTER (WHERE step < 5 AND estimate ->> 'x' = '5')
-FROM ds_estimate('γ count(*) → x γ shop; count(*) (line)', 5);
+SELECT judge('γ id % 5000; sum(one) → x (line)', 'SELECT 2');
 
--- What picks up the noise of estimates, or rests on a maximum so far.
+-- Groups that are only added up may be thin, once few can be missing.  Others must all be thick.
+SELECT judge('γ avg(s) → x γ pick(id, 3, 500); sum(one) → s (line)', 'SELECT 20');
+SELECT judge('γ count(*) → x γ shop; count(*) σ shop = 9 (line)', 'SELECT 1');
+SELECT count(*) FROM ds_estimate('γ min(n) → x γ shop; count(*) → n (line)', 5)
+WHERE step < 5 AND (estimate ->> 'x')::int < 1000;
+
+-- What jumps with the noise of estimates, or rests on a maximum so far.
 SELECT judge(format(query, :'shops')) FROM unnest(ARRAY[
-    'γ max(s) (%s)',
-    'γ stddev(s) (%s)',
     'γ avg(hi) (%s)',
-    'γ sum(s * n) (%s)',
     'γ avg(q) π shop, s / n → q (%s)',
+    'γ sum(case when s > 10 then 1 end) (%s)',
     'γ count(*) filter (where s > 10) (%s)',
+    'γ count(distinct s) (%s)',
     'γ count(*) σ s > 10 (%s)',
     'γ n; count(*) (%s)',
     'γ count(*) π n (%s)',
@@ -72,6 +105,12 @@ SELECT judge(format(query, :'shops')) FROM unnest(ARRAY[
     'σ not hi > 98 (%s)',
     'shop ▷ %s',
     'π shop (shop) − π shop (%s)']) query;
+
+-- An estimate or a replicate may divide by 0 where the exact value does not.
+SELECT setseed(0.25);
+SELECT min(step) > 1, max(step), max((estimate ->> 'x')::int) FILTER (WHERE step = 20)
+FROM ds_estimate('π 10 / n → x γ count(*) filter (where shop = 9) → n (line)', 20);
+SELECT judge('π 1 / (n - n) → x γ count(*) → n (line)');
 
 -- Other aggregates that a part of the rows would bias.
 CREATE AGGREGATE total(int) (sfunc = int4pl, stype = int);

@@ -37,7 +37,7 @@ FOLDERS: dict[str, list[str]] = {
     "judge": ["exec", "show"],
     "refute": ["plan", "judge"],
     "steps": ["plan", "judge"],
-    "online": ["plan", "exec"],
+    "online": ["plan", "judge"],
     "discover": ["plan", "exec"],
     "api": ["deparse", "spark", "refute", "steps", "online", "discover"],
     "accelerate": ["api"],

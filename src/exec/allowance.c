@@ -39,11 +39,15 @@ static double
 stream_pages(const Stream *stream, const StreamSource *source)
 {
 	const Reducer *reducer = stream->reducer;
+	const Sample *sample = &source->sample;
 
 	if (source->reads_ends)
 		return 0;
+	if (sample->nparts > 0)
+		return sample_pages(sample) * (sample->end_part - sample->first_part) /
+			   sample->nparts;
 	if (source->scans != NIL)
-		return scans_pages(source->scans) / Max(source->sample.nparts, 1);
+		return scans_pages(source->scans);
 	if (reducer && reducer_traits(reducer->kind).pairs_labels && reducer->key == NIL)
 		return product_of_inputs(reducer) / ROWS_PER_PAGE;
 	return stream_origin(stream) != stream ? 0 : stream->rows / ROWS_PER_PAGE;

@@ -32,6 +32,7 @@ extern Cost hoped_cost(const Process *leader);
 /* trial.c */
 extern Cost passing_cost(const Stream *stream, double rows);
 extern void note_surprise(Process *process, double factor);
+extern void prepare_alone(Process *leader);
 extern void run_alone(Process *leader);
 extern Process *run_trials(const Process *leader);
 
@@ -48,6 +49,13 @@ extern void fill_spool(Process *process, Stream *stream);
 /* mapreduce.c */
 extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs,
 						List *sieves);
+
+/* hold.c */
+extern dsm_segment *make_image(Program *program, const RunOptions *options,
+							   const Reducer *reducer, int label, const Part *rows);
+extern dsm_handle label_image(const Process *process, const Reducer *reducer,
+							  int label);
+extern Sink *hold_image(Reduction *reduction, int label);
 
 /* lists.c */
 extern void run_on_lists(Reduction *reduction);

@@ -51,6 +51,13 @@ extern Run *run_program(Program *program, const RunOptions *options);
 extern bool run_next_row(Run *run, Datum *values, bool *nulls);
 extern void run_rewind(Run *run);
 
+/*
+ * The run is all of a STREAM_KEPT, which only that label of the program reads, in any
+ * number of runs to come.  If it can, this hashes the rows once for all those, and they
+ * can be read no more.
+ */
+extern bool hold_result(Run *run, Program *program, const Reducer *reducer, int label);
+
 /* Valid until run_end(). */
 extern const RunCounters *run_counters(const Run *run);
 extern void run_end(Run *run);

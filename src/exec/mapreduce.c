@@ -194,14 +194,13 @@ reshuffle(Job *job, int partition_bits)
 	end_shuffle(job->process, old);
 }
 
+/* This process holds all of the first label, and probe takes the second's pairs. */
 static void
-replicate(Job *job)
+stream_second_label(Job *job, Sink *probe)
 {
 	Reduction *reduction = job->reduction;
 	ReducerCounters *counters = reduction->counters;
-	Part whole = shuffle_whole(job->shuffle);
 	int64 mapped = counters->mapped;
-	Sink *probe = reduction->hold(reduction, &whole, job->second);
 	Combiner *dropper = make_repeat_dropper(reduction, job->second, probe);
 
 	map_label(reduction, job->second, label_sieves(job, job->second), false,
@@ -213,6 +212,30 @@ replicate(Job *job)
 	}
 	counters->shortcuts |= SHORTCUT_REPLICATED;
 	counters->reduced += (int64) job->npairs[job->first] + counters->mapped - mapped;
+}
+
+static void
+replicate(Job *job)
+{
+	Part whole = shuffle_whole(job->shuffle);
+
+	stream_second_label(job, job->reduction->hold(job->reduction, &whole, job->second));
+}
+
+/* Does nothing unless a label has been hashed before the run. */
+static bool
+run_on_image(Job *job)
+{
+	for (int label = 0; label < list_length(job->reducer->labels); label++)
+	{
+		if (label_image(job->process, job->reducer, label) == DSM_HANDLE_INVALID)
+			continue;
+		job->first = label;
+		job->second = 1 - label;
+		stream_second_label(job, hold_image(job->reduction, label));
+		return true;
+	}
+	return false;
 }
 
 static void
@@ -309,13 +332,10 @@ run_without_shuffle(Job *job)
 }
 
 static void
-run_job(Job *job)
+map_and_reduce(Job *job)
 {
-	List *topped = set_tops(job->process, job->reducer);
-	ListCell *lc;
-
-	if (job->process->options.measure)
-		begin_census(job->process, job->reducer, estimate_all_pairs(job));
+	if (run_on_image(job))
+		return;
 	if (job->reduction->read_lists)
 		run_on_lists(job->reduction);
 	else if (takes_shortcuts(job->process) && reducer_only_forwards(job->reducer) &&
@@ -326,6 +346,17 @@ run_job(Job *job)
 		run_in_two_phases(job);
 	else
 		run_in_one_phase(job);
+}
+
+static void
+run_job(Job *job)
+{
+	List *topped = set_tops(job->process, job->reducer);
+	ListCell *lc;
+
+	if (job->process->options.measure)
+		begin_census(job->process, job->reducer, estimate_all_pairs(job));
+	map_and_reduce(job);
 	note_memory(job->process);
 	if (job->shuffle)
 		end_shuffle(job->process, job->shuffle);

@@ -16,6 +16,7 @@
 #include "exec/scan/leaf.h"
 #include "exec/sort/sort.h"
 #include "exec/vector/eval.h"
+#include "machine/origin.h"
 
 /* Copying so much costs less than starting the workers did. */
 #define SMALL_RESULT ((int64) 256 * 1024)
@@ -30,6 +31,7 @@ struct Run
 	ResourceOwner owner;
 	Process *leader;
 	dsm_segment *segment; /* NULL unless the result is in shared memory */
+	dsm_segment *image;	  /* if not NULL, the result and the leader's pool are gone */
 	RunCounters counters;
 
 	Part result;
@@ -44,6 +46,11 @@ choose_kept_source(const List *runs, StreamSource *source)
 {
 	const Run *run = list_length(runs) == 1 ? linitial(runs) : NULL;
 
+	if (run && run->image)
+	{
+		source->image = dsm_segment_handle(run->image);
+		return;
+	}
 	source->by_leader =
 		run == NULL || run->segment == NULL || run->leader->has_local_toast;
 	if (source->by_leader)
@@ -276,6 +283,30 @@ put_results(const List *runs, Sink *sink)
 		part_read(&((Run *) lfirst(lc))->result, 0, sink);
 }
 
+bool
+hold_result(Run *run, Program *program, const Reducer *reducer, int label)
+{
+	Oid previous;
+
+	if (list_length(reducer->labels) != 2 || sole_mapper(reducer, label) == NULL ||
+		!label_can_stream(reducer, 1 - label))
+		return false;
+	previous = set_opener(program->opener);
+	PG_TRY();
+	{
+		run->image =
+			make_image(program, &run->leader->options, reducer, label, &run->result);
+	}
+	PG_FINALLY();
+	{
+		set_opener(previous);
+	}
+	PG_END_TRY();
+	if (run->image)
+		release_pool(run);
+	return run->image != NULL;
+}
+
 const RunCounters *
 run_counters(const Run *run)
 {
@@ -285,6 +316,9 @@ run_counters(const Run *run)
 void
 run_end(Run *run)
 {
-	release_pool(run);
+	if (run->image)
+		dsm_detach(run->image);
+	else
+		release_pool(run);
 	MemoryContextDelete(run->context);
 }

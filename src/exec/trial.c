@@ -39,9 +39,9 @@
 /* Trials that may end early can spend this part of what all the scans would cost. */
 #define EARLY_END_SHARE (1.0 / 16)
 
-/* Leaves no workers planned, and the result in its spool. */
+/* Makes it a team of one, with no workers planned. */
 void
-run_alone(Process *leader)
+prepare_alone(Process *leader)
 {
 	Team *team = &leader->team;
 
@@ -55,6 +55,13 @@ run_alone(Process *leader)
 		leader->sources[id].by_leader = false;
 	leader->small_directories = palloc0(small_directories_size(leader));
 	process_create_pools(leader, palloc(sizeof(PoolShared) * NUMBER_OF_POOLS), NULL);
+}
+
+/* Leaves the result in its spool. */
+void
+run_alone(Process *leader)
+{
+	prepare_alone(leader);
 	process_work(leader);
 }
 

@@ -173,13 +173,28 @@ join_team(Process *process, Shared *shared, int number, int nlaunched)
 	process_set_budget(process, process->team.size - first);
 }
 
+/* Of the streams before this one, the first that reads the segment; or NULL. */
+static const StreamSource *
+earlier_reader(const Process *process, int id, dsm_handle handle)
+{
+	for (int other = 0; other < id; other++)
+		if (process->sources[other].segment == handle)
+			return &process->sources[other];
+	return NULL;
+}
+
 /* The result of an earlier run, which this worker will only read. */
 static Shuffle *
 attach_result(Process *process, const Stream *stream, dsm_handle handle)
 {
-	dsm_segment *segment = attach_segment(handle);
-	Shared *shared = find_piece(segment, KEY_SHARED);
+	const StreamSource *earlier = earlier_reader(process, stream->id, handle);
+	dsm_segment *segment;
+	Shared *shared;
 
+	if (earlier)
+		return earlier->result;
+	segment = attach_segment(handle);
+	shared = find_piece(segment, KEY_SHARED);
 	return make_shuffle(&shared->result, list_make1(stream->columns),
 						pool_attach(&shared->pools[0], segment, &process->counters), -1,
 						shared->result_directory);
@@ -250,7 +265,8 @@ dsquery_worker_main(dsm_segment *segment, shm_toc *toc)
 	write_report(find_report(toc, process->program, ParallelWorkerNumber), process);
 	process_release(process);
 	for (int id = 0; id < list_length(process->program->streams); id++)
-		if (process->sources[id].result)
+		if (process->sources[id].result &&
+			!earlier_reader(process, id, process->sources[id].segment))
 			detach_result(&process->sources[id]);
 	dsm_detach(ours);
 }

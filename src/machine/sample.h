@@ -17,15 +17,32 @@ typedef struct Sample
 {
 	int seed;
 	int nparts;
-	int part;	   /* the one to read, from 0 */
+	int first_part; /* a run reads these, counted from 0 */
+	int end_part;
 	List *nblocks; /* of each heap, as OIDs; set by the first run */
-	bool uniform;  /* draw the last units like the others, as rows get no weights? */
+	bool uniform;  /* draw the last units like the others? */
+	int fringe;	   /* so many pages on either side are read with each unit */
 } Sample;
 
-#define NSUBSAMPLES 20
+/* A prime of the form 4k + 3: see online/weights.c. */
+#define NSUBSAMPLES 19
 #define CERTAIN NSUBSAMPLES
 
-/* Stands for a column that holds each row's subsample.  It must come last. */
-#define SUBSAMPLE_ATTNUM 0
+/*
+ * Stands for a column that marks each row with its subsample.  It must come last.
+ *
+ * With a fringe, the mark has the row's Zone instead, and above that its unit's place
+ * in the random order.  The subsample is that place modulo NSUBSAMPLES.
+ */
+#define MARK_ATTNUM 0
+
+typedef enum Zone
+{
+	ZONE_BEFORE = 1 << 0,
+	ZONE_UNIT = 1 << 1,
+	ZONE_EDGE = 1 << 2 /* also: on the fringe's first or last page */
+} Zone;
+
+#define ZONE_BITS 3
 
 #endif /* DSQUERY_MACHINE_SAMPLE_H */

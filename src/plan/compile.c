@@ -107,7 +107,7 @@ label_name(const Rel *input, const char *otherwise)
 
 /* --------------------------------------------------------------- operators */
 
-/* A sample always has its last column, the subsample. */
+/* A sample always has its last column, the mark. */
 static Flow
 compile_table(Rel *rel, const Demand *demand)
 {

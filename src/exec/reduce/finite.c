@@ -207,6 +207,18 @@ hold_first_pass(Reduction *reduction, const Part *part, int streamed)
 	return &finite->second_pass;
 }
 
+static Sink *
+image_first_pass(Reduction *reduction, Image *image, int streamed)
+{
+	Finite *finite = (Finite *) reduction;
+
+	current_states(finite);
+	image_table(image, reduction->table);
+	finite->nkeys = table_size(reduction->table);
+	image_array(image, &finite->states, sizeof(uint16) * (finite->nkeys + 1));
+	return &finite->second_pass;
+}
+
 static bool
 run_transducer(Reduction *reduction, const Part *part, bool may_refuse)
 {
@@ -269,6 +281,7 @@ compile_transducer(Finite *finite, const Reducer *reducer)
 
 	finite->base.reduce = run_transducer;
 	finite->base.hold = hold_first_pass;
+	finite->base.image = image_first_pass;
 	finite->second_pass.put = second_pass_put;
 	finite->streamed = transducer_streamed_label(reducer);
 	finite->nstates = list_length(reducer_system(reducer)->states);

@@ -330,6 +330,13 @@ hold_label(Pairing *join, Part part, int label)
 }
 
 static Sink *
+begin_streaming(Pairing *join, int streamed)
+{
+	join->base.multiplies = multiplies(join);
+	return begin_pass(join, (Pass){.keep_streamed = join->joiner->keep[streamed]});
+}
+
+static Sink *
 hold_whole(Reduction *reduction, const Part *part, int streamed)
 {
 	Pairing *join = (Pairing *) reduction;
@@ -343,8 +350,16 @@ hold_whole(Reduction *reduction, const Part *part, int streamed)
 		hold_label(join, shuffle_whole(copy), 1 - streamed);
 		shuffle_destroy(copy, true);
 	}
-	reduction->multiplies = multiplies(join);
-	return begin_pass(join, (Pass){.keep_streamed = join->joiner->keep[streamed]});
+	return begin_streaming(join, streamed);
+}
+
+static Sink *
+image_whole(Reduction *reduction, Image *image, int streamed)
+{
+	Pairing *join = (Pairing *) reduction;
+
+	image_holding(join, image, 1 - streamed);
+	return image->mode == IMAGE_READ ? begin_streaming(join, streamed) : NULL;
 }
 
 Reduction *
@@ -354,5 +369,6 @@ make_joiner(const Reduction *base)
 
 	reduction->reduce = join_part;
 	reduction->hold = hold_whole;
+	reduction->image = image_whole;
 	return reduction;
 }

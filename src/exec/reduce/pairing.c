@@ -103,6 +103,14 @@ sort_by_key(Pairing *join)
 	store_scatter(store, row_keys);
 }
 
+static void
+forget_searches(Pairing *join)
+{
+	if (held_search(join))
+		reset_search(held_search(join), join->starts.data,
+					 table_size(join->base.table));
+}
+
 void
 end_holding(Pairing *join)
 {
@@ -110,9 +118,22 @@ end_holding(Pairing *join)
 	if (join->unique)
 		return;
 	sort_by_key(join);
-	if (held_search(join))
-		reset_search(held_search(join), join->starts.data,
-					 table_size(join->base.table));
+	forget_searches(join);
+}
+
+/* Of a holding that has ended. */
+void
+image_holding(Pairing *join, Image *image, int label)
+{
+	join->held = label;
+	image_table(image, join->base.table);
+	image_store(image, held_store(join));
+	image_field(image, join->longest_chain);
+	image_field(image, join->unique);
+	if (join->unique)
+		return;
+	image_array(image, &join->starts, sizeof(int) * (table_size(join->base.table) + 1));
+	forget_searches(join);
 }
 
 /*

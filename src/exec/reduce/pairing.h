@@ -114,6 +114,7 @@ extern void begin_holding(Pairing *join, int label, int64 npairs);
 extern bool hold_rows(Pairing *join, const Batch *batch, int *rows, int count);
 extern bool holds_too_much(const Pairing *join);
 extern void end_holding(Pairing *join);
+extern void image_holding(Pairing *join, Image *image, int label);
 extern int select_joinable(const Pairing *join, const Batch *batch, int *rows,
 						   int count);
 

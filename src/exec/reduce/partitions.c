@@ -33,11 +33,15 @@ pair_overhead(const Reduction *reduction, int lane)
 }
 
 Size
+bytes_for_volume(const Reduction *reduction, Volume volume, int lane)
+{
+	return volume.rows * pair_overhead(reduction, lane) + volume.bytes;
+}
+
+Size
 bytes_to_hold(const Reduction *reduction, const Part *part, int lane)
 {
-	Volume volume = part_volume(part, lane);
-
-	return volume.rows * pair_overhead(reduction, lane) + volume.bytes;
+	return bytes_for_volume(reduction, part_volume(part, lane), lane);
 }
 
 /* With hundreds of labels, even the lists of chunks could outgrow the budget. */

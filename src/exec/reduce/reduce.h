@@ -7,8 +7,8 @@
 #ifndef DSQUERY_EXEC_REDUCE_REDUCE_H
 #define DSQUERY_EXEC_REDUCE_REDUCE_H
 
+#include "exec/reduce/image.h"
 #include "exec/shuffle/process.h"
-#include "exec/vector/table.h"
 
 typedef struct Combiner Combiner;
 typedef struct Reduction Reduction;
@@ -35,8 +35,11 @@ struct Reduction
 	Sink *(*hold)(Reduction *reduction, const Part *part, int streamed);
 	bool multiplies; /* set by hold: one pair for that sink may make much work */
 
+	/* Describes what hold has taken in.  Reading an image does as hold does. */
+	Sink *(*image)(Reduction *reduction, Image *image, int streamed);
+
 	/*
-	 * If not NULL, it takes the place of those two and of the shuffle.  There is a list
+	 * If not NULL, it takes the place of all those and of the shuffle.  There is a list
 	 * for each label, which has the label's values in its order.
 	 */
 	void (*read_lists)(Reduction *reduction, Shuffle **lists);
@@ -84,6 +87,7 @@ extern bool reduction_overflows(const Reduction *reduction, Size other_bytes);
 
 /* partitions.c */
 extern int choose_partition_bits(const Reduction *reduction, double nkeys);
+extern Size bytes_for_volume(const Reduction *reduction, Volume volume, int lane);
 extern Size bytes_to_hold(const Reduction *reduction, const Part *part, int lane);
 extern void reduce_part(Reduction *reduction, const Part *part, bool may_refuse);
 extern void reduce_partitions(Reduction *reduction, Shuffle *shuffle);

@@ -399,6 +399,9 @@ close_heap(Visit *visit)
 static void
 read_planned(Visit *visit, const Range *range)
 {
+	int fringe = visit->source->sample.fringe;
+	int64 end = Min((int64) range->end + fringe, visit->scan->nblocks);
+
 	if (visit->found.tids)
 	{
 		int first = first_tid_from(visit->found, range->first);
@@ -407,9 +410,9 @@ read_planned(Visit *visit, const Range *range)
 				  first_tid_from(visit->found, range->end) - first);
 		return;
 	}
-	for (BlockNumber block = range->first;
-		 block < range->end && !must_stop(visit->process); block++)
-		scan_page(visit->scanner, block, range->subsample);
+	for (int64 block = Max((int64) range->first - fringe, 0);
+		 block < end && !must_stop(visit->process); block++)
+		scan_page(visit->scanner, (BlockNumber) block, page_mark(range, fringe, block));
 }
 
 static void

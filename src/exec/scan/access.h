@@ -16,7 +16,7 @@ typedef struct Scanner Scanner;
 
 extern Scanner *open_scanner(Process *process, const HeapScan *scan, Relation heap,
 							 List *sieves, bool is_sample, Sink *sink);
-extern void scan_page(Scanner *scanner, BlockNumber block, int subsample);
+extern void scan_page(Scanner *scanner, BlockNumber block, int mark);
 
 /* One without an offset stands for its whole page. */
 extern void scan_tids(Scanner *scanner, const ItemPointerData *tids, int count);

@@ -66,8 +66,8 @@ struct Scanner
 	List *checks;
 	Sink *next;
 
-	/* For a sample: a last step, which adds the subsample. */
-	int subsample;
+	/* For a sample: a last step, which adds the mark. */
+	int mark;
 	Sink marker;
 	Batch *marked;
 	Sink *after_marker;
@@ -195,14 +195,14 @@ build_pipeline(Scanner *scanner, const HeapScan *scan, List *sieves, Sink *sink)
 }
 
 static void
-mark_subsample(Sink *sink, const Batch *batch)
+add_mark(Sink *sink, const Batch *batch)
 {
 	Scanner *scanner = sink_owner(Scanner, marker, sink);
 	Batch *marked = scanner->marked;
 
 	memcpy(marked->columns, batch->columns, sizeof(Vector) * batch->ncolumns);
 	for (int i = 0; i < batch->nrows; i++)
-		marked->columns[batch->ncolumns].values[i] = Int32GetDatum(scanner->subsample);
+		marked->columns[batch->ncolumns].values[i] = Int32GetDatum(scanner->mark);
 	marked->nrows = batch->nrows;
 	sink_put(scanner->after_marker, marked);
 }
@@ -210,7 +210,7 @@ mark_subsample(Sink *sink, const Batch *batch)
 static Sink *
 make_marker(Scanner *scanner, int ncolumns, Sink *next)
 {
-	scanner->marker.put = mark_subsample;
+	scanner->marker.put = add_mark;
 	scanner->marked = make_view(ncolumns + 1);
 	scanner->marked->columns[ncolumns] = make_vector();
 	scanner->after_marker = next;
@@ -402,15 +402,15 @@ take_page(Scanner *scanner, BlockNumber block, BufferAccessStrategy strategy)
 	return scanner->ntuples - before;
 }
 
-/* A batch has rows of one subsample. */
+/* A batch has rows of one mark. */
 void
-scan_page(Scanner *scanner, BlockNumber block, int subsample)
+scan_page(Scanner *scanner, BlockNumber block, int mark)
 {
 	int count;
 
-	if (subsample != scanner->subsample)
+	if (mark != scanner->mark)
 		flush_scanner(scanner);
-	scanner->subsample = subsample;
+	scanner->mark = mark;
 	count = take_page(scanner, block, scanner->strategy);
 	if (pgstat_should_count_relation(scanner->relation))
 		tuples_returned(scanner->relation) += count;

@@ -97,13 +97,14 @@ typedef struct Range
 	int scan; /* position in StreamSource.scans */
 	BlockNumber first;
 	BlockNumber end;
-	int subsample;
+	int mark;	/* of a sample's unit */
 	int number; /* among those of its heap */
 	int count;
 } Range;
 
 /* ranges.c.  In the order of the heaps and their blocks; at least one for each heap. */
 extern Range *list_ranges(const StreamSource *source, int nprocesses, int *count);
+extern int page_mark(const Range *unit, int fringe, int64 block);
 
 /* heap.c */
 extern bool plan_hides_rows(const PlannedStmt *plan);

@@ -15,6 +15,10 @@
 #define USUAL_RANGE 64
 #define MAX_RANGES (16 * 1024)
 
+/* Units are so many times their fringe, if the table has room for enough of them. */
+#define UNIT_PER_FRINGE 8
+#define ENOUGH_UNITS 1024
+
 static int
 count_ranges(BlockNumber nblocks, BlockNumber size)
 {
@@ -42,33 +46,44 @@ cut_heaps(const List *scans, BlockNumber size, int *count)
 				(Range){.scan = foreach_current_index(lc),
 						.first = (BlockNumber) first,
 						.end = (BlockNumber) Min(first + size, nblocks),
-						.subsample = CERTAIN,
+						.mark = CERTAIN,
 						.number = (int) (first / size),
 						.count = count_ranges((BlockNumber) nblocks, size)};
 	}
 	return ranges;
 }
 
-static BlockNumber
-unit_size(const Sample *sample)
+double
+sample_pages(const Sample *sample)
 {
-	uint64 nblocks = 0;
+	double nblocks = 0;
 	ListCell *lc;
 
 	foreach(lc, sample->nblocks)
 		nblocks += lfirst_oid(lc);
-	return (BlockNumber) (nblocks / MAX_RANGES + 1);
+	return nblocks;
+}
+
+static BlockNumber
+unit_size(const Sample *sample)
+{
+	double pages = sample_pages(sample);
+	double for_fringe = Min(pages / ENOUGH_UNITS, UNIT_PER_FRINGE * sample->fringe);
+
+	return (BlockNumber) Max(pages / MAX_RANGES + 1,
+							 Max(for_fringe, sample->fringe / 2.0));
 }
 
 /* Those that are drawn at random: all, or all but the last of each heap. */
 int
 sample_units(const Sample *sample)
 {
+	BlockNumber size = unit_size(sample);
 	int count = 0;
 	ListCell *lc;
 
 	foreach(lc, sample->nblocks)
-		count += count_ranges(lfirst_oid(lc), unit_size(sample)) - !sample->uniform;
+		count += count_ranges(lfirst_oid(lc), size) - !sample->uniform;
 	return count;
 }
 
@@ -82,7 +97,7 @@ units_before(const Sample *sample, int part)
 int
 sample_units_read(const Sample *sample)
 {
-	return units_before(sample, sample->part + 1);
+	return units_before(sample, sample->end_part);
 }
 
 /* The positions 0 to count - 1, shuffled. */
@@ -103,12 +118,12 @@ random_order(int count, int seed)
 	return order;
 }
 
-/* Keeps the units of the sample's part, and gives each its subsample. */
+/* Keeps the units of the sample's parts, and gives each its mark. */
 static int
 keep_part(const Sample *sample, Range *units, int count)
 {
 	int *order = random_order(sample_units(sample), sample->seed);
-	int first = units_before(sample, sample->part);
+	int first = units_before(sample, sample->first_part);
 	int end = sample_units_read(sample);
 	int drawn = 0;
 	int kept = 0;
@@ -120,8 +135,8 @@ keep_part(const Sample *sample, Range *units, int count)
 		int place = certain ? 0 : order[drawn++];
 
 		if (!certain)
-			units[i].subsample = place % NSUBSAMPLES;
-		if (certain ? sample->part == 0 : place >= first && place < end)
+			units[i].mark = sample->fringe ? place << ZONE_BITS : place % NSUBSAMPLES;
+		if (certain ? sample->first_part == 0 : place >= first && place < end)
 			units[kept++] = units[i];
 	}
 	pfree(order);
@@ -141,4 +156,16 @@ list_ranges(const StreamSource *source, int nprocesses, int *count)
 	units = cut_heaps(source->scans, unit_size(&source->sample), count);
 	*count = keep_part(&source->sample, units, *count);
 	return units;
+}
+
+/* The mark of the rows on a page of the unit, or of its fringe. */
+int
+page_mark(const Range *unit, int fringe, int64 block)
+{
+	int64 distance = Max((int64) unit->first - block, block + 1 - unit->end);
+
+	if (fringe == 0)
+		return unit->mark;
+	return unit->mark | (block < unit->first ? ZONE_BEFORE : 0) |
+		   (distance <= 0 ? ZONE_UNIT : 0) | (distance == fringe ? ZONE_EDGE : 0);
 }

@@ -5,9 +5,10 @@
 #ifndef DSQUERY_EXEC_SCAN_SAMPLE_H
 #define DSQUERY_EXEC_SCAN_SAMPLE_H
 
-#include "machine/machine.h"
+#include "machine/sample.h"
 
-/* Of a Sample that has been run: its units, and those in the parts so far. */
+/* Of a Sample that has been run: its pages, its units, and those up to end_part. */
+extern double sample_pages(const Sample *sample);
 extern int sample_units(const Sample *sample);
 extern int sample_units_read(const Sample *sample);
 

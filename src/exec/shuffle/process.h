@@ -92,6 +92,7 @@ typedef struct StreamSource
 	/* An earlier run's result that lies in shared memory, where all can read it. */
 	dsm_handle segment;
 	Shuffle *result;
+	dsm_handle image; /* or all that is left of it: see hold_result() */
 } StreamSource;
 
 typedef struct Process

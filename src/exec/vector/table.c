@@ -11,6 +11,9 @@
  *
  * After a join, neighbours often point to the very same strings.  Only the first of
  * such a run is looked up.
+ *
+ * Serial numbers that are known beforehand need no codes.  Their slots are in their own
+ * order, which is mostly that of the rows that refer to them.
  */
 #include "postgres.h"
 
@@ -23,6 +26,9 @@
 #define SMALL_TABLE_SLOTS (128 * 1024)
 
 #define PREFETCH_DISTANCE 16
+
+/* So many slots take no more than hashing would. */
+#define MAX_SPAN_PER_KEY (TABLE_BYTES_PER_KEY / sizeof(int))
 
 /* A key in the tree, or one that is sought there. */
 typedef struct TreeKey
@@ -81,6 +87,8 @@ make_table(const List *key, const KeyShape *shape)
 	table->keys = make_store(key);
 	table->tree = NULL;
 	table->tree_size = 0;
+	table->foreseen = table->least = 0;
+	table->span = 0;
 	table->slots = make_array();
 	table->codes = make_array();
 	*(uint64 *) array_reserve(&table->codes, sizeof(uint64)) = 0;
@@ -106,7 +114,23 @@ table_reset(KeyTable *table, int64 expected_keys)
 	store_reset(table->keys);
 	table->tree = NULL;
 	table->tree_size = 0;
-	resize(table, slots_for(expected_keys));
+	if (table->span > 0)
+		memset(array_reserve(&table->slots, sizeof(int) * table_slots(table)), NO_KEY,
+			   sizeof(int) * table_slots(table));
+	else
+		resize(table, slots_for(Max(expected_keys, table->foreseen)));
+}
+
+void
+table_foresee(KeyTable *table, int64 nkeys, int64 least, int64 greatest)
+{
+	uint64 distance = (uint64) greatest - (uint64) least;
+
+	table->foreseen = nkeys;
+	table->least = least;
+	if (table_has_word_keys(table) && least <= greatest &&
+		distance < nkeys * MAX_SPAN_PER_KEY)
+		table->span = distance + 1;
 }
 
 static void
@@ -383,13 +407,56 @@ look_up_runs(KeyTable *table, const Batch *batch, const bool *begins, bool inser
 	pfree(rows);
 }
 
+static inline uint64
+slot_in_span(const KeyTable *table, const Vector *key, int row)
+{
+	uint64 slot = key->values[row] - (uint64) table->least;
+
+	if (vector_is_null(key, row))
+		return table->span;
+	return slot < table->span ? slot : table->span + 1;
+}
+
+static void
+insert_in_span(KeyTable *table, const Batch *batch)
+{
+	int *slots = table->slots.data;
+	int nadded = 0;
+
+	for (int row = 0; row < batch->nrows; row++)
+	{
+		int *slot = &slots[slot_in_span(table, batch->columns, row)];
+
+		Assert(slot <= &slots[table->span]);
+		if (*slot == NO_KEY)
+		{
+			*slot = table_size(table) + nadded;
+			table->added[nadded++] = row;
+		}
+		table->ids[row] = *slot;
+	}
+	table->nadded = nadded;
+	store_append(table->keys, batch->columns, table->added, nadded);
+}
+
+static void
+find_in_span(KeyTable *table, const Batch *batch)
+{
+	const int *slots = table->slots.data;
+
+	for (int row = 0; row < batch->nrows; row++)
+		table->ids[row] = slots[slot_in_span(table, batch->columns, row)];
+}
+
 static int *
 look_up(KeyTable *table, const Batch *batch, bool insert)
 {
 	bool begins[BATCH_ROWS];
 
 	Assert(batch->ncolumns >= table->shape->ncolumns && batch->nrows <= BATCH_ROWS);
-	if (find_key_runs(table->shape, batch->columns, batch->nrows, begins))
+	if (table->span > 0)
+		(insert ? insert_in_span : find_in_span)(table, batch);
+	else if (find_key_runs(table->shape, batch->columns, batch->nrows, begins))
 		look_up_runs(table, batch, begins, insert);
 	else
 		look_up_rows(table, batch, insert);

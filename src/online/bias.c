@@ -3,8 +3,9 @@
  *	  Follows estimates up the tree, and finds the operators that would bias them.
  *
  * A scaled count or sum is right on average, and so is whatever is linear in it.  A
- * maximum of such sums is too high, and a count of those above a bound is off in either
- * direction, since both pick up the noise.  A maximum of the rows so far is too low.
+ * maximum of such sums picks up their noise, but no more than its margin allows for.  A
+ * count of those above a bound may be off by any amount, as each jumps from 0 to 1.  A
+ * maximum of the rows so far is too low, and nothing tells by how much.
  *
  * A grouping also lacks the groups that have not been met.  That is harmless until an
  * operator takes its rows together, or draws a conclusion from a row's absence.
@@ -18,14 +19,17 @@
 #include "optimizer/clauses.h"
 #include "utils/lsyscache.h"
 
-#include "plan/online.h"
+#include "online/bias.h"
+#include "online/partials.h"
+#include "rel/fallible.h"
 
 /* How a value stands to its final one.  An expression is no better than its worst. */
 typedef enum Quality
 {
 	EXACT,
-	UNBIASED,
-	NOISY,	 /* computed from unbiased values, but not linearly */
+	LINEAR,	 /* in scaled totals, and so right on average */
+	SMOOTH,	 /* a continuous function of such totals */
+	JUMPY,	 /* any other function of them */
 	RISING,	 /* at most the final value; of a condition: stays true once it is */
 	FALLING, /* at least the final value */
 	SKEWED	 /* computed from the last two */
@@ -65,11 +69,13 @@ operator_quality(const OpExpr *expr, Quality left, Quality right)
 							 (less && (left == FALLING || right == RISING)))
 				   ? RISING
 				   : SKEWED;
-	if (strcmp(sign, "+") == 0 || strcmp(sign, "-") == 0 ||
-		(strcmp(sign, "*") == 0 && one_exact) ||
-		(strcmp(sign, "/") == 0 && right == EXACT && is_fraction(expr->opresulttype)))
+	if (strcmp(sign, "+") == 0 || strcmp(sign, "-") == 0)
 		return worst;
-	return NOISY;
+	if (strcmp(sign, "*") == 0)
+		return Max(worst, one_exact ? LINEAR : SMOOTH);
+	if (strcmp(sign, "/") == 0 && is_fraction(expr->opresulttype))
+		return Max(worst, right == EXACT ? LINEAR : SMOOTH);
+	return Max(worst, strcmp(sign, "^") == 0 ? SMOOTH : JUMPY);
 }
 
 static bool
@@ -80,6 +86,47 @@ is_cast_to_fraction(const Expr *expr)
 	return IsA(expr, FuncExpr) && call->funcid < FirstGenbkiObjectId &&
 		   call->funcformat != COERCE_EXPLICIT_CALL && list_length(call->args) == 1 &&
 		   is_fraction(call->funcresulttype);
+}
+
+static bool
+is_sign(const OpExpr *expr)
+{
+	return expr->opno < FirstGenbkiObjectId && list_length(expr->args) == 1 &&
+		   strchr("+-@", get_opname(expr->opno)[0]) != NULL;
+}
+
+/* Its operands, if it is continuous in them wherever it is not NULL; else NIL. */
+static List *
+continuous_operands(const Expr *expr)
+{
+	const FuncExpr *call = (const FuncExpr *) expr;
+
+	if (IsA(expr, MinMaxExpr))
+		return ((const MinMaxExpr *) expr)->args;
+	if (IsA(expr, CoalesceExpr))
+		return ((const CoalesceExpr *) expr)->args;
+	if (IsA(expr, NullIfExpr) || (IsA(expr, OpExpr) && is_sign((const OpExpr *) expr)))
+		return ((const OpExpr *) expr)->args;
+	if (IsA(expr, FuncExpr) &&
+		function_is_among(call->funcid, " abs sqrt cbrt exp ln log log10 pow power "))
+		return call->args;
+	return NIL;
+}
+
+static Quality
+function_quality(const Expr *expr, const List *columns)
+{
+	List *operands = continuous_operands(expr);
+	Quality quality = operands ? SMOOTH : JUMPY;
+	ListCell *lc;
+
+	foreach(lc, operands)
+	{
+		Quality operand = quality_of(lfirst(lc), columns);
+
+		quality = Max(quality, operand);
+	}
+	return quality;
 }
 
 static Quality
@@ -99,19 +146,40 @@ quality_of(const Expr *expr, const List *columns)
 		list_length(op->args) == 2)
 		return operator_quality(op, quality_of(linitial(op->args), columns),
 								quality_of(lsecond(op->args), columns));
-	return worst >= RISING ? SKEWED : NOISY;
+	return worst >= RISING ? SKEWED : function_quality(expr, columns);
 }
 
 static Quality
-aggregate_quality(const Aggref *call)
+arguments_quality(const Aggref *call, const List *input)
 {
+	Quality quality = EXACT;
+	ListCell *lc;
+
+	foreach(lc, call->args)
+	{
+		Quality argument = quality_of(lfirst_node(TargetEntry, lc)->expr, input);
+
+		quality = Max(quality, argument);
+	}
+	return quality;
+}
+
+static Quality
+aggregate_quality(const Aggref *call, const List *input)
+{
+	Quality arguments = arguments_quality(call, input);
+
+	if (aggregate_is_among(call, " count sum regr_count ") && arguments <= LINEAR)
+		return LINEAR;
+	if (arguments != EXACT)
+		return SMOOTH;
 	if (aggregate_is_among(call, " max bool_or "))
 		return RISING;
 	if (aggregate_is_among(call, " min bool_and every "))
 		return FALLING;
 	if (aggregate_only_collects(call))
 		return SKEWED;
-	return aggregate_has_partials(call) ? UNBIASED : NOISY;
+	return aggregate_is_statistic(call) ? SMOOTH : JUMPY;
 }
 
 /* Does the test hold of any of the terms that AND and OR connect in the expressions? */
@@ -224,7 +292,7 @@ output_qualities(const Rel *rel, const List *input)
 
 	foreach(lc, rel_outputs(rel))
 	{
-		Quality quality = IsA(lfirst(lc), Aggref) ? aggregate_quality(lfirst(lc))
+		Quality quality = IsA(lfirst(lc), Aggref) ? aggregate_quality(lfirst(lc), input)
 												  : quality_of(lfirst(lc), input);
 
 		if (has_rows_of_right)
@@ -268,15 +336,15 @@ derive_doubt(const Rel *rel, const Doubt *inputs)
 							 chooses_by_estimates(rel, inputs->columns)};
 }
 
+/* Direct arguments refer to the groups, which are exact. */
 static bool
-is_linear_in_estimates(const Aggref *call, const List *input)
+has_bounded_bias(const Aggref *call, const List *input)
 {
-	if (worst_used(list_make2(call->aggfilter, call->aggdirectargs), input) != EXACT)
-		return false;
-	if (worst_used(call->args, input) == EXACT)
-		return true;
-	return aggregate_quality(call) == UNBIASED && list_length(call->args) == 1 &&
-		   quality_of(linitial_node(TargetEntry, call->args)->expr, input) == UNBIASED;
+	Quality arguments = arguments_quality(call, input);
+
+	return worst_used(call->aggfilter, input) == EXACT &&
+		   (arguments == EXACT ||
+			(arguments <= SMOOTH && aggregate_is_statistic(call)));
 }
 
 /* Why the node's rows would be biased, as a sentence; NULL if they would not. */
@@ -293,7 +361,7 @@ find_bias(const Rel *rel, const Doubt *inputs)
 		return "It aggregates rows that are chosen or grouped by estimates, which is "
 			   "biased.";
 	foreach(lc, rel_expressions(rel, ROLE_AGGREGATE))
-		if (!is_linear_in_estimates(lfirst(lc), input))
+		if (!has_bounded_bias(lfirst(lc), input))
 			return psprintf("Its %s of estimates would be biased.",
 							get_func_name(lfirst_node(Aggref, lc)->aggfnoid));
 	return NULL;
@@ -309,4 +377,53 @@ needs_all_groups(const Rel *rel, const Doubt *inputs)
 		   (uses_rows_together(rel) ||
 			any_term(rel_expressions(rel, ROLE_TARGET | ROLE_CONDITION), hides_unknown,
 					 input));
+}
+
+/*
+ * Does it only count or add up all its input's groups?  Then the noise of thin ones
+ * cancels out, and those that are missing matter only by their number.
+ */
+bool
+only_adds_up(const Rel *rel, const Doubt *inputs)
+{
+	ListCell *lc;
+
+	if (rel->kind != REL_GROUP || as_group(rel)->groups != NIL)
+		return false;
+	foreach(lc, as_group(rel)->aggregates)
+	{
+		const Aggref *call = lfirst(lc);
+
+		if (!aggregate_is_among(call, " count sum avg ") || call->aggfilter ||
+			call->aggdistinct || arguments_quality(call, inputs->columns) > LINEAR)
+			return false;
+	}
+	return true;
+}
+
+static bool
+may_fail(const Expr *term, const List *columns)
+{
+	return worst_used(term, columns) != EXACT &&
+		   can_fail(IsA(term, Aggref) ? (const void *) ((const Aggref *) term)->args
+									  : term);
+}
+
+/* As a division by a count does, while that is still 0. */
+bool
+may_fail_on_estimates(const Rel *rel, const Doubt *inputs)
+{
+	return any_term(rel_expressions(rel, ROLE_ANY), may_fail, inputs->columns);
+}
+
+Bitmapset *
+uncertain_columns(const Doubt *doubt)
+{
+	Bitmapset *positions = NULL;
+	ListCell *lc;
+
+	foreach(lc, doubt->columns)
+		if (lfirst_int(lc) != EXACT)
+			positions = bms_add_member(positions, foreach_current_index(lc));
+	return positions;
 }

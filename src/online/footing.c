@@ -1,0 +1,98 @@
+/*
+ * footing.c
+ *	  Judges, by how a merge's groups grow, whether its sample bears an answer.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "online/course.h"
+
+/* At this progress we stop waiting for groups that are mostly thin, or grow so fast. */
+#define PATIENCE 0.1
+#define MAX_POWER 0.5
+
+/* The most slack: over scattered groups, whole ones, and whole ones as rows. */
+#define MAX_MISSING 0.05
+#define MAX_BROKEN 0.5
+#define MAX_BROKEN_SHOWN 0.05
+
+/* With more pairs than this for each piece, the groups do not lie together. */
+#define MAX_PAIRS 0.25
+
+static void
+note_footing(Finding *finding, Footing footing)
+{
+	finding->footing = Max(finding->footing, footing);
+}
+
+static void
+note_slack(Finding *finding, double slack, double most)
+{
+	finding->slack += slack;
+	if (slack > most)
+		note_footing(finding, FOOTING_NOT_YET);
+}
+
+/*
+ * The share of the groups that one subsample alone has seen is the power of the
+ * progress by which their number grows: 0 once all have been met, and 1 if each lies in
+ * one unit.  At that rate, at most, it goes on to the end.
+ */
+static void
+judge_growth(Finding *finding, double power, double share, bool is_late)
+{
+	note_slack(finding, power * (1 - share) / share, MAX_MISSING);
+	if (is_late && power > MAX_POWER)
+		note_footing(finding, FOOTING_NEVER);
+}
+
+/* If no group is thin, all have most likely been met. */
+void
+judge_scattered(Finding *finding, const OnlinePlan *plan, const Merge *merge,
+				const double *census)
+{
+	Draw draw = draw_of(merge);
+	bool is_late = draw.nread >= NSUBSAMPLES && share_drawn(draw) >= PATIENCE;
+	bool mostly_thin = census[CENSUS_THIN] > census[CENSUS_GROUPS] / 2;
+
+	if (draw.nread >= NSUBSAMPLES && census[CENSUS_GROUPS] > 0)
+	{
+		finding->mostly_thin |= mostly_thin;
+		finding->mostly_thick |= !mostly_thin;
+	}
+	if (plan->needs_all_groups == NULL)
+		return;
+	if (census[CENSUS_GROUPS] == 0)
+		note_footing(finding, FOOTING_NOT_YET);
+	else if (merge->is_pooled)
+		judge_growth(finding, census[CENSUS_LONE], share_drawn(draw), is_late);
+	else if (census[CENSUS_THIN] > 0)
+		note_footing(finding, mostly_thin && is_late ? FOOTING_NEVER : FOOTING_NOT_YET);
+}
+
+/*
+ * If each piece had one other, a sample would have about half as many pairs as chances.
+ * The weights mend groups of two pieces, and not quite those of more.  So the slack has
+ * the pairs that were found, as well as those that might all have been missed.
+ */
+void
+judge_together(Finding *finding, const OnlinePlan *plan, const Merge *merge,
+			   const double *growth)
+{
+	bool shown = plan->shows_groups;
+	double pairs = growth[GROWTH_PAIRS];
+	double share = share_drawn(draw_of(merge));
+	double chances = share * growth[GROWTH_PIECES];
+	double unmended = pairs * (1 - share);
+	double missed = might_be_missed(share * share) * share * share;
+
+	if (growth[GROWTH_CUT] > MAX_CUT || (shown && pairs > 0) ||
+		pairs - 2 * sqrt(pairs) > MAX_PAIRS * chances)
+		note_footing(finding, FOOTING_NEVER);
+	else if (chances == 0)
+		note_footing(finding, FOOTING_NOT_YET);
+	else
+		note_slack(finding, growth[GROWTH_CUT] + (unmended + missed) / chances,
+				   shown ? MAX_BROKEN_SHOWN : MAX_BROKEN);
+}
