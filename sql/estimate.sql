@@ -113,6 +113,18 @@ CREATE TABLE visit AS SELECT point(i % 3000, 0) AS at FROM generate_series(1, 90
 SELECT estimate FROM ds_estimate('γ count(*) (visit ⋈ place)', 40) WHERE step = 40;
 SELECT last_value FROM hashes;
 
+-- An input without a table is evaluated once too.
+CREATE SEQUENCE once;
+SELECT step, estimate -> 'n' FROM ds_estimate($$
+    WITH one AS (SELECT nextval('once') AS n) SELECT n, count(*) FROM sale, one GROUP BY n $$, 3);
+
+-- Rows that pile up take no memory for each step.
+BEGIN;
+DECLARE piling CURSOR FOR SELECT FROM ds_estimate('γ array_agg(id) σ id % 100 = 0 (sale)', 200);
+MOVE 150 IN piling;
+SELECT count(*) < 20 FROM pg_backend_memory_contexts WHERE name = 'dsquery run';
+COMMIT;
+
 -- A step that would go over many rows for a few new pages repeats the one before.
 SELECT count(*), count(DISTINCT progress) BETWEEN 80 AND 95, max(progress)
 FROM ds_estimate('γ cardinality(array_agg(i)) (sale × π generate_series(1, 2) → i (shop))', 100);

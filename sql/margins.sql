@@ -40,18 +40,19 @@ SELECT * FROM coverage('
     SELECT sum(price * quantity) / sum(quantity) AS ratio, stddev(price) FROM line', 0.3);
 
 SELECT * FROM coverage('
-    SELECT avg(total), max(total) FROM (SELECT sum(price) AS total FROM line GROUP BY shop) scattered', 0.3);
+    SELECT avg(total), max(total) FROM (SELECT sum(price) AS total FROM line GROUP BY shop) scattered', 0.5);
 
 SELECT * FROM coverage('
     SELECT avg(total), count(*) FROM (SELECT sum(price) AS total FROM line GROUP BY ord) together', 0.3);
 
--- Fewer trials of others.  The first two have no partial results.
+-- Fewer trials of others.  The first three have no partial results.
 SELECT * FROM coverage('
     SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY price), corr(price, ord),
-           var_pop(price::float8), sum(price) - 50 * count(*) AS difference FROM line', 0.3, 40);
+           percentile_cont(0.5) WITHIN GROUP (ORDER BY ord) AS sorted,
+           var_pop(price::float8), sum(price) - 50 * count(*) AS difference FROM line', 0.5, 40);
 SELECT * FROM coverage('
     SELECT avg(n) AS lines, count(*) FILTER (WHERE n > 5) AS long
-    FROM (SELECT count(*) AS n FROM line GROUP BY ord) together', 0.3, 40);
+    FROM (SELECT count(*) AS n FROM line GROUP BY ord) together', 0.5, 40);
 
 -- Which columns have margins, above each kind of operator.
 \set shops '(SELECT shop, sum(price) AS s, max(price) AS hi FROM line GROUP BY shop)'

@@ -74,6 +74,16 @@ SELECT judge('γ avg(s) → x γ ord; sum(one) → s (moved)', 'SELECT 5');
 SELECT setseed(0.25);
 SELECT count(*) FROM ds_estimate('σ s < 5 γ ord; sum(one) → s (moved)', 5);
 
+SELECT judge('γ percentile_cont(0.05) within group (order by s) → x γ ord; sum(one) → s (moved)');
+
+-- A piece of one row makes a step fail, but not the query.
+SELECT judge('γ avg(4 / (s - 1)) → x γ ord; sum(one) → s (moved)', 'SELECT 1');
+
+-- Pairs cannot make up for rows that are heaped up at the end, as updates leave them.
+CREATE TABLE updated WITH (fillfactor = 50) AS SELECT ord, one FROM line ORDER BY id % 100 = 0, id;
+SELECT judge('γ avg(s) → x γ ord; sum(one) → s (updated)', 'SELECT 5');
+SELECT judge('γ count(*) filter (where s < 5) → x γ ord; sum(one) → s (updated)');
+
 -- Where groups are small and scattered, or some are and some not, no estimate is sound.
 SELECT judge(query) FROM unnest(ARRAY[
     'γ avg(s) → x γ id % 5000; sum(one) → s (line)',
@@ -111,6 +121,20 @@ SELECT setseed(0.25);
 SELECT min(step) > 1, max(step), max((estimate ->> 'x')::int) FILTER (WHERE step = 20)
 FROM ds_estimate('π 10 / n → x γ count(*) filter (where shop = 9) → n (line)', 20);
 SELECT judge('π 1 / (n - n) → x γ count(*) → n (line)');
+
+CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+SELECT judge('π n::positive → x γ count(*) filter (where shop = 9) → n (line)', 'SELECT 1') ~ '5}';
+
+-- nullif hides no unknown total, and an exact value does not hold "within" up.
+SELECT judge('π ord, s / nullif(n, 0) → x γ ord; sum(one) → s, count(*) → n (moved)', 'SELECT 1');
+SELECT step, margin -> 'rates', margin -> 'n' > '0'
+FROM ds_estimate('SELECT count(*) AS n, (SELECT sum(rate) FROM shop) AS rates FROM line', 4, 0.5);
+
+-- A quantile has no margin if it is too far out for the subsamples, or can only jump.
+SELECT margin -> 'far', margin -> 'few', margin -> 'many' > '0' FROM ds_estimate('
+    SELECT percentile_cont(0.999) WITHIN GROUP (ORDER BY pick(id, 5, 9999)) AS far,
+           percentile_disc(0.5) WITHIN GROUP (ORDER BY shop) AS few,
+           percentile_cont(0.5) WITHIN GROUP (ORDER BY pick(id, 5, 9999)) AS many FROM line', 2) LIMIT 1;
 
 -- Other aggregates that a part of the rows would bias.
 CREATE AGGREGATE total(int) (sfunc = int4pl, stype = int);

@@ -38,7 +38,7 @@ typedef struct Estimation
 	int step; /* from 1 */
 	double progress;
 	double elapsed_ms;
-	bool any_row;
+	bool any_estimate;
 	bool all_within;
 	Datum *values;
 	bool *nulls;
@@ -53,7 +53,7 @@ begin_step(Estimation *estimation)
 
 	estimation->step++;
 	estimation->progress = take_step(estimation->estimator);
-	estimation->any_row = false;
+	estimation->any_estimate = false;
 	estimation->all_within = estimation->within > 0 && estimation->aggregated != NIL;
 	INSTR_TIME_SET_CURRENT(now);
 	INSTR_TIME_SUBTRACT(now, estimation->start);
@@ -64,7 +64,7 @@ static bool
 is_finished(const Estimation *estimation)
 {
 	return estimation->step == estimation->nsteps ||
-		   (estimation->any_row && estimation->all_within);
+		   (estimation->any_estimate && estimation->all_within);
 }
 
 static void
@@ -92,6 +92,7 @@ encode_margins(Estimation *estimation)
 
 		values[i] = Float8GetDatum(margin);
 		nulls[i] = isnan(margin);
+		estimation->any_estimate |= margin > 0 || estimation->progress == 1;
 		estimation->all_within =
 			estimation->all_within &&
 			(margin == 0 ||
@@ -111,7 +112,6 @@ make_row(Estimation *estimation, TupleDesc descriptor)
 		encode_margins(estimation)};
 	bool nulls[lengthof(values)] = {0};
 
-	estimation->any_row = true;
 	return HeapTupleGetDatum(heap_form_tuple(descriptor, values, nulls));
 }
 

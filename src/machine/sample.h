@@ -40,9 +40,13 @@ typedef enum Zone
 {
 	ZONE_BEFORE = 1 << 0,
 	ZONE_UNIT = 1 << 1,
-	ZONE_EDGE = 1 << 2 /* also: on the fringe's first or last page */
+	ZONE_EDGE = 1 << 2, /* also: on the fringe's first or last page */
+
+	/* A heap's last unit is read with the first part too, even if it is not drawn. */
+	ZONE_LAST = 1 << 3,
+	ZONE_UNDRAWN = 1 << 4
 } Zone;
 
-#define ZONE_BITS 3
+#define ZONE_BITS 5
 
 #endif /* DSQUERY_MACHINE_SAMPLE_H */

@@ -17,6 +17,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/tlist.h"
 #include "utils/lsyscache.h"
 
 #include "online/bias.h"
@@ -136,6 +137,8 @@ quality_of(const Expr *expr, const List *columns)
 	const OpExpr *op = (const OpExpr *) expr;
 
 	check_stack_depth();
+	if (IsA(expr, WindowFunc))
+		return JUMPY;
 	if (worst == EXACT || IsA(expr, Var))
 		return worst;
 	if (IsA(expr, RelabelType))
@@ -208,12 +211,20 @@ may_turn_false(const Expr *term, const List *columns)
 	return quality_of(term, columns) > RISING;
 }
 
+static Node *
+without_nullif(Node *node, void *context)
+{
+	if (node && IsA(node, NullIfExpr))
+		return without_nullif(linitial(((NullIfExpr *) node)->args), context);
+	return expression_tree_mutator(node, without_nullif, context);
+}
+
 /* The total of a thin group is NULL for "not known yet", which coalesce would hide. */
 static bool
 hides_unknown(const Expr *term, const List *columns)
 {
 	return worst_used(term, columns) != EXACT &&
-		   contain_nonstrict_functions((Node *) term);
+		   contain_nonstrict_functions(without_nullif((Node *) term, NULL));
 }
 
 /* ---------------------------------------------------------------- the tree */
@@ -290,6 +301,9 @@ output_qualities(const Rel *rel, const List *input)
 	List *output = NIL;
 	ListCell *lc;
 
+	/* What PostgreSQL runs is not followed column by column. */
+	foreach(lc, rel->kind == REL_NATIVE ? rel->columns : NIL)
+		output = lappend_int(output, JUMPY);
 	foreach(lc, rel_outputs(rel))
 	{
 		Quality quality = IsA(lfirst(lc), Aggref) ? aggregate_quality(lfirst(lc), input)
@@ -401,12 +415,42 @@ only_adds_up(const Rel *rel, const Doubt *inputs)
 	return true;
 }
 
+/* Of a node over exact rows: does it only pass them on, or add them up as they are? */
+bool
+treats_rows_alike(const Rel *rel)
+{
+	Doubt exact = {0};
+	ListCell *lc;
+
+	if (rel->kind == REL_RENAME || rel->kind == REL_PROJECT)
+		return are_all_vars(rel_outputs(rel));
+	foreach(lc, rel_expressions(rel, ROLE_AGGREGATE))
+		if (!are_all_vars(get_tlist_exprs(lfirst_node(Aggref, lc)->args, true)))
+			return false;
+	add_input_doubt(&exact, rel_input(rel, 0), &(Doubt){0});
+	return only_adds_up(rel, &exact);
+}
+
+static bool
+term_can_fail(const Expr *term, const List *columns)
+{
+	const Aggref *call = (const Aggref *) term;
+
+	if (!IsA(term, Aggref))
+		return can_fail(term);
+	return can_fail(get_tlist_exprs(call->args, true)) || can_fail(call->aggfilter);
+}
+
 static bool
 may_fail(const Expr *term, const List *columns)
 {
-	return worst_used(term, columns) != EXACT &&
-		   can_fail(IsA(term, Aggref) ? (const void *) ((const Aggref *) term)->args
-									  : term);
+	return worst_used(term, columns) != EXACT && term_can_fail(term, columns);
+}
+
+bool
+may_fail_on_any_row(const Rel *rel)
+{
+	return any_term(rel_expressions(rel, ROLE_ANY), term_can_fail, NIL);
 }
 
 /* As a division by a count does, while that is still 0. */

@@ -20,6 +20,9 @@ extern Bitmapset *uncertain_columns(const Doubt *doubt);
 /* Does it count or aggregate its input's rows? */
 extern bool uses_rows_together(const Rel *rel);
 
+extern bool treats_rows_alike(const Rel *rel);
+extern bool may_fail_on_any_row(const Rel *rel);
+
 /* The others take the Doubt of all a node's inputs, which this gathers. */
 extern void add_input_doubt(Doubt *inputs, const Rel *input, const Doubt *own);
 extern Doubt derive_doubt(const Rel *rel, const Doubt *inputs);

@@ -6,9 +6,24 @@
 
 #include "online/course.h"
 
+static bool
+holds_weights(const OnlinePlan *plan, const Stream *values)
+{
+	ListCell *lc;
+
+	foreach(lc, plan->merges)
+	{
+		const Weights *weights = ((Merge *) lfirst(lc))->weights;
+
+		if (weights && weights->rows == values->exprs)
+			return true;
+	}
+	return false;
+}
+
 /* varies has the answer for all that it reads. */
 static bool
-stream_varies(const Stream *stream, const bool *varies)
+stream_varies(const OnlinePlan *plan, const Stream *stream, const bool *varies)
 {
 	ListCell *lc;
 
@@ -18,7 +33,8 @@ stream_varies(const Stream *stream, const bool *varies)
 			return stream->leaf->sample != NULL;
 		case STREAM_NATIVE:
 			return stream->input && varies[stream->input->id];
-		case STREAM_VALUES: /* as the weights do */
+		case STREAM_VALUES:
+			return holds_weights(plan, stream);
 		case STREAM_KEPT:
 		case STREAM_LOOP:
 		case STREAM_WORKING:
@@ -38,13 +54,13 @@ stream_varies(const Stream *stream, const bool *varies)
 
 /* By Stream.id: may its rows differ from one step to the next? */
 static bool *
-find_varying(const Program *program)
+find_varying(const OnlinePlan *plan, const Program *program)
 {
 	bool *varies = palloc0(sizeof(bool) * list_length(program->streams));
 	ListCell *lc;
 
 	foreach(lc, program->streams)
-		varies[foreach_current_index(lc)] = stream_varies(lfirst(lc), varies);
+		varies[foreach_current_index(lc)] = stream_varies(plan, lfirst(lc), varies);
 	return varies;
 }
 
@@ -80,7 +96,7 @@ hold_input(Course *course, Program *program, const Reducer *reducer, Mapper *map
 void
 run_complete_inputs(Course *course, Program *program)
 {
-	bool *varies = find_varying(program);
+	bool *varies = find_varying(course->plan, program);
 	List *reducers = NIL;
 	List *mappers = NIL;
 	ListCell *lc, *mapper;

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "exec/vector/batch.h"
-#include "judge/attempt.h"
 #include "online/course.h"
 
 /* The fringe grows while it cuts rows off. */
@@ -21,6 +19,9 @@
 #define FEW_ROWS (64 * 1024)
 #define ROWS_PER_NEW_PAGE 2048
 #define MIN_STEPS 32
+
+/* Rows that only pile up are copied now and then, as each run has its own memory. */
+#define MAX_PILED_RUNS 8
 
 #define MAX_FIGURES Max((int) CENSUS_COLUMNS, (int) GROWTH_COLUMNS)
 
@@ -93,7 +94,7 @@ read_parts(const Course *course, Merge *merge, int first)
 	merge->sample->first_part = first;
 	merge->sample->end_part = course->nparts;
 	merge->state = lappend(merge->state, run_program(merge->part, course->options));
-	if (merge->merge && list_length(merge->state) > 1)
+	if (list_length(merge->state) > (merge->weights ? 1 : MAX_PILED_RUNS))
 		replace_state(course, merge, merge->merge);
 }
 
@@ -116,14 +117,14 @@ static void
 fit_fringe(Course *course, Merge *merge, double *growth)
 {
 	Sample *sample = merge->sample;
-	double widest = Min(sample_pages(sample) / MIN_PAGES_PER_FRINGE, MAX_FRINGE);
+	int widest = (int) Min(sample_pages(sample) / MIN_PAGES_PER_FRINGE, MAX_FRINGE);
 
 	for (;;)
 	{
 		get_figures(course, merge->growth, growth, GROWTH_COLUMNS);
-		if (growth[GROWTH_CUT] <= MAX_CUT || sample->fringe * FRINGE_GROWTH > widest)
+		if (growth[GROWTH_CUT] <= FEW_CUT || sample->fringe >= widest)
 			return;
-		sample->fringe *= FRINGE_GROWTH;
+		sample->fringe = Min(sample->fringe * FRINGE_GROWTH, widest);
 		end_runs(&merge->pieces->state);
 		read_parts(course, merge->pieces, 0);
 		replace_state(course, merge, merge->part);
@@ -136,6 +137,9 @@ advance_merge(Course *course, Merge *merge, int first)
 	Finding *finding = &course->finding;
 	double figures[MAX_FIGURES];
 
+	if (merge->weights && merge->sample->fringe > 0 &&
+		finding->footing == FOOTING_SOUND && would_fail(course, merge->part))
+		finding->footing = FOOTING_NOT_YET;
 	if (!merge->is_derived)
 		read_parts(course, merge, first);
 	else if (finding->footing == FOOTING_SOUND)
@@ -229,51 +233,15 @@ set_all_weights(const Course *course, bool spreads)
 	}
 }
 
-static void
-run_and_forget(void *argument)
-{
-	const Course *course = argument;
-
-	run_end(run_program(course->plan->answer, course->options));
-}
-
-/* Only the errors that a value can cause are the estimates' fault. */
-static bool
-rehearse(const Course *course)
-{
-	MemoryContext outer = begin_pipeline();
-	ErrorData *error = attempt(run_and_forget, unconstify(Course *, course));
-
-	if (error && ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_DATA_EXCEPTION)
-		ReThrowError(error);
-	end_pipeline(outer);
-	return error == NULL;
-}
-
-/* An open plan would not survive the rollback, and a volatile call would show. */
-static bool
-needs_rehearsal(const Course *course)
-{
-	const Program *answer = course->plan->answer;
-	ListCell *lc;
-
-	if (!course->plan->may_fail || course->finding.progress == 1)
-		return false;
-	foreach(lc, answer->streams)
-		if (((Stream *) lfirst(lc))->leaf)
-			return false;
-	return !course->plan->is_volatile;
-}
-
 /* If only a replicate fails, the estimates go without margins. */
 Run *
 run_answer(const Course *course)
 {
 	set_all_weights(course, true);
-	if (needs_rehearsal(course) && !rehearse(course))
+	if (course->finding.progress < 1 && would_fail(course, course->plan->answer))
 	{
 		set_all_weights(course, false);
-		if (!rehearse(course))
+		if (would_fail(course, course->plan->answer))
 			return NULL;
 	}
 	return run_program(course->plan->answer, course->options);

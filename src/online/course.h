@@ -21,8 +21,9 @@ typedef struct Finding
 {
 	Footing footing;
 	double progress;
-	Draw draw;	  /* the smallest that any estimate rests on */
-	double slack; /* the share of an estimate that missing or broken groups may make */
+	Draw draw;	   /* the smallest that any estimate rests on */
+	double slack;  /* the share of an estimate that missing or broken groups may make */
+	double leeway; /* and a shift that they may cause, in standard errors */
 
 	/* Of a plan for scattered groups, once it can tell: are most of them thin, or not?
 	 */
@@ -62,13 +63,16 @@ extern bool is_worth_advancing(const Course *course, int nparts);
 extern Run *run_answer(const Course *course);
 extern void end_course(Course *course);
 
-/* footing.c.  Of the rows, whole groups may lose this share to the fringe's edge. */
-#define MAX_CUT 0.001
+/* footing.c.  No fringe is widened for so small a share of the rows. */
+#define FEW_CUT 0.001
 
 extern void judge_scattered(Finding *finding, const OnlinePlan *plan,
 							const Merge *merge, const double *census);
 extern void judge_together(Finding *finding, const OnlinePlan *plan, const Merge *merge,
 						   const double *growth);
+
+/* rehearse.c.  False if it cannot tell. */
+extern bool would_fail(const Course *course, Program *program);
 
 /* complete.c */
 extern void run_complete_inputs(Course *course, Program *program);

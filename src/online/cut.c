@@ -58,7 +58,7 @@ check_scalable(const Cutter *cutter, const Rel *rel)
 		if (call->aggdistinct != NIL && !aggregate_only_collects(call))
 			refuse(cutter, rel,
 				   "The distinct values in a part are no fair sample of all of them.",
-				   NULL);
+				   "If equal values lie together, group by them first.");
 		if (aggregate_is_scaled(call) && !aggregate_has_partials(call))
 			refuse(cutter, rel,
 				   psprintf("What may grow with the number of rows must be scaled, but "
@@ -235,6 +235,8 @@ read_sample(const Cutter *cutter, Rel *rel, int side)
 
 	for (int i = 0; i < list_length(rel->inputs); i++)
 		inputs[i] = stage_of(cutter, rel_input(rel, i))->wide;
+	if (input->kind == NODE_SAMPLE && !treats_rows_alike(rel))
+		cutter->plan->sorts_groups = true;
 	if (passes_sample(rel, side))
 		return (Stage){input->kind, widen(rel, inputs), .merge = input->merge};
 	if (grouping && input->kind == NODE_APPEND && cutter->layout == LAYOUT_TOGETHER)
@@ -322,6 +324,8 @@ cut_nodes(const Cutter *cutter)
 		CHECK_FOR_INTERRUPTS();
 		if (cutter->plan->refusal.rel != NULL)
 			return;
+		if (cutter->plan->has_whole_groups)
+			cutter->plan->may_fail |= may_fail_on_any_row(visit->rel);
 		*stage = make_stage(cutter, visit->rel);
 		if (stage->kind == NODE_PARTIAL || stage->kind == NODE_SCALED)
 			stage->doubt = check_bias(cutter, visit->rel);
@@ -331,10 +335,14 @@ cut_nodes(const Cutter *cutter)
 static void
 plan_answer(const Cutter *cutter, Rel *root)
 {
-	Wide answer = unmarked_stage(cutter, root, root).wide;
+	Stage stage = unmarked_stage(cutter, root, root);
+	OnlinePlan *plan = cutter->plan;
 
-	cutter->plan->answer = plan_rel(cutter, answer.rel, cutter->query->order);
-	cutter->plan->spreads = answer.spreads;
+	plan->answer = plan_rel(cutter, stage.wide.rel, cutter->query->order);
+	plan->spreads = stage.wide.spreads;
+	if (stage.kind == NODE_SCALED)
+		plan->exact = bms_difference(all_positions(root->columns),
+									 uncertain_columns(&stage.doubt));
 }
 
 OnlinePlan *

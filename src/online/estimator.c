@@ -225,8 +225,7 @@ choose_course(Estimator *estimator)
 			estimator->query,
 			(Refusal){
 				course->plan->needs_all_groups,
-				"It needs all the groups below it, but a sample has too few rows of "
-				"most, and their rows do not lie together.",
+				"It needs all the groups below it, but a sample has too few rows of most of them.",
 				"Aggregate the rows directly, or use ds_eval."});
 	return course;
 }
@@ -298,7 +297,7 @@ column_number(const Estimator *estimator, int column)
 	}
 }
 
-/* Once all has been read, there is no doubt.  Before that, a margin is never 0. */
+/* Only an exact value has a margin of 0. */
 double
 column_margin(const Estimator *estimator, int column)
 {
@@ -309,7 +308,8 @@ column_margin(const Estimator *estimator, int column)
 	double witnesses = NSUBSAMPLES;
 	double estimate, margin;
 
-	if (estimator->progress == 1)
+	if (estimator->progress == 1 ||
+		bms_is_member(column, estimator->course->plan->exact))
 		return 0;
 	if (spread == NULL || isnan(estimate = column_number(estimator, column)))
 		return get_float8_nan();
@@ -317,7 +317,8 @@ column_margin(const Estimator *estimator, int column)
 		witnesses = column_number(estimator, spread->witnesses);
 	for (int r = 0; spread->replicates != NO_COLUMN && r < NREPLICATES; r++)
 		deviations[r] = column_number(estimator, spread->replicates + r) - estimate;
-	margin = margin_of(estimate, deviations, witnesses, finding->draw) +
-			 finding->slack * fabs(estimate);
+	margin =
+		margin_of(estimate, deviations, witnesses, finding->draw, finding->leeway) +
+		finding->slack * fabs(estimate);
 	return margin > 0 && isfinite(margin) ? margin : get_float8_nan();
 }

@@ -20,6 +20,9 @@
 /* With more pairs than this for each piece, the groups do not lie together. */
 #define MAX_PAIRS 0.25
 
+/* Nor with a larger share of the rows beyond the widest fringe. */
+#define MAX_CUT 0.01
+
 static void
 note_footing(Finding *finding, Footing footing)
 {
@@ -72,27 +75,55 @@ judge_scattered(Finding *finding, const OnlinePlan *plan, const Merge *merge,
 }
 
 /*
- * If each piece had one other, a sample would have about half as many pairs as chances.
+ * Pieces are unlike groups, as a count of the small ones would notice.  Pairs correct
+ * that only if they are a fair sample, which they are not of strays that are heaped up
+ * at the table's end, or that are all of one group.  Nor do they bring back what is
+ * cut.
+ */
+static bool
+has_odd_pieces(const double *growth, double share)
+{
+	return growth[GROWTH_STRAYS] > MAX_PAIRS * share * growth[GROWTH_LAST] ||
+		   growth[GROWTH_MOST] >= MIN_SUBSAMPLES || growth[GROWTH_CUT] > FEW_CUT;
+}
+
+/* If each piece had one other, a sample would have half as many pairs as chances. */
+static bool
+lie_together(const OnlinePlan *plan, const double *growth, double share)
+{
+	double pairs = growth[GROWTH_PAIRS];
+
+	if (growth[GROWTH_CUT] > MAX_CUT || (plan->shows_groups && pairs > 0) ||
+		((plan->shows_groups || plan->sorts_groups) && has_odd_pieces(growth, share)))
+		return false;
+	return pairs - 2 * sqrt(pairs) <= MAX_PAIRS * share * growth[GROWTH_PIECES];
+}
+
+/*
  * The weights mend groups of two pieces, and not quite those of more.  So the slack has
  * the pairs that were found, as well as those that might all have been missed.
+ *
+ * Where groups are sorted into kinds, missed pieces may all be of one.  By the
+ * Cauchy-Schwarz inequality, k of them shift an estimate by at most sqrt(k) times the
+ * standard error that it would have in an endless table.
  */
 void
 judge_together(Finding *finding, const OnlinePlan *plan, const Merge *merge,
 			   const double *growth)
 {
-	bool shown = plan->shows_groups;
-	double pairs = growth[GROWTH_PAIRS];
 	double share = share_drawn(draw_of(merge));
 	double chances = share * growth[GROWTH_PIECES];
-	double unmended = pairs * (1 - share);
-	double missed = might_be_missed(share * share) * share * share;
+	double unmended = growth[GROWTH_PAIRS] * (1 - share);
+	double missed = might_be_missed(share * share);
 
-	if (growth[GROWTH_CUT] > MAX_CUT || (shown && pairs > 0) ||
-		pairs - 2 * sqrt(pairs) > MAX_PAIRS * chances)
+	if (!lie_together(plan, growth, share))
 		note_footing(finding, FOOTING_NEVER);
 	else if (chances == 0)
 		note_footing(finding, FOOTING_NOT_YET);
 	else
-		note_slack(finding, growth[GROWTH_CUT] + (unmended + missed) / chances,
-				   shown ? MAX_BROKEN_SHOWN : MAX_BROKEN);
+		note_slack(finding,
+				   growth[GROWTH_CUT] + (unmended + missed * share * share) / chances,
+				   plan->shows_groups ? MAX_BROKEN_SHOWN : MAX_BROKEN);
+	if (plan->sorts_groups && share < 1)
+		finding->leeway = Max(finding->leeway, sqrt(2 * missed * share / (1 - share)));
 }

@@ -87,6 +87,7 @@ keep_rows(const Cutter *cutter, Rel *rel, Rel *part)
 		part = make_distinct(part);
 	merge->sample->uniform = true;
 	plan_part(cutter, merge, part);
+	merge->merge = plan_rel(cutter, kept, NIL);
 	return (Stage){NODE_SAMPLE, {kept}, .merge = merge};
 }
 
@@ -123,6 +124,8 @@ merge_grouping(const Cutter *cutter, const Rel *rel, Stage input)
 	if (input.kind == NODE_APPEND && !all_aggregates(rel, aggregate_has_partials))
 		input = keep_rows(cutter, only_input(rel), input.wide.rel);
 	merge = add_merge(cutter, input.merge);
+	if (merge->sample->fringe > 0 && !all_aggregates(rel, aggregate_has_partials))
+		cutter->plan->shows_groups = true;
 	merge->weights = make_weights(merge->sample->fringe > 0);
 	scaled = scale_grouping(rel, input.wide.rel, &merge->state, merge->weights);
 	plan_part(cutter, merge, scaled.partial);
@@ -159,6 +162,7 @@ merge_whole_groups(const Cutter *cutter, Rel *grouping, const Stage *input)
 	pieces->sample->uniform = true;
 	pieces->sample->fringe = FIRST_FRINGE;
 	plan_part(cutter, pieces, whole.pieces);
+	pieces->merge = plan_rel(cutter, whole.kept, NIL);
 	plan_part(cutter, groups, whole.groups);
 	cutter->plan->has_whole_groups = true;
 	groups->pieces = pieces;

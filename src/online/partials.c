@@ -195,15 +195,28 @@ totals_of(Recipe *recipe)
 		call_instead(call, "count([1])"));
 }
 
+/* A subsample with too few rows beyond a quantile would give just its extreme. */
+static Expr *
+result_of_subsample(Aggref *call)
+{
+	if (!aggregate_is_among(call, " percentile_cont percentile_disc "))
+		return (Expr *) call;
+	return formula("case when [2] * least([3], 1 - [3]) >= 2 then [1] end",
+				   list_make3(call, call_instead(call, "count([1])"),
+							  linitial(call->aggdirectargs)));
+}
+
 /* All that its partials give is the mean of its results, which shows how those vary. */
 static List *
 totals_of_results(Recipe *recipe)
 {
+	Expr *result;
+
 	if (!aggregate_is_statistic(recipe->call))
 		return NIL;
+	result = result_of_subsample(recipe->call);
 	recipe->formula = RATIO;
-	return list_make2(recipe->call,
-					  formula("([1] is not null)::int", list_make1(recipe->call)));
+	return list_make2(result, formula("([1] is not null)::int", list_make1(result)));
 }
 
 static Recipe *

@@ -28,7 +28,7 @@ typedef struct Merge
 	Sample *sample;
 	bool is_derived; /* part reads earlier states, and makes this one anew */
 	Program *part;	 /* what a part adds to the state */
-	Program *merge;	 /* the state, made small again; NULL if rows only pile up */
+	Program *merge;	 /* the state as one run, and as small as can be */
 	List *state;	 /* of Run */
 
 	/* Of a grouping that is scaled. */
@@ -58,11 +58,13 @@ typedef struct OnlinePlan
 	const Rel *needs_all_groups;
 
 	bool has_whole_groups;
-	bool shows_groups; /* are those taken for rows, and not only weighed? */
+	bool sorts_groups; /* does more become of those than their count and sums? */
+	bool shows_groups; /* are they even taken for rows, and not weighed? */
 	bool is_volatile;
 
 	Program *answer; /* the query's columns, and then their spreads */
 	List *spreads;
+	Bitmapset *exact; /* the columns beside estimates that are none themselves */
 	bool may_fail; /* might an estimate raise an error that the exact value does not? */
 } OnlinePlan;
 

@@ -111,22 +111,36 @@ unless_thin(const Scaling *scaling, const Rel *weighed, Var *total, Expr *value)
 }
 
 /*
- * One that is shown has the digits of the exact value.  For an aggregate without
- * partials, it is only how far a replicate's mean of the subsamples' results lies from
- * the plain mean: the method of random groups.
+ * For an aggregate without partials: how far a replicate's mean of the subsamples'
+ * results lies from the plain mean.  That is the method of random groups.  It fails for
+ * results that mostly tie, as a median of a few values does, which can only jump.
  */
+static Expr *
+estimate_shift(const Scaling *scaling, const Rel *weighed, const Recipe *recipe)
+{
+	List *result =
+		list_make1(list_nth(scaling->values, linitial_int(recipe->partials)));
+	Expr *stretch = group_formula(
+		"max([1])", list_make1(weight_var(scaling, weighed, WEIGHT_STRETCH)));
+	List *means =
+		list_make2(follow_recipe(recipe, scaling->sums, false),
+				   follow_recipe(recipe, add_up(scaling, weighed, true), false));
+
+	return make_case(group_formula("2 * count(distinct [1]) > count([1])", result),
+					 formula("([1] - [2]) * [3]", lappend(means, stretch)), NULL);
+}
+
+/* One that is shown has the digits of the exact value. */
 static Expr *
 estimate_aggregate(const Scaling *scaling, const Rel *weighed, const Recipe *recipe,
 				   bool is_shown)
 {
-	Expr *value = follow_recipe(recipe, scaling->sums, is_shown);
 	Var *total = list_nth(scaling->values, linitial_int(recipe->partials));
+	Expr *value;
 
 	if (recipe->kind == PARTIAL_NONE)
-		return formula(
-			"[1] - [2]",
-			list_make2(value,
-					   follow_recipe(recipe, add_up(scaling, weighed, true), false)));
+		return estimate_shift(scaling, weighed, recipe);
+	value = follow_recipe(recipe, scaling->sums, is_shown);
 	if (!aggregate_is_scaled(recipe->call))
 		return value;
 	if (is_shown && recipe->call->aggtype == NUMERICOID)

@@ -34,15 +34,19 @@ extern Scaled scale_grouping(const Rel *grouping, Rel *input, List **state,
 typedef enum GrowthColumn
 {
 	GROWTH_PIECES,
-	GROWTH_PAIRS, /* of pieces that belong to one group */
-	GROWTH_CUT,	  /* the share of the rows whose groups may go on beyond the fringe */
+	GROWTH_PAIRS,  /* of pieces that belong to one group */
+	GROWTH_MOST,   /* pieces of any one */
+	GROWTH_CUT,	   /* the share of the rows whose groups may go on beyond the fringe */
+	GROWTH_LAST,   /* the pieces in the heaps' last units */
+	GROWTH_STRAYS, /* ... whose groups have been found elsewhere too */
 	GROWTH_COLUMNS
 } GrowthColumn;
 
 typedef struct Whole
 {
 	Rel *pieces; /* those in a part */
-	Rel *groups; /* all pieces so far, put together */
+	Rel *kept;	 /* all so far */
+	Rel *groups; /* those, put together */
 	Rel *rows;	 /* the grouping's columns, and a mark */
 	Rel *growth;
 } Whole;

@@ -30,9 +30,10 @@
 
 /*
  * Replicates have twice the estimate's variance about the truth.  A bias in proportion
- * to the noise, as a maximum of equal sums has, is then sqrt(2) times as large.
+ * to the noise, as a maximum of equal sums has, is then 1 / (sqrt(2) - 1) times their
+ * shift.  A minimum needs more, since a sum that is too low also seems too steady.
  */
-#define BIAS_PER_SHIFT (1 / (M_SQRT2 - 1))
+#define BIAS_PER_SHIFT 4
 
 /* The Consts of a row: those of the columns up to the plain weight, then replicates. */
 #define FIRST_REPLICATE (WEIGHT_PLAIN + 1)
@@ -52,7 +53,7 @@ make_row(int mark)
 						   make_cell(BOOLOID, BoolGetDatum(false)),
 						   make_cell(INT4OID, Int32GetDatum(0)));
 
-	for (int i = 0; i <= NREPLICATES; i++)
+	while (list_length(row) < FIRST_REPLICATE + NREPLICATES)
 		row = lappend(row, make_cell(NUMERICOID, NumericGetDatum(int64_to_numeric(1))));
 	return row;
 }
@@ -154,6 +155,13 @@ weight_datum(double weight)
 		llround(weight * pow(10, WEIGHT_SCALE)), WEIGHT_SCALE));
 }
 
+/* A median of m values varies as 1 / (m + 2), and a subsample may have few units. */
+static double
+stretch_for(Draw draw)
+{
+	return sqrt(1 + 2 / Max((double) draw.nread / NSUBSAMPLES, 1));
+}
+
 void
 set_weights(Weights *weights, Draw draw, bool shows_thin, bool spreads)
 {
@@ -172,6 +180,7 @@ set_weights(Weights *weights, Draw draw, bool shows_thin, bool spreads)
 
 		set_cell(row, WEIGHT_DRAWN, BoolGetDatum(spreads && mark < CERTAIN));
 		set_cell(row, WEIGHT_ENOUGH, Int32GetDatum(enough));
+		set_cell(row, WEIGHT_STRETCH, weight_datum(stretch_for(draw)));
 		set_cell(row, WEIGHT_PLAIN, weight_datum(weight));
 		for (int r = 0; r < NREPLICATES; r++)
 			set_cell(
@@ -198,7 +207,8 @@ might_be_missed(double share)
  * estimate is added, which also keeps the margin near 95% where just a few were drawn.
  */
 double
-margin_of(double estimate, const double *deviations, double witnesses, Draw draw)
+margin_of(double estimate, const double *deviations, double witnesses, Draw draw,
+		  double leeway)
 {
 	double k = Min(witnesses, Min(draw.nread, NSUBSAMPLES));
 	double missed = estimate * might_be_missed(share_drawn(draw)) / draw.nunits;
@@ -211,6 +221,6 @@ margin_of(double estimate, const double *deviations, double witnesses, Draw draw
 		shift += deviations[r] / NREPLICATES;
 	for (int r = 0; r < NREPLICATES; r++)
 		spread = hypot(spread, deviations[r] - shift);
-	spread *= sqrt(3.84 * (k + 0.8) / (k - 2.7) / NREPLICATES);
+	spread *= sqrt((3.84 * (k + 0.8) / (k - 2.7) + leeway * leeway) / NREPLICATES);
 	return hypot(spread + BIAS_PER_SHIFT * fabs(shift), missed);
 }

@@ -20,9 +20,10 @@
 typedef enum WeightColumn
 {
 	WEIGHT_MARK,
-	WEIGHT_DRAWN,  /* may the subsample be a witness? */
-	WEIGHT_ENOUGH, /* so many must have seen a group, for its totals to be shown */
-	WEIGHT_PLAIN,  /* the weight, without replicates */
+	WEIGHT_DRAWN,	/* may the subsample be a witness? */
+	WEIGHT_ENOUGH,	/* so many must have seen a group, for its totals to be shown */
+	WEIGHT_STRETCH, /* by which the subsamples' own results understate the spread */
+	WEIGHT_PLAIN,	/* the weight, without replicates */
 	WEIGHT_NUMERIC,
 	WEIGHT_FLOAT,
 	WEIGHT_COLUMNS
@@ -58,7 +59,7 @@ extern void set_weights(Weights *weights, Draw draw, bool shows_thin, bool sprea
 
 /* deviations are the replicates, less the estimate.  NaN if there is no margin. */
 extern double margin_of(double estimate, const double *deviations, double witnesses,
-						Draw draw);
+						Draw draw, double leeway);
 
 /* With a chance of 5%, a sample of this share misses all of so many things. */
 extern double might_be_missed(double share);

@@ -1,7 +1,6 @@
 /*
  * whole.c
- *	  Draws a fair sample of a grouping's rows, where each group's own rows lie
- *together.
+ *	  Draws a fair sample of the groups, where each one's rows lie together.
  *
  * A group belongs to the unit in which it begins.  The unit's fringe shows which those
  * are, and has the rest of their rows.  So each is found whole, with the same chance,
@@ -20,20 +19,10 @@
 #include "optimize/planner.h"
 #include "rel/scalars.h"
 
-/* A piece has the keys, the partials, and then these. */
-typedef enum PieceColumn
-{
-	PIECE_MARK, /* the union of its rows' */
-	PIECE_ROWS
-} PieceColumn;
-
-/* A group has the same, and then these. */
-typedef enum GroupColumn
-{
-	GROUP_SUBSAMPLE,
-	GROUP_PIECES
-} GroupColumn;
-
+/*
+ * A piece has the keys, the partials, the union of its rows' marks, and their number. A
+ * group has the keys, the partials, a subsample, and the number of its pieces.
+ */
 typedef struct Finder
 {
 	int nkeys;
@@ -53,7 +42,7 @@ partials_of(const Finder *finder, const Rel *rel)
 				   position_range(finder->nkeys, list_length(finder->partials.exprs)));
 }
 
-/* The two of a PieceColumn or a GroupColumn: [1] and [2] in a formula. */
+/* Those of a piece or a group: [1] and [2] in a formula. */
 static List *
 last_two(const Rel *rel)
 {
@@ -87,9 +76,16 @@ find_pieces(const Finder *finder, const Rel *grouping, Rel *input)
 }
 
 static Rel *
+in_zones(Rel *pieces, int zones, int wanted)
+{
+	return select_where(pieces, psprintf("[1] & %d = %d", zones, wanted));
+}
+
+/* Those that were drawn, and have not been cut off. */
+static Rel *
 uncut(Rel *pieces)
 {
-	return select_where(pieces, psprintf("[1] & %d = 0", ZONE_EDGE));
+	return in_zones(pieces, ZONE_EDGE | ZONE_UNDRAWN, 0);
 }
 
 static Rel *
@@ -134,20 +130,35 @@ mark_rows(const Finder *finder, Rel *pieces, Rel *groups)
 }
 
 static Rel *
-measure_growth(Rel *pieces, Rel *groups)
+add_figures(Rel *figures, Rel *input, List *texts)
 {
-	Rel *counts = group_onto(
-		groups, NIL,
-		list_make2(group_formula("coalesce(sum([2]), 0)::float8", last_two(groups)),
-				   group_formula("coalesce(sum([2] * ([2] - 1)), 0)::float8 / 2",
-								 last_two(groups))));
-	Expr *cut = group_formula(
-		psprintf(
-			"coalesce(sum([2]) filter (where [1] & %d <> 0) / sum([2]), 0)::float8",
-			ZONE_EDGE),
-		last_two(pieces));
+	List *exprs = NIL;
+	Rel *more;
+	ListCell *lc;
 
-	return join_on_keys(counts, group_onto(pieces, NIL, list_make1(cut)), 0);
+	foreach(lc, texts)
+		exprs = lappend(exprs, group_formula(psprintf("coalesce(%s, 0)::float8",
+													  (char *) lfirst(lc)),
+											 last_two(input)));
+	more = group_onto(input, NIL, exprs);
+	return figures ? join_on_keys(figures, more, 0) : more;
+}
+
+/* Updated rows tend to end up together, in the last unit: too few pages to be drawn. */
+static Rel *
+measure_growth(const Finder *finder, Rel *pieces, Rel *groups)
+{
+	int zones = ZONE_EDGE | ZONE_LAST;
+	char *cut = psprintf("sum([2]) filter (where [1] & %d <> 0) / sum([2])", ZONE_EDGE);
+	char *last = psprintf("count(*) filter (where [1] & %d = %d)", zones, ZONE_LAST);
+	Rel *strays =
+		join_on_keys(in_zones(copy_rel(pieces, NIL), zones, 0),
+					 in_zones(copy_rel(pieces, NIL), zones, ZONE_LAST), finder->nkeys);
+	Rel *figures = add_figures(
+		NULL, groups, list_make3("sum([2])", "sum([2] * ([2] - 1)) / 2", "max([2])"));
+
+	figures = add_figures(figures, pieces, list_make2(cut, last));
+	return add_figures(figures, strays, list_make1("count(*)"));
 }
 
 /* What stays are rows of the grouping, each once. */
@@ -165,12 +176,12 @@ find_whole_groups(Rel *grouping, Rel *input, List **pieces, List **groups)
 					 take_apart(as_group(grouping)->aggregates)};
 	Whole whole = {find_pieces(&finder, grouping, input)};
 	double rows = estimate_rows(grouping);
-	Rel *kept_pieces = make_kept(pieces, whole.pieces->columns, false, rows);
 	Rel *kept_groups;
 
-	whole.groups = join_pieces(&finder, kept_pieces);
+	whole.kept = make_kept(pieces, whole.pieces->columns, false, rows);
+	whole.groups = join_pieces(&finder, whole.kept);
 	kept_groups = make_kept(groups, whole.groups->columns, true, rows);
-	whole.rows = mark_rows(&finder, kept_pieces, kept_groups);
-	whole.growth = measure_growth(kept_pieces, kept_groups);
+	whole.rows = mark_rows(&finder, whole.kept, kept_groups);
+	whole.growth = measure_growth(&finder, whole.kept, kept_groups);
 	return whole;
 }

@@ -46,7 +46,6 @@ cut_heaps(const List *scans, BlockNumber size, int *count)
 				(Range){.scan = foreach_current_index(lc),
 						.first = (BlockNumber) first,
 						.end = (BlockNumber) Min(first + size, nblocks),
-						.mark = CERTAIN,
 						.number = (int) (first / size),
 						.count = count_ranges((BlockNumber) nblocks, size)};
 	}
@@ -118,10 +117,21 @@ random_order(int count, int seed)
 	return order;
 }
 
+static int
+unit_mark(const Sample *sample, int place, bool is_last, bool is_drawn)
+{
+	if (sample->fringe > 0)
+		return place << ZONE_BITS | (is_last ? ZONE_LAST : 0) |
+			   (is_drawn ? 0 : ZONE_UNDRAWN);
+	return is_drawn ? place % NSUBSAMPLES : CERTAIN;
+}
+
 /* Keeps the units of the sample's parts, and gives each its mark. */
 static int
 keep_part(const Sample *sample, Range *units, int count)
 {
+	bool takes_last =
+		sample->first_part == 0 && (!sample->uniform || sample->fringe > 0);
 	int *order = random_order(sample_units(sample), sample->seed);
 	int first = units_before(sample, sample->first_part);
 	int end = sample_units_read(sample);
@@ -131,12 +141,11 @@ keep_part(const Sample *sample, Range *units, int count)
 	for (int i = 0; i < count; i++)
 	{
 		bool is_last = i + 1 == count || units[i + 1].scan != units[i].scan;
-		bool certain = is_last && !sample->uniform;
-		int place = certain ? 0 : order[drawn++];
+		int place = is_last && !sample->uniform ? -1 : order[drawn++];
+		bool is_drawn = place >= first && place < end;
 
-		if (!certain)
-			units[i].mark = sample->fringe ? place << ZONE_BITS : place % NSUBSAMPLES;
-		if (certain ? sample->first_part == 0 : place >= first && place < end)
+		units[i].mark = unit_mark(sample, place, is_last, is_drawn);
+		if (is_drawn || (is_last && takes_last))
 			units[kept++] = units[i];
 	}
 	pfree(order);
