@@ -15,8 +15,7 @@ typedef struct Frame
 {
 	Stream *stream;
 	double degree; /* in how many rows can one value be?  Without variables: all rows */
-	List
-		*guesses; /* of Quantity: closed ones, with rows for each value they may have */
+	List *guesses; /* of Quantity: closed ones, with rows for each of their values */
 } Frame;
 
 /* Each of these rows adds so much. */

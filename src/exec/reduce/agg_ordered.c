@@ -203,13 +203,11 @@ make_ordered_accumulator(const Aggref *call, const List *columns, const List *ke
 						 StateMemory *memory, Size sort_memory, Size *waiting)
 {
 	OrderedAgg *agg = palloc0(sizeof(OrderedAgg));
-	ListCell *lc;
 
 	agg->functions = find_agg_functions(call, false, memory);
 	agg->memory = memory;
 	agg->waiting = waiting;
-	foreach(lc, call->aggdirectargs)
-		agg->direct_arguments = lappend(agg->direct_arguments, ready_expr(lfirst(lc)));
+	agg->direct_arguments = ready_exprs(call->aggdirectargs);
 	if (agg->direct_arguments != NIL)
 		agg->key = make_row_context(key, (Node *) call->aggdirectargs);
 	prepare_sorting(agg, call, sort_memory);

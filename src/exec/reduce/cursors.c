@@ -121,17 +121,6 @@ are_all(const CursorRun *run, const List *cursors, bool past)
 
 /* ------------------------------------------------------------------- moves */
 
-static List *
-ready_exprs(const List *exprs)
-{
-	List *states = NIL;
-	ListCell *lc;
-
-	foreach(lc, exprs)
-		states = lappend(states, ready_expr(lfirst(lc)));
-	return states;
-}
-
 static void
 evaluate(CursorRun *run, const List *states)
 {

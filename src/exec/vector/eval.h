@@ -32,6 +32,7 @@ struct Predicate
  */
 extern Oid set_opener(Oid user);
 extern ExprState *ready_expr(Expr *expr);
+extern List *ready_exprs(const List *exprs);
 extern ExprState *ready_qual(List *conjuncts);
 extern SetExprState *ready_set_call(Expr *call, ExprContext *econtext);
 

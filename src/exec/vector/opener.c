@@ -52,6 +52,17 @@ ready_expr(Expr *expr)
 	return state;
 }
 
+List *
+ready_exprs(const List *exprs)
+{
+	List *states = NIL;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		states = lappend(states, ready_expr(lfirst(lc)));
+	return states;
+}
+
 ExprState *
 ready_qual(List *conjuncts)
 {
