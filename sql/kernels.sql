@@ -122,6 +122,8 @@ FROM (SELECT format('%s(%s)', name, argument)
            unnest(names) name, unnest(arguments) argument) x (call),
      loops('agg', format('γ m; %s (t)', call))
 GROUP BY loops ORDER BY loops;
+SELECT loops('agg', 'machine { fold f(m) { map all t -> <m : v(i4)>;
+    on v(x) compute array_agg(distinct x) as xs; emit sets(m, xs); } result all sets; }');
 
 --
 -- Loops.

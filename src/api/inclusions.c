@@ -1,6 +1,6 @@
 /*
  * inclusions.c
- *	  ds_inclusions: chooses the tables, and turns sets of columns into rows.
+ *	  ds_inclusions: chooses the tables, and turns what is found into rows.
  */
 #include "postgres.h"
 
@@ -17,23 +17,12 @@
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
+#include "discover/sindy.h"
+#include "show/show.h"
 
-/* A value's state has a word for each 64 of them. */
-#define MAX_COLUMNS 16384
+#define MAX_RESULT_COLUMNS 8
 
 SQL_FUNCTION(ds_inclusions);
-
-typedef struct Attribute
-{
-	Oid relid;
-	char *table;
-	NameData name;
-
-	int64 nvalues; /* distinct ones */
-	int64 ncells;
-	uint64 *included_in;
-	int number;
-} Attribute;
 
 /* A partition is covered by its parent. */
 static List *
@@ -73,110 +62,62 @@ named_tables(ArrayType *array)
 		if (isnull)
 			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 					errmsg("the array of tables must not contain nulls"));
-		relids = list_append_unique_oid(relids, DatumGetObjectId(relid));
+		relids = lappend_oid(relids, DatumGetObjectId(relid));
 	}
 	check_schema_usage(relids);
 	return relids;
 }
 
-static Stream *
-add_table(List **attributes, Oid relid)
+/* Pushes the snapshot under which all passes read them. */
+static List *
+open_chosen_tables(FunctionCallInfo fcinfo)
 {
-	QueryText text = {"$1", TEXT_NUMBERED, list_make1_oid(relid)};
-	const Rel *table = bind_query(&text)->root;
-	char *name =
-		DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relid)));
-	ListCell *lc;
+	List *tables = open_tables(
+		PG_ARGISNULL(0) ? readable_tables() : named_tables(PG_GETARG_ARRAYTYPE_P(0)));
 
-	while (table->kind != REL_TABLE)
-		table = only_input(table);
-	foreach(lc, table->columns)
-	{
-		Attribute *attribute = palloc(sizeof(Attribute));
+	push_snapshot_for(plan_tables(tables));
+	return tables;
+}
 
-		*attribute = (Attribute){relid, name, .number = list_length(*attributes)};
-		namestrcpy(&attribute->name, ((Column *) lfirst(lc))->name);
-		*attributes = lappend(*attributes, attribute);
-	}
-	if (list_length(*attributes) > MAX_COLUMNS)
-		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
-				errmsg("cannot compare more than %d columns at once", MAX_COLUMNS),
-				errhint("Name fewer tables."));
-	return make_leaf(relid, as_table(table)->attnums, NIL);
+/* These programs have no query to give to ds_explain. */
+static Run *
+show_and_start(Program *program)
+{
+	ereport(DEBUG1, errmsg_internal("rounds to run:\n%s", show_text(program, NULL)),
+			errhidestmt(true));
+	return start_run(program);
 }
 
 static void
-find_inclusions(const List *leaves, const List *attributes)
+return_row(ReturnSetInfo *set, Datum *values)
 {
-	Program *program = plan_inclusions(leaves);
-	int width = list_length(program->result->columns);
-	Datum *values = palloc(sizeof(Datum) * width);
-	bool *nulls = palloc(sizeof(bool) * width);
-	Run *run;
+	bool nulls[MAX_RESULT_COLUMNS] = {0};
 
-	push_snapshot_for(program_plans(program));
-	run = start_run(program);
-	while (run_next_row(run, values, nulls))
-	{
-		Attribute *attribute = list_nth(attributes, DatumGetInt32(values[0]));
-
-		attribute->nvalues = DatumGetInt64(values[1]);
-		attribute->ncells = DatumGetInt64(values[2]);
-		attribute->included_in = palloc(sizeof(uint64) * (width - 3));
-		for (int i = 3; i < width; i++)
-			attribute->included_in[i - 3] = DatumGetUInt64(values[i]);
-	}
-	run_end(run);
-	PopActiveSnapshot();
-}
-
-static int
-compare_attributes(const ListCell *a, const ListCell *b)
-{
-	const Attribute *left = lfirst(a);
-	const Attribute *right = lfirst(b);
-	int order = strcmp(left->table, right->table);
-
-	return order ? order : strcmp(NameStr(left->name), NameStr(right->name));
+	tuplestore_putvalues(set->setResult, set->setDesc, values, nulls);
 }
 
 static void
-return_if_included(ReturnSetInfo *set, const Attribute *dependent,
-				   const Attribute *referenced)
+return_inclusion(const Member *dependent, const Member *referenced, int nmissing,
+				 void *set)
 {
-	Datum values[] = {ObjectIdGetDatum(dependent->relid),
-					  NameGetDatum(&dependent->name),
-					  ObjectIdGetDatum(referenced->relid),
-					  NameGetDatum(&referenced->name),
-					  Int64GetDatum(dependent->nvalues),
-					  BoolGetDatum(referenced->nvalues == referenced->ncells)};
-	bool nulls[lengthof(values)] = {0};
+	NameData names[2];
 
-	CHECK_FOR_INTERRUPTS();
-	if (dependent != referenced && dependent->included_in &&
-		(dependent->included_in[referenced->number / 64] >> (referenced->number % 64) &
-		 1))
-		tuplestore_putvalues(set->setResult, set->setDesc, values, nulls);
+	namestrcpy(&names[0], dependent->attribute->column->name);
+	namestrcpy(&names[1], referenced->attribute->column->name);
+	return_row(set, (Datum[]){ObjectIdGetDatum(dependent->attribute->table->relid),
+							  NameGetDatum(&names[0]),
+							  ObjectIdGetDatum(referenced->attribute->table->relid),
+							  NameGetDatum(&names[1]),
+							  Int64GetDatum(dependent->profile.nvalues),
+							  BoolGetDatum(profile_is_unique(&referenced->profile))});
 }
 
 Datum
 ds_inclusions(PG_FUNCTION_ARGS)
 {
-	List *relids =
-		PG_ARGISNULL(0) ? readable_tables() : named_tables(PG_GETARG_ARRAYTYPE_P(0));
-	List *attributes = NIL;
-	List *leaves = NIL;
-	ListCell *lc, *other;
-
 	InitMaterializedSRF(fcinfo, 0);
-	foreach(lc, relids)
-		leaves = lappend(leaves, add_table(&attributes, lfirst_oid(lc)));
-	if (leaves != NIL)
-		find_inclusions(leaves, attributes);
-	list_sort(attributes, compare_attributes);
-	foreach(lc, attributes)
-		foreach(other, attributes)
-			return_if_included((ReturnSetInfo *) fcinfo->resultinfo, lfirst(lc),
-							   lfirst(other));
+	find_inclusions(open_chosen_tables(fcinfo), show_and_start, return_inclusion,
+					fcinfo->resultinfo);
+	PopActiveSnapshot();
 	return (Datum) 0;
 }

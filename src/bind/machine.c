@@ -15,6 +15,7 @@
 
 #include "bind/machine.h"
 #include "bind/scope.h"
+#include "machine/shape.h"
 
 #define MAX_PARTS 2000000
 
@@ -343,7 +344,8 @@ bind_aggregate(Assembly *assembly, const Operand *pair, const ScalarText *item,
 	Aggref *call =
 		(Aggref *) bind_scalar(assembly->binder, pair, item->raw, PLACE_AGGREGATE);
 
-	if (!IsA(call, Aggref) || call->aggdistinct != NIL ||
+	if (!IsA(call, Aggref) ||
+		(call->aggdistinct != NIL && !aggregate_makes_set(call)) ||
 		bms_next_member(expr_positions(call->aggdirectargs), nkeys - 1) >= 0)
 		ereport(
 			ERROR, errcode(ERRCODE_GROUPING_ERROR),

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -85,13 +84,13 @@ make_projection(Stream *input, List *exprs, List *columns)
 }
 
 Stream *
-make_cells(Stream *input, List *texts, int first_cell)
+make_cells(Stream *input, List *exprs, const Column *value, int first_cell)
 {
-	List *columns = list_make4(make_column("value", TEXTOID, -1, C_COLLATION_OID),
+	List *columns = list_make4(make_column("value", value->type, -1, value->collation),
 							   make_column("counted", INT4OID, -1, InvalidOid),
-							   make_column("word", INT4OID, -1, InvalidOid),
-							   make_column("bits", INT8OID, -1, InvalidOid));
-	Stream *stream = make_projection(input, texts, columns);
+							   make_column("source", INT4OID, -1, InvalidOid),
+							   make_column("cells", INT4OID, -1, InvalidOid));
+	Stream *stream = make_projection(input, exprs, columns);
 
 	stream->kind = STREAM_CELLS;
 	stream->first_cell = first_cell;

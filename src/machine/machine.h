@@ -93,15 +93,15 @@ typedef enum Age
 
 /*
  * STREAM_CELLS has a row for each value of its input that is not NULL, where exprs
- * give the text of each column.  Repeats may be left out.  So there are also rows
- * that count a column's values.  Columns are numbered from first_cell on.
+ * convert each column to one type.  Repeats may be left out.  So there are also rows
+ * that count a column's cells.  Columns are numbered from first_cell on.
  */
 typedef enum CellColumn
 {
-	CELL_TEXT,	  /* NULL in a count */
-	CELL_COUNTED, /* the number of the column that is counted, else -1 */
-	CELL_WORD,	  /* the column's number divided by 64; -1 in a count */
-	CELL_BITS,	  /* the column's bit in that word, or the count */
+	CELL_VALUE,	  /* NULL in a count */
+	CELL_COUNTED, /* in a count the column's number, else -1 */
+	CELL_SOURCE,  /* the column's number */
+	CELL_COUNT,	  /* 0 with a value */
 	CELL_COLUMNS
 } CellColumn;
 
@@ -309,7 +309,7 @@ typedef struct Joiner
 /*
  * The call's arguments and filter are over the key and value of one label, and
  * its direct arguments over the key.  It may have ORDER BY but not DISTINCT:
- * removing duplicates is an earlier automaton's work.
+ * removing duplicates is an earlier automaton's work.  But see aggregate_makes_set().
  */
 typedef struct Aggregate
 {
@@ -577,7 +577,8 @@ extern Stream *make_stream(StreamKind kind, const char *name, List *columns,
 extern Stream *make_leaf(Oid relid, List *attnums, List *quals);
 extern Stream *make_native(Stream *input, PlannedStmt *plan, bool parallel_safe,
 						   const char *why, List *columns, double rows);
-extern Stream *make_cells(Stream *input, List *texts, int first_cell);
+extern Stream *make_cells(Stream *input, List *exprs, const Column *value,
+						  int first_cell);
 extern Stream *make_filter(Stream *input, List *conditions, double rows);
 extern Stream *make_projection(Stream *input, List *exprs, List *columns);
 extern Stream *make_computation(Stream *input, List *exprs, List *columns);

@@ -15,6 +15,7 @@
 #include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "parser/parse_agg.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -299,6 +300,14 @@ aggregate_is_sketch(Oid aggregate)
 	fmgr_symbol(combine, &library, &symbol);
 	return library != NULL && (strcmp(symbol, "ds_moment_combine") == 0 ||
 							   strcmp(symbol, "ds_fingerprint_combine") == 0);
+}
+
+bool
+aggregate_makes_set(const Aggref *call)
+{
+	return call->aggfnoid == F_ARRAY_AGG_ANYNONARRAY && call->aggtype == INT4ARRAYOID &&
+		   call->aggdistinct != NIL && call->aggorder == NIL &&
+		   IsA(linitial_node(TargetEntry, call->args)->expr, Var);
 }
 
 static bool

@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 
 #include "machine/identity.h"
+#include "machine/shape.h"
 #include "machine/verify.h"
 
 void
@@ -391,7 +392,8 @@ verify_fold(const Reducer *reducer)
 			aggregate->call,
 			list_concat_copy(reducer->key, label_columns(reducer, aggregate->label)));
 		verify_expr(aggregate->call->aggdirectargs, reducer->key);
-		verify_that(aggregate->call->aggdistinct == NIL,
+		verify_that(aggregate->call->aggdistinct == NIL ||
+						aggregate_makes_set(aggregate->call),
 					"a fold removes no duplicates");
 	}
 	verify_values(list_concat(all_vars(reducer->key), reducer_expressions(reducer)),

@@ -20,11 +20,4 @@ extern Program *try_plan_query(const BoundQuery *query, const PlanSettings *sett
 /* A finished Program whose result has a row if, and only if, the query has one. */
 extern Program *plan_verdict(const BoundQuery *query, const PlanSettings *settings);
 
-/*
- * sindy.c.  The columns of the leaves are numbered in order.  For each that has
- * values, the result has its number, the numbers of its distinct values and of its
- * cells, and the words of a bitmap of the columns that include it.
- */
-extern Program *plan_inclusions(const List *leaves);
-
 #endif /* DSQUERY_PLAN_PLAN_H */

@@ -330,6 +330,17 @@ native_text(const Names *names, const Stream *stream)
 					where_text(source.conditions));
 }
 
+static char *
+cells_text(const Names *names, const Stream *stream)
+{
+	StreamWords source = read_stream(names, stream->input);
+
+	return psprintf(
+		"cells(%s) numbered from %d from %s%s",
+		join_words(spell_scalars(names, stream->exprs, source.columns), ", "),
+		stream->first_cell, source.text, where_text(source.conditions));
+}
+
 char *
 definition_text(const Names *names, const Stream *stream)
 {
@@ -344,6 +355,9 @@ definition_text(const Names *names, const Stream *stream)
 	if (stream->kind == STREAM_NATIVE)
 		return psprintf("let %s %s", call_text(name, column_names(columns)),
 						native_text(names, stream));
+	if (stream->kind == STREAM_CELLS)
+		return psprintf("let %s %s", call_text(name, column_names(columns)),
+						cells_text(names, stream));
 	if (stream->kind == STREAM_PROJECT)
 	{
 		source = read_stream(names, stream->input);

@@ -51,6 +51,8 @@ extern bool has_fast_accumulator(const Aggref *call);
 /* NULL if it has no loop for the call.  The evaluator is for the input. */
 extern Accumulator *make_fast_accumulator(const Aggref *call, Evaluator *evaluator,
 										  StateMemory *memory);
+extern Accumulator *make_set_accumulator(const Aggref *call, Evaluator *evaluator,
+										 StateMemory *memory);
 extern Accumulator *make_generic_accumulator(const Aggref *call, Merging merging,
 											 StateMemory *memory);
 

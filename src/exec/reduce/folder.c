@@ -15,6 +15,7 @@
 #include "exec/reduce/folder.h"
 #include "exec/reduce/reduce.h"
 #include "exec/vector/eval.h"
+#include "machine/shape.h"
 
 /* Counting the states' own contexts may visit this many keys for each row. */
 #define KEYS_COUNTED_PER_ROW 32
@@ -79,6 +80,8 @@ add_accumulator(Folder *folder, const Aggregate *aggregate, Merging merging,
 		accumulator =
 			make_ordered_accumulator(call, intake->columns, folder->reducer->key,
 									 folder->one_key, sort_memory, &folder->waiting);
+	else if (aggregate_makes_set(call))
+		accumulator = make_set_accumulator(call, intake->evaluator, folder->memory);
 	else
 		accumulator = make_fast_accumulator(call, intake->evaluator, folder->memory);
 	if (accumulator != NULL)

@@ -3,12 +3,13 @@
  *	  Takes rows apart into their cells: see CellColumn.
  *
  * Most columns have few values, or have equal ones close together.  Repeats are
- * recognised by their bytes, before any time goes into making text of them.
+ * recognised by their bytes, before any time goes into converting them.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
@@ -22,8 +23,8 @@
 typedef struct Cells
 {
 	RowContext *context;
-	ExprState *text; /* NULL if the values are text already */
-	bool is_integer;
+	ExprState *conversion; /* NULL if the values serve as they are */
+	bool prints_integer;   /* a loop of our own stands in for that */
 
 	KeyTable *seen; /* NULL if it is not, or no longer, worth having */
 	int64 looked_up;
@@ -37,7 +38,8 @@ typedef struct Splitter
 	Size memory; /* for each column */
 	Batch *values;
 	Batch *output;
-	MemoryContext texts;
+	Storage storage; /* of the converted values */
+	MemoryContext converted;
 	Sink *next;
 } Splitter;
 
@@ -72,32 +74,36 @@ integer_text(int64 value)
 }
 
 static NullableDatum
-cell_text(const Cells *cells, const Batch *batch, int column, int row)
+cell_value(const Splitter *splitter, const Batch *batch, int column, int row)
 {
-	NullableDatum text = {batch->columns[column].values[row], false};
+	const Cells *cells = &splitter->columns[column];
+	Storage storage = splitter->storage;
+	NullableDatum cell = {batch->columns[column].values[row], false};
 
-	if (cells->is_integer)
-		text.value = integer_text((int64) text.value);
-	else if (cells->text)
+	if (cells->prints_integer)
+		cell.value = integer_text((int64) cell.value);
+	else if (cells->conversion)
 	{
 		row_context_load(cells->context, batch, row);
-		text.value = ExecEvalExprSwitchContext(cells->text, cells->context->econtext,
-											   &text.isnull);
-		if (!text.isnull)
-			text.value = copy_flat(text.value, -1);
+		cell.value = ExecEvalExprSwitchContext(cells->conversion,
+											   cells->context->econtext, &cell.isnull);
+		if (!cell.isnull)
+			cell.value = storage.by_value ? canonical_word(cell.value, storage.length)
+										  : copy_flat(cell.value, storage.length);
 	}
-	return text;
+	return cell;
 }
 
 static void
-add_row(Batch *output, NullableDatum text, int counted, int word, int64 bits)
+add_row(Batch *output, NullableDatum cell, int number, int count)
 {
 	int row = output->nrows++;
 
-	vector_set(&output->columns[CELL_TEXT], row, text.value, text.isnull);
-	output->columns[CELL_COUNTED].values[row] = Int32GetDatum(counted);
-	output->columns[CELL_WORD].values[row] = Int32GetDatum(word);
-	output->columns[CELL_BITS].values[row] = Int64GetDatum(bits);
+	vector_set(&output->columns[CELL_VALUE], row, cell.value, cell.isnull);
+	output->columns[CELL_COUNTED].values[row] =
+		Int32GetDatum(cell.isnull ? number : -1);
+	output->columns[CELL_SOURCE].values[row] = Int32GetDatum(number);
+	output->columns[CELL_COUNT].values[row] = Int32GetDatum(count);
 }
 
 static void
@@ -105,15 +111,15 @@ flush_rows(Splitter *splitter)
 {
 	sink_put(splitter->next, splitter->output);
 	splitter->output->nrows = 0;
-	splitter->output->columns[CELL_TEXT].has_nulls = false;
-	MemoryContextReset(splitter->texts);
+	splitter->output->columns[CELL_VALUE].has_nulls = false;
+	MemoryContextReset(splitter->converted);
 }
 
 static void
 make_room(Splitter *splitter)
 {
 	if (splitter->output->nrows == BATCH_ROWS ||
-		splitter->texts->mem_allocated > BATCH_BYTES)
+		splitter->converted->mem_allocated > BATCH_BYTES)
 		flush_rows(splitter);
 }
 
@@ -128,21 +134,20 @@ split_column(Splitter *splitter, const Batch *batch, int column)
 	select_all(rows, batch->nrows);
 	count = select_not_null(&batch->columns[column], rows, batch->nrows);
 	make_room(splitter);
-	add_row(splitter->output, (NullableDatum){0, true}, number, -1, count);
+	add_row(splitter->output, (NullableDatum){0, true}, number, count);
 	if (cells->seen && count > 0)
 		count = drop_repeats(splitter, cells, &batch->columns[column], rows, count);
 	for (int i = 0; i < count; i++)
 	{
 		MemoryContext caller;
-		NullableDatum text;
+		NullableDatum cell;
 
 		make_room(splitter);
-		caller = MemoryContextSwitchTo(splitter->texts);
-		text = cell_text(cells, batch, column, rows[i]);
+		caller = MemoryContextSwitchTo(splitter->converted);
+		cell = cell_value(splitter, batch, column, rows[i]);
 		MemoryContextSwitchTo(caller);
-		if (!text.isnull)
-			add_row(splitter->output, text, -1, number / 64,
-					(int64) (UINT64CONST(1) << (number % 64)));
+		if (!cell.isnull)
+			add_row(splitter->output, cell, number, 0);
 	}
 }
 
@@ -167,19 +172,21 @@ make_cell_splitter(const Stream *stream, Size memory, Sink *next)
 						   memory / Max(list_length(columns), 1),
 						   make_batch(1),
 						   make_batch(CELL_COLUMNS),
+						   columns_storage(stream->columns)[CELL_VALUE],
 						   AllocSetContextCreate(CurrentMemoryContext, "dsquery cells",
 												 PARTITION_CONTEXT_SIZES),
 						   next};
 	for (int i = 0; i < list_length(columns); i++)
 	{
 		Cells *cells = &splitter->columns[i];
-		Expr *text = list_nth(stream->exprs, i);
+		Expr *expr = list_nth(stream->exprs, i);
 		Oid type = column_at(columns, i)->type;
 
 		cells->context = palloc(sizeof(RowContext));
 		*cells->context = (RowContext){shared->econtext, list_make1_int(i)};
-		cells->text = expr_as_column(text) ? NULL : ready_expr(text);
-		cells->is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
+		cells->conversion = expr_as_column(expr) ? NULL : ready_expr(expr);
+		cells->prints_integer = exprType((Node *) expr) == TEXTOID &&
+								(type == INT2OID || type == INT4OID || type == INT8OID);
 		cells->seen = splitter->memory >= MIN_MEMORY
 						  ? make_image_table(list_make1(column_at(columns, i)))
 						  : NULL;

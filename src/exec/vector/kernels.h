@@ -65,6 +65,7 @@ typedef enum Kernel
 	/* aggregates */
 	KERNEL_AGG_WORDS,
 	KERNEL_AGG_DECIMALS,
+	KERNEL_AGG_SETS,
 	KERNEL_AGG_GENERIC, /* the general ones */
 	KERNEL_AGG_ORDERED,
 

@@ -1,0 +1,224 @@
+/*
+ * sindy.c
+ *	  The rounds that find the sets of columns in which values occur.
+ *
+ * A set is an array of the columns' numbers, so it costs what its cells do, however
+ * many other columns there are.  The first fold unites, for each value, the columns
+ *that have it.  The second counts the values whose sets are equal.  A column's count of
+ * cells travels with them, as a set of one that has no value.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "bind/bind.h"
+#include "discover/sindy.h"
+#include "plan/plan.h"
+
+/* Small sets come first, since they leave their columns few candidates. */
+#define MACHINE \
+	"machine {" \
+	"  fold by_value(value, counted) {" \
+	"    map cells -> <(value, counted) : cell(source, cells)>;" \
+	"    on cell(source, cells)" \
+	"      compute array_agg(distinct source) as columns, sum(cells) as cells;" \
+	"    emit sets(value, counted, columns, cells); }" \
+	"  fold by_set(columns) {" \
+	"    map sets -> <columns : found(counted, cells, %1$s)>;" \
+	"    on found(counted, cells, value)" \
+	"      compute count(*) filter (where counted < 0) as n, sum(cells) as cells," \
+	"              min(%2$s) as low, max(%2$s) as high;" \
+	"    emit tallies(columns, n, cells, low, high); }" \
+	"  result all (columns, n, cells::bigint, low::numeric, high::numeric)" \
+	"    hiding (cardinality(columns) as size) from tallies order by size; }"
+
+typedef enum ResultColumn
+{
+	RESULT_SET,
+	RESULT_VALUES,
+	RESULT_CELLS,
+	RESULT_LOW,
+	RESULT_HIGH,
+	RESULT_COLUMNS
+} ResultColumn;
+
+Expr *
+cast_column(const List *columns, int position, const Column *as)
+{
+	Node *var = (Node *) column_var(columns, position);
+	Node *cast = coerce_to_target_type(NULL, var, exprType(var), as->type, -1,
+									   COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
+
+	assign_expr_collations(NULL, cast);
+	return prepare_expr(makeRelabelType((Expr *) cast, as->type, -1, as->collation,
+										COERCE_IMPLICIT_CAST));
+}
+
+static Stream *
+cells_of(const List *attributes, const Column *as, int first_cell)
+{
+	Stream *leaf = read_attributes(attributes);
+	List *exprs = NIL;
+	Stream *cells;
+
+	for (int i = 0; i < list_length(attributes); i++)
+		exprs = lappend(exprs, cast_column(leaf->columns, i, as));
+	cells = make_cells(leaf, exprs, as, first_cell);
+	cells->name = "cells";
+	return cells;
+}
+
+/* A stream for each table. */
+static List *
+cell_streams(const List *attributes, const Column *as)
+{
+	List *streams = NIL;
+	List *own = NIL;
+
+	for (int end = 1; end <= list_length(attributes); end++)
+	{
+		Attribute *last = list_nth(attributes, end - 1);
+
+		CHECK_FOR_INTERRUPTS();
+		own = lappend(own, last);
+		if (end < list_length(attributes) &&
+			((Attribute *) list_nth(attributes, end))->table == last->table)
+			continue;
+		streams = lappend(streams, cells_of(own, as, end - list_length(own)));
+		own = NIL;
+	}
+	return streams;
+}
+
+/*
+ * The text's first reducer maps the first input, whose columns are those of its pairs.
+ * It gets the same mapper for each other input afterwards, since a text with thousands
+ * would be slow to bind.
+ */
+Program *
+plan_machine(const char *text, const List *inputs)
+{
+	BoundQuery *machine = bind_template(text, list_make1(linitial(inputs)));
+	Reducer *reducer = linitial(machine->written->reducers);
+	const Mapper *first = linitial(reducer->mappers);
+	ListCell *lc;
+
+	for_each_from(lc, inputs, 1)
+		reducer_add_mapper(reducer, first->label, lfirst(lc), first->key, first->value);
+	program_finish(machine->written);
+	return plan_query(machine, &(PlanSettings){.model = MODEL_DSTJ});
+}
+
+static Program *
+plan_sets(const List *attributes, const Column *as)
+{
+	return plan_machine(type_has_range(as->type)
+							? psprintf(MACHINE, "value", "value")
+							: psprintf(MACHINE, "counted", "null::int"),
+						cell_streams(attributes, as));
+}
+
+/* The row lasts until the next call, and so does the set. */
+static bool
+next_row(Comparison *comparison, Datum *values, bool *nulls, ColumnSet *set)
+{
+	MemoryContext old;
+	ArrayType *array;
+
+	CHECK_FOR_INTERRUPTS();
+	if (!run_next_row(comparison->sets, values, nulls))
+		return false;
+	MemoryContextReset(comparison->row_memory);
+	old = MemoryContextSwitchTo(comparison->row_memory);
+	array = DatumGetArrayTypeP(values[RESULT_SET]);
+	MemoryContextSwitchTo(old);
+	*set = (ColumnSet){(int32 *) ARR_DATA_PTR(array), ARR_DIMS(array)[0],
+					   DatumGetInt64(values[RESULT_VALUES])};
+	return true;
+}
+
+bool
+next_set(Comparison *comparison, ColumnSet *set)
+{
+	Datum values[RESULT_COLUMNS];
+	bool nulls[RESULT_COLUMNS];
+
+	while (next_row(comparison, values, nulls, set))
+		if (set->nvalues > 0)
+			return true;
+	return false;
+}
+
+/* NaN is the greatest numeric. */
+double
+numeric_bound(Datum numeric, MemoryContext memory)
+{
+	MemoryContext old = MemoryContextSwitchTo(memory);
+	double bound =
+		DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, numeric));
+
+	MemoryContextSwitchTo(old);
+	return isnan(bound) ? INFINITY : bound;
+}
+
+static void
+add_to_profile(Profile *profile, const Profile *part)
+{
+	profile->nvalues += part->nvalues;
+	profile->ncells += part->ncells;
+	profile->low = Min(profile->low, part->low);
+	profile->high = Max(profile->high, part->high);
+}
+
+static void
+take_profiles(Comparison *comparison)
+{
+	Datum values[RESULT_COLUMNS];
+	bool nulls[RESULT_COLUMNS];
+	ColumnSet set;
+
+	while (next_row(comparison, values, nulls, &set))
+	{
+		Profile part = EMPTY_PROFILE;
+
+		part.nvalues = set.nvalues;
+		part.ncells = DatumGetInt64(values[RESULT_CELLS]);
+		if (!nulls[RESULT_LOW])
+		{
+			part.low = numeric_bound(values[RESULT_LOW], comparison->row_memory);
+			part.high = numeric_bound(values[RESULT_HIGH], comparison->row_memory);
+		}
+		for (int i = 0; i < set.size; i++)
+			add_to_profile(&comparison->members[set.members[i]].profile, &part);
+	}
+}
+
+Comparison *
+compare_columns(const List *attributes, const Column *as, Starter start)
+{
+	Comparison *comparison = palloc(sizeof(Comparison));
+	int count = list_length(attributes);
+
+	*comparison = (Comparison){
+		palloc(sizeof(Member) * count), count, start(plan_sets(attributes, as)),
+		AllocSetContextCreate(CurrentMemoryContext, "dsquery set",
+							  ALLOCSET_DEFAULT_SIZES)};
+	for (int i = 0; i < count; i++)
+		comparison->members[i] = (Member){list_nth(attributes, i), EMPTY_PROFILE};
+	take_profiles(comparison);
+	return comparison;
+}
+
+void
+end_comparison(Comparison *comparison)
+{
+	run_end(comparison->sets);
+	MemoryContextDelete(comparison->row_memory);
+}
