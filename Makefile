@@ -36,7 +36,7 @@ EXTRA_CLEAN = $(TEST_MODULE) $(TEST_OBJS)
 
 # These install what they lack, so they must not need PGXS to be there.
 STANDALONE = demo test test-sanitize test-differential test-fuzz test-soak \
-	test-spark test-marking sandbox bench lint dist
+	test-spark test-marking test-keys sandbox bench lint dist
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -100,6 +100,11 @@ test-soak:
 test-marking:
 	@$(REQUIRE) build && python3 -m tools.sandbox --pg '$(SERVER)' \
 		python3 test/marking/mutants.py $(CHINOOK) $(OPTIONS)
+
+# SCRIPTS are those of further databases that have foreign keys, such as Chinook.
+test-keys:
+	@$(REQUIRE) build && python3 -m tools.sandbox --pg '$(SERVER)' \
+		python3 test/keys/recall.py $(SCRIPTS) $(OPTIONS)
 
 # For the options: make test-spark OPTIONS=--help
 test-spark:

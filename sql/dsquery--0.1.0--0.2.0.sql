@@ -58,6 +58,14 @@ CREATE FUNCTION ds_counterexample(query ds_expr, model ds_expr, seconds float8 D
 COMMENT ON FUNCTION ds_counterexample(ds_expr, ds_expr, float8) IS
     'a small database on which two queries differ, if one is found';
 
+CREATE FUNCTION ds_foreign_keys(tables regclass[] DEFAULT NULL,
+                                OUT dependent_table regclass, OUT dependent_columns name[],
+                                OUT referenced_table regclass, OUT referenced_columns name[],
+                                OUT score float8, OUT orphans bigint, OUT declared boolean,
+                                OUT ddl text)
+    RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION ds_foreign_keys(regclass[]) IS 'likely foreign keys, best first';
+
 -- These mark a query argument in a view, rule, policy or function body, and are never
 -- run.  They are STABLE so that ds_estimate is still inlined.
 

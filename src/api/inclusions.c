@@ -1,6 +1,6 @@
 /*
  * inclusions.c
- *	  ds_inclusions: chooses the tables, and turns what is found into rows.
+ *	  ds_inclusions and ds_foreign_keys: chooses the tables, and returns what is found.
  */
 #include "postgres.h"
 
@@ -17,12 +17,13 @@
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
-#include "discover/sindy.h"
+#include "discover/keys.h"
 #include "show/show.h"
 
 #define MAX_RESULT_COLUMNS 8
 
 SQL_FUNCTION(ds_inclusions);
+SQL_FUNCTION(ds_foreign_keys);
 
 /* A partition is covered by its parent. */
 static List *
@@ -119,5 +120,47 @@ ds_inclusions(PG_FUNCTION_ARGS)
 	find_inclusions(open_chosen_tables(fcinfo), show_and_start, return_inclusion,
 					fcinfo->resultinfo);
 	PopActiveSnapshot();
+	return (Datum) 0;
+}
+
+static Datum
+column_names(Attribute *const *columns, int count)
+{
+	Datum names[MAX_KEY_COLUMNS];
+
+	for (int i = 0; i < count; i++)
+		names[i] =
+			DirectFunctionCall1(namein, CStringGetDatum(columns[i]->column->name));
+	return PointerGetDatum(
+		construct_array(names, count, NAMEOID, NAMEDATALEN, false, TYPALIGN_CHAR));
+}
+
+/* The score is rounded down, so that none is believed through rounding. */
+static void
+return_link(ReturnSetInfo *set, const Link *link)
+{
+	const Key *key = link->key;
+
+	return_row(set,
+			   (Datum[]){ObjectIdGetDatum(dependent_table(link)->relid),
+						 column_names(link->columns, key->ncolumns),
+						 ObjectIdGetDatum(key->table->relid),
+						 column_names(key->columns, key->ncolumns),
+						 Float8GetDatum(floor(link_score(link) * 1000) / 1000),
+						 Int64GetDatum(link->norphans), BoolGetDatum(link->is_declared),
+						 CStringGetTextDatum(link_ddl(link))});
+}
+
+Datum
+ds_foreign_keys(PG_FUNCTION_ARGS)
+{
+	List *links;
+	ListCell *lc;
+
+	InitMaterializedSRF(fcinfo, 0);
+	links = find_foreign_keys(open_chosen_tables(fcinfo), show_and_start);
+	PopActiveSnapshot();
+	foreach(lc, links)
+		return_link((ReturnSetInfo *) fcinfo->resultinfo, lfirst(lc));
 	return (Datum) 0;
 }

@@ -9,8 +9,6 @@
 #ifndef DSQUERY_DISCOVER_SINDY_H
 #define DSQUERY_DISCOVER_SINDY_H
 
-#include <math.h>
-
 #include "catalog/pg_type.h"
 
 #include "discover/tables.h"
@@ -18,17 +16,6 @@
 
 /* Runs a program under the caller's settings. */
 typedef Run *(*Starter)(Program *program);
-
-/* Of the values that are not NULL. */
-typedef struct Profile
-{
-	int64 nvalues; /* distinct ones */
-	int64 ncells;
-	double low; /* see type_has_range() */
-	double high;
-} Profile;
-
-#define EMPTY_PROFILE ((Profile){0, 0, INFINITY, -INFINITY})
 
 /* A column's part in one comparison. */
 typedef struct Member

@@ -5,7 +5,23 @@
 #ifndef DSQUERY_DISCOVER_TABLES_H
 #define DSQUERY_DISCOVER_TABLES_H
 
+#include <math.h>
+
+#include "discover/names.h"
 #include "machine/machine.h"
+
+typedef struct Key Key;
+
+/* Of the values that are not NULL. */
+typedef struct Profile
+{
+	int64 nvalues; /* distinct ones */
+	int64 ncells;
+	double low; /* see type_has_range() */
+	double high;
+} Profile;
+
+#define EMPTY_PROFILE ((Profile){0, 0, INFINITY, -INFINITY})
 
 typedef struct Table
 {
@@ -13,6 +29,17 @@ typedef struct Table
 	char *name;		  /* as a regclass is printed */
 	List *attributes; /* in the table's order */
 	List *quals;	  /* for every reading of it */
+
+	/* The rest is only for the search for foreign keys. */
+	Words *words;
+	char persistence;
+	List *partition_key; /* attribute numbers, with 0 for an expression */
+	List *foreign_keys;	 /* of ForeignKeyCacheInfo */
+	bool has_unique_index;
+	int64 nrows; /* in its fullest column */
+	List *keys;
+	Key *own_key; /* the primary key or what serves as one, or NULL */
+	List *links;  /* from several of its columns */
 } Table;
 
 typedef struct Attribute
@@ -20,6 +47,16 @@ typedef struct Attribute
 	Table *table;
 	AttrNumber attnum;
 	Column *column;
+
+	/* The rest is only for the search for foreign keys. */
+	int number; /* among those of all tables */
+	Words *name;
+	Column *form; /* see types.c; equal ones are the same object */
+	Profile profile;
+	Key *key;			 /* that has it alone, or NULL */
+	bool is_part;		 /* of a key of several */
+	Bitmapset *includes; /* if so, the numbers of those that it nearly includes */
+	List *links;		 /* from it alone */
 } Attribute;
 
 /* Locks the tables and checks the right to read them.  They come sorted by name. */

@@ -1,0 +1,234 @@
+/*
+ * constraints.c
+ *	  The keys that the catalog has, those that it would take, and the commands for
+ *them.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/sysattr.h"
+#include "catalog/partition.h"
+#include "catalog/pg_index.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/partcache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "discover/keys.h"
+#include "rel/equality.h"
+
+static Attribute *
+find_attribute(const Table *table, AttrNumber attnum)
+{
+	ListCell *lc;
+
+	foreach(lc, table->attributes)
+		if (((Attribute *) lfirst(lc))->attnum == attnum)
+			return lfirst(lc);
+	return NULL;
+}
+
+/* As transformFkeyCheckAttrs() would have it. */
+static bool
+can_be_referenced(HeapTuple tuple)
+{
+	Form_pg_index index = (Form_pg_index) GETSTRUCT(tuple);
+
+	return index->indisunique && index->indisvalid && index->indimmediate &&
+		   !index->indisexclusion &&
+		   heap_attisnull(tuple, Anum_pg_index_indpred, NULL) &&
+		   heap_attisnull(tuple, Anum_pg_index_indexprs, NULL);
+}
+
+static void
+add_index(Table *table, Form_pg_index index)
+{
+	List *attributes = NIL;
+
+	table->has_unique_index = true;
+	for (int i = 0; i < index->indnkeyatts; i++)
+	{
+		Attribute *attribute = find_attribute(table, index->indkey.values[i]);
+
+		if (attribute == NULL || attribute->form == NULL ||
+			list_member_ptr(attributes, attribute))
+			return;
+		attributes = lappend(attributes, attribute);
+	}
+	if (list_length(attributes) <= MAX_KEY_COLUMNS)
+		add_key(table, attributes,
+				index->indisprimary ? STANDING_PRIMARY : STANDING_UNIQUE);
+}
+
+static void
+read_indexes(Table *table, Relation relation)
+{
+	ListCell *lc;
+
+	foreach(lc, RelationGetIndexList(relation))
+	{
+		HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(lc)));
+
+		/* It may have been dropped concurrently. */
+		if (!HeapTupleIsValid(tuple))
+			continue;
+		if (can_be_referenced(tuple))
+			add_index(table, (Form_pg_index) GETSTRUCT(tuple));
+		ReleaseSysCache(tuple);
+	}
+}
+
+/* A foreign key does not see the rows of tables that inherit, so this is ONLY. */
+static Expr *
+is_own_row(Oid relid)
+{
+	Var *source = makeVar(1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0);
+	Const *own = makeConst(OIDOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(relid),
+						   false, true);
+
+	return make_equality((Expr *) source, (Expr *) own);
+}
+
+void
+read_catalog(Table *table)
+{
+	Relation relation = relation_open(table->relid, NoLock);
+	char kind = relation->rd_rel->relkind;
+
+	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("relation \"%s\" cannot have foreign keys",
+					   RelationGetRelationName(relation)),
+				errdetail_relkind_not_supported(kind));
+	if (kind == RELKIND_PARTITIONED_TABLE)
+	{
+		PartitionKey key = RelationGetPartitionKey(relation);
+
+		for (int i = 0; i < key->partnatts; i++)
+			table->partition_key = lappend_int(table->partition_key, key->partattrs[i]);
+	}
+	else if (relation->rd_rel->relhassubclass)
+		table->quals = list_make1(is_own_row(table->relid));
+	table->persistence = relation->rd_rel->relpersistence;
+	table->foreign_keys = copyObject(RelationGetFKeyList(relation));
+	read_indexes(table, relation);
+	relation_close(relation, NoLock);
+}
+
+static bool
+constraint_pairs(const ForeignKeyCacheInfo *constraint, const Attribute *dependent,
+				 const Attribute *referenced)
+{
+	for (int i = 0; i < constraint->nkeys; i++)
+		if (constraint->conkey[i] == dependent->attnum &&
+			constraint->confkey[i] == referenced->attnum)
+			return true;
+	return false;
+}
+
+bool
+link_is_declared(const Link *link)
+{
+	const Key *key = link->key;
+	ListCell *lc;
+
+	foreach(lc, dependent_table(link)->foreign_keys)
+	{
+		const ForeignKeyCacheInfo *constraint = lfirst(lc);
+		bool same = constraint->confrelid == key->table->relid &&
+					constraint->nkeys == key->ncolumns;
+
+		for (int i = 0; same && i < key->ncolumns; i++)
+			same = constraint_pairs(constraint, link->columns[i], key->columns[i]);
+		if (same)
+			return true;
+	}
+	return false;
+}
+
+/* A unique index must have all of a partition key, and that no expression. */
+static bool
+key_can_have_index(const Key *key)
+{
+	ListCell *lc;
+
+	foreach(lc, key->table->partition_key)
+		if (!is_in_key(find_attribute(key->table, (AttrNumber) lfirst_int(lc)), key))
+			return false;
+	return true;
+}
+
+static bool
+is_partition_of(const Table *table, const Table *ancestor)
+{
+	return ancestor->partition_key != NIL && get_rel_relispartition(table->relid) &&
+		   list_member_oid(get_partition_ancestors(table->relid), ancestor->relid);
+}
+
+/* The referenced rows must last as long as those that refer to them, and be others. */
+static bool
+table_may_refer(const Table *dependent, const Table *referenced)
+{
+	if (is_partition_of(dependent, referenced) ||
+		is_partition_of(referenced, dependent))
+		return false;
+	return dependent->persistence == referenced->persistence ||
+		   (dependent->persistence == RELPERSISTENCE_UNLOGGED &&
+			referenced->persistence == RELPERSISTENCE_PERMANENT);
+}
+
+bool
+link_can_be_declared(const Link *link)
+{
+	const Key *key = link->key;
+
+	for (int i = 0; i < key->ncolumns; i++)
+		if (!column_may_refer(link->columns[i]->column, key->columns[i]->column))
+			return false;
+	return table_may_refer(dependent_table(link), key->table) &&
+		   key_can_have_index(key);
+}
+
+static char *
+qualified_name(const Table *table)
+{
+	return quote_qualified_identifier(
+		get_namespace_name_or_temp(get_rel_namespace(table->relid)),
+		get_rel_name(table->relid));
+}
+
+static char *
+column_list(Attribute *const *columns, int count)
+{
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (int i = 0; i < count; i++)
+		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "",
+						 quote_identifier(columns[i]->column->name));
+	return list.data;
+}
+
+/* Before PostgreSQL 18, a partitioned table's foreign key cannot be NOT VALID. */
+char *
+link_ddl(const Link *link)
+{
+	const Key *key = link->key;
+	const Table *table = dependent_table(link);
+	char *referenced = column_list(key->columns, key->ncolumns);
+	StringInfoData ddl;
+
+	initStringInfo(&ddl);
+	if (!key_has_index(key))
+		appendStringInfo(&ddl, "ALTER TABLE %s ADD UNIQUE (%s); ",
+						 qualified_name(key->table), referenced);
+	appendStringInfo(&ddl, "ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s)",
+					 qualified_name(table), column_list(link->columns, key->ncolumns),
+					 qualified_name(key->table), referenced);
+	if (PG_VERSION_NUM >= 180000 || table->partition_key == NIL)
+		appendStringInfoString(&ddl, " NOT VALID");
+	return ddl.data;
+}

@@ -1,0 +1,295 @@
+/*
+ * evidence.c
+ *	  What tells a foreign key from a chance inclusion.
+ *
+ * Each piece of evidence adds to the logarithm of the odds that a link is a foreign
+ *key, so that 0 is a score of 0.5.  The weights are judgements, and "make test-keys"
+ * shows what a change of one does.
+ */
+#include "postgres.h"
+
+#include "parser/parse_coerce.h"
+
+#include "discover/keys.h"
+
+#define PRIOR (-2.5)
+#define DECLARED 12.0
+#define SAME_NAME 5.0
+#define MOST_FOR_VALUES 4.0
+#define LEAST_FOR_VALUES (-3.0)
+
+static const double standing_weights[] = {
+	[STANDING_PRIMARY] = 0,	 [STANDING_UNIQUE] = -0.5, [STANDING_MAIN] = -0.3,
+	[STANDING_NAMED] = -2.5, [STANDING_SPARE] = -3,	   [STANDING_CHANCE] = -4.5};
+
+static const double sense_weights[] = {[SENSE_NONE] = 0.8,
+									   [SENSE_PLAIN] = -1,
+									   [SENSE_MEASURE] = -3.5,
+									   [SENSE_NUMBER] = 0,
+									   [SENSE_KEY] = 1.5};
+
+static double
+clamp(double value, double least, double most)
+{
+	return Min(Max(value, least), most);
+}
+
+/* ------------------------------------------------------------------- names */
+
+static bool
+is_own_key(const Attribute *attribute)
+{
+	return attribute->key != NULL && attribute->key == attribute->table->own_key;
+}
+
+/* Is it its table's key, and called so rather than after the other table? */
+static bool
+is_at_home(const Attribute *dependent, const Table *other)
+{
+	const Words *name = dependent->name;
+	double own = name_likeness(name, dependent->table->words);
+
+	return is_own_key(dependent) &&
+		   (name->stems == NIL ||
+			(own > 0 && own >= name_likeness(name, other->words)));
+}
+
+static double
+column_likeness(const Attribute *dependent, const Attribute *referenced)
+{
+	const Words *name = dependent->name;
+
+	if (name->sense == SENSE_NONE)
+		return 0;
+	if (name->stems != NIL &&
+		strcmp(dependent->column->name, referenced->column->name) == 0)
+		return 1;
+	return name_likeness(name, referenced->name);
+}
+
+/* Any column of a table may bear its name, without referring to it. */
+static double
+likeness_to_own_table(const Attribute *dependent, double likeness)
+{
+	if (dependent->name->is_kin)
+		return 0.85;
+	if (dependent->name->sense != SENSE_KEY || profile_is_unique(&dependent->profile))
+		return likeness * 0.3;
+	return likeness * 0.7;
+}
+
+/* From 0 to 1: do the names say that the one column refers to the other? */
+static double
+likeness(const Attribute *dependent, const Attribute *referenced)
+{
+	const Table *table = referenced->table;
+	double to_table = name_likeness(dependent->name, table->words);
+	double to_column = column_likeness(dependent, referenced);
+	double as_role = 0.65 * dependent->name->personal * table->words->personal;
+	double both = 0.85 * Max(to_table, 0.95 * to_column) + 0.15 * to_table;
+
+	if (table == dependent->table)
+		return Max(as_role, likeness_to_own_table(dependent, both));
+
+	/* Tables that share a key are often named alike, as user and user_profile. */
+	if (is_at_home(dependent, table))
+		return 0.8 * name_likeness(dependent->table->words, table->words);
+	return Max(as_role, both);
+}
+
+/* A name that is that of the table means the table, whatever else it might. */
+static double
+weigh_names(const Attribute *dependent, const Attribute *referenced)
+{
+	double sense = sense_weights[dependent->name->sense];
+
+	if (name_likeness(dependent->name, referenced->table->words) == 1)
+		sense = Max(sense, 0);
+	if (is_at_home(dependent, referenced->table))
+		sense = dependent->name->stems == NIL ? 0 : -1.5;
+	return sense + SAME_NAME * likeness(dependent, referenced);
+}
+
+/* ------------------------------------------------------------------ values */
+
+static bool
+has_range(const Profile *profile)
+{
+	return isfinite(profile->high - profile->low);
+}
+
+static double
+width_of(const Profile *profile)
+{
+	return profile->high - profile->low + 1;
+}
+
+/* The share of the key's values that it has, against what random rows would have. */
+static double
+coverage(const Profile *found, double nkeys)
+{
+	return Min(
+		(double) found->nvalues / (nkeys * -expm1((double) -found->ncells / nkeys)), 1);
+}
+
+/* The share of the key's range that it spans.  A few rows fall short by chance. */
+static double
+spread(const Profile *found, const Profile *key)
+{
+	double width = Min(found->high, key->high) - Max(found->low, key->low) + 1;
+
+	return clamp(width / width_of(key) * (1 + 1.0 / (double) found->ncells),
+				 Min((double) found->nvalues / (double) key->nvalues, 1), 1);
+}
+
+/*
+ * Small numbers are in any serial key, but seldom end just where that does.  Orphans
+ * may mean that they do not end there at all.  And it is hard to avoid a sparse key's
+ * gaps.
+ */
+static double
+weigh_numbers(const Profile *found, const Profile *key, double orphan_share)
+{
+	double share = spread(found, key);
+	double least_gap = 1 / (1 + (double) Min(key->nvalues, found->ncells));
+	double gap = Min(Max(1 - share, least_gap) + 10 * orphan_share, 1);
+	double density = (double) key->nvalues / (key->high - Min(key->low, 1) + 1);
+	double luck =
+		density > 0 && density < 0.7 ? -log(density) * (double) found->nvalues : 0;
+
+	return clamp(0.8 * log(share) - log(gap), LEAST_FOR_VALUES, MOST_FOR_VALUES) +
+		   Min(luck / 3, MOST_FOR_VALUES) * sqrt(share);
+}
+
+/* Other values are seldom equal by chance, except for a few flags and the days of a
+ * year. */
+static double
+weigh_others(const Profile *found, const Profile *key, Oid type)
+{
+	double weight = Min(1.5 + log2((double) found->nvalues), MOST_FOR_VALUES);
+	double covered = Max(log(coverage(found, (double) key->nvalues)), -2);
+
+	switch (type == UUIDOID ? TYPCATEGORY_INVALID : TypeCategory(type))
+	{
+		case TYPCATEGORY_INVALID:
+			return MOST_FOR_VALUES + 2;
+		case TYPCATEGORY_BOOLEAN:
+			return LEAST_FOR_VALUES;
+		case TYPCATEGORY_DATETIME:
+		case TYPCATEGORY_NUMERIC:
+			return weight + covered - 1.5;
+		default:
+			return weight + covered;
+	}
+}
+
+static double
+weigh_values(const Profile *found, const Attribute *referenced, double orphan_share)
+{
+	const Profile *key = &referenced->profile;
+
+	if (has_range(key) && has_range(found))
+		return weigh_numbers(found, key, orphan_share);
+	return weigh_others(found, key, referenced->form->type);
+}
+
+/*
+ * A table's own key seldom refers to another, and two serial keys are bound to include
+ * one another.  That counts for nothing against a column that names the other table.
+ */
+static double
+weigh_uniqueness(const Link *link)
+{
+	const Attribute *dependent = link->columns[0];
+	const Profile *found = &link->found;
+	const Profile *key = &link->key->columns[0]->profile;
+	double density = 0;
+
+	if (!profile_is_unique(&dependent->profile))
+		return 0;
+	if (has_range(key) && has_range(found) && key->low <= 1)
+		density = Min((double) found->nvalues / width_of(found), 1);
+	if (!is_own_key(dependent))
+		return found->nvalues > 4 ? -3 * density * density : 0;
+	if (!is_at_home(dependent, link->key->table) &&
+		dependent->name->sense != SENSE_NONE &&
+		likeness(dependent, link->key->columns[0]) > 0.5)
+		return -0.5;
+	return -2 - 3.5 * density * density;
+}
+
+static double
+weigh_types(const Attribute *dependent, const Attribute *referenced)
+{
+	if (dependent->form != referenced->form)
+		return -0.7;
+	return dependent->column->type != referenced->column->type ? -0.3 : 0;
+}
+
+/* ------------------------------------------------------------------- links */
+
+/* For one column of several, whose namesake is mostly a column and not a table. */
+double
+weigh_part(const Attribute *dependent, const Attribute *referenced)
+{
+	double names =
+		Max(likeness(dependent, referenced), column_likeness(dependent, referenced));
+	double sense = sense_weights[dependent->name->sense];
+
+	return SAME_NAME * names + (1 - names) * Min(sense, 0) +
+		   weigh_types(dependent, referenced) +
+		   Min(weigh_values(&dependent->profile, referenced, 0), 2) / 2;
+}
+
+/* Where the key has few of all combinations of its values, chance would make orphans.
+ */
+static double
+weigh_combinations(const Link *link)
+{
+	const Key *key = link->key;
+	double density = (double) (link->is_counted ? key->nvalues : key->table->nrows);
+	double nfound = link->is_counted ? (double) link->found.nvalues : INFINITY;
+
+	for (int i = 0; i < key->ncolumns; i++)
+		density /= (double) key->columns[i]->profile.nvalues;
+	return density < 1 ? Min(-log(density) * (nfound - 1) / 2, MOST_FOR_VALUES) : 0;
+}
+
+/* A link is little better than its worst part. */
+static double
+weigh_tuples(const Link *link)
+{
+	double worst = INFINITY;
+	double sum = 0;
+
+	for (int i = 0; i < link->key->ncolumns; i++)
+	{
+		double weight = link->columns[i] == link->key->columns[i]
+							? SAME_NAME
+							: weigh_part(link->columns[i], link->key->columns[i]);
+
+		worst = Min(worst, weight);
+		sum += weight;
+	}
+	return 0.75 * worst + 0.25 * sum / link->key->ncolumns + weigh_combinations(link);
+}
+
+double
+weigh_link(const Link *link)
+{
+	const Attribute *dependent = link->columns[0];
+	const Attribute *referenced = link->key->columns[0];
+	double nrows = (double) Max(link->found.ncells, 1);
+	double odds = PRIOR + standing_weights[link->key->standing];
+
+	if (link->is_declared)
+		odds += DECLARED;
+	if (link->norphans > 0)
+		odds -= 0.5 + 40 * (double) (link->norphans - 1) / nrows;
+	if (link->key->ncolumns > 1)
+		return odds + weigh_tuples(link);
+	return odds + weigh_names(dependent, referenced) +
+		   weigh_types(dependent, referenced) +
+		   weigh_values(&link->found, referenced, (double) link->norphans / nrows) +
+		   weigh_uniqueness(link);
+}

@@ -1,0 +1,289 @@
+/*
+ * foreign.c
+ *	  Runs SINDY for each form of value, and keeps the best links of each column.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+
+#include "discover/keys.h"
+
+#define MAX_LINKS_PER_COLUMN 5
+
+/* The logarithm of the odds for a score of 0.01. */
+#define LEAST_ODDS (-4.6)
+
+/* The columns that have one form. */
+typedef struct Kind
+{
+	Column *form;
+	List *attributes;
+	Comparison *comparison;
+} Kind;
+
+double
+link_score(const Link *link)
+{
+	return 1 / (1 + exp(-link->odds));
+}
+
+/* Weighs a link, and adds a copy to a list of the best, if it is among so many. */
+List *
+offer_link(List *links, Link *link, int limit)
+{
+	int place = list_length(links);
+
+	link->is_declared = link_is_declared(link);
+	link->odds = weigh_link(link);
+	while (place > 0 && compare_links(link, list_nth(links, place - 1)) < 0)
+		place--;
+	if (link->odds < LEAST_ODDS || place == limit || !link_can_be_declared(link))
+		return links;
+	if (list_length(links) == limit)
+	{
+		pfree(llast(links));
+		links = list_delete_last(links);
+	}
+	return list_insert_nth(links, place,
+						   memcpy(palloc(sizeof(Link)), link, sizeof(Link)));
+}
+
+/* ------------------------------------------------------------------- kinds */
+
+static Kind *
+find_kind(List **kinds, Column *form)
+{
+	Kind *kind;
+	ListCell *lc;
+
+	foreach(lc, *kinds)
+		if (same_form(((Kind *) lfirst(lc))->form, form))
+			return lfirst(lc);
+	kind = palloc(sizeof(Kind));
+	*kind = (Kind){form};
+	*kinds = lappend(*kinds, kind);
+	return kind;
+}
+
+static List *
+sort_into_kinds(const List *attributes)
+{
+	List *kinds = NIL;
+	ListCell *lc;
+
+	foreach(lc, attributes)
+	{
+		Attribute *attribute = lfirst(lc);
+		Column *form = comparable_form(attribute->column);
+		Kind *kind = form ? find_kind(&kinds, form) : NULL;
+
+		CHECK_FOR_INTERRUPTS();
+		attribute->number = foreach_current_index(lc);
+		if (kind == NULL)
+			continue;
+		attribute->form = kind->form;
+		kind->attributes = lappend(kind->attributes, attribute);
+	}
+	return kinds;
+}
+
+static void
+profile_kind(Kind *kind, Starter start)
+{
+	kind->comparison = compare_columns(kind->attributes, kind->form, start);
+	for (int i = 0; i < kind->comparison->nmembers; i++)
+		kind->comparison->members[i].attribute->profile =
+			kind->comparison->members[i].profile;
+}
+
+/* -------------------------------------------------------------- inclusions */
+
+/* Each missing value is at least one orphan. */
+static void
+note_inclusion(const Member *dependent, const Member *referenced, int nmissing,
+			   void *unused)
+{
+	Attribute *column = dependent->attribute;
+	Attribute *target = referenced->attribute;
+	Link link = {{column},
+				 target->key,
+				 .is_counted = nmissing == 0 && column->form == target->form,
+				 .norphans = nmissing,
+				 .found = dependent->profile};
+
+	link.found.nvalues -= nmissing;
+	if (target->is_part)
+		target->includes = bms_add_member(target->includes, column->number);
+	if (target->key)
+		column->links = offer_link(column->links, &link, MAX_LINKS_PER_COLUMN);
+}
+
+static void
+link_columns(Comparison *comparison, const Kind *dependent, const Kind *referenced)
+{
+	for (int i = 0; i < comparison->nmembers; i++)
+	{
+		Member *member = &comparison->members[i];
+		const Attribute *attribute = member->attribute;
+
+		member->is_dependent = attribute->form == dependent->form;
+		member->is_referenced = attribute->form == referenced->form &&
+								(attribute->key || attribute->is_part);
+		member->tolerance =
+			(int) Min(tolerated_orphans(member->profile.ncells), PG_INT32_MAX);
+	}
+	report_inclusions(comparison, note_inclusion, NULL);
+	end_comparison(comparison);
+}
+
+/* Columns of other forms are read again for these, so one that is unique by chance is
+ * none. */
+static List *
+likely_targets(const Kind *kind)
+{
+	List *targets = NIL;
+	ListCell *lc;
+
+	foreach(lc, kind->attributes)
+	{
+		Attribute *attribute = lfirst(lc);
+
+		if (attribute->profile.nvalues > 0 &&
+			(attribute->is_part ||
+			 (attribute->key && attribute->key->standing <= STANDING_NAMED)))
+			targets = lappend(targets, attribute);
+	}
+	return targets;
+}
+
+static int
+compare_numbers(const ListCell *a, const ListCell *b)
+{
+	return ((Attribute *) lfirst(a))->number - ((Attribute *) lfirst(b))->number;
+}
+
+static void
+link_other_kinds(const Kind *referenced, const List *kinds, Starter start)
+{
+	List *targets = likely_targets(referenced);
+	ListCell *lc;
+
+	foreach(lc, targets ? kinds : NIL)
+	{
+		const Kind *dependent = lfirst(lc);
+		Column *form = common_form(dependent->form, referenced->form);
+		List *attributes;
+
+		CHECK_FOR_INTERRUPTS();
+		if (dependent == referenced || form == NULL)
+			continue;
+		attributes = list_concat_copy(targets, dependent->attributes);
+		list_sort(attributes, compare_numbers);
+		link_columns(compare_columns(attributes, form, start), dependent, referenced);
+	}
+}
+
+/* ------------------------------------------------------------------ search */
+
+static void
+read_names(Table *table)
+{
+	List *columns = NIL;
+	ListCell *lc, *name;
+
+	CHECK_FOR_INTERRUPTS();
+	table->words = read_table_name(get_rel_name(table->relid));
+	foreach(lc, table->attributes)
+		columns = lappend(columns, ((Attribute *) lfirst(lc))->column);
+	forboth(lc, table->attributes, name, read_column_names(columns))
+		((Attribute *) lfirst(lc))->name = lfirst(name);
+}
+
+static void
+propose_links(const List *tables, const List *attributes, Starter start)
+{
+	List *kinds = sort_into_kinds(attributes);
+	ListCell *lc, *key;
+
+	foreach(lc, tables)
+	{
+		read_names(lfirst(lc));
+		read_catalog(lfirst(lc));
+	}
+	foreach(lc, kinds)
+		profile_kind(lfirst(lc), start);
+	foreach(lc, tables)
+		guess_keys(lfirst(lc));
+	foreach(lc, kinds)
+		link_columns(((Kind *) lfirst(lc))->comparison, lfirst(lc), lfirst(lc));
+	foreach(lc, kinds)
+		link_other_kinds(lfirst(lc), kinds, start);
+	foreach(lc, tables)
+		foreach(key, ((Table *) lfirst(lc))->keys)
+			if (((Key *) lfirst(key))->ncolumns > 1)
+				link_tuples(lfirst(key), attributes);
+}
+
+static List *
+all_links(const List *tables, const List *attributes)
+{
+	List *links = NIL;
+	ListCell *lc;
+
+	foreach(lc, attributes)
+		links = list_concat(links, ((Attribute *) lfirst(lc))->links);
+	foreach(lc, tables)
+		links = list_concat(links, ((Table *) lfirst(lc))->links);
+	return links;
+}
+
+/* Those that still hold now that they are counted, with their odds by the counts. */
+static List *
+confirmed_links(List *links)
+{
+	ListCell *lc;
+
+	foreach(lc, links)
+	{
+		Link *link = lfirst(lc);
+		bool holds = link->found.nvalues > 0 && !link->key->has_repeats &&
+					 link->norphans <= tolerated_orphans(link->found.ncells);
+
+		if (holds)
+			link->odds = weigh_link(link);
+		if (!holds || link->odds < LEAST_ODDS)
+			links = foreach_delete_current(links, lc);
+	}
+	return links;
+}
+
+static int
+compare_link_cells(const ListCell *a, const ListCell *b)
+{
+	return compare_links(lfirst(a), lfirst(b));
+}
+
+List *
+find_foreign_keys(const List *tables, Starter start)
+{
+	List *attributes = NIL;
+	List *links;
+	ListCell *lc;
+
+	foreach(lc, tables)
+		attributes = list_concat(attributes, ((Table *) lfirst(lc))->attributes);
+	propose_links(tables, attributes, start);
+	count_orphans(all_links(tables, attributes), start);
+	foreach(lc, attributes)
+		((Attribute *) lfirst(lc))->links =
+			confirmed_links(((Attribute *) lfirst(lc))->links);
+	foreach(lc, tables)
+		((Table *) lfirst(lc))->links = confirmed_links(((Table *) lfirst(lc))->links);
+	links = all_links(tables, attributes);
+	settle_rivalries(links);
+	list_sort(links, compare_link_cells);
+	while (links != NIL && ((Link *) llast(links))->odds < LEAST_ODDS)
+		links = list_delete_last(links);
+	return links;
+}

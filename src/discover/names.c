@@ -1,0 +1,365 @@
+/*
+ * names.c
+ *	  Takes names apart into words, and compares them.
+ *
+ * Comparing needs no language, beyond the plural in -s.  The lists of words are
+ *English, and only help where a column is not named after what it refers to.
+ */
+#include "postgres.h"
+
+#include "discover/names.h"
+#include "machine/column.h"
+
+#define MIN_STEM 3
+
+/* Each word of a list has a blank on either side. */
+static const char *const table_marks = " t tb tbl tab table dim fact lkp lookup ref ";
+static const char *const key_marks = " id key sk fk pk ref uuid guid oid code cd ";
+static const char *const number_marks = " no nr num nbr number ";
+static const char *const placeholders = " col column field fld attr var val value ";
+
+static const char *const measures =
+	" age amount amt balance capacity cnt cost count day depth discount duration height"
+	" hour index length level limit max min minute month order percent point pos position"
+	" price priority qty quantity quarter rank rate rating score second seq sequence size"
+	" star stock sum total unit version view week weight width year ";
+
+static const char *const people =
+	" account admin agent emp employee member people person personnel staff user usr"
+	" worker ";
+
+static const char *const roles =
+	" agent approver assigned assignee author boss buyer by chief contact creator editor"
+	" head lead leader manager mentor mgr owner recipient rep reporter reports"
+	" representative responsible reviewer salesperson seller sender supervisor ";
+
+static const char *const kin =
+	" ancestor boss father manager mentor mgr mother next original parent predecessor prev"
+	" previous referred referrer reply reports root successor super supervisor ";
+
+/* What may be written onto a word without a break, as in "custkey". */
+static const char *const endings[] = {"id",		  "key",   "code",	 "no",
+									  "nr",		  "num",   "number", "qty",
+									  "quantity", "price", "amount", "by"};
+
+static bool
+is_among(const char *word, const char *list)
+{
+	char padded[NAMEDATALEN + 2];
+
+	snprintf(padded, sizeof(padded), " %s ", word);
+	return strstr(list, padded) != NULL;
+}
+
+static bool
+any_is_among(const List *words, const char *list)
+{
+	ListCell *lc;
+
+	foreach(lc, words)
+		if (is_among(lfirst(lc), list))
+			return true;
+	return false;
+}
+
+static bool
+ends_with(const char *text, const char *end)
+{
+	size_t length = strlen(text);
+
+	return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+static bool
+is_among_in_any_number(const char *word, const char *list)
+{
+	return is_among(word, list) ||
+		   (ends_with(word, "s") && is_among(pnstrdup(word, strlen(word) - 1), list));
+}
+
+/* ------------------------------------------------------------------- words */
+
+static bool
+is_upper(char c)
+{
+	return c >= 'A' && c <= 'Z';
+}
+
+static bool
+is_lower(char c)
+{
+	return (c >= 'a' && c <= 'z') || IS_HIGHBIT_SET(c);
+}
+
+static bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+/* Given that the character before is in a word.  "HTTPServer2" has three. */
+static bool
+continues_word(const char *at)
+{
+	if (is_digit(at[-1]))
+		return is_digit(*at);
+	return is_lower(*at) || (is_upper(*at) && is_upper(at[-1]) && !is_lower(at[1]));
+}
+
+static List *
+split_words(const char *name)
+{
+	List *words = NIL;
+
+	while (*name)
+	{
+		const char *start = name++;
+		char *word;
+
+		if (!is_upper(*start) && !is_lower(*start) && !is_digit(*start))
+			continue;
+		while (continues_word(name))
+			name++;
+		words = lappend(words, word = pnstrdup(start, name - start));
+		for (; *word; word++)
+			*word = (char) pg_ascii_tolower(*word);
+	}
+	return words;
+}
+
+static List *
+split_ending(List *words)
+{
+	char *last = words ? llast(words) : "";
+
+	for (size_t i = 0; i < lengthof(endings); i++)
+	{
+		int length = (int) strlen(last) - (int) strlen(endings[i]);
+
+		if (length >= MIN_STEM && ends_with(last, endings[i]))
+		{
+			last[length] = '\0';
+			return lappend(words, pstrdup(endings[i]));
+		}
+	}
+	return words;
+}
+
+/* Crude, but the same for a singular and its plural. */
+static char *
+stem_of(const char *word)
+{
+	char *stem = pstrdup(strcmp(word, "people") == 0 ? "person" : word);
+	size_t length = strlen(stem);
+
+	while (length > MIN_STEM && strchr("es", stem[length - 1]))
+		stem[--length] = '\0';
+	if (length > MIN_STEM && stem[length - 1] == 'y')
+		stem[length - 1] = 'i';
+	return stem;
+}
+
+static List *
+words_not_among(const List *words, const char *list)
+{
+	List *others = NIL;
+	ListCell *lc;
+
+	foreach(lc, words)
+		if (!is_among(lfirst(lc), list))
+			others = lappend(others, lfirst(lc));
+	return others;
+}
+
+static Words *
+make_name(const List *words)
+{
+	Words *name = palloc0(sizeof(Words));
+	char *joined = "";
+	ListCell *lc;
+
+	foreach(lc, words)
+	{
+		name->stems = lappend(name->stems, stem_of(lfirst(lc)));
+		joined = psprintf("%s%s", joined, (char *) lfirst(lc));
+	}
+	name->joined = stem_of(joined);
+	return name;
+}
+
+static bool
+has_meaning(const List *words)
+{
+	ListCell *lc;
+
+	foreach(lc, words)
+	{
+		const char *word = lfirst(lc);
+
+		if (strlen(word) >= MIN_STEM && !is_digit(*word) &&
+			!is_among(word, placeholders))
+			return true;
+	}
+	return false;
+}
+
+/* ------------------------------------------------------------------- names */
+
+Words *
+read_table_name(const char *text)
+{
+	List *words = split_words(text);
+	List *unmarked = words_not_among(words, table_marks);
+	Words *name;
+
+	if (has_meaning(unmarked))
+		words = unmarked;
+	name = make_name(words);
+	name->personal = words != NIL && is_among_in_any_number(llast(words), people);
+	return name;
+}
+
+/* As in "number_of_seats" and "num_seats". */
+static bool
+is_count(const List *words)
+{
+	return list_length(words) > 1 && is_among(linitial(words), number_marks) &&
+		   ends_with(llast(words), "s");
+}
+
+static Sense
+sense_of(const List *words)
+{
+	if (words == NIL)
+		return SENSE_NONE;
+	if (any_is_among(words, key_marks))
+		return SENSE_KEY;
+	if (is_among_in_any_number(llast(words), measures) || is_count(words))
+		return SENSE_MEASURE;
+	if (any_is_among(words, roles) || any_is_among(words, kin))
+		return SENSE_KEY;
+	if (any_is_among(words, number_marks))
+		return SENSE_NUMBER;
+	return has_meaning(words) ? SENSE_PLAIN : SENSE_NONE;
+}
+
+/* A follower or a payee is probably a person, though a folder is not. */
+static double
+personal_share(const List *words)
+{
+	const char *last = words ? llast(words) : "";
+
+	if (any_is_among(words, roles) || is_among(last, people))
+		return 1;
+	return ends_with(last, "er") || ends_with(last, "or") || ends_with(last, "ee") ? 0.5
+																				   : 0;
+}
+
+static Words *
+column_name(List *words)
+{
+	List *unmarked = words_not_among(words_not_among(words, key_marks), number_marks);
+	Words *name = make_name(unmarked);
+
+	name->sense = sense_of(words);
+	name->personal = name->sense == SENSE_KEY ? personal_share(unmarked) : 0;
+	name->is_kin = name->sense == SENSE_KEY && any_is_among(unmarked, kin);
+	return name;
+}
+
+/* Do all begin with the table's initials, as l_orderkey and l_partkey do? */
+static bool
+share_initials(const List *word_lists)
+{
+	const List *first = linitial(word_lists);
+	ListCell *lc;
+
+	foreach(lc, word_lists)
+		if (list_length(lfirst(lc)) < 2 ||
+			strcmp(linitial((List *) lfirst(lc)), linitial(first)) != 0)
+			return false;
+	return list_length(word_lists) > 1 && strlen(linitial(first)) <= MIN_STEM &&
+		   !is_among(linitial(first), key_marks);
+}
+
+List *
+read_column_names(const List *columns)
+{
+	List *word_lists = NIL;
+	List *names = NIL;
+	int nskipped;
+	ListCell *lc;
+
+	foreach(lc, columns)
+		word_lists = lappend(word_lists, split_words(((Column *) lfirst(lc))->name));
+	nskipped = word_lists != NIL && share_initials(word_lists);
+	foreach(lc, word_lists)
+		names = lappend(
+			names, column_name(split_ending(list_copy_tail(lfirst(lc), nskipped))));
+	return names;
+}
+
+/* ---------------------------------------------------------------- likeness */
+
+static bool
+is_prefix(const char *start, const char *word)
+{
+	return strlen(start) >= MIN_STEM && strncmp(start, word, strlen(start)) == 0;
+}
+
+static bool
+is_suffix(const char *end, const char *word)
+{
+	return strlen(end) >= MIN_STEM && ends_with(word, end);
+}
+
+/* As "dept" does "department". */
+static bool
+abbreviates(const char *letters, const char *word)
+{
+	if (*letters != *word || strlen(letters) < MIN_STEM)
+		return false;
+	for (; *letters && *word; word++)
+		letters += *letters == *word;
+	return *letters == '\0';
+}
+
+static bool
+any_is_prefix(const List *stems, const char *word)
+{
+	ListCell *lc;
+
+	foreach(lc, stems)
+		if (is_prefix(lfirst(lc), word))
+			return true;
+	return false;
+}
+
+/* The last word of a name is what it is, and those before only qualify that. */
+double
+name_likeness(const Words *reference, const Words *target)
+{
+	const char *head;
+	const char *target_head;
+
+	if (reference->stems == NIL || target->stems == NIL)
+		return 0;
+	head = llast(reference->stems);
+	target_head = llast(target->stems);
+	if (strcmp(reference->joined, target->joined) == 0)
+		return 1;
+	if (is_suffix(target->joined, reference->joined)) /* billing_address, address */
+		return 0.85;
+	if (is_suffix(reference->joined, target->joined)) /* customer, shop_customer */
+		return 0.75;
+	if (is_prefix(head, target_head) ||
+		is_prefix(target_head, head)) /* cust, customer */
+		return 0.65;
+	if (strlen(target->joined) > MIN_STEM && strstr(reference->joined, target->joined))
+		return 0.55; /* account_from, account */
+	if (abbreviates(head, target->joined) || abbreviates(head, target_head) ||
+		abbreviates(target_head, head))
+		return 0.5;
+	return any_is_prefix(reference->stems, target_head) ? 0.45
+														: 0; /* ship_to, shipment */
+}

@@ -1,0 +1,39 @@
+/*
+ * names.h
+ *	  What the names of tables and columns suggest.
+ */
+#ifndef DSQUERY_DISCOVER_NAMES_H
+#define DSQUERY_DISCOVER_NAMES_H
+
+#include "nodes/pg_list.h"
+
+/* What a column's name says that it holds. */
+typedef enum Sense
+{
+	SENSE_NONE,	   /* c7 */
+	SENSE_PLAIN,   /* title */
+	SENSE_MEASURE, /* quantity */
+	SENSE_NUMBER,  /* invoice_no */
+	SENSE_KEY	   /* customer_id, created_by */
+} Sense;
+
+/* Without what only marks it as a key or a table: "tblOrderLines" is order and lin. */
+typedef struct Words
+{
+	List *stems;  /* of its words, as C strings */
+	char *joined; /* the stem of them all as one word */
+	Sense sense;
+	double
+		personal; /* from 0 to 1: is it a table of people, or a part that they play? */
+	bool is_kin;  /* does it stand for another row of its kind, as "parent" does? */
+} Words;
+
+extern Words *read_table_name(const char *name);
+
+/* Words for each of a table's Columns. */
+extern List *read_column_names(const List *columns);
+
+/* From 0 to 1: does a reference of that name mean the target? */
+extern double name_likeness(const Words *reference, const Words *target);
+
+#endif /* DSQUERY_DISCOVER_NAMES_H */

@@ -1,0 +1,254 @@
+/*
+ * rivals.c
+ *	  Lowers the odds of the links that others explain better.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "discover/keys.h"
+
+/* For a link to a key that itself refers to another. */
+#define DETOUR (-1.5)
+
+static bool
+is_believed(const Link *link)
+{
+	return link->odds >= 0;
+}
+
+/* The odds for a share of its score, at most a half, so that it is not believed. */
+static double
+demoted(const Link *link, double share)
+{
+	double score = link_score(link) * Min(share, 0.49);
+
+	return link->is_declared ? link->odds : log(score / (1 - score));
+}
+
+/* The best first, and ties by the names of the tables and the order of their columns.
+ */
+int
+compare_links(const Link *left, const Link *right)
+{
+	int order = (left->odds < right->odds) - (left->odds > right->odds);
+
+	if (order == 0)
+		order = left->key->ncolumns - right->key->ncolumns;
+	for (int i = 0; order == 0 && i < left->key->ncolumns; i++)
+		order = left->columns[i]->number - right->columns[i]->number;
+	for (int i = 0; order == 0 && i < left->key->ncolumns; i++)
+		order = left->key->columns[i]->number - right->key->columns[i]->number;
+	return order;
+}
+
+static bool
+has_column(Attribute *const *columns, int count, const Attribute *column)
+{
+	for (int i = 0; i < count; i++)
+		if (columns[i] == column)
+			return true;
+	return false;
+}
+
+/* Are those columns, in any order, all among the link's? */
+static bool
+link_covers(const Link *link, Attribute *const *columns, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (!has_column(link->columns, link->key->ncolumns, columns[i]))
+			return false;
+	return true;
+}
+
+static bool
+link_is_from(const Link *link, Attribute *const *columns, int count)
+{
+	return link->key->ncolumns == count && link_covers(link, columns, count);
+}
+
+/* Those whose dependent columns are just these. */
+static List *
+links_from(Attribute *const *columns, int count)
+{
+	List *links = NIL;
+	ListCell *lc;
+
+	if (count == 1)
+		return columns[0]->links;
+	foreach(lc, columns[0]->table->links)
+		if (link_is_from(lfirst(lc), columns, count))
+			links = lappend(links, lfirst(lc));
+	return links;
+}
+
+static List *
+links_from_key(const Key *key)
+{
+	return links_from(key->columns, key->ncolumns);
+}
+
+/* Of two keys that include one another, one refers.  In a tie it is the younger
+ * table's. */
+static bool
+is_reversed(const Link *link)
+{
+	ListCell *lc;
+
+	foreach(lc, links_from_key(link->key))
+	{
+		const Link *back = lfirst(lc);
+
+		if (link_is_from(link, back->key->columns, back->key->ncolumns) &&
+			(back->odds > link->odds ||
+			 (back->odds == link->odds &&
+			  dependent_table(back)->relid >= dependent_table(link)->relid)))
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_detour(const Link *link)
+{
+	ListCell *lc;
+
+	foreach(lc, links_from_key(link->key))
+		if (is_believed(lfirst(lc)))
+			return true;
+	return false;
+}
+
+static bool
+refers_to(const Attribute *attribute, const Key *key)
+{
+	ListCell *lc;
+
+	foreach(lc, attribute->links)
+		if (((Link *) lfirst(lc))->key == key && is_believed(lfirst(lc)))
+			return true;
+	return false;
+}
+
+/*
+ * An order's line that refers to an offer by its part and supplier needs no link of its
+ * own to the part.  It tends to have one all the same for a column of its own key.
+ */
+static bool
+implies(const Link *tuple, const Link *link)
+{
+	const Attribute *column = link->columns[0];
+
+	if (tuple->key->ncolumns <= link->key->ncolumns ||
+		!link_covers(tuple, link->columns, link->key->ncolumns))
+		return false;
+	if (tuple->key->table == link->key->table)
+		return key_has_index(tuple->key);
+	if (link->key->ncolumns > 1 || is_in_key(column, column->table->own_key))
+		return false;
+	for (int i = 0; i < tuple->key->ncolumns; i++)
+		if (tuple->columns[i] == column)
+			return refers_to(tuple->key->columns[i], link->key);
+	return false;
+}
+
+/* An invoice that refers to a customer by a real key may also have a copy of the
+ * address. */
+static bool
+is_copy_by(const Link *link, const Link *other)
+{
+	const Key *key = link->key;
+
+	return !key_has_index(key) && other->key->table == key->table &&
+		   (other->key->standing < key->standing ||
+			(other->key->ncolumns < key->ncolumns &&
+			 link_covers(link, other->columns, other->key->ncolumns)));
+}
+
+static bool
+is_explained_by(const Link *link, const List *others)
+{
+	ListCell *lc;
+
+	foreach(lc, others)
+	{
+		const Link *other = lfirst(lc);
+
+		if (is_believed(other) && (implies(other, link) || is_copy_by(link, other)))
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_explained(const Link *link)
+{
+	const Table *table = dependent_table(link);
+	ListCell *lc;
+
+	foreach(lc, key_has_index(link->key) ? NIL : table->attributes)
+		if (is_explained_by(link, ((Attribute *) lfirst(lc))->links))
+			return true;
+	return is_explained_by(link, table->links);
+}
+
+/* Columns refer to one key, so their links share the belief. */
+static double
+odds_among_rivals(const Link *link)
+{
+	bool is_best = true;
+	double total = 0;
+	ListCell *lc;
+
+	foreach(lc, links_from(link->columns, link->key->ncolumns))
+	{
+		const Link *rival = lfirst(lc);
+
+		total += exp(rival->odds - link->odds);
+		is_best &= compare_links(link, rival) <= 0;
+	}
+	return is_best ? link->odds - log(total) : demoted(link, 1 / total);
+}
+
+static double
+odds_unless_reversed(const Link *link)
+{
+	return is_reversed(link) ? demoted(link, 0.5) : link->odds;
+}
+
+static double
+odds_unless_detour(const Link *link)
+{
+	return link->odds + (is_detour(link) ? DETOUR : 0);
+}
+
+static double
+odds_unless_explained(const Link *link)
+{
+	return is_explained(link) ? demoted(link, 0.5) : link->odds;
+}
+
+/* All are judged by the odds as they were, so that their order does not matter. */
+static void
+revise_odds(const List *links, double (*judge)(const Link *link))
+{
+	double *odds = palloc(sizeof(double) * list_length(links));
+	ListCell *lc;
+
+	foreach(lc, links)
+	{
+		CHECK_FOR_INTERRUPTS();
+		odds[foreach_current_index(lc)] = judge(lfirst(lc));
+	}
+	foreach(lc, links)
+		((Link *) lfirst(lc))->odds = odds[foreach_current_index(lc)];
+}
+
+void
+settle_rivalries(const List *links)
+{
+	revise_odds(links, odds_unless_reversed);
+	revise_odds(links, odds_unless_detour);
+	revise_odds(links, odds_among_rivals);
+	revise_odds(links, odds_unless_explained);
+}

@@ -1,0 +1,127 @@
+/*
+ * tuples.c
+ *	  Puts inclusions of single columns together, as links to keys of several.
+ *
+ * That the parts are included says little of the tuples.  So these links are only
+ * guesses for orphans.c to check, and since each costs a scan, only the best are made.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "discover/keys.h"
+
+/* Of a table's columns, so many are tried for each part of a key. */
+#define MAX_CHOICES 3
+
+/* ... unless the logarithm of their odds is this far below the best one's. */
+#define MAX_LAG 3.0
+
+#define MAX_TUPLES_PER_TABLE 16
+
+typedef struct Choices
+{
+	int count;
+	Attribute *columns[MAX_CHOICES + 1]; /* the best first */
+	double odds[MAX_CHOICES + 1];
+} Choices;
+
+static void
+add_choice(Choices *choices, Attribute *column, double odds)
+{
+	int i = choices->count;
+
+	for (; i > 0 && choices->odds[i - 1] < odds; i--)
+	{
+		choices->columns[i] = choices->columns[i - 1];
+		choices->odds[i] = choices->odds[i - 1];
+	}
+	choices->columns[i] = column;
+	choices->odds[i] = odds;
+	choices->count = Min(choices->count + 1, MAX_CHOICES);
+}
+
+/* A key's column may stand for itself, as the tenant does in a row's link to its
+ * parent. */
+static Choices
+choose_columns(const Table *table, const Attribute *part)
+{
+	Choices choices = {0};
+	ListCell *lc;
+
+	foreach(lc, table->attributes)
+	{
+		Attribute *column = lfirst(lc);
+
+		if (bms_is_member(column->number, part->includes))
+			add_choice(&choices, column, weigh_part(column, part));
+	}
+	while (choices.count > 1 &&
+		   choices.odds[choices.count - 1] < choices.odds[0] - MAX_LAG)
+		choices.count--;
+	if (part->table == table && part->profile.ncells > 0)
+		choices.columns[choices.count++] = unconstify(Attribute *, part);
+	return choices;
+}
+
+/* No column may come twice, nor the key be its own dependent. */
+static bool
+is_proper(const Link *link)
+{
+	bool is_key_itself = true;
+
+	for (int i = 0; i < link->key->ncolumns; i++)
+	{
+		for (int j = 0; j < i; j++)
+			if (link->columns[j] == link->columns[i])
+				return false;
+		is_key_itself &= is_in_key(link->columns[i], link->key);
+	}
+	return !is_key_itself;
+}
+
+static void
+combine_choices(Link *link, const Choices *choices, int part)
+{
+	for (int i = 0; i < choices[part].count; i++)
+	{
+		link->columns[part] = choices[part].columns[i];
+		if (part + 1 < link->key->ncolumns)
+			combine_choices(link, choices, part + 1);
+		else if (is_proper(link))
+			dependent_table(link)->links =
+				offer_link(dependent_table(link)->links, link, MAX_TUPLES_PER_TABLE);
+	}
+}
+
+static void
+link_table(const Table *table, Key *key)
+{
+	Choices choices[MAX_KEY_COLUMNS] = {0};
+
+	CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < key->ncolumns; i++)
+	{
+		choices[i] = choose_columns(table, key->columns[i]);
+		if (choices[i].count == 0)
+			return;
+	}
+	combine_choices(&(Link){.key = key}, choices, 0);
+}
+
+/* Adds to the links of the tables.  attributes has all, by their numbers. */
+void
+link_tuples(Key *key, const List *attributes)
+{
+	int number = -1;
+
+	link_table(key->table, key);
+	while ((number = bms_next_member(key->columns[0]->includes, number)) >= 0)
+	{
+		const Table *table = ((Attribute *) list_nth(attributes, number))->table;
+
+		if (table != key->table)
+			link_table(table, key);
+		number = ((Attribute *) llast(table->attributes))->number;
+	}
+}
