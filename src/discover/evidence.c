@@ -15,6 +15,7 @@
 #define PRIOR (-2.5)
 #define DECLARED 12.0
 #define SAME_NAME 5.0
+#define NAMES_OTHER (-1.2) /* for the name of a key, but not of this one */
 #define MOST_FOR_VALUES 4.0
 #define LEAST_FOR_VALUES (-3.0)
 
@@ -85,7 +86,7 @@ likeness(const Attribute *dependent, const Attribute *referenced)
 	const Table *table = referenced->table;
 	double to_table = name_likeness(dependent->name, table->words);
 	double to_column = column_likeness(dependent, referenced);
-	double as_role = 0.65 * dependent->name->personal * table->words->personal;
+	double as_role = 0.7 * dependent->name->personal * table->words->personal;
 	double both = 0.85 * Max(to_table, 0.95 * to_column) + 0.15 * to_table;
 
 	if (table == dependent->table)
@@ -102,12 +103,17 @@ static double
 weigh_names(const Attribute *dependent, const Attribute *referenced)
 {
 	double sense = sense_weights[dependent->name->sense];
+	double like = likeness(dependent, referenced);
+
+	if (like == 0 && dependent->name->has_meaning &&
+		dependent->name->sense >= SENSE_NUMBER)
+		sense += NAMES_OTHER;
 
 	if (name_likeness(dependent->name, referenced->table->words) == 1)
 		sense = Max(sense, 0);
 	if (is_at_home(dependent, referenced->table))
 		sense = dependent->name->stems == NIL ? 0 : -1.5;
-	return sense + SAME_NAME * likeness(dependent, referenced);
+	return sense + SAME_NAME * like;
 }
 
 /* ------------------------------------------------------------------ values */
@@ -132,13 +138,18 @@ coverage(const Profile *found, double nkeys)
 		(double) found->nvalues / (nkeys * -expm1((double) -found->ncells / nkeys)), 1);
 }
 
-/* The share of the key's range that it spans.  A few rows fall short by chance. */
+/*
+ * The share of the key's range that it spans.  A few rows fall short by chance.  Until
+ * the orphans are counted, a bound beyond the key's tells nothing of the other values.
+ */
 static double
 spread(const Profile *found, const Profile *key)
 {
-	double width = Min(found->high, key->high) - Max(found->low, key->low) + 1;
+	double span = width_of(found) / width_of(key);
 
-	return clamp(width / width_of(key) * (1 + 1.0 / (double) found->ncells),
+	if (found->low < key->low || found->high > key->high)
+		return coverage(found, (double) key->nvalues);
+	return clamp(span * (1 + 1.0 / (double) found->ncells),
 				 Min((double) found->nvalues / (double) key->nvalues, 1), 1);
 }
 
@@ -238,7 +249,7 @@ weigh_part(const Attribute *dependent, const Attribute *referenced)
 
 	return SAME_NAME * names + (1 - names) * Min(sense, 0) +
 		   weigh_types(dependent, referenced) +
-		   Min(weigh_values(&dependent->profile, referenced, 0), 2) / 2;
+		   Min(weigh_values(&dependent->profile, referenced, 0), 1);
 }
 
 /* Where the key has few of all combinations of its values, chance would make orphans.
@@ -274,11 +285,33 @@ weigh_tuples(const Link *link)
 	return 0.75 * worst + 0.25 * sum / link->key->ncolumns + weigh_combinations(link);
 }
 
-double
-weigh_link(const Link *link)
+/* A hierarchy has roots, which refer to nothing. */
+static double
+weigh_hierarchy(const Attribute *dependent, const Attribute *referenced)
+{
+	if (dependent->table != referenced->table)
+		return 0;
+	return dependent->profile.ncells < dependent->table->nrows ? 0.5 : -1.5;
+}
+
+/* Many a true key uses only the first few values, so a name excuses some of that. */
+static double
+weigh_column(const Link *link, double orphan_share)
 {
 	const Attribute *dependent = link->columns[0];
 	const Attribute *referenced = link->key->columns[0];
+	double values = weigh_values(&link->found, referenced, orphan_share);
+
+	if (values < 0)
+		values *= 1 - likeness(dependent, referenced) / 2;
+	return values + weigh_names(dependent, referenced) +
+		   weigh_types(dependent, referenced) + weigh_uniqueness(link) +
+		   weigh_hierarchy(dependent, referenced);
+}
+
+double
+weigh_link(const Link *link)
+{
 	double nrows = (double) Max(link->found.ncells, 1);
 	double odds = PRIOR + standing_weights[link->key->standing];
 
@@ -288,8 +321,5 @@ weigh_link(const Link *link)
 		odds -= 0.5 + 40 * (double) (link->norphans - 1) / nrows;
 	if (link->key->ncolumns > 1)
 		return odds + weigh_tuples(link);
-	return odds + weigh_names(dependent, referenced) +
-		   weigh_types(dependent, referenced) +
-		   weigh_values(&link->found, referenced, (double) link->norphans / nrows) +
-		   weigh_uniqueness(link);
+	return odds + weigh_column(link, (double) link->norphans / nrows);
 }

@@ -19,7 +19,7 @@ static const char *const number_marks = " no nr num nbr number ";
 static const char *const placeholders = " col column field fld attr var val value ";
 
 static const char *const measures =
-	" age amount amt balance capacity cnt cost count day depth discount duration height"
+	" age amount amt balance capacity cent cnt cost count day depth discount duration height"
 	" hour index length level limit max min minute month order percent point pos position"
 	" price priority qty quantity quarter rank rate rating score second seq sequence size"
 	" star stock sum total unit version view week weight width year ";
@@ -171,22 +171,6 @@ words_not_among(const List *words, const char *list)
 	return others;
 }
 
-static Words *
-make_name(const List *words)
-{
-	Words *name = palloc0(sizeof(Words));
-	char *joined = "";
-	ListCell *lc;
-
-	foreach(lc, words)
-	{
-		name->stems = lappend(name->stems, stem_of(lfirst(lc)));
-		joined = psprintf("%s%s", joined, (char *) lfirst(lc));
-	}
-	name->joined = stem_of(joined);
-	return name;
-}
-
 static bool
 has_meaning(const List *words)
 {
@@ -201,6 +185,23 @@ has_meaning(const List *words)
 			return true;
 	}
 	return false;
+}
+
+static Words *
+make_name(const List *words)
+{
+	Words *name = palloc0(sizeof(Words));
+	char *joined = "";
+	ListCell *lc;
+
+	foreach(lc, words)
+	{
+		name->stems = lappend(name->stems, stem_of(lfirst(lc)));
+		joined = psprintf("%s%s", joined, (char *) lfirst(lc));
+	}
+	name->joined = stem_of(joined);
+	name->has_meaning = has_meaning(words);
+	return name;
 }
 
 /* ------------------------------------------------------------------- names */

@@ -23,6 +23,7 @@ typedef struct Words
 	List *stems;  /* of its words, as C strings */
 	char *joined; /* the stem of them all as one word */
 	Sense sense;
+	bool has_meaning;
 	double
 		personal; /* from 0 to 1: is it a table of people, or a part that they play? */
 	bool is_kin;  /* does it stand for another row of its kind, as "parent" does? */

@@ -130,6 +130,15 @@ refers_to(const Attribute *attribute, const Key *key)
 	return false;
 }
 
+static bool
+is_in_own_key(const Attribute *column)
+{
+	const Table *table = column->table;
+
+	return table->own_key ? is_in_key(column, table->own_key)
+						  : column == linitial(table->attributes);
+}
+
 /*
  * An order's line that refers to an offer by its part and supplier needs no link of its
  * own to the part.  It tends to have one all the same for a column of its own key.
@@ -144,7 +153,7 @@ implies(const Link *tuple, const Link *link)
 		return false;
 	if (tuple->key->table == link->key->table)
 		return key_has_index(tuple->key);
-	if (link->key->ncolumns > 1 || is_in_key(column, column->table->own_key))
+	if (link->key->ncolumns > 1 || is_in_own_key(column))
 		return false;
 	for (int i = 0; i < tuple->key->ncolumns; i++)
 		if (tuple->columns[i] == column)

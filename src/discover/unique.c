@@ -62,7 +62,7 @@ add_key(Table *table, const List *attributes, Standing standing)
 		table->keys = lappend(table->keys, key);
 	}
 	key->standing = Min(key->standing, standing);
-	if (standing <= STANDING_MAIN &&
+	if (standing <= (key->ncolumns > 1 ? STANDING_UNIQUE : STANDING_MAIN) &&
 		(table->own_key == NULL || standing < table->own_key->standing))
 		table->own_key = key;
 }
