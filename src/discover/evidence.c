@@ -24,7 +24,7 @@ static const double standing_weights[] = {
 	[STANDING_NAMED] = -2.5, [STANDING_SPARE] = -3,	   [STANDING_CHANCE] = -4.5};
 
 static const double sense_weights[] = {[SENSE_NONE] = 0.8,
-									   [SENSE_PLAIN] = -1,
+									   [SENSE_PLAIN] = -0.6,
 									   [SENSE_MEASURE] = -3.5,
 									   [SENSE_NUMBER] = 0,
 									   [SENSE_KEY] = 1.5};
@@ -37,10 +37,24 @@ clamp(double value, double least, double most)
 
 /* ------------------------------------------------------------------- names */
 
+/* Where it is, "status" in orders is as good as "order_status". */
+double
+likeness_to_table(const Attribute *dependent, const Table *table)
+{
+	double like = name_likeness(dependent->name, table->words);
+
+	if (like == LIKE_ITS_END && table != dependent->table &&
+		names_begin_alike(dependent->table->words, table->words))
+		return 1;
+	return like;
+}
+
 static bool
 is_own_key(const Attribute *attribute)
 {
-	return attribute->key != NULL && attribute->key == attribute->table->own_key;
+	const Key *key = attribute->key;
+
+	return key != NULL && (key == attribute->table->own_key || key_has_index(key));
 }
 
 /* Is it its table's key, and called so rather than after the other table? */
@@ -52,7 +66,7 @@ is_at_home(const Attribute *dependent, const Table *other)
 
 	return is_own_key(dependent) &&
 		   (name->stems == NIL ||
-			(own > 0 && own >= name_likeness(name, other->words)));
+			(own > 0 && own >= likeness_to_table(dependent, other)));
 }
 
 static double
@@ -84,7 +98,7 @@ static double
 likeness(const Attribute *dependent, const Attribute *referenced)
 {
 	const Table *table = referenced->table;
-	double to_table = name_likeness(dependent->name, table->words);
+	double to_table = likeness_to_table(dependent, table);
 	double to_column = column_likeness(dependent, referenced);
 	double as_role = 0.7 * dependent->name->personal * table->words->personal;
 	double both = 0.85 * Max(to_table, 0.95 * to_column) + 0.15 * to_table;
@@ -105,11 +119,11 @@ weigh_names(const Attribute *dependent, const Attribute *referenced)
 	double sense = sense_weights[dependent->name->sense];
 	double like = likeness(dependent, referenced);
 
-	if (like == 0 && dependent->name->has_meaning &&
-		dependent->name->sense >= SENSE_NUMBER)
+	if (like == 0 && dependent->table != referenced->table &&
+		dependent->name->has_meaning && dependent->name->sense >= SENSE_NUMBER)
 		sense += NAMES_OTHER;
 
-	if (name_likeness(dependent->name, referenced->table->words) == 1)
+	if (likeness_to_table(dependent, referenced->table) == 1)
 		sense = Max(sense, 0);
 	if (is_at_home(dependent, referenced->table))
 		sense = dependent->name->stems == NIL ? 0 : -1.5;
@@ -169,7 +183,8 @@ weigh_numbers(const Profile *found, const Profile *key, double orphan_share)
 		density > 0 && density < 0.7 ? -log(density) * (double) found->nvalues : 0;
 
 	return clamp(0.8 * log(share) - log(gap), LEAST_FOR_VALUES, MOST_FOR_VALUES) +
-		   Min(luck / 3, MOST_FOR_VALUES) * sqrt(share);
+		   Min(luck / 3, MOST_FOR_VALUES) *
+			   sqrt(share * coverage(found, (double) key->nvalues));
 }
 
 /* Other values are seldom equal by chance, except for a few flags and the days of a
@@ -291,7 +306,7 @@ weigh_hierarchy(const Attribute *dependent, const Attribute *referenced)
 {
 	if (dependent->table != referenced->table)
 		return 0;
-	return dependent->profile.ncells < dependent->table->nrows ? 0.5 : -1.5;
+	return dependent->profile.ncells < dependent->table->nrows ? 0.7 : -2.5;
 }
 
 /* Many a true key uses only the first few values, so a name excuses some of that. */
@@ -318,7 +333,7 @@ weigh_link(const Link *link)
 	if (link->is_declared)
 		odds += DECLARED;
 	if (link->norphans > 0)
-		odds -= 0.5 + 40 * (double) (link->norphans - 1) / nrows;
+		odds -= 0.2 + (3 + 40 * (double) (link->norphans - 1)) / nrows;
 	if (link->key->ncolumns > 1)
 		return odds + weigh_tuples(link);
 	return odds + weigh_column(link, (double) link->norphans / nrows);

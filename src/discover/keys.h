@@ -103,6 +103,7 @@ extern void link_tuples(Key *key, const List *attributes);
 extern void count_orphans(const List *links, Starter start);
 
 /* evidence.c */
+extern double likeness_to_table(const Attribute *dependent, const Table *table);
 extern double weigh_part(const Attribute *dependent, const Attribute *referenced);
 extern double weigh_link(const Link *link);
 

@@ -14,7 +14,8 @@
 
 /* Each word of a list has a blank on either side. */
 static const char *const table_marks = " t tb tbl tab table dim fact lkp lookup ref ";
-static const char *const key_marks = " id key sk fk pk ref uuid guid oid code cd ";
+static const char *const key_marks =
+	" id key sk fk pk ptr ref via uuid guid oid code cd ";
 static const char *const number_marks = " no nr num nbr number ";
 static const char *const placeholders = " col column field fld attr var val value ";
 
@@ -252,7 +253,7 @@ personal_share(const List *words)
 
 	if (any_is_among(words, roles) || is_among(last, people))
 		return 1;
-	return ends_with(last, "er") || ends_with(last, "or") || ends_with(last, "ee") ? 0.5
+	return ends_with(last, "er") || ends_with(last, "or") || ends_with(last, "ee") ? 0.7
 																				   : 0;
 }
 
@@ -336,6 +337,13 @@ any_is_prefix(const List *stems, const char *word)
 	return false;
 }
 
+bool
+names_begin_alike(const Words *a, const Words *b)
+{
+	return a->stems != NIL && b->stems != NIL &&
+		   strcmp(linitial(a->stems), linitial(b->stems)) == 0;
+}
+
 /* The last word of a name is what it is, and those before only qualify that. */
 double
 name_likeness(const Words *reference, const Words *target)
@@ -352,7 +360,7 @@ name_likeness(const Words *reference, const Words *target)
 	if (is_suffix(target->joined, reference->joined)) /* billing_address, address */
 		return 0.85;
 	if (is_suffix(reference->joined, target->joined)) /* customer, shop_customer */
-		return 0.75;
+		return LIKE_ITS_END;
 	if (is_prefix(head, target_head) ||
 		is_prefix(target_head, head)) /* cust, customer */
 		return 0.65;

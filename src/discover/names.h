@@ -34,7 +34,11 @@ extern Words *read_table_name(const char *name);
 /* Words for each of a table's Columns. */
 extern List *read_column_names(const List *columns);
 
+#define LIKE_ITS_END 0.75
+
 /* From 0 to 1: does a reference of that name mean the target? */
 extern double name_likeness(const Words *reference, const Words *target);
+
+extern bool names_begin_alike(const Words *a, const Words *b);
 
 #endif /* DSQUERY_DISCOVER_NAMES_H */

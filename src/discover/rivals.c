@@ -11,6 +11,9 @@
 /* For a link to a key that itself refers to another. */
 #define DETOUR (-1.5)
 
+/* For one that falls behind a rival with the better name. */
+#define MISNAMED (-3.0)
+
 static bool
 is_believed(const Link *link)
 {
@@ -43,22 +46,20 @@ compare_links(const Link *left, const Link *right)
 }
 
 static bool
-has_column(Attribute *const *columns, int count, const Attribute *column)
+are_among(Attribute *const *columns, int count, Attribute *const *others, int nothers)
 {
+	int nfound = 0;
+
 	for (int i = 0; i < count; i++)
-		if (columns[i] == column)
-			return true;
-	return false;
+		for (int j = 0; j < nothers; j++)
+			nfound += columns[i] == others[j];
+	return nfound == count;
 }
 
-/* Are those columns, in any order, all among the link's? */
 static bool
 link_covers(const Link *link, Attribute *const *columns, int count)
 {
-	for (int i = 0; i < count; i++)
-		if (!has_column(link->columns, link->key->ncolumns, columns[i]))
-			return false;
-	return true;
+	return are_among(columns, count, link->columns, link->key->ncolumns);
 }
 
 static bool
@@ -120,45 +121,46 @@ is_detour(const Link *link)
 }
 
 static bool
-refers_to(const Attribute *attribute, const Key *key)
+is_from_own_key(const Link *link)
 {
+	const Table *table = dependent_table(link);
+	const Key *own = table->own_key;
+
+	if (own == NULL)
+		return link_is_from(link, &(Attribute *){linitial(table->attributes)}, 1);
+	return are_among(link->columns, link->key->ncolumns, own->columns, own->ncolumns);
+}
+
+/* Does the wider link lead to columns that refer to the other's key? */
+static bool
+leads_on(const Link *wider, const Link *link)
+{
+	Attribute *counterparts[MAX_KEY_COLUMNS] = {0};
 	ListCell *lc;
 
-	foreach(lc, attribute->links)
-		if (((Link *) lfirst(lc))->key == key && is_believed(lfirst(lc)))
+	for (int i = 0; i < link->key->ncolumns; i++)
+		for (int j = 0; j < wider->key->ncolumns; j++)
+			if (wider->columns[j] == link->columns[i])
+				counterparts[i] = wider->key->columns[j];
+	foreach(lc, links_from(counterparts, link->key->ncolumns))
+		if (((Link *) lfirst(lc))->key == link->key && is_believed(lfirst(lc)))
 			return true;
 	return false;
 }
 
-static bool
-is_in_own_key(const Attribute *column)
-{
-	const Table *table = column->table;
-
-	return table->own_key ? is_in_key(column, table->own_key)
-						  : column == linitial(table->attributes);
-}
-
 /*
  * An order's line that refers to an offer by its part and supplier needs no link of its
- * own to the part.  It tends to have one all the same for a column of its own key.
+ * own to the part.  It tends to have one all the same for the columns of its own key.
  */
 static bool
-implies(const Link *tuple, const Link *link)
+implies(const Link *wider, const Link *link)
 {
-	const Attribute *column = link->columns[0];
-
-	if (tuple->key->ncolumns <= link->key->ncolumns ||
-		!link_covers(tuple, link->columns, link->key->ncolumns))
+	if (wider->key->ncolumns <= link->key->ncolumns ||
+		!link_covers(wider, link->columns, link->key->ncolumns))
 		return false;
-	if (tuple->key->table == link->key->table)
-		return key_has_index(tuple->key);
-	if (link->key->ncolumns > 1 || is_in_own_key(column))
-		return false;
-	for (int i = 0; i < tuple->key->ncolumns; i++)
-		if (tuple->columns[i] == column)
-			return refers_to(tuple->key->columns[i], link->key);
-	return false;
+	if (wider->key->table == link->key->table)
+		return key_has_index(wider->key);
+	return !is_from_own_key(link) && leads_on(wider, link);
 }
 
 /* An invoice that refers to a customer by a real key may also have a copy of the
@@ -237,6 +239,31 @@ odds_unless_explained(const Link *link)
 	return is_explained(link) ? demoted(link, 0.5) : link->odds;
 }
 
+static double
+naming_of(const Link *link)
+{
+	return likeness_to_table(link->columns[0], link->key->table);
+}
+
+/* Values that happen to fit another key better do not outweigh a table's name. */
+static double
+odds_unless_misnamed(const Link *link)
+{
+	double odds = link->odds;
+	ListCell *lc;
+
+	foreach(lc, link->key->ncolumns > 1 || link->is_declared ? NIL
+															 : link->columns[0]->links)
+	{
+		const Link *rival = lfirst(lc);
+
+		if (is_believed(rival) && naming_of(rival) >= LIKE_ITS_END &&
+			naming_of(rival) > naming_of(link) + 0.2)
+			odds = Min(odds, rival->odds + MISNAMED);
+	}
+	return odds;
+}
+
 /* All are judged by the odds as they were, so that their order does not matter. */
 static void
 revise_odds(const List *links, double (*judge)(const Link *link))
@@ -258,6 +285,7 @@ settle_rivalries(const List *links)
 {
 	revise_odds(links, odds_unless_reversed);
 	revise_odds(links, odds_unless_detour);
+	revise_odds(links, odds_unless_misnamed);
 	revise_odds(links, odds_among_rivals);
 	revise_odds(links, odds_unless_explained);
 }
