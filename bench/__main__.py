@@ -16,7 +16,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from bench import auto, folder, jobs, peers, rounds, shapes
+from bench import auto, folder, inclusions, jobs, peers, rounds, shapes
 from bench.engines import start_server
 from bench.report import replace_section
 from bench.run import Run
@@ -25,8 +25,8 @@ from tools.build import ROOT, Postgres
 PARTS = {part.__name__.replace("_", "-"): part for part in [
     peers.synthetic, peers.small_memory, peers.tpch, peers.graph, peers.chain,
     shapes.selective, shapes.sort, auto.choice, auto.clients, rounds.scaling,
-    rounds.small, rounds.machine, jobs.estimate, jobs.inclusions, jobs.sketch,
-    rounds.large]}
+    rounds.small, rounds.machine, jobs.estimate, inclusions.inclusions,
+    inclusions.columns, jobs.sketch, rounds.large]}
 NEWEST = "18"
 
 

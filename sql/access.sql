@@ -51,6 +51,7 @@ SELECT * FROM ds_explain('secret', format => 'trace');
 EXPLAIN SELECT * FROM ds_eval('secret');
 SELECT * FROM ds_estimate('γ count(*) (secret)');
 SELECT * FROM ds_inclusions('{secret}');
+SELECT * FROM ds_foreign_keys('{secret}');
 \set VERBOSITY default
 
 --

@@ -71,6 +71,52 @@ SELECT count(*), bool_and(dependent_column::text::int % referenced_column::text:
 FROM ds_inclusions('{wide}');
 SELECT sum(1000 / i - 1) FROM generate_series(1, 1000) i;
 
+-- Dense columns have too many candidates for one pass.  Each has four of eight values.
+CREATE TABLE masks AS
+SELECT c, (SELECT array_agg(m ORDER BY m) FROM generate_series(0, 255) m WHERE bit_count(m::bit(8)) = 4)
+              [1 + pick(c, 0, 70)] AS mask
+FROM generate_series(0, 2999) c;
+DO $$
+BEGIN
+    FOR t IN 0..2 LOOP
+        EXECUTE format('CREATE TABLE dense%s AS SELECT %s FROM generate_series(0, 7) i', t,
+                       (SELECT string_agg(format('CASE WHEN %s >> i & 1 = 1 THEN i END AS "%s"', mask, c), ', ')
+                        FROM masks WHERE c % 3 = t));
+    END LOOP;
+END $$;
+SELECT count(*), sum(hashtext(dependent_column || '<' || referenced_column))
+FROM ds_inclusions('{dense0, dense1, dense2}');
+SELECT count(*), sum(hashtext(d.c || '<' || r.c)) FROM masks d JOIN masks r ON d.mask = r.mask AND d.c <> r.c;
+SELECT array_agg(i) = array_agg(i ORDER BY dependent_table::text, dependent_column, referenced_table::text, referenced_column)
+FROM ds_inclusions('{dense2, dense0, dense1}') i;
+
+-- One column too many.
+DO $$
+BEGIN
+    FOR t IN 1..16 LOOP
+        EXECUTE format('CREATE TABLE many%s (LIKE wide)', t);
+    END LOOP;
+END $$;
+\set VERBOSITY terse
+SELECT * FROM ds_inclusions();
+SELECT * FROM ds_foreign_keys();
+\set VERBOSITY default
+
+-- The aggregate that unites the columns, as a written machine has it.
+CREATE TABLE bags AS
+SELECT pick(i, 1, 1 + i % 3000) AS k, nullif(pick(i, 2, 1 + i % 90), 5) - 40 AS x FROM generate_series(1, 20000) i
+UNION ALL VALUES (-1, NULL), (-2, 0);
+SELECT verdict($$ machine { fold f(k) {
+                      map all bags -> <k : v(x)>;
+                      on v(x) compute array_agg(distinct x) as xs, array_agg(distinct x) filter (where x <> 0) as ys;
+                      emit sets(k, xs, ys); }
+                  result all sets; } $$,
+               'SELECT k, array_agg(DISTINCT x), array_agg(DISTINCT x) FILTER (WHERE x <> 0) FROM bags GROUP BY k');
+\set VERBOSITY sqlstate
+SELECT ds_eval('machine { total fold f { map parent -> v(label); on v(x) compute array_agg(distinct x) as xs;
+                emit sets(xs); } result sets; }');
+\set VERBOSITY default
+
 -- Without an argument, tables that may not be read are left out.
 CREATE ROLE regress_ds_curious;
 GRANT SELECT ON "Child" TO regress_ds_curious;

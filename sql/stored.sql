@@ -137,6 +137,7 @@ TABLE invoked;
 SELECT * FROM ds_rows('$1', :closed::regclass) t(a int, b text);
 SELECT * FROM unnest(ARRAY[:closed]) o, ds_rows('$1', o::regclass) t(a int, b text);
 SELECT * FROM ds_inclusions(ARRAY[:closed::regclass]);
+SELECT * FROM ds_foreign_keys(ARRAY[:closed::regclass]);
 CREATE TEMP VIEW by_oid AS SELECT * FROM ds_rows('$1', :closed::regclass) t(a int, b text);
 CREATE TEMP VIEW by_oid AS
 SELECT * FROM unnest(ARRAY[:closed]) o, ds_rows('$1', o::regclass) t(a int, b text);

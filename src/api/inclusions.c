@@ -14,6 +14,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
@@ -154,6 +155,8 @@ return_link(ReturnSetInfo *set, const Link *link)
 Datum
 ds_foreign_keys(PG_FUNCTION_ARGS)
 {
+	MemoryContext row_memory = AllocSetContextCreate(
+		CurrentMemoryContext, "dsquery link", ALLOCSET_DEFAULT_SIZES);
 	List *links;
 	ListCell *lc;
 
@@ -161,6 +164,13 @@ ds_foreign_keys(PG_FUNCTION_ARGS)
 	links = find_foreign_keys(open_chosen_tables(fcinfo), show_and_start);
 	PopActiveSnapshot();
 	foreach(lc, links)
+	{
+		MemoryContext old = MemoryContextSwitchTo(row_memory);
+
+		CHECK_FOR_INTERRUPTS();
 		return_link((ReturnSetInfo *) fcinfo->resultinfo, lfirst(lc));
+		MemoryContextSwitchTo(old);
+		MemoryContextReset(row_memory);
+	}
 	return (Datum) 0;
 }

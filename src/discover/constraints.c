@@ -9,7 +9,9 @@
 #include "access/relation.h"
 #include "access/sysattr.h"
 #include "catalog/partition.h"
+#include "catalog/pg_constraint.h"
 #include "catalog/pg_index.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -118,35 +120,63 @@ read_catalog(Table *table)
 	relation_close(relation, NoLock);
 }
 
+/* A key to a partitioned table has a constraint for each partition, which is no key. */
 static bool
-constraint_pairs(const ForeignKeyCacheInfo *constraint, const Attribute *dependent,
-				 const Attribute *referenced)
+is_for_partition(const ForeignKeyCacheInfo *constraint)
 {
-	for (int i = 0; i < constraint->nkeys; i++)
-		if (constraint->conkey[i] == dependent->attnum &&
-			constraint->confkey[i] == referenced->attnum)
-			return true;
-	return false;
+	return get_rel_relispartition(constraint->confrelid) &&
+		   OidIsValid(GetSysCacheOid1(CONSTROID, Anum_pg_constraint_conparentid,
+									  ObjectIdGetDatum(constraint->conoid)));
 }
 
-bool
-link_is_declared(const Link *link)
+/* NULL if its columns are too many, or are not compared as their types are by default.
+ */
+static Link *
+link_of_constraint(const ForeignKeyCacheInfo *constraint, const Table *dependent,
+				   const Table *referenced)
 {
-	const Key *key = link->key;
-	ListCell *lc;
+	Link *link = palloc0(sizeof(Link));
+	List *targets = NIL;
 
-	foreach(lc, dependent_table(link)->foreign_keys)
+	for (int i = 0; i < constraint->nkeys; i++)
+		targets = lappend(targets, find_attribute(referenced, constraint->confkey[i]));
+	if ((link->key = find_key(referenced, targets)) == NULL)
+		return NULL;
+	for (int i = 0; i < constraint->nkeys; i++)
+	{
+		Attribute *column = find_attribute(dependent, constraint->conkey[i]);
+		Attribute *target = list_nth(targets, i);
+
+		if (column->form == NULL || common_form(column->form, target->form) == NULL)
+			return NULL;
+		for (int j = 0; j < constraint->nkeys; j++)
+			if (link->key->columns[j] == target)
+				link->columns[j] = column;
+	}
+	link->is_declared = true;
+	return link;
+}
+
+/* The table's foreign keys to any of those tables, whose catalog has been read. */
+List *
+declared_links(const Table *table, const List *tables)
+{
+	List *links = NIL;
+	ListCell *lc, *other;
+
+	foreach(lc, table->foreign_keys)
 	{
 		const ForeignKeyCacheInfo *constraint = lfirst(lc);
-		bool same = constraint->confrelid == key->table->relid &&
-					constraint->nkeys == key->ncolumns;
+		Link *link = NULL;
 
-		for (int i = 0; same && i < key->ncolumns; i++)
-			same = constraint_pairs(constraint, link->columns[i], key->columns[i]);
-		if (same)
-			return true;
+		CHECK_FOR_INTERRUPTS();
+		foreach(other, is_for_partition(constraint) ? NIL : tables)
+			if (((Table *) lfirst(other))->relid == constraint->confrelid)
+				link = link_of_constraint(constraint, table, lfirst(other));
+		if (link != NULL)
+			links = lappend(links, link);
 	}
-	return false;
+	return links;
 }
 
 /* A unique index must have all of a partition key, and that no expression. */
@@ -180,13 +210,23 @@ table_may_refer(const Table *dependent, const Table *referenced)
 			referenced->persistence == RELPERSISTENCE_PERMANENT);
 }
 
+/* From PostgreSQL 18 on, a generated column need not be stored. */
+static bool
+is_virtual(const Attribute *attribute)
+{
+	char generated = get_attgenerated(attribute->table->relid, attribute->attnum);
+
+	return generated != '\0' && generated != ATTRIBUTE_GENERATED_STORED;
+}
+
 bool
 link_can_be_declared(const Link *link)
 {
 	const Key *key = link->key;
 
 	for (int i = 0; i < key->ncolumns; i++)
-		if (!column_may_refer(link->columns[i]->column, key->columns[i]->column))
+		if (!column_may_refer(link->columns[i]->column, key->columns[i]->column) ||
+			is_virtual(link->columns[i]) || is_virtual(key->columns[i]))
 			return false;
 	return table_may_refer(dependent_table(link), key->table) &&
 		   key_can_have_index(key);

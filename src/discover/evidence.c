@@ -13,9 +13,10 @@
 #include "discover/keys.h"
 
 #define PRIOR (-2.5)
-#define DECLARED 12.0
+
 #define SAME_NAME 5.0
 #define NAMES_OTHER (-1.2) /* for the name of a key, but not of this one */
+#define SPARSE 0.6		   /* a key that has less of the values that it could have */
 #define MOST_FOR_VALUES 4.0
 #define LEAST_FOR_VALUES (-3.0)
 
@@ -69,6 +70,16 @@ is_at_home(const Attribute *dependent, const Table *other)
 			(own > 0 && own >= likeness_to_table(dependent, other)));
 }
 
+/* As "c_w_id" does with "w_id", though what is left of that says nothing. */
+static bool
+ends_with_name(const char *dependent, const char *referenced)
+{
+	const char *rest = strchr(dependent, '_');
+
+	return rest != NULL && strchr(referenced, '_') != NULL &&
+		   strcmp(rest + 1, referenced) == 0;
+}
+
 static double
 column_likeness(const Attribute *dependent, const Attribute *referenced)
 {
@@ -78,6 +89,8 @@ column_likeness(const Attribute *dependent, const Attribute *referenced)
 		return 0;
 	if (name->stems != NIL &&
 		strcmp(dependent->column->name, referenced->column->name) == 0)
+		return 1;
+	if (ends_with_name(dependent->column->name, referenced->column->name))
 		return 1;
 	return name_likeness(name, referenced->name);
 }
@@ -180,7 +193,7 @@ weigh_numbers(const Profile *found, const Profile *key, double orphan_share)
 	double gap = Min(Max(1 - share, least_gap) + 10 * orphan_share, 1);
 	double density = (double) key->nvalues / (key->high - Min(key->low, 1) + 1);
 	double luck =
-		density > 0 && density < 0.7 ? -log(density) * (double) found->nvalues : 0;
+		density > 0 && density < SPARSE ? -log(density) * (double) found->nvalues : 0;
 
 	return clamp(0.8 * log(share) - log(gap), LEAST_FOR_VALUES, MOST_FOR_VALUES) +
 		   Min(luck / 3, MOST_FOR_VALUES) *
@@ -193,7 +206,7 @@ static double
 weigh_others(const Profile *found, const Profile *key, Oid type)
 {
 	double weight = Min(1.5 + log2((double) found->nvalues), MOST_FOR_VALUES);
-	double covered = Max(log(coverage(found, (double) key->nvalues)), -2);
+	double covered = Max(log(coverage(found, (double) key->nvalues)), -1);
 
 	switch (type == UUIDOID ? TYPCATEGORY_INVALID : TypeCategory(type))
 	{
@@ -209,13 +222,24 @@ weigh_others(const Profile *found, const Profile *key, Oid type)
 	}
 }
 
+/* Numbers have no cause to be in a range that is far from zero, wherever they are in
+ * it. */
+static double
+weigh_offset(const Profile *key)
+{
+	if (key->low < 100)
+		return LEAST_FOR_VALUES;
+	return Min(1.5 * log(key->high / width_of(key)) + 1, MOST_FOR_VALUES - 0.5);
+}
+
 static double
 weigh_values(const Profile *found, const Attribute *referenced, double orphan_share)
 {
 	const Profile *key = &referenced->profile;
 
 	if (has_range(key) && has_range(found))
-		return weigh_numbers(found, key, orphan_share);
+		return Max(weigh_numbers(found, key, orphan_share),
+				   found->nvalues > 2 ? weigh_offset(key) : LEAST_FOR_VALUES);
 	return weigh_others(found, key, referenced->form->type);
 }
 
@@ -262,6 +286,10 @@ weigh_part(const Attribute *dependent, const Attribute *referenced)
 		Max(likeness(dependent, referenced), column_likeness(dependent, referenced));
 	double sense = sense_weights[dependent->name->sense];
 
+	/* A bare "id" within its tenant is no more a reference than any other. */
+	if (dependent->name->stems == NIL &&
+		is_in_key(dependent, dependent->table->own_key))
+		sense = sense_weights[SENSE_MEASURE];
 	return SAME_NAME * names + (1 - names) * Min(sense, 0) +
 		   weigh_types(dependent, referenced) +
 		   Min(weigh_values(&dependent->profile, referenced, 0), 1);
@@ -278,7 +306,8 @@ weigh_combinations(const Link *link)
 
 	for (int i = 0; i < key->ncolumns; i++)
 		density /= (double) key->columns[i]->profile.nvalues;
-	return density < 1 ? Min(-log(density) * (nfound - 1) / 2, MOST_FOR_VALUES) : 0;
+	return density < SPARSE ? Min(-log(density) * (nfound - 1) / 2, MOST_FOR_VALUES)
+							: 0;
 }
 
 /* A link is little better than its worst part. */
@@ -330,8 +359,6 @@ weigh_link(const Link *link)
 	double nrows = (double) Max(link->found.ncells, 1);
 	double odds = PRIOR + standing_weights[link->key->standing];
 
-	if (link->is_declared)
-		odds += DECLARED;
 	if (link->norphans > 0)
 		odds -= 0.2 + (3 + 40 * (double) (link->norphans - 1)) / nrows;
 	if (link->key->ncolumns > 1)

@@ -11,8 +11,9 @@
 
 #define MAX_LINKS_PER_COLUMN 5
 
-/* The logarithm of the odds for a score of 0.01. */
-#define LEAST_ODDS (-4.6)
+/* The logarithms of the odds for scores of 0.01 and of 1. */
+#define LEAST_ODDS (-4.595)
+#define CERTAIN_ODDS 50.0
 
 /* The columns that have one form. */
 typedef struct Kind
@@ -34,7 +35,6 @@ offer_link(List *links, Link *link, int limit)
 {
 	int place = list_length(links);
 
-	link->is_declared = link_is_declared(link);
 	link->odds = weigh_link(link);
 	while (place > 0 && compare_links(link, list_nth(links, place - 1)) < 0)
 		place--;
@@ -225,6 +225,28 @@ propose_links(const List *tables, const List *attributes, Starter start)
 				link_tuples(lfirst(key), attributes);
 }
 
+/* They are listed whatever the data say. */
+static void
+add_declared_link(Link *link)
+{
+	List **links = link->key->ncolumns > 1 ? &dependent_table(link)->links
+										   : &link->columns[0]->links;
+	ListCell *lc;
+
+	foreach(lc, *links)
+	{
+		Link *known = lfirst(lc);
+
+		if (known->key == link->key &&
+			memcmp(known->columns, link->columns, sizeof(link->columns)) == 0)
+		{
+			known->is_declared = true;
+			return;
+		}
+	}
+	*links = lappend(*links, link);
+}
+
 static List *
 all_links(const List *tables, const List *attributes)
 {
@@ -250,9 +272,11 @@ confirmed_links(List *links)
 		bool holds = link->found.nvalues > 0 && !link->key->has_repeats &&
 					 link->norphans <= tolerated_orphans(link->found.ncells);
 
-		if (holds)
-			link->odds = weigh_link(link);
-		if (!holds || link->odds < LEAST_ODDS)
+		if (link->is_declared)
+			link->odds = CERTAIN_ODDS;
+		else
+			link->odds = holds ? weigh_link(link) : -INFINITY;
+		if (link->odds < LEAST_ODDS)
 			links = foreach_delete_current(links, lc);
 	}
 	return links;
@@ -269,11 +293,14 @@ find_foreign_keys(const List *tables, Starter start)
 {
 	List *attributes = NIL;
 	List *links;
-	ListCell *lc;
+	ListCell *lc, *link;
 
 	foreach(lc, tables)
 		attributes = list_concat(attributes, ((Table *) lfirst(lc))->attributes);
 	propose_links(tables, attributes, start);
+	foreach(lc, tables)
+		foreach(link, declared_links(lfirst(lc), tables))
+			add_declared_link(lfirst(link));
 	count_orphans(all_links(tables, attributes), start);
 	foreach(lc, attributes)
 		((Attribute *) lfirst(lc))->links =

@@ -36,8 +36,6 @@ struct Key
 	/* One of several columns is a guess until its tuples have been counted. */
 	bool has_repeats;
 	int64 nvalues;
-
-	int position; /* among the keys that are being counted */
 };
 
 /* A possible foreign key. */
@@ -81,7 +79,7 @@ extern double link_score(const Link *link);
 
 /* constraints.c: what the catalog has, and what it would take */
 extern void read_catalog(Table *table);
-extern bool link_is_declared(const Link *link);
+extern List *declared_links(const Table *table, const List *tables);
 extern bool link_can_be_declared(const Link *link);
 extern char *link_ddl(const Link *link);
 
@@ -93,14 +91,16 @@ extern bool column_may_refer(const Column *dependent, const Column *referenced);
 
 /* unique.c */
 extern void add_key(Table *table, const List *attributes, Standing standing);
+extern Key *find_key(const Table *table, const List *attributes);
 extern void guess_keys(Table *table);
+extern int compare_keys(const Key *left, const Key *right);
 extern bool is_in_key(const Attribute *attribute, const Key *key);
 
 /* tuples.c */
 extern void link_tuples(Key *key, const List *attributes);
 
 /* orphans.c */
-extern void count_orphans(const List *links, Starter start);
+extern void count_orphans(List *links, Starter start);
 
 /* evidence.c */
 extern double likeness_to_table(const Attribute *dependent, const Table *table);

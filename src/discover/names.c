@@ -361,6 +361,8 @@ name_likeness(const Words *reference, const Words *target)
 		return 0.85;
 	if (is_suffix(reference->joined, target->joined)) /* customer, shop_customer */
 		return LIKE_ITS_END;
+	if (strcmp(head, target_head) == 0 && !is_digit(*head)) /* home_team, club_team */
+		return 0.65;
 	if (is_prefix(head, target_head) ||
 		is_prefix(target_head, head)) /* cust, customer */
 		return 0.65;

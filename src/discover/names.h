@@ -29,7 +29,7 @@ typedef struct Words
 	bool is_kin;  /* does it stand for another row of its kind, as "parent" does? */
 } Words;
 
-extern Words *read_table_name(const char *name);
+extern Words *read_table_name(const char *text);
 
 /* Words for each of a table's Columns. */
 extern List *read_column_names(const List *columns);

@@ -2,7 +2,7 @@
  * orphans.c
  *	  The rounds that count the rows to which VALIDATE CONSTRAINT would object.
  *
- * One program serves all the links that compare the same types.  Each link and each of
+ * One program serves many links that compare the same types.  Each link and each of
  * their keys is a side, whose tuples are counted and then joined with those of its
  * target, the key.  A key is its own target, which shows whether it has repeats.
  */
@@ -10,8 +10,8 @@
 
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "utils/memutils.h"
 
-#include "bind/bind.h"
 #include "discover/keys.h"
 
 #define MACHINE \
@@ -35,6 +35,9 @@
 	"  result all (side, facts::bigint, coalesce(orphans, 0)::bigint, found," \
 	"              low::numeric, high::numeric) from totals; }"
 
+/* Each has a plan and an executor of its own for as long as the program runs. */
+#define MAX_LINKS 256
+
 typedef enum ResultColumn
 {
 	RESULT_SIDE,
@@ -50,7 +53,7 @@ typedef enum ResultColumn
 typedef struct Check
 {
 	List *forms; /* of Column, for each part */
-	List *links;
+	List *links; /* those of a key are together */
 	List *keys;
 } Check;
 
@@ -99,31 +102,29 @@ tuples_of(const Check *check, Attribute *const *parts, int side, int target)
 	return stream;
 }
 
-static int
-side_of_key(const Check *check, const Key *key)
-{
-	return list_length(check->links) + key->position;
-}
-
 static Program *
-plan_check(const Check *check)
+plan_check(Check *check)
 {
 	static const char *const parts[] = {"a", "a, b", "a, b, c"};
 	bool has_range = type_has_range(column_at(check->forms, 0)->type);
 	List *streams = NIL;
+	int target = 0;
 	ListCell *lc;
 
 	foreach(lc, check->links)
 	{
 		const Link *link = lfirst(lc);
+		int side = foreach_current_index(lc);
 
-		streams = lappend(streams, tuples_of(check, link->columns, list_length(streams),
-											 side_of_key(check, link->key)));
+		if (check->keys == NIL || llast(check->keys) != link->key)
+		{
+			target = list_length(check->links) + list_length(check->keys);
+			check->keys = lappend(check->keys, link->key);
+			streams =
+				lappend(streams, tuples_of(check, link->key->columns, target, target));
+		}
+		streams = lappend(streams, tuples_of(check, link->columns, side, target));
 	}
-	foreach(lc, check->keys)
-		streams =
-			lappend(streams, tuples_of(check, ((Key *) lfirst(lc))->columns,
-									   list_length(streams), list_length(streams)));
 	return plan_machine(
 		psprintf(MACHINE, parts[list_length(check->forms) - 1], has_range ? "a" : "n"),
 		streams);
@@ -134,7 +135,7 @@ take_row(const Check *check, const Datum *values, const bool *nulls)
 {
 	int side = DatumGetInt32(values[RESULT_SIDE]);
 	Profile found = {DatumGetInt64(values[RESULT_FOUND]),
-					 DatumGetInt64(values[RESULT_ROWS])};
+					 DatumGetInt64(values[RESULT_ROWS]), INFINITY, -INFINITY};
 	Link *link;
 
 	if (side >= list_length(check->links))
@@ -159,28 +160,18 @@ take_row(const Check *check, const Datum *values, const bool *nulls)
 static void
 run_check(Check *check, Starter start)
 {
+	MemoryContext memory = AllocSetContextCreate(CurrentMemoryContext, "dsquery check",
+												 ALLOCSET_DEFAULT_SIZES);
+	MemoryContext old = MemoryContextSwitchTo(memory);
+	Run *run = start(plan_check(check));
 	Datum values[RESULT_COLUMNS];
 	bool nulls[RESULT_COLUMNS];
-	Run *run;
-	ListCell *lc;
 
-	foreach(lc, check->links)
-	{
-		Link *link = lfirst(lc);
-		Key *key = link->key;
-
-		link->is_counted = true;
-		link->found = EMPTY_PROFILE;
-		if (key->position < list_length(check->keys) &&
-			list_nth(check->keys, key->position) == key)
-			continue;
-		key->position = list_length(check->keys);
-		check->keys = lappend(check->keys, key);
-	}
-	run = start(plan_check(check));
 	while (run_next_row(run, values, nulls))
 		take_row(check, values, nulls);
 	run_end(run);
+	MemoryContextSwitchTo(old);
+	MemoryContextDelete(memory);
 }
 
 static List *
@@ -194,45 +185,56 @@ forms_of(const Link *link)
 	return forms;
 }
 
-static Check *
-find_check(List **checks, List *forms)
+static bool
+has_room_for(const Check *check, const List *forms)
 {
-	Check *check;
-	ListCell *lc, *a, *b;
+	bool same = list_length(check->forms) == list_length(forms);
+	ListCell *a, *b;
 
-	foreach(lc, *checks)
-	{
-		bool same;
-
-		check = lfirst(lc);
-		same = list_length(check->forms) == list_length(forms);
-		forboth(a, check->forms, b, forms)
-			same &= same_form(lfirst(a), lfirst(b));
-		if (same)
-			return check;
-	}
-	check = palloc(sizeof(Check));
-	*check = (Check){forms};
-	*checks = lappend(*checks, check);
-	return check;
+	forboth(a, check->forms, b, forms)
+		same &= same_form(lfirst(a), lfirst(b));
+	return same && list_length(check->links) < MAX_LINKS;
 }
 
-/* Of those links that are not counted yet. */
+static List *
+add_to_check(List *checks, Link *link)
+{
+	List *forms = forms_of(link);
+	int i = list_length(checks) - 1;
+	Check *check;
+
+	while (i >= 0 && !has_room_for(list_nth(checks, i), forms))
+		i--;
+	check = i >= 0 ? list_nth(checks, i) : palloc0(sizeof(Check));
+	check->forms = forms;
+	check->links = lappend(check->links, link);
+	return i >= 0 ? checks : lappend(checks, check);
+}
+
+static int
+compare_targets(const ListCell *a, const ListCell *b)
+{
+	return compare_keys(((Link *) lfirst(a))->key, ((Link *) lfirst(b))->key);
+}
+
+/* Of the links that are not counted yet.  One that has no rows finds nothing. */
 void
-count_orphans(const List *links, Starter start)
+count_orphans(List *links, Starter start)
 {
 	List *checks = NIL;
 	ListCell *lc;
 
+	list_sort(links, compare_targets);
 	foreach(lc, links)
 	{
-		Check *check;
+		Link *link = lfirst(lc);
 
 		CHECK_FOR_INTERRUPTS();
-		if (((Link *) lfirst(lc))->is_counted)
+		if (link->is_counted)
 			continue;
-		check = find_check(&checks, forms_of(lfirst(lc)));
-		check->links = lappend(check->links, lfirst(lc));
+		link->is_counted = true;
+		link->found = EMPTY_PROFILE;
+		checks = add_to_check(checks, link);
 	}
 	foreach(lc, checks)
 		run_check(lfirst(lc), start);

@@ -26,7 +26,7 @@ demoted(const Link *link, double share)
 {
 	double score = link_score(link) * Min(share, 0.49);
 
-	return link->is_declared ? link->odds : log(score / (1 - score));
+	return log(score / (1 - score));
 }
 
 /* The best first, and ties by the names of the tables and the order of their columns.
@@ -40,26 +40,19 @@ compare_links(const Link *left, const Link *right)
 		order = left->key->ncolumns - right->key->ncolumns;
 	for (int i = 0; order == 0 && i < left->key->ncolumns; i++)
 		order = left->columns[i]->number - right->columns[i]->number;
-	for (int i = 0; order == 0 && i < left->key->ncolumns; i++)
-		order = left->key->columns[i]->number - right->key->columns[i]->number;
-	return order;
+	return order ? order : compare_keys(left->key, right->key);
 }
 
+/* Are those columns, in any order, all among the link's? */
 static bool
-are_among(Attribute *const *columns, int count, Attribute *const *others, int nothers)
+link_covers(const Link *link, Attribute *const *columns, int count)
 {
 	int nfound = 0;
 
 	for (int i = 0; i < count; i++)
-		for (int j = 0; j < nothers; j++)
-			nfound += columns[i] == others[j];
+		for (int j = 0; j < link->key->ncolumns; j++)
+			nfound += columns[i] == link->columns[j];
 	return nfound == count;
-}
-
-static bool
-link_covers(const Link *link, Attribute *const *columns, int count)
-{
-	return are_among(columns, count, link->columns, link->key->ncolumns);
 }
 
 static bool
@@ -120,17 +113,6 @@ is_detour(const Link *link)
 	return false;
 }
 
-static bool
-is_from_own_key(const Link *link)
-{
-	const Table *table = dependent_table(link);
-	const Key *own = table->own_key;
-
-	if (own == NULL)
-		return link_is_from(link, &(Attribute *){linitial(table->attributes)}, 1);
-	return are_among(link->columns, link->key->ncolumns, own->columns, own->ncolumns);
-}
-
 /* Does the wider link lead to columns that refer to the other's key? */
 static bool
 leads_on(const Link *wider, const Link *link)
@@ -150,7 +132,7 @@ leads_on(const Link *wider, const Link *link)
 
 /*
  * An order's line that refers to an offer by its part and supplier needs no link of its
- * own to the part.  It tends to have one all the same for the columns of its own key.
+ * own to the part.
  */
 static bool
 implies(const Link *wider, const Link *link)
@@ -160,7 +142,7 @@ implies(const Link *wider, const Link *link)
 		return false;
 	if (wider->key->table == link->key->table)
 		return key_has_index(wider->key);
-	return !is_from_own_key(link) && leads_on(wider, link);
+	return leads_on(wider, link);
 }
 
 /* An invoice that refers to a customer by a real key may also have a copy of the
@@ -252,8 +234,7 @@ odds_unless_misnamed(const Link *link)
 	double odds = link->odds;
 	ListCell *lc;
 
-	foreach(lc, link->key->ncolumns > 1 || link->is_declared ? NIL
-															 : link->columns[0]->links)
+	foreach(lc, link->key->ncolumns > 1 ? NIL : link->columns[0]->links)
 	{
 		const Link *rival = lfirst(lc);
 
@@ -273,8 +254,10 @@ revise_odds(const List *links, double (*judge)(const Link *link))
 
 	foreach(lc, links)
 	{
+		const Link *link = lfirst(lc);
+
 		CHECK_FOR_INTERRUPTS();
-		odds[foreach_current_index(lc)] = judge(lfirst(lc));
+		odds[foreach_current_index(lc)] = link->is_declared ? link->odds : judge(link);
 	}
 	foreach(lc, links)
 		((Link *) lfirst(lc))->odds = odds[foreach_current_index(lc)];

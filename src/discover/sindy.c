@@ -10,10 +10,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
-#include "parser/parse_coerce.h"
-#include "parser/parse_collate.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -31,12 +27,11 @@
 	"      compute array_agg(distinct source) as columns, sum(cells) as cells;" \
 	"    emit sets(value, counted, columns, cells); }" \
 	"  fold by_set(columns) {" \
-	"    map sets -> <columns : found(counted, cells, %1$s)>;" \
-	"    on found(counted, cells, value)" \
-	"      compute count(*) filter (where counted < 0) as n, sum(cells) as cells," \
-	"              min(%2$s) as low, max(%2$s) as high;" \
-	"    emit tallies(columns, n, cells, low, high); }" \
-	"  result all (columns, n, cells::bigint, low::numeric, high::numeric)" \
+	"    map sets -> <columns : found(counted, cells%1$s)>;" \
+	"    on found(counted, cells%1$s)" \
+	"      compute count(*) filter (where counted < 0) as n, sum(cells) as cells%2$s;" \
+	"    emit tallies(columns, n, cells%3$s); }" \
+	"  result all (columns, n, cells::bigint%4$s)" \
 	"    hiding (cardinality(columns) as size) from tallies order by size; }"
 
 typedef enum ResultColumn
@@ -44,22 +39,10 @@ typedef enum ResultColumn
 	RESULT_SET,
 	RESULT_VALUES,
 	RESULT_CELLS,
-	RESULT_LOW,
+	RESULT_LOW, /* these two only if the type has a range */
 	RESULT_HIGH,
 	RESULT_COLUMNS
 } ResultColumn;
-
-Expr *
-cast_column(const List *columns, int position, const Column *as)
-{
-	Node *var = (Node *) column_var(columns, position);
-	Node *cast = coerce_to_target_type(NULL, var, exprType(var), as->type, -1,
-									   COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
-
-	assign_expr_collations(NULL, cast);
-	return prepare_expr(makeRelabelType((Expr *) cast, as->type, -1, as->collation,
-										COERCE_IMPLICIT_CAST));
-}
 
 static Stream *
 cells_of(const List *attributes, const Column *as, int first_cell)
@@ -119,10 +102,13 @@ plan_machine(const char *text, const List *inputs)
 static Program *
 plan_sets(const List *attributes, const Column *as)
 {
-	return plan_machine(type_has_range(as->type)
-							? psprintf(MACHINE, "value", "value")
-							: psprintf(MACHINE, "counted", "null::int"),
-						cell_streams(attributes, as));
+	char *text =
+		type_has_range(as->type)
+			? psprintf(MACHINE, ", value", ", min(value) as low, max(value) as high",
+					   ", low, high", ", low::numeric, high::numeric")
+			: psprintf(MACHINE, "", "", "", "");
+
+	return plan_machine(text, cell_streams(attributes, as));
 }
 
 /* The row lasts until the next call, and so does the set. */
@@ -181,7 +167,7 @@ static void
 take_profiles(Comparison *comparison)
 {
 	Datum values[RESULT_COLUMNS];
-	bool nulls[RESULT_COLUMNS];
+	bool nulls[RESULT_COLUMNS] = {[RESULT_LOW] = true};
 	ColumnSet set;
 
 	while (next_row(comparison, values, nulls, &set))

@@ -53,8 +53,11 @@ extern void end_comparison(Comparison *comparison);
 
 /* sindy.c: for other machines over such columns */
 extern double numeric_bound(Datum numeric, MemoryContext memory);
-extern Expr *cast_column(const List *columns, int position, const Column *as);
+
 extern Program *plan_machine(const char *text, const List *inputs);
+
+/* casts.c */
+extern Expr *cast_column(const List *columns, int position, const Column *as);
 
 /* intersect.c.  It reports in the order of the members. */
 typedef void (*InclusionCallback)(const Member *dependent, const Member *referenced,

@@ -23,7 +23,18 @@ is_in_key(const Attribute *attribute, const Key *key)
 	return false;
 }
 
-static Key *
+int
+compare_keys(const Key *left, const Key *right)
+{
+	int order = left->ncolumns - right->ncolumns;
+
+	for (int i = 0; order == 0 && i < left->ncolumns; i++)
+		order = left->columns[i]->number - right->columns[i]->number;
+	return order;
+}
+
+/* With just those columns, in any order; or NULL. */
+Key *
 find_key(const Table *table, const List *attributes)
 {
 	ListCell *lc, *attribute;

@@ -1,9 +1,10 @@
 """Measures the recall and the precision of ds_foreign_keys at a score of 0.5.
 
-Each script makes a database, whose foreign keys are the right answers. They are dropped,
-and one row in 10,000 of each is made an orphan, but at least one. The search then runs
-three times: as it is, without unique indexes, and with those but with names that say
-nothing. The server is reached through the PG* variables.
+Each script makes a database, whose foreign keys are the right answers. They are
+dropped, and one row in 10,000 of each is made an orphan, but at least one of five or
+more. The search then runs three times: as it is, without unique indexes, and with names
+that say nothing. TPC-H and the given scripts must reach 90% in the first. The server is
+reached through the PG* variables.
 """
 
 import argparse
@@ -16,7 +17,7 @@ TPCH = HERE.parent.parent / "bench/tpch/data.sql"
 WANTED_SHARE = 0.9
 DATABASE = "recall"
 
-# Each is rolled back. Only the first must reach the wanted share.
+# Each is rolled back.
 VARIANTS = {"as it is": "", "no unique indexes": "CALL marking.drop_indexes();",
             "no names": "CALL marking.hide_names();"}
 
@@ -28,8 +29,8 @@ def psql(*arguments: str | Path, database: str = DATABASE) -> str:
 
 
 def load(script: Path, scale: float) -> None:
-    psql("-c", f"DROP DATABASE IF EXISTS {DATABASE}", "-c", f"CREATE DATABASE {DATABASE}",
-         database="postgres")
+    psql("-c", f"DROP DATABASE IF EXISTS {DATABASE}",
+         "-c", f"CREATE DATABASE {DATABASE}", database="postgres")
     psql("-c", "CREATE EXTENSION dsquery", "-v", f"sf={scale}", "-f", script)
     psql("-f", HERE / "marking.sql")
 
@@ -60,7 +61,8 @@ def main() -> int:
         for change in VARIANTS.values():
             found, missed, wrong = measure(change, options.verbose)
             recall, precision = found / (found + missed), found / max(found + wrong, 1)
-            passed &= bool(change) or min(recall, precision) >= WANTED_SHARE
+            if not change and script in [*options.scripts, TPCH]:
+                passed &= min(recall, precision) >= WANTED_SHARE
             cells.append(f"{recall:.0%}, {precision:.0%}")
         name = script.parent.name if script == TPCH else script.stem
         print(f"| {name} | {found + missed} |", " | ".join(cells), "|", flush=True)
