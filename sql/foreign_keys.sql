@@ -92,6 +92,18 @@ INSERT INTO seat VALUES (1, 10);
 SELECT count(*) FROM ds_foreign_keys('{seat, ticket}') WHERE referenced_table = 'seat'::regclass;
 DROP TABLE owner_, pet, seat, ticket;
 
+-- Serial keys include one another, which means something only if the names say so.
+CREATE TABLE users (id int PRIMARY KEY);
+CREATE TABLE user_details (id int PRIMARY KEY);
+CREATE TABLE user_photos (id int PRIMARY KEY, user_id int);
+CREATE TABLE books (id int PRIMARY KEY);
+INSERT INTO users SELECT generate_series(1, 100);
+INSERT INTO user_details TABLE users;
+INSERT INTO user_photos SELECT id, 1 + pick(id, 0, 100) FROM users;
+INSERT INTO books TABLE users;
+SELECT believed();
+DROP TABLE users, user_details, user_photos, books;
+
 --
 -- A schema with keys of one, two and three columns, and much that only looks like them.
 --
@@ -181,7 +193,7 @@ SET TimeZone = 'Europe/Berlin';
 CREATE TYPE word;
 CREATE FUNCTION word_in(cstring) RETURNS word LANGUAGE internal IMMUTABLE STRICT AS 'textin';
 CREATE FUNCTION word_out(word) RETURNS cstring LANGUAGE internal IMMUTABLE STRICT AS 'textout';
-CREATE TYPE word (INPUT = word_in, OUTPUT = word_out, LIKE = text);
+CREATE TYPE word (INPUT = word_in, OUTPUT = word_out, LIKE = text, COLLATABLE = true);
 CREATE CAST (word AS text) WITHOUT FUNCTION AS IMPLICIT;
 CREATE FUNCTION word_cmp(word, word) RETURNS int IMMUTABLE RETURN bttextcmp(lower($1), lower($2));
 CREATE FUNCTION word_eq(word, word) RETURNS boolean IMMUTABLE RETURN word_cmp($1, $2) = 0;
@@ -242,7 +254,7 @@ BEGIN
         END;
     END LOOP;
     RAISE SQLSTATE 'P0099';
-EXCEPTION WHEN SQLSTATE 'P0099' OR datatype_mismatch OR collation_mismatch THEN
+EXCEPTION WHEN SQLSTATE 'P0099' OR datatype_mismatch THEN
     RETURN n;
 END $$;
 

@@ -1,7 +1,6 @@
 /*
  * constraints.c
- *	  The keys that the catalog has, those that it would take, and the commands for
- *them.
+ *	  The keys that the catalog has, those that it would take, and their commands.
  */
 #include "postgres.h"
 
@@ -129,8 +128,7 @@ is_for_partition(const ForeignKeyCacheInfo *constraint)
 									  ObjectIdGetDatum(constraint->conoid)));
 }
 
-/* NULL if its columns are too many, or are not compared as their types are by default.
- */
+/* NULL if it has too many columns, or an operator class that is not the default. */
 static Link *
 link_of_constraint(const ForeignKeyCacheInfo *constraint, const Table *dependent,
 				   const Table *referenced)

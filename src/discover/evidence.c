@@ -3,7 +3,7 @@
  *	  What tells a foreign key from a chance inclusion.
  *
  * Each piece of evidence adds to the logarithm of the odds that a link is a foreign
- *key, so that 0 is a score of 0.5.  The weights are judgements, and "make test-keys"
+ * key, so that 0 is a score of 0.5.  The weights are judgements, and "make test-keys"
  * shows what a change of one does.
  */
 #include "postgres.h"
@@ -13,10 +13,10 @@
 #include "discover/keys.h"
 
 #define PRIOR (-2.5)
-
 #define SAME_NAME 5.0
 #define NAMES_OTHER (-1.2) /* for the name of a key, but not of this one */
 #define SPARSE 0.6		   /* a key that has less of the values that it could have */
+#define FEW_ROWS 4		   /* among so few, any column may be unique */
 #define MOST_FOR_VALUES 4.0
 #define LEAST_FOR_VALUES (-3.0)
 
@@ -59,7 +59,7 @@ is_own_key(const Attribute *attribute)
 }
 
 /* Is it its table's key, and called so rather than after the other table? */
-static bool
+bool
 is_at_home(const Attribute *dependent, const Table *other)
 {
 	const Words *name = dependent->name;
@@ -84,13 +84,13 @@ static double
 column_likeness(const Attribute *dependent, const Attribute *referenced)
 {
 	const Words *name = dependent->name;
+	bool same = strcmp(dependent->column->name, referenced->column->name) == 0;
 
+	/* "k" may be the same thing in both, but "c3" is only the third. */
 	if (name->sense == SENSE_NONE)
-		return 0;
-	if (name->stems != NIL &&
-		strcmp(dependent->column->name, referenced->column->name) == 0)
-		return 1;
-	if (ends_with_name(dependent->column->name, referenced->column->name))
+		return same && strpbrk(name->joined, "0123456789") == NULL ? 0.5 : 0;
+	if ((same && name->stems != NIL) ||
+		ends_with_name(dependent->column->name, referenced->column->name))
 		return 1;
 	return name_likeness(name, referenced->name);
 }
@@ -119,13 +119,14 @@ likeness(const Attribute *dependent, const Attribute *referenced)
 	if (table == dependent->table)
 		return Max(as_role, likeness_to_own_table(dependent, both));
 
-	/* Tables that share a key are often named alike, as user and user_profile. */
+	/* Tables that share a key are often named alike, as user and user_profile are. */
 	if (is_at_home(dependent, table))
-		return 0.8 * name_likeness(dependent->table->words, table->words);
+		return name_extends(dependent->table->words, table->words)
+				   ? 0.95
+				   : 0.7 * name_likeness(dependent->table->words, table->words);
 	return Max(as_role, both);
 }
 
-/* A name that is that of the table means the table, whatever else it might. */
 static double
 weigh_names(const Attribute *dependent, const Attribute *referenced)
 {
@@ -136,6 +137,7 @@ weigh_names(const Attribute *dependent, const Attribute *referenced)
 		dependent->name->has_meaning && dependent->name->sense >= SENSE_NUMBER)
 		sense += NAMES_OTHER;
 
+	/* "rating" is no measure where there is a table of ratings. */
 	if (likeness_to_table(dependent, referenced->table) == 1)
 		sense = Max(sense, 0);
 	if (is_at_home(dependent, referenced->table))
@@ -200,18 +202,17 @@ weigh_numbers(const Profile *found, const Profile *key, double orphan_share)
 			   sqrt(share * coverage(found, (double) key->nvalues));
 }
 
-/* Other values are seldom equal by chance, except for a few flags and the days of a
- * year. */
+/* Other values are seldom equal by chance, except for flags, days and measurements. */
 static double
 weigh_others(const Profile *found, const Profile *key, Oid type)
 {
 	double weight = Min(1.5 + log2((double) found->nvalues), MOST_FOR_VALUES);
 	double covered = Max(log(coverage(found, (double) key->nvalues)), -1);
 
-	switch (type == UUIDOID ? TYPCATEGORY_INVALID : TypeCategory(type))
+	if (type == UUIDOID)
+		return MOST_FOR_VALUES + 2;
+	switch (TypeCategory(type))
 	{
-		case TYPCATEGORY_INVALID:
-			return MOST_FOR_VALUES + 2;
 		case TYPCATEGORY_BOOLEAN:
 			return LEAST_FOR_VALUES;
 		case TYPCATEGORY_DATETIME:
@@ -222,8 +223,7 @@ weigh_others(const Profile *found, const Profile *key, Oid type)
 	}
 }
 
-/* Numbers have no cause to be in a range that is far from zero, wherever they are in
- * it. */
+/* Chance does not put numbers in a range that is far from zero. */
 static double
 weigh_offset(const Profile *key)
 {
@@ -255,12 +255,14 @@ weigh_uniqueness(const Link *link)
 	const Profile *key = &link->key->columns[0]->profile;
 	double density = 0;
 
-	if (!profile_is_unique(&dependent->profile))
+	if (!profile_is_unique(&dependent->profile) ||
+		(dependent->profile.ncells <= FEW_ROWS &&
+		 !(dependent->key && key_has_index(dependent->key))))
 		return 0;
 	if (has_range(key) && has_range(found) && key->low <= 1)
 		density = Min((double) found->nvalues / width_of(found), 1);
 	if (!is_own_key(dependent))
-		return found->nvalues > 4 ? -3 * density * density : 0;
+		return -3 * density * density;
 	if (!is_at_home(dependent, link->key->table) &&
 		dependent->name->sense != SENSE_NONE &&
 		likeness(dependent, link->key->columns[0]) > 0.5)
@@ -295,8 +297,7 @@ weigh_part(const Attribute *dependent, const Attribute *referenced)
 		   Min(weigh_values(&dependent->profile, referenced, 0), 1);
 }
 
-/* Where the key has few of all combinations of its values, chance would make orphans.
- */
+/* Where the key has few of the possible combinations, chance would make orphans. */
 static double
 weigh_combinations(const Link *link)
 {
@@ -359,6 +360,8 @@ weigh_link(const Link *link)
 	double nrows = (double) Max(link->found.ncells, 1);
 	double odds = PRIOR + standing_weights[link->key->standing];
 
+	if (!key_has_index(link->key))
+		odds -= FEW_ROWS / (double) Max(link->key->table->nrows, 1);
 	if (link->norphans > 0)
 		odds -= 0.2 + (3 + 40 * (double) (link->norphans - 1)) / nrows;
 	if (link->key->ncolumns > 1)

@@ -15,6 +15,9 @@
 #define LEAST_ODDS (-4.595)
 #define CERTAIN_ODDS 50.0
 
+#define LEAST_ODDS_TO_COUNT (-1.5)
+#define MAX_LAG_TO_COUNT 6.0
+
 /* The columns that have one form. */
 typedef struct Kind
 {
@@ -99,6 +102,13 @@ profile_kind(Kind *kind, Starter start)
 
 /* -------------------------------------------------------------- inclusions */
 
+/* If many of its values are missing, they are hardly just one orphan each. */
+static bool
+may_be_part(const Profile *profile, int nmissing)
+{
+	return nmissing <= 1 + profile->nvalues / 4 + profile->ncells / 2000;
+}
+
 /* Each missing value is at least one orphan. */
 static void
 note_inclusion(const Member *dependent, const Member *referenced, int nmissing,
@@ -113,7 +123,7 @@ note_inclusion(const Member *dependent, const Member *referenced, int nmissing,
 				 .found = dependent->profile};
 
 	link.found.nvalues -= nmissing;
-	if (target->is_part)
+	if (target->is_part && may_be_part(&dependent->profile, nmissing))
 		target->includes = bms_add_member(target->includes, column->number);
 	if (target->key)
 		column->links = offer_link(column->links, &link, MAX_LINKS_PER_COLUMN);
@@ -137,8 +147,7 @@ link_columns(Comparison *comparison, const Kind *dependent, const Kind *referenc
 	end_comparison(comparison);
 }
 
-/* Columns of other forms are read again for these, so one that is unique by chance is
- * none. */
+/* Only these are worth reading the columns of other kinds again. */
 static List *
 likely_targets(const Kind *kind)
 {
@@ -225,6 +234,25 @@ propose_links(const List *tables, const List *attributes, Starter start)
 				link_tuples(lfirst(key), attributes);
 }
 
+/* To count a link is to read its columns again, so it must have a chance. */
+static List *
+hopeful_links(List *links)
+{
+	double least = LEAST_ODDS_TO_COUNT;
+	ListCell *lc;
+
+	if (links != NIL && ((Link *) linitial(links))->key->ncolumns == 1)
+		least = Max(least, ((Link *) linitial(links))->odds - MAX_LAG_TO_COUNT);
+	foreach(lc, links)
+	{
+		const Link *link = lfirst(lc);
+
+		if (!link->is_counted && link->odds < least)
+			links = foreach_delete_current(links, lc);
+	}
+	return links;
+}
+
 /* They are listed whatever the data say. */
 static void
 add_declared_link(Link *link)
@@ -282,6 +310,23 @@ confirmed_links(List *links)
 	return links;
 }
 
+static void
+narrow_links(const List *tables, List *(*narrow)(List *links))
+{
+	ListCell *lc, *attribute;
+
+	foreach(lc, tables)
+	{
+		Table *table = lfirst(lc);
+
+		CHECK_FOR_INTERRUPTS();
+		table->links = narrow(table->links);
+		foreach(attribute, table->attributes)
+			((Attribute *) lfirst(attribute))->links =
+				narrow(((Attribute *) lfirst(attribute))->links);
+	}
+}
+
 static int
 compare_link_cells(const ListCell *a, const ListCell *b)
 {
@@ -298,15 +343,12 @@ find_foreign_keys(const List *tables, Starter start)
 	foreach(lc, tables)
 		attributes = list_concat(attributes, ((Table *) lfirst(lc))->attributes);
 	propose_links(tables, attributes, start);
+	narrow_links(tables, hopeful_links);
 	foreach(lc, tables)
 		foreach(link, declared_links(lfirst(lc), tables))
 			add_declared_link(lfirst(link));
 	count_orphans(all_links(tables, attributes), start);
-	foreach(lc, attributes)
-		((Attribute *) lfirst(lc))->links =
-			confirmed_links(((Attribute *) lfirst(lc))->links);
-	foreach(lc, tables)
-		((Table *) lfirst(lc))->links = confirmed_links(((Table *) lfirst(lc))->links);
+	narrow_links(tables, confirmed_links);
 	links = all_links(tables, attributes);
 	settle_rivalries(links);
 	list_sort(links, compare_link_cells);

@@ -1,7 +1,6 @@
 /*
  * inclusions.c
- *	  SINDY as the paper has it: all columns against all, as text, with no value
- *missing.
+ *	  SINDY as the paper has it: all columns against all, as text, and exactly.
  */
 #include "postgres.h"
 

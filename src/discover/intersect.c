@@ -153,6 +153,7 @@ take_set(Pass *pass, const ColumnSet *set)
 	}
 	for (int i = 0; i < set->size && set->members[i] < pass->end; i++)
 	{
+		CHECK_FOR_INTERRUPTS();
 		if (set->members[i] >= pass->first)
 			intersect_with_set(pass, set->members[i], set->nvalues);
 		if (pass->nbytes > Max((Size) work_mem * 1024, MIN_LIST_MEMORY))

@@ -104,6 +104,7 @@ extern void count_orphans(List *links, Starter start);
 
 /* evidence.c */
 extern double likeness_to_table(const Attribute *dependent, const Table *table);
+extern bool is_at_home(const Attribute *dependent, const Table *other);
 extern double weigh_part(const Attribute *dependent, const Attribute *referenced);
 extern double weigh_link(const Link *link);
 

@@ -3,7 +3,7 @@
  *	  Takes names apart into words, and compares them.
  *
  * Comparing needs no language, beyond the plural in -s.  The lists of words are
- *English, and only help where a column is not named after what it refers to.
+ * English, and only help where a column is not named after what it refers to.
  */
 #include "postgres.h"
 
@@ -342,6 +342,14 @@ names_begin_alike(const Words *a, const Words *b)
 {
 	return a->stems != NIL && b->stems != NIL &&
 		   strcmp(linitial(a->stems), linitial(b->stems)) == 0;
+}
+
+/* Is it the other with further words? */
+bool
+name_extends(const Words *longer, const Words *shorter)
+{
+	return list_length(longer->stems) > list_length(shorter->stems) &&
+		   is_prefix(shorter->joined, longer->joined);
 }
 
 /* The last word of a name is what it is, and those before only qualify that. */

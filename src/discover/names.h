@@ -39,6 +39,7 @@ extern List *read_column_names(const List *columns);
 /* From 0 to 1: does a reference of that name mean the target? */
 extern double name_likeness(const Words *reference, const Words *target);
 
+extern bool name_extends(const Words *longer, const Words *shorter);
 extern bool names_begin_alike(const Words *a, const Words *b);
 
 #endif /* DSQUERY_DISCOVER_NAMES_H */

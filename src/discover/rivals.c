@@ -29,8 +29,7 @@ demoted(const Link *link, double share)
 	return log(score / (1 - score));
 }
 
-/* The best first, and ties by the names of the tables and the order of their columns.
- */
+/* The best first, and ties by the tables' names and the order of their columns. */
 int
 compare_links(const Link *left, const Link *right)
 {
@@ -82,8 +81,7 @@ links_from_key(const Key *key)
 	return links_from(key->columns, key->ncolumns);
 }
 
-/* Of two keys that include one another, one refers.  In a tie it is the younger
- * table's. */
+/* Of two keys that include one another one refers: in a tie, the younger table's. */
 static bool
 is_reversed(const Link *link)
 {
@@ -145,8 +143,7 @@ implies(const Link *wider, const Link *link)
 	return leads_on(wider, link);
 }
 
-/* An invoice that refers to a customer by a real key may also have a copy of the
- * address. */
+/* An invoice that refers to its customer may also have a copy of the address. */
 static bool
 is_copy_by(const Link *link, const Link *other)
 {
@@ -158,6 +155,14 @@ is_copy_by(const Link *link, const Link *other)
 			 link_covers(link, other->columns, other->key->ncolumns)));
 }
 
+/* A profile that has a user_id does not also refer to the user by its own id. */
+static bool
+is_own_key_beside(const Link *link, const Link *other)
+{
+	return other != link && other->key == link->key && link->key->ncolumns == 1 &&
+		   is_at_home(link->columns[0], link->key->table);
+}
+
 static bool
 is_explained_by(const Link *link, const List *others)
 {
@@ -167,7 +172,8 @@ is_explained_by(const Link *link, const List *others)
 	{
 		const Link *other = lfirst(lc);
 
-		if (is_believed(other) && (implies(other, link) || is_copy_by(link, other)))
+		if (is_believed(other) && (implies(other, link) || is_copy_by(link, other) ||
+								   is_own_key_beside(link, other)))
 			return true;
 	}
 	return false;
@@ -179,7 +185,7 @@ is_explained(const Link *link)
 	const Table *table = dependent_table(link);
 	ListCell *lc;
 
-	foreach(lc, key_has_index(link->key) ? NIL : table->attributes)
+	foreach(lc, table->attributes)
 		if (is_explained_by(link, ((Attribute *) lfirst(lc))->links))
 			return true;
 	return is_explained_by(link, table->links);

@@ -4,8 +4,8 @@
  *
  * A set is an array of the columns' numbers, so it costs what its cells do, however
  * many other columns there are.  The first fold unites, for each value, the columns
- *that have it.  The second counts the values whose sets are equal.  A column's count of
- * cells travels with them, as a set of one that has no value.
+ * that have it.  The second counts the values whose sets are equal.  A column's count
+ * of cells travels with them, as a set of one that has no value.
  */
 #include "postgres.h"
 

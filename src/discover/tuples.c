@@ -41,8 +41,7 @@ add_choice(Choices *choices, Attribute *column, double odds)
 	choices->count = Min(choices->count + 1, MAX_CHOICES);
 }
 
-/* A key's column may stand for itself, as the tenant does in a row's link to its
- * parent. */
+/* A part may stand for itself, as the tenant does in a row's link to its parent. */
 static Choices
 choose_columns(const Table *table, const Attribute *part)
 {

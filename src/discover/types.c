@@ -60,6 +60,15 @@ family_has_equality(const TypeCacheEntry *referenced, Oid dependent)
 							getBaseType(dependent), BTEqualStrategyNumber));
 }
 
+/* PostgreSQL 18 wants the two columns to agree on which of their values are equal. */
+static bool
+collations_conflict(Oid a, Oid b)
+{
+	return PG_VERSION_NUM >= 180000 && a != b &&
+		   !(OidIsValid(a) && collation_is_deterministic(a) && OidIsValid(b) &&
+			 collation_is_deterministic(b));
+}
+
 bool
 column_may_refer(const Column *dependent, const Column *referenced)
 {
@@ -67,9 +76,7 @@ column_may_refer(const Column *dependent, const Column *referenced)
 	Oid types[] = {referenced->type, dependent->type};
 	Oid targets[] = {entry->btree_opintype, entry->btree_opintype};
 
-	if (PG_VERSION_NUM >= 180000 && dependent->collation != referenced->collation &&
-		!(collation_is_deterministic(dependent->collation) &&
-		  collation_is_deterministic(referenced->collation)))
+	if (collations_conflict(dependent->collation, referenced->collation))
 		return false;
 	return family_has_equality(entry, dependent->type) ||
 		   can_coerce_type(2, types, targets, COERCION_IMPLICIT);

@@ -1,7 +1,6 @@
 /*
  * unique.c
- *	  The keys that may be referenced: those with an index, and those that the data
- *suggest.
+ *	  The keys that may be referenced: by their indexes, or by the data.
  */
 #include "postgres.h"
 

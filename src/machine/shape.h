@@ -16,8 +16,7 @@ extern const Expr *extreme_argument(const Aggref *call);
 /* Is it one of src/sketch?  Neither order nor merging can change their results. */
 extern bool aggregate_is_sketch(Oid aggregate);
 
-/* Is it array_agg(DISTINCT) of an integer column?  A fold may have no other DISTINCT.
- */
+/* Is it array_agg(DISTINCT) of an integer column?  A fold has no other DISTINCT. */
 extern bool aggregate_makes_set(const Aggref *call);
 
 extern bool aggregate_can_resume(const Aggref *call);
