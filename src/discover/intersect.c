@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
 #include "discover/sindy.h"
@@ -18,12 +19,21 @@
 /* With less, dense columns would need thousands of passes. */
 #define MIN_LIST_MEMORY ((Size) 16 * 1024 * 1024)
 
+#define SMALL_SET 128
+
 /* A column that may include a dependent. */
 typedef struct Candidate
 {
 	int32 member;
 	int32 nmissing;
 } Candidate;
+
+/* What the innermost loop needs of a Member. */
+typedef struct Offer
+{
+	uint64 signature;
+	int32 member;
+} Offer;
 
 typedef struct Dependent
 {
@@ -42,13 +52,10 @@ typedef struct Pass
 	Size nbytes;		   /* of their candidates */
 	MemoryContext memory;
 
-	/* By member: its number of values, or -1 if it is not to be referenced. */
-	int64 *capacities;
-
 	/* Of the set at hand: who is in it, and those of them that may be referenced. */
 	bool *in_set;
-	int32 *offered;
-	int noffered;
+	Offer *offers;
+	int noffers;
 
 	Candidate *merged; /* room for all members */
 } Pass;
@@ -89,25 +96,34 @@ strike_absent(Pass *pass, Dependent *dependent, int64 nvalues, int tolerance)
 		set_candidates(pass, dependent, candidates, count);
 }
 
+/* Each bit that it lacks is at least one value. */
+static inline bool
+may_include(const Offer *offer, uint64 signature, int tolerance)
+{
+	uint64 lacking = signature & ~offer->signature;
+
+	return lacking == 0 || (tolerance > 0 && pg_popcount64(lacking) <= tolerance);
+}
+
 /* A newcomer lacks all the values that were seen before. */
 static void
-admit_newcomers(Pass *pass, Dependent *dependent, int64 least_capacity)
+admit_newcomers(Pass *pass, Dependent *dependent, uint64 signature, int tolerance)
 {
 	const Candidate *old = dependent->candidates;
+	const Offer *end = pass->offers + pass->noffers;
 	Candidate *merged = pass->merged;
 	int nold = dependent->ncandidates;
 	int next = 0;
 	int count = 0;
 
-	for (int i = 0; i < pass->noffered; i++)
+	for (const Offer *offer = pass->offers; offer < end; offer++)
 	{
-		int32 member = pass->offered[i];
-
-		while (next < nold && old[next].member < member)
+		if (!may_include(offer, signature, tolerance))
+			continue;
+		while (next < nold && old[next].member < offer->member)
 			merged[count++] = old[next++];
-		merged[count] = (Candidate){member, (int32) dependent->nseen};
-		count += (next == nold || old[next].member != member) &
-				 (pass->capacities[member] >= least_capacity);
+		if (next == nold || old[next].member != offer->member)
+			merged[count++] = (Candidate){offer->member, (int32) dependent->nseen};
 	}
 	while (next < nold)
 		merged[count++] = old[next++];
@@ -125,7 +141,7 @@ intersect_with_set(Pass *pass, int position, int64 nvalues)
 		return;
 	strike_absent(pass, dependent, nvalues, member->tolerance);
 	if (dependent->nseen <= member->tolerance)
-		admit_newcomers(pass, dependent, member->profile.nvalues - member->tolerance);
+		admit_newcomers(pass, dependent, member->signature, member->tolerance);
 	dependent->nseen += nvalues;
 }
 
@@ -144,12 +160,14 @@ postpone_half(Pass *pass)
 static void
 take_set(Pass *pass, const ColumnSet *set)
 {
-	pass->noffered = 0;
+	pass->noffers = 0;
 	for (int i = 0; i < set->size; i++)
 	{
+		const Member *member = &pass->comparison->members[set->members[i]];
+
 		pass->in_set[set->members[i]] = true;
-		pass->offered[pass->noffered] = set->members[i];
-		pass->noffered += pass->capacities[set->members[i]] >= 0;
+		if (member->is_referenced)
+			pass->offers[pass->noffers++] = (Offer){member->signature, set->members[i]};
 	}
 	for (int i = 0; i < set->size && set->members[i] < pass->end; i++)
 	{
@@ -161,6 +179,23 @@ take_set(Pass *pass, const ColumnSet *set)
 	}
 	for (int i = 0; i < set->size; i++)
 		pass->in_set[set->members[i]] = false;
+}
+
+/* Small sets go first, since they leave their members few candidates. */
+static void
+take_sets(Pass *pass)
+{
+	Comparison *comparison = pass->comparison;
+	ColumnSet set;
+
+	for (int done = 0, most = SMALL_SET; done < comparison->largest_set;
+		 done = most, most *= 4)
+	{
+		run_rewind(comparison->sets);
+		while (next_set(comparison, &set))
+			if (set.size > done && set.size <= most)
+				take_set(pass, &set);
+	}
 }
 
 static void
@@ -193,16 +228,9 @@ make_pass(Comparison *comparison)
 	*pass = (Pass){.comparison = comparison,
 				   .dependents = palloc0(sizeof(Dependent) * count),
 				   .memory = memory,
-				   .capacities = palloc(sizeof(int64) * count),
 				   .in_set = palloc0(sizeof(bool) * count),
-				   .offered = palloc(sizeof(int32) * count),
-				   .merged = palloc(sizeof(Candidate) * (count + 1))};
-	for (int i = 0; i < count; i++)
-	{
-		const Member *member = &comparison->members[i];
-
-		pass->capacities[i] = member->is_referenced ? member->profile.nvalues : -1;
-	}
+				   .offers = palloc(sizeof(Offer) * count),
+				   .merged = palloc(sizeof(Candidate) * count)};
 	MemoryContextSwitchTo(old);
 	return pass;
 }
@@ -212,14 +240,11 @@ report_inclusions(Comparison *comparison, InclusionCallback report, void *argume
 {
 	Pass *pass = make_pass(comparison);
 	int width = comparison->nmembers;
-	ColumnSet set;
 
 	for (; pass->first < comparison->nmembers; pass->first = pass->end)
 	{
 		pass->end = Min(pass->first + width, comparison->nmembers);
-		run_rewind(comparison->sets);
-		while (next_set(comparison, &set))
-			take_set(pass, &set);
+		take_sets(pass);
 		report_pass(pass, report, argument);
 		width = (pass->end - pass->first) * 5 / 4 + 1;
 	}

@@ -18,7 +18,7 @@
 #include "discover/sindy.h"
 #include "plan/plan.h"
 
-/* Small sets come first, since they leave their columns few candidates. */
+/* What is filled in gives each set the least and the greatest of its values. */
 #define MACHINE \
 	"machine {" \
 	"  fold by_value(value, counted) {" \
@@ -31,8 +31,7 @@
 	"    on found(counted, cells%1$s)" \
 	"      compute count(*) filter (where counted < 0) as n, sum(cells) as cells%2$s;" \
 	"    emit tallies(columns, n, cells%3$s); }" \
-	"  result all (columns, n, cells::bigint%4$s)" \
-	"    hiding (cardinality(columns) as size) from tallies order by size; }"
+	"  result all (columns, n, cells::bigint%4$s) from tallies; }"
 
 typedef enum ResultColumn
 {
@@ -155,8 +154,11 @@ numeric_bound(Datum numeric, MemoryContext memory)
 }
 
 static void
-add_to_profile(Profile *profile, const Profile *part)
+add_to_member(Member *member, const Profile *part, uint64 bit)
 {
+	Profile *profile = &member->profile;
+
+	member->signature |= bit;
 	profile->nvalues += part->nvalues;
 	profile->ncells += part->ncells;
 	profile->low = Min(profile->low, part->low);
@@ -170,8 +172,9 @@ take_profiles(Comparison *comparison)
 	bool nulls[RESULT_COLUMNS] = {[RESULT_LOW] = true};
 	ColumnSet set;
 
-	while (next_row(comparison, values, nulls, &set))
+	for (uint64 row = 0; next_row(comparison, values, nulls, &set); row++)
 	{
+		uint64 bit = (uint64) (set.nvalues > 0) << (row % 64);
 		Profile part = EMPTY_PROFILE;
 
 		part.nvalues = set.nvalues;
@@ -181,8 +184,9 @@ take_profiles(Comparison *comparison)
 			part.low = numeric_bound(values[RESULT_LOW], comparison->row_memory);
 			part.high = numeric_bound(values[RESULT_HIGH], comparison->row_memory);
 		}
+		comparison->largest_set = Max(comparison->largest_set, set.size);
 		for (int i = 0; i < set.size; i++)
-			add_to_profile(&comparison->members[set.members[i]].profile, &part);
+			add_to_member(&comparison->members[set.members[i]], &part, bit);
 	}
 }
 

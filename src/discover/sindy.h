@@ -22,6 +22,8 @@ typedef struct Member
 {
 	Attribute *attribute;
 	Profile profile;
+	uint64 signature; /* each set has a bit, and this has those of the sets that it is
+						 in */
 
 	/* For the caller to set, once it has seen the profile. */
 	bool is_dependent;
@@ -35,6 +37,7 @@ typedef struct Comparison
 	int nmembers;
 	Run *sets;
 	MemoryContext row_memory;
+	int largest_set;
 } Comparison;
 
 /* So many values occur in just these members, whose positions ascend. */

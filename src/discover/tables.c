@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/objectaddress.h"
+#include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/fmgrprotos.h"
@@ -92,6 +93,7 @@ attribute_numbers(const List *attributes)
 	return attnums;
 }
 
+/* Only for a view do the columns decide which tables are read. */
 List *
 plan_tables(const List *tables)
 {
@@ -101,8 +103,9 @@ plan_tables(const List *tables)
 	foreach(lc, tables)
 	{
 		const Table *table = lfirst(lc);
-		Stream *all =
-			plan_leaf(table->relid, attribute_numbers(table->attributes), NIL);
+		bool is_view = get_rel_relkind(table->relid) == RELKIND_VIEW;
+		Stream *all = plan_leaf(
+			table->relid, is_view ? attribute_numbers(table->attributes) : NIL, NIL);
 
 		plans = lappend(plans, all->leaf->plan);
 	}
