@@ -381,7 +381,8 @@ fold_can_merge(const Fold *fold)
 	{
 		const Aggregate *aggregate = lfirst(lc);
 
-		if (!aggregate_can_merge(aggregate->call))
+		if (!aggregate_can_merge(aggregate->call) &&
+			!aggregate_makes_set(aggregate->call))
 			return false;
 		has_users |= is_users_own(aggregate->call);
 		has_labels |=

@@ -4,7 +4,7 @@
  *
  * Elements are appended, and lose their repeats only when room runs out.  So a state
  * is never much larger than its set, and most sets are so small that they allocate
- * nothing.  States are not sent.
+ * nothing.  A state is sent as its result.
  */
 #include "postgres.h"
 
@@ -164,8 +164,7 @@ with_null(ArrayType *array)
 }
 
 static void
-finish_state(Accumulator *accumulator, int id, const Batch *keys, Vector *result,
-			 int row)
+send_state(Accumulator *accumulator, int id, Vector *result, int row)
 {
 	IntegerSet *set = (IntegerSet *) ((SetAgg *) accumulator)->states.data + id;
 	ArrayType *array;
@@ -177,6 +176,39 @@ finish_state(Accumulator *accumulator, int id, const Batch *keys, Vector *result
 			   set->count == 0 && !set->has_null);
 }
 
+static void
+finish_state(Accumulator *accumulator, int id, const Batch *keys, Vector *result,
+			 int row)
+{
+	send_state(accumulator, id, result, row);
+}
+
+static void
+merge_state(IntegerSet *set, Datum sent, MemoryContext memory)
+{
+	ArrayType *array = DatumGetArrayTypeP(sent);
+	const int32 *elements = (int32 *) ARR_DATA_PTR(array);
+	bool has_null = ARR_HASNULL(array);
+
+	set->has_null |= has_null;
+	for (int i = 0; i < ARR_DIMS(array)[0] - has_null; i++)
+		add_element(set, elements[i], memory);
+	if (PointerGetDatum(array) != sent)
+		pfree(array);
+}
+
+static void
+merge_states(Accumulator *accumulator, const Vector *state, const int *ids, int first,
+			 int end)
+{
+	SetAgg *agg = (SetAgg *) accumulator;
+
+	for (int row = first; row < end; row++)
+		if (!vector_is_null(state, row))
+			merge_state((IntegerSet *) agg->states.data + ids[row], state->values[row],
+						agg->memory);
+}
+
 Accumulator *
 make_set_accumulator(const Aggref *call, Evaluator *evaluator, StateMemory *memory)
 {
@@ -184,9 +216,13 @@ make_set_accumulator(const Aggref *call, Evaluator *evaluator, StateMemory *memo
 
 	*agg = (SetAgg){
 		.base = {.input = &agg->input,
+				 .state_columns =
+					 list_make1(make_column("set", INT4ARRAYOID, -1, InvalidOid)),
 				 .state_size = sizeof(IntegerSet),
 				 .reset = reset_states,
 				 .extend = extend_states,
+				 .merge = merge_states,
+				 .send = send_state,
 				 .finish = finish_state},
 		.input = {put_pairs},
 		.filter = compile_conjuncts(evaluator, make_ands_implicit(call->aggfilter)),
