@@ -112,6 +112,14 @@ SELECT verdict($$ machine { fold f(k) {
                       emit sets(k, xs, ys); }
                   result all sets; } $$,
                'SELECT k, array_agg(DISTINCT x), array_agg(DISTINCT x) FILTER (WHERE x <> 0) FROM bags GROUP BY k');
+
+-- Such arrays are one key, with a bitmap of NULLs or without, and compressed or not.
+CREATE TABLE arrays AS
+SELECT a FROM (VALUES ('{1, 2}'::int[]), (array_replace('{1, NULL}'::int[], NULL, 2)), ('{1, NULL, 2}'),
+                      ('[0:1]={1, 2}'), ('{}'), (array_fill(7, '{9000}'))) v (a);
+UPDATE arrays SET a[2] = 2 WHERE a = '{1, NULL, 2}';
+INSERT INTO arrays VALUES ('{1, 2, 2}'), ('{1, NULL, 2}');
+SELECT verdict('arrays ∪ π array_fill(7, array[9000]) -> a {()}', 'SELECT DISTINCT a FROM arrays');
 \set VERBOSITY sqlstate
 SELECT ds_eval('machine { total fold f { map parent -> v(label); on v(x) compute array_agg(distinct x) as xs;
                 emit sets(xs); } result sets; }');

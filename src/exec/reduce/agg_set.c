@@ -2,9 +2,9 @@
  * agg_set.c
  *	  Accumulates array_agg(DISTINCT) of integers: see aggregate_makes_set().
  *
- * Elements are appended, and lose their repeats only when room runs out.  So a state
- * is never much larger than its set, and most sets are so small that they allocate
- * nothing.  A state is sent as its result.
+ * An element is appended unless it is among the last few, and other repeats are dropped
+ * when room runs out.  So a state is never much larger than its set, and most sets are
+ * so small that they allocate nothing.  A state is sent as its result.
  */
 #include "postgres.h"
 
@@ -17,6 +17,7 @@
 #include "exec/vector/store.h"
 
 #define FEW 2
+#define MAX_INSERTION_SORT 32
 
 typedef struct IntegerSet
 {
@@ -68,10 +69,28 @@ room_of(const IntegerSet *set)
 	return (Size) FEW << set->doublings;
 }
 
+/* Most sets are small, and come as a few sorted runs. */
+static void
+sort_by_insertion(int32 *elements, uint32 count)
+{
+	for (uint32 next = 1; next < count; next++)
+	{
+		int32 element = elements[next];
+		uint32 i = next;
+
+		for (; i > 0 && elements[i - 1] > element; i--)
+			elements[i] = elements[i - 1];
+		elements[i] = element;
+	}
+}
+
 static void
 sort_and_drop_repeats(IntegerSet *set)
 {
-	sort_integers(elements_of(set), set->count);
+	if (set->count <= MAX_INSERTION_SORT)
+		sort_by_insertion(elements_of(set), set->count);
+	else
+		sort_integers(elements_of(set), set->count);
 	set->count = qunique(elements_of(set), set->count, sizeof(int32), compare_integers);
 }
 
@@ -90,11 +109,14 @@ make_room(IntegerSet *set, MemoryContext memory)
 	set->many = larger;
 }
 
-static void
+static inline void
 add_element(IntegerSet *set, int32 element, MemoryContext memory)
 {
-	if (set->count > 0 && elements_of(set)[set->count - 1] == element)
-		return;
+	const int32 *elements = elements_of(set);
+
+	for (uint32 i = set->count; i > 0 && i + FEW > set->count; i--)
+		if (elements[i - 1] == element)
+			return;
 	if (set->count == room_of(set))
 		make_room(set, memory);
 	elements_of(set)[set->count++] = element;

@@ -184,9 +184,10 @@ make_cell_splitter(const Stream *stream, Size memory, Sink *next)
 
 		cells->context = palloc(sizeof(RowContext));
 		*cells->context = (RowContext){shared->econtext, list_make1_int(i)};
-		cells->conversion = expr_as_column(expr) ? NULL : ready_expr(expr);
 		cells->prints_integer = exprType((Node *) expr) == TEXTOID &&
 								(type == INT2OID || type == INT4OID || type == INT8OID);
+		if (!cells->prints_integer && !expr_as_column(expr))
+			cells->conversion = ready_expr(expr);
 		cells->seen = splitter->memory >= MIN_MEMORY
 						  ? make_image_table(list_make1(column_at(columns, i)))
 						  : NULL;

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
@@ -366,6 +368,22 @@ absorb_flat(Equality equality, int length, uint64 hash, Datum value)
 	return absorb_bytes(hash, data, size);
 }
 
+/*
+ * Equal arrays of integers end in the same bytes, whether or not they have a bitmap of
+ * NULLs.  This spares the copy that would align one with a short header.
+ */
+static uint64
+hash_integers(Datum array)
+{
+	Bytes bytes = string_bytes(array, false);
+	ArrayType header;
+	Size skipped;
+
+	memcpy((char *) &header + VARHDRSZ, bytes.data, sizeof(ArrayType) - VARHDRSZ);
+	skipped = ARR_DATA_OFFSET(&header) - VARHDRSZ;
+	return absorb_bytes(0, bytes.data + skipped, bytes.size - skipped);
+}
+
 static uint64
 call_hash(const KeyColumn *column, Datum value)
 {
@@ -374,8 +392,11 @@ call_hash(const KeyColumn *column, Datum value)
 
 	if (column->equality == EQUALITY_NONE)
 		return 0;
+	if (column->type == INT4ARRAYOID && !value_is_toasted(value, -1))
+		return hash_integers(value);
 	old = enter_scratch(column);
-	hash = key_type_hash(column->methods, value);
+	hash = column->type == INT4ARRAYOID ? hash_integers(expand(value))
+										: key_type_hash(column->methods, value);
 	leave_scratch(column, old);
 	return hash;
 }
