@@ -10,12 +10,15 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "optimizer/paths.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
 
 #include "bind/bind.h"
 #include "discover/sindy.h"
+#include "machine/settings.h"
 #include "plan/plan.h"
 
 /* What is filled in gives each set the least and the greatest of its values. */
@@ -32,6 +35,8 @@
 	"      compute count(*) filter (where counted < 0) as n, sum(cells) as cells%2$s;" \
 	"    emit tallies(columns, n, cells%3$s); }" \
 	"  result all (columns, n, cells::bigint%4$s) from tallies; }"
+
+#define MIN_SHARED_ROWS 1000.0 /* in the average column */
 
 typedef enum ResultColumn
 {
@@ -108,6 +113,27 @@ plan_sets(const List *attributes, const Column *as)
 			: psprintf(MACHINE, "", "", "", "");
 
 	return plan_machine(text, cell_streams(attributes, as));
+}
+
+/*
+ * Each process sets up the reading of every column, however few cells it then gets.  So
+ * short tables are not worth workers, unless the user wants them whatever the size.
+ */
+static Run *
+run_sets(const List *attributes, const Column *as, Starter start)
+{
+	Program *program = plan_sets(attributes, as);
+	const Reducer *by_value = linitial(program->reducers);
+	double ncells = ((Stream *) linitial(by_value->outputs))->rows;
+	int level = NewGUCNestLevel();
+	Run *run;
+
+	if (min_parallel_table_scan_size > 0 &&
+		ncells < MIN_SHARED_ROWS * list_length(attributes))
+		fix_setting("max_parallel_workers_per_gather", "0");
+	run = start(program);
+	AtEOXact_GUC(true, level);
+	return run;
 }
 
 /* The row lasts until the next call, and so does the set. */
@@ -197,7 +223,7 @@ compare_columns(const List *attributes, const Column *as, Starter start)
 	int count = list_length(attributes);
 
 	*comparison = (Comparison){
-		palloc(sizeof(Member) * count), count, start(plan_sets(attributes, as)),
+		palloc(sizeof(Member) * count), count, run_sets(attributes, as, start),
 		AllocSetContextCreate(CurrentMemoryContext, "dsquery set",
 							  ALLOCSET_DEFAULT_SIZES)};
 	for (int i = 0; i < count; i++)
