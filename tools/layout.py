@@ -35,7 +35,7 @@ FOLDERS: dict[str, list[str]] = {
     "show": ["machine"],
     "spark": ["show", "rel"],
     "judge": ["exec", "show"],
-    "refute": ["plan", "judge"],
+    "refute": ["plan", "fromsql", "judge"],
     "steps": ["plan", "judge"],
     "online": ["plan", "bind", "judge"],
     "discover": ["plan", "bind", "exec"],
