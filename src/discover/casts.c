@@ -16,7 +16,7 @@
 #include "bind/bind.h"
 #include "discover/sindy.h"
 
-#define FITS_TIMESTAMP "x < '294276-12-31' or not isfinite(x)"
+#define FITS_TIMESTAMP "x between '4714-11-26 BC' and '294276-12-30' or not isfinite(x)"
 #define FITS_FLOAT(least, most) \
 	"x = 0 or abs(x) between " #least " and " #most " or abs(x) >= 'Infinity'"
 
@@ -29,6 +29,8 @@ static const struct
 } partial_casts[] = {
 	{DATEOID, TIMESTAMPOID, FITS_TIMESTAMP},
 	{DATEOID, TIMESTAMPTZOID, FITS_TIMESTAMP},
+	{TIMESTAMPOID, TIMESTAMPTZOID, FITS_TIMESTAMP},
+	{MACADDR8OID, MACADDROID, "substr(x::text, 10, 5) = 'ff:fe'"},
 	{INT8OID, OIDOID, "x between 0 and 4294967295"},
 	{NUMERICOID, FLOAT4OID, FITS_FLOAT(1e-45, 3.4028235e38)},
 	{NUMERICOID, FLOAT8OID, FITS_FLOAT(3e-324, 1.7976931348623158e308)}};
@@ -59,6 +61,8 @@ cast_column(const List *columns, int position, const Column *as)
 	cast =
 		coerce_to_target_type(NULL, (Node *) value, exprType((Node *) value), as->type,
 							  -1, COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
+	if (cast == NULL)
+		elog(ERROR, "no cast from type %u to type %u", from, as->type);
 	assign_expr_collations(NULL, cast);
 	return prepare_expr(makeRelabelType((Expr *) cast, as->type, -1, as->collation,
 										COERCE_IMPLICIT_CAST));

@@ -6,12 +6,12 @@
 
 #include "access/htup_details.h"
 #include "access/relation.h"
-#include "access/sysattr.h"
+#include "catalog/catalog.h"
 #include "catalog/partition.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_index.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
@@ -19,7 +19,6 @@
 #include "utils/syscache.h"
 
 #include "discover/keys.h"
-#include "rel/equality.h"
 
 static Attribute *
 find_attribute(const Table *table, AttrNumber attnum)
@@ -82,17 +81,39 @@ read_indexes(Table *table, Relation relation)
 	}
 }
 
-/* A foreign key does not see the rows of tables that inherit, so this is ONLY. */
-static Expr *
-is_own_row(Oid relid)
+static void
+add_partition_key(Table *table, Oid relid)
 {
-	Var *source = makeVar(1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0);
-	Const *own = makeConst(OIDOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(relid),
-						   false, true);
+	Relation relation = relation_open(relid, NoLock);
+	PartitionKey key = RelationGetPartitionKey(relation);
 
-	return make_equality((Expr *) source, (Expr *) own);
+	for (int i = 0; i < key->partnatts; i++)
+	{
+		AttrNumber own = key->partattrs[i];
+
+		table->partition_key = list_append_unique_int(
+			table->partition_key,
+			own ? get_attnum(table->relid, get_attname(relid, own, false)) : 0);
+	}
+	relation_close(relation, NoLock);
 }
 
+static void
+read_partitions(Table *table)
+{
+	ListCell *lc;
+
+	foreach(lc, find_all_inheritors(table->relid, AccessShareLock, NULL))
+	{
+		char kind = get_rel_relkind(lfirst_oid(lc));
+
+		table->takes_no_keys |= kind == RELKIND_FOREIGN_TABLE;
+		if (kind == RELKIND_PARTITIONED_TABLE)
+			add_partition_key(table, lfirst_oid(lc));
+	}
+}
+
+/* A foreign key sees a table's partitions, and not the tables that inherit from it. */
 void
 read_catalog(Table *table)
 {
@@ -104,15 +125,11 @@ read_catalog(Table *table)
 				errmsg("relation \"%s\" cannot have foreign keys",
 					   RelationGetRelationName(relation)),
 				errdetail_relkind_not_supported(kind));
+	table->takes_no_keys = IsSystemRelation(relation);
 	if (kind == RELKIND_PARTITIONED_TABLE)
-	{
-		PartitionKey key = RelationGetPartitionKey(relation);
-
-		for (int i = 0; i < key->partnatts; i++)
-			table->partition_key = lappend_int(table->partition_key, key->partattrs[i]);
-	}
-	else if (relation->rd_rel->relhassubclass)
-		table->quals = list_make1(is_own_row(table->relid));
+		read_partitions(table);
+	else if (relation->rd_rel->relhassubclass && table->attributes != NIL)
+		read_only_own_rows(table);
 	table->persistence = relation->rd_rel->relpersistence;
 	table->foreign_keys = copyObject(RelationGetFKeyList(relation));
 	read_indexes(table, relation);
@@ -123,12 +140,15 @@ read_catalog(Table *table)
 static bool
 is_for_partition(const ForeignKeyCacheInfo *constraint)
 {
-	return get_rel_relispartition(constraint->confrelid) &&
-		   OidIsValid(GetSysCacheOid1(CONSTROID, Anum_pg_constraint_conparentid,
-									  ObjectIdGetDatum(constraint->conoid)));
+	Oid parent = GetSysCacheOid1(CONSTROID, Anum_pg_constraint_conparentid,
+								 ObjectIdGetDatum(constraint->conoid));
+
+	return OidIsValid(parent) &&
+		   GetSysCacheOid1(CONSTROID, Anum_pg_constraint_confrelid,
+						   ObjectIdGetDatum(parent)) != constraint->confrelid;
 }
 
-/* NULL if it has too many columns, or an operator class that is not the default. */
+/* NULL if it has too many columns, or compares them in a way that we do not. */
 static Link *
 link_of_constraint(const ForeignKeyCacheInfo *constraint, const Table *dependent,
 				   const Table *referenced)
@@ -155,9 +175,51 @@ link_of_constraint(const ForeignKeyCacheInfo *constraint, const Table *dependent
 	return link;
 }
 
+static bool
+is_among(const Attribute *attribute, const ForeignKeyCacheInfo *constraint)
+{
+	for (int i = 0; i < constraint->nkeys; i++)
+		if (attribute->attnum == constraint->conkey[i])
+			return true;
+	return false;
+}
+
+static List *
+links_from_other_columns(List *links, const ForeignKeyCacheInfo *constraint)
+{
+	ListCell *lc;
+
+	foreach(lc, links)
+	{
+		const Link *link = lfirst(lc);
+		bool is_taken = true;
+
+		for (int i = 0; i < link->key->ncolumns; i++)
+			is_taken &= is_among(link->columns[i], constraint);
+		if (is_taken)
+			links = foreach_delete_current(links, lc);
+	}
+	return links;
+}
+
+/* Those columns have their key, though it cannot be listed to outdo the others. */
+static void
+withdraw_links(Table *table, const ForeignKeyCacheInfo *constraint)
+{
+	ListCell *lc;
+
+	table->links = links_from_other_columns(table->links, constraint);
+	foreach(lc, table->attributes)
+	{
+		Attribute *attribute = lfirst(lc);
+
+		attribute->links = links_from_other_columns(attribute->links, constraint);
+	}
+}
+
 /* The table's foreign keys to any of those tables, whose catalog has been read. */
 List *
-declared_links(const Table *table, const List *tables)
+declared_links(Table *table, const List *tables)
 {
 	List *links = NIL;
 	ListCell *lc, *other;
@@ -168,11 +230,15 @@ declared_links(const Table *table, const List *tables)
 		Link *link = NULL;
 
 		CHECK_FOR_INTERRUPTS();
-		foreach(other, is_for_partition(constraint) ? NIL : tables)
+		if (is_for_partition(constraint))
+			continue;
+		foreach(other, tables)
 			if (((Table *) lfirst(other))->relid == constraint->confrelid)
 				link = link_of_constraint(constraint, table, lfirst(other));
 		if (link != NULL)
 			links = lappend(links, link);
+		else
+			withdraw_links(table, constraint);
 	}
 	return links;
 }
@@ -200,7 +266,8 @@ is_partition_of(const Table *table, const Table *ancestor)
 static bool
 table_may_refer(const Table *dependent, const Table *referenced)
 {
-	if (is_partition_of(dependent, referenced) ||
+	if (dependent->takes_no_keys || referenced->takes_no_keys ||
+		is_partition_of(dependent, referenced) ||
 		is_partition_of(referenced, dependent))
 		return false;
 	return dependent->persistence == referenced->persistence ||

@@ -79,7 +79,7 @@ extern double link_score(const Link *link);
 
 /* constraints.c: what the catalog has, and what it would take */
 extern void read_catalog(Table *table);
-extern List *declared_links(const Table *table, const List *tables);
+extern List *declared_links(Table *table, const List *tables);
 extern bool link_can_be_declared(const Link *link);
 extern char *link_ddl(const Link *link);
 

@@ -10,6 +10,7 @@
 
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "discover/keys.h"
@@ -64,7 +65,8 @@ integer_constant(int value)
 							  Int32GetDatum(value), false, true);
 }
 
-/* For a leaf.  Under MATCH SIMPLE, a row with any NULL refers to nothing. */
+/* For a leaf.  Under MATCH SIMPLE, a row with any NULL, even in a field, refers to
+ * nothing. */
 static Expr *
 is_not_null(const Attribute *attribute)
 {
@@ -72,6 +74,7 @@ is_not_null(const Attribute *attribute)
 
 	test->arg = (Expr *) var_at(attribute->column, attribute->attnum - 1);
 	test->nulltesttype = IS_NOT_NULL;
+	test->argisrow = type_is_rowtype(attribute->column->type);
 	test->location = -1;
 	return (Expr *) test;
 }

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
@@ -13,7 +14,7 @@
 
 #include "bind/bind.h"
 #include "discover/tables.h"
-#include "optimize/optimize.h"
+#include "optimize/planner.h"
 
 /* The inclusions among so many are still fewer than a billion. */
 #define MAX_COLUMNS 16384
@@ -117,6 +118,19 @@ read_attributes(const List *attributes)
 {
 	const Table *table = ((Attribute *) linitial(attributes))->table;
 
-	return make_leaf(table->relid, attribute_numbers(attributes),
-					 list_copy(table->quals));
+	Stream *stream = make_leaf(table->relid, attribute_numbers(attributes), NIL);
+
+	stream->leaf->reading = table->reading;
+	return stream;
+}
+
+void
+read_only_own_rows(Table *table)
+{
+	Relation relation = relation_open(table->relid, NoLock);
+
+	table->reading = leaf_query(read_attributes(table->attributes), relation);
+	table->reading->targetList = NIL;
+	linitial_node(RangeTblEntry, table->reading->rtable)->inh = false;
+	relation_close(relation, NoLock);
 }

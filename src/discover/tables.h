@@ -28,13 +28,15 @@ typedef struct Table
 	Oid relid;
 	char *name;		  /* as a regclass is printed */
 	List *attributes; /* in the table's order */
-	List *quals;	  /* for every reading of it */
+	Query *reading;	  /* as in a RelTable */
 
 	/* The rest is only for the search for foreign keys. */
 	Words *words;
 	char persistence;
-	List *partition_key; /* attribute numbers, with 0 for an expression */
-	List *foreign_keys;	 /* of ForeignKeyCacheInfo */
+	bool takes_no_keys;
+	List
+		*partition_key; /* of all levels: attribute numbers, with 0 for an expression */
+	List *foreign_keys; /* of ForeignKeyCacheInfo */
 	bool has_unique_index;
 	int64 nrows; /* in its fullest column */
 	List *keys;
@@ -67,5 +69,8 @@ extern List *plan_tables(const List *tables);
 
 /* A leaf, not yet planned, for some attributes of one table. */
 extern Stream *read_attributes(const List *attributes);
+
+/* From now on, it is read without the tables that inherit from it. */
+extern void read_only_own_rows(Table *table);
 
 #endif /* DSQUERY_DISCOVER_TABLES_H */

@@ -12,9 +12,12 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "access/transam.h"
+#include "catalog/pg_cast.h"
 #include "catalog/pg_collation.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "discover/keys.h"
@@ -82,10 +85,21 @@ column_may_refer(const Column *dependent, const Column *referenced)
 		   can_coerce_type(2, types, targets, COERCION_IMPLICIT);
 }
 
+/*
+ * A user's cast may fail on the values of any column that it is tried on, and is not
+ * one of all the types that share a form.  An extension's type that is stored as one of
+ * PostgreSQL's, as citext is, has neither fault.
+ */
 static bool
 widens_to(Oid from, Oid to)
 {
-	return can_coerce_type(1, &from, &to, COERCION_IMPLICIT);
+	Oid cast = GetSysCacheOid2(CASTSOURCETARGET, Anum_pg_cast_oid,
+							   ObjectIdGetDatum(from), ObjectIdGetDatum(to));
+
+	if (from >= FirstGenbkiObjectId || from == to)
+		return IsBinaryCoercible(from, to);
+	return OidIsValid(cast) && cast < FirstUnpinnedObjectId &&
+		   can_coerce_type(1, &from, &to, COERCION_IMPLICIT);
 }
 
 /*

@@ -25,7 +25,7 @@ estimate_stream(Stream *stream)
 	ListCell *lc;
 
 	if (stream->leaf)
-		plan_leaf_stream(stream, NULL);
+		plan_leaf_stream(stream, stream->leaf->reading);
 	else if (stream->input)
 		stream->rows = stream->input->rows *
 					   (stream->kind == STREAM_CELLS ? list_length(stream->exprs) : 1);

@@ -369,11 +369,11 @@ absorb_flat(Equality equality, int length, uint64 hash, Datum value)
 }
 
 /*
- * Equal arrays of integers end in the same bytes, whether or not they have a bitmap of
- * NULLs.  This spares the copy that would align one with a short header.
+ * Equal arrays of integers end in the same bytes.  This spares the copy that would
+ * align one with a short header.  False if it has a bitmap of NULLs.
  */
-static uint64
-hash_integers(Datum array)
+static bool
+hash_integers(Datum array, uint64 *hash)
 {
 	Bytes bytes = string_bytes(array, false);
 	ArrayType header;
@@ -381,7 +381,19 @@ hash_integers(Datum array)
 
 	memcpy((char *) &header + VARHDRSZ, bytes.data, sizeof(ArrayType) - VARHDRSZ);
 	skipped = ARR_DATA_OFFSET(&header) - VARHDRSZ;
-	return absorb_bytes(0, bytes.data + skipped, bytes.size - skipped);
+	*hash = absorb_bytes(0, bytes.data + skipped, bytes.size - skipped);
+	return !ARR_HASNULL(&header);
+}
+
+/* The places of NULLs count too, but a bitmap may have outlived them all. */
+static uint64
+hash_any_integers(const KeyColumn *column, Datum value)
+{
+	ArrayType *array = DatumGetArrayTypeP(value);
+	uint64 hash;
+
+	hash_integers(PointerGetDatum(array), &hash);
+	return array_contains_nulls(array) ? key_type_hash(column->methods, value) : hash;
 }
 
 static uint64
@@ -392,10 +404,11 @@ call_hash(const KeyColumn *column, Datum value)
 
 	if (column->equality == EQUALITY_NONE)
 		return 0;
-	if (column->type == INT4ARRAYOID && !value_is_toasted(value, -1))
-		return hash_integers(value);
+	if (column->type == INT4ARRAYOID && !value_is_toasted(value, -1) &&
+		hash_integers(value, &hash))
+		return hash;
 	old = enter_scratch(column);
-	hash = column->type == INT4ARRAYOID ? hash_integers(expand(value))
+	hash = column->type == INT4ARRAYOID ? hash_any_integers(column, value)
 										: key_type_hash(column->methods, value);
 	leave_scratch(column, old);
 	return hash;
