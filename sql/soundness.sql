@@ -68,7 +68,8 @@ SELECT judge('SELECT avg(n) x FROM (SELECT count(*) n FROM line JOIN shop USING 
 SELECT judge('γ avg(n) → x γ id / 100; count(*) → n (line)', 'SELECT 100');
 
 -- An updated row lies elsewhere.  A few such are mended by weights, but spoil the groups as rows.
-CREATE TABLE moved WITH (fillfactor = 50) AS SELECT ord, one FROM line
+CREATE TABLE moved (ord int, one int) WITH (fillfactor = 10);
+INSERT INTO moved SELECT ord, one FROM line
 ORDER BY CASE WHEN id % 100 = 0 THEN pick(id, 2, 10000) ELSE id END;
 SELECT judge('γ avg(s) → x γ ord; sum(one) → s (moved)', 'SELECT 5');
 SELECT setseed(0.25);
@@ -79,8 +80,9 @@ SELECT judge('γ percentile_cont(0.05) within group (order by s) → x γ ord; s
 -- A piece of one row makes a step fail, but not the query.
 SELECT judge('γ avg(4 / (s - 1)) → x γ ord; sum(one) → s (moved)', 'SELECT 1');
 
--- Pairs cannot make up for rows that are heaped up at the end, as updates leave them.
-CREATE TABLE updated WITH (fillfactor = 50) AS SELECT ord, one FROM line ORDER BY id % 100 = 0, id;
+-- Updates heap rows up at the end, which most samples miss.  They would make orders seem short.
+CREATE TABLE updated (ord int, one int) WITH (fillfactor = 25);
+INSERT INTO updated SELECT ord, one FROM line ORDER BY id % 100 = 0, id;
 SELECT judge('γ avg(s) → x γ ord; sum(one) → s (updated)', 'SELECT 5');
 SELECT judge('γ count(*) filter (where s < 5) → x γ ord; sum(one) → s (updated)');
 

@@ -42,8 +42,8 @@ typedef enum Zone
 	ZONE_UNIT = 1 << 1,
 	ZONE_EDGE = 1 << 2, /* also: on the fringe's first or last page */
 
-	/* A heap's last unit is read with the first part too, even if it is not drawn. */
-	ZONE_LAST = 1 << 3,
+	/* A heap's tail is read with the first part too, even where it is not drawn. */
+	ZONE_TAIL = 1 << 3,
 	ZONE_UNDRAWN = 1 << 4
 } Zone;
 

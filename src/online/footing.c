@@ -75,16 +75,17 @@ judge_scattered(Finding *finding, const OnlinePlan *plan, const Merge *merge,
 }
 
 /*
- * Pieces are unlike groups, as a count of the small ones would notice.  Pairs correct
- * that only if they are a fair sample, which they are not of strays that are heaped up
- * at the table's end, or that are all of one group.  Nor do they bring back what is
- * cut.
+ * Pairs do not make up for what is cut off, for a group in many pieces, or for a tail
+ * that has more strays than they stand for.  That shows where groups are told apart.
  */
 static bool
 has_odd_pieces(const double *growth, double share)
 {
-	return growth[GROWTH_STRAYS] > MAX_PAIRS * share * growth[GROWTH_LAST] ||
-		   growth[GROWTH_MOST] >= MIN_SUBSAMPLES || growth[GROWTH_CUT] > FEW_CUT;
+	double explained =
+		growth[GROWTH_PAIRS] / (share * share) + might_be_missed(share * share);
+
+	return growth[GROWTH_CUT] > FEW_CUT || growth[GROWTH_MOST] >= MIN_SUBSAMPLES ||
+		   growth[GROWTH_STRAYS] / share > explained;
 }
 
 /* If each piece had one other, a sample would have half as many pairs as chances. */
@@ -93,15 +94,18 @@ lie_together(const OnlinePlan *plan, const double *growth, double share)
 {
 	double pairs = growth[GROWTH_PAIRS];
 
-	if (growth[GROWTH_CUT] > MAX_CUT || (plan->shows_groups && pairs > 0) ||
-		((plan->shows_groups || plan->sorts_groups) && has_odd_pieces(growth, share)))
+	if (plan->shows_groups && pairs + growth[GROWTH_STRAYS] > 0)
 		return false;
-	return pairs - 2 * sqrt(pairs) <= MAX_PAIRS * share * growth[GROWTH_PIECES];
+	if ((plan->shows_groups || plan->sorts_groups) && has_odd_pieces(growth, share))
+		return false;
+	return growth[GROWTH_CUT] <= MAX_CUT &&
+		   pairs - 2 * sqrt(pairs) <= MAX_PAIRS * share * growth[GROWTH_PIECES];
 }
 
 /*
  * The weights mend groups of two pieces, and not quite those of more.  So the slack has
- * the pairs that were found, as well as those that might all have been missed.
+ * the pairs that were found, as well as those that might all have been missed: by
+ * chance, or together with the few pages of the tail that have them.
  *
  * Where groups are sorted into kinds, missed pieces may all be of one.  By the
  * Cauchy-Schwarz inequality, k of them shift an estimate by at most sqrt(k) times the
@@ -114,7 +118,7 @@ judge_together(Finding *finding, const OnlinePlan *plan, const Merge *merge,
 	double share = share_drawn(draw_of(merge));
 	double chances = share * growth[GROWTH_PIECES];
 	double unmended = growth[GROWTH_PAIRS] * (1 - share);
-	double missed = might_be_missed(share * share);
+	double missed = Max(might_be_missed(share * share), growth[GROWTH_STRAYS] / share);
 
 	if (!lie_together(plan, growth, share))
 		note_footing(finding, FOOTING_NEVER);

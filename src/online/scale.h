@@ -37,8 +37,7 @@ typedef enum GrowthColumn
 	GROWTH_PAIRS,  /* of pieces that belong to one group */
 	GROWTH_MOST,   /* pieces of any one */
 	GROWTH_CUT,	   /* the share of the rows whose groups may go on beyond the fringe */
-	GROWTH_LAST,   /* the pieces in the heaps' last units */
-	GROWTH_STRAYS, /* ... whose groups have been found elsewhere too */
+	GROWTH_STRAYS, /* the pieces in the tail whose groups have been found before it */
 	GROWTH_COLUMNS
 } GrowthColumn;
 

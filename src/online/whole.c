@@ -144,20 +144,19 @@ add_figures(Rel *figures, Rel *input, List *texts)
 	return figures ? join_on_keys(figures, more, 0) : more;
 }
 
-/* Updated rows tend to end up together, in the last unit: too few pages to be drawn. */
+/* Updated rows tend to end up together, in the tail: too few pages to be drawn. */
 static Rel *
 measure_growth(const Finder *finder, Rel *pieces, Rel *groups)
 {
-	int zones = ZONE_EDGE | ZONE_LAST;
+	int zones = ZONE_EDGE | ZONE_TAIL;
 	char *cut = psprintf("sum([2]) filter (where [1] & %d <> 0) / sum([2])", ZONE_EDGE);
-	char *last = psprintf("count(*) filter (where [1] & %d = %d)", zones, ZONE_LAST);
 	Rel *strays =
 		join_on_keys(in_zones(copy_rel(pieces, NIL), zones, 0),
-					 in_zones(copy_rel(pieces, NIL), zones, ZONE_LAST), finder->nkeys);
+					 in_zones(copy_rel(pieces, NIL), zones, ZONE_TAIL), finder->nkeys);
 	Rel *figures = add_figures(
 		NULL, groups, list_make3("sum([2])", "sum([2] * ([2] - 1)) / 2", "max([2])"));
 
-	figures = add_figures(figures, pieces, list_make2(cut, last));
+	figures = add_figures(figures, pieces, list_make1(cut));
 	return add_figures(figures, strays, list_make1("count(*)"));
 }
 

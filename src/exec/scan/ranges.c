@@ -19,6 +19,9 @@
 #define UNIT_PER_FRINGE 8
 #define ENOUGH_UNITS 1024
 
+/* Loading may leave 64 empty pages, which are the first that updates fill. */
+#define TAIL_PAGES 80
+
 static int
 count_ranges(BlockNumber nblocks, BlockNumber size)
 {
@@ -117,21 +120,29 @@ random_order(int count, int seed)
 	return order;
 }
 
-static int
-unit_mark(const Sample *sample, int place, bool is_last, bool is_drawn)
+static bool
+is_in_tail(const Sample *sample, const Range *unit)
 {
-	if (sample->fringe > 0)
-		return place << ZONE_BITS | (is_last ? ZONE_LAST : 0) |
-			   (is_drawn ? 0 : ZONE_UNDRAWN);
-	return is_drawn ? place % NSUBSAMPLES : CERTAIN;
+	BlockNumber nblocks = list_nth_oid(sample->nblocks, unit->scan);
+
+	if (sample->fringe == 0)
+		return !sample->uniform && unit->end == nblocks;
+	return nblocks - unit->end <= TAIL_PAGES / list_length(sample->nblocks);
+}
+
+static int
+unit_mark(const Sample *sample, int place, bool in_tail, bool is_drawn)
+{
+	if (sample->fringe == 0)
+		return is_drawn ? place % NSUBSAMPLES : CERTAIN;
+	return place * (1 << ZONE_BITS) | (in_tail ? ZONE_TAIL : 0) |
+		   (is_drawn ? 0 : ZONE_UNDRAWN);
 }
 
 /* Keeps the units of the sample's parts, and gives each its mark. */
 static int
 keep_part(const Sample *sample, Range *units, int count)
 {
-	bool takes_last =
-		sample->first_part == 0 && (!sample->uniform || sample->fringe > 0);
 	int *order = random_order(sample_units(sample), sample->seed);
 	int first = units_before(sample, sample->first_part);
 	int end = sample_units_read(sample);
@@ -140,12 +151,12 @@ keep_part(const Sample *sample, Range *units, int count)
 
 	for (int i = 0; i < count; i++)
 	{
-		bool is_last = i + 1 == count || units[i + 1].scan != units[i].scan;
-		int place = is_last && !sample->uniform ? -1 : order[drawn++];
+		bool in_tail = is_in_tail(sample, &units[i]);
+		int place = in_tail && !sample->uniform ? -1 : order[drawn++];
 		bool is_drawn = place >= first && place < end;
 
-		units[i].mark = unit_mark(sample, place, is_last, is_drawn);
-		if (is_drawn || (is_last && takes_last))
+		units[i].mark = unit_mark(sample, place, in_tail, is_drawn);
+		if (is_drawn || (in_tail && sample->first_part == 0))
 			units[kept++] = units[i];
 	}
 	pfree(order);
