@@ -42,6 +42,9 @@ SELECT format('UPDATE ONLY %1$s t SET %2$I = (%3$s)::%4$s
                      FROM ONLY %1$s WHERE %2$I IS NOT NULL) chosen
                WHERE t.ctid = chosen.ctid AND n %% 10000 = 3', dependent, attname,
               CASE WHEN typname = 'int2' THEN '32000 + i'
+                   WHEN typname = 'numeric' AND atttypmod > 0 -- the greatest that have room
+                   THEN repeat('9', information_schema._pg_numeric_precision(atttypid, atttypmod) -
+                                    information_schema._pg_numeric_scale(atttypid, atttypmod)) || ' - i'
                    WHEN typcategory = 'N' THEN '90000000 + i'
                    WHEN typcategory = 'D' THEN $$date '2900-01-01' + i::int$$
                    ELSE 'md5(i::text)' END, format_type(atttypid, atttypmod))
