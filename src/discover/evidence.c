@@ -15,8 +15,9 @@
 #define PRIOR (-2.5)
 #define SAME_NAME 5.0
 #define NAMES_OTHER (-1.2) /* for the name of a key, but not of this one */
-#define SPARSE 0.6		   /* a key that has less of the values that it could have */
-#define FEW_ROWS 4		   /* among so few, any column may be unique */
+#define MARKED_AS_FOREIGN 2.0
+#define SPARSE 0.6 /* a key that has less of the values that it could have */
+#define FEW_ROWS 4 /* among so few, any column may be unique */
 #define MOST_FOR_VALUES 4.0
 #define LEAST_FOR_VALUES (-3.0)
 
@@ -24,11 +25,9 @@ static const double standing_weights[] = {
 	[STANDING_PRIMARY] = 0,	 [STANDING_UNIQUE] = -0.5, [STANDING_MAIN] = -0.3,
 	[STANDING_NAMED] = -2.5, [STANDING_SPARE] = -3,	   [STANDING_CHANCE] = -4.5};
 
-static const double sense_weights[] = {[SENSE_NONE] = 0.8,
-									   [SENSE_PLAIN] = -0.6,
-									   [SENSE_MEASURE] = -3.5,
-									   [SENSE_NUMBER] = 0,
-									   [SENSE_KEY] = 1.5};
+static const double sense_weights[] = {
+	[SENSE_NONE] = 0.8,		[SENSE_PLAIN] = -0.6, [SENSE_PLURAL] = -2,
+	[SENSE_MEASURE] = -3.5, [SENSE_NUMBER] = 0,	  [SENSE_KEY] = 1.5};
 
 static double
 clamp(double value, double least, double most)
@@ -80,6 +79,13 @@ ends_with_name(const char *dependent, const char *referenced)
 		   strcmp(rest + 1, referenced) == 0;
 }
 
+/* As "ohcust" and "cmcust" are. */
+static bool
+are_same_but_for_initials(const Words *a, const Words *b)
+{
+	return a->bare != NULL && b->bare != NULL && strcmp(a->bare, b->bare) == 0;
+}
+
 static double
 column_likeness(const Attribute *dependent, const Attribute *referenced)
 {
@@ -90,6 +96,7 @@ column_likeness(const Attribute *dependent, const Attribute *referenced)
 	if (name->sense == SENSE_NONE)
 		return same && strpbrk(name->joined, "0123456789") == NULL ? 0.5 : 0;
 	if ((same && name->stems != NIL) ||
+		are_same_but_for_initials(name, referenced->name) ||
 		ends_with_name(dependent->column->name, referenced->column->name))
 		return 1;
 	return name_likeness(name, referenced->name);
@@ -99,8 +106,11 @@ column_likeness(const Attribute *dependent, const Attribute *referenced)
 static double
 likeness_to_own_table(const Attribute *dependent, double likeness)
 {
+	/* An employee's manager is an employee, but a branch's is no branch. */
 	if (dependent->name->is_kin)
-		return 0.85;
+		return dependent->name->personal < 1 || dependent->table->words->personal > 0
+				   ? 0.85
+				   : 0.6;
 	if (dependent->name->sense != SENSE_KEY || profile_is_unique(&dependent->profile))
 		return likeness * 0.3;
 	return likeness * 0.7;
@@ -134,8 +144,12 @@ weigh_names(const Attribute *dependent, const Attribute *referenced)
 	double like = likeness(dependent, referenced);
 
 	if (like == 0 && dependent->table != referenced->table &&
-		dependent->name->has_meaning && dependent->name->sense >= SENSE_NUMBER)
+		dependent->name->has_meaning && dependent->name->sense >= SENSE_NUMBER &&
+		!dependent->name->is_reference)
 		sense += NAMES_OTHER;
+
+	if (dependent->name->is_foreign_key)
+		sense += MARKED_AS_FOREIGN;
 
 	/* "rating" is no measure where there is a table of ratings. */
 	if (likeness_to_table(dependent, referenced->table) == 1)
@@ -311,25 +325,6 @@ weigh_combinations(const Link *link)
 							: 0;
 }
 
-/* A link is little better than its worst part. */
-static double
-weigh_tuples(const Link *link)
-{
-	double worst = INFINITY;
-	double sum = 0;
-
-	for (int i = 0; i < link->key->ncolumns; i++)
-	{
-		double weight = link->columns[i] == link->key->columns[i]
-							? SAME_NAME
-							: weigh_part(link->columns[i], link->key->columns[i]);
-
-		worst = Min(worst, weight);
-		sum += weight;
-	}
-	return 0.75 * worst + 0.25 * sum / link->key->ncolumns + weigh_combinations(link);
-}
-
 /* A hierarchy has roots, which refer to nothing. */
 static double
 weigh_hierarchy(const Attribute *dependent, const Attribute *referenced)
@@ -341,24 +336,86 @@ weigh_hierarchy(const Attribute *dependent, const Attribute *referenced)
 
 /* Many a true key uses only the first few values, so a name excuses some of that. */
 static double
-weigh_column(const Link *link, double orphan_share)
+weigh_column(const Attribute *dependent, const Attribute *referenced, double values)
 {
-	const Attribute *dependent = link->columns[0];
-	const Attribute *referenced = link->key->columns[0];
-	double values = weigh_values(&link->found, referenced, orphan_share);
-
 	if (values < 0)
 		values *= 1 - likeness(dependent, referenced) / 2;
 	return values + weigh_names(dependent, referenced) +
-		   weigh_types(dependent, referenced) + weigh_uniqueness(link) +
-		   weigh_hierarchy(dependent, referenced);
+		   weigh_types(dependent, referenced) + weigh_hierarchy(dependent, referenced);
+}
+
+/* The only part that is not paired with its namesake, or else -1. */
+static int
+free_part(const Link *link)
+{
+	int part = -1;
+
+	for (int i = 0; i < link->key->ncolumns; i++)
+	{
+		if (link->columns[i] == link->key->columns[i] ||
+			column_likeness(link->columns[i], link->key->columns[i]) == 1)
+			continue;
+		if (part >= 0)
+			return -1;
+		part = i;
+	}
+	return part;
+}
+
+static bool
+has_namesake(const Table *table, const Attribute *part)
+{
+	ListCell *lc;
+
+	foreach(lc, table->attributes)
+		if (lfirst(lc) != part && column_likeness(lfirst(lc), part) == 1)
+			return true;
+	return false;
+}
+
+/* Within its tenant, "ship_to" has the evidence that it would have without one. */
+static double
+weigh_free_part(const Attribute *dependent, const Attribute *referenced)
+{
+	if (dependent->name->stems == NIL ||
+		is_in_key(dependent, dependent->table->own_key) ||
+		has_namesake(dependent->table, referenced))
+		return weigh_part(dependent, referenced);
+	return weigh_column(dependent, referenced,
+						weigh_values(&dependent->profile, referenced, 0));
+}
+
+/* A link is little better than its worst part. */
+static double
+weigh_tuples(const Link *link)
+{
+	int unnamed = key_is_main(link->key) ? free_part(link) : -1;
+	double worst = INFINITY;
+	double sum = 0;
+
+	for (int i = 0; i < link->key->ncolumns; i++)
+	{
+		const Attribute *dependent = link->columns[i];
+		const Attribute *referenced = link->key->columns[i];
+		double weight = SAME_NAME;
+
+		if (i == unnamed)
+			weight = weigh_free_part(dependent, referenced);
+		else if (dependent != referenced)
+			weight = weigh_part(dependent, referenced);
+		worst = Min(worst, weight);
+		sum += weight;
+	}
+	return 0.75 * worst + 0.25 * sum / link->key->ncolumns + weigh_combinations(link);
 }
 
 double
 weigh_link(const Link *link)
 {
+	const Attribute *referenced = link->key->columns[0];
 	double nrows = (double) Max(link->found.ncells, 1);
 	double odds = PRIOR + standing_weights[link->key->standing];
+	double values;
 
 	if (!key_has_index(link->key))
 		odds -= FEW_ROWS / (double) Max(link->key->table->nrows, 1);
@@ -366,5 +423,7 @@ weigh_link(const Link *link)
 		odds -= 0.2 + (3 + 40 * (double) (link->norphans - 1)) / nrows;
 	if (link->key->ncolumns > 1)
 		return odds + weigh_tuples(link);
-	return odds + weigh_column(link, (double) link->norphans / nrows);
+	values = weigh_values(&link->found, referenced, (double) link->norphans / nrows);
+	return odds + weigh_column(link->columns[0], referenced, values) +
+		   weigh_uniqueness(link);
 }

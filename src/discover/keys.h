@@ -36,6 +36,8 @@ struct Key
 	/* One of several columns is a guess until its tuples have been counted. */
 	bool has_repeats;
 	int64 nvalues;
+
+	int nscoped; /* tables whose own keys begin with a reference to it */
 };
 
 /* A possible foreign key. */
@@ -63,6 +65,13 @@ static inline bool
 key_has_index(const Key *key)
 {
 	return key->standing <= STANDING_UNIQUE;
+}
+
+/* Rather than one of many guesses. */
+static inline bool
+key_is_main(const Key *key)
+{
+	return key->standing <= STANDING_MAIN;
 }
 
 /* How many of so many rows may be orphans. */

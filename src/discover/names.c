@@ -16,6 +16,7 @@
 static const char *const table_marks = " t tb tbl tab table dim fact lkp lookup ref ";
 static const char *const key_marks =
 	" id key sk fk pk ptr ref via uuid guid oid code cd ";
+static const char *const reference_marks = " fk ptr ref ";
 static const char *const number_marks = " no nr num nbr number ";
 static const char *const placeholders = " col column field fld attr var val value ";
 
@@ -25,18 +26,31 @@ static const char *const measures =
 	" price priority qty quantity quarter rank rate rating score second seq sequence size"
 	" star stock sum total unit version view week weight width year ";
 
-static const char *const people =
-	" account admin agent emp employee member people person personnel staff user usr"
-	" worker ";
+static const char *const staff =
+	" admin agent emp employee personnel staff user usr worker ";
 
-static const char *const roles =
-	" agent approver assigned assignee author boss buyer by chief contact creator editor"
-	" head lead leader manager mentor mgr owner recipient rep reporter reports"
-	" representative responsible reviewer salesperson seller sender supervisor ";
+static const char *const other_people =
+	" account doctor driver faculty instructor member nurse people person physician"
+	" professor teacher technician ";
+
+static const char *const staff_roles =
+	" adviser advisor agent approver assigned assignee boss by cashier chair chief clerk"
+	" creator editor head lead leader manager mentor mgr moderator rep reports"
+	" representative responsible salesperson supervisor ";
+
+static const char *const other_roles =
+	" author buyer contact owner recipient reporter reviewer seller sender ";
 
 static const char *const kin =
-	" ancestor boss father manager mentor mgr mother next original parent predecessor prev"
-	" previous referred referrer reply reports root successor super supervisor ";
+	" ancestor boss duplicate father manager mentor mgr mother next original parent"
+	" predecessor prev previous referred referrer reply reports root successor super"
+	" supervisor ";
+
+/* Before "to", these make the end of a range rather than someone's counterpart. */
+static const char *const ranges = " active date effective period range time valid ";
+
+/* Words that only seem to have "id" in front. */
+static const char *const false_ids[] = {"idea", "iden", "idio", "idle", "idx"};
 
 /* What may be written onto a word without a break, as in "custkey". */
 static const char *const endings[] = {"id",		  "key",   "code",	 "no",
@@ -69,6 +83,12 @@ ends_with(const char *text, const char *end)
 	size_t length = strlen(text);
 
 	return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+static bool
+begins_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
 }
 
 static bool
@@ -146,6 +166,22 @@ split_ending(List *words)
 	return words;
 }
 
+/* As in "idcustomer" and "fkcustomer". */
+static List *
+split_leading_mark(List *words)
+{
+	char *first = words ? linitial(words) : "";
+
+	for (size_t i = 0; i < lengthof(false_ids); i++)
+		if (begins_with(first, false_ids[i]))
+			return words;
+	if (strlen(first) < 2 + MIN_STEM ||
+		!(begins_with(first, "id") || begins_with(first, "fk")))
+		return words;
+	linitial(words) = first + 2;
+	return lcons(pnstrdup(first, 2), words);
+}
+
 /* Crude, but the same for a singular and its plural. */
 static char *
 stem_of(const char *word)
@@ -205,6 +241,83 @@ make_name(const List *words)
 	return name;
 }
 
+/* --------------------------------------------------------------- disguises */
+
+/* Is the word a way to write the known one, which is so long and has no terminator? */
+typedef bool (*Disguise)(const char *word, const char *known, int length);
+
+/* "mngr" */
+static bool
+lacks_vowels(const char *word, const char *known, int length)
+{
+	const char *next = word;
+
+	for (int i = 0; i < length; i++)
+		if ((i == 0 || !strchr("aeiou", known[i])) && *next++ != known[i])
+			return false;
+	return *next == '\0' && next - word > MIN_STEM;
+}
+
+/* "salesrep", though neither "prep" nor "overhead" */
+static bool
+is_glued_behind(const char *word, const char *known, int length)
+{
+	int rest = (int) strlen(word) - length;
+
+	return rest > MIN_STEM && strncmp(word + rest, known, length) == 0 &&
+		   !ends_with(word, "ead");
+}
+
+/* "reportsto" and "parentgroup", though neither "parental" nor "supermarket" */
+static bool
+is_glued_in_front(const char *word, const char *known, int length)
+{
+	return length > 5 && strncmp(word, known, length) == 0 &&
+		   (strlen(word + length) > MIN_STEM || strcmp(word + length, "to") == 0);
+}
+
+/* "dimemployee" and "appusers" */
+static bool
+is_glued_to_prefix(const char *word, const char *known, int length)
+{
+	int rest = (int) strlen(word) - length - ends_with(word, "s");
+
+	return length > MIN_STEM && rest >= MIN_STEM &&
+		   strncmp(word + rest, known, length) == 0;
+}
+
+/* The first of the list that the word may stand for, or else the word. */
+static char *
+unmask(char *word, const char *list, Disguise is_disguise)
+{
+	for (const char *known = list + 1, *end; (end = strchr(known, ' '));
+		 known = end + 1)
+		if (is_disguise(word, known, (int) (end - known)))
+			return pnstrdup(known, end - known);
+	return word;
+}
+
+/* The words as our lists have them.  That tells their sense, but names no table. */
+static List *
+plain_words(const List *words)
+{
+	const char *const lists[] = {measures, staff_roles, other_roles, kin};
+	List *plain = NIL;
+	ListCell *lc;
+
+	foreach(lc, words)
+	{
+		char *word = unmask(lfirst(lc), kin, is_glued_in_front);
+
+		word = unmask(word, staff_roles, is_glued_behind);
+		word = unmask(word, other_roles, is_glued_behind);
+		for (size_t i = 0; i < lengthof(lists); i++)
+			word = unmask(word, lists[i], lacks_vowels);
+		plain = lappend(plain, word);
+	}
+	return plain;
+}
+
 /* ------------------------------------------------------------------- names */
 
 Words *
@@ -217,7 +330,13 @@ read_table_name(const char *text)
 	if (has_meaning(unmarked))
 		words = unmarked;
 	name = make_name(words);
-	name->personal = words != NIL && is_among_in_any_number(llast(words), people);
+	if (words != NIL)
+	{
+		name->is_staff = is_among_in_any_number(
+			unmask(llast(words), staff, is_glued_to_prefix), staff);
+		name->personal =
+			name->is_staff || is_among_in_any_number(llast(words), other_people);
+	}
 	return name;
 }
 
@@ -229,6 +348,30 @@ is_count(const List *words)
 		   ends_with(llast(words), "s");
 }
 
+/* Unlike "address", "status" and "axis". */
+static bool
+is_plural(const char *word)
+{
+	size_t length = strlen(word);
+
+	return length > MIN_STEM && word[length - 1] == 's' &&
+		   !strchr("aiosu", word[length - 2]);
+}
+
+/* As in "ship_to". */
+static bool
+is_counterpart(const List *words)
+{
+	return list_length(words) > 1 && strcmp(llast(words), "to") == 0 &&
+		   !any_is_among(words, ranges) && !any_is_among(words, measures);
+}
+
+static bool
+has_role(const List *words)
+{
+	return any_is_among(words, staff_roles) || any_is_among(words, other_roles);
+}
+
 static Sense
 sense_of(const List *words)
 {
@@ -238,11 +381,13 @@ sense_of(const List *words)
 		return SENSE_KEY;
 	if (is_among_in_any_number(llast(words), measures) || is_count(words))
 		return SENSE_MEASURE;
-	if (any_is_among(words, roles) || any_is_among(words, kin))
+	if (has_role(words) || any_is_among(words, kin) || is_counterpart(words))
 		return SENSE_KEY;
 	if (any_is_among(words, number_marks))
 		return SENSE_NUMBER;
-	return has_meaning(words) ? SENSE_PLAIN : SENSE_NONE;
+	if (!has_meaning(words))
+		return SENSE_NONE;
+	return is_plural(llast(words)) ? SENSE_PLURAL : SENSE_PLAIN;
 }
 
 /* A follower or a payee is probably a person, though a folder is not. */
@@ -251,7 +396,7 @@ personal_share(const List *words)
 {
 	const char *last = words ? llast(words) : "";
 
-	if (any_is_among(words, roles) || is_among(last, people))
+	if (has_role(words) || is_among(last, staff) || is_among(last, other_people))
 		return 1;
 	return ends_with(last, "er") || ends_with(last, "or") || ends_with(last, "ee") ? 0.7
 																				   : 0;
@@ -262,10 +407,17 @@ column_name(List *words)
 {
 	List *unmarked = words_not_among(words_not_among(words, key_marks), number_marks);
 	Words *name = make_name(unmarked);
+	List *plain = plain_words(unmarked);
 
-	name->sense = sense_of(words);
-	name->personal = name->sense == SENSE_KEY ? personal_share(unmarked) : 0;
-	name->is_kin = name->sense == SENSE_KEY && any_is_among(unmarked, kin);
+	name->sense = sense_of(plain_words(words));
+	name->is_reference = any_is_among(words, reference_marks);
+	name->is_foreign_key = any_is_among(words, " fk ");
+	if (name->sense == SENSE_KEY)
+	{
+		name->personal = personal_share(plain);
+		name->is_staff = any_is_among(plain, staff_roles);
+		name->is_kin = any_is_among(plain, kin);
+	}
 	return name;
 }
 
@@ -284,20 +436,53 @@ share_initials(const List *word_lists)
 		   !is_among(linitial(first), key_marks);
 }
 
+/*
+ * How many letters all begin with, if those may be initials without a break.  They may
+ * also be chance, as in "product" and "price", so the names keep them.
+ */
+static int
+count_glued_initials(const List *word_lists)
+{
+	const List *first = linitial(word_lists);
+	int count = MIN_STEM + 1;
+	ListCell *lc;
+
+	foreach(lc, word_lists)
+	{
+		const List *words = lfirst(lc);
+
+		if (list_length(words) != 1)
+			return 0;
+		while (strncmp(linitial(words), linitial(first), count) != 0)
+			count--;
+	}
+	return count >= 2 && count <= MIN_STEM && list_length(word_lists) > 1 ? count : 0;
+}
+
 List *
 read_column_names(const List *columns)
 {
 	List *word_lists = NIL;
 	List *names = NIL;
 	int nskipped;
+	int nglued;
 	ListCell *lc;
 
+	if (columns == NIL)
+		return NIL;
 	foreach(lc, columns)
 		word_lists = lappend(word_lists, split_words(((Column *) lfirst(lc))->name));
-	nskipped = word_lists != NIL && share_initials(word_lists);
+	nskipped = share_initials(word_lists);
+	nglued = count_glued_initials(word_lists);
 	foreach(lc, word_lists)
-		names = lappend(
-			names, column_name(split_ending(list_copy_tail(lfirst(lc), nskipped))));
+	{
+		List *words = list_copy_tail(lfirst(lc), nskipped);
+		char *bare = nglued > 0 ? pstrdup((char *) linitial(words) + nglued) : "";
+		Words *name = column_name(split_ending(split_leading_mark(words)));
+
+		name->bare = strlen(bare) >= MIN_STEM ? bare : NULL;
+		names = lappend(names, name);
+	}
 	return names;
 }
 
@@ -306,7 +491,7 @@ read_column_names(const List *columns)
 static bool
 is_prefix(const char *start, const char *word)
 {
-	return strlen(start) >= MIN_STEM && strncmp(start, word, strlen(start)) == 0;
+	return strlen(start) >= MIN_STEM && begins_with(word, start);
 }
 
 static bool

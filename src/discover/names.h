@@ -12,6 +12,7 @@ typedef enum Sense
 {
 	SENSE_NONE,	   /* c7 */
 	SENSE_PLAIN,   /* title */
+	SENSE_PLURAL,  /* likes */
 	SENSE_MEASURE, /* quantity */
 	SENSE_NUMBER,  /* invoice_no */
 	SENSE_KEY	   /* customer_id, created_by */
@@ -22,11 +23,16 @@ typedef struct Words
 {
 	List *stems;  /* of its words, as C strings */
 	char *joined; /* the stem of them all as one word */
+	char *bare;	  /* "cust" for cmcust beside cmname and cmcity; mostly NULL */
 	Sense sense;
 	bool has_meaning;
-	double
-		personal; /* from 0 to 1: is it a table of people, or a part that they play? */
-	bool is_kin;  /* does it stand for another row of its kind, as "parent" does? */
+	bool is_reference;	 /* "ref" says so, whereas an "id" may come from elsewhere */
+	bool is_foreign_key; /* "fk" leaves no doubt */
+	bool is_kin; /* does it stand for another row of its kind, as "parent" does? */
+
+	/* From 0 to 1: is it a table of people, or a part that they play? */
+	double personal;
+	bool is_staff; /* if so, of those who run the business */
 } Words;
 
 extern Words *read_table_name(const char *text);

@@ -14,6 +14,12 @@
 /* For one that falls behind a rival with the better name. */
 #define MISNAMED (-3.0)
 
+/* For a link from "created_by" to other people, if one to the staff is believed. */
+#define NOT_STAFF (-3.0)
+
+/* What so many tables' keys begin with is taken for a tenant. */
+#define MIN_SCOPED_TABLES 3
+
 static bool
 is_believed(const Link *link)
 {
@@ -128,6 +134,42 @@ leads_on(const Link *wider, const Link *link)
 	return false;
 }
 
+/* Is it from the first column of a key that its table goes by? */
+static bool
+is_from_scope(const Link *link)
+{
+	ListCell *lc;
+
+	foreach(lc, link->key->ncolumns == 1 ? dependent_table(link)->keys : NIL)
+	{
+		const Key *key = lfirst(lc);
+
+		if (key->ncolumns > 1 && key_is_main(key) &&
+			key->columns[0] == link->columns[0])
+			return true;
+	}
+	return false;
+}
+
+static void
+count_scoped_tables(const List *links)
+{
+	ListCell *lc;
+
+	foreach(lc, links)
+		if (is_believed(lfirst(lc)) && is_from_scope(lfirst(lc)))
+			((Link *) lfirst(lc))->key->nscoped++;
+}
+
+/* Each row belongs to its tenant directly, whatever else of the tenant it refers to. */
+static bool
+is_to_tenant(const Link *link, const Link *wider)
+{
+	return link->key->nscoped >= MIN_SCOPED_TABLES && is_from_scope(link) &&
+		   strcmp(link->columns[0]->column->name,
+				  wider->key->columns[0]->column->name) == 0;
+}
+
 /*
  * An order's line that refers to an offer by its part and supplier needs no link of its
  * own to the part.
@@ -140,7 +182,7 @@ implies(const Link *wider, const Link *link)
 		return false;
 	if (wider->key->table == link->key->table)
 		return key_has_index(wider->key);
-	return leads_on(wider, link);
+	return leads_on(wider, link) && !is_to_tenant(link, wider);
 }
 
 /* An invoice that refers to its customer may also have a copy of the address. */
@@ -251,6 +293,28 @@ odds_unless_misnamed(const Link *link)
 	return odds;
 }
 
+static bool
+is_among_staff(const Link *link)
+{
+	return link->columns[0]->name->is_staff && link->key->table->words->is_staff;
+}
+
+/* The few users who are assignees fit any short table better than their own. */
+static double
+odds_unless_not_staff(const Link *link)
+{
+	ListCell *lc;
+
+	if (link->key->ncolumns > 1 || link->key->table->words->personal == 0 ||
+		link->key->table == dependent_table(link) || is_among_staff(link) ||
+		naming_of(link) > 0)
+		return link->odds;
+	foreach(lc, link->columns[0]->links)
+		if (is_believed(lfirst(lc)) && is_among_staff(lfirst(lc)))
+			return link->odds + NOT_STAFF;
+	return link->odds;
+}
+
 /* All are judged by the odds as they were, so that their order does not matter. */
 static void
 revise_odds(const List *links, double (*judge)(const Link *link))
@@ -275,6 +339,8 @@ settle_rivalries(const List *links)
 	revise_odds(links, odds_unless_reversed);
 	revise_odds(links, odds_unless_detour);
 	revise_odds(links, odds_unless_misnamed);
+	revise_odds(links, odds_unless_not_staff);
 	revise_odds(links, odds_among_rivals);
+	count_scoped_tables(links);
 	revise_odds(links, odds_unless_explained);
 }

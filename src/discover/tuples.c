@@ -12,9 +12,12 @@
 #include "discover/keys.h"
 
 /* Of a table's columns, so many are tried for each part of a key. */
-#define MAX_CHOICES 3
+#define MAX_CHOICES 4
 
-/* ... unless the logarithm of their odds is this far below the best one's. */
+/*
+ * One whose logarithm of odds is this far below the best one's lags.  A link may have
+ * one such, as "approved_by" beside "user_id", if anything speaks for it.
+ */
 #define MAX_LAG 3.0
 
 #define MAX_TUPLES_PER_TABLE 16
@@ -41,10 +44,30 @@ add_choice(Choices *choices, Attribute *column, double odds)
 	choices->count = Min(choices->count + 1, MAX_CHOICES);
 }
 
-/* A part may stand for itself, as the tenant does in a row's link to its parent. */
-static Choices
-choose_columns(const Table *table, const Attribute *part)
+static bool
+lags(const Choices *choices, int i)
 {
+	return choices->odds[i] < choices->odds[0] - MAX_LAG;
+}
+
+/*
+ * In a row's link to its parent the tenant stands for itself, but what tells the
+ * tenant's rows apart does not.  That comes last, unless the key is (id, tenant).
+ */
+static bool
+may_stand_for_itself(const Key *key, int part)
+{
+	int64 nvalues = key->columns[part]->profile.nvalues;
+
+	if (part + 1 < key->ncolumns)
+		return nvalues > 0;
+	return part == 1 && nvalues < key->columns[0]->profile.nvalues;
+}
+
+static Choices
+choose_columns(const Table *table, const Key *key, int part)
+{
+	Attribute *target = key->columns[part];
 	Choices choices = {0};
 	ListCell *lc;
 
@@ -52,14 +75,18 @@ choose_columns(const Table *table, const Attribute *part)
 	{
 		Attribute *column = lfirst(lc);
 
-		if (bms_is_member(column->number, part->includes))
-			add_choice(&choices, column, weigh_part(column, part));
+		if (bms_is_member(column->number, target->includes))
+			add_choice(&choices, column, weigh_part(column, target));
 	}
-	while (choices.count > 1 &&
-		   choices.odds[choices.count - 1] < choices.odds[0] - MAX_LAG)
+	while (choices.count > 1 && lags(&choices, choices.count - 1) &&
+		   (choices.odds[choices.count - 1] <= 0 || !key_is_main(key)))
 		choices.count--;
-	if (part->table == table && part->profile.ncells > 0)
-		choices.columns[choices.count++] = unconstify(Attribute *, part);
+	if (key->table == table && may_stand_for_itself(key, part))
+	{
+		choices.columns[choices.count] = target;
+		choices.odds[choices.count] = choices.odds[0];
+		choices.count++;
+	}
 	return choices;
 }
 
@@ -80,13 +107,16 @@ is_proper(const Link *link)
 }
 
 static void
-combine_choices(Link *link, const Choices *choices, int part)
+combine_choices(Link *link, const Choices *choices, int part, bool has_laggard)
 {
 	for (int i = 0; i < choices[part].count; i++)
 	{
+		if (has_laggard && lags(&choices[part], i))
+			continue;
 		link->columns[part] = choices[part].columns[i];
 		if (part + 1 < link->key->ncolumns)
-			combine_choices(link, choices, part + 1);
+			combine_choices(link, choices, part + 1,
+							has_laggard || lags(&choices[part], i));
 		else if (is_proper(link))
 			dependent_table(link)->links =
 				offer_link(dependent_table(link)->links, link, MAX_TUPLES_PER_TABLE);
@@ -101,11 +131,11 @@ link_table(const Table *table, Key *key)
 	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < key->ncolumns; i++)
 	{
-		choices[i] = choose_columns(table, key->columns[i]);
+		choices[i] = choose_columns(table, key, i);
 		if (choices[i].count == 0)
 			return;
 	}
-	combine_choices(&(Link){.key = key}, choices, 0);
+	combine_choices(&(Link){.key = key}, choices, 0, false);
 }
 
 /* Adds to the links of the tables.  attributes has all, by their numbers. */
