@@ -71,12 +71,9 @@ is_at_home(const Attribute *dependent, const Table *other)
 
 /* As "c_w_id" does with "w_id", though what is left of that says nothing. */
 static bool
-ends_with_name(const char *dependent, const char *referenced)
+ends_with_name(const Words *dependent, const Words *referenced)
 {
-	const char *rest = strchr(dependent, '_');
-
-	return rest != NULL && strchr(referenced, '_') != NULL &&
-		   strcmp(rest + 1, referenced) == 0;
+	return referenced->tail != 0 && dependent->tail == referenced->spelling;
 }
 
 /* As "ohcust" and "cmcust" are. */
@@ -86,18 +83,18 @@ are_same_but_for_initials(const Words *a, const Words *b)
 	return a->bare != NULL && b->bare != NULL && strcmp(a->bare, b->bare) == 0;
 }
 
-static double
+double
 column_likeness(const Attribute *dependent, const Attribute *referenced)
 {
 	const Words *name = dependent->name;
-	bool same = strcmp(dependent->column->name, referenced->column->name) == 0;
+	bool same = name->spelling == referenced->name->spelling;
 
 	/* "k" may be the same thing in both, but "c3" is only the third. */
 	if (name->sense == SENSE_NONE)
 		return same && strpbrk(name->joined, "0123456789") == NULL ? 0.5 : 0;
 	if ((same && name->stems != NIL) ||
 		are_same_but_for_initials(name, referenced->name) ||
-		ends_with_name(dependent->column->name, referenced->column->name))
+		ends_with_name(name, referenced->name))
 		return 1;
 	return name_likeness(name, referenced->name);
 }
@@ -117,7 +114,7 @@ likeness_to_own_table(const Attribute *dependent, double likeness)
 }
 
 /* From 0 to 1: do the names say that the one column refers to the other? */
-static double
+double
 likeness(const Attribute *dependent, const Attribute *referenced)
 {
 	const Table *table = referenced->table;
@@ -196,6 +193,12 @@ spread(const Profile *found, const Profile *key)
 				 Min((double) found->nvalues / (double) key->nvalues, 1), 1);
 }
 
+static double
+density_of(const Profile *key)
+{
+	return (double) key->nvalues / (key->high - Min(key->low, 1) + 1);
+}
+
 /*
  * Small numbers are in any serial key, but seldom end just where that does.  Orphans
  * may mean that they do not end there at all.  And it is hard to avoid a sparse key's
@@ -207,7 +210,7 @@ weigh_numbers(const Profile *found, const Profile *key, double orphan_share)
 	double share = spread(found, key);
 	double least_gap = 1 / (1 + (double) Min(key->nvalues, found->ncells));
 	double gap = Min(Max(1 - share, least_gap) + 10 * orphan_share, 1);
-	double density = (double) key->nvalues / (key->high - Min(key->low, 1) + 1);
+	double density = density_of(key);
 	double luck =
 		density > 0 && density < SPARSE ? -log(density) * (double) found->nvalues : 0;
 
@@ -255,6 +258,16 @@ weigh_values(const Profile *found, const Attribute *referenced, double orphan_sh
 		return Max(weigh_numbers(found, key, orphan_share),
 				   found->nvalues > 2 ? weigh_offset(key) : LEAST_FOR_VALUES);
 	return weigh_others(found, key, referenced->form->type);
+}
+
+/* Does the key only go on where the other ends, without more gaps to avoid? */
+bool
+fits_no_better(const Profile *key, const Profile *other)
+{
+	if (key->nvalues < other->nvalues || key->low != other->low ||
+		key->high < other->high)
+		return false;
+	return key->high == other->high || density_of(key) >= SPARSE;
 }
 
 /*

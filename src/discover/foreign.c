@@ -9,10 +9,7 @@
 
 #include "discover/keys.h"
 
-#define MAX_LINKS_PER_COLUMN 5
-
-/* The logarithms of the odds for scores of 0.01 and of 1. */
-#define LEAST_ODDS (-4.595)
+/* The logarithm of the odds for a score of 1. */
 #define CERTAIN_ODDS 50.0
 
 #define LEAST_ODDS_TO_COUNT (-1.5)
@@ -25,6 +22,13 @@ typedef struct Kind
 	List *attributes;
 	Comparison *comparison;
 } Kind;
+
+/* Where the inclusions go. */
+typedef struct Harvest
+{
+	Sieve sieve;
+	Leads *leads;
+} Harvest;
 
 double
 link_score(const Link *link)
@@ -112,8 +116,9 @@ may_be_part(const Profile *profile, int nmissing)
 /* Each missing value is at least one orphan. */
 static void
 note_inclusion(const Member *dependent, const Member *referenced, int nmissing,
-			   void *unused)
+			   void *argument)
 {
+	Harvest *harvest = argument;
 	Attribute *column = dependent->attribute;
 	Attribute *target = referenced->attribute;
 	Link link = {{column},
@@ -124,13 +129,14 @@ note_inclusion(const Member *dependent, const Member *referenced, int nmissing,
 
 	link.found.nvalues -= nmissing;
 	if (target->is_part && may_be_part(&dependent->profile, nmissing))
-		target->includes = bms_add_member(target->includes, column->number);
+		note_part(harvest->leads, column, target);
 	if (target->key)
-		column->links = offer_link(column->links, &link, MAX_LINKS_PER_COLUMN);
+		sift_link(&harvest->sieve, &link);
 }
 
 static void
-link_columns(Comparison *comparison, const Kind *dependent, const Kind *referenced)
+link_columns(Comparison *comparison, const Kind *dependent, const Kind *referenced,
+			 Leads *leads)
 {
 	for (int i = 0; i < comparison->nmembers; i++)
 	{
@@ -143,7 +149,7 @@ link_columns(Comparison *comparison, const Kind *dependent, const Kind *referenc
 		member->tolerance =
 			(int) Min(tolerated_orphans(member->profile.ncells), PG_INT32_MAX);
 	}
-	report_inclusions(comparison, note_inclusion, NULL);
+	report_inclusions(comparison, note_inclusion, &(Harvest){.leads = leads});
 	end_comparison(comparison);
 }
 
@@ -173,7 +179,7 @@ compare_numbers(const ListCell *a, const ListCell *b)
 }
 
 static void
-link_other_kinds(const Kind *referenced, const List *kinds, Starter start)
+link_other_kinds(const Kind *referenced, const List *kinds, Leads *leads, Starter start)
 {
 	List *targets = likely_targets(referenced);
 	ListCell *lc;
@@ -189,7 +195,8 @@ link_other_kinds(const Kind *referenced, const List *kinds, Starter start)
 			continue;
 		attributes = list_concat_copy(targets, dependent->attributes);
 		list_sort(attributes, compare_numbers);
-		link_columns(compare_columns(attributes, form, start), dependent, referenced);
+		link_columns(compare_columns(attributes, form, start), dependent, referenced,
+					 leads);
 	}
 }
 
@@ -213,7 +220,8 @@ static void
 propose_links(const List *tables, const List *attributes, Starter start)
 {
 	List *kinds = sort_into_kinds(attributes);
-	ListCell *lc, *key;
+	Leads *leads = make_leads(list_length(attributes));
+	ListCell *lc;
 
 	foreach(lc, tables)
 	{
@@ -225,13 +233,11 @@ propose_links(const List *tables, const List *attributes, Starter start)
 	foreach(lc, tables)
 		guess_keys(lfirst(lc));
 	foreach(lc, kinds)
-		link_columns(((Kind *) lfirst(lc))->comparison, lfirst(lc), lfirst(lc));
+		link_columns(((Kind *) lfirst(lc))->comparison, lfirst(lc), lfirst(lc), leads);
 	foreach(lc, kinds)
-		link_other_kinds(lfirst(lc), kinds, start);
+		link_other_kinds(lfirst(lc), kinds, leads, start);
 	foreach(lc, tables)
-		foreach(key, ((Table *) lfirst(lc))->keys)
-			if (((Key *) lfirst(key))->ncolumns > 1)
-				link_tuples(lfirst(key), attributes);
+		link_tuples(lfirst(lc), leads);
 }
 
 /* To count a link is to read its columns again, so it must have a chance. */

@@ -4,9 +4,9 @@
  *
  * SINDY's rounds tell which columns are unique, and which are nearly included in which
  * (foreign.c).  Such inclusions are links, alone or as the parts of a key of several
- * columns (tuples.c).  The best few are kept, by the evidence for each (evidence.c).
- * Further rounds count the orphans of those that may have any (orphans.c), and then the
- * links compete (rivals.c).
+ * columns (tuples.c).  The best few are kept, by the evidence for each (sieve.c,
+ *evidence.c). Further rounds count the orphans of those that may have any (orphans.c),
+ *and then the links compete (rivals.c).
  */
 #ifndef DSQUERY_DISCOVER_KEYS_H
 #define DSQUERY_DISCOVER_KEYS_H
@@ -14,6 +14,9 @@
 #include "discover/sindy.h"
 
 #define MAX_KEY_COLUMNS 3
+
+/* The logarithm of the odds for a score of 0.01. */
+#define LEAST_ODDS (-4.595)
 
 /* How likely it is that references go by a key.  The best comes first. */
 typedef enum Standing
@@ -37,7 +40,8 @@ struct Key
 	bool has_repeats;
 	int64 nvalues;
 
-	int nscoped; /* tables whose own keys begin with a reference to it */
+	const Table *last_tried; /* as its dependent */
+	int nscoped;			 /* tables whose own keys begin with a reference to it */
 };
 
 /* A possible foreign key. */
@@ -54,6 +58,25 @@ typedef struct Link
 
 	double odds; /* their logarithm */
 } Link;
+
+/* A link that was weighed and not kept. */
+typedef struct Loser
+{
+	const Attribute *referenced;
+	int64 norphans;
+	double likeness;
+	double odds;
+} Loser;
+
+/* It starts out as zeros. */
+typedef struct Sieve
+{
+	const Attribute *dependent;
+	Loser losers[STANDING_CHANCE + 1]; /* the best for each standing of keys */
+} Sieve;
+
+/* For each column, the parts of keys that it most likely refers to. */
+typedef struct Leads Leads;
 
 static inline Table *
 dependent_table(const Link *link)
@@ -105,14 +128,22 @@ extern void guess_keys(Table *table);
 extern int compare_keys(const Key *left, const Key *right);
 extern bool is_in_key(const Attribute *attribute, const Key *key);
 
+/* sieve.c */
+extern void sift_link(Sieve *sieve, Link *link);
+
 /* tuples.c */
-extern void link_tuples(Key *key, const List *attributes);
+extern Leads *make_leads(int nattributes);
+extern void note_part(Leads *leads, const Attribute *column, Attribute *part);
+extern void link_tuples(const Table *table, const Leads *leads);
 
 /* orphans.c */
 extern void count_orphans(List *links, Starter start);
 
 /* evidence.c */
 extern double likeness_to_table(const Attribute *dependent, const Table *table);
+extern double column_likeness(const Attribute *dependent, const Attribute *referenced);
+extern double likeness(const Attribute *dependent, const Attribute *referenced);
+extern bool fits_no_better(const Profile *key, const Profile *other);
 extern bool is_at_home(const Attribute *dependent, const Table *other);
 extern double weigh_part(const Attribute *dependent, const Attribute *referenced);
 extern double weigh_link(const Link *link);

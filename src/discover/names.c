@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
+
 #include "discover/names.h"
 #include "machine/column.h"
 
@@ -224,6 +226,13 @@ has_meaning(const List *words)
 	return false;
 }
 
+static uint64
+letter_bit(char letter, char before)
+{
+	return UINT64CONST(1) << ((unsigned char) letter + 11 * (unsigned char) before) %
+								 64;
+}
+
 static Words *
 make_name(const List *words)
 {
@@ -234,9 +243,12 @@ make_name(const List *words)
 	foreach(lc, words)
 	{
 		name->stems = lappend(name->stems, stem_of(lfirst(lc)));
+		name->initials |= letter_bit(*(char *) lfirst(lc), '\0');
 		joined = psprintf("%s%s", joined, (char *) lfirst(lc));
 	}
 	name->joined = stem_of(joined);
+	for (const char *at = name->joined; at[0] && at[1]; at++)
+		name->pairs |= letter_bit(at[1], at[0]);
 	name->has_meaning = has_meaning(words);
 	return name;
 }
@@ -459,6 +471,21 @@ count_glued_initials(const List *word_lists)
 	return count >= 2 && count <= MIN_STEM && list_length(word_lists) > 1 ? count : 0;
 }
 
+static uint64
+hash_text(const char *text)
+{
+	return hash_bytes_extended((const unsigned char *) text, (int) strlen(text), 0);
+}
+
+static void
+note_spelling(Words *name, const char *text)
+{
+	const char *underscore = strchr(text, '_');
+
+	name->spelling = hash_text(text);
+	name->tail = underscore ? hash_text(underscore + 1) : 0;
+}
+
 List *
 read_column_names(const List *columns)
 {
@@ -480,6 +507,7 @@ read_column_names(const List *columns)
 		char *bare = nglued > 0 ? pstrdup((char *) linitial(words) + nglued) : "";
 		Words *name = column_name(split_ending(split_leading_mark(words)));
 
+		note_spelling(name, column_at(columns, foreach_current_index(lc))->name);
 		name->bare = strlen(bare) >= MIN_STEM ? bare : NULL;
 		names = lappend(names, name);
 	}
@@ -539,15 +567,11 @@ name_extends(const Words *longer, const Words *shorter)
 
 /* The last word of a name is what it is, and those before only qualify that. */
 double
-name_likeness(const Words *reference, const Words *target)
+compare_words(const Words *reference, const Words *target)
 {
-	const char *head;
-	const char *target_head;
+	const char *head = llast(reference->stems);
+	const char *target_head = llast(target->stems);
 
-	if (reference->stems == NIL || target->stems == NIL)
-		return 0;
-	head = llast(reference->stems);
-	target_head = llast(target->stems);
 	if (strcmp(reference->joined, target->joined) == 0)
 		return 1;
 	if (is_suffix(target->joined, reference->joined)) /* billing_address, address */

@@ -21,9 +21,13 @@ typedef enum Sense
 /* Without what only marks it as a key or a table: "tblOrderLines" is order and lin. */
 typedef struct Words
 {
-	List *stems;  /* of its words, as C strings */
-	char *joined; /* the stem of them all as one word */
-	char *bare;	  /* "cust" for cmcust beside cmname and cmcity; mostly NULL */
+	List *stems;	 /* of its words, as C strings */
+	char *joined;	 /* the stem of them all as one word */
+	char *bare;		 /* "cust" for cmcust beside cmname and cmcity; mostly NULL */
+	uint64 pairs;	 /* a bit for each two letters in a row of joined */
+	uint64 initials; /* a bit for the first letter of each stem */
+	uint64 spelling; /* a hash of a column's whole name */
+	uint64 tail;	 /* ... and of what follows its first underscore, or else 0 */
 	Sense sense;
 	bool has_meaning;
 	bool is_reference;	 /* "ref" says so, whereas an "id" may come from elsewhere */
@@ -42,8 +46,24 @@ extern List *read_column_names(const List *columns);
 
 #define LIKE_ITS_END 0.75
 
-/* From 0 to 1: does a reference of that name mean the target? */
-extern double name_likeness(const Words *reference, const Words *target);
+extern double compare_words(const Words *reference, const Words *target);
+
+/*
+ * From 0 to 1: does a reference of that name mean the target?  It can only if one
+ * contains the other, or words of theirs begin alike, which most pairs fail at a
+ * glance.
+ */
+static inline double
+name_likeness(const Words *reference, const Words *target)
+{
+	uint64 common = reference->pairs & target->pairs;
+	bool may_contain =
+		common != 0 && (common == reference->pairs || common == target->pairs);
+
+	if (!may_contain && (reference->initials & target->initials) == 0)
+		return 0;
+	return compare_words(reference, target);
+}
 
 extern bool name_extends(const Words *longer, const Words *shorter);
 extern bool names_begin_alike(const Words *a, const Words *b);

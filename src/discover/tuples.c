@@ -4,6 +4,8 @@
  *
  * That the parts are included says little of the tuples.  So these links are only
  * guesses for orphans.c to check, and since each costs a scan, only the best are made.
+ * Nor is a table tried against every key, but only against those of which one of its
+ * columns is among the likeliest to mean a part.
  */
 #include "postgres.h"
 
@@ -22,12 +24,60 @@
 
 #define MAX_TUPLES_PER_TABLE 16
 
+#define MAX_LEADS 12
+
+/* There is one for each attribute, by its number. */
+struct Leads
+{
+	int count;
+	const Attribute *parts[MAX_LEADS + 1]; /* the best first */
+	double promises[MAX_LEADS + 1];
+};
+
 typedef struct Choices
 {
 	int count;
 	Attribute *columns[MAX_CHOICES + 1]; /* the best first */
 	double odds[MAX_CHOICES + 1];
 } Choices;
+
+Leads *
+make_leads(int nattributes)
+{
+	return palloc0(sizeof(Leads) * nattributes);
+}
+
+/* A rough weight, since every inclusion needs one.  A table's name settles namesakes.
+ */
+static double
+promise_of(const Attribute *column, const Attribute *part)
+{
+	double role = column->name->personal * part->table->words->personal;
+	double fit =
+		(double) column->profile.nvalues / (double) Max(part->profile.nvalues, 1);
+
+	return 2 * column_likeness(column, part) +
+		   2 * Max(likeness_to_table(column, part->table), role) + Min(fit, 1);
+}
+
+/* The part nearly includes the column. */
+void
+note_part(Leads *leads, const Attribute *column, Attribute *part)
+{
+	Leads *own = &leads[column->number];
+	double promise = promise_of(column, part);
+	int i = own->count;
+
+	part->includes = bms_add_member(part->includes, column->number);
+	for (; i > 0 && own->promises[i - 1] < promise; i--)
+	{
+		own->parts[i] = own->parts[i - 1];
+		own->promises[i] = own->promises[i - 1];
+	}
+	own->parts[i] = part;
+	own->promises[i] = promise;
+	own->count = Min(own->count + 1, MAX_LEADS);
+}
 
 static void
 add_choice(Choices *choices, Attribute *column, double odds)
@@ -129,6 +179,7 @@ link_table(const Table *table, Key *key)
 	Choices choices[MAX_KEY_COLUMNS] = {0};
 
 	CHECK_FOR_INTERRUPTS();
+	key->last_tried = table;
 	for (int i = 0; i < key->ncolumns; i++)
 	{
 		choices[i] = choose_columns(table, key, i);
@@ -138,19 +189,34 @@ link_table(const Table *table, Key *key)
 	combine_choices(&(Link){.key = key}, choices, 0, false);
 }
 
-/* Adds to the links of the tables.  attributes has all, by their numbers. */
-void
-link_tuples(Key *key, const List *attributes)
+static void
+follow_lead(const Table *table, const Attribute *part)
 {
-	int number = -1;
+	ListCell *lc;
 
-	link_table(key->table, key);
-	while ((number = bms_next_member(key->columns[0]->includes, number)) >= 0)
+	foreach(lc, part->table->keys)
 	{
-		const Table *table = ((Attribute *) list_nth(attributes, number))->table;
+		Key *key = lfirst(lc);
 
-		if (table != key->table)
+		if (key->ncolumns > 1 && key->last_tried != table && is_in_key(part, key))
 			link_table(table, key);
-		number = ((Attribute *) llast(table->attributes))->number;
+	}
+}
+
+/* Adds to the table's links.  Its own keys are always tried. */
+void
+link_tuples(const Table *table, const Leads *leads)
+{
+	ListCell *lc;
+
+	foreach(lc, table->attributes)
+	{
+		const Attribute *column = lfirst(lc);
+		const Leads *own = &leads[column->number];
+
+		if (column->is_part)
+			follow_lead(table, column);
+		for (int i = 0; i < own->count; i++)
+			follow_lead(table, own->parts[i]);
 	}
 }
