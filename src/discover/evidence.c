@@ -69,6 +69,16 @@ is_at_home(const Attribute *dependent, const Table *other)
 			(own > 0 && own >= likeness_to_table(dependent, other)));
 }
 
+/* Such an "id" counts a tenant's rows, unless the table translates another's. */
+static bool
+is_id_within_scope(const Attribute *attribute)
+{
+	const Key *key = attribute->table->own_key;
+
+	return attribute->name->stems == NIL && is_in_key(attribute, key) &&
+		   key->ncolumns > 1;
+}
+
 /* As "c_w_id" does with "w_id", though what is left of that says nothing. */
 static bool
 ends_with_name(const Words *dependent, const Words *referenced)
@@ -153,6 +163,9 @@ weigh_names(const Attribute *dependent, const Attribute *referenced)
 		sense = Max(sense, 0);
 	if (is_at_home(dependent, referenced->table))
 		sense = dependent->name->stems == NIL ? 0 : -1.5;
+	else if (is_id_within_scope(dependent) &&
+			 !name_extends(dependent->table->words, referenced->table->words))
+		sense = sense_weights[SENSE_MEASURE];
 	return sense + SAME_NAME * like;
 }
 
@@ -315,7 +328,7 @@ weigh_part(const Attribute *dependent, const Attribute *referenced)
 		Max(likeness(dependent, referenced), column_likeness(dependent, referenced));
 	double sense = sense_weights[dependent->name->sense];
 
-	/* A bare "id" within its tenant is no more a reference than any other. */
+	/* A table's own bare "id" is no more a reference than a quantity is. */
 	if (dependent->name->stems == NIL &&
 		is_in_key(dependent, dependent->table->own_key))
 		sense = sense_weights[SENSE_MEASURE];

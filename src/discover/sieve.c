@@ -33,6 +33,15 @@ has_lost(const Link *link)
 									   compare_links(link, llast(links)) > 0);
 }
 
+/* That a likeness does not sum up, so that the link cannot be compared with others. */
+static bool
+has_further_evidence(const Attribute *column, const Table *table, double like)
+{
+	return column->table == table ||
+		   (like > 0 && likeness_to_table(column, table) > 0) ||
+		   (column->is_part && name_extends(column->table->words, table->words));
+}
+
 /* For a link of one column.  Those of the same column should come together. */
 void
 sift_link(Sieve *sieve, Link *link)
@@ -42,9 +51,7 @@ sift_link(Sieve *sieve, Link *link)
 	Loser *loser = &sieve->losers[link->key->standing];
 	double like = likeness(column, referenced);
 
-	/* To these, evidence applies that a likeness does not sum up. */
-	bool is_special = column->table == referenced->table ||
-					  (like > 0 && likeness_to_table(column, referenced->table) > 0);
+	bool is_special = has_further_evidence(column, referenced->table, like);
 
 	if (sieve->dependent != column)
 		*sieve = (Sieve){column};
