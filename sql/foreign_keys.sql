@@ -105,6 +105,69 @@ SELECT believed();
 DROP TABLE users, user_details, user_photos, books;
 
 --
+-- Habits of naming.
+--
+-- Roles prefer the staff to other people, a branch's manager is no branch, and a plural
+-- is a count.
+CREATE TABLE users AS SELECT i AS id FROM generate_series(1, 600) i;
+CREATE TABLE accounts AS SELECT i AS id FROM generate_series(1, 40) i;
+CREATE TABLE branches AS
+SELECT i AS id, CASE WHEN i > 9 THEN 1 + pick(i, 1, 400) END AS manager_id,
+       1 + pick(i, 2, 25) AS assignee_id, 1 + pick(i, 3, 40) AS likes
+FROM generate_series(1, 700) i;
+ALTER TABLE users ADD PRIMARY KEY (id);
+ALTER TABLE accounts ADD PRIMARY KEY (id);
+SELECT believed();
+DROP TABLE users, accounts, branches;
+
+-- Words that are glued together or lack their vowels, and marks that leave no doubt.
+CREATE TABLE dimemployee AS
+SELECT i AS id, nullif(i / 8, 0) AS reportsto, nullif(i / 9, 0) AS mngr FROM generate_series(1, 70) i;
+CREATE TABLE deals AS
+SELECT 1 + i % 9 AS idsalesrep, 1 + i % 9 AS overhead, 1 + i % 30 AS "fkGP", 1 + i % 30 AS gp_id
+FROM generate_series(1, 200) i;
+SELECT believed();
+DROP TABLE dimemployee, deals;
+
+-- Each table's initials, without a break.
+CREATE TABLE whsmst AS SELECT i AS wmwhse, md5(i::text) AS wmname FROM generate_series(1, 30) i;
+CREATE TABLE ordhdr AS SELECT 1 + i % 9 AS ohwhse, 1 + i % 9 AS ohpack FROM generate_series(1, 200) i;
+SELECT believed();
+DROP TABLE whsmst, ordhdr;
+
+-- Each row refers to its tenant, and within that to whatever a single column would.
+CREATE TABLE tenants (id int PRIMARY KEY);
+CREATE TABLE users (tenant_id int, id int, manager int, PRIMARY KEY (tenant_id, id));
+CREATE TABLE sites (tenant_id int, id int, PRIMARY KEY (tenant_id, id));
+CREATE TABLE orders (tenant_id int, id int, user_id int, approved_by int, ship_to int, valid_to int,
+                     PRIMARY KEY (tenant_id, id));
+INSERT INTO tenants SELECT generate_series(1, 8);
+INSERT INTO users SELECT id, i, CASE WHEN i > 5 THEN 1 + i % 5 END FROM tenants, generate_series(1, 50) i;
+INSERT INTO sites SELECT id, i FROM tenants, generate_series(1, 90) i;
+INSERT INTO orders SELECT id, i, 1 + i % 50, 1 + i % 10, 1 + i % 80, 1 + i % 70
+FROM tenants, generate_series(1, 200) i;
+SELECT believed();
+DROP TABLE tenants, users, sites, orders;
+
+-- Among many keys that include them, columns find the one that they name or fit best.
+\set ECHO none
+SELECT format('CREATE TABLE t%s (id int PRIMARY KEY)', i),
+       format('CREATE TABLE u%s (org int, id int, PRIMARY KEY (org, id))', i),
+       format('INSERT INTO t%s SELECT generate_series(1, %s)', i, n),
+       format('INSERT INTO u%s SELECT org, id FROM generate_series(1, 2) org, generate_series(1, %s) id', i, n)
+FROM generate_series(10, 39) i, LATERAL (SELECT CASE i WHEN 38 THEN 20 ELSE 100 + i END) size (n) \gexec
+\set ECHO all
+ALTER TABLE t39 RENAME TO vans;
+ALTER TABLE u39 RENAME TO yards;
+CREATE TABLE trips AS
+SELECT 1 + i % 2 AS org, 1 + i % 30 AS van_id, 1 + i % 30 AS yard_id, 1 + i % 20 AS c4
+FROM generate_series(1, 200) i;
+SELECT believed();
+\set ECHO none
+SELECT format('DROP TABLE %I', tablename) FROM pg_tables WHERE schemaname = 'foreign_keys' \gexec
+\set ECHO all
+
+--
 -- A schema with keys of one, two and three columns, and much that only looks like them.
 --
 CREATE TABLE countries (code char(2) PRIMARY KEY, name text, area point, facts json);
