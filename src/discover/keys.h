@@ -4,9 +4,9 @@
  *
  * SINDY's rounds tell which columns are unique, and which are nearly included in which
  * (foreign.c).  Such inclusions are links, alone or as the parts of a key of several
- * columns (tuples.c).  The best few are kept, by the evidence for each (sieve.c,
- *evidence.c). Further rounds count the orphans of those that may have any (orphans.c),
- *and then the links compete (rivals.c).
+ * columns (tuples.c).  The best few are kept (sieve.c), by the evidence for each
+ * (evidence.c).  Further rounds count the orphans of those that may have any
+ * (orphans.c), and then the links compete (rivals.c).
  */
 #ifndef DSQUERY_DISCOVER_KEYS_H
 #define DSQUERY_DISCOVER_KEYS_H
@@ -40,7 +40,7 @@ struct Key
 	bool has_repeats;
 	int64 nvalues;
 
-	const Table *last_tried; /* as its dependent */
+	const Table *last_tried; /* for links to it, by tuples.c */
 	int nscoped;			 /* tables whose own keys begin with a reference to it */
 };
 

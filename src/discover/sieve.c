@@ -33,7 +33,7 @@ has_lost(const Link *link)
 									   compare_links(link, llast(links)) > 0);
 }
 
-/* That a likeness does not sum up, so that the link cannot be compared with others. */
+/* If the likeness does not sum up the names, the link must be weighed. */
 static bool
 has_further_evidence(const Attribute *column, const Table *table, double like)
 {
@@ -50,7 +50,6 @@ sift_link(Sieve *sieve, Link *link)
 	const Attribute *referenced = link->key->columns[0];
 	Loser *loser = &sieve->losers[link->key->standing];
 	double like = likeness(column, referenced);
-
 	bool is_special = has_further_evidence(column, referenced->table, like);
 
 	if (sieve->dependent != column)
