@@ -26,7 +26,7 @@ typedef struct Kind
 /* Where the inclusions go. */
 typedef struct Harvest
 {
-	Sieve sieve;
+	Shortlist shortlist;
 	Leads *leads;
 } Harvest;
 
@@ -131,7 +131,7 @@ note_inclusion(const Member *dependent, const Member *referenced, int nmissing,
 	if (target->is_part && may_be_part(&dependent->profile, nmissing))
 		note_part(harvest->leads, column, target);
 	if (target->key)
-		sift_link(&harvest->sieve, &link);
+		sift_link(&harvest->shortlist, &link);
 }
 
 static void

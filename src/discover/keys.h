@@ -4,7 +4,7 @@
  *
  * SINDY's rounds tell which columns are unique, and which are nearly included in which
  * (foreign.c).  Such inclusions are links, alone or as the parts of a key of several
- * columns (tuples.c).  The best few are kept (sieve.c), by the evidence for each
+ * columns (tuples.c).  The best few are kept (shortlist.c), by the evidence for each
  * (evidence.c).  Further rounds count the orphans of those that may have any
  * (orphans.c), and then the links compete (rivals.c).
  */
@@ -69,11 +69,11 @@ typedef struct Loser
 } Loser;
 
 /* It starts out as zeros. */
-typedef struct Sieve
+typedef struct Shortlist
 {
 	const Attribute *dependent;
 	Loser losers[STANDING_CHANCE + 1]; /* the best for each standing of keys */
-} Sieve;
+} Shortlist;
 
 /* For each column, the parts of keys that it most likely refers to. */
 typedef struct Leads Leads;
@@ -128,8 +128,8 @@ extern void guess_keys(Table *table);
 extern int compare_keys(const Key *left, const Key *right);
 extern bool is_in_key(const Attribute *attribute, const Key *key);
 
-/* sieve.c */
-extern void sift_link(Sieve *sieve, Link *link);
+/* shortlist.c */
+extern void sift_link(Shortlist *shortlist, Link *link);
 
 /* tuples.c */
 extern Leads *make_leads(int nattributes);

@@ -1,5 +1,5 @@
 /*
- * sieve.c
+ * shortlist.c
  *	  Keeps the best links of each column, without weighing most of the others.
  *
  * A column of small numbers is included in every serial key, so there may be as many
@@ -44,16 +44,16 @@ has_further_evidence(const Attribute *column, const Table *table, double like)
 
 /* For a link of one column.  Those of the same column should come together. */
 void
-sift_link(Sieve *sieve, Link *link)
+sift_link(Shortlist *shortlist, Link *link)
 {
 	Attribute *column = link->columns[0];
 	const Attribute *referenced = link->key->columns[0];
-	Loser *loser = &sieve->losers[link->key->standing];
+	Loser *loser = &shortlist->losers[link->key->standing];
 	double like = likeness(column, referenced);
 	bool is_special = has_further_evidence(column, referenced->table, like);
 
-	if (sieve->dependent != column)
-		*sieve = (Sieve){column};
+	if (shortlist->dependent != column)
+		*shortlist = (Shortlist){column};
 	if (!is_special && is_outdone(link, like, loser))
 		return;
 	column->links = offer_link(column->links, link, MAX_LINKS_PER_COLUMN);
