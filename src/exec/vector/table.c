@@ -436,7 +436,7 @@ insert_in_span(KeyTable *table, const Batch *batch)
 		table->ids[row] = *slot;
 	}
 	table->nadded = nadded;
-	store_append(table->keys, batch->columns, table->added, nadded);
+	table->keys->nrows += nadded;
 }
 
 static void
