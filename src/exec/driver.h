@@ -50,12 +50,17 @@ extern void fill_spool(Process *process, Stream *stream);
 extern void run_reducer(Process *process, const Reducer *reducer, Sink **outputs,
 						List *sieves);
 
-/* hold.c */
-extern dsm_segment *make_image(Program *program, const RunOptions *options,
-							   const Reducer *reducer, int label, const Part *rows);
-extern dsm_handle label_image(const Process *process, const Reducer *reducer,
-							  int label);
-extern Sink *hold_image(Reduction *reduction, int label);
+/* hold.c.  The segments of a table's slots, and of an Image of all else. */
+typedef struct Holding
+{
+	dsm_segment *slots;
+	dsm_segment *image;
+} Holding;
+
+extern Holding make_holding(Program *program, const RunOptions *options,
+							const Reducer *reducer, int label, const Part *rows);
+extern bool label_is_held(const Process *process, const Reducer *reducer, int label);
+extern Sink *use_holding(Reduction *reduction, int label);
 
 /* lists.c */
 extern void run_on_lists(Reduction *reduction);

@@ -3,7 +3,7 @@
  *	  Hashes one label of a reducer once, for many runs of its Program.
  *
  * The leader holds the pairs as it would to replicate them, and leaves an image of that
- * in a shared segment.  In each run, all processes stream the other label past it.
+ * in shared memory.  In each run, all processes stream the other label past it.
  */
 #include "postgres.h"
 
@@ -66,23 +66,40 @@ is_worth_holding(const Reduction *reduction, int label, Volume volume)
 }
 
 /* Workers could not follow a pointer into a temporary table. */
-static void
-hold_rows_of(Reduction *reduction, int label, const Part *rows)
+static Shuffle *
+map_rows(Reduction *reduction, int label, const Part *rows, Gauge *gauge)
 {
 	Shuffle *pairs =
 		make_local_shuffle(reduction->lanes, reduction->process->pool, 0, 0);
 	Sink *writer = open_writer(pairs, label, NULL);
 	Sink *sink = fetch_local_toast(list_nth(reduction->lanes, label), writer);
-	Gauge gauge = {{gauge_put}, PG_INT64_MAX, PG_INT64_MIN, sink};
-	Part whole = shuffle_whole(pairs);
 
+	*gauge = (Gauge){{gauge_put}, PG_INT64_MAX, PG_INT64_MIN, sink};
 	if (table_has_word_keys(reduction->table))
-		sink = &gauge.sink;
+		sink = &gauge->sink;
 	part_read(rows, 0, make_mapper(sole_mapper(reduction->reducer, label), sink));
-	table_foresee(reduction->table, close_writer(writer).rows, gauge.least,
-				  gauge.greatest);
-	reduction->hold(reduction, &whole, 1 - label);
+	close_writer(writer);
+	return pairs;
+}
+
+/* The slots' size is known beforehand, so they are made where they will be used. */
+static dsm_segment *
+hold_rows_of(Reduction *reduction, int label, const Part *rows)
+{
+	Gauge gauge;
+	Shuffle *pairs = map_rows(reduction, label, rows, &gauge);
+	Part whole = shuffle_whole(pairs);
+	Size size = table_foresee(reduction->table, part_total(&whole).rows, gauge.least,
+							  gauge.greatest);
+	dsm_segment *slots = try_create_segment(size);
+
+	if (slots)
+	{
+		reduction->table->slots = (Array){dsm_segment_address(slots), size};
+		reduction->hold(reduction, &whole, 1 - label);
+	}
 	shuffle_destroy(pairs, true);
+	return slots;
 }
 
 static dsm_segment *
@@ -99,41 +116,38 @@ publish_image(Reduction *reduction, int streamed)
 	return segment;
 }
 
-/* rows is the input of the label's mapper.  NULL if they are not to be held. */
-dsm_segment *
-make_image(Program *program, const RunOptions *options, const Reducer *reducer,
-		   int label, const Part *rows)
+/* rows is the input of the label's mapper.  Without an image, they are not held. */
+Holding
+make_holding(Program *program, const RunOptions *options, const Reducer *reducer,
+			 int label, const Part *rows)
 {
 	MemoryContext outer = begin_pipeline();
 	Process *holder = make_holder(program, options);
 	Reduction *reduction = make_reduction(
 		holder, reducer, palloc0(sizeof(Sink *) * list_length(reducer->outputs)));
-	dsm_segment *segment = NULL;
+	Holding holding = {NULL};
 
 	if (is_worth_holding(reduction, label, part_total(rows)))
-	{
-		hold_rows_of(reduction, label, rows);
-		segment = publish_image(reduction, 1 - label);
-	}
+		holding.slots = hold_rows_of(reduction, label, rows);
+	if (holding.slots && (holding.image = publish_image(reduction, 1 - label)) == NULL)
+		dsm_detach(holding.slots);
 	process_release(holder);
 	end_pipeline(outer);
-	return segment;
+	return holding;
 }
 
-/* The image of the label's pairs, or DSM_HANDLE_INVALID. */
-dsm_handle
-label_image(const Process *process, const Reducer *reducer, int label)
+bool
+label_is_held(const Process *process, const Reducer *reducer, int label)
 {
 	const Mapper *mapper = sole_mapper(reducer, label);
 
-	return mapper ? process->sources[mapper->input->id].image : DSM_HANDLE_INVALID;
+	return mapper && process->sources[mapper->input->id].image != DSM_HANDLE_INVALID;
 }
 
-/* Takes the place of reduction->hold().  A worker keeps the segment until it exits. */
-Sink *
-hold_image(Reduction *reduction, int label)
+/* A worker keeps the segment until it exits. */
+static void *
+map_segment(dsm_handle handle)
 {
-	dsm_handle handle = label_image(reduction->process, reduction->reducer, label);
 	dsm_segment *segment = dsm_find_mapping(handle);
 
 	if (segment == NULL)
@@ -141,6 +155,17 @@ hold_image(Reduction *reduction, int label)
 		segment = attach_segment(handle);
 		dsm_pin_mapping(segment);
 	}
-	return reduction->image(
-		reduction, &(Image){IMAGE_READ, dsm_segment_address(segment)}, 1 - label);
+	return dsm_segment_address(segment);
+}
+
+/* Takes the place of reduction->hold(). */
+Sink *
+use_holding(Reduction *reduction, int label)
+{
+	const Stream *kept = sole_mapper(reduction->reducer, label)->input;
+	const StreamSource *source = &reduction->process->sources[kept->id];
+
+	reduction->table->slots.data = map_segment(source->slots);
+	return reduction->image(reduction, &(Image){IMAGE_READ, map_segment(source->image)},
+							1 - label);
 }

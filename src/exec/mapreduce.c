@@ -224,15 +224,15 @@ replicate(Job *job)
 
 /* Does nothing unless a label has been hashed before the run. */
 static bool
-run_on_image(Job *job)
+run_on_holding(Job *job)
 {
 	for (int label = 0; label < list_length(job->reducer->labels); label++)
 	{
-		if (label_image(job->process, job->reducer, label) == DSM_HANDLE_INVALID)
+		if (!label_is_held(job->process, job->reducer, label))
 			continue;
 		job->first = label;
 		job->second = 1 - label;
-		stream_second_label(job, hold_image(job->reduction, label));
+		stream_second_label(job, use_holding(job->reduction, label));
 		return true;
 	}
 	return false;
@@ -334,7 +334,7 @@ run_without_shuffle(Job *job)
 static void
 map_and_reduce(Job *job)
 {
-	if (run_on_image(job))
+	if (run_on_holding(job))
 		return;
 	if (job->reduction->read_lists)
 		run_on_lists(job->reduction);

@@ -31,7 +31,7 @@ struct Run
 	ResourceOwner owner;
 	Process *leader;
 	dsm_segment *segment; /* NULL unless the result is in shared memory */
-	dsm_segment *image;	  /* if not NULL, the result and the leader's pool are gone */
+	Holding holding;	  /* with an image, the result and the leader's pool are gone */
 	RunCounters counters;
 
 	Part result;
@@ -46,9 +46,10 @@ choose_kept_source(const List *runs, StreamSource *source)
 {
 	const Run *run = list_length(runs) == 1 ? linitial(runs) : NULL;
 
-	if (run && run->image)
+	if (run && run->holding.image)
 	{
-		source->image = dsm_segment_handle(run->image);
+		source->slots = dsm_segment_handle(run->holding.slots);
+		source->image = dsm_segment_handle(run->holding.image);
 		return;
 	}
 	source->by_leader =
@@ -294,17 +295,17 @@ hold_result(Run *run, Program *program, const Reducer *reducer, int label)
 	previous = set_opener(program->opener);
 	PG_TRY();
 	{
-		run->image =
-			make_image(program, &run->leader->options, reducer, label, &run->result);
+		run->holding =
+			make_holding(program, &run->leader->options, reducer, label, &run->result);
 	}
 	PG_FINALLY();
 	{
 		set_opener(previous);
 	}
 	PG_END_TRY();
-	if (run->image)
+	if (run->holding.image)
 		release_pool(run);
-	return run->image != NULL;
+	return run->holding.image != NULL;
 }
 
 const RunCounters *
@@ -316,8 +317,11 @@ run_counters(const Run *run)
 void
 run_end(Run *run)
 {
-	if (run->image)
-		dsm_detach(run->image);
+	if (run->holding.image)
+	{
+		dsm_detach(run->holding.slots);
+		dsm_detach(run->holding.image);
+	}
 	else
 		release_pool(run);
 	MemoryContextDelete(run->context);

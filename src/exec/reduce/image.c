@@ -119,7 +119,6 @@ image_table(Image *image, KeyTable *table)
 	image_field(image, table->least);
 	image_field(image, table->span);
 	image_field(image, table->mask);
-	image_array(image, &table->slots, sizeof(int) * table_slots(table));
 
 	/* A search in a span looks at no key. */
 	if (table->span > 0)

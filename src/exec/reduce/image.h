@@ -30,7 +30,7 @@ extern void image_copy(Image *image, void *data, Size size);
 extern void image_array(Image *image, Array *array, Size size);
 extern void image_store(Image *image, Store *store);
 
-/* It must have no tree. */
+/* All but its slots.  It must have no tree. */
 extern void image_table(Image *image, KeyTable *table);
 
 #endif /* DSQUERY_EXEC_REDUCE_IMAGE_H */

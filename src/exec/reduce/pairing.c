@@ -35,23 +35,32 @@ begin_holding(Pairing *join, int label, int64 npairs)
 	join->unique = table_size(join->base.table) == 0;
 }
 
+/* While row k has key k, that need not be written down. */
+static void
+note_row_keys(Pairing *join, const int *ids, int first, int count)
+{
+	int *row_keys;
+	int moved = 0;
+
+	for (int i = 0; i < count; i++)
+		moved |= ids[i] ^ (first + i);
+	if (join->unique && moved == 0)
+		return;
+	row_keys = array_reserve(&join->row_keys, sizeof(int) * (first + count));
+	if (join->unique)
+		select_all(row_keys, first);
+	join->unique = false;
+	memcpy(row_keys + first, ids, sizeof(int) * count);
+}
+
 static void
 hold_batch(Pairing *join, const Batch *batch)
 {
 	const Arrangement *now = &join->arrangements[join->held];
-	const int *ids = table_insert(join->base.table, batch);
-	int first = now->store->nrows;
-	int *row_keys =
-		array_reserve(&join->row_keys, sizeof(int) * (first + batch->nrows));
-	int moved = 0;
 	ListCell *lc;
 
-	for (int i = 0; i < batch->nrows; i++)
-	{
-		row_keys[first + i] = ids[i];
-		moved |= ids[i] ^ (first + i);
-	}
-	join->unique &= moved == 0;
+	note_row_keys(join, table_insert(join->base.table, batch), now->store->nrows,
+				  batch->nrows);
 	foreach(lc, now->stored)
 		now->view->columns[foreach_current_index(lc)] = batch->columns[lfirst_int(lc)];
 	select_all(join->selection, batch->nrows);

@@ -92,7 +92,10 @@ typedef struct StreamSource
 	/* An earlier run's result that lies in shared memory, where all can read it. */
 	dsm_handle segment;
 	Shuffle *result;
-	dsm_handle image; /* or all that is left of it: see hold_result() */
+
+	/* Or all that is left of it, a Holding. */
+	dsm_handle slots;
+	dsm_handle image;
 } StreamSource;
 
 typedef struct Process

@@ -108,6 +108,13 @@ make_image_table(const List *columns)
 	return make_table(columns, make_image_shape(columns));
 }
 
+/* After a span come a slot for NULL, and an empty one for all other keys. */
+static Size
+span_bytes(const KeyTable *table)
+{
+	return sizeof(int) * (table->span + 2);
+}
+
 void
 table_reset(KeyTable *table, int64 expected_keys)
 {
@@ -115,13 +122,13 @@ table_reset(KeyTable *table, int64 expected_keys)
 	table->tree = NULL;
 	table->tree_size = 0;
 	if (table->span > 0)
-		memset(array_reserve(&table->slots, sizeof(int) * table_slots(table)), NO_KEY,
-			   sizeof(int) * table_slots(table));
+		memset(array_reserve(&table->slots, span_bytes(table)), NO_KEY,
+			   span_bytes(table));
 	else
 		resize(table, slots_for(Max(expected_keys, table->foreseen)));
 }
 
-void
+Size
 table_foresee(KeyTable *table, int64 nkeys, int64 least, int64 greatest)
 {
 	uint64 distance = (uint64) greatest - (uint64) least;
@@ -131,6 +138,7 @@ table_foresee(KeyTable *table, int64 nkeys, int64 least, int64 greatest)
 	if (table_has_word_keys(table) && least <= greatest &&
 		distance < nkeys * MAX_SPAN_PER_KEY)
 		table->span = distance + 1;
+	return table->span > 0 ? span_bytes(table) : sizeof(int) * slots_for(nkeys);
 }
 
 static void

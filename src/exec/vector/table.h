@@ -32,7 +32,8 @@ typedef struct KeyTable
 	Array codes;
 	uint32 mask;
 
-	/* From table_foresee().  With a span, a key's value is its slot, and keys only counts.
+	/* From table_foresee().  With a span, a key's value is its slot, and keys only
+	 * counts.
 	 */
 	int64 foreseen;
 	int64 least;
@@ -56,22 +57,15 @@ table_has_word_keys(const KeyTable *table)
 		   table->shape->columns[0].equality == EQUALITY_WORD;
 }
 
-/* After a span come a slot for NULL, and an empty one for all other keys. */
-static inline Size
-table_slots(const KeyTable *table)
-{
-	return table->span > 0 ? table->span + 2 : (Size) table->mask + 1;
-}
-
 extern KeyTable *make_key_table(const List *key);
 extern KeyTable *make_image_table(const List *columns);
 extern void table_reset(KeyTable *table, int64 expected_keys);
 
 /*
  * From its next reset on, it will be given at most so many keys.  If they are single
- * words, those are from least to greatest.
+ * words, those are from least to greatest.  Returns the most that its slots will take.
  */
-extern void table_foresee(KeyTable *table, int64 nkeys, int64 least, int64 greatest);
+extern Size table_foresee(KeyTable *table, int64 nkeys, int64 least, int64 greatest);
 
 /* The key is the batch's first columns.  Both return table->ids. */
 extern int *table_insert(KeyTable *table, const Batch *batch);
