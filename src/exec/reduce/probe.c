@@ -29,16 +29,27 @@ gather_partners(const Pairing *join, int position, int count, Vector *to)
 		vector_gather(to, &join->batch->columns[~source], join->streamed_rows, count);
 }
 
+/* Along a foreign key each streamed row has its one partner, and so stays in place. */
 static void
 emit_partners(Pairing *join, int count)
 {
+	const int *sources = join->arrangements[join->held].sources;
+	bool in_place = join->unique && count == join->batch->nrows;
 	ListCell *lc;
 
 	foreach(lc, join->joiner->output)
-		gather_partners(join, lfirst_int(lc), count,
-						&join->gathered->columns[foreach_current_index(lc)]);
-	join->gathered->nrows = count;
-	sink_put(join->base.outputs[0], join->gathered);
+	{
+		int source = sources[lfirst_int(lc)];
+		int i = foreach_current_index(lc);
+		bool stays = in_place && source < 0;
+
+		if (!stays)
+			gather_partners(join, lfirst_int(lc), count, &join->gathered->columns[i]);
+		join->output->columns[i] =
+			stays ? join->batch->columns[~source] : join->gathered->columns[i];
+	}
+	join->output->nrows = count;
+	sink_put(join->base.outputs[0], join->output);
 }
 
 /* Emits the label's listed rows with NULLs for the other half. */
