@@ -17,7 +17,7 @@
  * is as much of the table as one of so many steps would.
  */
 #define FEW_ROWS (64 * 1024)
-#define ROWS_PER_NEW_PAGE 2048
+#define ROWS_PER_NEW_PAGE 512
 #define MIN_STEPS 32
 
 /* Rows that only pile up are copied now and then, as each run has its own memory. */
