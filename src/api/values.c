@@ -15,6 +15,7 @@
 #include "api/api.h"
 #include "api/calls.h"
 #include "machine/parameters.h"
+#include "rel/scalars.h"
 
 #define TOO_MANY_ROWS 0 /* the number of that Param in a stored part */
 
@@ -91,8 +92,7 @@ call_for_parameter(const Param *parameter, Oid sibling)
 		require_update();
 	return (Node *) makeFuncExpr(
 		function, parameter->paramtype,
-		list_make2(makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
-							 Int32GetDatum(number), false, true),
+		list_make2(make_integer(number),
 				   makeNullConst(parameter->paramtype, -1, parameter->paramcollid)),
 		parameter->paramcollid, parameter->paramcollid, COERCE_EXPLICIT_CALL);
 }

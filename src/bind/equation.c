@@ -229,8 +229,7 @@ assign_slots(const List *equations)
 static Expr *
 make_tag(int number)
 {
-	return (Expr *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
-							  Int32GetDatum(number + 1), false, true);
+	return make_integer(number + 1);
 }
 
 static Rel *

@@ -9,11 +9,11 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "discover/keys.h"
+#include "rel/scalars.h"
 
 #define MACHINE \
 	"machine {" \
@@ -58,32 +58,22 @@ typedef struct Check
 	List *keys;
 } Check;
 
-static Expr *
-integer_constant(int value)
-{
-	return (Expr *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
-							  Int32GetDatum(value), false, true);
-}
-
-/* For a leaf.  Under MATCH SIMPLE, a row with any NULL, even in a field, refers to
- * nothing. */
+/* For a leaf.  Under MATCH SIMPLE, a NULL even in a field refers to nothing. */
 static Expr *
 is_not_null(const Attribute *attribute)
 {
-	NullTest *test = makeNode(NullTest);
+	Expr *test =
+		make_null_test(var_at(attribute->column, attribute->attnum - 1), IS_NOT_NULL);
 
-	test->arg = (Expr *) var_at(attribute->column, attribute->attnum - 1);
-	test->nulltesttype = IS_NOT_NULL;
-	test->argisrow = type_is_rowtype(attribute->column->type);
-	test->location = -1;
-	return (Expr *) test;
+	castNode(NullTest, test)->argisrow = type_is_rowtype(attribute->column->type);
+	return test;
 }
 
 static Stream *
 tuples_of(const Check *check, Attribute *const *parts, int side, int target)
 {
 	static const char *const names[] = {"side", "target", "a", "b", "c"};
-	List *exprs = list_make2(integer_constant(side), integer_constant(target));
+	List *exprs = list_make2(make_integer(side), make_integer(target));
 	List *attributes = NIL;
 	List *columns = NIL;
 	Stream *stream;

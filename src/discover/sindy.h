@@ -22,8 +22,7 @@ typedef struct Member
 {
 	Attribute *attribute;
 	Profile profile;
-	uint64 signature; /* each set has a bit, and this has those of the sets that it is
-						 in */
+	uint64 signature; /* has a bit for each set that it is in */
 
 	/* For the caller to set, once it has seen the profile. */
 	bool is_dependent;

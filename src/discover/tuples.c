@@ -26,20 +26,19 @@
 
 #define MAX_LEADS 12
 
-/* There is one for each attribute, by its number. */
-struct Leads
-{
-	int count;
-	const Attribute *parts[MAX_LEADS + 1]; /* the best first */
-	double promises[MAX_LEADS + 1];
-};
-
+/* With room for one beyond either limit. */
 typedef struct Choices
 {
 	int count;
-	Attribute *columns[MAX_CHOICES + 1]; /* the best first */
-	double odds[MAX_CHOICES + 1];
+	Attribute *columns[Max(MAX_CHOICES, MAX_LEADS) + 1]; /* the best first */
+	double odds[Max(MAX_CHOICES, MAX_LEADS) + 1];
 } Choices;
+
+/* There is one for each attribute, by its number. */
+struct Leads
+{
+	Choices parts;
+};
 
 Leads *
 make_leads(int nattributes)
@@ -47,8 +46,7 @@ make_leads(int nattributes)
 	return palloc0(sizeof(Leads) * nattributes);
 }
 
-/* A rough weight, since every inclusion needs one.  A table's name settles namesakes.
- */
+/* A rough weight, as every inclusion needs one.  A table's name settles namesakes. */
 static double
 promise_of(const Attribute *column, const Attribute *part)
 {
@@ -60,27 +58,8 @@ promise_of(const Attribute *column, const Attribute *part)
 		   2 * Max(likeness_to_table(column, part->table), role) + Min(fit, 1);
 }
 
-/* The part nearly includes the column. */
-void
-note_part(Leads *leads, const Attribute *column, Attribute *part)
-{
-	Leads *own = &leads[column->number];
-	double promise = promise_of(column, part);
-	int i = own->count;
-
-	part->includes = bms_add_member(part->includes, column->number);
-	for (; i > 0 && own->promises[i - 1] < promise; i--)
-	{
-		own->parts[i] = own->parts[i - 1];
-		own->promises[i] = own->promises[i - 1];
-	}
-	own->parts[i] = part;
-	own->promises[i] = promise;
-	own->count = Min(own->count + 1, MAX_LEADS);
-}
-
 static void
-add_choice(Choices *choices, Attribute *column, double odds)
+add_choice(Choices *choices, int limit, Attribute *column, double odds)
 {
 	int i = choices->count;
 
@@ -91,7 +70,15 @@ add_choice(Choices *choices, Attribute *column, double odds)
 	}
 	choices->columns[i] = column;
 	choices->odds[i] = odds;
-	choices->count = Min(choices->count + 1, MAX_CHOICES);
+	choices->count = Min(choices->count + 1, limit);
+}
+
+/* The part nearly includes the column. */
+void
+note_part(Leads *leads, const Attribute *column, Attribute *part)
+{
+	part->includes = bms_add_member(part->includes, column->number);
+	add_choice(&leads[column->number].parts, MAX_LEADS, part, promise_of(column, part));
 }
 
 static bool
@@ -126,7 +113,7 @@ choose_columns(const Table *table, const Key *key, int part)
 		Attribute *column = lfirst(lc);
 
 		if (bms_is_member(column->number, target->includes))
-			add_choice(&choices, column, weigh_part(column, target));
+			add_choice(&choices, MAX_CHOICES, column, weigh_part(column, target));
 	}
 	while (choices.count > 1 && lags(&choices, choices.count - 1) &&
 		   (choices.odds[choices.count - 1] <= 0 || !key_is_main(key)))
@@ -212,11 +199,11 @@ link_tuples(const Table *table, const Leads *leads)
 	foreach(lc, table->attributes)
 	{
 		const Attribute *column = lfirst(lc);
-		const Leads *own = &leads[column->number];
+		const Choices *parts = &leads[column->number].parts;
 
 		if (column->is_part)
 			follow_lead(table, column);
-		for (int i = 0; i < own->count; i++)
-			follow_lead(table, own->parts[i]);
+		for (int i = 0; i < parts->count; i++)
+			follow_lead(table, parts->columns[i]);
 	}
 }

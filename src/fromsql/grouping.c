@@ -194,8 +194,7 @@ grouping_value(const GroupingFunc *test, const List *set)
 
 	foreach(lc, test->refs)
 		bits = (bits << 1) | !list_member_int(set, lfirst_int(lc));
-	return (Expr *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
-							  Int32GetDatum(bits), false, true);
+	return make_integer(bits);
 }
 
 /* Gives rel the groups of the set.  Returns all groups as its columns, or as NULLs. */

@@ -277,9 +277,8 @@ compute_windows_natively(Scope *scope, List *calls)
 	partition_by_keys(query, scope);
 	extend_scope(
 		scope, query,
-		list_make3(values, keys,
-				   vars_at(scope->rel->columns, position_range(0, scope->nkeys))),
-		calls, "window functions");
+		list_make3(values, keys, first_vars(scope->rel->columns, scope->nkeys)), calls,
+		"window functions");
 }
 
 void

@@ -46,6 +46,17 @@ column_of_expr(const char *name, const Expr *expr)
 	return make_column(name, exprType(node), exprTypmod(node), exprCollation(node));
 }
 
+List *
+columns_of_exprs(const char *name, const List *exprs)
+{
+	List *columns = NIL;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+		columns = lappend(columns, column_of_expr(name, lfirst(lc)));
+	return columns;
+}
+
 Var *
 var_at(const Column *column, int position)
 {
@@ -94,9 +105,15 @@ vars_at(const List *columns, const List *positions)
 }
 
 List *
+first_vars(const List *columns, int count)
+{
+	return vars_at(columns, position_range(0, count));
+}
+
+List *
 all_vars(const List *columns)
 {
-	return vars_at(columns, position_range(0, list_length(columns)));
+	return first_vars(columns, list_length(columns));
 }
 
 List *

@@ -33,11 +33,13 @@ var_position(const Var *var)
 
 extern Column *make_column(const char *name, Oid type, int32 typmod, Oid collation);
 extern Column *column_of_expr(const char *name, const Expr *expr);
+extern List *columns_of_exprs(const char *name, const List *exprs);
 extern Var *var_at(const Column *column, int position);
 extern Var *column_var(const List *columns, int position);
 extern Bitmapset *plain_positions(const List *exprs); /* of those that are columns */
 extern List *columns_at(const List *columns, const List *positions);
 extern List *vars_at(const List *columns, const List *positions);
+extern List *first_vars(const List *columns, int count);
 extern List *all_vars(const List *columns);
 extern List *null_values(const List *columns);
 extern List *position_range(int first, int count);

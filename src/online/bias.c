@@ -115,19 +115,27 @@ continuous_operands(const Expr *expr)
 }
 
 static Quality
+worst_quality(const List *exprs, const List *columns)
+{
+	Quality worst = EXACT;
+	ListCell *lc;
+
+	foreach(lc, exprs)
+	{
+		Quality quality = quality_of(lfirst(lc), columns);
+
+		worst = Max(worst, quality);
+	}
+	return worst;
+}
+
+static Quality
 function_quality(const Expr *expr, const List *columns)
 {
 	List *operands = continuous_operands(expr);
-	Quality quality = operands ? SMOOTH : JUMPY;
-	ListCell *lc;
+	Quality worst = worst_quality(operands, columns);
 
-	foreach(lc, operands)
-	{
-		Quality operand = quality_of(lfirst(lc), columns);
-
-		quality = Max(quality, operand);
-	}
-	return quality;
+	return operands ? Max(worst, SMOOTH) : JUMPY;
 }
 
 static Quality
@@ -155,16 +163,7 @@ quality_of(const Expr *expr, const List *columns)
 static Quality
 arguments_quality(const Aggref *call, const List *input)
 {
-	Quality quality = EXACT;
-	ListCell *lc;
-
-	foreach(lc, call->args)
-	{
-		Quality argument = quality_of(lfirst_node(TargetEntry, lc)->expr, input);
-
-		quality = Max(quality, argument);
-	}
-	return quality;
+	return worst_quality(get_tlist_exprs(call->args, true), input);
 }
 
 static Quality

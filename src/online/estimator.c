@@ -193,7 +193,7 @@ try_together(Estimator *estimator)
 		if (!finding->mostly_thin)
 			return NULL;
 	}
-	if (estimator->step == estimator->nsteps || estimator->progress == 1)
+	if (estimator->step == estimator->nsteps)
 		return advance(estimator, estimator->exact);
 	finding = &advance(estimator, estimator->together)->finding;
 	if (finding->footing == FOOTING_NEVER)

@@ -13,23 +13,12 @@
 #include "rel/equality.h"
 #include "rel/scalars.h"
 
-List *
-columns_of(const List *exprs)
-{
-	List *columns = NIL;
-	ListCell *lc;
-
-	foreach(lc, exprs)
-		columns = lappend(columns, column_of_expr("value", lfirst(lc)));
-	return columns;
-}
-
 static Expr *
-bind_formula(const char *operator, const char * text, List *arguments)
+bind_formula(const char *symbol, const char *text, List *arguments)
 {
-	Rel *values = make_values(columns_of(arguments), NIL);
+	Rel *values = make_values(columns_of_exprs("value", arguments), NIL);
 	Rel *rel =
-		bind_template(psprintf("\\%s_{%s}($1)", operator, text), list_make1(values))
+		bind_template(psprintf("\\%s_{%s}($1)", symbol, text), list_make1(values))
 			->root;
 	Expr *expr = (Expr *) column_var(rel->columns, 0);
 
@@ -62,7 +51,7 @@ cast_to(Oid type, Expr *value)
 Rel *
 project_onto(Rel *input, List *exprs)
 {
-	return make_project(input, exprs, columns_of(exprs));
+	return make_project(input, exprs, columns_of_exprs("value", exprs));
 }
 
 /* Replaces each aggregate by a column of the grouping, which gets it once. */
@@ -90,7 +79,8 @@ move_aggregates(Node *node, Rel *grouping)
 Rel *
 make_grouping(Rel *input, List *keys)
 {
-	Rel *grouping = make_rel(REL_GROUP, list_make1(input), columns_of(keys));
+	Rel *grouping =
+		make_rel(REL_GROUP, list_make1(input), columns_of_exprs("value", keys));
 
 	as_group(grouping)->groups = keys;
 	return grouping;
@@ -99,8 +89,7 @@ make_grouping(Rel *input, List *keys)
 List *
 aggregate_in(Rel *grouping, List *exprs)
 {
-	List *keys = vars_at(grouping->columns,
-						 position_range(0, list_length(as_group(grouping)->groups)));
+	List *keys = first_vars(grouping->columns, list_length(as_group(grouping)->groups));
 
 	return list_concat(keys, (List *) move_aggregates((Node *) exprs, grouping));
 }

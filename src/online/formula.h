@@ -15,7 +15,6 @@ extern Expr *group_formula(const char *text, List *arguments);
 
 extern Expr *cast_to(Oid type, Expr *value);
 
-extern List *columns_of(const List *exprs);
 extern Rel *project_onto(Rel *input, List *exprs);
 
 /*

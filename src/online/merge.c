@@ -118,13 +118,14 @@ unmarked_stage(const Cutter *cutter, Rel *rel, const Rel *reader)
 Stage
 merge_grouping(const Cutter *cutter, const Rel *rel, Stage input)
 {
+	bool has_partials = all_aggregates(rel, aggregate_has_partials);
 	Merge *merge;
 	Scaled scaled;
 
-	if (input.kind == NODE_APPEND && !all_aggregates(rel, aggregate_has_partials))
+	if (input.kind == NODE_APPEND && !has_partials)
 		input = keep_rows(cutter, only_input(rel), input.wide.rel);
 	merge = add_merge(cutter, input.merge);
-	if (merge->sample->fringe > 0 && !all_aggregates(rel, aggregate_has_partials))
+	if (merge->sample->fringe > 0 && !has_partials)
 		cutter->plan->shows_groups = true;
 	merge->weights = make_weights(merge->sample->fringe > 0);
 	scaled = scale_grouping(rel, input.wide.rel, &merge->state, merge->weights);

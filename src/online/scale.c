@@ -30,12 +30,6 @@ typedef struct Scaling
 	List *sums;	  /* ... and the aggregate that weighs that */
 } Scaling;
 
-static List *
-first_vars(const Rel *rel, int count)
-{
-	return vars_at(rel->columns, position_range(0, count));
-}
-
 static Rel *
 own_columns(const Wide *wide)
 {
@@ -181,7 +175,8 @@ estimate_from_state(Scaling *scaling, const Weights *weights)
 {
 	Wide wide = weigh_state(scaling, weights);
 	Rel *weighed = own_columns(&wide);
-	Rel *grouping = make_grouping(weighed, first_vars(weighed, scaling->nkeys));
+	Rel *grouping =
+		make_grouping(weighed, first_vars(weighed->columns, scaling->nkeys));
 	List *shown, *spread;
 
 	scaling->sums = add_up(scaling, weighed, false);
@@ -212,7 +207,7 @@ calls_without_partials(const Scaling *scaling)
 static List *
 choose_results(const Scaling *scaling, const Rel *join, bool shifted)
 {
-	List *exprs = first_vars(join, scaling->nkeys);
+	List *exprs = first_vars(join->columns, scaling->nkeys);
 	int estimated = scaling->nkeys;
 	int found = input_offset(join, 1) + scaling->nkeys;
 	ListCell *lc;
@@ -263,8 +258,8 @@ take_census(const Scaling *scaling)
 		counts =
 			lappend(counts, group_formula("count([1])",
 										  list_make1(list_nth(scaling->values, i))));
-	groups =
-		group_onto(scaling->state, first_vars(scaling->state, scaling->nkeys), counts);
+	groups = group_onto(scaling->state,
+						first_vars(scaling->state->columns, scaling->nkeys), counts);
 	counts = list_copy_tail(all_vars(groups->columns), scaling->nkeys);
 	for (int n = 1; n <= list_length(counts); n++)
 	{
@@ -298,7 +293,7 @@ scale_grouping(const Rel *grouping, Rel *input, List **state, const Weights *wei
 	scaling.values =
 		list_copy_tail(all_vars(scaling.state->columns), scaling.nkeys + 1);
 	scaled.merged =
-		group_onto(scaling.state, first_vars(scaling.state, scaling.nkeys + 1),
+		group_onto(scaling.state, first_vars(scaling.state->columns, scaling.nkeys + 1),
 				   merge_partials(&scaling.partials, scaling.values));
 	scaled.estimate = estimate_from_state(&scaling, weights);
 	if (calls_without_partials(&scaling) != NIL)

@@ -24,6 +24,7 @@
 
 #include "online/formula.h"
 #include "online/weights.h"
+#include "rel/scalars.h"
 
 /* A weight's error is then below any margin, and its products mostly fit a word. */
 #define WEIGHT_SCALE 5
@@ -38,23 +39,16 @@
 /* The Consts of a row: those of the columns up to the plain weight, then replicates. */
 #define FIRST_REPLICATE (WEIGHT_PLAIN + 1)
 
-static Const *
-make_cell(Oid type, Datum value)
-{
-	if (type == NUMERICOID)
-		return makeConst(type, -1, InvalidOid, -1, value, false, false);
-	return makeConst(type, -1, InvalidOid, type == BOOLOID ? 1 : 4, value, false, true);
-}
-
 static List *
 make_row(int mark)
 {
-	List *row = list_make3(make_cell(INT4OID, Int32GetDatum(mark)),
-						   make_cell(BOOLOID, BoolGetDatum(false)),
-						   make_cell(INT4OID, Int32GetDatum(0)));
+	List *row =
+		list_make3(make_integer(mark), makeBoolConst(false, false), make_integer(0));
 
 	while (list_length(row) < FIRST_REPLICATE + NREPLICATES)
-		row = lappend(row, make_cell(NUMERICOID, NumericGetDatum(int64_to_numeric(1))));
+		row =
+			lappend(row, makeConst(NUMERICOID, -1, InvalidOid, -1,
+								   NumericGetDatum(int64_to_numeric(1)), false, false));
 	return row;
 }
 
@@ -62,7 +56,7 @@ make_row(int mark)
 static Wide
 widen_weights(List *rows)
 {
-	Wide values = {make_values(columns_of(linitial(rows)), rows)};
+	Wide values = {make_values(columns_of_exprs("value", linitial(rows)), rows)};
 	Rel *own = keep_columns(values.rel, position_range(0, FIRST_REPLICATE));
 	List *exprs = all_vars(own->columns);
 	Expr *weight = llast(exprs);

@@ -30,12 +30,6 @@ typedef struct Finder
 } Finder;
 
 static List *
-keys_of(const Finder *finder, const Rel *rel)
-{
-	return vars_at(rel->columns, position_range(0, finder->nkeys));
-}
-
-static List *
 partials_of(const Finder *finder, const Rel *rel)
 {
 	return vars_at(rel->columns,
@@ -97,7 +91,7 @@ join_pieces(const Finder *finder, Rel *pieces)
 	List *merged = merge_partials(&finder->partials, partials_of(finder, pieces));
 
 	return group_onto(
-		uncut(pieces), keys_of(finder, pieces),
+		uncut(pieces), first_vars(pieces->columns, finder->nkeys),
 		list_concat(merged, list_make2(subsample, group_formula("count(*)", NIL))));
 }
 
@@ -105,7 +99,7 @@ join_pieces(const Finder *finder, Rel *pieces)
 static Rel *
 finish_rows(const Finder *finder, Rel *input, const char *mark)
 {
-	List *exprs = keys_of(finder, input);
+	List *exprs = first_vars(input->columns, finder->nkeys);
 	ListCell *lc;
 
 	foreach(lc, finder->partials.recipes)

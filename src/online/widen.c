@@ -332,8 +332,8 @@ widen_union(const Rel *rel, const Wide *inputs)
 
 	for (int side = 0; side < 2; side++)
 	{
-		Rel *operand = project_onto(inputs[side].rel, vars_at(inputs[side].rel->columns,
-															  position_range(0, nown)));
+		Rel *operand =
+			project_onto(inputs[side].rel, first_vars(inputs[side].rel->columns, nown));
 
 		wide.spreads = NIL;
 		for (int i = 0; i < nown; i++)

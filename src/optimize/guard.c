@@ -135,24 +135,14 @@ needs_matching(const Guarding *guarding, const Guards *guards, int side)
 
 /* ---------------------------------------------------------------- partners */
 
-static List *
-key_columns(const List *exprs)
-{
-	List *columns = NIL;
-	ListCell *lc;
-
-	foreach(lc, exprs)
-		columns = lappend(columns, column_of_expr("key", lfirst(lc)));
-	return columns;
-}
-
 /* The keys of those of a side's rows that pass the tests. */
 static Rel *
 keys_of_rows(Rel *rows, const Guards *guards, int side, List *tests)
 {
 	List *exprs = guards->equijoin.sides[side];
 
-	return make_project(select_all_of(rows, tests), exprs, key_columns(exprs));
+	return make_project(select_all_of(rows, tests), exprs,
+						columns_of_exprs("key", exprs));
 }
 
 /* A side joined with the other's keys, which are the first columns of keys. */
@@ -169,7 +159,7 @@ join_with_keys(Rel *join, const Guards *guards, int side, JoinType type, Rel *ke
 		List *operands =
 			list_make2(lfirst(lc), column_var(both, list_length(input->columns) +
 														foreach_current_index(lc)));
-		List *vars = all_vars(key_columns(operands));
+		List *vars = all_vars(columns_of_exprs("key", operands));
 		Expr *test =
 			substitute_columns(make_equality(linitial(vars), lsecond(vars)), operands);
 

@@ -21,18 +21,12 @@
 #include "rel/keys.h"
 #include "rel/lower.h"
 #include "rel/recursion.h"
+#include "rel/scalars.h"
 
 static List *
 operator_name(const char *name)
 {
 	return SystemFuncName(pstrdup(name));
-}
-
-static Const *
-integer(int value)
-{
-	return makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value),
-					 false, true);
 }
 
 /* ---------------------------------------------------------------- counting */
@@ -47,11 +41,11 @@ lower_count(Rel *rel)
 	Expr *n = (Expr *) column_var(counted->columns, ngroups);
 	Expr *condition = test.modulus == 0
 						  ? apply_operator(operator_name(test.negated ? "<" : ">="), n,
-										   integer(test.bound))
+										   make_integer(test.bound))
 						  : apply_operator(operator_name(test.negated ? "<>" : "="),
 										   apply_operator(operator_name("%"), n,
-														  integer(test.modulus)),
-										   integer(test.bound));
+														  make_integer(test.modulus)),
+										   make_integer(test.bound));
 
 	return keep_columns(make_select(counted, condition), position_range(0, ngroups));
 }

@@ -235,8 +235,7 @@ from_subtotals(Member *member, Rel *input)
 	const RelGroup *group = as_group(member->rel);
 	List *parts = parts_of_all(group->aggregates);
 	Rel *subtotals = subtotals_of(member, input, parts);
-	List *targets =
-		vars_at(subtotals->columns, position_range(0, list_length(group->groups)));
+	List *targets = first_vars(subtotals->columns, list_length(group->groups));
 	ListCell *lc;
 
 	foreach(lc, group->aggregates)

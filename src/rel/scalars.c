@@ -22,6 +22,13 @@ last_var(const List *columns)
 }
 
 Expr *
+make_integer(int32 value)
+{
+	return (Expr *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
+							  Int32GetDatum(value), false, true);
+}
+
+Expr *
 make_null_test(void *value, NullTestType type)
 {
 	NullTest *test = makeNode(NullTest);

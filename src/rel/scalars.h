@@ -8,6 +8,7 @@
 #include "machine/column.h"
 
 extern Expr *last_var(const List *columns);
+extern Expr *make_integer(int32 value);
 
 /* Of the value itself, and not of a row's fields. */
 extern Expr *make_null_test(void *value, NullTestType type);

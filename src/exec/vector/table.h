@@ -32,7 +32,8 @@ typedef struct KeyTable
 	Array codes;
 	uint32 mask;
 
-	/* From table_foresee().  With a span, a key's value is its slot, and keys only
+	/*
+	 * From table_foresee().  With a span, a key's value is its slot, and keys only
 	 * counts.
 	 */
 	int64 foreseen;
