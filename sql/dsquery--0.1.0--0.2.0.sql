@@ -66,6 +66,12 @@ CREATE FUNCTION ds_foreign_keys(tables regclass[] DEFAULT NULL,
     RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE;
 COMMENT ON FUNCTION ds_foreign_keys(regclass[]) IS 'likely foreign keys, best first';
 
+CREATE FUNCTION ds_cache(OUT relation regclass, OUT column_name name, OUT blocks bigint,
+                         OUT bytes bigint, OUT hits bigint)
+    RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION ds_cache() IS
+    'what the column cache holds of the tables that the caller may read';
+
 -- These mark a query argument in a view, rule, policy or function body, and are never
 -- run.  They are STABLE so that ds_estimate is still inlined.
 

@@ -321,6 +321,7 @@ next_bitmap_page(TBMPrivateIterator *iterator, BlockNumber *block,
 /* old_snapshot_threshold is gone from 17 on. */
 #if PG_VERSION_NUM >= 170000
 #define TestForOldSnapshot(snapshot, relation, page) ((void) 0)
+#define OldSnapshotThresholdActive() false
 #endif
 
 #endif /* DSQUERY_COMPAT_H */

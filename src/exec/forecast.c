@@ -138,7 +138,7 @@ can_look_up(const Forecaster *forecaster, const Stream *stream, const Thinning *
 static Cost
 planned_heap_cost(const Plan *scan, TableSize size, Cost tests)
 {
-	Cost whole = scan_cost(size.pages, size.tuples) + size.tuples * tests;
+	Cost whole = scan_cost(size.pages, size.tuples, 0) + size.tuples * tests;
 	double nfound;
 
 	if (!IsA(scan, BitmapHeapScan))

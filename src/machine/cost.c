@@ -29,6 +29,9 @@
 #define SCANNED_PAGE (0.15 * seq_page_cost)
 #define SCANNED_TUPLE (0.3 * cpu_tuple_cost)
 
+/* From the column cache, with a first check. */
+#define CACHED_TUPLE (0.03 * cpu_tuple_cost)
+
 #define INDEX_DESCENT (80 * cpu_operator_cost)
 #define PROBED_PAGE (0.16 * seq_page_cost) /* in memory */
 #define PROBED_TUPLE (3 * cpu_tuple_cost)
@@ -117,9 +120,10 @@ column_width(const Column *column)
 }
 
 Cost
-scan_cost(double pages, double tuples)
+scan_cost(double pages, double tuples, double cached)
 {
-	return pages * SCANNED_PAGE + tuples * SCANNED_TUPLE;
+	return (pages * SCANNED_PAGE + tuples * SCANNED_TUPLE) * (1 - cached) +
+		   tuples * CACHED_TUPLE * cached;
 }
 
 Cost
@@ -202,7 +206,7 @@ leaf_cost(const Leaf *leaf)
 	size = estimate_table_size(leaf->relid);
 	if (size.pages == 0)
 		return plan->total_cost;
-	return scan_cost(size.pages, size.tuples) +
+	return scan_cost(size.pages, size.tuples, 0) +
 		   size.tuples * list_length(plan->qual) * BATCHED_OPERATOR;
 }
 

@@ -43,8 +43,8 @@ extern int column_width(const Column *column);
 /* Is it the first column of a B-tree that has all the table's rows? */
 extern bool attribute_leads_index(Oid relid, int attnum);
 
-/* Reading all of a table. */
-extern Cost scan_cost(double pages, double tuples);
+/* Reading all of a table, of which the column cache serves that share. */
+extern Cost scan_cost(double pages, double tuples, double cached);
 
 /* Reading only the matches of some keys, by an index.  pages are the whole table's. */
 extern Cost probe_cost(double nkeys, double nmatches, double pages);

@@ -73,7 +73,8 @@ typedef struct StreamCounters
 	int64 rows;
 	double passes; /* the blocks that it scanned, as a multiple of its heaps' */
 	int64 scanned; /* blocks that it read in their order */
-	int64 fetched; /* ... and those that an index led it to */
+	int64 cached;  /* those of them that the column cache served */
+	int64 fetched; /* blocks that an index led it to */
 	int64 plans;   /* how often PostgreSQL's executor read it instead */
 } StreamCounters;
 

@@ -234,6 +234,7 @@ add_reading(StreamCounters *sum, const RunCounters *counters, const Stream *stre
 
 		sum->passes += part->passes;
 		sum->scanned += part->scanned;
+		sum->cached += part->cached;
 		sum->fetched += part->fetched;
 		sum->plans += part->plans;
 	}

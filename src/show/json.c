@@ -392,6 +392,7 @@ add_inputs(const Report *report)
 		ExplainPropertyText("relation", table_text(table->relid), report->es);
 		add_real(report, "passes", table->total.passes);
 		add_count(report, "blocks_scanned", table->total.scanned);
+		add_count(report, "blocks_cached", table->total.cached);
 		add_count(report, "blocks_fetched", table->total.fetched);
 		add_count(report, "native_runs", table->total.plans);
 		ExplainCloseGroup("input", NULL, true, report->es);

@@ -326,6 +326,10 @@ reading_text(const TableFigures *table)
 	if (total->plans == 0 || total->scanned > 0)
 		ways = list_make1(psprintf("%s, %s", passes_text(total->passes),
 								   count_text(total->scanned, "block")));
+	if (total->cached > 0)
+		linitial(ways) =
+			psprintf("%s, %lld%% from the column cache", (char *) linitial(ways),
+					 (long long) (100 * total->cached / total->scanned));
 	if (total->fetched > 0)
 		ways = lappend(
 			ways, psprintf("%s through an index", count_text(total->fetched, "block")));

@@ -128,6 +128,7 @@ batch_slice(Array *view, const Batch *batch, int first, int count)
 	for (int i = 0; i < slice->ncolumns; i++)
 	{
 		slice->columns[i].values += first;
+		slice->columns[i].decimals = first == 0 ? slice->columns[i].decimals : NULL;
 		if (slice->columns[i].has_nulls)
 			slice->columns[i].nulls += first;
 	}

@@ -71,7 +71,9 @@ typedef struct Visit
 	Cost cost; /* of that, if this process chose it */
 	TidList found;
 	Lookup *lookup;
+	Outlet *outlet;
 	Scanner *scanner;
+	CachedScanner *cached; /* or NULL */
 } Visit;
 
 /* -------------------------------------------------------------- the choice */
@@ -83,7 +85,7 @@ planned_cost(const HeapScan *scan)
 		return probe_cost(1, scan->found.count, scan->nblocks);
 	if (scan->bitmap)
 		return probe_cost(1, scan->bitmap->plan->plan_rows, scan->nblocks);
-	return scan_cost(scan->nblocks, scan->tuples);
+	return scan_cost(scan->nblocks, scan->tuples, scan->cached);
 }
 
 Cost
@@ -350,9 +352,13 @@ begin_reading(Visit *visit)
 				visit->heap);
 			break;
 	}
-	visit->scanner =
-		open_scanner(visit->process, visit->scan, visit->heap, visit->sieves,
-					 visit->source->sample.nparts > 0, visit->sink);
+	visit->outlet = make_outlet(visit->scan, visit->heap, visit->sieves,
+								visit->source->sample.nparts > 0, visit->sink);
+	visit->scanner = open_scanner(visit->process, visit->outlet);
+	if (visit->scan->uses_cache && !visit->lookup && !visit->found.tids &&
+		!must_stop(visit->process))
+		visit->cached =
+			open_cached_scanner(visit->process, visit->outlet, visit->scanner);
 }
 
 static void
@@ -364,12 +370,19 @@ open_heap(Visit *visit, HeapScan *scan)
 }
 
 static void
-count_blocks(const Visit *visit, int64 nblocks)
+close_scanners(const Visit *visit)
 {
 	Process *process = visit->process;
 	StreamCounters *counters =
 		&process->counters.streams[visit->source - process->sources];
+	int64 nblocks = close_scanner(visit->scanner);
+	int64 nserved = 0;
+	int64 nhits = 0;
 
+	if (visit->cached)
+		close_cached_scanner(visit->cached, &nserved, &nhits);
+	nblocks += nserved;
+	counters->cached += nhits;
 	if (visit->lookup || visit->found.tids)
 		counters->fetched += nblocks;
 	else if (nblocks > 0)
@@ -385,15 +398,31 @@ close_heap(Visit *visit)
 	if (visit->scan == NULL)
 		return;
 	if (visit->scanner)
-		count_blocks(visit, close_scanner(visit->scanner));
+		close_scanners(visit);
 	if (visit->lookup)
 		end_lookup(visit->lookup);
 	table_close(visit->heap, NoLock);
 	end_pipeline(visit->outer);
 	visit->scan = NULL;
 	visit->scanner = NULL;
+	visit->cached = NULL;
 	visit->lookup = NULL;
 	visit->found = (TidList){NULL};
+}
+
+/* A batch has rows of one mark.  A sample must not read more than its pages to fill. */
+static void
+read_blocks(Visit *visit, BlockNumber first, BlockNumber end, int mark)
+{
+	if (mark != visit->outlet->mark)
+		flush_scanner(visit->scanner);
+	visit->outlet->mark = mark;
+	if (visit->cached)
+		scan_through_cache(visit->cached, first, end,
+						   visit->source->sample.nparts == 0);
+	else
+		for (; first < end && !must_stop(visit->process); first++)
+			scan_page(visit->scanner, first);
 }
 
 static void
@@ -410,9 +439,13 @@ read_planned(Visit *visit, const Range *range)
 				  first_tid_from(visit->found, range->end) - first);
 		return;
 	}
-	for (int64 block = Max((int64) range->first - fringe, 0);
-		 block < end && !must_stop(visit->process); block++)
-		scan_page(visit->scanner, (BlockNumber) block, page_mark(range, fringe, block));
+	for (int64 block = Max((int64) range->first - fringe, 0), after; block < end;
+		 block = after)
+	{
+		after = block == range->first ? range->end : block + 1;
+		read_blocks(visit, (BlockNumber) block, (BlockNumber) after,
+					page_mark(range, fringe, block));
+	}
 }
 
 static void

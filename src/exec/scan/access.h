@@ -11,12 +11,31 @@
 #include "exec/scan/leaf.h"
 #include "exec/shuffle/sieve.h"
 
+/* Where batches of a scan's attributes go, once they have passed its checks. */
+typedef struct Outlet
+{
+	const HeapScan *scan;
+	Relation heap;
+	List *columns; /* of the attributes */
+	List *sieves;  /* on those; they are checks, as the scan's quals are */
+	Sink *next;
+
+	/* For a sample: a last step, which adds the mark. */
+	int mark;
+	Sink marker;
+	Batch *marked;
+	Sink *after_marker;
+} Outlet;
+
+/* outlet.c */
+extern Outlet *make_outlet(const HeapScan *scan, Relation heap, const List *sieves,
+						   bool is_sample, Sink *sink);
+
 /* heap.c.  Turns the tuples that it is shown into rows of the leaf. */
 typedef struct Scanner Scanner;
 
-extern Scanner *open_scanner(Process *process, const HeapScan *scan, Relation heap,
-							 List *sieves, bool is_sample, Sink *sink);
-extern void scan_page(Scanner *scanner, BlockNumber block, int mark);
+extern Scanner *open_scanner(Process *process, const Outlet *outlet);
+extern void scan_page(Scanner *scanner, BlockNumber block);
 
 /* One without an offset stands for its whole page. */
 extern void scan_tids(Scanner *scanner, const ItemPointerData *tids, int count);
@@ -27,6 +46,17 @@ extern void scan_values(Scanner *scanner, Datum *values, bool *nulls);
 /* Returns how many rows it has passed on so far. */
 extern int64 flush_scanner(Scanner *scanner);
 extern int64 close_scanner(Scanner *scanner);
+
+/* cached.c.  It gives the scanner the pages that the column cache cannot serve. */
+typedef struct CachedScanner CachedScanner;
+
+extern CachedScanner *open_cached_scanner(Process *process, Outlet *outlet,
+										  Scanner *scanner);
+extern void scan_through_cache(CachedScanner *cached, BlockNumber block,
+							   BlockNumber end, bool may_fill);
+
+/* Counts the blocks that came from the cache, and those that it held beforehand. */
+extern void close_cached_scanner(CachedScanner *cached, int64 *nblocks, int64 *nhits);
 
 /* bitmap.c */
 extern bool bitmap_pays(const HeapScan *scan, const Plan *indexes);

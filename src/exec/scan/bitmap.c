@@ -20,7 +20,7 @@ bool
 bitmap_pays(const HeapScan *scan, const Plan *indexes)
 {
 	return !enable_seqscan || probe_cost(1, indexes->plan_rows, scan->nblocks) <
-								  scan_cost(scan->nblocks, scan->tuples);
+								  scan_cost(scan->nblocks, scan->tuples, scan->cached);
 }
 
 static TIDBitmap *

@@ -14,7 +14,6 @@
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "storage/buf_internals.h"
 #include "storage/bufmgr.h"
 #include "storage/predicate.h"
 #include "utils/memutils.h"
@@ -22,17 +21,12 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "exec/heap/deform.h"
+#include "exec/heap/pager.h"
 #include "exec/scan/access.h"
 #include "machine/cost.h"
 
-/* The buffer manager keeps track of this many pins without its hash table. */
-#define MAX_PINS 8
-
 #define COPIES_SIZE (8 * BLCKSZ)
-
-#define FIRST_BYTE_READ ((int) offsetof(HeapTupleHeaderData, t_infomask2))
-
-StaticAssertDecl(MaxHeapTuplesPerPage <= BATCH_ROWS, "a batch must hold a page's rows");
 
 /* The quals, or a sieve.  Tuples are taken apart only as far as the next one needs. */
 typedef struct Check
@@ -47,30 +41,17 @@ struct Scanner
 	const Quota *quota;
 	Relation relation;
 	Snapshot snapshot;
-	BufferAccessStrategy strategy;
 	MemoryContext context;
 
-	Buffer pins[MAX_PINS];
-	int npins;
-	Buffer last_buffer;
-	BlockNumber last_block;
-	HeapTupleHeader tuples[BATCH_ROWS];
-	int ntuples;
+	Pager *pager;
 	char *copies; /* NULL until there is one */
 	Size copied;
 	int64 nblocks;
 	int64 npassed;
 
 	Deformer *deformer;
-	int reach; /* how far into a tuple the deformer will probably read */
 	List *checks;
 	Sink *next;
-
-	/* For a sample: a last step, which adds the mark. */
-	int mark;
-	Sink marker;
-	Batch *marked;
-	Sink *after_marker;
 };
 
 static bool
@@ -115,17 +96,6 @@ attribute_column(Relation heap, int attnum)
 					   attribute->atttypmod, attribute->attcollation);
 }
 
-static List *
-attribute_columns(Relation relation, const List *attnums)
-{
-	List *columns = NIL;
-	ListCell *lc;
-
-	foreach(lc, attnums)
-		columns = lappend(columns, attribute_column(relation, lfirst_int(lc)));
-	return columns;
-}
-
 /* It comes after those that need no more columns. */
 static void
 add_check(Scanner *scanner, Predicate *predicate, const Bitmapset *positions)
@@ -140,108 +110,57 @@ add_check(Scanner *scanner, Predicate *predicate, const Bitmapset *positions)
 	scanner->checks = list_insert_nth(scanner->checks, place, check);
 }
 
-/*
- * A sieve of words calls no function, so it may come before the quals.  But what it
- * stops is counted, so it must not see a row that is hidden from the user.
+/* What a sieve stops is counted, so it must not see a row that is hidden from the user.
  */
-static Sink *
-add_sieve(Scanner *scanner, const HeapScan *scan, Sieve *sieve, Sink *sink)
-{
-	List *keys = columns_at(scan->targets, sieve->positions);
-	List *positions = NIL;
-	ListCell *lc;
-
-	foreach(lc, keys)
-	{
-		const Var *var = expr_as_column(lfirst(lc));
-		const Column *key = column_at(sieve->keys->key, foreach_current_index(lc));
-
-		if (var == NULL || type_equality(key->type, key->collation) != EQUALITY_WORD)
-			return apply_sieves(list_make1(sieve), sink);
-		positions = lappend_int(positions, var_position(var));
-	}
-	note_kernel(KERNEL_SCAN_SIEVE);
-	add_check(
-		scanner, sieve_predicate(make_sieve(sieve->keys, positions)),
-		expr_positions(scan->hides_nothing ? keys : list_concat(keys, scan->quals)));
-	return sink;
-}
-
 static void
-build_pipeline(Scanner *scanner, const HeapScan *scan, List *sieves, Sink *sink)
+add_checks(Scanner *scanner, const Outlet *outlet)
 {
-	List *columns = attribute_columns(scanner->relation, scan->attnums);
-	int last = scan->attnums ? llast_int(scan->attnums) : 0;
+	const HeapScan *scan = outlet->scan;
+	Bitmapset *of_quals = expr_positions(scan->quals);
 	ListCell *lc;
 
-	scanner->deformer =
-		make_deformer(RelationGetDescr(scanner->relation), scan->attnums);
 	if (scan->quals != NIL)
-		add_check(scanner, compile_conditions(columns, scan->quals),
-				  expr_positions(scan->quals));
-	foreach(lc, sieves)
+		add_check(scanner, compile_conditions(outlet->columns, scan->quals), of_quals);
+	foreach(lc, outlet->sieves)
 	{
-		Sieve *sieve = lfirst(lc);
+		const Sieve *sieve = lfirst(lc);
 
-		if (sieve->keys->words &&
-			!list_member_int(sieve->positions, list_length(scan->targets)))
-			sink = add_sieve(scanner, scan, sieve, sink);
+		add_check(scanner, sieve_predicate(sieve),
+				  bms_union(position_set(sieve->positions),
+							scan->hides_nothing ? NULL : of_quals));
 	}
-	if (scanner->checks != NIL && ((Check *) linitial(scanner->checks))->ncolumns > 0)
-		last = list_nth_int(scan->attnums,
-							((Check *) linitial(scanner->checks))->ncolumns - 1);
-	scanner->reach = Min((int) SizeofHeapTupleHeader + 6 * last, FIRST_BYTE_READ + 64);
-	scanner->next = make_projector(columns, scan->targets, sink);
-}
-
-static void
-add_mark(Sink *sink, const Batch *batch)
-{
-	Scanner *scanner = sink_owner(Scanner, marker, sink);
-	Batch *marked = scanner->marked;
-
-	memcpy(marked->columns, batch->columns, sizeof(Vector) * batch->ncolumns);
-	for (int i = 0; i < batch->nrows; i++)
-		marked->columns[batch->ncolumns].values[i] = Int32GetDatum(scanner->mark);
-	marked->nrows = batch->nrows;
-	sink_put(scanner->after_marker, marked);
-}
-
-static Sink *
-make_marker(Scanner *scanner, int ncolumns, Sink *next)
-{
-	scanner->marker.put = add_mark;
-	scanner->marked = make_view(ncolumns + 1);
-	scanner->marked->columns[ncolumns] = make_vector();
-	scanner->after_marker = next;
-	return &scanner->marker;
 }
 
 /* It lives in the current memory context. */
 Scanner *
-open_scanner(Process *process, const HeapScan *scan, Relation heap, List *sieves,
-			 bool is_sample, Sink *sink)
+open_scanner(Process *process, const Outlet *outlet)
 {
+	const List *attnums = outlet->scan->attnums;
 	Scanner *scanner = palloc0(sizeof(Scanner));
+	int nread = list_length(attnums);
 
 	scanner->process = process;
 	scanner->quota = process->appetite.quota;
 	scanner->context = CurrentMemoryContext;
-	scanner->relation = heap;
+	scanner->relation = outlet->heap;
 	scanner->snapshot = GetActiveSnapshot();
-	if (!RelationUsesLocalBuffers(heap) && scan->nblocks > NBuffers / 4)
-		scanner->strategy = GetAccessStrategy(BAS_BULKREAD);
-	PredicateLockRelation(heap, scanner->snapshot);
-	if (is_sample)
-		sink = make_marker(scanner, list_length(scan->targets), sink);
-	build_pipeline(scanner, scan, sieves, sink);
+	scanner->pager = make_pager(outlet->heap, outlet->scan->nblocks);
+	scanner->deformer = make_deformer(RelationGetDescr(outlet->heap), attnums);
+	scanner->next = outlet->next;
+	PredicateLockRelation(outlet->heap, scanner->snapshot);
+	add_checks(scanner, outlet);
+	if (scanner->checks != NIL && ((Check *) linitial(scanner->checks))->ncolumns > 0)
+		nread = ((Check *) linitial(scanner->checks))->ncolumns;
+	pager_expect_attribute(scanner->pager,
+						   nread > 0 ? list_nth_int(attnums, nread - 1) : 0);
 	return scanner;
 }
 
 static void
 pass_tuples_on(Scanner *scanner)
 {
-	Batch *batch = deformer_begin(scanner->deformer, scanner->tuples, scanner->ntuples);
+	Batch *batch = deformer_begin(scanner->deformer, scanner->pager->tuples,
+								  scanner->pager->ntuples);
 	int rows[BATCH_ROWS];
 	int count = batch->nrows;
 	ListCell *lc;
@@ -263,11 +182,9 @@ pass_tuples_on(Scanner *scanner)
 int64
 flush_scanner(Scanner *scanner)
 {
-	if (scanner->ntuples > 0 && !quota_is_met(scanner->quota))
+	if (scanner->pager->ntuples > 0 && !quota_is_met(scanner->quota))
 		pass_tuples_on(scanner);
-	while (scanner->npins > 0)
-		ReleaseBuffer(scanner->pins[--scanner->npins]);
-	scanner->ntuples = 0;
+	pager_end_batch(scanner->pager);
 	scanner->copied = 0;
 	report_progress(scanner->process);
 	return scanner->npassed;
@@ -286,9 +203,7 @@ close_scanner(Scanner *scanner)
 static void
 flush_if_full(Scanner *scanner)
 {
-	if (scanner->npins == MAX_PINS ||
-		scanner->ntuples + MaxHeapTuplesPerPage > BATCH_ROWS ||
-		scanner->copied + BLCKSZ > COPIES_SIZE)
+	if (pager_is_full(scanner->pager) || scanner->copied + BLCKSZ > COPIES_SIZE)
 		flush_scanner(scanner);
 }
 
@@ -316,68 +231,24 @@ is_visible(Scanner *scanner, Buffer buffer, OffsetNumber offset, bool all_visibl
 static void
 collect_tuples(Scanner *scanner, Buffer buffer)
 {
+	Pager *pager = scanner->pager;
 	Page page = BufferGetPage(buffer);
 	OffsetNumber last = PageGetMaxOffsetNumber(page);
 	bool all_visible =
 		PageIsAllVisible(page) && !scanner->snapshot->takenDuringRecovery;
-	bool unchecked = all_visible && !IsolationIsSerializable();
-	int count = scanner->ntuples;
 
+	if (all_visible && !IsolationIsSerializable())
+	{
+		collect_all_tuples(pager, page);
+		return;
+	}
 	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 	{
 		ItemId item = PageGetItemId(page, offset);
 
-		if (ItemIdIsNormal(item) &&
-			(likely(unchecked) || is_visible(scanner, buffer, offset, all_visible)))
-		{
-			char *tuple = PageGetItem(page, item);
-
-			/* It will be taken apart a few pages on, and has arrived by then. */
-			__builtin_prefetch(tuple + FIRST_BYTE_READ, 0, 2);
-			__builtin_prefetch(tuple + scanner->reach, 0, 2);
-			scanner->tuples[count++] = (HeapTupleHeader) tuple;
-		}
+		if (ItemIdIsNormal(item) && is_visible(scanner, buffer, offset, all_visible))
+			pager->tuples[pager->ntuples++] = prefetched_tuple(pager, page, item);
 	}
-	scanner->ntuples = count;
-}
-
-/* Would ReadBuffer() leave its usage count alone, as ReadRecentBuffer() does? */
-static bool
-is_fully_used(Buffer buffer, BufferAccessStrategy strategy)
-{
-	uint32 state = pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state);
-
-	return BUF_STATE_GET_USAGECOUNT(state) >= (strategy ? 1 : BM_MAX_USAGE_COUNT);
-}
-
-/*
- * Blocks that were read in order mostly lie in buffers in that order.  A right guess
- * spares the lookup, whose misses of the cache cost as much as a narrow page's rows.
- */
-static Buffer
-pin_block(Scanner *scanner, BlockNumber block, BufferAccessStrategy strategy)
-{
-	Relation relation = scanner->relation;
-	int64 guess = (int64) scanner->last_buffer + block - scanner->last_block;
-	bool is_next = block == scanner->last_block + 1;
-
-	CHECK_FOR_INTERRUPTS();
-	scanner->nblocks++;
-	scanner->last_block = block;
-	if (scanner->last_buffer > 0 && guess > 0 && guess < NBuffers &&
-		is_fully_used((Buffer) guess, strategy) &&
-		read_recent_buffer(relation, block, (Buffer) guess))
-	{
-		note_kernel(KERNEL_BUFFER_GUESS);
-		pgstat_count_buffer_read(relation);
-		pgstat_count_buffer_hit(relation);
-		count_io_hit(strategy);
-		for (int offset = 0; is_next && offset < 4 * PG_CACHE_LINE_SIZE; offset += 64)
-			__builtin_prefetch((char *) BufferGetBlock((Buffer) guess + 1) + offset);
-		return scanner->last_buffer = (Buffer) guess;
-	}
-	return scanner->last_buffer =
-			   ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_NORMAL, strategy);
 }
 
 static void
@@ -392,30 +263,25 @@ lock_page(const Scanner *scanner, Buffer buffer)
 static int
 take_page(Scanner *scanner, BlockNumber block, BufferAccessStrategy strategy)
 {
-	Buffer buffer = pin_block(scanner, block, strategy);
-	int before = scanner->ntuples;
+	Buffer buffer = hold_block(scanner->pager, block, strategy);
+	int before = scanner->pager->ntuples;
 
-	scanner->pins[scanner->npins++] = buffer;
+	scanner->nblocks++;
 	lock_page(scanner, buffer);
 	collect_tuples(scanner, buffer);
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-	return scanner->ntuples - before;
+	return scanner->pager->ntuples - before;
 }
 
-/* A batch has rows of one mark. */
 void
-scan_page(Scanner *scanner, BlockNumber block, int mark)
+scan_page(Scanner *scanner, BlockNumber block)
 {
-	int count;
+	int count = take_page(scanner, block, scanner->pager->strategy);
 
-	if (mark != scanner->mark)
-		flush_scanner(scanner);
-	scanner->mark = mark;
-	count = take_page(scanner, block, scanner->strategy);
 	if (pgstat_should_count_relation(scanner->relation))
 		tuples_returned(scanner->relation) += count;
 	if (scanner->process->trial)
-		trial_spend(scanner->process->trial, scan_cost(1, count));
+		trial_spend(scanner->process->trial, scan_cost(1, count, 0));
 	flush_if_full(scanner);
 }
 
@@ -425,7 +291,7 @@ keep_copy(Scanner *scanner, HeapTuple tuple)
 	if (scanner->copies == NULL)
 		scanner->copies = MemoryContextAlloc(scanner->context, COPIES_SIZE);
 	Assert(scanner->copied + tuple->t_len <= COPIES_SIZE);
-	scanner->tuples[scanner->ntuples++] =
+	scanner->pager->tuples[scanner->pager->ntuples++] =
 		memcpy(scanner->copies + scanner->copied, tuple->t_data, tuple->t_len);
 	scanner->copied += MAXALIGN(tuple->t_len);
 }
@@ -459,9 +325,10 @@ static int
 take_tuples(Scanner *scanner, const ItemPointerData *tids, int count)
 {
 	BlockNumber block = ItemPointerGetBlockNumberNoCheck(tids);
-	Buffer buffer = pin_block(scanner, block, NULL);
+	Buffer buffer = pin_block(scanner->pager, block, NULL);
 	int ntaken = 0;
 
+	scanner->nblocks++;
 	lock_page(scanner, buffer);
 	while (ntaken < Min(count, MaxHeapTuplesPerPage) &&
 		   ItemPointerGetBlockNumberNoCheck(&tids[ntaken]) == block)
@@ -475,7 +342,7 @@ scan_tids(Scanner *scanner, const ItemPointerData *tids, int count)
 {
 	for (int i = 0; i < count && !quota_is_met(scanner->quota);)
 	{
-		int before = scanner->ntuples;
+		int before = scanner->pager->ntuples;
 
 		if (ItemPointerIsValid(&tids[i]))
 			i += take_tuples(scanner, &tids[i], count - i);
@@ -485,10 +352,10 @@ scan_tids(Scanner *scanner, const ItemPointerData *tids, int count)
 			i++;
 		}
 		if (pgstat_should_count_relation(scanner->relation))
-			tuples_fetched(scanner->relation) += scanner->ntuples - before;
+			tuples_fetched(scanner->relation) += scanner->pager->ntuples - before;
 		if (scanner->process->trial)
 			trial_spend(scanner->process->trial,
-						fetch_cost(1, scanner->ntuples - before, 0));
+						fetch_cost(1, scanner->pager->ntuples - before, 0));
 		flush_if_full(scanner);
 	}
 }

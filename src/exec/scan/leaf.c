@@ -18,6 +18,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "exec/cache/cache.h"
 #include "exec/scan/access.h"
 #include "machine/cost.h"
 #include "machine/parameters.h"
@@ -80,13 +81,13 @@ measure_heap(Relation relation, HeapScan *scan, StreamSource *source)
 {
 	bool is_heap = relation->rd_tableam == GetHeapamTableAmRoutine() &&
 				   relation->rd_rel->relkind != RELKIND_SEQUENCE;
-	double all_visible;
 
 	/* A row on a page that is added after this count must meet the predicate lock. */
 	if (is_heap)
 	{
 		PredicateLockRelation(relation, GetActiveSnapshot());
-		estimate_rel_size(relation, NULL, &scan->nblocks, &scan->tuples, &all_visible);
+		estimate_rel_size(relation, NULL, &scan->nblocks, &scan->tuples,
+						  &scan->all_visible);
 		scan->nblocks = RelationGetNumberOfBlocks(relation);
 	}
 	source->by_leader |= RelationUsesLocalBuffers(relation);
@@ -233,6 +234,19 @@ find_indexes(const List *scans)
 	}
 }
 
+/* As for an index-only scan, the last vacuum says how much of a heap is all-visible. */
+static void
+consider_cache(HeapScan *scan)
+{
+	Relation heap = table_open(scan->relid, NoLock);
+
+	scan->uses_cache = probe_cache(heap, scan->nblocks, scan->attnums, &scan->cached);
+	scan->cached = Min(scan->cached, scan->all_visible);
+	if (scan->bitmap && !bitmap_pays(scan, scan->bitmap->plan))
+		scan->bitmap = NULL;
+	table_close(heap, NoLock);
+}
+
 static bool
 has_two_labels(const Program *program)
 {
@@ -248,11 +262,14 @@ static void
 choose_heaps(const Process *leader, const Stream *stream, StreamSource *source)
 {
 	const Leaf *leaf = stream->leaf;
+	ListCell *lc;
 
 	/* With all partitions pruned there is no heap, and only the leader has the plan. */
 	if (leaf->plan->subplans != NIL ||
 		!add_scans(stream, leaf->started->planstate, source) || source->scans == NIL)
 		*source = (StreamSource){.scans = NIL, .by_leader = true};
+	foreach(lc, takes_shortcuts(leader) ? source->scans : NIL)
+		consider_cache(lfirst(lc));
 	if (leaf->sample)
 		choose_sample(leaf, source);
 	else if (may_take(leader, SHORTCUT_INDEX_PROBED) && has_two_labels(leader->program))

@@ -34,6 +34,10 @@ typedef struct HeapScan
 	bool hides_nothing; /* may the user see the rows that fail the quals? */
 	double tuples;		/* estimates */
 	double rows;
+	double all_visible; /* a share of its pages */
+
+	bool uses_cache;
+	double cached; /* the share of its pages that that should serve */
 
 	/* The B-trees that keys may be looked up in, and all their attributes. */
 	List *indexes;
@@ -117,12 +121,5 @@ extern void scan_heaps(Process *process, const StreamSource *source, List *sieve
 					   Sink *sink);
 extern void scan_heaps_alone(Process *process, const StreamSource *source, List *sieves,
 							 Sink *sink);
-
-/* deform.c.  Takes tuples apart, a column at a time and no further than asked. */
-typedef struct Deformer Deformer;
-
-extern Deformer *make_deformer(TupleDesc descriptor, const List *attnums);
-extern Batch *deformer_begin(Deformer *deformer, HeapTupleHeader *tuples, int count);
-extern void deform(Deformer *deformer, int ncolumns, const int *rows, int count);
 
 #endif /* DSQUERY_EXEC_SCAN_LEAF_H */

@@ -8,10 +8,12 @@
 
 #include "common/pg_prng.h"
 
+#include "exec/cache/cache.h"
 #include "exec/scan/leaf.h"
 #include "exec/scan/sample.h"
 
 #define RANGES_PER_PROCESS 64
+#define CACHED_RANGES_PER_PROCESS 16
 #define USUAL_RANGE 64
 #define MAX_RANGES (16 * 1024)
 
@@ -163,16 +165,38 @@ keep_part(const Sample *sample, Range *units, int count)
 	return kept;
 }
 
+static bool
+uses_cache(const List *scans)
+{
+	ListCell *lc;
+
+	foreach(lc, scans)
+		if (((HeapScan *) lfirst(lc))->uses_cache)
+			return true;
+	return false;
+}
+
+/* With the column cache, a range is some stripes or an even part of one. */
+static BlockNumber
+range_size(const List *scans, int nprocesses)
+{
+	double pages = scans_pages(scans);
+	double least = pages / MAX_RANGES + 1;
+	double share = pages / nprocesses;
+
+	if (uses_cache(scans))
+		return pg_nextpower2_32((BlockNumber) Max(
+			least, Min(share / CACHED_RANGES_PER_PROCESS, STRIPE_PAGES)));
+	return (BlockNumber) Max(least, Min(share / RANGES_PER_PROCESS + 1, USUAL_RANGE));
+}
+
 Range *
 list_ranges(const StreamSource *source, int nprocesses, int *count)
 {
-	double pages = scans_pages(source->scans);
-	double size = Min(pages / nprocesses / RANGES_PER_PROCESS, USUAL_RANGE - 1);
 	Range *units;
 
 	if (source->sample.nparts == 0)
-		return cut_heaps(source->scans, (BlockNumber) Max(size, pages / MAX_RANGES) + 1,
-						 count);
+		return cut_heaps(source->scans, range_size(source->scans, nprocesses), count);
 	units = cut_heaps(source->scans, unit_size(&source->sample), count);
 	*count = keep_part(&source->sample, units, *count);
 	return units;

@@ -31,7 +31,7 @@ typedef struct Header
 struct Area
 {
 	AreaShared *shared;
-	ResourceOwner owner; /* of the mappings, whenever they are made */
+	ResourceOwner owner; /* of the mappings, whenever they are made; NULL if pinned */
 	int recent;			 /* the segment that had room last time, or 0 */
 	dsm_segment *mappings[AREA_MAX_SEGMENTS];
 };
@@ -104,6 +104,31 @@ area_attach(AreaShared *shared, dsm_segment *home)
 				errmsg("could not attach to the shared memory of a run that is over"));
 	on_dsm_detach(home, release_segments, PointerGetDatum(shared));
 	return make_area(shared, home);
+}
+
+/* It stays when no process is attached, until one that is calls area_unpin(). */
+void
+area_pin(Area *area)
+{
+	dsm_pin_segment(area->mappings[0]);
+	SpinLockAcquire(&area->shared->mutex);
+	area->shared->nattached++;
+	SpinLockRelease(&area->shared->mutex);
+}
+
+void
+area_unpin(Area *area)
+{
+	release_segments(area->mappings[0], PointerGetDatum(area->shared));
+	dsm_unpin_segment(dsm_segment_handle(area->mappings[0]));
+}
+
+/* Keeps its segments mapped past the end of any resource owner.  It must be new. */
+void
+area_pin_mapping(Area *area)
+{
+	dsm_pin_mapping(area->mappings[0]);
+	area->owner = NULL;
 }
 
 static void
@@ -246,11 +271,13 @@ create_segment(const Area *area, Size npages, Size taken)
 	dsm_segment *segment;
 	Header *header;
 
-	CurrentResourceOwner = area->owner;
+	CurrentResourceOwner = area->owner ? area->owner : old;
 	segment = try_create_segment(npages * FPM_PAGE_SIZE);
 	CurrentResourceOwner = old;
 	if (segment == NULL)
 		return NULL;
+	if (area->owner == NULL)
+		dsm_pin_mapping(segment);
 	header = dsm_segment_address(segment);
 	LWLockInitialize(&header->lock, LWTRANCHE_PARALLEL_QUERY_DSA);
 	header->nallocated = 1;
@@ -293,6 +320,15 @@ announce_segment(AreaShared *shared, Size size)
 	shared->size += exhausted ? 0 : size;
 	SpinLockRelease(&shared->mutex);
 	return !exhausted;
+}
+
+/* Lets it ask for a segment though one has been refused. */
+void
+area_try_again(Area *area)
+{
+	SpinLockAcquire(&area->shared->mutex);
+	area->shared->exhausted = false;
+	SpinLockRelease(&area->shared->mutex);
 }
 
 /* Allocates in a new segment, of segment_size if that is enough.  Nobody waits. */

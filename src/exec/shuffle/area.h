@@ -46,6 +46,10 @@ extern Area *area_create(AreaShared *shared, dsm_segment *home);
 extern Area *area_attach(AreaShared *shared, dsm_segment *home);
 extern void area_detach(Area *area);
 extern void area_trim(Area *area);
+extern void area_pin(Area *area);
+extern void area_unpin(Area *area);
+extern void area_pin_mapping(Area *area);
+extern void area_try_again(Area *area);
 
 /* Both give AREA_NOWHERE if they cannot. */
 extern AreaPointer area_allocate(Area *area, Size size);

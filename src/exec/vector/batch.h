@@ -29,6 +29,13 @@
 #define sink_owner(type, member, sink) \
 	((type *) ((char *) (sink) -offsetof(type, member)))
 
+/* Numerics that all show scale digits, each times 10^scale. */
+typedef struct Decimals
+{
+	const int64 *words;
+	int scale;
+} Decimals;
+
 /*
  * Each value is as it would be read from a tuple, which is less than a function
  * may return:
@@ -47,6 +54,7 @@ typedef struct Vector
 	Datum *values;
 	bool *nulls; /* meaningless unless has_nulls */
 	bool has_nulls;
+	const Decimals *decimals; /* NULL, or the same values, which spares decoding them */
 } Vector;
 
 typedef struct Batch

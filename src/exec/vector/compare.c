@@ -16,6 +16,8 @@
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
+#include "exec/vector/bound.h"
+#include "exec/vector/decimal.h"
 #include "exec/vector/scalar.h"
 #include "machine/identity.h"
 
@@ -251,6 +253,77 @@ compile_comparison(Evaluator *evaluator, const Call *call)
 	if (compares_as_bytes(left, right, call->collation, accepts))
 		return compile_text_comparison(evaluator, call, accepts, left == BPCHAROID);
 	return NULL;
+}
+
+/* ------------------------------------------------------------------ bounds */
+
+struct Bound
+{
+	int accepts; /* of the column's order against the limit */
+	int64 limit;
+	int64 unit; /* so much of the limit is 1 of the column */
+};
+
+static Bound *
+make_bound(int accepts, int64 limit, int64 unit)
+{
+	Bound *bound = palloc(sizeof(Bound));
+
+	*bound = (Bound){accepts, limit, unit};
+	return bound;
+}
+
+static Bound *
+bound_by_constant(int accepts, Oid type, const Const *constant, Oid constant_type)
+{
+	Datum value = constant->constvalue;
+	Decimal decimal;
+
+	if (orders_as_words(type, constant_type))
+		return make_bound(accepts, (int64) canonical_word(value, constant->constlen),
+						  1);
+	if (type == NUMERICOID && numeric_to_decimal(value, 0, &decimal))
+		return make_bound(accepts, decimal.word, powers_of_ten[decimal.scale]);
+	if (type == DATEOID && constant_type == TIMESTAMPOID &&
+		!TIMESTAMP_NOT_FINITE(DatumGetTimestamp(value)))
+		return make_bound(accepts, DatumGetTimestamp(value), USECS_PER_DAY);
+	return NULL;
+}
+
+Bound *
+qual_as_bound(Expr *qual)
+{
+	const OpExpr *op = (OpExpr *) qual;
+	Oid left;
+	Oid right;
+	int accepts = IsA(qual, OpExpr) ? accepted_outcomes(op->opno, &left, &right) : 0;
+	int mirrored = (accepts & EQUAL) | (accepts & LESS ? GREATER : 0) |
+				   (accepts & GREATER ? LESS : 0);
+
+	if (accepts == 0 || accepts == (LESS | GREATER))
+		return NULL;
+	if (expr_as_column(linitial(op->args)) && known_constant(lsecond(op->args)))
+		return bound_by_constant(accepts, left, known_constant(lsecond(op->args)),
+								 right);
+	if (expr_as_column(lsecond(op->args)) && known_constant(linitial(op->args)))
+		return bound_by_constant(mirrored, right, known_constant(linitial(op->args)),
+								 left);
+	return NULL;
+}
+
+WordRange
+bound_range(const Bound *bound, int scale)
+{
+	int128 limit = (int128) bound->limit * powers_of_ten[scale];
+	int128 below = limit / bound->unit - (limit % bound->unit < 0);
+	int128 above = limit / bound->unit + (limit % bound->unit > 0);
+	bool is_closed = (bound->accepts & EQUAL) != 0;
+	int128 low = is_closed ? above : below + 1;
+	int128 high = is_closed ? below : above - 1;
+
+	low = bound->accepts & LESS ? PG_INT64_MIN : Max(low, PG_INT64_MIN);
+	high = bound->accepts & GREATER ? PG_INT64_MAX : Min(high, PG_INT64_MAX);
+	return low <= high ? (WordRange){(int64) low, (int64) high} : (WordRange){1, 0};
 }
 
 /* ---------------------------------------------------------------- IN lists */

@@ -241,3 +241,56 @@ decimal_to_numeric(int128 value, int scale, int shown)
 		*out++ = digits[--ndigits];
 	return PointerGetDatum(numeric);
 }
+
+int64
+max_rendered_decimal(int scale)
+{
+	return powers_of_ten[DECIMAL_DIGITS - scale_padding(scale)];
+}
+
+/*
+ * Each digit has its place in the room, and the headers go before the first that is not
+ * 0.  So no branch depends on a value.
+ */
+static pg_attribute_always_inline void
+write_numerics(int ndigits, const int64 *words, int count, int scale,
+			   NumericRoom *rooms, Datum *numerics)
+{
+	uint64 factor = powers_of_ten[scale_padding(scale)];
+	int fraction = (scale + BASE_DIGITS - 1) / BASE_DIGITS;
+
+	for (int i = 0; i < count; i++)
+	{
+		uint64 rest = (words[i] < 0 ? -(uint64) words[i] : (uint64) words[i]) * factor;
+		uint16 *end = rooms[i].halves + lengthof(rooms->halves);
+		int width = 0;
+		int zeros = 0;
+		bool all_zero = true;
+		char *numeric;
+
+#pragma GCC unroll 5
+		for (int place = 1; place <= ndigits; place++, rest /= BASE)
+		{
+			end[-place] = place == ndigits ? rest : rest % BASE;
+			width += rest > 0;
+			zeros += all_zero &= end[-place] == 0;
+		}
+		end[-width - 1] = FORM_SHORT | (words[i] < 0 ? NEGATIVE_BIT : 0) |
+						  scale << SCALE_SHIFT |
+						  ((width - 1 - fraction) & WEIGHT_MASK & -!all_zero);
+		numeric = (char *) &end[-width - 1] - VARHDRSZ_SHORT;
+		SET_VARSIZE_SHORT(numeric, VARHDRSZ_SHORT +
+									   sizeof(uint16) * (1 + Max(width - zeros, 0)));
+		numerics[i] = PointerGetDatum(numeric);
+	}
+}
+
+void
+decimals_to_numerics(const int64 *words, int count, int scale, uint64 largest,
+					 NumericRoom *rooms, Datum *numerics)
+{
+	if (largest < powers_of_ten[3 * BASE_DIGITS - scale_padding(scale)])
+		write_numerics(3, words, count, scale, rooms, numerics);
+	else
+		write_numerics(MAX_WIDTH + 1, words, count, scale, rooms, numerics);
+}

@@ -38,4 +38,20 @@ extern int numerics_to_decimals(const Datum *numerics, const int *rows, int coun
 /* The value must have no digits beyond those that are shown. */
 extern Datum decimal_to_numeric(int128 value, int scale, int shown);
 
+#define NUMERIC_ROOM_BITS 4
+
+/* Enough for any that decimals_to_numerics() writes. */
+typedef struct NumericRoom
+{
+	uint16 halves[(1 << NUMERIC_ROOM_BITS) / sizeof(uint16)];
+} NumericRoom;
+
+/*
+ * Writes numerics as a tuple has them, each somewhere in its room.  No word's magnitude
+ * is above largest, which is at most 1 above the limit for the scale.
+ */
+extern void decimals_to_numerics(const int64 *words, int count, int scale,
+								 uint64 largest, NumericRoom *rooms, Datum *numerics);
+extern int64 max_rendered_decimal(int scale);
+
 #endif /* DSQUERY_EXEC_VECTOR_DECIMAL_H */

@@ -18,6 +18,12 @@ typedef enum Kernel
 	KERNEL_SCAN_SIEVE,
 	KERNEL_BITMAP_SCAN,
 
+	/* the column cache, whose own test demands these */
+	KERNEL_CACHED_SCAN,
+	KERNEL_CACHED_RANGE,
+	KERNEL_CACHED_VERDICTS,
+	KERNEL_KNOWN_DECIMALS,
+
 	/* conditions and values */
 	KERNEL_COMPARE_WORDS,
 	KERNEL_COMPARE_FLOATS,

@@ -114,10 +114,20 @@ static int
 compute_column(Scalar *scalar, const Batch *batch, int *rows, int count, Values *result)
 {
 	DecimalColumn *column = (DecimalColumn *) scalar;
+	const Decimals *known = batch->columns[column->position].decimals;
 	bool for_all = column->is_shared && count == batch->nrows;
 
 	note_kernel(KERNEL_DECIMALS);
 	count = select_not_null(&batch->columns[column->position], rows, count);
+	if (known)
+	{
+		note_kernel(KERNEL_KNOWN_DECIMALS);
+		result->words = (const Datum *) known->words;
+		result->mask = ~0;
+		result->scale = known->scale;
+		show_all_alike(result, known->scale);
+		return count;
+	}
 	if (column->decoded_batch != scalar->evaluator->batch_number)
 	{
 		if (!decode_column(column, batch, rows, count,

@@ -11,7 +11,7 @@
  */
 #include "postgres.h"
 
-#include "exec/scan/leaf.h"
+#include "exec/heap/deform.h"
 
 #define VARIES (-1)
 

@@ -1,0 +1,77 @@
+/*
+ * cache.h
+ *	  The column cache: decoded columns of all-visible pages, in shared memory.
+ *
+ * A heap is cut into stripes of pages, and the cache holds a slab for each column of a
+ * stripe that a scan has read.  Writers know nothing of it.  A reader finds out for
+ *each page whether what was noted of it still holds (vouch.c), and reads the others
+ *from the heap.  It gives every row of a page, so privileges and row security are for
+ *the scan to apply, as they are to the heap's.
+ */
+#ifndef DSQUERY_EXEC_CACHE_CACHE_H
+#define DSQUERY_EXEC_CACHE_CACHE_H
+
+#include "exec/cache/slab.h"
+#include "exec/heap/pager.h"
+
+#define STRIPE_PAGES 256
+
+/* Of a stripe. */
+typedef struct PageSet
+{
+	uint64 words[STRIPE_PAGES / 64];
+} PageSet;
+
+static inline bool
+has_page(const PageSet *set, int page)
+{
+	return set->words[page / 64] >> page % 64 & 1;
+}
+
+/* A stripe as one scan may use it. */
+typedef struct StripeView
+{
+	BlockNumber first;
+	PageSet served; /* the pages whose rows the snapshot sees, and no others */
+	const uint32 *first_rows; /* in the slabs: of each page, and past the last */
+	const Slab **slabs;		  /* by position in attnums */
+	bool is_new;			  /* this scan has read its pages to fill it */
+} StripeView;
+
+/* What the cache holds of a column. */
+typedef struct CacheReport
+{
+	Oid relid;
+	int attnum;
+	int64 blocks;
+	int64 bytes;
+	int64 hits; /* blocks that it has served */
+} CacheReport;
+
+/* dsquery.column_cache, in kB. */
+extern int column_cache_size;
+
+/* reader.c.  One process's scan of these attributes, under the active snapshot. */
+typedef struct CacheReader CacheReader;
+
+/* NULL if the cache cannot serve the heap. */
+extern CacheReader *open_cache(Relation heap, BlockNumber nblocks, const List *attnums);
+
+/*
+ * The stripe that has the block, which lasts until the next call.  A scan counts as one
+ * use of its columns when block 0 is asked for, and fills stripes at their first
+ * blocks.
+ */
+extern const StripeView *read_stripe(CacheReader *reader, BlockNumber block,
+									 bool may_fill);
+extern void close_cache(CacheReader *reader, int64 hits);
+
+/* Can it serve the heap?  If so, it holds *share of the blocks in all those attributes.
+ */
+extern bool probe_cache(Relation heap, BlockNumber nblocks, const List *attnums,
+						double *share);
+
+/* report.c.  Of CacheReport, for this database's tables as they are now. */
+extern List *report_cache(void);
+
+#endif /* DSQUERY_EXEC_CACHE_CACHE_H */

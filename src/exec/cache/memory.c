@@ -1,0 +1,403 @@
+/*
+ * memory.c
+ *	  The cache's shared memory, which is made when it is first needed.
+ *
+ * The anchor takes a few of the spare bytes of PostgreSQL's main segment, so the
+ *library need not be preloaded.  It names the home segment of an Area, which grows in
+ *steps up to dsquery.column_cache.  A process keeps what it has mapped for its next
+ *query.
+ *
+ * When the setting falls, the anchor lets go of the area, and another is begun.  The
+ *old one goes with the last process that has it mapped.
+ */
+#include "postgres.h"
+
+#include <sys/statvfs.h>
+
+#include "access/parallel.h"
+#include "lib/ilist.h"
+#include "miscadmin.h"
+#include "storage/shmem.h"
+#include "utils/freepage.h"
+#include "utils/memutils.h"
+#include "utils/resowner.h"
+#include "utils/timestamp.h"
+
+#include "exec/cache/cache.h"
+#include "exec/cache/memory.h"
+
+/* Whoever adds a segment pays for its pages, and the server has few segments. */
+#define MIN_STEP ((Size) 4 * 1024 * 1024)
+#define STEPS_PER_SIZE 16
+
+/* More than an Area takes of a segment for itself. */
+#define SEGMENT_OVERHEAD ((Size) 2 * FPM_PAGE_SIZE)
+
+#define RETRY_MS 10000
+
+typedef struct Anchor
+{
+	LWLock lock;
+	dsm_handle home;
+	int size;			   /* the setting that is in force */
+	TimestampTz read_when; /* ... and when it was read from its file */
+} Anchor;
+
+typedef struct Home
+{
+	AreaShared area;
+	slock_t mutex; /* for the next three */
+	Size limit;
+	Size taken; /* by segments, with those being made */
+	TimestampTz no_growth_until;
+	Directory directory;
+} Home;
+
+struct Lease
+{
+	dlist_node node;
+	ResourceOwner owner;
+	pg_atomic_uint32 *pins;
+};
+
+/* What this process has mapped. */
+typedef struct Mapping
+{
+	dsm_handle handle;
+	dsm_segment *segment;
+	Home *home; /* NULL if there is none */
+	Area *area;
+} Mapping;
+
+typedef struct Growth
+{
+	Size size;
+	Size step;
+	AreaPointer result;
+} Growth;
+
+int column_cache_size = 0;
+
+static Anchor *anchor;
+static Mapping mapping;
+static dlist_head leases = DLIST_STATIC_INIT(leases);
+
+/* As after an error, so it detaches without a word what has not been pinned. */
+static void
+drop_owner(ResourceOwner outer)
+{
+	ResourceOwner owner = CurrentResourceOwner;
+
+	ResourceOwnerRelease(owner, RESOURCE_RELEASE_BEFORE_LOCKS, false, false);
+	ResourceOwnerRelease(owner, RESOURCE_RELEASE_LOCKS, false, false);
+	ResourceOwnerRelease(owner, RESOURCE_RELEASE_AFTER_LOCKS, false, false);
+	CurrentResourceOwner = outer;
+	ResourceOwnerDelete(owner);
+}
+
+/*
+ * PostgreSQL reports a lack of shared memory only by an error, and allows no
+ * subtransaction in parallel mode.  None is needed: the step takes no resource but
+ * locks and segments, and its caller holds no lock.  Returns false if it has failed so.
+ */
+static bool
+try_step(void (*step)(void *), void *argument)
+{
+	ResourceOwner outer = CurrentResourceOwner;
+	MemoryContext context = MemoryContextSwitchTo(TopMemoryContext);
+	volatile bool done = false;
+
+	CurrentResourceOwner = ResourceOwnerCreate(outer, "dsquery column cache");
+	PG_TRY();
+	{
+		step(argument);
+		done = true;
+	}
+	PG_CATCH();
+	{
+		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_INSUFFICIENT_RESOURCES)
+			PG_RE_THROW();
+		LWLockReleaseAll();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(context);
+	drop_owner(outer);
+	return done;
+}
+
+/* ------------------------------------------------------------------ mapping */
+
+static void
+find_anchor(void)
+{
+	bool found;
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	anchor = ShmemInitStruct("dsquery column cache", sizeof(Anchor), &found);
+	if (!found)
+	{
+		*anchor = (Anchor){.home = DSM_HANDLE_INVALID};
+		LWLockInitialize(&anchor->lock, LWLockNewTrancheId());
+	}
+	LWLockRelease(AddinShmemInitLock);
+	LWLockRegisterTranche(anchor->lock.tranche, "dsquery_column_cache");
+}
+
+static void
+keep_mapping(dsm_segment *segment, Area *area)
+{
+	area_pin_mapping(area);
+	mapping = (Mapping){dsm_segment_handle(segment), segment,
+						dsm_segment_address(segment), area};
+}
+
+static void
+unmap(void)
+{
+	if (mapping.home == NULL)
+		return;
+	area_detach(mapping.area);
+	dsm_detach(mapping.segment);
+	pfree(mapping.area);
+	mapping = (Mapping){DSM_HANDLE_INVALID};
+}
+
+/* The anchor must be locked. */
+static void
+follow_anchor(void)
+{
+	dsm_segment *segment;
+
+	if (mapping.handle == anchor->home)
+		return;
+	unmap();
+	if (anchor->home == DSM_HANDLE_INVALID)
+		return;
+	segment = attach_segment(anchor->home);
+	keep_mapping(segment,
+				 area_attach(&((Home *) dsm_segment_address(segment))->area, segment));
+}
+
+static void
+drop_home(void)
+{
+	area_unpin(mapping.area);
+	anchor->home = DSM_HANDLE_INVALID;
+	unmap();
+}
+
+static void
+make_home(void)
+{
+	dsm_segment *segment = try_create_segment(sizeof(Home));
+	Home *home;
+
+	if (segment == NULL)
+		return;
+	home = memset(dsm_segment_address(segment), 0, sizeof(Home));
+	SpinLockInit(&home->mutex);
+	home->taken = sizeof(Home);
+	LWLockInitialize(&home->directory.lock, anchor->lock.tranche);
+	keep_mapping(segment, area_create(&home->area, segment));
+	area_pin(mapping.area);
+	anchor->home = mapping.handle;
+}
+
+/*
+ * Processes learn of a reload one by one, so the latest reading counts.  A worker has
+ * its leader's setting, but not the time of that.
+ */
+static void
+apply_setting(void)
+{
+	if (!IsParallelWorker() && PgReloadTime > anchor->read_when)
+	{
+		if (mapping.home && column_cache_size < anchor->size)
+			drop_home();
+		anchor->size = column_cache_size;
+		anchor->read_when = PgReloadTime;
+	}
+	if (mapping.home == NULL && anchor->size > 0)
+		make_home();
+	if (mapping.home == NULL)
+		return;
+	SpinLockAcquire(&mapping.home->mutex);
+	mapping.home->limit = (Size) anchor->size * 1024;
+	SpinLockRelease(&mapping.home->mutex);
+}
+
+static void
+renew_mapping(void *unused)
+{
+	if (anchor == NULL)
+		find_anchor();
+	LWLockAcquire(&anchor->lock, LW_EXCLUSIVE);
+	follow_anchor();
+	apply_setting();
+	LWLockRelease(&anchor->lock);
+}
+
+/* It takes no lock.  What it misses, a later query will see. */
+static bool
+mapping_is_current(void)
+{
+	return anchor != NULL && mapping.handle == anchor->home &&
+		   (mapping.home != NULL || anchor->size == 0) &&
+		   (IsParallelWorker() || PgReloadTime <= anchor->read_when);
+}
+
+/* ------------------------------------------------------------------- leases */
+
+void
+set_pin(Lease *lease, pg_atomic_uint32 *pins)
+{
+	if (pins)
+		pg_atomic_fetch_add_u32(pins, 1);
+	if (lease->pins)
+		pg_atomic_fetch_sub_u32(lease->pins, 1);
+	lease->pins = pins;
+}
+
+void
+end_lease(Lease *lease)
+{
+	set_pin(lease, NULL);
+	dlist_delete(&lease->node);
+	pfree(lease);
+}
+
+/* A process that is terminated aborts its transaction before it unmaps anything. */
+static void
+end_owned_leases(ResourceReleasePhase phase, bool is_commit, bool is_top_level,
+				 void *unused)
+{
+	dlist_mutable_iter iterator;
+
+	dlist_foreach_modify(iterator, &leases)
+	{
+		Lease *lease = dlist_container(Lease, node, iterator.cur);
+
+		if (lease->owner == CurrentResourceOwner)
+			end_lease(lease);
+	}
+}
+
+Lease *
+begin_lease(void)
+{
+	static bool is_watching = false;
+	Lease *lease;
+
+	if (dlist_is_empty(&leases) && !mapping_is_current())
+		try_step(renew_mapping, NULL);
+	if (mapping.home == NULL)
+		return NULL;
+	if (!is_watching)
+		RegisterResourceReleaseCallback(end_owned_leases, NULL);
+	is_watching = true;
+	lease = MemoryContextAllocZero(TopMemoryContext, sizeof(Lease));
+	lease->owner = CurrentResourceOwner;
+	dlist_push_head(&leases, &lease->node);
+	return lease;
+}
+
+/* --------------------------------------------------------------- allocation */
+
+Directory *
+cache_directory(void)
+{
+	return &mapping.home->directory;
+}
+
+void *
+cache_address(AreaPointer pointer)
+{
+	return area_address(mapping.area, pointer);
+}
+
+void
+cache_free(AreaPointer pointer, Size size)
+{
+	area_free(mapping.area, pointer, size);
+}
+
+static Size
+free_in_system(void)
+{
+	struct statvfs space;
+
+	if (dynamic_shared_memory_type != DSM_IMPL_POSIX ||
+		statvfs("/dev/shm", &space) != 0)
+		return SIZE_MAX / 2;
+	return (Size) space.f_bavail * space.f_frsize;
+}
+
+/*
+ * The size of the next segment, which is then taken if asked; 0 if there is none.
+ *
+ * A query that finds no shared memory fails, PostgreSQL's own too.  So the cache leaves
+ * at least as much as it takes.  A container has only 64MB.
+ */
+static Size
+next_step(Size size, bool takes)
+{
+	Home *home = mapping.home;
+	Size needed = TYPEALIGN(FPM_PAGE_SIZE, size) + SEGMENT_OVERHEAD;
+	Size free = free_in_system();
+	TimestampTz now = GetCurrentTimestamp();
+	Size room;
+	Size step;
+
+	SpinLockAcquire(&home->mutex);
+	room = Min(home->limit, (home->taken + free) / 2);
+	room = TYPEALIGN_DOWN(FPM_PAGE_SIZE, room - Min(room, home->taken));
+	step = TYPEALIGN(FPM_PAGE_SIZE, Max(home->taken / STEPS_PER_SIZE, MIN_STEP));
+	step =
+		room < needed || now < home->no_growth_until ? 0 : Min(Max(step, needed), room);
+	home->taken += takes ? step : 0;
+	SpinLockRelease(&home->mutex);
+	return step;
+}
+
+/* By enough to be worth asking. */
+bool
+cache_may_grow(void)
+{
+	return next_step(MIN_STEP / 2, false) > 0;
+}
+
+static void
+add_segment(void *argument)
+{
+	Growth *growth = argument;
+
+	area_try_again(mapping.area);
+	growth->result = area_extend(mapping.area, growth->size, growth->step);
+}
+
+static void
+give_up_growth(Size step)
+{
+	Home *home = mapping.home;
+	TimestampTz later = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RETRY_MS);
+
+	SpinLockAcquire(&home->mutex);
+	home->taken -= step;
+	home->no_growth_until = later;
+	SpinLockRelease(&home->mutex);
+	ereport(LOG, errmsg("could not get shared memory for the column cache"),
+			errdetail("Queries read from their tables what the cache lacks."));
+}
+
+AreaPointer
+cache_allocate(Size size)
+{
+	Growth growth = {.size = size, .result = area_allocate(mapping.area, size)};
+
+	if (growth.result != AREA_NOWHERE || (growth.step = next_step(size, true)) == 0)
+		return growth.result;
+	if (!try_step(add_segment, &growth) || growth.result == AREA_NOWHERE)
+		give_up_growth(growth.step);
+	return growth.result;
+}
