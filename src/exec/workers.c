@@ -26,6 +26,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 
+#include "exec/cache/cache.h"
 #include "exec/driver.h"
 #include "exec/scan/leaf.h"
 #include "exec/vector/eval.h"
@@ -51,6 +52,7 @@ typedef struct Shared
 	RunOptions options;
 	Allowance allowance;
 	bool leader_takes_part;
+	dsm_handle cache; /* see lend_spare_room() */
 	int program_size;
 	PoolShared pools[NUMBER_OF_POOLS];
 
@@ -229,6 +231,7 @@ make_worker(dsm_segment *segment)
 	Codec codec = {.bytes = &bytes, .reading = true};
 	Process *process = make_process(read_program(&codec), &shared->options);
 
+	share_leaders_cache(shared->cache);
 	for (int id = 0; id < list_length(process->program->streams); id++)
 	{
 		StreamSource source;
@@ -360,6 +363,7 @@ set_up(Process *leader)
 		pg_atomic_init_u64(&shared->words[i], 0);
 	leader->small_directories = find_piece(segment, KEY_DIRECTORIES);
 	process_create_pools(leader, shared->pools, segment);
+	shared->cache = lend_spare_room(leader->pool->area, segment);
 	join_team(leader, shared, 0, 0);
 	return segment;
 }

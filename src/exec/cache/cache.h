@@ -13,6 +13,7 @@
 
 #include "exec/cache/slab.h"
 #include "exec/heap/pager.h"
+#include "exec/shuffle/area.h"
 
 #define STRIPE_PAGES 256
 
@@ -70,6 +71,14 @@ extern void close_cache(CacheReader *reader, int64 hits);
  */
 extern bool probe_cache(Relation heap, BlockNumber nblocks, const List *attnums,
 						double *share);
+
+/*
+ * memory.c.  Fresh shared memory costs a run more than its use of it, so a run's area
+ * borrows room that the cache does not need.  The first returns what the run's workers
+ * must give to the second, before they touch that area.
+ */
+extern dsm_handle lend_spare_room(Area *borrower, dsm_segment *its_home);
+extern void share_leaders_cache(dsm_handle handle);
 
 /* report.c.  Of CacheReport, for this database's tables as they are now. */
 extern List *report_cache(void);

@@ -13,6 +13,9 @@
 
 #include "exec/cache/table.h"
 
+/* With less, it is not worth reading a stripe to see whether that fits. */
+#define LITTLE_ROOM ((Size) 32 * 1024)
+
 /* NULL if it has no entry. */
 static CachedTable *
 lock_table(const Client *client, LWLockMode mode)
@@ -54,7 +57,11 @@ find_room(const Client *client, Size size, bool for_entry)
 bool
 may_find_room(const Client *client)
 {
-	return !cache_directory()->is_full || cache_may_grow() || evict_for(client, false);
+	AreaPointer pointer = find_room(client, LITTLE_ROOM, false);
+
+	if (pointer != AREA_NOWHERE)
+		cache_free(pointer, LITTLE_ROOM);
+	return pointer != AREA_NOWHERE;
 }
 
 /* ------------------------------------------------------------------- tables */

@@ -129,6 +129,6 @@ evict_below(double uses)
 		(remove_last(victim.table, victim.attnum) ||
 		 (victim.attnum == WHOLE_STRIPES && remove_table(victim.table))))
 		return true;
-	cache_directory()->is_full = cache_directory()->has_refused = true;
+	cache_directory()->has_refused = true;
 	return false;
 }

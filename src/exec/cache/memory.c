@@ -56,7 +56,7 @@ typedef struct Home
 struct Lease
 {
 	dlist_node node;
-	ResourceOwner owner;
+	ResourceOwner owner; /* or NULL */
 	pg_atomic_uint32 *pins;
 };
 
@@ -150,6 +150,7 @@ keep_mapping(dsm_segment *segment, Area *area)
 	area_pin_mapping(area);
 	mapping = (Mapping){dsm_segment_handle(segment), segment,
 						dsm_segment_address(segment), area};
+	set_lender(area, cache_allocate);
 }
 
 static void
@@ -159,22 +160,23 @@ unmap(void)
 		return;
 	area_detach(mapping.area);
 	dsm_detach(mapping.segment);
+	set_lender(NULL, NULL);
 	pfree(mapping.area);
 	mapping = (Mapping){DSM_HANDLE_INVALID};
 }
 
-/* The anchor must be locked. */
+/* The anchor's lock, or a process that has it mapped, must keep that home alive. */
 static void
-follow_anchor(void)
+map_home(dsm_handle handle)
 {
 	dsm_segment *segment;
 
-	if (mapping.handle == anchor->home)
+	if (mapping.handle == handle)
 		return;
 	unmap();
-	if (anchor->home == DSM_HANDLE_INVALID)
+	if (handle == DSM_HANDLE_INVALID)
 		return;
-	segment = attach_segment(anchor->home);
+	segment = attach_segment(handle);
 	keep_mapping(segment,
 				 area_attach(&((Home *) dsm_segment_address(segment))->area, segment));
 }
@@ -233,7 +235,7 @@ renew_mapping(void *unused)
 	if (anchor == NULL)
 		find_anchor();
 	LWLockAcquire(&anchor->lock, LW_EXCLUSIVE);
-	follow_anchor();
+	map_home(anchor->home);
 	apply_setting();
 	LWLockRelease(&anchor->lock);
 }
@@ -283,23 +285,58 @@ end_owned_leases(ResourceReleasePhase phase, bool is_commit, bool is_top_level,
 	}
 }
 
-Lease *
-begin_lease(void)
+static Lease *
+make_lease(ResourceOwner owner)
 {
 	static bool is_watching = false;
-	Lease *lease;
+	Lease *lease = MemoryContextAllocZero(TopMemoryContext, sizeof(Lease));
 
-	if (dlist_is_empty(&leases) && !mapping_is_current())
-		try_step(renew_mapping, NULL);
-	if (mapping.home == NULL)
-		return NULL;
 	if (!is_watching)
 		RegisterResourceReleaseCallback(end_owned_leases, NULL);
 	is_watching = true;
-	lease = MemoryContextAllocZero(TopMemoryContext, sizeof(Lease));
-	lease->owner = CurrentResourceOwner;
+	lease->owner = owner;
 	dlist_push_head(&leases, &lease->node);
 	return lease;
+}
+
+static bool
+has_cache(void)
+{
+	if (dlist_is_empty(&leases) && !mapping_is_current())
+		try_step(renew_mapping, NULL);
+	return mapping.home != NULL;
+}
+
+Lease *
+begin_lease(void)
+{
+	return has_cache() ? make_lease(CurrentResourceOwner) : NULL;
+}
+
+static void
+end_lending(dsm_segment *segment, Datum lease)
+{
+	end_lease((Lease *) DatumGetPointer(lease));
+}
+
+dsm_handle
+lend_spare_room(Area *borrower, dsm_segment *its_home)
+{
+	if (!has_cache())
+		return DSM_HANDLE_INVALID;
+	on_dsm_detach(its_home, end_lending, PointerGetDatum(make_lease(NULL)));
+	area_allow_loans(borrower);
+	return mapping.handle;
+}
+
+void
+share_leaders_cache(dsm_handle handle)
+{
+	MemoryContext old = MemoryContextSwitchTo(TopMemoryContext);
+
+	map_home(handle);
+	make_lease(NULL);
+	MemoryContextSwitchTo(old);
 }
 
 /* --------------------------------------------------------------- allocation */
@@ -334,13 +371,13 @@ free_in_system(void)
 }
 
 /*
- * The size of the next segment, which is then taken if asked; 0 if there is none.
+ * Returns the size of the next segment, which then counts as taken; 0 if there is none.
  *
  * A query that finds no shared memory fails, PostgreSQL's own too.  So the cache leaves
  * at least as much as it takes.  A container has only 64MB.
  */
 static Size
-next_step(Size size, bool takes)
+take_step(Size size)
 {
 	Home *home = mapping.home;
 	Size needed = TYPEALIGN(FPM_PAGE_SIZE, size) + SEGMENT_OVERHEAD;
@@ -355,16 +392,9 @@ next_step(Size size, bool takes)
 	step = TYPEALIGN(FPM_PAGE_SIZE, Max(home->taken / STEPS_PER_SIZE, MIN_STEP));
 	step =
 		room < needed || now < home->no_growth_until ? 0 : Min(Max(step, needed), room);
-	home->taken += takes ? step : 0;
+	home->taken += step;
 	SpinLockRelease(&home->mutex);
 	return step;
-}
-
-/* By enough to be worth asking. */
-bool
-cache_may_grow(void)
-{
-	return next_step(MIN_STEP / 2, false) > 0;
 }
 
 static void
@@ -395,7 +425,7 @@ cache_allocate(Size size)
 {
 	Growth growth = {.size = size, .result = area_allocate(mapping.area, size)};
 
-	if (growth.result != AREA_NOWHERE || (growth.step = next_step(size, true)) == 0)
+	if (growth.result != AREA_NOWHERE || (growth.step = take_step(size)) == 0)
 		return growth.result;
 	if (!try_step(add_segment, &growth) || growth.result == AREA_NOWHERE)
 		give_up_growth(growth.step);

@@ -17,8 +17,7 @@ typedef struct Directory
 	LWLock lock;
 	AreaPointer buckets[NUMBER_OF_BUCKETS];
 	int hand;		  /* the bucket where the next search for a victim begins */
-	bool is_full;	  /* nothing has been freed since room was last refused */
-	bool has_refused; /* since uses were last aged */
+	bool has_refused; /* room, since uses were last aged */
 } Directory;
 
 /* While a process has one, it stays with the memory that it has mapped. */
@@ -39,6 +38,5 @@ extern void *cache_address(AreaPointer pointer);
  */
 extern AreaPointer cache_allocate(Size size);
 extern void cache_free(AreaPointer pointer, Size size);
-extern bool cache_may_grow(void);
 
 #endif /* DSQUERY_EXEC_CACHE_MEMORY_H */

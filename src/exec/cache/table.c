@@ -46,7 +46,6 @@ free_part(CachedColumn *column, const Stripe *stripe, AreaPointer *pointer, Size
 	column->bytes -= (int64) size;
 	cache_free(*pointer, size);
 	*pointer = AREA_NOWHERE;
-	cache_directory()->is_full = false;
 }
 
 static bool

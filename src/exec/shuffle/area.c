@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "port/pg_bitutils.h"
 #include "storage/lwlock.h"
 #include "utils/freepage.h"
 #include "utils/resowner.h"
@@ -16,6 +17,7 @@
 typedef struct Header
 {
 	LWLock lock;
+	Size size;
 	Size nallocated;
 	FreePageManager pages;
 } Header;
@@ -28,13 +30,21 @@ typedef struct Header
  */
 #define SEGMENTS_SPARED 3
 
+/* Loans come in a few sizes, so that one run's fit where another's were. */
+#define MAX_USUAL_LOAN ((Size) 8 * 1024 * 1024)
+#define MAX_LOANS (AREA_MAX_SEGMENTS / 2)
+
 struct Area
 {
 	AreaShared *shared;
 	ResourceOwner owner; /* of the mappings, whenever they are made; NULL if pinned */
 	int recent;			 /* the segment that had room last time, or 0 */
-	dsm_segment *mappings[AREA_MAX_SEGMENTS];
+	void *bases[AREA_MAX_SEGMENTS];
+	dsm_segment *mappings[AREA_MAX_SEGMENTS]; /* NULL for a loan */
 };
+
+static Area *lender;
+static Lend borrow;
 
 static AreaPointer
 make_pointer(int segment, Size offset)
@@ -55,6 +65,15 @@ pointer_offset(AreaPointer pointer)
 }
 
 static void
+give_back(uint64 segment)
+{
+	if (is_area_pointer(segment))
+		area_free(lender, segment, ((Header *) area_address(lender, segment))->size);
+	else if (segment != 0)
+		dsm_unpin_segment((dsm_handle) (segment / 2));
+}
+
+static void
 release_segments(dsm_segment *home, Datum argument)
 {
 	AreaShared *shared = (AreaShared *) DatumGetPointer(argument);
@@ -64,10 +83,7 @@ release_segments(dsm_segment *home, Datum argument)
 	is_last = --shared->nattached == 0;
 	SpinLockRelease(&shared->mutex);
 	for (int i = 1; is_last && i < shared->nsegments; i++)
-	{
-		if (shared->handles[i] != DSM_HANDLE_INVALID)
-			dsm_unpin_segment(shared->handles[i]);
-	}
+		give_back(shared->segments[i]);
 }
 
 static Area *
@@ -78,6 +94,7 @@ make_area(AreaShared *shared, dsm_segment *home)
 	area->shared = shared;
 	area->owner = CurrentResourceOwner;
 	area->mappings[0] = home;
+	area->bases[0] = dsm_segment_address(home);
 	return area;
 }
 
@@ -131,12 +148,27 @@ area_pin_mapping(Area *area)
 	area->owner = NULL;
 }
 
+void
+set_lender(Area *area, Lend lend)
+{
+	lender = area;
+	borrow = lend;
+}
+
+/* No other process may be attached yet. */
+void
+area_allow_loans(Area *area)
+{
+	area->shared->borrows = true;
+}
+
 static void
 unmap(Area *area, int segment)
 {
 	if (area->mappings[segment])
 		dsm_detach(area->mappings[segment]);
 	area->mappings[segment] = NULL;
+	area->bases[segment] = NULL;
 }
 
 /* Segment 0 is left to the caller. */
@@ -177,17 +209,25 @@ attach_segment(dsm_handle handle)
 }
 
 static void *
+map_segment(Area *area, int number)
+{
+	uint64 segment = area->shared->segments[number];
+	ResourceOwner old = CurrentResourceOwner;
+
+	if (is_area_pointer(segment))
+		return area_address(lender, segment);
+	CurrentResourceOwner = area->owner;
+	area->mappings[number] = attach_segment((dsm_handle) (segment / 2));
+	CurrentResourceOwner = old;
+	return dsm_segment_address(area->mappings[number]);
+}
+
+static void *
 segment_base(Area *area, int segment)
 {
-	if (unlikely(area->mappings[segment] == NULL))
-	{
-		ResourceOwner old = CurrentResourceOwner;
-
-		CurrentResourceOwner = area->owner;
-		area->mappings[segment] = attach_segment(area->shared->handles[segment]);
-		CurrentResourceOwner = old;
-	}
-	return dsm_segment_address(area->mappings[segment]);
+	if (unlikely(area->bases[segment] == NULL))
+		area->bases[segment] = map_segment(area, segment);
+	return area->bases[segment];
 }
 
 void *
@@ -230,6 +270,10 @@ allocate_in(Area *area, int segment, Size size)
 	if (!found)
 		return AREA_NOWHERE;
 	area->recent = segment;
+
+	/* A fault for reading maps a loan's next pages too.  One for writing does not. */
+	for (Size offset = 0; !area->mappings[segment] && offset < size; offset += FPM_PAGE_SIZE)
+		(void) ((volatile char *) header)[page * FPM_PAGE_SIZE + offset];
 	return make_pointer(segment, page * FPM_PAGE_SIZE);
 }
 
@@ -263,49 +307,72 @@ area_free(Area *area, AreaPointer pointer, Size size)
 	LWLockRelease(&header->lock);
 }
 
-/* Its first `taken` pages, the header's among them, are in use from the start. */
-static dsm_segment *
-create_segment(const Area *area, Size npages, Size taken)
+/* One that has yet to get its number. */
+typedef struct NewSegment
 {
-	ResourceOwner old = CurrentResourceOwner;
-	dsm_segment *segment;
+	uint64 segment; /* 0 if there is none to be had */
+	dsm_segment *mapping;
 	Header *header;
+	Size size;
+} NewSegment;
 
-	CurrentResourceOwner = area->owner ? area->owner : old;
-	segment = try_create_segment(npages * FPM_PAGE_SIZE);
-	CurrentResourceOwner = old;
-	if (segment == NULL)
-		return NULL;
-	if (area->owner == NULL)
-		dsm_pin_mapping(segment);
-	header = dsm_segment_address(segment);
-	LWLockInitialize(&header->lock, LWTRANCHE_PARALLEL_QUERY_DSA);
-	header->nallocated = 1;
-	FreePageManagerInitialize(&header->pages, (char *) header);
-	if (npages > taken)
-		FreePageManagerPut(&header->pages, taken, npages - taken);
-	dsm_pin_segment(segment);
-	return segment;
+static NewSegment
+take_loan(const Area *area, Size least, Size size)
+{
+	AreaPointer loan = AREA_NOWHERE;
+
+	size = Max(Min(pg_prevpower2_size_t(size), MAX_USUAL_LOAN), least);
+	if (area->shared->borrows && area->shared->nsegments < MAX_LOANS)
+		loan = borrow(size);
+	return (NewSegment){loan, NULL, loan ? area_address(lender, loan) : NULL, size};
 }
 
-/* Returns the segment's number, or 0 if it is NULL or one too many. */
-static int
-publish_segment(AreaShared *shared, dsm_segment *segment, Size size)
+static NewSegment
+create_segment(const Area *area, Size size)
 {
-	dsm_handle handle = segment ? dsm_segment_handle(segment) : DSM_HANDLE_INVALID;
+	ResourceOwner old = CurrentResourceOwner;
+	dsm_segment *mapping;
+
+	CurrentResourceOwner = area->owner ? area->owner : old;
+	mapping = try_create_segment(size);
+	CurrentResourceOwner = old;
+	if (mapping == NULL)
+		return (NewSegment){0};
+	if (area->owner == NULL)
+		dsm_pin_mapping(mapping);
+	dsm_pin_segment(mapping);
+	return (NewSegment){(uint64) dsm_segment_handle(mapping) * 2, mapping,
+						dsm_segment_address(mapping), size};
+}
+
+/* Its first `taken` pages, the header's among them, are in use from the start. */
+static void
+init_header(Header *header, Size size, Size taken)
+{
+	LWLockInitialize(&header->lock, LWTRANCHE_PARALLEL_QUERY_DSA);
+	header->size = size;
+	header->nallocated = 1;
+	FreePageManagerInitialize(&header->pages, (char *) header);
+	if (size / FPM_PAGE_SIZE > taken)
+		FreePageManagerPut(&header->pages, taken, size / FPM_PAGE_SIZE - taken);
+}
+
+/* Returns the segment's number, or 0 if there is none or it is one too many. */
+static int
+publish_segment(AreaShared *shared, const NewSegment *new, Size announced)
+{
 	int number = 0;
 
 	SpinLockAcquire(&shared->mutex);
-	if (segment && shared->nsegments < AREA_MAX_SEGMENTS)
+	shared->size -= announced;
+	if (new->segment != 0 && shared->nsegments < AREA_MAX_SEGMENTS)
 	{
 		number = shared->nsegments++;
-		shared->handles[number] = handle;
+		shared->segments[number] = new->segment;
+		shared->size += new->size;
 	}
 	else
-	{
-		shared->size -= size;
 		shared->exhausted = true;
-	}
 	SpinLockRelease(&shared->mutex);
 	return number;
 }
@@ -336,26 +403,29 @@ AreaPointer
 area_extend(Area *area, Size size, Size segment_size)
 {
 	Size taken = HEADER_PAGES + fpm_size_to_pages(size);
-	Size npages = Max(taken, fpm_size_to_pages(segment_size));
-	dsm_segment *segment;
+	Size wanted = Max(taken, fpm_size_to_pages(segment_size)) * FPM_PAGE_SIZE;
+	NewSegment new;
 	int number;
 
-	if (!announce_segment(area->shared, npages * FPM_PAGE_SIZE))
+	if (!announce_segment(area->shared, wanted))
 		return AREA_NOWHERE;
-	segment = create_segment(area, npages, taken);
-	number = publish_segment(area->shared, segment, npages * FPM_PAGE_SIZE);
-	if (number > 0)
+	new = take_loan(area, taken * FPM_PAGE_SIZE, wanted);
+	if (new.segment == 0)
+		new = create_segment(area, wanted);
+	if (new.segment != 0)
+		init_header(new.header, new.size, taken);
+	number = publish_segment(area->shared, &new, wanted);
+	if (number == 0)
 	{
-		area->mappings[number] = segment;
-		area->recent = number;
-		return make_pointer(number, HEADER_PAGES * FPM_PAGE_SIZE);
+		give_back(new.segment);
+		if (new.mapping)
+			dsm_detach(new.mapping);
+		return AREA_NOWHERE;
 	}
-	if (segment)
-	{
-		dsm_unpin_segment(dsm_segment_handle(segment));
-		dsm_detach(segment);
-	}
-	return AREA_NOWHERE;
+	area->mappings[number] = new.mapping;
+	area->bases[number] = new.header;
+	area->recent = number;
+	return make_pointer(number, HEADER_PAGES * FPM_PAGE_SIZE);
 }
 
 /* Gives empty segments back.  Nobody may allocate from now on. */
@@ -368,8 +438,8 @@ area_trim(Area *area)
 	{
 		if (((Header *) segment_base(area, i))->nallocated > 0)
 			continue;
-		dsm_unpin_segment(shared->handles[i]);
-		shared->handles[i] = DSM_HANDLE_INVALID;
+		give_back(shared->segments[i]);
+		shared->segments[i] = 0;
 		unmap(area, i);
 	}
 }

@@ -9,6 +9,9 @@
  * Segment 0 is the caller's, and holds the AreaShared.  Nothing is allocated in
  * it, but what lies there has an AreaPointer too.  The others go when the last
  * process detaches from segment 0.
+ *
+ * An area may also borrow its segments from another that lasts.  Those have their pages
+ * already, and stay mapped in the leader.
  */
 #ifndef DSQUERY_EXEC_SHUFFLE_AREA_H
 #define DSQUERY_EXEC_SHUFFLE_AREA_H
@@ -31,10 +34,16 @@ typedef struct AreaShared
 	int nsegments;
 	Size size;		/* of the segments after the first, with those being made */
 	bool exhausted; /* a segment was refused, so we ask for no more */
-	dsm_handle handles[AREA_MAX_SEGMENTS];
+	bool borrows;
+
+	/* An AreaPointer of the lender's, or twice a dsm_handle; 0 once it has gone. */
+	uint64 segments[AREA_MAX_SEGMENTS];
 } AreaShared;
 
 typedef struct Area Area;
+
+/* Allocates in an area, or gives AREA_NOWHERE. */
+typedef AreaPointer (*Lend)(Size size);
 
 static inline bool
 is_area_pointer(uint64 address)
@@ -50,6 +59,10 @@ extern void area_pin(Area *area);
 extern void area_unpin(Area *area);
 extern void area_pin_mapping(Area *area);
 extern void area_try_again(Area *area);
+
+/* For this process.  All that share a borrowing area must have the same lender. */
+extern void set_lender(Area *area, Lend lend);
+extern void area_allow_loans(Area *area);
 
 /* Both give AREA_NOWHERE if they cannot. */
 extern AreaPointer area_allocate(Area *area, Size size);
