@@ -16,7 +16,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from bench import auto, folder, inclusions, jobs, peers, rounds, shapes
+from bench import auto, cache, folder, inclusions, jobs, peers, rounds, shapes
 from bench.engines import start_server
 from bench.report import replace_section
 from bench.run import Run
@@ -26,12 +26,12 @@ PARTS = {part.__name__.replace("_", "-"): part for part in [
     peers.synthetic, peers.small_memory, peers.tpch, peers.graph, peers.chain,
     shapes.selective, shapes.sort, auto.choice, auto.clients, rounds.scaling,
     rounds.small, rounds.machine, jobs.estimate, inclusions.inclusions,
-    inclusions.columns, jobs.sketch, rounds.large]}
+    inclusions.columns, jobs.sketch, cache.cache, cache.cache_workloads, rounds.large]}
 NEWEST = "18"
 
 
 def parse_options() -> argparse.Namespace:
-    parts = "\n".join(f"  {name:14}{part.__doc__}" for name, part in PARTS.items())
+    parts = "\n".join(f"  {name:17}{part.__doc__}" for name, part in PARTS.items())
     parser = argparse.ArgumentParser(
         prog="bench", description=f"{__doc__}\nparts:\n{parts}",
         formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -47,6 +47,8 @@ def parse_options() -> argparse.Namespace:
     add("--n", type=int, default=4_000_000, help="rows of the synthetic tables")
     add("--scale", type=float, default=1, help="TPC-H's scale factor")
     add("--graph", type=Path, help="a file with one edge a line, such as wiki-Vote")
+    add("--workload", type=Path, action="append", metavar="FOLDER",
+        help="has data.sql, which makes tables, and a .sql file for each query")
     add("--runs", type=int, default=3, help="a time is the best of so many")
     add("--data", type=Path, help="a directory that keeps the tables for the next run; "
         "the server's account must be able to reach it")
@@ -66,11 +68,15 @@ def parse_options() -> argparse.Namespace:
         parser.error("--runs and --limit must be positive")
     options.parts = options.parts or ["synthetic"]
     if "all" in options.parts:
-        options.parts = [name for name in PARTS if name != "graph" or options.graph]
+        given = {"graph": options.graph, "cache-workloads": options.workload}
+        options.parts = [name for name in PARTS if given.get(name, True)]
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is named {', '.join(unknown)}")
     if "graph" in options.parts and not (options.graph and options.graph.is_file()):
         parser.error("the part graph needs --graph and a file")
+    if "cache-workloads" in options.parts and not (options.workload and all(
+            (folder / "data.sql").is_file() for folder in options.workload)):
+        parser.error("the part cache-workloads needs --workload, with a data.sql in it")
     if all(getattr(options, name) == parser.get_default(name)
            for name in ("queries", "alone", "no_duckdb", "n", "scale", "runs", "page")):
         options.page = ROOT / "doc/performance.md"

@@ -95,3 +95,13 @@ def plain_queries(script: str) -> list[Query]:
     """Each is SQL alone."""
     return [Query(name, "", sql, statement=sql)
             for name, (sql,) in named_statements(script).items()]
+
+
+def from_folder(folder: Path) -> tuple[Dataset, list[Query]]:
+    """Its data.sql makes the tables, and each other script is one query."""
+    data = (folder / "data.sql").resolve()
+    name = f"workload_{hashlib.sha1(bytes(data) + data.read_bytes()).hexdigest()[:8]}"
+    texts = {path.stem: next(statements(path.read_text(encoding="utf-8-sig")))
+             for path in sorted(folder.glob("*.sql")) if path.name != data.name}
+    return (Dataset(name, (f"--file={data}",)),
+            [Query(name, "", sql, statement=sql) for name, sql in texts.items()])

@@ -108,7 +108,7 @@ why_cheap(const PlannedStmt *native, Choice *choice)
 static Cost
 rounds_time(const PlannedStmt *native, const Program *program)
 {
-	RunCost cost = forecast_run(program);
+	RunCost cost = forecast_run(program, current_run_options());
 	int nworkers = Min(max_parallel_workers_per_gather, 1);
 	ListCell *lc;
 

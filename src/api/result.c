@@ -124,24 +124,14 @@ make_row_reader(const List *columns, TupleDesc wanted)
 	return reader;
 }
 
-static inline bool
-fill_slot(Run *run, TupleTableSlot *slot)
-{
-	ExecClearTuple(slot);
-	if (!run_next_row(run, slot->tts_values, slot->tts_isnull))
-		return false;
-	ExecStoreVirtualTuple(slot);
-	return true;
-}
-
-static bool
+static pg_noinline bool
 fill_slot_with_casts(RowReader *reader, Run *run, TupleTableSlot *slot)
 {
 	ListCell *lc;
 
 	ExecClearTuple(slot);
 	ResetExprContext(reader->context);
-	if (!fill_slot(run, reader->context->ecxt_scantuple))
+	if (!run_fill_slot(run, reader->context->ecxt_scantuple))
 		return false;
 	foreach(lc, reader->casts)
 	{
@@ -158,6 +148,6 @@ fill_slot_with_casts(RowReader *reader, Run *run, TupleTableSlot *slot)
 bool
 read_row(RowReader *reader, Run *run, TupleTableSlot *slot)
 {
-	return reader->casts == NIL ? fill_slot(run, slot)
+	return reader->casts == NIL ? run_fill_slot(run, slot)
 								: fill_slot_with_casts(reader, run, slot);
 }

@@ -514,7 +514,7 @@ expect_rows(CustomScanState *node, uint64 nrows)
 Cost
 rounds_cost(const Program *program)
 {
-	RunCost cost = forecast_run(program);
+	RunCost cost = forecast_run(program, current_run_options());
 
 	return RUN_COST + cost.serial + cost.shared;
 }

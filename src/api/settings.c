@@ -51,6 +51,8 @@ static ShortcutSetting shortcuts[] = {
 	{"dsquery.enable_bloom_filter",
 	 "Enables the sieving of one input by the keys of another.",
 	 SHORTCUT_BLOOM_FILTER | SHORTCUT_TRANSFERRED, true},
+	{"dsquery.enable_column_cache",
+	 "Enables the use of the column cache, if there is one.", SHORTCUT_CACHED, true},
 	{"dsquery.enable_combiner", "Enables combiners.", SHORTCUT_COMBINED, true},
 	{"dsquery.enable_early_stop",
 	 "Enables the end of a round's work once its answer is known.",

@@ -10,6 +10,8 @@
 #ifndef DSQUERY_EXEC_EXEC_H
 #define DSQUERY_EXEC_EXEC_H
 
+#include "executor/tuptable.h"
+
 #include "exec/scan/sample.h"
 #include "exec/shuffle/options.h"
 
@@ -37,7 +39,7 @@ typedef struct RunCost
 	Cost shared;
 } RunCost;
 
-extern RunCost forecast_run(const Program *program);
+extern RunCost forecast_run(const Program *program, RunOptions options);
 
 /*
  * Runs all rounds.  On return the workers are gone, parallel mode is over, and
@@ -49,6 +51,9 @@ extern Run *run_program(Program *program, const RunOptions *options);
 
 /* The next row, with program_columns(), valid until the next call. */
 extern bool run_next_row(Run *run, Datum *values, bool *nulls);
+
+/* The same into a virtual slot, which is empty at the end. */
+extern bool run_fill_slot(Run *run, TupleTableSlot *slot);
 extern void run_rewind(Run *run);
 
 /*

@@ -43,6 +43,7 @@ typedef struct Forecaster
 	const Process *hopeful; /* see hoped_cost(); or NULL */
 	RunCost cost;
 	RunCost once; /* the part of that which no iteration repeats */
+	bool uses_cache;
 	bool in_loop;
 	bool *streams_done;
 	bool *reducers_done;
@@ -136,9 +137,9 @@ can_look_up(const Forecaster *forecaster, const Stream *stream, const Thinning *
 }
 
 static Cost
-planned_heap_cost(const Plan *scan, TableSize size, Cost tests)
+planned_heap_cost(const Plan *scan, TableSize size, double cached, Cost tests)
 {
-	Cost whole = scan_cost(size.pages, size.tuples, 0) + size.tuples * tests;
+	Cost whole = scan_cost(size.pages, size.tuples, cached) + size.tuples * tests;
 	double nfound;
 
 	if (!IsA(scan, BitmapHeapScan))
@@ -155,7 +156,8 @@ heap_cost(const Forecaster *forecaster, const Stream *stream, const Plan *scan,
 {
 	TableSize size = estimate_table_size(scanned_relation(stream->leaf->plan, scan));
 	Cost tests = expr_cost(scan->qual).batched;
-	Cost best = planned_heap_cost(scan, size, tests) +
+	double cached = forecaster->uses_cache ? share_in_cache(stream->leaf, scan) : 0;
+	Cost best = planned_heap_cost(scan, size, cached, tests) +
 				(sieves ? sieve_cost(scan->plan_rows) : 0);
 	ListCell *lc;
 
@@ -436,6 +438,7 @@ static double
 forecast_constant(Forecaster *forecaster, const Stream *stream, const List *sieves)
 {
 	Forecaster own = {.hopeful = forecaster->hopeful,
+					  .uses_cache = forecaster->uses_cache,
 					  .streams_done = forecaster->streams_done,
 					  .reducers_done = forecaster->reducers_done};
 	double rows = forecast_stream(&own, stream, sieves);
@@ -507,10 +510,12 @@ forecast_stream(Forecaster *forecaster, const Stream *stream, const List *sieves
 }
 
 static RunCost
-forecast_program(const Program *program, const Process *hopeful)
+forecast_program(const Program *program, const RunOptions *options,
+				 const Process *hopeful)
 {
 	Forecaster forecaster = {
 		.hopeful = hopeful,
+		.uses_cache = !program->literal && !(options->disabled & SHORTCUT_CACHED),
 		.streams_done = palloc0(sizeof(bool) * list_length(program->streams)),
 		.reducers_done = palloc0(sizeof(bool) * list_length(program->reducers))};
 	Traffic result = traffic_of(program->result->columns,
@@ -523,9 +528,9 @@ forecast_program(const Program *program, const Process *hopeful)
 }
 
 RunCost
-forecast_run(const Program *program)
+forecast_run(const Program *program, RunOptions options)
 {
-	return forecast_program(program, NULL);
+	return forecast_program(program, &options, NULL);
 }
 
 /*
@@ -535,5 +540,5 @@ forecast_run(const Program *program)
 Cost
 hoped_cost(const Process *leader)
 {
-	return forecast_program(leader->program, leader).shared;
+	return forecast_program(leader->program, &leader->options, leader).shared;
 }

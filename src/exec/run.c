@@ -268,6 +268,29 @@ run_next_row(Run *run, Datum *values, bool *nulls)
 	return true;
 }
 
+static pg_noinline bool
+refill_slot(Run *run, TupleTableSlot *slot)
+{
+	ExecClearTuple(slot);
+	if (!run_next_row(run, slot->tts_values, slot->tts_isnull))
+		return false;
+	ExecStoreVirtualTuple(slot);
+	return true;
+}
+
+/* A slot that has a row, and owns no copy of it, can just take the next. */
+bool
+run_fill_slot(Run *run, TupleTableSlot *slot)
+{
+	Assert(TTS_IS_VIRTUAL(slot));
+	if (likely(run->row < run->nrows && !TTS_EMPTY(slot) && !TTS_SHOULDFREE(slot)))
+	{
+		batch_get_row(run->batch, run->row++, slot->tts_values, slot->tts_isnull);
+		return true;
+	}
+	return refill_slot(run, slot);
+}
+
 void
 run_rewind(Run *run)
 {

@@ -363,7 +363,8 @@ set_up(Process *leader)
 		pg_atomic_init_u64(&shared->words[i], 0);
 	leader->small_directories = find_piece(segment, KEY_DIRECTORIES);
 	process_create_pools(leader, shared->pools, segment);
-	shared->cache = lend_spare_room(leader->pool->area, segment);
+	if (may_take(leader, SHORTCUT_CACHED))
+		shared->cache = lend_spare_room(leader->pool->area, segment);
 	join_team(leader, shared, 0, 0);
 	return segment;
 }

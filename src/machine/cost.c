@@ -32,6 +32,11 @@
 /* From the column cache, with a first check. */
 #define CACHED_TUPLE (0.03 * cpu_tuple_cost)
 
+/* Beyond the reading of its page.  A byte is one of fresh shared memory. */
+#define FILLED_WORD (0.05 * cpu_tuple_cost)
+#define FILLED_REFERENCE (0.22 * cpu_tuple_cost)
+#define FILLED_BYTE (0.02 * cpu_tuple_cost)
+
 #define INDEX_DESCENT (80 * cpu_operator_cost)
 #define PROBED_PAGE (0.16 * seq_page_cost) /* in memory */
 #define PROBED_TUPLE (3 * cpu_tuple_cost)
@@ -124,6 +129,12 @@ scan_cost(double pages, double tuples, double cached)
 {
 	return (pages * SCANNED_PAGE + tuples * SCANNED_TUPLE) * (1 - cached) +
 		   tuples * CACHED_TUPLE * cached;
+}
+
+Cost
+fill_cost(double nvalues, bool by_value, double bytes)
+{
+	return nvalues * (by_value ? FILLED_WORD : FILLED_REFERENCE) + bytes * FILLED_BYTE;
 }
 
 Cost

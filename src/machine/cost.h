@@ -46,6 +46,9 @@ extern bool attribute_leads_index(Oid relid, int attnum);
 /* Reading all of a table, of which the column cache serves that share. */
 extern Cost scan_cost(double pages, double tuples, double cached);
 
+/* Putting values that a scan has come to into the column cache. */
+extern Cost fill_cost(double nvalues, bool by_value, double bytes);
+
 /* Reading only the matches of some keys, by an index.  pages are the whole table's. */
 extern Cost probe_cost(double nkeys, double nmatches, double pages);
 

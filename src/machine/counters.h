@@ -24,6 +24,7 @@ typedef enum Shortcut
 	SHORTCUT_EMPTY_SIDE = 1 << 9,		 /* only first_label was mapped, in vain */
 	SHORTCUT_INDEX_ORDER = 1 << 10,		 /* only an end of an index was read */
 	SHORTCUT_PRETESTED = 1 << 11,		 /* a condition was tried at its leaf */
+	SHORTCUT_CACHED = 1 << 12,			 /* of no round: see StreamCounters.cached */
 } Shortcut;
 
 /* One label of a cursor machine. */

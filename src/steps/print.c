@@ -46,21 +46,21 @@ has_more_rows(const Step *step)
 
 /* -------------------------------------------------------------------- text */
 
-typedef struct Page
+typedef struct Sheet
 {
 	StringInfo text;
 	StringInfo margin; /* the lines that lead to the steps further down */
 	List *shown;
-} Page;
+} Sheet;
 
 static void
-put_line(Page *page, const char *start, const char *rest)
+put_line(Sheet *sheet, const char *start, const char *rest)
 {
-	appendStringInfo(page->text, "%s%s%s\n", page->margin->data, start, rest);
+	appendStringInfo(sheet->text, "%s%s%s\n", sheet->margin->data, start, rest);
 }
 
 static void
-put_rows(Page *page, const Step *step)
+put_rows(Sheet *sheet, const Step *step)
 {
 	const char *start = step->inputs ? "|   " : "    ";
 	List *headings = NIL;
@@ -75,55 +75,55 @@ put_rows(Page *page, const Step *step)
 		rules = lappend(rules, memset(palloc0(width + 1), '-', width));
 	}
 	foreach(lc, grid_lines(list_concat(list_make2(headings, rules), step->rows)))
-		put_line(page, start, lfirst(lc));
+		put_line(sheet, start, lfirst(lc));
 	if (has_more_rows(step))
-		put_line(page, start, "...");
+		put_line(sheet, start, "...");
 }
 
 /* The caller has begun the line. */
 static void
-put_step(Page *page, Step *step)
+put_step(Sheet *sheet, Step *step)
 {
 	bool has_table = step->rows != NIL && step->headings != NIL;
-	int width = page->margin->len;
+	int width = sheet->margin->len;
 	ListCell *lc;
 
 	check_stack_depth();
-	if (list_member_ptr(page->shown, step))
+	if (list_member_ptr(sheet->shown, step))
 	{
-		appendStringInfo(page->text, "%s, as above\n", one_line(step->name));
+		appendStringInfo(sheet->text, "%s, as above\n", one_line(step->name));
 		return;
 	}
-	page->shown = lappend(page->shown, step);
-	appendStringInfoString(page->text, title_of(step));
+	sheet->shown = lappend(sheet->shown, step);
+	appendStringInfoString(sheet->text, title_of(step));
 	if (!has_table)
-		appendStringInfo(page->text, "  : (%s)",
+		appendStringInfo(sheet->text, "  : (%s)",
 						 one_line(join_words(step->headings, ", ")));
 	if (outcome_of(step))
-		appendStringInfo(page->text, "  -- %s", outcome_of(step));
-	appendStringInfoChar(page->text, '\n');
+		appendStringInfo(sheet->text, "  -- %s", outcome_of(step));
+	appendStringInfoChar(sheet->text, '\n');
 	if (has_table)
-		put_rows(page, step);
+		put_rows(sheet, step);
 	foreach(lc, step->inputs)
 	{
 		bool is_last = lnext(step->inputs, lc) == NULL;
 
 		appendStringInfo(
-			page->text, "%s%s- %s", page->margin->data, is_last ? "`" : "+",
+			sheet->text, "%s%s- %s", sheet->margin->data, is_last ? "`" : "+",
 			foreach_current_index(lc) < step->noperands ? "" : "subquery: ");
-		appendStringInfoString(page->margin, is_last ? "   " : "|  ");
-		put_step(page, lfirst(lc));
-		page->margin->data[page->margin->len = width] = '\0';
+		appendStringInfoString(sheet->margin, is_last ? "   " : "|  ");
+		put_step(sheet, lfirst(lc));
+		sheet->margin->data[sheet->margin->len = width] = '\0';
 	}
 }
 
 char *
 show_steps(Step *root)
 {
-	Page page = {makeStringInfo(), makeStringInfo()};
+	Sheet sheet = {makeStringInfo(), makeStringInfo()};
 
-	put_step(&page, root);
-	return page.text->data;
+	put_step(&sheet, root);
+	return sheet.text->data;
 }
 
 /* ----------------------------------------------------------------- picture */

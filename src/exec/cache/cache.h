@@ -56,15 +56,20 @@ extern int column_cache_size;
 typedef struct CacheReader CacheReader;
 
 /* NULL if the cache cannot serve the heap. */
-extern CacheReader *open_cache(Relation heap, BlockNumber nblocks, const List *attnums);
+extern CacheReader *open_cache(Relation heap, BlockNumber nblocks, double ntuples,
+							   const List *attnums);
 
 /*
  * The stripe that has the block, which lasts until the next call.  A scan counts as one
- * use of its columns when block 0 is asked for, and fills stripes at their first
- * blocks.
+ * use of its columns when block 0 is asked for.  If may_fill, it fills a stripe at its
+ * first block, as far as it has earned that by what the stripes before were worth.
  */
 extern const StripeView *read_stripe(CacheReader *reader, BlockNumber block,
 									 bool may_fill);
+
+/* For one who reads the heap otherwise, at that cost: fills some stripes from block on.
+ */
+extern void warm_cache(CacheReader *reader, BlockNumber block, Cost cost);
 extern void close_cache(CacheReader *reader, int64 hits);
 
 /* Can it serve the heap?  If so, it holds *share of the blocks in all those attributes.

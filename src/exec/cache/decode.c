@@ -11,19 +11,13 @@
 #include "exec/vector/decimal.h"
 #include "exec/vector/simd.h"
 
-/* Decimals below this are mostly met many times, and so are written just once. */
-#define SMALL_DECIMALS (8 * BATCH_ROWS)
-
 struct Decoder
 {
 	Vector vector;
+	Codes codes;
 	Decimals decimals;
 	int64 *words;
 	NumericRoom *numerics;
-
-	int64 nsmall; /* how many small ones have been met */
-	int small_scale;
-	NumericRoom *small; /* each at the start of its room; NULL until that pays */
 };
 
 Decoder *
@@ -98,33 +92,6 @@ allocate_for(Decoder *decoder, Size size)
 	return MemoryContextAlloc(GetMemoryChunkContext(decoder), size);
 }
 
-static void
-write_small_numerics(Decoder *decoder, int scale)
-{
-	decoder->small = allocate_for(decoder, sizeof(NumericRoom) * SMALL_DECIMALS);
-	decoder->small_scale = scale;
-	for (int64 word = 0; word < SMALL_DECIMALS; word++)
-	{
-		NumericRoom room;
-		Datum numeric;
-
-		decimals_to_numerics(&word, 1, scale, SMALL_DECIMALS, &room, &numeric);
-		memcpy(&decoder->small[word], DatumGetPointer(numeric),
-			   value_size(numeric, -1));
-	}
-}
-
-static bool
-has_small_numerics(Decoder *decoder, const Slab *slab, int count)
-{
-	if (slab->least < 0 || slab->least + slab->span >= SMALL_DECIMALS)
-		return false;
-	decoder->nsmall += count;
-	if (decoder->small == NULL && decoder->nsmall > 2 * SMALL_DECIMALS)
-		write_small_numerics(decoder, slab->scale);
-	return decoder->small != NULL && decoder->small_scale == slab->scale;
-}
-
 static Vector
 decode_numerics(Decoder *decoder, const Slab *slab, const int *rows, int count)
 {
@@ -139,12 +106,8 @@ decode_numerics(Decoder *decoder, const Slab *slab, const int *rows, int count)
 	vector.values = (Datum *) decoder->words;
 	decode_words(slab, rows, count, slab->least, 0, &vector);
 	vector.values = decoder->vector.values;
-	if (has_small_numerics(decoder, slab, count))
-		widen(slab, rows, count, (uintptr_t) (decoder->small + slab->least),
-			  NUMERIC_ROOM_BITS, (uint64 *) vector.values);
-	else
-		decimals_to_numerics(decoder->words, count, slab->scale, largest,
-							 decoder->numerics, vector.values);
+	decimals_to_numerics(decoder->words, count, slab->scale, largest, decoder->numerics,
+						 vector.values);
 	decoder->decimals = (Decimals){decoder->words, slab->scale};
 	vector.decimals = &decoder->decimals;
 	return vector;
@@ -161,5 +124,7 @@ slab_decode(Decoder *decoder, const Slab *slab, const int *rows, int count)
 	if (slab->form != SLAB_WORDS)
 		base += (uintptr_t) slab + slab->values;
 	decode_words(slab, rows, count, base, slab->shift, &vector);
+	decoder->codes = (Codes){base, slab->shift, slab_count_codes(slab)};
+	vector.codes = decoder->codes.count > 0 ? &decoder->codes : NULL;
 	return vector;
 }

@@ -360,6 +360,7 @@ finish_slab(SlabBuilder *builder)
 	WordRange range =
 		range_of(builder->words.data, builder->nulls.data, builder->nrows);
 	Slab header = {.form = builder->form,
+				   .nrows = builder->nrows,
 				   .scale = Max(builder->scale, 0),
 				   .least = range.low,
 				   .span = (uint64) range.high - (uint64) range.low,

@@ -1,6 +1,11 @@
 /*
  * reader.c
  *	  Takes a scan through a heap's stripes, and fills those that the cache lacks.
+ *
+ * To fill all at once would make a selective query three times as slow, and it may
+ *never come again.  So a reader has a credit, which grows by a share of what each
+ *stripe would cost from the heap, and by what the cache has saved.  It fills while that
+ *lasts, and a large table is whole after a few scans.
  */
 #include "postgres.h"
 
@@ -9,19 +14,37 @@
 #include "utils/snapmgr.h"
 
 #include "exec/cache/stripe.h"
+#include "machine/cost.h"
+
+#define FILLING_SHARE 0.4
+
+/* Most stripes are made in the one block, whose pages are thus touched just once. */
+#define SCRATCH_SIZE ((Size) 4 * 1024 * 1024)
+
+/* Values that take no room in their tuples do while a stripe is made. */
+#define MAX_FILLED_COLUMNS 256
 
 struct CacheReader
 {
 	Client client;
 	Pager *pager;
 	Buffer map;
-	bool is_refused; /* room, so that it fills no more */
-	MemoryContext scratch;
+	BlockNumber nblocks;
+	double density; /* tuples on a page */
+	Cost credit;
+	bool is_refused;	   /* room, so that it fills no more */
+	MemoryContext scratch; /* NULL until it fills */
 
 	int number; /* of the stripe in view, or -1 */
 	Stripe *stripe;
 	StripeView view;
 };
+
+static int
+count_stripes(BlockNumber nblocks)
+{
+	return (int) ((nblocks - 1) / STRIPE_PAGES + 1);
+}
 
 static bool
 begin_client(Relation heap, const List *attnums, Client *client)
@@ -50,7 +73,7 @@ probe_cache(Relation heap, BlockNumber nblocks, const List *attnums, double *sha
 }
 
 CacheReader *
-open_cache(Relation heap, BlockNumber nblocks, const List *attnums)
+open_cache(Relation heap, BlockNumber nblocks, double ntuples, const List *attnums)
 {
 	CacheReader *reader;
 	Client client;
@@ -58,19 +81,20 @@ open_cache(Relation heap, BlockNumber nblocks, const List *attnums)
 	if (GetActiveSnapshot()->snapshot_type != SNAPSHOT_MVCC ||
 		!begin_client(heap, attnums, &client))
 		return NULL;
-	if (!enter_table(&client, (int) ((nblocks - 1) / STRIPE_PAGES + 1)))
+	if (!enter_table(&client, count_stripes(nblocks)))
 	{
 		end_lease(client.lease);
 		return NULL;
 	}
 	reader = palloc(sizeof(CacheReader));
-	*reader = (CacheReader){
-		.client = client,
-		.pager = make_pager(heap, nblocks),
-		.scratch = AllocSetContextCreate(CurrentMemoryContext, "dsquery stripe",
-										 ALLOCSET_DEFAULT_SIZES),
-		.number = -1,
-		.view.slabs = palloc(sizeof(Slab *) * list_length(attnums))};
+	*reader =
+		(CacheReader){.client = client,
+					  .pager = make_pager(heap, nblocks),
+					  .nblocks = nblocks,
+					  .density = ntuples / nblocks,
+					  .is_refused = list_length(attnums) > MAX_FILLED_COLUMNS,
+					  .number = -1,
+					  .view.slabs = palloc(sizeof(Slab *) * list_length(attnums))};
 	return reader;
 }
 
@@ -141,6 +165,21 @@ is_worn_out(Stripe *stripe, const MapReading *map)
 	return nheld < nvisible && missed >= nheld;
 }
 
+/* Of reading so many pages from the heap, or that share of them from the cache. */
+static Cost
+reading_cost(const CacheReader *reader, double npages, double cached)
+{
+	return scan_cost(npages, npages * reader->density, cached);
+}
+
+static void
+pay_for_slabs(CacheReader *reader, Slab *const *slabs, int count)
+{
+	for (int i = 0; i < count; i++)
+		reader->credit -= fill_cost(slabs[i]->nrows, slabs[i]->form == SLAB_WORDS,
+									(double) slabs[i]->size);
+}
+
 /* False if room was refused. */
 static bool
 fill_stripe(CacheReader *reader, const MapReading *map)
@@ -160,6 +199,7 @@ fill_stripe(CacheReader *reader, const MapReading *map)
 						  &is_ours);
 	for (int i = 0; fits && is_ours && i < list_length(attnums); i++)
 		fits = add_slab(client, reader->number, list_nth_int(attnums, i), slabs[i]);
+	pay_for_slabs(reader, slabs, list_length(attnums));
 	return fits;
 }
 
@@ -175,6 +215,10 @@ fill_if_due(CacheReader *reader, MapReading map)
 	}
 	if (has_all_slabs(reader) || count_pages(map.visible) == 0 || reader->is_refused)
 		return;
+	if (reader->scratch == NULL)
+		reader->scratch =
+			GenerationContextCreate(GetMemoryChunkContext(reader), "dsquery stripe",
+									SCRATCH_SIZE, SCRATCH_SIZE, SCRATCH_SIZE);
 	old = MemoryContextSwitchTo(reader->scratch);
 	reader->is_refused = !may_find_room(&reader->client) || !fill_stripe(reader, &map);
 	MemoryContextSwitchTo(old);
@@ -183,20 +227,52 @@ fill_if_due(CacheReader *reader, MapReading map)
 	reader->view.is_new = true;
 }
 
+static void
+go_to_stripe(CacheReader *reader, int number, bool may_fill)
+{
+	MapReading map;
+
+	reader->number = number;
+	reader->view.first = (BlockNumber) number * STRIPE_PAGES;
+	reader->view.is_new = false;
+	map = look_at_stripe(reader);
+	if (may_fill && reader->credit >= 0)
+		fill_if_due(reader, map);
+}
+
 const StripeView *
 read_stripe(CacheReader *reader, BlockNumber block, bool may_fill)
 {
-	MapReading map;
+	const StripeView *view = &reader->view;
+	int nsaved;
 
 	if (block == 0)
 		count_use(&reader->client);
 	if (block / STRIPE_PAGES == reader->number)
-		return &reader->view;
-	reader->number = (int) (block / STRIPE_PAGES);
-	reader->view.first = block - block % STRIPE_PAGES;
-	reader->view.is_new = false;
-	map = look_at_stripe(reader);
-	if (may_fill && block == reader->view.first)
-		fill_if_due(reader, map);
-	return &reader->view;
+		return view;
+	may_fill &= block % STRIPE_PAGES == 0;
+	go_to_stripe(reader, (int) (block / STRIPE_PAGES), may_fill);
+	nsaved = view->is_new ? 0 : count_pages(view->served);
+	if (may_fill)
+		reader->credit += FILLING_SHARE * reading_cost(reader, STRIPE_PAGES, 0) +
+						  reading_cost(reader, nsaved, 0) -
+						  reading_cost(reader, nsaved, 1);
+	return view;
+}
+
+/* Here the pages are read for the cache alone.  To look at a stripe costs about one. */
+void
+warm_cache(CacheReader *reader, BlockNumber block, Cost cost)
+{
+	int nstripes = count_stripes(reader->nblocks);
+	Cost of_stripe = reading_cost(reader, STRIPE_PAGES, 0);
+
+	count_use(&reader->client);
+	reader->credit = FILLING_SHARE * cost - of_stripe;
+	for (int i = 0; i < nstripes && reader->credit >= 0 && !reader->is_refused; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		go_to_stripe(reader, (int) ((block / STRIPE_PAGES + i) % nstripes), true);
+		reader->credit -= reader->view.is_new ? of_stripe : of_stripe / STRIPE_PAGES;
+	}
 }

@@ -29,6 +29,7 @@ typedef struct Slab
 {
 	Size size;
 	SlabForm form;
+	int nrows;
 	int width; /* of a code */
 	int scale;
 	int shift;

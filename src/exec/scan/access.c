@@ -316,6 +316,7 @@ begin_planned(Visit *visit)
 									trial ? Min(ceiling, trial->budget) : ceiling);
 	if (visit->found.tids)
 	{
+		visit->cost = probe_cost(1, visit->found.count, visit->scan->nblocks);
 		visit->spans->counters->shortcuts |= SHORTCUT_INDEX_PROBED;
 		return;
 	}
@@ -401,11 +402,14 @@ close_heap(Visit *visit)
 		close_scanners(visit);
 	if (visit->lookup)
 		end_lookup(visit->lookup);
+	if ((visit->lookup || visit->found.tids) && !must_stop(visit->process))
+		warm_for_scan(visit->process, visit->scan, visit->heap, visit->cost);
 	table_close(visit->heap, NoLock);
 	end_pipeline(visit->outer);
 	visit->scan = NULL;
 	visit->scanner = NULL;
 	visit->cached = NULL;
+	visit->cost = 0;
 	visit->lookup = NULL;
 	visit->found = (TidList){NULL};
 }

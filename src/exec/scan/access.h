@@ -57,6 +57,8 @@ extern void scan_through_cache(CachedScanner *cached, BlockNumber block,
 
 /* Counts the blocks that came from the cache, and those that it held beforehand. */
 extern void close_cached_scanner(CachedScanner *cached, int64 *nblocks, int64 *nhits);
+extern void warm_for_scan(const Process *process, const HeapScan *scan, Relation heap,
+						  Cost cost);
 
 /* bitmap.c */
 extern bool bitmap_pays(const HeapScan *scan, const Plan *indexes);

@@ -14,6 +14,8 @@
 #include "exec/scan/winnow.h"
 #include "machine/cost.h"
 
+#define CLEAR_GAIN 1.5
+
 struct CachedScanner
 {
 	Process *process;
@@ -31,7 +33,8 @@ CachedScanner *
 open_cached_scanner(Process *process, Outlet *outlet, Scanner *scanner)
 {
 	const HeapScan *scan = outlet->scan;
-	CacheReader *reader = open_cache(outlet->heap, scan->nblocks, scan->attnums);
+	CacheReader *reader =
+		open_cache(outlet->heap, scan->nblocks, scan->tuples, scan->attnums);
 	CachedScanner *cached;
 
 	if (reader == NULL)
@@ -121,4 +124,24 @@ scan_through_cache(CachedScanner *cached, BlockNumber block, BlockNumber end,
 	while (block < end && !must_stop(cached->process))
 		block = scan_stripe(cached, read_stripe(cached->reader, block, may_fill), block,
 							end);
+}
+
+/*
+ * This process has chosen an index, at that cost to all.  If a scan would be clearly
+ * sooner from the cache, that must be filled, or the choice would never change.
+ */
+void
+warm_for_scan(const Process *process, const HeapScan *scan, Relation heap, Cost cost)
+{
+	const Team *team = &process->team;
+	CacheReader *reader;
+
+	if (!scan->uses_cache || scan->cached >= scan->all_visible ||
+		cost < CLEAR_GAIN * scan_cost(scan->nblocks, scan->tuples, scan->all_visible))
+		return;
+	reader = open_cache(heap, scan->nblocks, scan->tuples, scan->attnums);
+	if (reader == NULL)
+		return;
+	warm_cache(reader, scan->nblocks / team->size * team->process, cost / team->size);
+	close_cache(reader, 0);
 }

@@ -22,6 +22,7 @@
 #include "exec/scan/access.h"
 #include "machine/cost.h"
 #include "machine/parameters.h"
+#include "machine/plan_nodes.h"
 
 /* Returns true if the expression needs more than the tuple's own attributes. */
 static bool
@@ -94,6 +95,19 @@ measure_heap(Relation relation, HeapScan *scan, StreamSource *source)
 	return is_heap;
 }
 
+static List *
+scan_targets(const Leaf *leaf, const Plan *scan)
+{
+	List *targets = NIL;
+	ListCell *lc;
+
+	foreach(lc, leaf->outputs)
+		targets =
+			lappend(targets,
+					list_nth_node(TargetEntry, scan->targetlist, lfirst_int(lc))->expr);
+	return targets;
+}
+
 static bool
 add_scan(const Stream *stream, const ScanState *state, List *quals,
 		 StreamSource *source)
@@ -101,15 +115,10 @@ add_scan(const Stream *stream, const ScanState *state, List *quals,
 	const Scan *plan = (const Scan *) state->ps.plan;
 	Relation relation = state->ss_currentRelation;
 	HeapScan *scan = palloc0(sizeof(HeapScan));
-	List *exprs;
-	ListCell *lc;
+	List *exprs =
+		with_parameters(list_make2(quals, scan_targets(stream->leaf, &plan->plan)),
+						stream->leaf->started->params);
 
-	foreach(lc, stream->leaf->outputs)
-		scan->targets = lappend(
-			scan->targets,
-			list_nth_node(TargetEntry, plan->plan.targetlist, lfirst_int(lc))->expr);
-	exprs = with_parameters(list_make2(quals, scan->targets),
-							stream->leaf->started->params);
 	scan->relid = RelationGetRelid(relation);
 	if (collect_attnums((Node *) exprs, &scan->attnums) ||
 		!measure_heap(relation, scan, source))
@@ -247,6 +256,32 @@ consider_cache(HeapScan *scan)
 	table_close(heap, NoLock);
 }
 
+/* The same for a scan in a leaf's plan that has not been started. */
+double
+share_in_cache(const Leaf *leaf, const Plan *plan)
+{
+	List *exprs = list_make3(
+		scan_targets(leaf, plan), plan->qual,
+		IsA(plan, BitmapHeapScan) ? ((BitmapHeapScan *) plan)->bitmapqualorig : NIL);
+	HeapScan scan = {.relid = scanned_relation(leaf->plan, plan)};
+	Relation heap;
+	ListCell *lc;
+
+	if (column_cache_size == 0)
+		return 0;
+	foreach(lc, pull_var_clause((Node *) exprs, 0))
+	{
+		if (((Var *) lfirst(lc))->varattno <= 0)
+			return 0;
+		scan.attnums = lappend_int(scan.attnums, ((Var *) lfirst(lc))->varattno);
+	}
+	heap = table_open(scan.relid, AccessShareLock);
+	estimate_rel_size(heap, NULL, &scan.nblocks, &scan.tuples, &scan.all_visible);
+	consider_cache(&scan);
+	table_close(heap, NoLock);
+	return scan.cached;
+}
+
 static bool
 has_two_labels(const Program *program)
 {
@@ -268,7 +303,7 @@ choose_heaps(const Process *leader, const Stream *stream, StreamSource *source)
 	if (leaf->plan->subplans != NIL ||
 		!add_scans(stream, leaf->started->planstate, source) || source->scans == NIL)
 		*source = (StreamSource){.scans = NIL, .by_leader = true};
-	foreach(lc, takes_shortcuts(leader) ? source->scans : NIL)
+	foreach(lc, may_take(leader, SHORTCUT_CACHED) ? source->scans : NIL)
 		consider_cache(lfirst(lc));
 	if (leaf->sample)
 		choose_sample(leaf, source);

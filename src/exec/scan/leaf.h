@@ -77,6 +77,7 @@ typedef struct Top
 /* leaf.c */
 extern void leaf_choose_source(const Process *leader, const Stream *stream,
 							   StreamSource *source);
+extern double share_in_cache(const Leaf *leaf, const Plan *plan);
 extern double scans_pages(const List *scans);
 extern void code_source(Codec *codec, StreamSource *source);
 

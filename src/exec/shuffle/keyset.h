@@ -65,6 +65,13 @@ bloom_bits(uint64 code)
 		   UINT64CONST(1) << (code >> 12 & 63) | UINT64CONST(1) << (code >> 18 & 63);
 }
 
+static inline uint64
+bloom_has(uint64 word, uint64 code)
+{
+	return word >> (code & 63) & word >> (code >> 6 & 63) & word >> (code >> 12 & 63) &
+		   word >> (code >> 18 & 63) & 1;
+}
+
 /* An empty one, for sieving that label. */
 extern KeySet *make_key_set(Process *process, const Reducer *reducer, int sieved);
 

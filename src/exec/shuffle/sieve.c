@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "exec/shuffle/sieve.h"
+#include "exec/vector/simd.h"
 
 /* A sieve that stops under a quarter of a trial's rows rests for a while. */
 #define TRIAL_ROWS 8192
@@ -69,6 +70,24 @@ select_in_range(const KeySet *keys, const Vector *column, int *rows, int count,
 	return kept;
 }
 
+VECTORISED static int
+select_consecutive_bits(const KeySet *keys, const Datum *values, int *rows, int count)
+{
+	const uint64 *words = keys->words;
+	KeyRange range = keys->range;
+	uint64 offsets[BATCH_ROWS];
+	uint64 found[BATCH_ROWS];
+	uint8 flags[BATCH_ROWS];
+
+	for (int i = 0; i < count; i++)
+		offsets[i] = Min(values[i] - (uint64) range.least, range.span + 1);
+	for (int i = 0; i < count; i++)
+		found[i] = words[offsets[i] / 64];
+	for (int i = 0; i < count; i++)
+		flags[i] = found[i] >> offsets[i] % 64 & 1;
+	return keep_flagged(flags, rows, count);
+}
+
 static int
 select_by_range(const KeySet *keys, const Vector *column, int *rows, int count)
 {
@@ -77,6 +96,8 @@ select_by_range(const KeySet *keys, const Vector *column, int *rows, int count)
 		return select_in_range(keys, column, rows, count, false, column->has_nulls);
 	if (column->has_nulls)
 		return select_in_range(keys, column, rows, count, true, true);
+	if (count > 0 && rows_are_dense(rows, count))
+		return select_consecutive_bits(keys, column->values + rows[0], rows, count);
 	return select_in_range(keys, column, rows, count, true, false);
 }
 
@@ -94,22 +115,30 @@ gather_keys(Tester *tester, const Batch *batch, const int *rows, int count)
 	return batch_gather(tester->gathered, tester->key, rows, count);
 }
 
+/* The words are fetched in a loop of their own, so that their misses overlap. */
+VECTORISED static void
+flag_by_bloom(const KeySet *keys, const uint64 *codes, int count, uint8 *restrict flags)
+{
+	const uint64 *words = keys->words;
+	int shift = 64 - keys->bits;
+	uint64 found[BATCH_ROWS];
+
+	for (int i = 0; i < count; i++)
+		found[i] = words[codes[i] >> shift];
+	for (int i = 0; i < count; i++)
+		flags[i] = bloom_has(found[i], codes[i]);
+}
+
 static int
 select_by_bloom(Tester *tester, const Batch *batch, int *rows, int count)
 {
-	const uint64 *words = tester->sieve->keys->words;
-	int shift = 64 - tester->sieve->keys->bits;
 	uint64 codes[BATCH_ROWS];
-	int kept = 0;
+	uint8 flags[BATCH_ROWS];
 
 	key_codes(tester->shape, gather_keys(tester, batch, rows, count)->columns, count,
 			  codes);
-	for (int i = 0; i < count; i++)
-	{
-		rows[kept] = rows[i];
-		kept += (bloom_bits(codes[i]) & ~words[codes[i] >> shift]) == 0;
-	}
-	return kept;
+	flag_by_bloom(tester->sieve->keys, codes, count, flags);
+	return keep_flagged(flags, rows, count);
 }
 
 static int

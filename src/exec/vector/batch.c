@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 
 #include "exec/vector/batch.h"
+#include "exec/vector/simd.h"
 
 /* A RowBuffer's batches start small. */
 #define MIN_BUFFER_ROWS 16
@@ -62,13 +63,6 @@ make_batch(int ncolumns)
 	return batch;
 }
 
-void
-select_all(int *rows, int count)
-{
-	for (int i = 0; i < count; i++)
-		rows[i] = i;
-}
-
 bool
 is_selection(const int *rows, int count, const Batch *batch)
 {
@@ -105,12 +99,24 @@ mark_rows(bool *marks, const int *rows, int count)
 		marks[rows[i]] = true;
 }
 
+VECTORISED static int
+select_marked_from(const uint8 *marks, uint8 wanted, int *rows, int count)
+{
+	uint8 flags[BATCH_ROWS];
+
+	for (int i = 0; i < count; i++)
+		flags[i] = marks[i] == wanted;
+	return select_flagged(flags, rows[0], count, rows);
+}
+
 /* Narrows a selection of rows in place, and returns how many are left. */
 int
 select_marked(const bool *marks, bool wanted, int *rows, int count)
 {
 	int kept = 0;
 
+	if (count > 0 && count <= BATCH_ROWS && rows_are_dense(rows, count))
+		return select_marked_from((const uint8 *) marks + rows[0], wanted, rows, count);
 	for (int i = 0; i < count; i++)
 	{
 		int row = rows[i];

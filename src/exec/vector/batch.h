@@ -36,6 +36,14 @@ typedef struct Decimals
 	int scale;
 } Decimals;
 
+/* Each Datum is base + (code << shift) for some code below count, and a NULL's too. */
+typedef struct Codes
+{
+	uint64 base;
+	int shift;
+	int count;
+} Codes;
+
 /*
  * Each value is as it would be read from a tuple, which is less than a function
  * may return:
@@ -54,7 +62,10 @@ typedef struct Vector
 	Datum *values;
 	bool *nulls; /* meaningless unless has_nulls */
 	bool has_nulls;
-	const Decimals *decimals; /* NULL, or the same values, which spares decoding them */
+
+	/* What the column cache knows besides, or NULL.  Both last as long as the batch. */
+	const Decimals *decimals; /* the same values, which spares decoding them */
+	const Codes *codes;		  /* rows with the same code have the same value */
 } Vector;
 
 typedef struct Batch
@@ -114,12 +125,14 @@ vector_set(Vector *vector, int row, Datum value, bool is_null)
 }
 
 static inline void
-batch_get_row(const Batch *batch, int row, Datum *values, bool *nulls)
+batch_get_row(const Batch *batch, int row, Datum *restrict values, bool *restrict nulls)
 {
-	for (int i = 0; i < batch->ncolumns; i++)
+	const Vector *end = batch->columns + batch->ncolumns;
+
+	for (const Vector *vector = batch->columns; vector < end; vector++)
 	{
-		values[i] = batch->columns[i].values[row];
-		nulls[i] = vector_is_null(&batch->columns[i], row);
+		*values++ = vector->values[row];
+		*nulls++ = vector_is_null(vector, row);
 	}
 }
 

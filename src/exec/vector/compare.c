@@ -19,6 +19,7 @@
 #include "exec/vector/bound.h"
 #include "exec/vector/decimal.h"
 #include "exec/vector/scalar.h"
+#include "exec/vector/simd.h"
 #include "machine/identity.h"
 
 /* A longer list without a loop is better off with the executor's hash table. */
@@ -67,15 +68,44 @@ select_by_range(int accepts, const Datum *words, int64 constant, int *rows, int 
 	return kept;
 }
 
+#define FLAG_ORDER(x, y) \
+	for (int i = 0; i < count; i++) \
+	flags[i] = (((x) < (y)) & if_less) | (((x) == (y)) & if_equal) | \
+			   (((x) > (y)) & if_greater)
+
+/* For consecutive rows from first on.  The left operand is no constant. */
+VECTORISED static void
+flag_by_order(int accepts, const Values *a, const Values *b, int first, int count,
+			  uint8 *restrict flags)
+{
+	const int64 *left = (const int64 *) a->words + first;
+	const int64 *right = (const int64 *) b->words + (first & b->mask);
+	int64 constant = *right;
+	int64 if_less = (accepts & LESS) != 0;
+	int64 if_equal = (accepts & EQUAL) != 0;
+	int64 if_greater = (accepts & GREATER) != 0;
+
+	if (b->mask == 0)
+		FLAG_ORDER(left[i], constant);
+	else
+		FLAG_ORDER(left[i], right[i]);
+}
+
 static int
 select_words(const Operation *operation, Values *a, Values *b, int *rows, int count)
 {
 	const Values left = *a;
 	const Values right = *b;
 	int accepts = operation->detail;
+	uint8 flags[BATCH_ROWS];
 	int kept = 0;
 
 	note_kernel(KERNEL_COMPARE_WORDS);
+	if (left.mask != 0 && rows_are_dense(rows, count))
+	{
+		flag_by_order(accepts, a, b, rows[0], count, flags);
+		return keep_flagged(flags, rows, count);
+	}
 	if (left.mask != 0 && right.mask == 0)
 		return select_by_range(accepts, left.words, word_at(&right, 0), rows, count);
 	for (int i = 0; i < count; i++)

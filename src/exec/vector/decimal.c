@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "exec/vector/decimal.h"
+#include "exec/vector/simd.h"
 
 #define FORM_MASK 0xC000
 #define FORM_SHORT 0x8000
@@ -252,9 +253,9 @@ max_rendered_decimal(int scale)
  * Each digit has its place in the room, and the headers go before the first that is not
  * 0.  So no branch depends on a value.
  */
-static pg_attribute_always_inline void
-write_numerics(int ndigits, const int64 *words, int count, int scale,
-			   NumericRoom *rooms, Datum *numerics)
+static void
+write_numerics(const int64 *words, int count, int scale, NumericRoom *rooms,
+			   Datum *numerics)
 {
 	uint64 factor = powers_of_ten[scale_padding(scale)];
 	int fraction = (scale + BASE_DIGITS - 1) / BASE_DIGITS;
@@ -269,9 +270,9 @@ write_numerics(int ndigits, const int64 *words, int count, int scale,
 		char *numeric;
 
 #pragma GCC unroll 5
-		for (int place = 1; place <= ndigits; place++, rest /= BASE)
+		for (int place = 1; place <= MAX_WIDTH + 1; place++, rest /= BASE)
 		{
-			end[-place] = place == ndigits ? rest : rest % BASE;
+			end[-place] = rest % BASE;
 			width += rest > 0;
 			zeros += all_zero &= end[-place] == 0;
 		}
@@ -285,12 +286,48 @@ write_numerics(int ndigits, const int64 *words, int count, int scale,
 	}
 }
 
+/*
+ * The same for magnitudes of 32 bits, padding included, which vector instructions can
+ * divide.  The header and digits are one word, and the byte before that has the size.
+ */
+VECTORISED static void
+write_small_numerics(const int64 *restrict words, int count, int scale,
+					 uint64 *restrict rooms, Datum *restrict numerics)
+{
+	uint32 factor = (uint32) powers_of_ten[scale_padding(scale)];
+	uint32 fraction = (scale + BASE_DIGITS - 1) / BASE_DIGITS;
+
+	for (int i = 0; i < count; i++)
+	{
+		uint32 is_negative = (uint64) words[i] >> 63;
+		uint32 value = (((uint32) words[i] ^ -is_negative) + is_negative) * factor;
+		uint32 high = value / (BASE * BASE);
+		uint32 middle = value / BASE - high * BASE;
+		uint32 low = value - value / BASE * BASE;
+		uint32 width = (value > 0) + (value >= BASE) + (high > 0);
+		uint32 zeros = (low == 0) + ((low | middle) == 0);
+		uint32 known = -(uint32) (value > 0);
+		uint32 header = FORM_SHORT | is_negative * NEGATIVE_BIT | scale << SCALE_SHIFT |
+						((width - 1 - fraction) & WEIGHT_MASK & known);
+		uint32 size = VARHDRSZ_SHORT + 2 + 2 * ((width - zeros) & known);
+		uint64 digits = high | middle << 16 | (uint64) low << 32;
+
+		rooms[2 * (Size) i] = (uint64) (size << 1 | 1) << 56;
+		rooms[2 * (Size) i + 1] = digits >> (uint64) (48 - 16 * width) << 16 | header;
+		numerics[i] = (Datum) &rooms[2 * (Size) i + 1] - VARHDRSZ_SHORT;
+	}
+}
+
 void
 decimals_to_numerics(const int64 *words, int count, int scale, uint64 largest,
 					 NumericRoom *rooms, Datum *numerics)
 {
-	if (largest < powers_of_ten[3 * BASE_DIGITS - scale_padding(scale)])
-		write_numerics(3, words, count, scale, rooms, numerics);
-	else
-		write_numerics(MAX_WIDTH + 1, words, count, scale, rooms, numerics);
+#ifndef WORDS_BIGENDIAN
+	if (largest <= PG_UINT32_MAX / powers_of_ten[scale_padding(scale)])
+	{
+		write_small_numerics(words, count, scale, rooms->words, numerics);
+		return;
+	}
+#endif
+	write_numerics(words, count, scale, rooms, numerics);
 }

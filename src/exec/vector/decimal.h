@@ -38,12 +38,11 @@ extern int numerics_to_decimals(const Datum *numerics, const int *rows, int coun
 /* The value must have no digits beyond those that are shown. */
 extern Datum decimal_to_numeric(int128 value, int scale, int shown);
 
-#define NUMERIC_ROOM_BITS 4
-
 /* Enough for any that decimals_to_numerics() writes. */
-typedef struct NumericRoom
+typedef union NumericRoom
 {
-	uint16 halves[(1 << NUMERIC_ROOM_BITS) / sizeof(uint16)];
+	uint16 halves[8];
+	uint64 words[2];
 } NumericRoom;
 
 /*

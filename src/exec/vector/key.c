@@ -13,6 +13,7 @@
 #include "utils/typcache.h"
 
 #include "exec/vector/key.h"
+#include "exec/vector/simd.h"
 
 /* Odd, with no pattern in their bits: 2^64 over the golden ratio and over pi. */
 #define MULTIPLIER_1 UINT64CONST(0x9e3779b97f4a7c15)
@@ -278,11 +279,8 @@ permute(uint64 word)
 	return word ^ (word >> 32);
 }
 
-/* Only AVX-512 multiplies 64-bit words in vectors.  The loader picks the version. */
-#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
-__attribute__((target_clones("arch=x86-64-v4", "default")))
-#endif
-static void
+/* Only AVX-512 multiplies 64-bit words in vectors. */
+VECTORISED static void
 permute_all(uint64 *words, int count)
 {
 	for (int i = 0; i < count; i++)
@@ -478,7 +476,7 @@ hash_column(const KeyColumn *column, const Vector *vector, int count, uint64 *co
 }
 
 /* NULL gets a code that no likely key has.  KeyTable makes sure. */
-static void
+VECTORISED static void
 pack_column(const KeyColumn *column, const Vector *vector, int shift, int count,
 			uint64 *restrict codes)
 {

@@ -68,7 +68,8 @@ vector_from(const Vector *vector, int first)
 {
 	return (Vector){vector->values + first,
 					vector->has_nulls ? vector->nulls + first : vector->nulls,
-					vector->has_nulls, first == 0 ? vector->decimals : NULL};
+					vector->has_nulls, first == 0 ? vector->decimals : NULL,
+					vector->codes};
 }
 
 static void

@@ -56,3 +56,31 @@ select_flagged(const uint8 *flags, int first, int count, int *rows)
 		list_places();
 	return select_by_groups(flags, first, count, rows);
 }
+
+VECTORISED static void
+count_up(int *rows, int count)
+{
+	for (int i = 0; i < count; i++)
+		rows[i] = i;
+}
+
+void
+select_all(int *rows, int count)
+{
+	count_up(rows, count);
+}
+
+int
+keep_flagged(const uint8 *flags, int *rows, int count)
+{
+	int kept = 0;
+
+	if (count > 0 && rows_are_dense(rows, count))
+		return select_flagged(flags, rows[0], count, rows);
+	for (int i = 0; i < count; i++)
+	{
+		rows[kept] = rows[i];
+		kept += flags[i];
+	}
+	return kept;
+}

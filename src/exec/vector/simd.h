@@ -29,4 +29,7 @@ rows_are_dense(const int *rows, int count)
 /* Lists first + i for each i whose flag is 1, not 0.  rows must have room for all. */
 extern int select_flagged(const uint8 *flags, int first, int count, int *rows);
 
+/* Narrows rows to each rows[i] for which flags[i] is 1. */
+extern int keep_flagged(const uint8 *flags, int *rows, int count);
+
 #endif /* DSQUERY_EXEC_VECTOR_SIMD_H */

@@ -10,7 +10,8 @@
  * up in a balanced tree.
  *
  * After a join, neighbours often point to the very same strings.  Only the first of
- * such a run is looked up.
+ * such a run is looked up.  So is only the first row of each key that the column cache
+ *has numbered, if those are few.
  *
  * Serial numbers that are known beforehand need no codes.  Their slots are in their own
  * order, which is mostly that of the rows that refer to them.
@@ -20,12 +21,15 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
+#include "exec/vector/simd.h"
 #include "exec/vector/table.h"
 
 /* Up to this many slots fit the cache, and are kept sparser. */
 #define SMALL_TABLE_SLOTS (128 * 1024)
 
 #define PREFETCH_DISTANCE 16
+
+#define ROWS_PER_COMBINATION 8
 
 /* So many slots take no more than hashing would. */
 #define MAX_SPAN_PER_KEY (TABLE_BYTES_PER_KEY / sizeof(int))
@@ -391,28 +395,89 @@ look_up_rows(KeyTable *table, const Batch *batch, bool insert)
 		verify(table, batch, codes, insert);
 }
 
+/* Looks only these rows up.  ids and added then go by a row's place among them. */
 static void
-look_up_runs(KeyTable *table, const Batch *batch, const bool *begins, bool insert)
+look_up_some(KeyTable *table, const Batch *batch, const int *rows, int count,
+			 bool insert)
 {
 	MemoryContext memory = GetMemoryChunkContext(table);
 	MemoryContext old = MemoryContextSwitchTo(memory);
-	Batch *heads = make_view(table->shape->ncolumns);
-	int *rows = palloc(sizeof(int) * batch->nrows);
-	int count;
+	Batch *some = make_view(table->shape->ncolumns);
 
 	MemoryContextSwitchTo(old);
-	note_kernel(KERNEL_KEY_RUNS);
-	select_all(rows, batch->nrows);
-	count = select_marked(begins, true, rows, batch->nrows);
-	allocate_vectors(heads, count, memory);
-	look_up_rows(table, batch_gather(heads, batch, rows, count), insert);
+	allocate_vectors(some, count, memory);
+	look_up_rows(table, batch_gather(some, batch, rows, count), insert);
 	for (int i = 0; insert && i < table->nadded; i++)
 		table->added[i] = rows[table->added[i]];
+	free_vectors(some);
+	pfree(some);
+}
+
+static void
+look_up_runs(KeyTable *table, const Batch *batch, const bool *begins, bool insert)
+{
+	int rows[BATCH_ROWS];
+	int count = select_flagged((const uint8 *) begins, 0, batch->nrows, rows);
+
+	note_kernel(KERNEL_KEY_RUNS);
+	look_up_some(table, batch, rows, count, insert);
 	for (int row = batch->nrows - 1; row >= 0; count -= begins[row--])
 		table->ids[row] = table->ids[count - 1];
-	free_vectors(heads);
-	pfree(heads);
-	pfree(rows);
+}
+
+/* How many combinations of codes the key may have; 0 if too many for it to pay. */
+static int
+count_combinations(const KeyShape *shape, const Batch *batch)
+{
+	int count = 1;
+
+	for (int i = 0; i < shape->ncolumns; i++)
+	{
+		const Codes *codes = batch->columns[i].codes;
+
+		if (codes == NULL || shape->columns[i].equality == EQUALITY_NONE ||
+			(count *= codes->count) > batch->nrows / ROWS_PER_COMBINATION)
+			return 0;
+	}
+	return shape->ncolumns > 0 ? count : 0;
+}
+
+VECTORISED static void
+combine_codes(const Vector *vector, int count, int *restrict combined)
+{
+	const Datum *values = vector->values;
+	Codes codes = *vector->codes;
+
+	for (int row = 0; row < count; row++)
+		combined[row] = combined[row] * codes.count +
+						(int) ((values[row] - codes.base) >> codes.shift);
+}
+
+static void
+look_up_codes(KeyTable *table, const Batch *batch, int ncombinations, bool insert)
+{
+	int combined[BATCH_ROWS] = {0};
+	int ids[BATCH_ROWS / ROWS_PER_COMBINATION];
+	int firsts[BATCH_ROWS / ROWS_PER_COMBINATION];
+	bool seen[BATCH_ROWS / ROWS_PER_COMBINATION] = {0};
+	int nrows = batch->nrows;
+	int count = 0;
+
+	note_kernel(KERNEL_KEY_CODES);
+	for (int i = 0; i < table->shape->ncolumns; i++)
+		combine_codes(&batch->columns[i], nrows, combined);
+	for (int row = 0; row < nrows && count < ncombinations; row++)
+	{
+		if (likely(seen[combined[row]]))
+			continue;
+		seen[combined[row]] = true;
+		firsts[count++] = row;
+	}
+	look_up_some(table, batch, firsts, count, insert);
+	for (int i = 0; i < count; i++)
+		ids[combined[firsts[i]]] = table->ids[i];
+	for (int row = 0; row < nrows; row++)
+		table->ids[row] = ids[combined[row]];
 }
 
 static inline uint64
@@ -459,11 +524,14 @@ find_in_span(KeyTable *table, const Batch *batch)
 static int *
 look_up(KeyTable *table, const Batch *batch, bool insert)
 {
+	int ncombinations = count_combinations(table->shape, batch);
 	bool begins[BATCH_ROWS];
 
 	Assert(batch->ncolumns >= table->shape->ncolumns && batch->nrows <= BATCH_ROWS);
 	if (table->span > 0)
 		(insert ? insert_in_span : find_in_span)(table, batch);
+	else if (ncombinations > 0)
+		look_up_codes(table, batch, ncombinations, insert);
 	else if (find_key_runs(table->shape, batch->columns, batch->nrows, begins))
 		look_up_runs(table, batch, begins, insert);
 	else
