@@ -19,7 +19,8 @@ PG_CFLAGS += -ftree-vectorize
 # The JIT compiler has nothing of ours to inline, so clang is not needed.
 override with_llvm = no
 
-names = $(sort $(basename $(notdir $(1))))
+# Tests whose names begin with "cache" need a server with one, which "make test" has.
+names = $(filter-out cache%,$(sort $(basename $(notdir $(1)))))
 REGRESS = $(call names,$(filter-out $(DATA),$(wildcard sql/*.sql)))
 REGRESS_OPTS = --load-extension=dsquery --encoding=UTF8 --no-locale
 ISOLATION = $(call names,$(wildcard test/specs/*.spec))
@@ -57,6 +58,7 @@ $(TEST_MODULE): $(TEST_OBJS) $(filter-out src/api/% src/accelerate/% src/load/%,
 test-module: $(if $(TEST_OBJS),$(TEST_MODULE))
 installcheck: test-module
 installcheck: export DSQUERY_TEST_MODULE = $(CURDIR)/$(TEST_MODULE)
+installcheck: export PGOPTIONS += -c dsquery_test.module=$(DSQUERY_TEST_MODULE)
 .PHONY: test-module
 endif
 
@@ -85,9 +87,11 @@ endif
 test-sanitize:
 	@$(RUN_TESTS) --sanitize $(TESTS)
 
-# SQL is the percentage of the queries that are written in SQL.
+# SQL is the percentage of the queries that are written in SQL.  With CACHE=1 the tables
+# are vacuumed, and the server has a column cache.
 test-differential:
-	@$(RUN_TESTS) --queries $(or $(QUERIES),100000) $(if $(SQL),--sql $(SQL)) differential
+	@$(RUN_TESTS) --queries $(or $(QUERIES),100000) $(if $(SQL),--sql $(SQL)) \
+		$(if $(CACHE),differential/cache,differential/run differential/theorem7)
 
 test-fuzz:
 	@$(RUN_TESTS) --sanitize --fuzz-seconds $(or $(FUZZ_SECONDS),1200) fuzz

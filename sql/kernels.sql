@@ -134,7 +134,7 @@ SET work_mem = '64kB';
 SELECT loops('loop|shelf', 'recursive r = π 1 -> n {()} ∪ π x + 1 (r ⋈ n = x hot); r');
 RESET work_mem;
 
--- Every kernel has been seen to run, but for the one that test/t/buffers.pl demands.
-SELECT kernel FROM kernels('few') WHERE kernel <> 'BUFFER_GUESS' EXCEPT TABLE demanded;
+-- Every kernel has been seen to run, but for those that test/t/buffers.pl and cache.sql demand.
+SELECT kernel FROM kernels('few') WHERE kernel !~ 'BUFFER_GUESS|CACHED' EXCEPT TABLE demanded;
 
 DROP SCHEMA kernels CASCADE;

@@ -21,6 +21,8 @@ from tools.build import ROOT, Postgres, has_commit
 from tools.sandbox import Sandbox, argument_parser, sandbox
 
 REPORT_LINES = 80
+QUERIES = 2000
+CACHED_QUERIES = 500
 
 
 class Skip(Exception):
@@ -101,6 +103,8 @@ def docs(update: bool, page: Path, box: Sandbox) -> str:
 
 def client(arguments: list[str], program: Path, box: Sandbox) -> str:
     """Runs a Python program that reaches the server through the PG* variables."""
+    box.psql("postgres", "-c", "SET client_min_messages = warning",
+             "-c", f'DROP DATABASE IF EXISTS "{program.stem}"')
     box.create_database(program.stem, sample=False)
     return failure(box.run(sys.executable, program, *arguments, cwd=ROOT,
                            env={"PGDATABASE": program.stem}, stdout=subprocess.PIPE,
@@ -114,8 +118,27 @@ def release(directory: Path, box: Sandbox) -> str:
     return upgrade.check(box, commit, directory)
 
 
+def reconfigure(box: Sandbox, cache: str, autovacuum: str) -> None:
+    box.psql("postgres", "-c", "LOAD 'dsquery'",
+             "-c", f"ALTER SYSTEM SET dsquery.column_cache = '{cache}'",
+             "-c", f"ALTER SYSTEM SET autovacuum = {autovacuum}",
+             "-c", "SELECT pg_reload_conf()")
+    while box.psql("postgres", "-c", "SHOW autovacuum") != autovacuum:
+        time.sleep(0.05)
+
+
+def with_cache(test: Test, box: Sandbox) -> str:
+    """Autovacuum's snapshots could keep a test's own vacuum from marking pages."""
+    reconfigure(box, "64MB", autovacuum="off")
+    try:
+        return test(box)
+    finally:
+        await_server(box)
+        reconfigure(box, "0", autovacuum="on")
+
+
 def all_tests(options: argparse.Namespace) -> dict[str, Test]:
-    differential = partial(client, ["--queries", str(options.queries),
+    differential = partial(client, ["--queries", str(options.queries or QUERIES),
                                     "--sql", str(options.sql)])
     fuzz = partial(client, ["--seconds", str(options.fuzz_seconds)])
     suites: list[tuple[str, Callable[[Path, Sandbox], str], str]] = [
@@ -132,6 +155,11 @@ def all_tests(options: argparse.Namespace) -> dict[str, Test]:
     tests: dict[str, Test] = {
         f"{suite}/{path.stem}": partial(run, path) for suite, run, pattern in suites
         for path in sorted(ROOT.glob(pattern)) if not path.match("dsquery--*")}
+    tests["differential/cache"] = partial(
+        client, ["--queries", str(options.queries or CACHED_QUERIES), "--sql",
+                 str(options.sql), "--cached"], ROOT / "test/differential/run.py")
+    tests |= {name: partial(with_cache, test) for name, test in tests.items()
+              if re.match("(regress|isolation|differential)/cache", name)}
     for version in upgrade.RELEASES:
         tests[f"upgrade/{version}"] = partial(release, ROOT / "test/upgrade" / version)
     return tests
@@ -186,8 +214,8 @@ def show_problem(name: str, problem: str) -> None:
 def main() -> int:
     parser = argument_parser(__doc__)
     parser.add_argument("tests", nargs="*", help="suites or tests; by default, all")
-    parser.add_argument("--queries", type=int, default=2000,
-                        help="how many the differential test generates")
+    parser.add_argument("--queries", type=int,
+                        help="how many each differential test generates")
     parser.add_argument("--sql", type=int, default=25,
                         help="what percentage of those are SQL")
     parser.add_argument("--fuzz-seconds", type=int, default=10)

@@ -34,7 +34,8 @@
 
 /* Beyond the reading of its page.  A byte is one of fresh shared memory. */
 #define FILLED_WORD (0.05 * cpu_tuple_cost)
-#define FILLED_REFERENCE (0.22 * cpu_tuple_cost)
+#define FILLED_REFERENCE (0.16 * cpu_tuple_cost)
+#define STEPPED_ATTRIBUTE (0.04 * cpu_tuple_cost)
 #define FILLED_BYTE (0.02 * cpu_tuple_cost)
 
 #define INDEX_DESCENT (80 * cpu_operator_cost)
@@ -135,6 +136,12 @@ Cost
 fill_cost(double nvalues, bool by_value, double bytes)
 {
 	return nvalues * (by_value ? FILLED_WORD : FILLED_REFERENCE) + bytes * FILLED_BYTE;
+}
+
+Cost
+stepping_cost(double nattributes)
+{
+	return nattributes * STEPPED_ATTRIBUTE;
 }
 
 Cost

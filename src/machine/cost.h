@@ -49,6 +49,9 @@ extern Cost scan_cost(double pages, double tuples, double cached);
 /* Putting values that a scan has come to into the column cache. */
 extern Cost fill_cost(double nvalues, bool by_value, double bytes);
 
+/* ... and getting to those in their tuples, which the scan might have left alone. */
+extern Cost stepping_cost(double nattributes);
+
 /* Reading only the matches of some keys, by an index.  pages are the whole table's. */
 extern Cost probe_cost(double nkeys, double nmatches, double pages);
 

@@ -13,7 +13,7 @@ from census import SWITCHES, run_traits
 from datatypes import Kind, canonical
 from hazards import allowed_errors_sql, can_fail, temptation_sql
 from psql import CONNECTION_FAILURE, Connection, Result, SqlError
-from schema import Schema
+from schema import Row, Schema
 from tree import FIELD, Rel, Sort
 
 FEATURE_NOT_SUPPORTED = "0A000"
@@ -21,6 +21,13 @@ WRONG_OBJECT_TYPE = "42809"
 
 # A session never forgets a dropped type, and all DDL slows down as they add up.
 SCHEMAS_PER_SESSION = 10
+
+# It leaves the planner its idea of each table's rows.
+VACUUM = """\
+SELECT format('VACUUM %s', oid::regclass),
+    format('UPDATE pg_class SET reltuples = %s WHERE oid = %s', reltuples, oid)
+FROM pg_class WHERE relnamespace = 'differential'::regnamespace AND relkind = 'r'
+\\gexec"""
 
 DEFAULT_SETTINGS = {
     "max_parallel_workers_per_gather": "0",
@@ -49,8 +56,10 @@ class Expectation:
 class Checker:
     """Keeps a connection with a schema loaded, and the traits of the last run."""
 
-    def __init__(self, database: str | None = None) -> None:
+    def __init__(self, database: str | None = None, *, vacuums: bool = False) -> None:
         """Connect, and create the extension if need be."""
+        self.vacuums = vacuums
+        self.hits: list[Row] = []
         self.connection = Connection(database)
         self.connection.query("CREATE EXTENSION IF NOT EXISTS dsquery;")
         self.loaded: Schema | None = None
@@ -86,7 +95,17 @@ class Checker:
                 self.connection.reconnect()
             settings = f"LOAD 'dsquery'; {set_all(DEFAULT_SETTINGS)}"
             self.connection.query(settings + schema.script())
+            if self.vacuums:
+                self.connection.query(VACUUM)
             self.loaded = schema
+
+    def cache_has_served(self) -> bool:
+        """Tell whether the column cache has had a hit since this was last asked."""
+        before = self.hits
+        self.hits = self.connection.query(
+            "SELECT relation::oid, column_name, hits FROM ds_cache() WHERE hits > 0;"
+        ).rows
+        return bool(set(self.hits) - set(before))
 
     def _expect(self, case: Case) -> list[Expectation]:
         """Return what is right at first, and after each change."""

@@ -49,6 +49,8 @@ from sql_census import DEMANDED_OF_SQL, FULL_SQL_RUN, sql_traits
 from sql_check import SqlChecker
 from sql_shrink import simpler_sql_cases
 
+SERVED = "served by the column cache"
+
 C = TypeVar("C", Case, SqlCase, LoopCase)
 C_contra = TypeVar("C_contra", contravariant=True)
 
@@ -171,7 +173,7 @@ class Job:
     def __init__(self, database: str, progress: Progress) -> None:
         """Connect."""
         self.progress = progress
-        self.checker = Checker(database)
+        self.checker = Checker(database, vacuums=progress.options.cached)
         self.icu = self.checker.has_icu()
         self.tallies = {notation.name: Tally() for notation in NOTATIONS}
 
@@ -201,10 +203,14 @@ class Job:
                     judge.check, notation.simpler, case, failure, options.shrink
                 )
                 heading = f"-- {notation.name} seed {seed}: {failure.symptom}"
+                if options.cached:
+                    heading += " (after VACUUM, with a column cache)"
                 self.progress.fail(f"{heading}: {failure.detail}\n{small.script()}\n")
                 continue
             tally.passed += 1
             tally.census.update(judge.traits)
+            if options.cached and self.checker.cache_has_served():
+                tally.census[SERVED] += 1
             if judge.traits & {"with rows", "empty"}:
                 tally.census.update(notation.traits(case))
 
@@ -269,6 +275,12 @@ def parse_options() -> argparse.Namespace:
         choices=[notation.name for notation in NOTATIONS],
         help="skip the seeds of the others",
     )
+    parser.add_argument(
+        "--cached",
+        action="store_true",
+        help="vacuum the tables; the server's column cache must serve a third of the "
+        "cases, and nothing else is demanded",
+    )
     return parser.parse_args()
 
 
@@ -285,7 +297,10 @@ def main() -> int:
             print(indent(report(tally.census, notation.demanded), "  "))
         is_full = tally.passed >= notation.full_run and options.seed == 1
         traits = lacking(tally.census, notation.demanded)
-        if is_full and traits and not options.only:
+        if options.cached and tally.census[SERVED] * 3 < tally.passed:
+            print("the column cache served too few")
+            failed += 1
+        if is_full and traits and not options.only and not options.cached:
             print("never occurred:", ", ".join(traits))
             failed += len(traits)
     passed = sum(tally.passed for tally in tallies.values())

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
@@ -34,7 +34,7 @@ EXPECTED = {
 LEEWAY_KB = 1024
 
 
-def answers(name: str, statement: str, deadline: float) -> Iterator[str]:
+def answers(name: str, statement: str, deadline: float, **env: str) -> Iterator[str]:
     """Yield the one line that a statement prints, again and again in one session."""
     with subprocess.Popen(
         PSQL,
@@ -42,7 +42,7 @@ def answers(name: str, statement: str, deadline: float) -> Iterator[str]:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        env=ENVIRONMENT | {"PGAPPNAME": f"soak {name}"},
+        env=ENVIRONMENT | {"PGAPPNAME": f"soak {name}"} | env,
     ) as psql:
         assert psql.stdin and psql.stdout
         print("SET statement_timeout = '60s';", file=psql.stdin)
@@ -76,12 +76,16 @@ def repeat(name: str, statement: str, deadline: float) -> Counter[str]:
     return Counter(answers(name, statement, deadline))
 
 
-def judge(jobs: list[Future[Counter[str]]], expected: set[str]) -> int:
+def judge(
+    jobs: list[Future[Counter[str]]],
+    expected: set[str],
+    demanded: Iterable[str] = ("right",),
+) -> int:
     """Wait for the clients, print how their statements ended, and give a status."""
     outcomes = sum((job.result() for job in jobs), Counter[str]())
     for outcome, count in outcomes.most_common():
         print(f"{'ok' if outcome in expected else 'FAILED':7}{count:7} {outcome}")
-    return 0 if outcomes.keys() <= expected and outcomes["right"] else 1
+    return 0 if outcomes.keys() <= expected and all(map(outcomes.get, demanded)) else 1
 
 
 def main() -> int:

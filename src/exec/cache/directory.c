@@ -229,6 +229,7 @@ add_stripe(const Client *client, int number, const Stripe *stripe, bool *is_adde
 	else
 		cache_free(pointer, size);
 	unlock_directory();
+	race_point("stripe added");
 	return place != NULL;
 }
 

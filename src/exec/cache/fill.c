@@ -69,6 +69,7 @@ end_filling(Filler *filler, Slab **slabs)
 	append_batch(filler);
 	foreach(lc, filler->builders)
 		slabs[foreach_current_index(lc)] = finish_slab(lfirst(lc));
+	race_point("slabs made");
 }
 
 static Buffer

@@ -173,9 +173,11 @@ reading_cost(const CacheReader *reader, double npages, double cached)
 }
 
 static void
-pay_for_slabs(CacheReader *reader, Slab *const *slabs, int count)
+pay_for_slabs(CacheReader *reader, const List *attnums, Slab *const *slabs)
 {
-	for (int i = 0; i < count; i++)
+	if (attnums != NIL)
+		reader->credit -= stepping_cost((double) slabs[0]->nrows * llast_int(attnums));
+	for (int i = 0; i < list_length(attnums); i++)
 		reader->credit -= fill_cost(slabs[i]->nrows, slabs[i]->form == SLAB_WORDS,
 									(double) slabs[i]->size);
 }
@@ -199,7 +201,7 @@ fill_stripe(CacheReader *reader, const MapReading *map)
 						  &is_ours);
 	for (int i = 0; fits && is_ours && i < list_length(attnums); i++)
 		fits = add_slab(client, reader->number, list_nth_int(attnums, i), slabs[i]);
-	pay_for_slabs(reader, slabs, list_length(attnums));
+	pay_for_slabs(reader, attnums, slabs);
 	return fits;
 }
 

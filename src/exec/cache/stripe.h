@@ -93,7 +93,12 @@ stripe_size(int natts)
 	return offsetof(Stripe, slabs) + sizeof(AreaPointer) * natts;
 }
 
+/* A rendezvous variable, by which the tests hold a process up where others may race it.
+ */
+#define RACE_HOOK "dsquery cache race"
+
 /* vouch.c */
+extern void race_point(const char *name);
 extern bool identify_table(Oid relid, TableKey *key);
 extern bool heap_is_cacheable(Relation heap);
 extern MapReading read_map(Relation heap, BlockNumber first, Buffer *map);

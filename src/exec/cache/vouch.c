@@ -34,6 +34,17 @@
 
 #include "exec/cache/stripe.h"
 
+void
+race_point(const char *name)
+{
+	static void **hook;
+
+	if (hook == NULL)
+		hook = find_rendezvous_variable(RACE_HOOK);
+	if (*hook)
+		((void (*)(const char *)) * hook)(name);
+}
+
 /* False if it has been dropped. */
 bool
 identify_table(Oid relid, TableKey *key)
@@ -92,6 +103,7 @@ read_map(Relation heap, BlockNumber first, Buffer *map)
 
 	for (int page = 0; page < STRIPE_PAGES; lsn++)
 		page = read_map_page(heap, first, page, map, &reading.visible, lsn);
+	race_point("map read");
 	return reading;
 }
 
@@ -163,6 +175,7 @@ vouch_for_pages(Stripe *stripe, Pager *pager, BlockNumber first, const MapReadin
 	if (is_checked && !IsolationIsSerializable())
 		return pages;
 	changed = find_changed_pages(stripe, pager, first, pages);
+	race_point("pages compared");
 	SpinLockAcquire(&stripe->mutex);
 	stripe->held = pages_except(stripe->held, changed);
 	stripe->checked = map->lsns;

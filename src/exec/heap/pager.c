@@ -10,6 +10,8 @@
 
 #include "exec/heap/pager.h"
 
+#define FIRST_BYTE_READ ((int) offsetof(HeapTupleHeaderData, t_infomask2))
+
 /* As initscan(), it keeps a large heap from flushing the buffers. */
 Pager *
 make_pager(Relation heap, BlockNumber nblocks)
@@ -87,7 +89,14 @@ collect_all_tuples(Pager *pager, Page page)
 		ItemId item = PageGetItemId(page, offset);
 
 		if (ItemIdIsNormal(item))
-			pager->tuples[count++] = prefetched_tuple(pager, page, item);
+		{
+			char *tuple = PageGetItem(page, item);
+
+			/* It will be taken apart a few pages on, and has arrived by then. */
+			__builtin_prefetch(tuple + FIRST_BYTE_READ, 0, 2);
+			__builtin_prefetch(tuple + pager->reach, 0, 2);
+			pager->tuples[count++] = (HeapTupleHeader) tuple;
+		}
 	}
 	pager->ntuples = count;
 }

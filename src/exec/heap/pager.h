@@ -13,8 +13,6 @@
 /* The buffer manager keeps track of this many pins without its hash table. */
 #define MAX_PINS 8
 
-#define FIRST_BYTE_READ ((int) offsetof(HeapTupleHeaderData, t_infomask2))
-
 StaticAssertDecl(MaxHeapTuplesPerPage <= BATCH_ROWS, "a batch must hold a page's rows");
 
 typedef struct Pager
@@ -31,17 +29,6 @@ typedef struct Pager
 	HeapTupleHeader tuples[BATCH_ROWS];
 	int ntuples;
 } Pager;
-
-/* The tuple will be taken apart a few pages on, and has arrived by then. */
-static inline HeapTupleHeader
-prefetched_tuple(const Pager *pager, Page page, ItemId item)
-{
-	char *tuple = PageGetItem(page, item);
-
-	__builtin_prefetch(tuple + FIRST_BYTE_READ, 0, 2);
-	__builtin_prefetch(tuple + pager->reach, 0, 2);
-	return (HeapTupleHeader) tuple;
-}
 
 /* Might another page not fit into the batch? */
 static inline bool

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "optimizer/cost.h"
 #include "pgstat.h"
 #include "utils/rel.h"
 
@@ -136,7 +137,7 @@ warm_for_scan(const Process *process, const HeapScan *scan, Relation heap, Cost 
 	const Team *team = &process->team;
 	CacheReader *reader;
 
-	if (!scan->uses_cache || scan->cached >= scan->all_visible ||
+	if (!scan->uses_cache || !enable_seqscan || scan->cached >= scan->all_visible ||
 		cost < CLEAR_GAIN * scan_cost(scan->nblocks, scan->tuples, scan->all_visible))
 		return;
 	reader = open_cache(heap, scan->nblocks, scan->tuples, scan->attnums);

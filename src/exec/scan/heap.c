@@ -236,19 +236,21 @@ collect_tuples(Scanner *scanner, Buffer buffer)
 	OffsetNumber last = PageGetMaxOffsetNumber(page);
 	bool all_visible =
 		PageIsAllVisible(page) && !scanner->snapshot->takenDuringRecovery;
+	int count = pager->ntuples;
 
+	collect_all_tuples(pager, page);
 	if (all_visible && !IsolationIsSerializable())
-	{
-		collect_all_tuples(pager, page);
 		return;
-	}
+
+	/* They are all on their way now, so that the tests do not wait for each in turn. */
 	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 	{
 		ItemId item = PageGetItemId(page, offset);
 
 		if (ItemIdIsNormal(item) && is_visible(scanner, buffer, offset, all_visible))
-			pager->tuples[pager->ntuples++] = prefetched_tuple(pager, page, item);
+			pager->tuples[count++] = (HeapTupleHeader) PageGetItem(page, item);
 	}
+	pager->ntuples = count;
 }
 
 static void

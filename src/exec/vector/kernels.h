@@ -18,12 +18,12 @@ typedef enum Kernel
 	KERNEL_SCAN_SIEVE,
 	KERNEL_BITMAP_SCAN,
 
-	/* the column cache, whose own test demands these */
+	/* the column cache; sql/cache.sql demands these */
 	KERNEL_CACHED_SCAN,
 	KERNEL_CACHED_RANGE,
 	KERNEL_CACHED_VERDICTS,
-	KERNEL_KNOWN_DECIMALS,
-	KERNEL_KEY_CODES,
+	KERNEL_CACHED_DECIMALS,
+	KERNEL_CACHED_KEYS,
 
 	/* conditions and values */
 	KERNEL_COMPARE_WORDS,

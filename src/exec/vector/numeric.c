@@ -121,7 +121,7 @@ compute_column(Scalar *scalar, const Batch *batch, int *rows, int count, Values 
 	count = select_not_null(&batch->columns[column->position], rows, count);
 	if (known)
 	{
-		note_kernel(KERNEL_KNOWN_DECIMALS);
+		note_kernel(KERNEL_CACHED_DECIMALS);
 		result->words = (const Datum *) known->words;
 		result->mask = ~0;
 		result->scale = known->scale;

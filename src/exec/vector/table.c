@@ -463,7 +463,7 @@ look_up_codes(KeyTable *table, const Batch *batch, int ncombinations, bool inser
 	int nrows = batch->nrows;
 	int count = 0;
 
-	note_kernel(KERNEL_KEY_CODES);
+	note_kernel(KERNEL_CACHED_KEYS);
 	for (int i = 0; i < table->shape->ncolumns; i++)
 		combine_codes(&batch->columns[i], nrows, combined);
 	for (int row = 0; row < nrows && count < ncombinations; row++)
