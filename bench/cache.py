@@ -60,7 +60,7 @@ def filling_runs(session: Session, query: Query, most: int) -> list[float]:
 
 
 def time_filling(run: Run, session: Session, query: Query) -> Times:
-    """From an empty cache: the slowest run, each being the best of those in its place."""
+    """The slowest run from an empty cache, each being the best of several."""
     session.warm(query.sql)
     bare, tries = [], []
     for _ in range(run.options.runs):
@@ -68,7 +68,7 @@ def time_filling(run: Run, session: Session, query: Query) -> Times:
         bare.append(session.explain(query.ours))
         resize(session, SIZE)
         tries.append(filling_runs(session, query, MAX_FILLING_RUNS))
-    slowest = max(map(min, zip(*tries)), default=min(bare))
+    slowest = max((min(runs) for runs in zip(*tries)), default=min(bare))
     return {"bare": min(bare), "filling": slowest, "runs": max(map(len, tries))}
 
 
@@ -93,7 +93,7 @@ def time_warm(run: Run, session: Session, ducks: list[Duck], query: Query) -> Ti
 
 @contextmanager
 def changed_pages(session: Session) -> Iterator[None]:
-    """A deletion that is rolled back takes its page from the cache, as any write does."""
+    """A deletion that is rolled back changes its page, as any write does."""
     session.ask("BEGIN; SET LOCAL session_replication_role = replica")
     for name in session.tables():
         session.ask(f"DELETE FROM {name} WHERE ctid = ANY (ARRAY(SELECT "

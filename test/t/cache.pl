@@ -165,13 +165,19 @@ is(sql($join), 100_000, 'a run with workers borrows from it');
 is(scan('huge', 6), 100, '... and leaves the room to the tables');
 cmp_ok(shared_kb() - $without, '<=', 32 * 1024, '... within its size');
 
-# The same numbers for the database, the table and its file, and no LSNs to tell by.
+# A table that was loaded without WAL has no LSNs.
+sql("BEGIN; CREATE TABLE bulk (v int); COPY bulk FROM stdin FREEZE;\n1\n2\n\\.\nCOMMIT");
+is(scan('bulk', 1), 100, 'pages without an LSN are held');
+sql('UPDATE bulk SET v = v + 10; VACUUM bulk');
+is(agrees('bulk'), 't', '... until they change');
+
+# The same numbers for the database, the table and its file.
 sql('CREATE DATABASE mould');
 sql('CREATE EXTENSION dsquery; CREATE TABLE t (v int)', 'mould');
 for my $value (1, 2)
 {
 	sql('CREATE DATABASE again TEMPLATE mould STRATEGY file_copy OID 77777');
-	sql("BEGIN; TRUNCATE t; COPY t FROM stdin FREEZE;\n$value\n\\.\nCOMMIT", 'again');
+	sql("INSERT INTO t VALUES ($value); VACUUM t", 'again');
 	is( sql("SELECT v FROM ds_eval('t'); SELECT v FROM ds_eval('t'); SELECT hits FROM ds_cache()",
 			'again'),
 		"$value\n$value\n1",

@@ -4,9 +4,9 @@
  *
  * A heap is cut into stripes of pages, and the cache holds a slab for each column of a
  * stripe that a scan has read.  Writers know nothing of it.  A reader finds out for
- *each page whether what was noted of it still holds (vouch.c), and reads the others
- *from the heap.  It gives every row of a page, so privileges and row security are for
- *the scan to apply, as they are to the heap's.
+ * each page whether what was noted of it still holds (vouch.c), and reads the others
+ * from the heap.  It gives every row of a page, so privileges and row security are for
+ * the scan to apply, as they are to the heap's.
  */
 #ifndef DSQUERY_EXEC_CACHE_CACHE_H
 #define DSQUERY_EXEC_CACHE_CACHE_H

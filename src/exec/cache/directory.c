@@ -4,8 +4,8 @@
  *
  * A stripe or a slab is whole before it gets here.  It is given room, copied and linked
  * with no check for interrupts in between, and nothing is claimed while it is made.  So
- *a process that dies leaves nothing behind.  Of two that make the same, the later gives
- * its own up.
+ * a process that dies leaves nothing behind.  Of two that make the same, the later
+ * gives its own up.
  */
 #include "postgres.h"
 
@@ -78,7 +78,7 @@ remove_other_versions(const TableKey *key)
 		if (table->key.database != key->database || table->key.relid != key->relid ||
 			remove_table(table))
 			continue;
-		for (int attnum = 0; attnum <= table->natts; attnum++)
+		for (int attnum = 0; attnum <= table->key.natts; attnum++)
 			table->columns[attnum].uses = 0;
 	}
 }
@@ -88,7 +88,7 @@ static void
 install_entry(const Client *client, AreaPointer pointer, int nstripes)
 {
 	CachedTable *table =
-		memset(cache_address(pointer), 0, entry_size(client->natts, nstripes));
+		memset(cache_address(pointer), 0, entry_size(client->key.natts, nstripes));
 	CachedTable *old = lock_table(client, LW_EXCLUSIVE);
 	AreaPointer *link;
 
@@ -96,16 +96,15 @@ install_entry(const Client *client, AreaPointer pointer, int nstripes)
 		remove_other_versions(&client->key);
 	link = link_to(&client->key);
 	if (old && old->nstripes >= nstripes)
-		cache_free(pointer, entry_size(client->natts, nstripes));
+		cache_free(pointer, entry_size(client->key.natts, nstripes));
 	else
 	{
 		if (old)
 		{
-			memcpy(table, old, entry_size(old->natts, old->nstripes));
-			cache_free(*link, entry_size(old->natts, old->nstripes));
+			memcpy(table, old, entry_size(old->key.natts, old->nstripes));
+			cache_free(*link, entry_size(old->key.natts, old->nstripes));
 		}
 		table->key = client->key;
-		table->natts = client->natts;
 		table->nstripes = nstripes;
 		*link = pointer;
 	}
@@ -123,7 +122,7 @@ enter_table(const Client *client, int nstripes)
 	unlock_directory();
 	if (is_there)
 		return true;
-	pointer = find_room(client, entry_size(client->natts, capacity), true);
+	pointer = find_room(client, entry_size(client->key.natts, capacity), true);
 	if (pointer != AREA_NOWHERE)
 		install_entry(client, pointer, capacity);
 	return pointer != AREA_NOWHERE;
@@ -206,7 +205,7 @@ copy_in(const Client *client, const void *data, Size size)
 bool
 add_stripe(const Client *client, int number, const Stripe *stripe, bool *is_added)
 {
-	Size size = stripe_size(client->natts);
+	Size size = stripe_size(client->key.natts);
 	AreaPointer pointer = copy_in(client, stripe, size);
 	CachedTable *table;
 	AreaPointer *place;

@@ -4,11 +4,12 @@
  *
  * A scan reads whole columns, so uses are counted for columns, whether they are held or
  * not.  One column displaces another only if it had clearly more uses before the
- *present scan.  So a single scan displaces nothing, and a table that is too large keeps
- *the part that it has, where the rule of least recent use would chase its own tail.
+ * present scan.  So a single scan displaces nothing, and a table that is too large
+ * keeps the part that it has, where the rule of least recent use would chase its own
+ * tail.
  *
  * Uses age only while room is refused.  That is how what is no longer read, or no
- *longer there, comes to give way.
+ * longer there, comes to give way.
  */
 #include "postgres.h"
 
@@ -58,7 +59,7 @@ age_uses(void)
 	{
 		CachedTable *table = lfirst(lc);
 
-		for (int attnum = 0; attnum <= table->natts; attnum++)
+		for (int attnum = 0; attnum <= table->key.natts; attnum++)
 			table->columns[attnum].uses *= AGEING;
 	}
 	list_free(tables);
@@ -107,7 +108,7 @@ find_victim(void)
 	{
 		CachedTable *table = lfirst(lc);
 
-		for (int attnum = table->natts; attnum >= 0; attnum--)
+		for (int attnum = table->key.natts; attnum >= 0; attnum--)
 		{
 			const CachedColumn *column = &table->columns[attnum];
 

@@ -3,12 +3,12 @@
  *	  The cache's shared memory, which is made when it is first needed.
  *
  * The anchor takes a few of the spare bytes of PostgreSQL's main segment, so the
- *library need not be preloaded.  It names the home segment of an Area, which grows in
- *steps up to dsquery.column_cache.  A process keeps what it has mapped for its next
- *query.
+ * library need not be preloaded.  It names the home segment of an Area, which grows in
+ * steps up to dsquery.column_cache.  A process keeps what it has mapped for its next
+ * query.
  *
  * When the setting falls, the anchor lets go of the area, and another is begun.  The
- *old one goes with the last process that has it mapped.
+ * old one goes with the last process that has it mapped.
  */
 #include "postgres.h"
 

@@ -3,9 +3,9 @@
  *	  Takes a scan through a heap's stripes, and fills those that the cache lacks.
  *
  * To fill all at once would make a selective query three times as slow, and it may
- *never come again.  So a reader has a credit, which grows by a share of what each
- *stripe would cost from the heap, and by what the cache has saved.  It fills while that
- *lasts, and a large table is whole after a few scans.
+ * never come again.  So a reader has a credit, which grows by a share of what each
+ * stripe would cost from the heap, and by what the cache has saved.  It fills while
+ * that lasts, and a large table is whole after a few scans.
  */
 #include "postgres.h"
 
@@ -49,9 +49,7 @@ count_stripes(BlockNumber nblocks)
 static bool
 begin_client(Relation heap, const List *attnums, Client *client)
 {
-	*client = (Client){.lease = begin_lease(),
-					   .natts = RelationGetDescr(heap)->natts,
-					   .attnums = attnums};
+	*client = (Client){.lease = begin_lease(), .attnums = attnums};
 	if (client->lease == NULL)
 		return false;
 	if (heap_is_cacheable(heap) && identify_table(RelationGetRelid(heap), &client->key))

@@ -19,7 +19,7 @@ copy_entries(void)
 		for (CachedTable *table = table_at(directory->buckets[i]); table;
 			 table = table_at(table->next))
 		{
-			Size size = entry_size(table->natts, 0);
+			Size size = entry_size(table->key.natts, 0);
 
 			if (table->key.database == MyDatabaseId)
 				copies = lappend(copies, memcpy(palloc(size), table, size));
@@ -47,7 +47,7 @@ report_table(const CachedTable *table)
 	if (!identify_table(table->key.relid, &key) ||
 		memcmp(&key, &table->key, sizeof(TableKey)) != 0)
 		return NIL;
-	for (int attnum = 1; attnum <= table->natts; attnum++)
+	for (int attnum = 1; attnum <= table->key.natts; attnum++)
 	{
 		const CachedColumn *column = &table->columns[attnum];
 		CacheReport report = {key.relid, attnum, column->blocks, column->bytes,

@@ -18,6 +18,7 @@ typedef struct TableKey
 	Oid relid;
 	Oid file;
 	TransactionId version;
+	int natts;
 } TableKey;
 
 /* A stripe's bits may lie on two pages of the visibility map. */
@@ -55,7 +56,6 @@ typedef struct Client
 {
 	Lease *lease;
 	TableKey key;
-	int natts;
 	const List *attnums;
 } Client;
 

@@ -81,10 +81,10 @@ remove_from_stripe(CachedTable *table, int number, int attnum)
 		return false;
 	if (attnum != WHOLE_STRIPES)
 		return free_slab(table, stripe, attnum);
-	for (int other = 1; other <= table->natts; other++)
+	for (int other = 1; other <= table->key.natts; other++)
 		free_slab(table, stripe, other);
 	free_part(&table->columns[WHOLE_STRIPES], stripe, pointer,
-			  stripe_size(table->natts));
+			  stripe_size(table->key.natts));
 	return true;
 }
 
@@ -113,6 +113,6 @@ remove_table(CachedTable *table)
 	if (table->columns[WHOLE_STRIPES].bytes > 0)
 		return false;
 	*link = table->next;
-	cache_free(self, entry_size(table->natts, table->nstripes));
+	cache_free(self, entry_size(table->key.natts, table->nstripes));
 	return true;
 }

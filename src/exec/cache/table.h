@@ -28,7 +28,6 @@ typedef struct CachedTable
 {
 	AreaPointer next; /* in its bucket */
 	TableKey key;
-	int natts;
 	int nstripes;
 	CachedColumn columns[FLEXIBLE_ARRAY_MEMBER]; /* by attnum */
 } CachedTable;
@@ -36,7 +35,7 @@ typedef struct CachedTable
 static inline AreaPointer *
 table_stripes(CachedTable *table)
 {
-	return (AreaPointer *) &table->columns[table->natts + 1];
+	return (AreaPointer *) &table->columns[table->key.natts + 1];
 }
 
 static inline Size

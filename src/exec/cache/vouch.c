@@ -5,22 +5,22 @@
  * The rows that were noted of a page may stand for it if
  *
  * 1. its bit in the visibility map is set at some time after the snapshot was taken.
- *	  The snapshot then sees all its tuples, as an index-only scan relies on, also on a
- *	  standby.  Whoever changes the page later is too late for the snapshot.
+ *    The snapshot then sees all its tuples, as an index-only scan relies on, also on a
+ *    standby.  Whoever changes the page later is too late for the snapshot.
  * 2. and the page has the LSN that was noted.  Each change of its tuples is logged.
  *
  * To read that LSN costs a pin and a lock, so mostly the map stands in for it.  A
- *change clears the page's bit, and to set a bit moves the LSN of the map's page.  So
- *while that stays, a bit that is set has been so all along, and a comparison that was
- *made under it still holds.  The map is read before the pages that are compared, and
- *its bits and its LSN under one lock.
+ * change clears the page's bit, and to set a bit moves the LSN of the map's page.  So
+ * while that stays, a bit that is set has been so all along, and a comparison that was
+ * made under it still holds.  The map is read before the pages that are compared, and
+ * its bits and its LSN under one lock.
  *
  * An LSN says nothing across files, or where it is 0 because the file was written
- *without WAL.  Nor does it show a column's default, which old tuples lack, and which
- *may be rolled back and given anew.  So a table is also known by the transaction that
- *wrote its row in pg_class, as each new file and each new column does.  That
- *transaction itself gets no cache, since its COPY FREEZE adds to a page and leaves the
- *map alone.
+ * without WAL.  Nor does it show a column's default, which old tuples lack, and which
+ * may be rolled back and given anew.  So a table is also known by the transaction that
+ * wrote its row in pg_class, as each new file and each new column does.  That
+ * transaction itself gets no cache, since its COPY FREEZE adds to a page and leaves the
+ * map alone.
  */
 #include "postgres.h"
 
@@ -56,7 +56,8 @@ identify_table(Oid relid, TableKey *key)
 	*key = (TableKey){.database = MyDatabaseId,
 					  .relid = relid,
 					  .file = ((Form_pg_class) GETSTRUCT(tuple))->relfilenode,
-					  .version = HeapTupleHeaderGetRawXmin(tuple->t_data)};
+					  .version = HeapTupleHeaderGetRawXmin(tuple->t_data),
+					  .natts = ((Form_pg_class) GETSTRUCT(tuple))->relnatts};
 	ReleaseSysCache(tuple);
 	return true;
 }

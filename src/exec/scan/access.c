@@ -499,7 +499,7 @@ scan_heaps(Process *process, const StreamSource *source, List *sieves, Sink *sin
 	{
 		const Range *range = &ranges[tasks->current];
 
-		if (visit.scan != list_nth(source->scans, range->scan))
+		if (visit.scan == NULL || visit.scan != list_nth(source->scans, range->scan))
 		{
 			close_heap(&visit);
 			open_heap(&visit, list_nth(source->scans, range->scan));

@@ -1,7 +1,7 @@
 /*
  * outlet.c
  *	  What becomes of a heap's attributes, whether they come from pages or from the
- *cache.
+ *	  cache.
  */
 #include "postgres.h"
 

@@ -5,10 +5,10 @@
  * For each stripe, each check finds the quickest way that its slab allows:
  *
  * - A comparison with a constant is a range of codes.  The slab's least and greatest
- *may settle it for all rows.  Otherwise it is tested first, in vector instructions.  It
- *	 calls nothing and cannot fail, so it may pass the quals before it.
+ *   may settle it for all rows.  Otherwise it is tested first, in vector instructions.
+ *   It calls nothing and cannot fail, so it may pass the quals before it.
  * - A qual on one column with few codes is evaluated once for each code, and only when
- *a row that has passed the earlier quals has that code.
+ *   a row that has passed the earlier quals has that code.
  * - Any other check is given its columns, decoded for the rows that are left.
  *
  * Quals keep their order, which row security depends on.  Sieves move to where they are

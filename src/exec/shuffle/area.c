@@ -256,6 +256,14 @@ area_size(const Area *area)
 	return size;
 }
 
+/* A fault for reading maps the next pages too.  One for writing does not. */
+static void
+touch_loan(const volatile char *start, Size size)
+{
+	for (Size offset = 0; offset < size; offset += FPM_PAGE_SIZE)
+		(void) start[offset];
+}
+
 static AreaPointer
 allocate_in(Area *area, int segment, Size size)
 {
@@ -270,10 +278,8 @@ allocate_in(Area *area, int segment, Size size)
 	if (!found)
 		return AREA_NOWHERE;
 	area->recent = segment;
-
-	/* A fault for reading maps a loan's next pages too.  One for writing does not. */
-	for (Size offset = 0; !area->mappings[segment] && offset < size; offset += FPM_PAGE_SIZE)
-		(void) ((volatile char *) header)[page * FPM_PAGE_SIZE + offset];
+	if (area->mappings[segment] == NULL)
+		touch_loan((char *) header + page * FPM_PAGE_SIZE, size);
 	return make_pointer(segment, page * FPM_PAGE_SIZE);
 }
 

@@ -63,6 +63,19 @@ make_batch(int ncolumns)
 	return batch;
 }
 
+VECTORISED static void
+count_up(int *rows, int count)
+{
+	for (int i = 0; i < count; i++)
+		rows[i] = i;
+}
+
+void
+select_all(int *rows, int count)
+{
+	count_up(rows, count);
+}
+
 bool
 is_selection(const int *rows, int count, const Batch *batch)
 {

@@ -310,7 +310,7 @@ write_small_numerics(const int64 *restrict words, int count, int scale,
 		uint32 header = FORM_SHORT | is_negative * NEGATIVE_BIT | scale << SCALE_SHIFT |
 						((width - 1 - fraction) & WEIGHT_MASK & known);
 		uint32 size = VARHDRSZ_SHORT + 2 + 2 * ((width - zeros) & known);
-		uint64 digits = high | middle << 16 | (uint64) low << 32;
+		uint64 digits = (high | middle << 16) + low * (UINT64CONST(1) << 32);
 
 		rooms[2 * (Size) i] = (uint64) (size << 1 | 1) << 56;
 		rooms[2 * (Size) i + 1] = digits >> (uint64) (48 - 16 * width) << 16 | header;

@@ -57,19 +57,6 @@ select_flagged(const uint8 *flags, int first, int count, int *rows)
 	return select_by_groups(flags, first, count, rows);
 }
 
-VECTORISED static void
-count_up(int *rows, int count)
-{
-	for (int i = 0; i < count; i++)
-		rows[i] = i;
-}
-
-void
-select_all(int *rows, int count)
-{
-	count_up(rows, count);
-}
-
 int
 keep_flagged(const uint8 *flags, int *rows, int count)
 {

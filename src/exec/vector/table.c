@@ -2,16 +2,15 @@
  * table.c
  *	  Numbers the distinct keys of a partition.
  *
- * A batch is first looked up by its codes alone, in loops whose branches do not
- * depend on whether a key is there: in the cache, a mispredicted branch is most
- * of a lookup's cost.  If codes are not proof of equality, a second loop checks
- * the keys, and the rare row that was misled is looked up again with care.
- * Where that is not rare, as part of the key has no hash function, it is looked
- * up in a balanced tree.
+ * A batch is first looked up by its codes alone, in loops whose branches do not depend
+ * on whether a key is there: in the cache, a mispredicted branch is most of a lookup's
+ * cost.  If codes are not proof of equality, a second loop checks the keys, and the
+ * rare row that was misled is looked up again with care.  Where that is not rare, as
+ * part of the key has no hash function, it is looked up in a balanced tree.
  *
  * After a join, neighbours often point to the very same strings.  Only the first of
  * such a run is looked up.  So is only the first row of each key that the column cache
- *has numbered, if those are few.
+ * has numbered, if those are few.
  *
  * Serial numbers that are known beforehand need no codes.  Their slots are in their own
  * order, which is mostly that of the rows that refer to them.
