@@ -67,12 +67,14 @@ extern CacheReader *open_cache(Relation heap, BlockNumber nblocks, double ntuple
 extern const StripeView *read_stripe(CacheReader *reader, BlockNumber block,
 									 bool may_fill);
 
-/* For one who reads the heap otherwise, at that cost: fills some stripes from block on.
+/*
+ * For one who reads the heap otherwise, at that cost: fills some stripes from block on.
  */
 extern void warm_cache(CacheReader *reader, BlockNumber block, Cost cost);
 extern void close_cache(CacheReader *reader, int64 hits);
 
-/* Can it serve the heap?  If so, it holds *share of the blocks in all those attributes.
+/*
+ * Can it serve the heap?  If so, it holds *share of the blocks in all those attributes.
  */
 extern bool probe_cache(Relation heap, BlockNumber nblocks, const List *attnums,
 						double *share);

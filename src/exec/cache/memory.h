@@ -34,7 +34,8 @@ extern void set_pin(Lease *lease, pg_atomic_uint32 *pins);
 extern Directory *cache_directory(void);
 extern void *cache_address(AreaPointer pointer);
 
-/* AREA_NOWHERE if it is out of room, and may not or cannot grow.  No lock may be held.
+/*
+ * AREA_NOWHERE if it is out of room, and may not or cannot grow.  No lock may be held.
  */
 extern AreaPointer cache_allocate(Size size);
 extern void cache_free(AreaPointer pointer, Size size);

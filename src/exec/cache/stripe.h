@@ -93,7 +93,8 @@ stripe_size(int natts)
 	return offsetof(Stripe, slabs) + sizeof(AreaPointer) * natts;
 }
 
-/* A rendezvous variable, by which the tests hold a process up where others may race it.
+/*
+ * A rendezvous variable, by which the tests hold a process up where others may race it.
  */
 #define RACE_HOOK "dsquery cache race"
 

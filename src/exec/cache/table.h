@@ -10,7 +10,8 @@
 
 #include "exec/cache/stripe.h"
 
-/* The number of the column that stands for the stripes themselves, and for the entry.
+/*
+ * The number of the column that stands for the stripes themselves, and for the entry.
  */
 #define WHOLE_STRIPES 0
 

@@ -77,7 +77,8 @@ heap_is_cacheable(Relation heap)
 		   !TransactionIdIsCurrentTransactionId(key.version);
 }
 
-/* Reads the stripe's bits that lie on one page of the map, and returns where they end.
+/*
+ * Reads the stripe's bits that lie on one page of the map, and returns where they end.
  */
 static int
 read_map_page(Relation heap, BlockNumber first, int page, Buffer *map, PageSet *visible,

@@ -110,7 +110,8 @@ add_check(Scanner *scanner, Predicate *predicate, const Bitmapset *positions)
 	scanner->checks = list_insert_nth(scanner->checks, place, check);
 }
 
-/* What a sieve stops is counted, so it must not see a row that is hidden from the user.
+/*
+ * What a sieve stops is counted, so it must not see a row that is hidden from the user.
  */
 static void
 add_checks(Scanner *scanner, const Outlet *outlet)

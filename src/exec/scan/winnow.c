@@ -95,7 +95,8 @@ make_sieve_check(const Sieve *sieve)
 	return check;
 }
 
-/* What a sieve stops is counted, so it must not see a row that is hidden from the user.
+/*
+ * What a sieve stops is counted, so it must not see a row that is hidden from the user.
  */
 Winnower *
 make_winnower(const Outlet *outlet)
