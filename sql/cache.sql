@@ -154,6 +154,35 @@ SELECT (estimate -> 'total')::numeric = (SELECT sum(b) FROM t)
 FROM ds_estimate('γ ; sum(b) -> total (t)') WHERE progress = 1;
 SELECT sum(hits) > :before FROM ds_cache();
 
+-- An estimate reads a fringe of pages, and so comes back to a stripe.  In between, another
+-- scan makes the first one anew with other codes, since 200 of its pages are missing.
+CREATE TABLE fringed (id int, g int, v int) WITH (fillfactor = 10);
+INSERT INTO fringed SELECT i, i / 60, CASE i WHEN 0 THEN 1 ELSE 2 + i % 3 END
+FROM generate_series(0, 18 * 2048 - 1) i;
+VACUUM ANALYZE fringed;
+BEGIN;
+DELETE FROM fringed WHERE ctid < '(200,0)' OR ctid >= '(256,0)';
+ROLLBACK;
+SELECT served('TABLE fringed', 1);
+VACUUM fringed;
+BEGIN;
+DELETE FROM fringed WHERE ctid >= '(256,0)';
+ROLLBACK;
+ALTER SEQUENCE calls RESTART;
+CREATE FUNCTION refills(id int, v int) RETURNS boolean LANGUAGE plpgsql STABLE COST 1000 AS $$
+BEGIN
+    ASSERT v % 2 = 0;
+    IF id = 18 * 256 + 3 AND nextval('calls') = 3 THEN
+        RAISE WARNING '% percent served', served('TABLE fringed', 1);
+    END IF;
+    RETURN true;
+END $$;
+SET max_parallel_workers_per_gather = 0;
+SELECT setseed(0.3);
+SELECT count(*) FROM ds_estimate($$ γ ; count(*) -> n, avg(c) -> a (γ g; count(id) -> c (
+    σ v % 2 = 0 and refills(id, v) (fringed))) $$, steps => 3);
+RESET max_parallel_workers_per_gather;
+
 --
 -- What changes a table without changing its pages, or gives it others.
 --
@@ -243,6 +272,16 @@ SELECT count(*) FROM ds_cache() WHERE relation = 'secret'::regclass;
 
 -- A sieve counts only the 999 rows that it stops of the thousand that may be seen.
 SELECT run('secret ⋈ id = k keys', 0) #> '{rounds, 0, reducers, 0, sieved}';
+RESET ROLE;
+
+-- A comparison that is not leakproof must not decide whether a policy is evaluated.
+ALTER TABLE secret ADD pay numeric(9, 2);
+UPDATE secret SET pay = id * 10;
+VACUUM secret;
+ALTER POLICY own ON secret USING (leak(note));
+SELECT try('TABLE secret');
+SET ROLE regress_cache_reader;
+SELECT verdict(query, query) FROM format('SELECT id FROM secret WHERE pay = 15') query;
 RESET ROLE;
 
 --

@@ -32,6 +32,7 @@ has_page(const PageSet *set, int page)
 /* A stripe as one scan may use it. */
 typedef struct StripeView
 {
+	int64 visit; /* from 1; a stripe that is visited again may have other slabs */
 	BlockNumber first;
 	PageSet served; /* the pages whose rows the snapshot sees, and no others */
 	const uint32 *first_rows; /* in the slabs: of each page, and past the last */

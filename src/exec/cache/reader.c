@@ -134,6 +134,7 @@ look_at_stripe(CacheReader *reader)
 	StripeView *view = &reader->view;
 	MapReading map;
 
+	view->visit++;
 	reader->stripe = pin_stripe(&reader->client, reader->number, view->slabs);
 	map = read_map(reader->pager->relation, view->first, &reader->map);
 	view->served = (PageSet){0};

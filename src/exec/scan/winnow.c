@@ -16,6 +16,7 @@
  */
 #include "postgres.h"
 
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/memutils.h"
 
@@ -59,8 +60,8 @@ struct Winnower
 	Batch *batch;
 
 	const Slab **slabs;
-	BlockNumber stripe; /* its first block */
-	bool is_ruled_out;	/* by a qual, for all its rows */
+	int64 visit;
+	bool is_ruled_out; /* by a qual, for all its rows */
 
 	uint8 flags[WINDOW_ROWS];
 	int rows[WINDOW_ROWS];
@@ -83,6 +84,31 @@ make_qual_check(const Outlet *outlet, Expr *qual, bool may_be_early)
 	return check;
 }
 
+/*
+ * Whether a policy is evaluated at all may show.  So where rows are hidden, a bound
+ * passes other quals only if PostgreSQL would let it.
+ */
+static List *
+make_qual_checks(const Outlet *outlet)
+{
+	const HeapScan *scan = outlet->scan;
+	bool is_volatile = contain_volatile_functions((Node *) scan->quals);
+	bool is_harmless = true; /* to pass those before it */
+	List *checks = NIL;
+	ListCell *lc;
+
+	foreach(lc, scan->quals)
+	{
+		Check *check = make_qual_check(
+			outlet, lfirst(lc),
+			!is_volatile && (is_harmless || !contain_leaked_vars(lfirst(lc))));
+
+		is_harmless &= scan->hides_nothing || check->bound != NULL;
+		checks = lappend(checks, check);
+	}
+	return checks;
+}
+
 static Check *
 make_sieve_check(const Sieve *sieve)
 {
@@ -103,20 +129,16 @@ make_winnower(const Outlet *outlet)
 {
 	const HeapScan *scan = outlet->scan;
 	Winnower *winnower = palloc(sizeof(Winnower));
-	bool is_volatile = contain_volatile_functions((Node *) scan->quals);
-	List *quals = NIL;
 	List *sieves = NIL;
 	ListCell *lc;
 
-	foreach(lc, scan->quals)
-		quals = lappend(quals, make_qual_check(outlet, lfirst(lc), !is_volatile));
 	foreach(lc, outlet->sieves)
 		sieves = lappend(sieves, make_sieve_check(lfirst(lc)));
 	winnower->scan = scan;
-	winnower->checks = list_concat(quals, sieves);
+	winnower->checks = list_concat(make_qual_checks(outlet), sieves);
 	winnower->decoders = palloc0(sizeof(Decoder *) * list_length(scan->attnums));
 	winnower->batch = make_view(list_length(scan->attnums));
-	winnower->stripe = InvalidBlockNumber;
+	winnower->visit = 0;
 	return winnower;
 }
 
@@ -178,9 +200,9 @@ winnow_stripe(Winnower *winnower, const StripeView *stripe)
 {
 	ListCell *lc;
 
-	if (stripe->first == winnower->stripe)
+	if (stripe->visit == winnower->visit)
 		return;
-	winnower->stripe = stripe->first;
+	winnower->visit = stripe->visit;
 	winnower->slabs = stripe->slabs;
 	winnower->is_ruled_out = false;
 	foreach(lc, winnower->checks)
