@@ -197,6 +197,20 @@ drop_group_entry(Query *query)
 	expandRTE(entry, index, 0, -1, false, names, vars)
 #endif
 
+/* NULL if there is neither such a setting nor a placeholder. */
+static inline struct config_generic *
+find_setting(const char *name)
+{
+#if PG_VERSION_NUM >= 160000
+	return find_option(name, false, true, ERROR);
+#else
+	for (int i = 0; i < GetNumConfigOptions(); i++)
+		if (pg_strcasecmp(get_guc_variables()[i]->name, name) == 0)
+			return get_guc_variables()[i];
+	return NULL;
+#endif
+}
+
 /*
  * Sets what RESET transaction_read_only goes back to, and returns what that was. Before
  * 16 any query can reset it, and no check stops that.
@@ -205,20 +219,15 @@ static inline bool
 swap_read_only_reset(bool value)
 {
 #if PG_VERSION_NUM < 160000
-	for (int i = 0; i < GetNumConfigOptions(); i++)
-	{
-		struct config_bool *setting = (struct config_bool *) get_guc_variables()[i];
+	struct config_bool *setting =
+		(struct config_bool *) find_setting("transaction_read_only");
+	bool before = setting->reset_val;
 
-		if (strcmp(setting->gen.name, "transaction_read_only") == 0)
-		{
-			bool before = setting->reset_val;
-
-			setting->reset_val = value;
-			return before;
-		}
-	}
-#endif
+	setting->reset_val = value;
+	return before;
+#else
 	return value;
+#endif
 }
 
 #if PG_VERSION_NUM >= 180000

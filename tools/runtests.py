@@ -155,13 +155,15 @@ def all_tests(options: argparse.Namespace) -> dict[str, Test]:
     tests: dict[str, Test] = {
         f"{suite}/{path.stem}": partial(run, path) for suite, run, pattern in suites
         for path in sorted(ROOT.glob(pattern)) if not path.match("dsquery--*")}
+    for version in upgrade.RELEASES:
+        tests[f"upgrade/{version}"] = partial(release, ROOT / "test/upgrade" / version)
     tests["differential/cache"] = partial(
         client, ["--queries", str(options.queries or CACHED_QUERIES), "--sql",
                  str(options.sql), "--cached"], ROOT / "test/differential/run.py")
-    tests |= {name: partial(with_cache, test) for name, test in tests.items()
-              if re.match("(regress|isolation|differential)/cache", name)}
-    for version in upgrade.RELEASES:
-        tests[f"upgrade/{version}"] = partial(release, ROOT / "test/upgrade" / version)
+    # These come last: an earlier release would warn of the setting that they leave.
+    for name in list(tests):
+        if re.match("(regress|isolation|differential)/cache", name):
+            tests[name] = partial(with_cache, tests.pop(name))
     return tests
 
 

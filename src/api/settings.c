@@ -146,11 +146,7 @@ define_settings(void)
 							"Sets the time between notices of a query's progress.",
 							"0 turns them off.", &progress_interval, 0, 0, INT_MAX,
 							PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
-	DefineCustomIntVariable(
-		"dsquery.column_cache",
-		"Sets the size of the column cache, which all sessions share.",
-		"0 turns it off.", &column_cache_size, 0, 0, MAX_KILOBYTES, PGC_SIGHUP,
-		GUC_UNIT_KB, NULL, NULL, NULL);
+	define_cache_size();
 	for (size_t i = 0; i < lengthof(shortcuts); i++)
 		DefineCustomBoolVariable(shortcuts[i].name, shortcuts[i].description, NULL,
 								 &shortcuts[i].enabled, true, PGC_USERSET, GUC_EXPLAIN,

@@ -53,7 +53,7 @@ sub scan
 	my ($table, $times) = @_;
 
 	return sql("SELECT * FROM ds_eval('γ ; max(v) ($table)') \\gset\n" x $times
-		  . "SELECT 100 * coalesce(sum(blocks), 0)::int * 8192 / pg_relation_size('$table')
+		  . "SELECT 100 * coalesce(min(blocks), 0) * 8192 / pg_relation_size('$table')
 			 FROM ds_cache() WHERE relation = '$table'::regclass");
 }
 
@@ -87,6 +87,10 @@ is(shared_kb(), $without, '... nor before the library is loaded');
 
 resize('6MB');
 is(scan('hot', 4), 100, 'a reload turns it on, and sessions share it');
+$node->reload;
+$node->psql('postgres', 'SELECT ds_cache()',
+	connstr => $node->connstr('postgres') . " options='-c dsquery.column_cache=0'");
+is(scan('hot', 0), 100, 'a session that was started with another size does not apply that');
 cmp_ok(scan('huge', 1), '<', 50, 'a table that is too large gets a part');
 is(scan('hot', 0), 100, '... and displaces nothing');
 scan($_, 1) for (qw(huge hot)) x 10;
@@ -95,6 +99,14 @@ is(scan('hot', 0), 100, '... also when it is read as often');
 cmp_ok($part, '>', 25, '... and keeps the rest of the room');
 cmp_ok(shared_kb() - $without, '<=', 6 * 1024, 'the cache stays within its size');
 is(agrees('huge'), 't', 'a table that is partly held has its rows');
+
+sql(q{CREATE TABLE parted (v text) PARTITION BY HASH (v);
+	SELECT format('CREATE TABLE part%s PARTITION OF parted FOR VALUES WITH (MODULUS 200, REMAINDER %1$s)', i)
+	FROM generate_series(0, 199) i \gexec
+	INSERT INTO parted TABLE huge; VACUUM parted});
+sql("SELECT * FROM ds_eval('γ ; max(v) (parted)')") for 1 .. 3;
+is(scan('hot', 0), 100, 'nor do a few scans of many partitions displace what is read often');
+sql('DROP TABLE parted');
 
 scan($_, 1) for (qw(next hot)) x 12;
 is(scan('next', 0) . ' ' . scan('hot', 0), '100 100', 'what is no longer read gives way');
@@ -157,13 +169,16 @@ is( sql("SELECT FROM ds_cache(); BEGIN; SELECT FROM take_segments(0);
 	'without shared segments, queries read the heap');
 
 # Shuffles borrow its room, and give it back however they end.
-resize($_) for qw(0 32MB);
-my $join = "SET max_parallel_workers_per_gather = 2; SELECT count(*) FROM ds_eval('next ⋈ huge')";
-sql($join) for 1 .. 2;
-$node->psql('postgres', "$join WHERE 1 / length(left(v, 0)) = 0") for 1 .. 8;
-is(sql($join), 100_000, 'a run with workers borrows from it');
-is(scan('huge', 6), 100, '... and leaves the room to the tables');
-cmp_ok(shared_kb() - $without, '<=', 32 * 1024, '... within its size');
+sql('CREATE TABLE pairs AS SELECT hashint8extended(i, 0) AS v, i::int8 * i AS w
+	FROM generate_series(1, 400000) i; VACUUM ANALYZE pairs');
+resize($_) for qw(0 12MB);
+scan('hot', 1);
+my $join = "SET max_parallel_workers_per_gather = 2; SET work_mem = '1GB';
+	SELECT count(*) FROM ds_eval('SELECT a.w, b.w AS x FROM pairs a JOIN pairs b USING (v)') t";
+$node->psql('postgres', "$join WHERE 1 / (hashtext(t::text) * 0) = 0") for 1 .. 4;
+is(sql("$join WHERE t IS NOT NULL"), 400_000, "run $_ borrows from it") for 1 .. 4;
+is(scan('pairs', 0) . ' ' . scan('hot', 0), '100 100', '... and leaves the tables their room');
+cmp_ok(shared_kb() - $without, '<=', 12 * 1024, '... within its size');
 
 # A table that was loaded without WAL has no LSNs.
 sql("BEGIN; CREATE TABLE bulk (v int); COPY bulk FROM stdin FREEZE;\n1\n2\n\\.\nCOMMIT");
@@ -171,17 +186,16 @@ is(scan('bulk', 1), 100, 'pages without an LSN are held');
 sql('UPDATE bulk SET v = v + 10; VACUUM bulk');
 is(agrees('bulk'), 't', '... until they change');
 
-# The same numbers for the database, the table and its file.
+# The same numbers for the database, the table and its file, and at last the same LSNs.
 sql('CREATE DATABASE mould');
-sql('CREATE EXTENSION dsquery; CREATE TABLE t (v int)', 'mould');
-for my $value (1, 2)
+sql('CREATE EXTENSION dsquery; CREATE TABLE t AS SELECT 0 AS v; VACUUM t', 'mould');
+for ([ 1, 'UPDATE t SET v = 1; VACUUM t;' ], [ 2, 'UPDATE t SET v = 2;' ], [ 0, '' ])
 {
+	my ($value, $change) = @{$_};
+
 	sql('CREATE DATABASE again TEMPLATE mould STRATEGY file_copy OID 77777');
-	sql("INSERT INTO t VALUES ($value); VACUUM t", 'again');
-	is( sql("SELECT v FROM ds_eval('t'); SELECT v FROM ds_eval('t'); SELECT hits FROM ds_cache()",
-			'again'),
-		"$value\n$value\n1",
-		"database $value under one OID has its own rows");
+	is(sql($change . "SELECT v FROM ds_eval('t');" x 2, 'again'),
+		"$value\n$value", "database $value under one OID has its own rows");
 	sql('DROP DATABASE again');
 }
 

@@ -50,15 +50,17 @@ typedef struct CacheReport
 	int64 hits; /* blocks that it has served */
 } CacheReport;
 
-/* dsquery.column_cache, in kB. */
+/* memory.c.  dsquery.column_cache, in kB. */
 extern int column_cache_size;
+extern void define_cache_size(void);
 
 /* reader.c.  One process's scan of these attributes, under the active snapshot. */
 typedef struct CacheReader CacheReader;
 
-/* NULL if the cache cannot serve the heap. */
+/* NULL if the cache cannot serve the heap.  is_first is false for further partitions.
+ */
 extern CacheReader *open_cache(Relation heap, BlockNumber nblocks, double ntuples,
-							   const List *attnums);
+							   const List *attnums, bool is_first);
 
 /*
  * The stripe that has the block, which lasts until the next call.  A scan counts as one

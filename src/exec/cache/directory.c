@@ -34,7 +34,7 @@ unlock_directory(void)
 static bool
 evict_for(const Client *client, bool for_entry)
 {
-	const CachedTable *table = lock_table(client, LW_EXCLUSIVE);
+	CachedTable *table = lock_table(client, LW_EXCLUSIVE);
 	bool done = for_entry ? evict_below(INFINITY)
 						  : table && evict_below(earlier_uses(table, client->attnums));
 
@@ -42,6 +42,7 @@ evict_for(const Client *client, bool for_entry)
 	return done;
 }
 
+/* Nothing is evicted for room that a run will give back. */
 static AreaPointer
 find_room(const Client *client, Size size, bool for_entry)
 {
@@ -49,7 +50,7 @@ find_room(const Client *client, Size size, bool for_entry)
 
 	do
 		CHECK_FOR_INTERRUPTS();
-	while ((pointer = cache_allocate(size)) == AREA_NOWHERE &&
+	while ((pointer = cache_allocate(size)) == AREA_NOWHERE && room_on_loan() < size &&
 		   evict_for(client, for_entry));
 	return pointer;
 }
@@ -133,6 +134,8 @@ count_use(const Client *client)
 {
 	CachedTable *table = lock_table(client, LW_EXCLUSIVE);
 
+	if (client->is_first)
+		age_uses();
 	if (table)
 		note_use(table, client->attnums);
 	unlock_directory();

@@ -8,8 +8,9 @@
  * keeps the part that it has, where the rule of least recent use would chase its own
  * tail.
  *
- * Uses age only while room is refused.  That is how what is no longer read, or no
- * longer there, comes to give way.
+ * Uses age only after room has been refused, and once for a scan however many
+ * partitions it has.  That is how what is no longer read, or no longer there, comes to
+ * give way.
  */
 #include "postgres.h"
 
@@ -49,20 +50,24 @@ sweep(void)
 	return tables;
 }
 
-static void
+void
 age_uses(void)
 {
-	List *tables = sweep();
-	ListCell *lc;
+	Directory *directory = cache_directory();
 
-	foreach(lc, tables)
-	{
-		CachedTable *table = lfirst(lc);
+	directory->age += directory->has_refused;
+	directory->has_refused = false;
+}
 
-		for (int attnum = 0; attnum <= table->key.natts; attnum++)
-			table->columns[attnum].uses *= AGEING;
-	}
-	list_free(tables);
+/* A table's uses catch up with the directory's age when they are looked at. */
+static void
+update_uses(CachedTable *table)
+{
+	double factor = pow(AGEING, (double) (cache_directory()->age - table->age));
+
+	for (int attnum = 0; attnum <= table->key.natts; attnum++)
+		table->columns[attnum].uses *= factor;
+	table->age = cache_directory()->age;
 }
 
 static void
@@ -76,9 +81,7 @@ note_use(CachedTable *table, const List *attnums)
 {
 	ListCell *lc;
 
-	if (cache_directory()->has_refused)
-		age_uses();
-	cache_directory()->has_refused = false;
+	update_uses(table);
 	add_use(&table->columns[WHOLE_STRIPES]);
 	foreach(lc, attnums)
 		add_use(&table->columns[lfirst_int(lc)]);
@@ -86,11 +89,13 @@ note_use(CachedTable *table, const List *attnums)
 
 /* Of the least used among them. */
 double
-earlier_uses(const CachedTable *table, const List *attnums)
+earlier_uses(CachedTable *table, const List *attnums)
 {
-	double uses = table->columns[WHOLE_STRIPES].uses;
+	double uses;
 	ListCell *lc;
 
+	update_uses(table);
+	uses = table->columns[WHOLE_STRIPES].uses;
 	foreach(lc, attnums)
 		uses = Min(uses, table->columns[lfirst_int(lc)].uses);
 	return uses - 1;
@@ -108,6 +113,7 @@ find_victim(void)
 	{
 		CachedTable *table = lfirst(lc);
 
+		update_uses(table);
 		for (int attnum = table->key.natts; attnum >= 0; attnum--)
 		{
 			const CachedColumn *column = &table->columns[attnum];

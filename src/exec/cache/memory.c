@@ -18,7 +18,6 @@
 #include "lib/ilist.h"
 #include "miscadmin.h"
 #include "storage/shmem.h"
-#include "utils/freepage.h"
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 #include "utils/timestamp.h"
@@ -46,10 +45,12 @@ typedef struct Anchor
 typedef struct Home
 {
 	AreaShared area;
-	slock_t mutex; /* for the next three */
+	slock_t mutex; /* for changing the next three */
 	Size limit;
 	Size taken; /* by segments, with those being made */
 	TimestampTz no_growth_until;
+	pg_atomic_uint64 used; /* of that, with what is on loan */
+	pg_atomic_uint64 on_loan;
 	Directory directory;
 } Home;
 
@@ -78,9 +79,15 @@ typedef struct Growth
 
 int column_cache_size = 0;
 
+static TimestampTz lost_when; /* the reading of the files whose setting we lack */
 static Anchor *anchor;
 static Mapping mapping;
 static dlist_head leases = DLIST_STATIC_INIT(leases);
+
+static AreaPointer lend(Size size);
+static void take_back(AreaPointer loan, Size size);
+
+static const Lender lender = {lend, cache_address, take_back};
 
 /* As after an error, so it detaches without a word what has not been pinned. */
 static void
@@ -150,7 +157,7 @@ keep_mapping(dsm_segment *segment, Area *area)
 	area_pin_mapping(area);
 	mapping = (Mapping){dsm_segment_handle(segment), segment,
 						dsm_segment_address(segment), area};
-	set_lender(area, cache_allocate);
+	set_lender(&lender);
 }
 
 static void
@@ -160,7 +167,6 @@ unmap(void)
 		return;
 	area_detach(mapping.area);
 	dsm_detach(mapping.segment);
-	set_lender(NULL, NULL);
 	pfree(mapping.area);
 	mapping = (Mapping){DSM_HANDLE_INVALID};
 }
@@ -200,6 +206,8 @@ make_home(void)
 	home = memset(dsm_segment_address(segment), 0, sizeof(Home));
 	SpinLockInit(&home->mutex);
 	home->taken = sizeof(Home);
+	pg_atomic_init_u64(&home->used, 0);
+	pg_atomic_init_u64(&home->on_loan, 0);
 	LWLockInitialize(&home->directory.lock, anchor->lock.tranche);
 	keep_mapping(segment, area_create(&home->area, segment));
 	area_pin(mapping.area);
@@ -207,13 +215,41 @@ make_home(void)
 }
 
 /*
- * Processes learn of a reload one by one, so the latest reading counts.  A worker has
- * its leader's setting, but not the time of that.
+ * Anybody may set the name before we define it.  PostgreSQL then rejects that value,
+ * but has lost the file's until the next reload.
  */
+void
+define_cache_size(void)
+{
+	const char *name = "dsquery.column_cache";
+	const struct config_generic *placeholder = find_setting(name);
+
+	if (placeholder && placeholder->reset_source > PGC_S_ARGV)
+		lost_when = PgReloadTime;
+	DefineCustomIntVariable(
+		name, "Sets the size of the column cache, which all sessions share.",
+		"0 turns it off.", &column_cache_size, 0, 0, MAX_KILOBYTES, PGC_SIGHUP,
+		GUC_UNIT_KB, NULL, NULL, NULL);
+}
+
+/*
+ * Processes learn of a reload one by one, so the latest reading counts, unless the
+ * clock has been set back.  A worker has its leader's setting, but not the time of
+ * that.
+ */
+static bool
+has_newer_setting(void)
+{
+	return column_cache_size != anchor->size && !IsParallelWorker() &&
+		   PgReloadTime != lost_when &&
+		   (PgReloadTime > anchor->read_when ||
+			anchor->read_when > GetCurrentTimestamp());
+}
+
 static void
 apply_setting(void)
 {
-	if (!IsParallelWorker() && PgReloadTime > anchor->read_when)
+	if (has_newer_setting())
 	{
 		if (mapping.home && column_cache_size < anchor->size)
 			drop_home();
@@ -245,8 +281,7 @@ static bool
 mapping_is_current(void)
 {
 	return anchor != NULL && mapping.handle == anchor->home &&
-		   (mapping.home != NULL || anchor->size == 0) &&
-		   (IsParallelWorker() || PgReloadTime <= anchor->read_when);
+		   (mapping.home != NULL || anchor->size == 0) && !has_newer_setting();
 }
 
 /* ------------------------------------------------------------------- leases */
@@ -357,39 +392,38 @@ void
 cache_free(AreaPointer pointer, Size size)
 {
 	area_free(mapping.area, pointer, size);
-}
-
-static Size
-free_in_system(void)
-{
-	struct statvfs space;
-
-	if (dynamic_shared_memory_type != DSM_IMPL_POSIX ||
-		statvfs("/dev/shm", &space) != 0)
-		return SIZE_MAX / 2;
-	return (Size) space.f_bavail * space.f_frsize;
+	pg_atomic_fetch_sub_u64(&mapping.home->used, (int64) room_for(size));
 }
 
 /*
- * Returns the size of the next segment, which then counts as taken; 0 if there is none.
- *
  * A query that finds no shared memory fails, PostgreSQL's own too.  So the cache leaves
  * at least as much as it takes.  A container has only 64MB.
  */
 static Size
+capacity(void)
+{
+	const Home *home = mapping.home;
+	struct statvfs space;
+
+	if (dynamic_shared_memory_type != DSM_IMPL_POSIX ||
+		statvfs("/dev/shm", &space) != 0)
+		return home->limit;
+	return Min(home->limit, (home->taken + (Size) space.f_bavail * space.f_frsize) / 2);
+}
+
+/* Returns the size of the next segment, which then counts as taken; or else 0. */
+static Size
 take_step(Size size)
 {
 	Home *home = mapping.home;
-	Size needed = TYPEALIGN(FPM_PAGE_SIZE, size) + SEGMENT_OVERHEAD;
-	Size free = free_in_system();
+	Size needed = room_for(size) + SEGMENT_OVERHEAD;
+	Size room = capacity();
 	TimestampTz now = GetCurrentTimestamp();
-	Size room;
 	Size step;
 
 	SpinLockAcquire(&home->mutex);
-	room = Min(home->limit, (home->taken + free) / 2);
 	room = TYPEALIGN_DOWN(FPM_PAGE_SIZE, room - Min(room, home->taken));
-	step = TYPEALIGN(FPM_PAGE_SIZE, Max(home->taken / STEPS_PER_SIZE, MIN_STEP));
+	step = room_for(Max(home->taken / STEPS_PER_SIZE, MIN_STEP));
 	step =
 		room < needed || now < home->no_growth_until ? 0 : Min(Max(step, needed), room);
 	home->taken += step;
@@ -425,9 +459,39 @@ cache_allocate(Size size)
 {
 	Growth growth = {.size = size, .result = area_allocate(mapping.area, size)};
 
-	if (growth.result != AREA_NOWHERE || (growth.step = take_step(size)) == 0)
-		return growth.result;
-	if (!try_step(add_segment, &growth) || growth.result == AREA_NOWHERE)
+	if (growth.result == AREA_NOWHERE && (growth.step = take_step(size)) > 0 &&
+		(!try_step(add_segment, &growth) || growth.result == AREA_NOWHERE))
 		give_up_growth(growth.step);
+	if (growth.result != AREA_NOWHERE)
+		pg_atomic_fetch_add_u64(&mapping.home->used, (int64) room_for(size));
 	return growth.result;
+}
+
+/* -------------------------------------------------------------------- loans */
+
+Size
+room_on_loan(void)
+{
+	return pg_atomic_read_u64(&mapping.home->on_loan);
+}
+
+/* No more is lent than stays free, so that scans can go on filling. */
+static AreaPointer
+lend(Size size)
+{
+	AreaPointer loan = AREA_NOWHERE;
+
+	if (pg_atomic_read_u64(&mapping.home->used) + room_on_loan() + 2 * size <=
+		capacity())
+		loan = cache_allocate(size);
+	if (loan != AREA_NOWHERE)
+		pg_atomic_fetch_add_u64(&mapping.home->on_loan, (int64) size);
+	return loan;
+}
+
+static void
+take_back(AreaPointer loan, Size size)
+{
+	cache_free(loan, size);
+	pg_atomic_fetch_sub_u64(&mapping.home->on_loan, (int64) size);
 }

@@ -6,6 +6,7 @@
 #define DSQUERY_EXEC_CACHE_MEMORY_H
 
 #include "storage/lwlock.h"
+#include "utils/freepage.h"
 
 #include "exec/shuffle/area.h"
 
@@ -17,8 +18,16 @@ typedef struct Directory
 	LWLock lock;
 	AreaPointer buckets[NUMBER_OF_BUCKETS];
 	int hand;		  /* the bucket where the next search for a victim begins */
+	int64 age;		  /* how often uses have been aged */
 	bool has_refused; /* room, since uses were last aged */
 } Directory;
+
+/* What an allocation takes. */
+static inline Size
+room_for(Size size)
+{
+	return TYPEALIGN(FPM_PAGE_SIZE, size);
+}
 
 /* While a process has one, it stays with the memory that it has mapped. */
 typedef struct Lease Lease;
@@ -39,5 +48,6 @@ extern void *cache_address(AreaPointer pointer);
  */
 extern AreaPointer cache_allocate(Size size);
 extern void cache_free(AreaPointer pointer, Size size);
+extern Size room_on_loan(void);
 
 #endif /* DSQUERY_EXEC_CACHE_MEMORY_H */

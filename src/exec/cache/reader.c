@@ -71,7 +71,8 @@ probe_cache(Relation heap, BlockNumber nblocks, const List *attnums, double *sha
 }
 
 CacheReader *
-open_cache(Relation heap, BlockNumber nblocks, double ntuples, const List *attnums)
+open_cache(Relation heap, BlockNumber nblocks, double ntuples, const List *attnums,
+		   bool is_first)
 {
 	CacheReader *reader;
 	Client client;
@@ -84,6 +85,7 @@ open_cache(Relation heap, BlockNumber nblocks, double ntuples, const List *attnu
 		end_lease(client.lease);
 		return NULL;
 	}
+	client.is_first = is_first;
 	reader = palloc(sizeof(CacheReader));
 	*reader =
 		(CacheReader){.client = client,

@@ -15,6 +15,7 @@
 typedef struct TableKey
 {
 	Oid database;
+	TransactionId database_version;
 	Oid relid;
 	Oid file;
 	TransactionId version;
@@ -57,6 +58,7 @@ typedef struct Client
 	Lease *lease;
 	TableKey key;
 	const List *attnums;
+	bool is_first; /* of the heaps that this process reads for its leaf */
 } Client;
 
 static inline void

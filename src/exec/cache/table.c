@@ -36,14 +36,14 @@ note_addition(CachedTable *table, int number, int attnum, Size size)
 
 	column->end = Max(column->end, number + 1);
 	column->blocks += stripe->npages;
-	column->bytes += (int64) size;
+	column->bytes += (int64) room_for(size);
 }
 
 static void
 free_part(CachedColumn *column, const Stripe *stripe, AreaPointer *pointer, Size size)
 {
 	column->blocks -= stripe->npages;
-	column->bytes -= (int64) size;
+	column->bytes -= (int64) room_for(size);
 	cache_free(*pointer, size);
 	*pointer = AREA_NOWHERE;
 }

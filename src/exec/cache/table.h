@@ -30,6 +30,7 @@ typedef struct CachedTable
 	AreaPointer next; /* in its bucket */
 	TableKey key;
 	int nstripes;
+	int64 age; /* the directory's, as of its columns' uses */
 	CachedColumn columns[FLEXIBLE_ARRAY_MEMBER]; /* by attnum */
 } CachedTable;
 
@@ -63,8 +64,9 @@ extern bool remove_last(CachedTable *table, int attnum);
 extern bool remove_table(CachedTable *table);
 
 /* evict.c */
+extern void age_uses(void);
 extern void note_use(CachedTable *table, const List *attnums);
-extern double earlier_uses(const CachedTable *table, const List *attnums);
+extern double earlier_uses(CachedTable *table, const List *attnums);
 
 /* Removes some of the column that is least used, if that is well below so many uses. */
 extern bool evict_below(double uses);

@@ -20,7 +20,8 @@
  * may be rolled back and given anew.  So a table is also known by the transaction that
  * wrote its row in pg_class, as each new file and each new column does.  That
  * transaction itself gets no cache, since its COPY FREEZE adds to a page and leaves the
- * map alone.
+ * map alone.  A database is known in the same way: one that is copied anew from its
+ * template under the same OID has its maps' LSNs back where they once were.
  */
 #include "postgres.h"
 
@@ -45,6 +46,19 @@ race_point(const char *name)
 		((void (*)(const char *)) * hook)(name);
 }
 
+static TransactionId
+database_version(void)
+{
+	HeapTuple tuple = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
+	TransactionId version;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for database %u", MyDatabaseId);
+	version = HeapTupleHeaderGetRawXmin(tuple->t_data);
+	ReleaseSysCache(tuple);
+	return version;
+}
+
 /* False if it has been dropped. */
 bool
 identify_table(Oid relid, TableKey *key)
@@ -54,6 +68,7 @@ identify_table(Oid relid, TableKey *key)
 	if (!HeapTupleIsValid(tuple))
 		return false;
 	*key = (TableKey){.database = MyDatabaseId,
+					  .database_version = database_version(),
 					  .relid = relid,
 					  .file = ((Form_pg_class) GETSTRUCT(tuple))->relfilenode,
 					  .version = HeapTupleHeaderGetRawXmin(tuple->t_data),

@@ -63,6 +63,7 @@ typedef struct Visit
 	const Spans *spans; /* or NULL */
 	const Top *top;		/* or NULL */
 	Sink *sink;
+	bool has_read; /* an earlier heap */
 
 	HeapScan *scan; /* NULL between two heaps */
 	Relation heap;
@@ -358,8 +359,8 @@ begin_reading(Visit *visit)
 	visit->scanner = open_scanner(visit->process, visit->outlet);
 	if (visit->scan->uses_cache && !visit->lookup && !visit->found.tids &&
 		!must_stop(visit->process))
-		visit->cached =
-			open_cached_scanner(visit->process, visit->outlet, visit->scanner);
+		visit->cached = open_cached_scanner(visit->process, visit->outlet,
+											visit->scanner, !visit->has_read);
 }
 
 static void
@@ -403,9 +404,11 @@ close_heap(Visit *visit)
 	if (visit->lookup)
 		end_lookup(visit->lookup);
 	if ((visit->lookup || visit->found.tids) && !must_stop(visit->process))
-		warm_for_scan(visit->process, visit->scan, visit->heap, visit->cost);
+		warm_for_scan(visit->process, visit->scan, visit->heap, visit->cost,
+					  !visit->has_read);
 	table_close(visit->heap, NoLock);
 	end_pipeline(visit->outer);
+	visit->has_read |= visit->scanner != NULL;
 	visit->scan = NULL;
 	visit->scanner = NULL;
 	visit->cached = NULL;

@@ -51,14 +51,14 @@ extern int64 close_scanner(Scanner *scanner);
 typedef struct CachedScanner CachedScanner;
 
 extern CachedScanner *open_cached_scanner(Process *process, Outlet *outlet,
-										  Scanner *scanner);
+										  Scanner *scanner, bool is_first);
 extern void scan_through_cache(CachedScanner *cached, BlockNumber block,
 							   BlockNumber end, bool may_fill);
 
 /* Counts the blocks that came from the cache, and those that it held beforehand. */
 extern void close_cached_scanner(CachedScanner *cached, int64 *nblocks, int64 *nhits);
 extern void warm_for_scan(const Process *process, const HeapScan *scan, Relation heap,
-						  Cost cost);
+						  Cost cost, bool is_first);
 
 /* bitmap.c */
 extern bool bitmap_pays(const HeapScan *scan, const Plan *indexes);

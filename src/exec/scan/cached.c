@@ -31,11 +31,11 @@ struct CachedScanner
 
 /* NULL if the cache cannot serve the heap. */
 CachedScanner *
-open_cached_scanner(Process *process, Outlet *outlet, Scanner *scanner)
+open_cached_scanner(Process *process, Outlet *outlet, Scanner *scanner, bool is_first)
 {
 	const HeapScan *scan = outlet->scan;
 	CacheReader *reader =
-		open_cache(outlet->heap, scan->nblocks, scan->tuples, scan->attnums);
+		open_cache(outlet->heap, scan->nblocks, scan->tuples, scan->attnums, is_first);
 	CachedScanner *cached;
 
 	if (reader == NULL)
@@ -132,7 +132,8 @@ scan_through_cache(CachedScanner *cached, BlockNumber block, BlockNumber end,
  * sooner from the cache, that must be filled, or the choice would never change.
  */
 void
-warm_for_scan(const Process *process, const HeapScan *scan, Relation heap, Cost cost)
+warm_for_scan(const Process *process, const HeapScan *scan, Relation heap, Cost cost,
+			  bool is_first)
 {
 	const Team *team = &process->team;
 	CacheReader *reader;
@@ -140,7 +141,7 @@ warm_for_scan(const Process *process, const HeapScan *scan, Relation heap, Cost 
 	if (!scan->uses_cache || !enable_seqscan || scan->cached >= scan->all_visible ||
 		cost < CLEAR_GAIN * scan_cost(scan->nblocks, scan->tuples, scan->all_visible))
 		return;
-	reader = open_cache(heap, scan->nblocks, scan->tuples, scan->attnums);
+	reader = open_cache(heap, scan->nblocks, scan->tuples, scan->attnums, is_first);
 	if (reader == NULL)
 		return;
 	warm_cache(reader, scan->nblocks / team->size * team->process, cost / team->size);

@@ -43,8 +43,7 @@ struct Area
 	dsm_segment *mappings[AREA_MAX_SEGMENTS]; /* NULL for a loan */
 };
 
-static Area *lender;
-static Lend borrow;
+static const Lender *lender;
 
 static AreaPointer
 make_pointer(int segment, Size offset)
@@ -68,7 +67,7 @@ static void
 give_back(uint64 segment)
 {
 	if (is_area_pointer(segment))
-		area_free(lender, segment, ((Header *) area_address(lender, segment))->size);
+		lender->take_back(segment, ((Header *) lender->address(segment))->size);
 	else if (segment != 0)
 		dsm_unpin_segment((dsm_handle) (segment / 2));
 }
@@ -149,10 +148,9 @@ area_pin_mapping(Area *area)
 }
 
 void
-set_lender(Area *area, Lend lend)
+set_lender(const Lender *new_lender)
 {
-	lender = area;
-	borrow = lend;
+	lender = new_lender;
 }
 
 /* No other process may be attached yet. */
@@ -208,17 +206,36 @@ attach_segment(dsm_handle handle)
 	return segment;
 }
 
-static void *
+/* An error would leave it half attached, with no resource owner to undo that. */
+static dsm_segment *
+attach_for(ResourceOwner owner, dsm_handle handle)
+{
+	ResourceOwner old = CurrentResourceOwner;
+	dsm_segment *volatile mapping = NULL;
+
+	CurrentResourceOwner = owner;
+	PG_TRY();
+	{
+		mapping = attach_segment(handle);
+	}
+	PG_FINALLY();
+	{
+		CurrentResourceOwner = old;
+		if (mapping == NULL && owner == NULL && dsm_find_mapping(handle))
+			dsm_detach(dsm_find_mapping(handle));
+	}
+	PG_END_TRY();
+	return mapping;
+}
+
+static pg_noinline void *
 map_segment(Area *area, int number)
 {
 	uint64 segment = area->shared->segments[number];
-	ResourceOwner old = CurrentResourceOwner;
 
 	if (is_area_pointer(segment))
-		return area_address(lender, segment);
-	CurrentResourceOwner = area->owner;
-	area->mappings[number] = attach_segment((dsm_handle) (segment / 2));
-	CurrentResourceOwner = old;
+		return lender->address(segment);
+	area->mappings[number] = attach_for(area->owner, (dsm_handle) (segment / 2));
 	return dsm_segment_address(area->mappings[number]);
 }
 
@@ -329,8 +346,8 @@ take_loan(const Area *area, Size least, Size size)
 
 	size = Max(Min(pg_prevpower2_size_t(size), MAX_USUAL_LOAN), least);
 	if (area->shared->borrows && area->shared->nsegments < MAX_LOANS)
-		loan = borrow(size);
-	return (NewSegment){loan, NULL, loan ? area_address(lender, loan) : NULL, size};
+		loan = lender->lend(size);
+	return (NewSegment){loan, NULL, loan ? lender->address(loan) : NULL, size};
 }
 
 static NewSegment

@@ -42,8 +42,12 @@ typedef struct AreaShared
 
 typedef struct Area Area;
 
-/* Allocates in an area, or gives AREA_NOWHERE. */
-typedef AreaPointer (*Lend)(Size size);
+typedef struct Lender
+{
+	AreaPointer (*lend)(Size size); /* or AREA_NOWHERE */
+	void *(*address)(AreaPointer loan);
+	void (*take_back)(AreaPointer loan, Size size);
+} Lender;
 
 static inline bool
 is_area_pointer(uint64 address)
@@ -61,7 +65,7 @@ extern void area_pin_mapping(Area *area);
 extern void area_try_again(Area *area);
 
 /* For this process.  All that share a borrowing area must have the same lender. */
-extern void set_lender(Area *area, Lend lend);
+extern void set_lender(const Lender *new_lender);
 extern void area_allow_loans(Area *area);
 
 /* Both give AREA_NOWHERE if they cannot. */
