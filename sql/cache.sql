@@ -287,8 +287,8 @@ RESET ROLE;
 --
 -- A large table is filled over a few scans, and then scanned where an index was used.
 --
-CREATE TABLE large AS SELECT i AS id, pick(i, 1, 20000) AS k, (i % 977)::numeric(5, 2) AS n
-FROM generate_series(1, 300000) i;
+CREATE TABLE large (id int, k int, n numeric(5, 2));
+INSERT INTO large SELECT i, pick(i, 1, 20000), i % 977 FROM generate_series(1, 300000) i;
 CREATE INDEX ON large (k);
 CREATE TABLE wanted AS SELECT i * 41 AS k FROM generate_series(1, 250) i;
 VACUUM ANALYZE large, wanted;

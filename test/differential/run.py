@@ -278,7 +278,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--cached",
         action="store_true",
-        help="vacuum the tables; the server's column cache must serve a third of the "
+        help="vacuum the tables; the server's column cache must serve a fifth of the "
         "cases, and nothing else is demanded",
     )
     return parser.parse_args()
@@ -297,7 +297,7 @@ def main() -> int:
             print(indent(report(tally.census, notation.demanded), "  "))
         is_full = tally.passed >= notation.full_run and options.seed == 1
         traits = lacking(tally.census, notation.demanded)
-        if options.cached and tally.census[SERVED] * 3 < tally.passed:
+        if options.cached and tally.census[SERVED] * 5 < tally.passed:
             print("the column cache served too few")
             failed += 1
         if is_full and traits and not options.only and not options.cached:

@@ -65,10 +65,11 @@ sub agrees
 	return sql("SELECT ($digest ds_eval('TABLE $table') t) = ($digest $table t)", $database);
 }
 
-# A row takes about 37 bytes in the cache.
+# A row takes about 37 bytes in the cache.  CREATE TABLE AS would leave unused pages.
 for ([ 'hot', 30_000 ], [ 'next', 100_000 ], [ 'huge', 300_000 ])
 {
-	sql("CREATE TABLE $_->[0] AS SELECT md5(i::text) AS v FROM generate_series(1, $_->[1]) i");
+	sql("CREATE TABLE $_->[0] (v text);
+		INSERT INTO $_->[0] SELECT md5(i::text) FROM generate_series(1, $_->[1]) i");
 }
 sql( "VACUUM ANALYZE;
 	CREATE FUNCTION pause_at(name) RETURNS void AS '$module' LANGUAGE c;
@@ -169,8 +170,9 @@ is( sql("SELECT FROM ds_cache(); BEGIN; SELECT FROM take_segments(0);
 	'without shared segments, queries read the heap');
 
 # Shuffles borrow its room, and give it back however they end.
-sql('CREATE TABLE pairs AS SELECT hashint8extended(i, 0) AS v, i::int8 * i AS w
-	FROM generate_series(1, 400000) i; VACUUM ANALYZE pairs');
+sql('CREATE TABLE pairs (v int8, w int8);
+	INSERT INTO pairs SELECT hashint8extended(i, 0), i::int8 * i FROM generate_series(1, 400000) i;
+	VACUUM ANALYZE pairs');
 resize($_) for qw(0 12MB);
 scan('hot', 1);
 my $join = "SET max_parallel_workers_per_gather = 2; SET work_mem = '1GB';
