@@ -119,6 +119,7 @@ class Duck(Shell):
         super().__init__([conda.program("duckdb", "duckdb-cli"), "-no-init", "-list",
                           "-noheader", path], ".print")
         self.ask(f"SET threads = {CORES}; SET enable_progress_bar = false")
+        self.ask("SET integer_division = true")  # as in PostgreSQL
         self.name = f"DuckDB {self.ask('SELECT version()').lstrip('v')}"
 
     def explain(self, sql: str) -> float:

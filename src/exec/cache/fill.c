@@ -29,7 +29,6 @@ begin_filling(Pager *pager, const List *attnums)
 	foreach(lc, attnums)
 		filler.builders =
 			lappend(filler.builders, begin_slab(descriptor, lfirst_int(lc)));
-	pager_expect_attribute(pager, attnums ? llast_int(attnums) : 0);
 	return filler;
 }
 
@@ -72,6 +71,14 @@ end_filling(Filler *filler, Slab **slabs)
 	race_point("slabs made");
 }
 
+/* Each tuple will be read far into, so all of the page is wanted. */
+static void
+prefetch_page(const char *page)
+{
+	for (int offset = 0; offset < BLCKSZ; offset += 64)
+		__builtin_prefetch(page + offset, 0, 2);
+}
+
 static Buffer
 lock_block(Filler *filler, BlockNumber block)
 {
@@ -80,6 +87,7 @@ lock_block(Filler *filler, BlockNumber block)
 	if (pager_is_full(filler->pager))
 		append_batch(filler);
 	buffer = hold_block(filler->pager, block, filler->pager->strategy);
+	prefetch_page(BufferGetPage(buffer));
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 	return buffer;
 }

@@ -4,8 +4,8 @@
  *
  * To fill all at once would make a selective query three times as slow, and it may
  * never come again.  So a reader has a credit, which grows by a share of what each
- * stripe would cost from the heap, and by what the cache has saved.  It fills while
- * that lasts, and a large table is whole after a few scans.
+ * stripe would cost from the heap, and by most of what the cache has saved.  It fills
+ * while that lasts, and a large table is whole after a few scans.
  */
 #include "postgres.h"
 
@@ -16,7 +16,8 @@
 #include "exec/cache/stripe.h"
 #include "machine/cost.h"
 
-#define FILLING_SHARE 0.4
+#define FILLING_SHARE 0.3
+#define SHARE_OF_SAVINGS 0.7
 
 /* Most stripes are made in the one block, whose pages are thus touched just once. */
 #define SCRATCH_SIZE ((Size) 4 * 1024 * 1024)
@@ -166,11 +167,11 @@ is_worn_out(Stripe *stripe, const MapReading *map)
 	return nheld < nvisible && missed >= nheld;
 }
 
-/* Of reading so many pages from the heap, or that share of them from the cache. */
+/* Of reading so many pages from the heap. */
 static Cost
-reading_cost(const CacheReader *reader, double npages, double cached)
+reading_cost(const CacheReader *reader, double npages)
 {
-	return scan_cost(npages, npages * reader->density, cached);
+	return scan_cost(npages, npages * reader->density, 0);
 }
 
 static void
@@ -257,9 +258,8 @@ read_stripe(CacheReader *reader, BlockNumber block, bool may_fill)
 	go_to_stripe(reader, (int) (block / STRIPE_PAGES), may_fill);
 	nsaved = view->is_new ? 0 : count_pages(view->served);
 	if (may_fill)
-		reader->credit += FILLING_SHARE * reading_cost(reader, STRIPE_PAGES, 0) +
-						  reading_cost(reader, nsaved, 0) -
-						  reading_cost(reader, nsaved, 1);
+		reader->credit += FILLING_SHARE * reading_cost(reader, STRIPE_PAGES) +
+						  SHARE_OF_SAVINGS * reading_cost(reader, nsaved);
 	return view;
 }
 
@@ -268,7 +268,7 @@ void
 warm_cache(CacheReader *reader, BlockNumber block, Cost cost)
 {
 	int nstripes = count_stripes(reader->nblocks);
-	Cost of_stripe = reading_cost(reader, STRIPE_PAGES, 0);
+	Cost of_stripe = reading_cost(reader, STRIPE_PAGES);
 
 	count_use(&reader->client);
 	reader->credit = FILLING_SHARE * cost - of_stripe;

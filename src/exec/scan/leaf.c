@@ -24,6 +24,9 @@
 #include "machine/parameters.h"
 #include "machine/plan_nodes.h"
 
+/* A page that a scan puts into the column cache costs as much as so many others. */
+#define FILLING_FACTOR 3
+
 /* Returns true if the expression needs more than the tuple's own attributes. */
 static bool
 collect_attnums(Node *node, List **attnums)
@@ -248,9 +251,11 @@ static void
 consider_cache(HeapScan *scan)
 {
 	Relation heap = table_open(scan->relid, NoLock);
+	double held = 0;
 
-	scan->uses_cache = probe_cache(heap, scan->nblocks, scan->attnums, &scan->cached);
-	scan->cached = Min(scan->cached, scan->all_visible);
+	scan->uses_cache = probe_cache(heap, scan->nblocks, scan->attnums, &held);
+	scan->cached =
+		Max(scan->all_visible - FILLING_FACTOR * Max(scan->all_visible - held, 0), 0);
 	if (scan->bitmap && !bitmap_pays(scan, scan->bitmap->plan))
 		scan->bitmap = NULL;
 	table_close(heap, NoLock);

@@ -37,7 +37,8 @@ typedef struct HeapScan
 	double all_visible; /* a share of its pages */
 
 	bool uses_cache;
-	double cached; /* the share of its pages that that should serve */
+	double
+		cached; /* the share of its pages that that saves, less the cost of filling */
 
 	/* The B-trees that keys may be looked up in, and all their attributes. */
 	List *indexes;
