@@ -62,7 +62,7 @@ BEGIN
     RETURN 'written';
 END $$;
 
-CREATE FUNCTION alter() RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION alter() RETURNS text LANGUAGE plpgsql SET client_min_messages = warning AS $$
 BEGIN
     EXECUTE format((ARRAY[
         'TRUNCATE s; INSERT INTO s SELECT * FROM new_rows(1, 25000)',
@@ -78,7 +78,8 @@ BEGIN
     RETURN 'altered';
 END $$;
 
-CREATE FUNCTION disturb() RETURNS text LANGUAGE sql RETURN (
+-- The process may have gone by then.
+CREATE FUNCTION disturb() RETURNS text LANGUAGE sql SET client_min_messages = error RETURN (
     SELECT CASE WHEN random() < 0.3 THEN pg_cancel_backend(pid) ELSE pg_terminate_backend(pid) END
     FROM pg_stat_activity WHERE application_name = 'soak reader' AND state = 'active'
     ORDER BY random() LIMIT 1);
