@@ -421,6 +421,7 @@ close_heap(Visit *visit)
 static void
 read_blocks(Visit *visit, BlockNumber first, BlockNumber end, int mark)
 {
+	Assert(visit->outlet != NULL);
 	if (mark != visit->outlet->mark)
 		flush_scanner(visit->scanner);
 	visit->outlet->mark = mark;
@@ -502,7 +503,7 @@ scan_heaps(Process *process, const StreamSource *source, List *sieves, Sink *sin
 	{
 		const Range *range = &ranges[tasks->current];
 
-		if (visit.scan == NULL || visit.scan != list_nth(source->scans, range->scan))
+		if (visit.scan != list_nth(source->scans, range->scan))
 		{
 			close_heap(&visit);
 			open_heap(&visit, list_nth(source->scans, range->scan));
