@@ -53,7 +53,7 @@ begin_client(Relation heap, const List *attnums, Client *client)
 	*client = (Client){.lease = begin_lease(), .attnums = attnums};
 	if (client->lease == NULL)
 		return false;
-	if (heap_is_cacheable(heap) && identify_table(RelationGetRelid(heap), &client->key))
+	if (heap_is_cacheable(heap, &client->key))
 		return true;
 	end_lease(client->lease);
 	return false;

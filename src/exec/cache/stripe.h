@@ -103,7 +103,7 @@ stripe_size(int natts)
 /* vouch.c */
 extern void race_point(const char *name);
 extern bool identify_table(Oid relid, TableKey *key);
-extern bool heap_is_cacheable(Relation heap);
+extern bool heap_is_cacheable(Relation heap, TableKey *key);
 extern MapReading read_map(Relation heap, BlockNumber first, Buffer *map);
 extern bool page_is_unchanged(const Stripe *stripe, int page, Buffer buffer);
 extern PageSet held_pages(Stripe *stripe);

@@ -78,18 +78,18 @@ identify_table(Oid relid, TableKey *key)
 }
 
 /*
+ * If so, it sets the key.
+ *
  * Catalogs are updated in place, past the map.  And under old_snapshot_threshold a page
  * may be all-visible though a snapshot would miss rows on it.
  */
 bool
-heap_is_cacheable(Relation heap)
+heap_is_cacheable(Relation heap, TableKey *key)
 {
-	TableKey key;
-
 	return heap->rd_tableam == GetHeapamTableAmRoutine() && RelationNeedsWAL(heap) &&
 		   !IsCatalogRelation(heap) && !OldSnapshotThresholdActive() &&
-		   identify_table(RelationGetRelid(heap), &key) &&
-		   !TransactionIdIsCurrentTransactionId(key.version);
+		   identify_table(RelationGetRelid(heap), key) &&
+		   !TransactionIdIsCurrentTransactionId(key->version);
 }
 
 /*

@@ -265,15 +265,16 @@ consider_cache(HeapScan *scan)
 double
 share_in_cache(const Leaf *leaf, const Plan *plan)
 {
-	List *exprs = list_make3(
-		scan_targets(leaf, plan), plan->qual,
-		IsA(plan, BitmapHeapScan) ? ((BitmapHeapScan *) plan)->bitmapqualorig : NIL);
 	HeapScan scan = {.relid = scanned_relation(leaf->plan, plan)};
+	List *exprs;
 	Relation heap;
 	ListCell *lc;
 
 	if (column_cache_size == 0)
 		return 0;
+	exprs = list_make3(
+		scan_targets(leaf, plan), plan->qual,
+		IsA(plan, BitmapHeapScan) ? ((BitmapHeapScan *) plan)->bitmapqualorig : NIL);
 	foreach(lc, pull_var_clause((Node *) exprs, 0))
 	{
 		if (((Var *) lfirst(lc))->varattno <= 0)
