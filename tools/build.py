@@ -28,7 +28,7 @@ ASSERTIONS = ["-DUSE_ASSERT_CHECKING=1"]  # as a server with assertions defines 
 
 def output(*command: str | Path) -> str:
     """What a command prints."""
-    return subprocess.check_output(command, text=True).strip()
+    return subprocess.check_output(command, encoding="utf-8").strip()
 
 
 def clean_environment() -> dict[str, str]:
@@ -65,16 +65,17 @@ def sources_in(tree: Path) -> set[Path]:
             if path.is_file() and path.suffix not in PRODUCTS}
 
 
-def mirror(tree: Path) -> None:
-    """Gives tree the checkout's sources, touching only those that differ."""
-    sources = sources_in(ROOT)
-    for name in sources_in(tree) - sources:
+def mirror(tree: Path) -> list[Path]:
+    """Gives tree the checkout's sources. Touches and returns those that differ."""
+    sources, present = sources_in(ROOT), sources_in(tree)
+    for name in present - sources:
         (tree / name).unlink()
-    for name in sources:
-        source, copy = ROOT / name, tree / name
-        if not copy.exists() or copy.read_bytes() != source.read_bytes():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(source, copy)
+    changed = [name for name in sources if name not in present
+               or (tree / name).read_bytes() != (ROOT / name).read_bytes()]
+    for name in changed:
+        (tree / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, tree / name)
+    return changed
 
 
 def make_variables(postgres: Postgres, tree: Path, extra_flags: list[str]) -> list[str]:
@@ -114,8 +115,8 @@ def build(postgres: Postgres, sanitize: bool, destdir: Path) -> Iterator[Path]:
     flags += ASSERTIONS if sanitize or os.environ.get("ASSERT") else []
     tree = build_directory(postgres, flags)
     with locked(tree):
-        mirror(tree)
-        print(f"Building for PostgreSQL {postgres.version}", file=sys.stderr)
+        if any(name.suffix in (".c", ".h") for name in mirror(tree)):
+            print(f"Building for PostgreSQL {postgres.version}", file=sys.stderr)
         make(postgres, tree, flags, f"DESTDIR={destdir}", "install", "test-module")
         yield tree
 

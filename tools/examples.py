@@ -31,6 +31,10 @@ class Outcome:
     def line(self) -> int:
         return self.block.string.count("\n", 0, self.block.start()) + 1
 
+    @property
+    def failed_as_meant(self) -> bool:
+        return self.block["mode"].strip() == "error" and self.sqlstate != SUCCESS
+
     def problem(self) -> str:
         """What is wrong with the example, or nothing."""
         mode, shown = self.block["mode"].strip(), self.block["shown"]
@@ -49,8 +53,8 @@ def lines(text: str) -> list[str]:
     return [line.rstrip() + "\n" for line in text.rstrip().splitlines()]
 
 
-def run_page(box: Sandbox, database: str, page: Path) -> list[Outcome]:
-    blocks = [block for block in BLOCK.finditer(page.read_text(encoding="utf-8"))
+def run_page(box: Sandbox, database: str, page: str) -> list[Outcome]:
+    blocks = [block for block in BLOCK.finditer(page)
               if block["mode"].strip() != "no-run"]
     script = "".join(f"\\set LAST_ERROR_SQLSTATE {SUCCESS}\n{block['sql']};\n"
                      f"\\echo '{END}' :LAST_ERROR_SQLSTATE\n" for block in blocks)

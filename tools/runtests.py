@@ -1,4 +1,4 @@
-"""Runs the tests on a throwaway server, and ends with the line "N passed, N failed".
+"""Runs the tests on throwaway servers, and ends with the line "N passed, N failed".
 
 Name suites or single tests to run only those: regress, regress/join, isolation, tap,
 docs, docs/README, differential, fuzz, bench, upgrade. What pg_regress and the isolation
@@ -6,15 +6,20 @@ tester printed is left in results/, and the logs of a failed run in log/.
 """
 
 import argparse
+import os
 import re
 import shutil
 import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from queue import SimpleQueue
+from typing import NamedTuple
 
 from tools import debian, examples, upgrade
 from tools.build import ROOT, Postgres, has_commit
@@ -23,6 +28,7 @@ from tools.sandbox import Sandbox, argument_parser, sandbox
 REPORT_LINES = 80
 QUERIES = 2000
 CACHED_QUERIES = 500
+MOST_SERVERS = 4
 
 
 class Skip(Exception):
@@ -31,6 +37,13 @@ class Skip(Exception):
 
 # A test returns what went wrong, or nothing.
 Test = Callable[[Sandbox], str]
+
+
+class Outcome(NamedTuple):
+    name: str
+    seconds: float = 0
+    problem: str = ""
+    skipped: str = ""  # the reason
 
 
 def failure(done: subprocess.CompletedProcess[str]) -> str:
@@ -94,7 +107,7 @@ def tap(script: Path, box: Sandbox) -> str:
 def docs(update: bool, page: Path, box: Sandbox) -> str:
     database = f"docs_{page.stem}"
     box.create_database(database, sample=True)
-    outcomes = examples.run_page(box, database, page)
+    outcomes = examples.run_page(box, database, page.read_text(encoding="utf-8"))
     if update:
         examples.update_page(page, outcomes)
     return "".join(f"{page.relative_to(ROOT)}:{outcome.line}: {outcome.problem()}"
@@ -115,7 +128,7 @@ def release(directory: Path, box: Sandbox) -> str:
     commit = upgrade.RELEASES[directory.name]
     if not has_commit(commit):
         raise Skip(f"this checkout lacks commit {commit}")
-    return upgrade.check(box, commit, directory)
+    return upgrade.check(box, commit, directory) + upgrade.check_manual(box, commit)
 
 
 def reconfigure(box: Sandbox, cache: str, autovacuum: str) -> None:
@@ -185,22 +198,47 @@ def await_server(box: Sandbox) -> None:
         time.sleep(0.2)
 
 
-def run_test(box: Sandbox, name: str, test: Test) -> str:
-    """Runs a test, prints how it went, and returns passed, failed or skipped."""
+def run_test(box: Sandbox, name: str, test: Test) -> Outcome:
     await_server(box)
     start = time.monotonic()
     try:
         problem = test(box)
     except Skip as reason:
-        print(f"skipped {name}: {reason}", flush=True)
-        return "skipped"
+        return Outcome(name, skipped=str(reason))
     except (RuntimeError, subprocess.CalledProcessError) as error:
         problem = str(error)
-    verdict = "FAILED" if problem else "ok"
-    print(f"{verdict:7} {name:40} {time.monotonic() - start:6.1f} s", flush=True)
-    if problem:
-        show_problem(name, problem)
-    return "failed" if problem else "passed"
+    return Outcome(name, time.monotonic() - start, problem)
+
+
+def run_tests(boxes: list[Sandbox], tests: dict[str, Test]) -> Iterator[Outcome]:
+    """Begins the tests in their order. Each has a server to itself while it runs."""
+    idle: SimpleQueue[Sandbox] = SimpleQueue()
+    for box in boxes:
+        idle.put(box)
+
+    def run_when_idle(name: str) -> Outcome:
+        box = idle.get()
+        try:
+            return run_test(box, name, tests[name])
+        finally:
+            idle.put(box)
+
+    # Unlike an executor's, these threads do not hold up the exit after a signal.
+    with ThreadPool(len(boxes)) as pool:
+        yield from pool.imap_unordered(run_when_idle, tests)
+    yield Outcome("server/no-crash", problem="".join(map(Sandbox.crash_reports, boxes)))
+
+
+def report(outcome: Outcome) -> str:
+    """Prints how a test went, and returns passed, failed or skipped."""
+    if outcome.skipped:
+        print(f"skipped {outcome.name}: {outcome.skipped}", flush=True)
+        return "skipped"
+    verdict = "FAILED" if outcome.problem else "ok"
+    print(f"{verdict:7} {outcome.name:40} {outcome.seconds:6.1f} s", flush=True)
+    if outcome.problem:
+        show_problem(outcome.name, outcome.problem)
+    return "failed" if outcome.problem else "passed"
 
 
 def show_problem(name: str, problem: str) -> None:
@@ -221,16 +259,24 @@ def main() -> int:
     parser.add_argument("--sql", type=int, default=25,
                         help="what percentage of those are SQL")
     parser.add_argument("--fuzz-seconds", type=int, default=10)
+    parser.add_argument("--jobs", type=int,
+                        default=min(os.cpu_count() or 1, MOST_SERVERS),
+                        help="how many tests run at once")
     parser.add_argument("--update-docs", action="store_true",
                         help="write what the examples print into their pages")
     options = parser.parse_args()
     tests = choose(all_tests(options), options.tests)
-    tests["server/no-crash"] = Sandbox.crash_reports
+    postgres = Postgres(options.pg)
 
-    with sandbox(Postgres(options.pg), options.sanitize) as box, box.server():
-        tally = Counter(run_test(box, name, test) for name, test in tests.items())
+    with ExitStack() as stack:
+        boxes = [stack.enter_context(sandbox(postgres, options.sanitize))
+                 for _ in range(min(options.jobs, len(tests)))]
+        for box in boxes:
+            stack.enter_context(box.server())
+        tally = Counter(map(report, run_tests(boxes, tests)))
         if tally["failed"]:
-            shutil.copy(box.log, ROOT / "log")
+            for number, box in enumerate(boxes, 1):
+                shutil.copy(box.log, ROOT / f"log/server-{number}.log")
     skipped = f", {tally['skipped']} skipped" if tally["skipped"] else ""
     print(f"{tally['passed']} passed, {tally['failed']} failed{skipped}")
     return 1 if tally["failed"] else 0

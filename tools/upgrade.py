@@ -1,4 +1,4 @@
-"""What an earlier release stored must open whole in this one.
+"""What an earlier release stored must open whole in this one, and its manual must hold.
 
 test/upgrade/VERSION/store.sql is run under that release. read.sql must then print
 read.out: under that release, under this one before and after the update, and in a
@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tools.build import build_release
+from tools import examples
+from tools.build import ROOT, build_release, output
 from tools.sandbox import Sandbox
 
 RELEASES = {"0.1.0": "13cc7c4"}
@@ -90,3 +91,20 @@ def check(box: Sandbox, commit: str, directory: Path) -> str:
     return problems + difference("the updated extension",
                                  box.psql("fresh", "-c", OBJECTS),
                                  box.psql("stored", "-c", OBJECTS))
+
+
+def check_manual(box: Sandbox, commit: str) -> str:
+    """Runs that release's examples, on its sample. An error may be worded anew."""
+    def text(path: str) -> str:
+        return output("git", "-C", ROOT, "show", f"{commit}:{path}")
+
+    problems = ""
+    paths = output("git", "-C", ROOT, "ls-tree", "-r", "--name-only", commit).split()
+    for page in (path for path in paths if path.endswith(".md")):
+        database = f"{commit}_{Path(page).stem}"
+        box.create_database(database, sample=False)
+        box.psql(database, rows=text("demo/sample.sql"))
+        for outcome in examples.run_page(box, database, text(page)):
+            if outcome.problem() and not outcome.failed_as_meant:
+                problems += f"{commit}:{page}:{outcome.line}: {outcome.problem()}"
+    return problems
