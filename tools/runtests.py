@@ -114,6 +114,14 @@ def docs(update: bool, page: Path, box: Sandbox) -> str:
                    for outcome in outcomes if outcome.problem())
 
 
+def demo(box: Sandbox) -> str:
+    box.create_database("demo", sample=True)
+    done = box.run(ROOT / "demo/run", env={"PGDATABASE": "demo"},
+                   stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    verdicts = set(re.findall(r"^ equal .*\n.*\n (\w)", done.stdout, re.MULTILINE))
+    return failure(done) or ("" if verdicts == {"t"} else done.stdout)
+
+
 def client(arguments: list[str], program: Path, box: Sandbox) -> str:
     """Runs a Python program that reaches the server through the PG* variables."""
     box.psql("postgres", "-c", "SET client_min_messages = warning",
@@ -168,6 +176,7 @@ def all_tests(options: argparse.Namespace) -> dict[str, Test]:
     tests: dict[str, Test] = {
         f"{suite}/{path.stem}": partial(run, path) for suite, run, pattern in suites
         for path in sorted(ROOT.glob(pattern)) if not path.match("dsquery--*")}
+    tests["docs/demo"] = demo
     for version in upgrade.RELEASES:
         tests[f"upgrade/{version}"] = partial(release, ROOT / "test/upgrade" / version)
     tests["differential/cache"] = partial(
