@@ -15,7 +15,8 @@ from sql_sources import stored
 from sql_tree import Query, View
 
 # Every case takes the first routes, and a share of the cases each of the others.
-USUAL_ROUTES = ("eval", "always", "algebra")
+PRINTED_ROUTES = ("algebra", "machine")
+USUAL_ROUTES = ("eval", "always", *PRINTED_ROUTES)
 OTHER_ROUTES = {"arguments": 0.15, "generic plan": 0.15, "stored": 0.1}
 
 _ALWAYS = "SET dsquery.accelerate = always;"
@@ -63,9 +64,12 @@ class SqlCase:
         """Return what begins a transaction in which PostgreSQL can answer."""
         return "\n".join((f"BEGIN; {_OFF}", *self._views))
 
-    def printing(self) -> str:
-        """Return what puts the query's algebra into a variable of psql."""
-        return f"SELECT ds_algebra($q${self.text}$q$) AS algebra \\gset"
+    def printing(self, route: str) -> str:
+        """Return what puts the query's algebra or machine into a variable of psql."""
+        if route == "algebra":
+            return f"SELECT ds_algebra($q${self.text}$q$) AS printed \\gset"
+        lines = f"ds_explain($q${self.text}$q$, format => 'machine') line"
+        return f"SELECT string_agg(line, E'\\n') AS printed FROM {lines} \\gset"
 
     def plan(self) -> str:
         """Return what shows whether the plain query is taken over."""
@@ -77,7 +81,7 @@ class SqlCase:
         return f"SELECT run::jsonb FROM {call} run;"
 
     def question(self, route: str, ending: str = ";") -> str:
-        """Return what gives the answer under test.  The algebra follows printing()."""
+        """Return what gives the answer under test.  A printed one needs printing()."""
         select = f"SELECT * FROM ds_eval($q${self.text}$q$)"
         if route == "arguments":
             text, constants = self.parameterised()
@@ -86,10 +90,11 @@ class SqlCase:
             return f"{_ALWAYS}\n{self.prepared()}\n{_OFF}"
         elif route == "always":
             return f"{_ALWAYS}\n{self.text};\n{_OFF}"
+        elif route in PRINTED_ROUTES:
+            return f"SELECT * FROM ds_eval(:'printed'){ending}"
         return {
             "eval": select,
             "arguments": select,
-            "algebra": "SELECT * FROM ds_eval(:'algebra')",
             "stored": f"CREATE OR REPLACE VIEW stored AS {select};\nTABLE stored",
         }[route] + ending
 
@@ -123,8 +128,8 @@ class SqlCase:
         lines += [self.opening(), f"{self.text};", "ROLLBACK;"]
         lines += [self.opening(), set_all(self.settings)]
         for route in self.routes:
-            if route == "algebra":
-                lines += [self.printing(), "\\echo :algebra"]
+            if route in PRINTED_ROUTES:
+                lines += [self.printing(route), "\\echo :printed"]
             lines.append(self.question(route))
         return "\n".join(filter(None, (*lines, "ROLLBACK;")))
 

@@ -9,7 +9,7 @@ from census import run_traits
 from check import FEATURE_NOT_SUPPORTED, Checker, Failure
 from datatypes import canonical
 from psql import Result, SqlError
-from sql_case import SqlCase
+from sql_case import PRINTED_ROUTES, SqlCase
 from sql_tree import Query
 
 CARDINALITY_VIOLATION = "21000"
@@ -80,7 +80,7 @@ class SqlChecker:
         self, case: SqlCase, route: str, expected: Result | SqlError, types: Result
     ) -> Failure | None:
         try:
-            if route == "algebra" and not self._print(case):
+            if route in PRINTED_ROUTES and not self._print(case, route):
                 return None
             self.traits.add(route)
             actual = self._run(case.question(route))
@@ -112,13 +112,13 @@ class SqlChecker:
             return native.sqlstate == error.sqlstate
         return False
 
-    def _print(self, case: SqlCase) -> bool:
+    def _print(self, case: SqlCase, route: str) -> bool:
         try:
-            self._run(case.printing())
+            self._run(case.printing(route))
         except SqlError as error:
             if error.sqlstate != FEATURE_NOT_SUPPORTED:
                 raise
-            self.traits.add("no algebra")
+            self.traits.add(f"no {route}")
             return False
         return True
 
@@ -133,7 +133,7 @@ class SqlChecker:
     def _compare(
         self, case: SqlCase, route: str, actual: Result, expected: Result
     ) -> Failure | None:
-        if route == "algebra":
+        if route in PRINTED_ROUTES:
             return compare_bags(case.query, actual, expected)
         if actual.names != expected.names:
             return Failure("wrong names", f"{actual.names} should be {expected.names}")
