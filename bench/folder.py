@@ -1,12 +1,12 @@
 """Times a folder of SQL files on the user's own server, natively and on the rounds."""
 
 import argparse
-import hashlib
 import json
 import re
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -25,6 +25,7 @@ from tools.build import Postgres
 QUERY_WORDS = {"SELECT", "WITH", "VALUES", "TABLE", "("}
 QUERY_CANCELED = "57014"
 TICK_MS = 0.001  # EXPLAIN rounds to this
+SHOWN_ROWS = 3  # of each side, where they differ
 OUR_PATIENCE = 5  # times the limit of a native run
 
 
@@ -108,11 +109,9 @@ class Trial:
         finally:
             self.client.exchange("ROLLBACK;")
 
-    def fingerprint(self) -> tuple[int, int]:
-        """The number of rows, and the sum of the hashes of their texts."""
+    def bag(self) -> Counter[bytes]:
         with self.transaction():
-            rows = self.client.rows(self.statement.sql)
-        return len(rows), sum(int(hashlib.sha1(row).hexdigest(), 16) for row in rows)
+            return Counter(self.client.rows(self.statement.sql))
 
     def time(self) -> float:
         with self.transaction():
@@ -165,15 +164,25 @@ class Outcome:
                 "yes" if self.taken_over else "no", self.rows]
 
 
+def show_surplus(side: str, surplus: Counter[bytes]) -> None:
+    for row in sorted(surplus)[:SHOWN_ROWS]:
+        print(f"    only {side}: {row.decode(errors='replace'):.200}", file=sys.stderr)
+
+
 def compare_rows(ours: Trial, native: Trial) -> str:
-    found = ours.fingerprint()
+    found = ours.bag()
     try:
-        expected = native.fingerprint()
+        expected = native.bag()
     except Timeout:
         return "unchecked"
-    if found[0] != expected[0]:
-        return f"**{found[0]:,}, not {expected[0]:,}**"
-    return "same" if found == expected else "**differ**"
+    if found == expected:
+        return "same"
+    print(f"  {ours.statement.name} has other rows:", file=sys.stderr)
+    show_surplus("natively", expected - found)
+    show_surplus("in dsquery", found - expected)
+    if found.total() != expected.total():
+        return f"**{found.total():,}, not {expected.total():,}**"
+    return "**differ**"
 
 
 def measure(client: Client, statement: Statement,
@@ -261,7 +270,7 @@ def chosen_files(folder: Path, patterns: list[str]) -> list[Path]:
 def main(options: argparse.Namespace) -> int:
     paths = chosen_files(options.folder, options.queries or ["*"])
     if not paths:
-        sys.exit(f"{options.folder} has no .sql file to run.")
+        sys.exit(f"{options.folder.resolve()} has no .sql file to run.")
     psql = shutil.which("psql") or f"{Postgres(options.pg).config('bindir')}/psql"
     try:
         with closing(Client(psql, options.database)) as client:

@@ -1,6 +1,6 @@
 """The parts that time whole workloads against native SQL and DuckDB."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from statistics import geometric_mean
@@ -63,10 +63,10 @@ def cell(side: str, row: Times) -> str:
     return number(row[side]) + ratio
 
 
-def comparison(results: dict[str, Times], core: Iterable[str] = ()) -> str:
+def comparison(results: dict[str, Times], core: Sequence[str] = ()) -> str:
     rows = dict(results)
-    if chosen := [results[name] for name in core if name in results]:
-        rows[f"**mean of the first {len(chosen)}**"] = mean(chosen)
+    if core and set(core) <= set(results):
+        rows[f"**mean of the first {len(core)}**"] = mean([rows[name] for name in core])
     if len(results) > 1:
         rows[f"**mean of all {len(results)}**"] = mean(list(results.values()))
     sides = list(next(iter(results.values()), []))
@@ -75,14 +75,14 @@ def comparison(results: dict[str, Times], core: Iterable[str] = ()) -> str:
 
 
 def synthetic(run: Run) -> str:
-    """15 queries on uniform, skewed and text keys, against every peer"""
+    """15 queries on uniform, skewed and text keys"""
     queries = workloads.synthetic_queries().values()
     results = compare(run, workloads.synthetic(run.options.n), queries,
                       others=run.servers[:-1], duckdb=True, floor=True)
     if results:
         peers = [side for side in next(iter(results.values())) if side != FLOOR]
         run.charts["performance.svg"] = chart(peers, results)
-    return comparison(results, core=(query.name for query in queries if query.core))
+    return comparison(results, core=[query.name for query in queries if query.core])
 
 
 def small_memory(run: Run) -> str:

@@ -203,7 +203,9 @@ def main() -> int:
         box.create_database("demo", sample=True)
         # Ctrl-C is the command's: in psql it only cancels a query.
         signal.signal(signal.SIGINT, lambda *_: None)
-        done = box.run(*options.command or ["psql"], env={"PGDATABASE": "demo"})
+        # The copy's pg_config has no headers, which a make in that shell would miss.
+        env = {"PGDATABASE": "demo", "PG_CONFIG": str(box.postgres.pg_config)}
+        done = box.run(*options.command or ["psql"], env=env)
         crashes = box.crash_reports()
         sys.stderr.write(crashes)
         return done.returncode or bool(crashes)

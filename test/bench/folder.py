@@ -49,6 +49,7 @@ def main() -> int:
             for line in done.stdout.strip().splitlines()[2:-2]]
     assert {row[0]: row[-2:] for row in rows} == EXPECTED
     assert [row[0] for row in rows if row[2] == "≥ 2,000"] == ["slow.sql"]
+    assert "only natively: off|9\n    only in dsquery: always|9\n" in done.stderr
     assert done.returncode == 1 and done.stderr.endswith(FAILED)
     assert psql("SELECT count(*), nextval('counter') FROM t") == "9|1"
     return 0
