@@ -666,7 +666,6 @@ extern int transducer_streamed_label(const Reducer *reducer);
 extern bool reducer_only_forwards(const Reducer *reducer);
 extern bool label_needs_company(const Reducer *reducer, int label);
 extern bool reducer_only_deduplicates(const Reducer *reducer);
-extern bool aggregate_can_merge(const Aggref *call);
 extern Oid aggregate_state_type(const Aggref *call);
 extern bool fold_can_merge(const Fold *fold);
 

@@ -327,7 +327,7 @@ is_users_own(const Aggref *call)
  * state of array_agg and its like is as large as the values, so that sending
  * it would gain nothing, and its serial form does not exist for every type.
  */
-bool
+static bool
 aggregate_can_merge(const Aggref *call)
 {
 	FormData_pg_aggregate form = aggregate_form(call);

@@ -427,8 +427,8 @@ add_totals(const Report *report, const RunCounters *counters)
 	add_count(report, "blocks_read", resources.blocks_read);
 }
 
-void
-show_properties(const Program *program, const RunCounters *counters, ExplainState *es)
+static void
+add_program(const Program *program, const RunCounters *counters, ExplainState *es)
 {
 	Report report = {es, make_names(program, false), counters};
 
@@ -453,7 +453,7 @@ show_json(const Program *program, const RunCounters *counters)
 	ExplainBeginOutput(es);
 	resetStringInfo(es->str);
 	appendStringInfoChar(es->str, '{');
-	show_properties(program, counters, es);
+	add_program(program, counters, es);
 	appendStringInfoString(es->str, "\n}");
 	return es->str->data;
 }

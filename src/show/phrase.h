@@ -83,7 +83,6 @@ extern void append_wrapped(StringInfo out, int depth, const List *words,
 
 extern void make_cast_explicit(Node *node);
 extern char *scalar_text(const Expr *expr, const List *columns, const List *qualifiers);
-extern List *scalar_texts(const List *exprs, const List *columns);
 
 /* ----------------------------------------------------------------- grid.c */
 
@@ -127,7 +126,6 @@ extern char *round_title(const Program *program, const Round *round);
 extern char *heading_text(const Scope *scope);
 extern const char *reducer_remark(const Reducer *reducer);
 extern const char *output_name(const Scope *scope, int output);
-extern char *label_text(const Scope *scope, int label);
 extern char *guard_text(const Scope *scope, const Rule *rule);
 extern List *action_texts(const Scope *scope, const Rule *rule);
 extern char *outcome_text(const Scope *scope, const Final *final);

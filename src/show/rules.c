@@ -87,7 +87,7 @@ reducer_remark(const Reducer *reducer)
 	return reducer->auxiliary ? "auxiliary" : reducer->purpose;
 }
 
-char *
+static char *
 label_text(const Scope *scope, int label)
 {
 	return call_text(list_nth(scope->labels, label),

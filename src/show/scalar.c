@@ -115,14 +115,3 @@ scalar_text(const Expr *expr, const List *columns, const List *qualifiers)
 						format_type_with_typemod(exprType(node), exprTypmod(node)));
 	return has_spare_parentheses(node) ? pnstrdup(text + 1, strlen(text) - 2) : text;
 }
-
-List *
-scalar_texts(const List *exprs, const List *columns)
-{
-	List *texts = NIL;
-	ListCell *lc;
-
-	foreach(lc, exprs)
-		texts = lappend(texts, scalar_text(lfirst(lc), columns, NIL));
-	return texts;
-}

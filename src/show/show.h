@@ -18,11 +18,6 @@ extern char *show_text(const Program *program, const RunCounters *counters);
 /* One object. */
 extern char *show_json(const Program *program, const RunCounters *counters);
 
-/* That object's members, for EXPLAIN in any format but text. */
-struct ExplainState;
-extern void show_properties(const Program *program, const RunCounters *counters,
-							struct ExplainState *es);
-
 /* The machine { } notation: a text that runs.  It leaves the counters out. */
 extern char *show_machine(const Program *program, const RunCounters *counters);
 
