@@ -157,7 +157,7 @@ carried_variants(const Simulation *sim, const Choices *choices)
 static List *
 label_letters(const Simulation *sim, int label, int nfresh, int *carried)
 {
-	const Label *shape = list_nth(sim->reducer->labels, label);
+	const Label *shape = label_at(sim->reducer, label);
 	Choices choices = {.ncolumns = list_length(shape->columns),
 					   .tested = tested_columns(sim, label),
 					   .known = largest_tested(sim->key),

@@ -41,7 +41,7 @@ cursor_label_columns(const Reducer *reducer, int cursor)
 {
 	int label = ((Cursor *) list_nth(reducer->fcm.cursors, cursor))->label;
 
-	return ((Label *) list_nth(reducer->labels, label))->columns;
+	return label_at(reducer, label)->columns;
 }
 
 /* Where its columns start in cursor_columns().  After the last come the registers. */

@@ -490,6 +490,12 @@ struct Reducer
 	int round;
 };
 
+static inline Label *
+label_at(const Reducer *reducer, int label)
+{
+	return (Label *) list_nth(reducer->labels, label);
+}
+
 /*
  * Definition 3's aggregator, which has nothing to do with SQL's aggregates: a total
  * automaton or a cursor machine, which emits one row of no columns if it accepts.

@@ -259,7 +259,7 @@ label_only_witnesses(const Reducer *reducer, int label)
 {
 	return label_is_idempotent(reducer, label) &&
 		   (reducer_system(reducer) != NULL ||
-			((Label *) list_nth(reducer->labels, label))->columns == NIL);
+			label_at(reducer, label)->columns == NIL);
 }
 
 bool

@@ -228,8 +228,7 @@ pair_key(const Reducer *reducer)
 List *
 pair_columns(const Reducer *reducer, int label)
 {
-	return list_concat_copy(reducer->key,
-							((Label *) list_nth(reducer->labels, label))->columns);
+	return list_concat_copy(reducer->key, label_at(reducer, label)->columns);
 }
 
 /* The row that a joiner's conditions and output refer to. */

@@ -343,7 +343,7 @@ word_text(const Simulation *sim, const List *word, List **met)
 	foreach(lc, word)
 	{
 		const Letter *letter = letter_at(sim, lfirst_int(lc));
-		const Label *label = list_nth(sim->reducer->labels, letter->label);
+		const Label *label = label_at(sim->reducer, letter->label);
 
 		append_fact(out, label->name, letter->values, met);
 	}

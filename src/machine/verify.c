@@ -224,7 +224,7 @@ static const List *
 label_columns(const Reducer *reducer, int label)
 {
 	verify_that(is_position(label, reducer->labels), "a label is its reducer's");
-	return ((Label *) list_nth(reducer->labels, label))->columns;
+	return label_at(reducer, label)->columns;
 }
 
 static const List *

@@ -112,7 +112,7 @@ field_texts(const List *columns, const NullableDatum *fields)
 static List *
 held_texts(const Reducer *reducer, const Family *family, const List *held)
 {
-	const Label *label = list_nth(reducer->labels, family->label);
+	const Label *label = label_at(reducer, family->label);
 	List *values = NIL;
 
 	for (int i = 0; i < Min(list_length(held), MAX_HELD_SHOWN + 1); i++)

@@ -10,12 +10,6 @@
 
 #include "spark/spark.h"
 
-static List *
-label_columns(const Reducer *reducer, int label)
-{
-	return ((Label *) list_nth(reducer->labels, label))->columns;
-}
-
 static char *
 mapper_source(const Mapper *mapper, const View *input)
 {
@@ -55,7 +49,7 @@ mapper_select(Script *script, const Reducer *reducer, const Mapper *mapper,
 			select->exprs =
 				list_concat(select->exprs, vars_at(input->columns, mapper->value));
 		else if (among_all)
-			add_placeholders(select, label_columns(reducer, label));
+			add_placeholders(select, label_at(reducer, label)->columns);
 	}
 	select->also = among_all ? psprintf("%d AS label", mapper->label) : NULL;
 	return select;
@@ -94,7 +88,7 @@ spark_pairs(Script *script, const Reducer *reducer, const char *part,
 	int position = list_length(columns);
 
 	for (int i = 0; i < list_length(reducer->labels); i++)
-		columns = list_concat(columns, label_columns(reducer, i));
+		columns = list_concat(columns, label_at(reducer, i)->columns);
 	pairs->reducer = reducer;
 	pairs->view = spark_view(script, spark_part_name(reducer, part), columns, selects);
 	if (selects == NIL)
@@ -102,7 +96,7 @@ spark_pairs(Script *script, const Reducer *reducer, const char *part,
 	pairs->key = columns_at(pairs->view->row, position_range(0, position));
 	for (int i = 0; i < list_length(reducer->labels); i++)
 	{
-		int width = list_length(label_columns(reducer, i));
+		int width = list_length(label_at(reducer, i)->columns);
 
 		pairs->values =
 			lappend(pairs->values,

@@ -453,7 +453,7 @@ prepare_labels(Interpreter *machine, const Reducer *reducer)
 	machine->value_types = palloc(sizeof(KeyShape *) * nlabels);
 	for (int i = 0; i < nlabels; i++)
 	{
-		const List *columns = ((Label *) list_nth(reducer->labels, i))->columns;
+		const List *columns = label_at(reducer, i)->columns;
 
 		machine->value_types[i] = make_key_shape(columns);
 		width = Max(width, list_length(reducer->key) + list_length(columns));
@@ -510,7 +510,7 @@ prepare_families(Interpreter *machine, const List *families)
 	for (int i = 0; i < list_length(families); i++)
 	{
 		const Family *family = list_nth(families, i);
-		const Label *label = list_nth(machine->base.reducer->labels, family->label);
+		const Label *label = label_at(machine->base.reducer, family->label);
 
 		machine->families[i] =
 			make_family_values(label->columns, bms_is_member(i, searched));
