@@ -141,22 +141,6 @@ make_receiver(Tuplestorestate *rows)
 	return receiver;
 }
 
-static List *
-columns_of(TupleDesc desc)
-{
-	List *columns = NIL;
-
-	for (int i = 0; i < desc->natts; i++)
-	{
-		Form_pg_attribute attribute = TupleDescAttr(desc, i);
-
-		columns = lappend(columns,
-						  make_column(NameStr(attribute->attname), attribute->atttypid,
-									  attribute->atttypmod, attribute->attcollation));
-	}
-	return columns;
-}
-
 /* A position in the native text must not be taken for one in the caller's. */
 static void
 locate_native_error(void *source)
@@ -185,7 +169,7 @@ run_twin(const Comparison *comparison, Answer *answer)
 
 	ExecutorStart(query, 0);
 	if (answer)
-		*answer = (Answer){columns_of(query->tupDesc), rows, width, order};
+		*answer = (Answer){tupdesc_columns(query->tupDesc), rows, width, order};
 	run_to_end(ExecutorRun, query);
 	ExecutorFinish(query);
 	ExecutorEnd(query);

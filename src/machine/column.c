@@ -46,6 +46,15 @@ column_of_expr(const char *name, const Expr *expr)
 	return make_column(name, exprType(node), exprTypmod(node), exprCollation(node));
 }
 
+Column *
+column_of_attribute(TupleDesc desc, int position)
+{
+	Form_pg_attribute attribute = TupleDescAttr(desc, position);
+
+	return make_column(NameStr(attribute->attname), attribute->atttypid,
+					   attribute->atttypmod, attribute->attcollation);
+}
+
 List *
 columns_of_exprs(const char *name, const List *exprs)
 {
@@ -175,6 +184,16 @@ columns_tupdesc(const List *columns)
 		TupleDescInitEntryCollation(desc, attnum, column->collation);
 	}
 	return desc;
+}
+
+List *
+tupdesc_columns(TupleDesc desc)
+{
+	List *columns = NIL;
+
+	for (int i = 0; i < desc->natts; i++)
+		columns = lappend(columns, column_of_attribute(desc, i));
+	return columns;
 }
 
 /* The position of the first that has the name, or -1. */

@@ -33,6 +33,7 @@ var_position(const Var *var)
 
 extern Column *make_column(const char *name, Oid type, int32 typmod, Oid collation);
 extern Column *column_of_expr(const char *name, const Expr *expr);
+extern Column *column_of_attribute(TupleDesc desc, int position);
 extern List *columns_of_exprs(const char *name, const List *exprs);
 extern Var *var_at(const Column *column, int position);
 extern Var *column_var(const List *columns, int position);
@@ -50,6 +51,7 @@ extern Bitmapset *position_set(const List *positions);
 extern int position_in(const List *positions, int wanted);
 extern int find_column(const List *columns, const char *name);
 extern TupleDesc columns_tupdesc(const List *columns);
+extern List *tupdesc_columns(TupleDesc desc); /* dropped ones too */
 
 /* Copies of the columns, in which a repeated name gets a suffix: a, a_2. */
 extern List *columns_named_apart(const List *columns);

@@ -32,16 +32,8 @@ List *
 table_columns(Oid relid)
 {
 	Relation relation = relation_open(relid, AccessShareLock);
-	List *columns = NIL;
+	List *columns = tupdesc_columns(RelationGetDescr(relation));
 
-	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
-	{
-		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), i);
-
-		columns = lappend(columns,
-						  make_column(NameStr(attribute->attname), attribute->atttypid,
-									  attribute->atttypmod, attribute->attcollation));
-	}
 	relation_close(relation, NoLock);
 	return columns;
 }

@@ -87,15 +87,6 @@ plan_hides_rows(const PlannedStmt *plan)
 	return false;
 }
 
-Column *
-attribute_column(Relation heap, int attnum)
-{
-	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(heap), attnum - 1);
-
-	return make_column(NameStr(attribute->attname), attribute->atttypid,
-					   attribute->atttypmod, attribute->attcollation);
-}
-
 /* It comes after those that need no more columns. */
 static void
 add_check(Scanner *scanner, Predicate *predicate, const Bitmapset *positions)

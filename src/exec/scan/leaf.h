@@ -114,7 +114,6 @@ extern int page_mark(const Range *unit, int fringe, int64 block);
 
 /* heap.c */
 extern bool plan_hides_rows(const PlannedStmt *plan);
-extern Column *attribute_column(Relation heap, int attnum);
 
 /* access.c */
 extern Cost scans_cost(const List *scans);

@@ -16,7 +16,8 @@ attribute_columns(Relation relation, const List *attnums)
 	ListCell *lc;
 
 	foreach(lc, attnums)
-		columns = lappend(columns, attribute_column(relation, lfirst_int(lc)));
+		columns = lappend(columns, column_of_attribute(RelationGetDescr(relation),
+													   lfirst_int(lc) - 1));
 	return columns;
 }
 

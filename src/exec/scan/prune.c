@@ -103,7 +103,7 @@ compile_constraint(Relation heap, const HeapKeys *keys)
 		if (attnum != 0 && column_is_exact(lfirst(lc)))
 		{
 			known = lappend_int(known, attnum);
-			lfirst(lc) = attribute_column(heap, attnum);
+			lfirst(lc) = column_of_attribute(RelationGetDescr(heap), attnum - 1);
 		}
 		origins =
 			lappend_int(origins, list_member_int(known, attnum) ? attnum - 1 : -1);
