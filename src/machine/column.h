@@ -6,6 +6,7 @@
 #define DSQUERY_MACHINE_COLUMN_H
 
 #include "access/tupdesc.h"
+#include "catalog/pg_type_d.h"
 #include "nodes/primnodes.h"
 
 typedef struct Column
@@ -29,6 +30,12 @@ static inline int
 var_position(const Var *var)
 {
 	return var->varattno - 1;
+}
+
+static inline bool
+type_is_integer(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
 extern Column *make_column(const char *name, Oid type, int32 typmod, Oid collation);

@@ -64,8 +64,7 @@ spark_is_opaque(Oid type)
 bool
 spark_is_integer(const Scalar *scalar)
 {
-	return scalar->type == INT2OID || scalar->type == INT4OID ||
-		   scalar->type == INT8OID;
+	return type_is_integer(scalar->type);
 }
 
 bool

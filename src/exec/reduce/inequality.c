@@ -145,12 +145,6 @@ find_membership(Oid opno, FormData_pg_amop *member)
 }
 
 static bool
-is_integer(Oid type)
-{
-	return type == INT2OID || type == INT4OID || type == INT8OID;
-}
-
-static bool
 compares_words(const FormData_pg_amop *member)
 {
 	Oid type = member->amoplefttype;
@@ -158,8 +152,8 @@ compares_words(const FormData_pg_amop *member)
 	if (!FLOAT8PASSBYVAL || member->amopfamily >= FirstGenbkiObjectId)
 		return false;
 	if (type != member->amoprighttype)
-		return is_integer(type) && is_integer(member->amoprighttype);
-	return is_integer(type) || type == DATEOID || type == TIMEOID ||
+		return type_is_integer(type) && type_is_integer(member->amoprighttype);
+	return type_is_integer(type) || type == DATEOID || type == TIMEOID ||
 		   type == TIMESTAMPOID || type == TIMESTAMPTZOID;
 }
 

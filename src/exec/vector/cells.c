@@ -184,8 +184,8 @@ make_cell_splitter(const Stream *stream, Size memory, Sink *next)
 
 		cells->context = palloc(sizeof(RowContext));
 		*cells->context = (RowContext){shared->econtext, list_make1_int(i)};
-		cells->prints_integer = exprType((Node *) expr) == TEXTOID &&
-								(type == INT2OID || type == INT4OID || type == INT8OID);
+		cells->prints_integer =
+			exprType((Node *) expr) == TEXTOID && type_is_integer(type);
 		if (!cells->prints_integer && !expr_as_column(expr))
 			cells->conversion = ready_expr(expr);
 		cells->seen = splitter->memory >= MIN_MEMORY

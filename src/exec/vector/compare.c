@@ -191,18 +191,12 @@ accepted_outcomes(Oid opno, Oid *left, Oid *right)
 	return by_strategy[strategy];
 }
 
-static bool
-is_integer(Oid type)
-{
-	return type == INT2OID || type == INT4OID || type == INT8OID;
-}
-
 /* Is the order of the two types' values that of their Datums, as signed words? */
 static bool
 orders_as_words(Oid left, Oid right)
 {
-	if (is_integer(left))
-		return is_integer(right);
+	if (type_is_integer(left))
+		return type_is_integer(right);
 	return left == right && (left == BOOLOID || left == DATEOID || left == TIMEOID ||
 							 left == TIMESTAMPOID || left == TIMESTAMPTZOID);
 }
