@@ -672,8 +672,6 @@ extern int transducer_streamed_label(const Reducer *reducer);
 extern bool reducer_only_forwards(const Reducer *reducer);
 extern bool label_needs_company(const Reducer *reducer, int label);
 extern bool reducer_only_deduplicates(const Reducer *reducer);
-extern Oid aggregate_state_type(const Aggref *call);
-extern bool fold_can_merge(const Fold *fold);
 
 /* model.c: the weakest model that covers a machine, and what goes beyond all */
 extern const char *model_name(Model model);

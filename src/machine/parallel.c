@@ -9,7 +9,6 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_amop.h"
 #include "catalog/pg_amproc.h"
@@ -25,6 +24,7 @@
 #include "utils/typcache.h"
 
 #include "machine/machine.h"
+#include "machine/shape.h"
 
 static bool type_is_unsafe(Oid type, int32 typmod);
 
@@ -172,20 +172,13 @@ reducer_is_unsafe(const Reducer *reducer)
 static bool
 aggregate_is_unsafe(const Aggref *call)
 {
-	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(call->aggfnoid));
-	Form_pg_aggregate form;
-	bool unsafe;
+	FormData_pg_aggregate form = aggregate_form(call);
+	bool unsafe =
+		function_is_unsafe(form.aggtransfn) || function_is_unsafe(form.aggfinalfn) ||
+		function_is_unsafe(form.aggcombinefn) || function_is_unsafe(form.aggserialfn) ||
+		function_is_unsafe(form.aggdeserialfn);
 	ListCell *lc;
 
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for aggregate %u", call->aggfnoid);
-	form = (Form_pg_aggregate) GETSTRUCT(tuple);
-	unsafe = function_is_unsafe(form->aggtransfn) ||
-			 function_is_unsafe(form->aggfinalfn) ||
-			 function_is_unsafe(form->aggcombinefn) ||
-			 function_is_unsafe(form->aggserialfn) ||
-			 function_is_unsafe(form->aggdeserialfn);
-	ReleaseSysCache(tuple);
 	foreach(lc, call->aggorder)
 	{
 		SortGroupClause *clause = lfirst(lc);

@@ -5,7 +5,12 @@
 #ifndef DSQUERY_MACHINE_SHAPE_H
 #define DSQUERY_MACHINE_SHAPE_H
 
-#include "nodes/primnodes.h"
+#include "catalog/pg_aggregate.h"
+
+#include "machine/machine.h"
+
+extern FormData_pg_aggregate aggregate_form(const Aggref *call);
+extern Oid aggregate_state_type(const Aggref *call);
 
 /* The order whose first value it picks, as min and max do; or InvalidOid. */
 extern Oid aggregate_sortop(Oid aggregate);
@@ -21,5 +26,6 @@ extern bool aggregate_makes_set(const Aggref *call);
 
 extern bool aggregate_can_resume(const Aggref *call);
 extern bool aggregate_merges_exactly(const Aggref *call);
+extern bool fold_can_merge(const Fold *fold);
 
 #endif /* DSQUERY_MACHINE_SHAPE_H */

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "machine/shape.h"
 #include "show/figures.h"
 #include "show/phrase.h"
 #include "show/show.h"
