@@ -46,7 +46,7 @@ FOLDERS: dict[str, list[str]] = {
     "load": ["accelerate"],
 }
 # Folders that only hold some of another's files: the two call each other.
-PARTS = {"bind/calculus": "bind"}
+PARTS = {"bind/calculus": "bind", "spark/machine": "spark"}
 MAX_C_FILES = 25
 
 INCLUDE = re.compile(r'^#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)

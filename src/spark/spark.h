@@ -287,7 +287,7 @@ extern Pairs *spark_pairs(Script *script, const Reducer *reducer, const char *pa
 extern Select *spark_grouped(Script *script, const Pairs *pairs);
 extern void spark_reducer(Script *script, const Reducer *reducer);
 
-/* machine.c */
+/* machine/machine.c */
 extern int spark_passes_over(const Reducer *reducer, int label);
 extern void spark_machine(Script *script, const Reducer *reducer);
 
