@@ -118,6 +118,8 @@ extern bool plan_hides_rows(const PlannedStmt *plan);
 /* access.c */
 extern Cost scans_cost(const List *scans);
 extern bool scan_has_index(const HeapScan *scan, const List *positions);
+
+/* visit.c */
 extern void scan_heaps(Process *process, const StreamSource *source, List *sieves,
 					   Sink *sink);
 extern void scan_heaps_alone(Process *process, const StreamSource *source, List *sieves,
