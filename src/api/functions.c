@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "access/heaptoast.h"
-#include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"

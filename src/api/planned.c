@@ -9,8 +9,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "utils/guc.h"
 #include "utils/rls.h"
 
 #include "api/api.h"

@@ -21,7 +21,6 @@
 #include "api/api.h"
 #include "api/planned.h"
 #include "machine/codec.h"
-#include "machine/cost.h"
 #include "machine/parameters.h"
 #include "show/show.h"
 

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
 #include "exec/keep/screen.h"
 #include "exec/looping.h"
 #include "exec/vector/eval.h"

@@ -12,7 +12,6 @@
 
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
-#include "utils/memutils.h"
 
 #include "exec/driver.h"
 #include "exec/scan/leaf.h"

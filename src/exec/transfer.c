@@ -16,7 +16,6 @@
 
 #include "exec/driver.h"
 #include "exec/scan/leaf.h"
-#include "machine/cost.h"
 #include "machine/origin.h"
 
 /* A neighbour may cost so many times what the leaf that it sieves does. */

@@ -14,8 +14,6 @@
  */
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
 #include "exec/driver.h"
 #include "exec/scan/leaf.h"
 #include "machine/cost.h"

@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_aggregate.h"
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -15,7 +14,6 @@
 #include "parser/parse_coerce.h"
 #include "parser/parser.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 
 #include "rel/equality.h"
 #include "rel/scalars.h"

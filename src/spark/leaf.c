@@ -15,7 +15,6 @@
 #include "optimizer/paths.h"
 #include "storage/bufmgr.h"
 #include "utils/acl.h"
-#include "utils/builtins.h"
 #include "utils/rel.h"
 
 #include "spark/spark.h"

@@ -16,7 +16,6 @@
 
 #include "access/parallel.h"
 #include "lib/ilist.h"
-#include "miscadmin.h"
 #include "storage/shmem.h"
 #include "utils/memutils.h"
 #include "utils/resowner.h"

@@ -10,7 +10,6 @@
 
 #include "catalog/pg_type.h"
 #include "lib/qunique.h"
-#include "utils/memutils.h"
 
 #include "exec/keep/shelf.h"
 #include "exec/reduce/reduce.h"

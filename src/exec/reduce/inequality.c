@@ -17,7 +17,6 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_coerce.h"
 #include "utils/catcache.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"

@@ -7,8 +7,6 @@
  */
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
 #include "exec/shuffle/bounds.h"
 #include "exec/shuffle/shuffle.h"
 

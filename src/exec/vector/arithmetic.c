@@ -9,7 +9,6 @@
 #include "catalog/pg_type.h"
 #include "common/int.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/date.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
