@@ -1,6 +1,8 @@
 /*
  * shape.h
  *	  What an aggregate picks, and how far merging its states keeps its result.
+ *
+ * These are in aggregate.c.  What shape.c has is declared in machine.h.
  */
 #ifndef DSQUERY_MACHINE_SHAPE_H
 #define DSQUERY_MACHINE_SHAPE_H

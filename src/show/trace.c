@@ -2,7 +2,8 @@
  * trace.c
  *	  A small input's journey: each reducer's pairs, bags, runs and output.
  *
- * The executor reports events in whatever order suits it.  Here they are sorted by key.
+ * The executor reports events in whatever order suits it.  record.c keeps them, and
+ * they are sorted by key when they are printed.
  */
 #include "postgres.h"
 
