@@ -55,13 +55,28 @@ find_room(const Client *client, Size size, bool for_entry)
 	return pointer;
 }
 
-bool
-may_find_room(const Client *client)
+/* Otherwise each scan would make a slab anew that has never fitted. */
+static Size
+room_needed(const Client *client, const List *attnums)
 {
-	AreaPointer pointer = find_room(client, LITTLE_ROOM, false);
+	const CachedTable *table = lock_table(client, LW_SHARED);
+	Size size = LITTLE_ROOM;
+	ListCell *lc;
+
+	foreach(lc, table ? attnums : NIL)
+		size = Max(size, table->columns[lfirst_int(lc)].refused);
+	unlock_directory();
+	return size;
+}
+
+bool
+may_find_room(const Client *client, const List *attnums)
+{
+	Size size = room_needed(client, attnums);
+	AreaPointer pointer = find_room(client, size, false);
 
 	if (pointer != AREA_NOWHERE)
-		cache_free(pointer, LITTLE_ROOM);
+		cache_free(pointer, size);
 	return pointer != AREA_NOWHERE;
 }
 
@@ -240,22 +255,19 @@ bool
 add_slab(const Client *client, int number, int attnum, const Slab *slab)
 {
 	AreaPointer pointer = copy_in(client, slab, slab->size);
-	CachedTable *table;
-	Stripe *stripe;
+	CachedTable *table = lock_table(client, LW_EXCLUSIVE);
+	Stripe *stripe = cache_address(table_stripes(table)[number]);
 
-	if (pointer == AREA_NOWHERE)
-		return false;
-	table = lock_table(client, LW_EXCLUSIVE);
-	stripe = cache_address(table_stripes(table)[number]);
-	if (stripe->slabs[attnum - 1] == AREA_NOWHERE)
+	table->columns[attnum].refused = pointer == AREA_NOWHERE ? slab->size : 0;
+	if (pointer != AREA_NOWHERE && stripe->slabs[attnum - 1] == AREA_NOWHERE)
 	{
 		stripe->slabs[attnum - 1] = pointer;
 		note_addition(table, number, attnum, slab->size);
 	}
-	else
+	else if (pointer != AREA_NOWHERE)
 		cache_free(pointer, slab->size);
 	unlock_directory();
-	return true;
+	return pointer != AREA_NOWHERE;
 }
 
 void
@@ -266,5 +278,22 @@ drop_stripe(const Client *client, int number)
 	set_pin(client->lease, NULL);
 	if (place_of(table, number))
 		remove_from_stripe(table, number, WHOLE_STRIPES);
+	unlock_directory();
+}
+
+void
+drop_stripes_past(const Client *client, BlockNumber nblocks)
+{
+	CachedTable *table = lock_table(client, LW_EXCLUSIVE);
+
+	for (int number = (int) (nblocks / STRIPE_PAGES); place_of(table, number); number++)
+	{
+		AreaPointer stripe = *place_of(table, number);
+
+		if (stripe != AREA_NOWHERE &&
+			(int64) number * STRIPE_PAGES + ((Stripe *) cache_address(stripe))->npages >
+				nblocks)
+			remove_from_stripe(table, number, WHOLE_STRIPES);
+	}
 	unlock_directory();
 }

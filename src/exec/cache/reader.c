@@ -22,7 +22,10 @@
 /* Most stripes are made in the one block, whose pages are thus touched just once. */
 #define SCRATCH_SIZE ((Size) 4 * 1024 * 1024)
 
-/* Values that take no room in their tuples do while a stripe is made. */
+/* A column takes up to 1MB while it is made, even if it takes none in its tuples. */
+#define COLUMNS_PER_PASS 16
+
+/* Each pass walks the tuples from their start. */
 #define MAX_FILLED_COLUMNS 256
 
 struct CacheReader
@@ -48,9 +51,9 @@ count_stripes(BlockNumber nblocks)
 }
 
 static bool
-begin_client(Relation heap, const List *attnums, Client *client)
+begin_client(Relation heap, BlockNumber nblocks, const List *attnums, Client *client)
 {
-	*client = (Client){.lease = begin_lease(), .attnums = attnums};
+	*client = (Client){.lease = nblocks > 0 ? begin_lease() : NULL, .attnums = attnums};
 	if (client->lease == NULL)
 		return false;
 	if (heap_is_cacheable(heap, &client->key))
@@ -64,7 +67,7 @@ probe_cache(Relation heap, BlockNumber nblocks, const List *attnums, double *sha
 {
 	Client client;
 
-	if (nblocks == 0 || !begin_client(heap, attnums, &client))
+	if (!begin_client(heap, nblocks, attnums, &client))
 		return false;
 	*share = Min((double) count_held_blocks(&client) / nblocks, 1);
 	end_lease(client.lease);
@@ -79,13 +82,17 @@ open_cache(Relation heap, BlockNumber nblocks, double ntuples, const List *attnu
 	Client client;
 
 	if (GetActiveSnapshot()->snapshot_type != SNAPSHOT_MVCC ||
-		!begin_client(heap, attnums, &client))
+		!begin_client(heap, nblocks, attnums, &client))
 		return NULL;
 	if (!enter_table(&client, count_stripes(nblocks)))
 	{
 		end_lease(client.lease);
 		return NULL;
 	}
+
+	/* A vacuum may have cut the heap short, or our figure may be old. */
+	if (count_held_blocks(&client) > nblocks)
+		drop_stripes_past(&client, RelationGetNumberOfBlocks(heap));
 	client.is_first = is_first;
 	reader = palloc(sizeof(CacheReader));
 	*reader =
@@ -186,10 +193,9 @@ pay_for_slabs(CacheReader *reader, const List *attnums, Slab *const *slabs)
 
 /* False if room was refused. */
 static bool
-fill_stripe(CacheReader *reader, const MapReading *map)
+fill_columns(CacheReader *reader, const MapReading *map, const List *attnums)
 {
 	const Client *client = &reader->client;
-	List *attnums = lacking_attributes(reader);
 	Slab **slabs = palloc(sizeof(Slab *) * list_length(attnums));
 	BlockNumber first = reader->view.first;
 	bool fits = true;
@@ -207,27 +213,43 @@ fill_stripe(CacheReader *reader, const MapReading *map)
 	return fits;
 }
 
+/* Adds some of the columns that the stripe lacks.  Returns how many it has left. */
+static int
+fill_in_one_pass(CacheReader *reader, const MapReading *map)
+{
+	MemoryContext old = MemoryContextSwitchTo(reader->scratch);
+	List *attnums = lacking_attributes(reader);
+	int nleft = Max(list_length(attnums) - COLUMNS_PER_PASS, 0);
+
+	reader->is_refused =
+		!may_find_room(&reader->client, attnums) ||
+		!fill_columns(reader, map, list_truncate(attnums, COLUMNS_PER_PASS));
+	MemoryContextSwitchTo(old);
+	MemoryContextReset(reader->scratch);
+	return nleft;
+}
+
 static void
 fill_if_due(CacheReader *reader, MapReading map)
 {
-	MemoryContext old;
+	int nleft;
 
 	if (reader->stripe && is_worn_out(reader->stripe, &map))
 	{
 		drop_stripe(&reader->client, reader->number);
 		map = look_at_stripe(reader);
 	}
-	if (has_all_slabs(reader) || count_pages(map.visible) == 0 || reader->is_refused)
+	if (has_all_slabs(reader) || count_pages(map.visible) == 0)
 		return;
 	if (reader->scratch == NULL)
 		reader->scratch =
 			GenerationContextCreate(GetMemoryChunkContext(reader), "dsquery stripe",
 									SCRATCH_SIZE, SCRATCH_SIZE, SCRATCH_SIZE);
-	old = MemoryContextSwitchTo(reader->scratch);
-	reader->is_refused = !may_find_room(&reader->client) || !fill_stripe(reader, &map);
-	MemoryContextSwitchTo(old);
-	MemoryContextReset(reader->scratch);
-	look_at_stripe(reader);
+	do
+	{
+		nleft = fill_in_one_pass(reader, &map);
+		map = look_at_stripe(reader);
+	} while (nleft > 0 && reader->stripe && !reader->is_refused);
 	reader->view.is_new = true;
 }
 
@@ -240,7 +262,7 @@ go_to_stripe(CacheReader *reader, int number, bool may_fill)
 	reader->view.first = (BlockNumber) number * STRIPE_PAGES;
 	reader->view.is_new = false;
 	map = look_at_stripe(reader);
-	if (may_fill && reader->credit >= 0)
+	if (may_fill && reader->credit >= 0 && !reader->is_refused)
 		fill_if_due(reader, map);
 }
 

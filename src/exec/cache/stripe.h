@@ -130,12 +130,13 @@ extern int64 count_held_blocks(const Client *client);
 extern Stripe *pin_stripe(const Client *client, int number, const Slab **slabs);
 
 /* These may evict.  The last two copy what they are given, and are false if refused. */
-extern bool may_find_room(const Client *client);
+extern bool may_find_room(const Client *client, const List *attnums);
 extern bool add_stripe(const Client *client, int number, const Stripe *stripe,
 					   bool *is_added);
 extern bool add_slab(const Client *client, int number, int attnum, const Slab *slab);
 
-/* It stays if another process has it pinned. */
+/* A stripe stays if another process has it pinned. */
 extern void drop_stripe(const Client *client, int number);
+extern void drop_stripes_past(const Client *client, BlockNumber nblocks);
 
 #endif /* DSQUERY_EXEC_CACHE_STRIPE_H */

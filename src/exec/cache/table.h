@@ -22,6 +22,7 @@ typedef struct CachedColumn
 	int64 blocks;
 	int64 bytes;
 	int64 hits;
+	Size refused; /* the size of its last slab, if that found no room */
 } CachedColumn;
 
 /* After the columns comes an AreaPointer for each stripe. */
