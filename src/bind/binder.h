@@ -62,9 +62,7 @@ typedef struct Operand
 extern bool table_exists(void *catalog, const Identifier *schema,
 						 const Identifier *name);
 extern Oid find_table_exactly(const Identifier *schema, const Identifier *name);
-extern Oid resolve_table(Binder *binder, const Algebra *table, List *other_names);
 extern void refuse_with_query(const char *name, const char *source, int location);
-extern Operand bind_table(Oid relid);
 extern Operand bind_named_table(Binder *binder, const Algebra *table,
 								List *other_names);
 extern void check_function_name(Binder *binder, const FuncCall *call);

@@ -180,7 +180,7 @@ refuse_with_query(const char *name, const char *source, int location)
 }
 
 /* other_names are what else the user could have meant. */
-Oid
+static Oid
 resolve_table(Binder *binder, const Algebra *table, List *other_names)
 {
 	List *found;
@@ -206,7 +206,7 @@ resolve_table(Binder *binder, const Algebra *table, List *other_names)
 	return relid;
 }
 
-Operand
+static Operand
 bind_table(Oid relid)
 {
 	Relation relation = relation_open(relid, AccessShareLock);

@@ -25,9 +25,9 @@ name_phrase(const Rel *loop, char *name, Rel *rel)
 
 /* A natural join matches only the names that were given. */
 static Phrase
-part_phrase(Author *author, const Rel *loop, int input)
+first_input_phrase(Author *author, const Rel *loop)
 {
-	return renamed(author, exactly(author, phrase_of(author, rel_input(loop, input)),
+	return renamed(author, exactly(author, phrase_of(author, rel_input(loop, 0)),
 								   bare_names(loop->columns)));
 }
 
@@ -44,7 +44,7 @@ count_text(const Expr *count)
 static char *
 iteration_text(Author *author, const Rel *loop, const char *name)
 {
-	const char *start = part_phrase(author, loop, 0).text;
+	const char *start = first_input_phrase(author, loop).text;
 	const char *step = exactly(author, phrase_of(author, right_input(loop)), NIL).text;
 
 	return psprintf("iterate %s = %s then %s times %s", name, start, step,
@@ -58,7 +58,7 @@ recursion_text(Author *author, const Rel *loop, const char *name)
 
 	if (!is_equation_loop(loop))
 		refuse_in_algebra("a recursive term that takes an iteration's rows together");
-	definition = part_phrase(author, loop, 0);
+	definition = first_input_phrase(author, loop);
 	if (author->bags && as_loop(loop)->is_set &&
 		make_distinct(only_input(loop)) != only_input(loop))
 		definition = prefixed(author, SIGN_DISTINCT, NULL, definition);

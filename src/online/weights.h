@@ -25,8 +25,7 @@ typedef enum WeightColumn
 	WEIGHT_STRETCH, /* by which the subsamples' own results understate the spread */
 	WEIGHT_PLAIN,	/* the weight, without replicates */
 	WEIGHT_NUMERIC,
-	WEIGHT_FLOAT,
-	WEIGHT_COLUMNS
+	WEIGHT_FLOAT
 } WeightColumn;
 
 typedef struct Weights

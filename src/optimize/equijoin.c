@@ -116,15 +116,6 @@ split_unguarded(const Rel *join)
 	return split(join, false);
 }
 
-/* Is that part of the key the side's column at position, under its own equality? */
-bool
-key_is_column(const Equijoin *equijoin, int side, int index, int position)
-{
-	const Var *var = list_nth(equijoin->sides[side], index);
-
-	return IsA(var, Var) && var_position(var) == position;
-}
-
 /* The side's columns that are parts of the key as they are. */
 Bitmapset *
 key_positions(const Equijoin *equijoin, int side)

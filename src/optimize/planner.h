@@ -145,7 +145,6 @@ typedef enum JoinMethod
 extern JoinMethod choose_join_method(const Planner *planner, Rel *join,
 									 const Equijoin *equijoin, const Demand *demand);
 extern Model method_model(JoinMethod method);
-extern bool key_is_column(const Equijoin *equijoin, int side, int index, int position);
 
 /* leaf.c */
 extern void plan_leaves(const Planner *planner, Rel *root);

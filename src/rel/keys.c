@@ -259,20 +259,6 @@ projected(const Facts *input, const List *targets, int *place)
 	return facts;
 }
 
-static Facts *
-picked(const Facts *input, const List *positions, int offset)
-{
-	Facts *facts = no_facts(list_length(positions));
-	int *place = no_places(input);
-	ListCell *lc;
-
-	foreach(lc, positions)
-		carry_column(facts, foreach_current_index(lc), input, lfirst_int(lc) + offset,
-					 place);
-	carry_keys(facts, input, place);
-	return facts;
-}
-
 /* ------------------------------------------------------------------ joins */
 
 /*
@@ -431,6 +417,21 @@ join_facts(const RelJoin *join, const Facts *left, const Facts *right)
 
 /* -------------------------------------------------------------- operators */
 
+/* A table's facts are by attribute number less one. */
+static Facts *
+picked_attributes(const Facts *input, const List *attnums)
+{
+	Facts *facts = no_facts(list_length(attnums));
+	int *place = no_places(input);
+	ListCell *lc;
+
+	foreach(lc, attnums)
+		carry_column(facts, foreach_current_index(lc), input, lfirst_int(lc) - 1,
+					 place);
+	carry_keys(facts, input, place);
+	return facts;
+}
+
 static Facts *
 table_facts(const RelTable *table, World world)
 {
@@ -443,7 +444,7 @@ table_facts(const RelTable *table, World world)
 	assume(facts, table->quals);
 	if (table->sample)
 		llast_int(attnums) = found.width + 1;
-	return picked(facts, attnums, -1);
+	return picked_attributes(facts, attnums);
 }
 
 static Facts *

@@ -212,7 +212,7 @@ parse_operand(Parser *parser)
 {
 	bool has_groups = starts_groups(parser, 0);
 
-	if (starts_naming(parser, 0))
+	if (starts_naming(parser))
 	{
 		Algebra *term = take_operator(parser, prefix_at(parser->lexer, 0));
 
@@ -252,7 +252,7 @@ hides_difference(const Parser *parser)
 	if (!is_backslash_word(lexer, token) || infix_at(lexer, 0))
 		return false;
 	if (prefix_at(lexer, 0) && (lexer->typeset || lex_peek(lexer, 1)->lowered ||
-								starts_naming(parser, 0) || token_is(token, SCRIPT_G)))
+								starts_naming(parser) || token_is(token, SCRIPT_G)))
 		return false;
 	if (prefix_at(lexer, 0) && token_in(lex_peek(lexer, 1), "_{ ["))
 		return !(token->starts_line && parser->in_definition) &&

@@ -68,10 +68,10 @@ parse_value(Parser *parser, Node *(*rule)(Parser *) )
 }
 
 static bool
-at_column_name(const Lexer *lexer, int ahead)
+at_column_name(const Lexer *lexer)
 {
-	return token_is_name(lex_peek(lexer, ahead)) &&
-		   token_in(lex_peek(lexer, ahead + 1), ": :- := =>");
+	return token_is_name(lex_peek(lexer, 0)) &&
+		   token_in(lex_peek(lexer, 1), ": :- := =>");
 }
 
 /* argument = [name (":" | "=>" | ":=")] ("_" | scalar) */
@@ -82,7 +82,7 @@ parse_argument(Parser *parser)
 	Identifier *column = NULL;
 	Argument *argument;
 
-	if (at_column_name(lexer, 0))
+	if (at_column_name(lexer))
 	{
 		column = lex_name(lexer, "a column name");
 		if (lex_at(lexer, 0, ":-"))

@@ -103,7 +103,7 @@ extern void parse_subscript(Parser *parser, Algebra *term);
 /* rename.c */
 extern List *parse_columns(Parser *parser);
 extern void parse_renaming(Parser *parser, Algebra *term);
-extern bool starts_naming(const Parser *parser, int ahead);
+extern bool starts_naming(const Parser *parser);
 extern void refuse_doubtful_naming(const Parser *parser);
 extern void parse_naming(Parser *parser, Algebra *term);
 

@@ -116,15 +116,15 @@ parse_renaming(Parser *parser, Algebra *term)
  * after a relation's name must be on the same line.
  */
 bool
-starts_naming(const Parser *parser, int ahead)
+starts_naming(const Parser *parser)
 {
 	const Lexer *lexer = parser->lexer;
-	int comma = ahead + 3;
-	int after = ahead + lex_peek(lexer, ahead + 1)->span + 2;
+	const int comma = 3;
+	int after = lex_peek(lexer, 1)->span + 2;
 
-	if (!token_in(lex_peek(lexer, ahead), "\\rho rho") || lexer->stored ||
-		!lex_at(lexer, ahead + 1, "(") || lex_peek(lexer, ahead + 1)->lowered ||
-		!token_is_name(lex_peek(lexer, ahead + 2)))
+	if (!token_in(lex_peek(lexer, 0), "\\rho rho") || lexer->stored ||
+		!lex_at(lexer, 1, "(") || lex_peek(lexer, 1)->lowered ||
+		!token_is_name(lex_peek(lexer, 2)))
 		return false;
 	if (lex_at(lexer, comma, "("))
 		return lex_at(lexer, comma + lex_peek(lexer, comma)->span + 1, ",");

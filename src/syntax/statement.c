@@ -51,7 +51,7 @@ assigns_by_naming(const Parser *parser)
 	const Lexer *lexer = parser->lexer;
 	int after = lex_peek(lexer, 1)->span + 2;
 
-	if (!starts_naming(parser, 0) || infix_at(lexer, after))
+	if (!starts_naming(parser) || infix_at(lexer, after))
 		return false;
 	while (lex_at(lexer, after, ";"))
 		after++;

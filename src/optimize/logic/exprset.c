@@ -85,7 +85,7 @@ make_exprset(const List *members)
 	return set;
 }
 
-bool
+static bool
 exprset_contains(ExprSet *set, const void *expr)
 {
 	return exprs_lookup(set, expr) != NULL;

@@ -10,7 +10,6 @@
 typedef struct exprs_hash ExprSet;
 
 extern ExprSet *make_exprset(const List *members);
-extern bool exprset_contains(ExprSet *set, const void *expr);
 
 /* Those of the expressions that are members, or those that are not. */
 extern List *exprset_filter(ExprSet *set, const List *exprs, bool members);

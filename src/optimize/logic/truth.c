@@ -14,10 +14,10 @@
 #include "rel/scalars.h"
 
 static bool
-is_constant(const Node *node, bool value)
+is_true_constant(const Node *node)
 {
 	return IsA(node, Const) && !((const Const *) node)->constisnull &&
-		   DatumGetBool(((const Const *) node)->constvalue) == value;
+		   DatumGetBool(((const Const *) node)->constvalue);
 }
 
 /* The x, if it is a spelling of x IS NOT FALSE. */
@@ -34,8 +34,8 @@ never_false(Expr *test)
 	if (!IsA(test, CoalesceExpr))
 		return NULL;
 	args = ((CoalesceExpr *) test)->args;
-	return list_length(args) == 2 && is_constant(lsecond(args), true) ? linitial(args)
-																	  : NULL;
+	return list_length(args) == 2 && is_true_constant(lsecond(args)) ? linitial(args)
+																	 : NULL;
 }
 
 /* The x, if it is a spelling of x IS NULL. */
