@@ -13,6 +13,7 @@
 #include "bind/natural.h"
 #include "rel/equality.h"
 #include "rel/equated.h"
+#include "rel/scalars.h"
 
 typedef struct Pair
 {
@@ -268,7 +269,7 @@ join_naturally(Pair *pair, Operand *join)
 											  (Expr *) column_var(both, right)));
 	}
 	hash_destroy(pair->names);
-	as_join(join->rel)->condition = equalities ? make_ands_explicit(equalities) : NULL;
+	as_join(join->rel)->condition = conjunction_of(equalities);
 	if (emits_pairs(join->rel))
 		share_columns(pair->binder, join, matches);
 }

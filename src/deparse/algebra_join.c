@@ -10,6 +10,7 @@
 #include "deparse/algebra.h"
 #include "deparse/print.h"
 #include "rel/fallible.h"
+#include "rel/scalars.h"
 
 /* ------------------------------------------------------------- qualifiers */
 
@@ -94,7 +95,7 @@ lift_filters(Rel *rel, void *context)
 			kept = lappend(kept, lfirst(lc));
 		else
 			lifted = lappend(lifted, lfirst(lc));
-	as_join(rel)->condition = kept ? make_ands_explicit(kept) : NULL;
+	as_join(rel)->condition = conjunction_of(kept);
 	if (lifted == NIL)
 		return rel;
 	*filters = lappend(*filters, make_select(rel, make_ands_explicit(lifted)));

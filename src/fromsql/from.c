@@ -262,7 +262,7 @@ join_on(Scope *scope, const List *conjuncts)
 	List *tests = list_concat(make_ands_implicit(join->condition),
 							  (List *) scope_value(scope, conjuncts));
 
-	join->condition = tests ? make_ands_explicit(tests) : NULL;
+	join->condition = conjunction_of(tests);
 }
 
 /* A side of an outer join, on which no pending conjunct may be tested. */

@@ -148,10 +148,7 @@ unnest_by_values(Scope *scope, Level *level, List *guards, bool on_demand)
 		if (find_source(scope, asked) < 0)
 			add_sources(scope, as_column(scope, asked, "asked"), vars);
 	}
-	outer = nested_scope(scope,
-						 guards ? make_select(scope->rel, make_ands_explicit(guards))
-								: scope->rel,
-						 vars, &values);
+	outer = nested_scope(scope, select_all_of(scope->rel, guards), vars, &values);
 	done = translate_select(level, &outer);
 	unnested = (Unnested){for_outer_values(done.rel, &values), NIL, done.order};
 	unnested.subquery.single = has_one_row_at_most(level->query);

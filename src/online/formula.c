@@ -121,5 +121,5 @@ join_on_keys(Rel *left, Rel *right, int nkeys)
 		tests = lappend(
 			tests, make_sameness(column_var(both, i),
 								 column_var(both, list_length(left->columns) + i)));
-	return make_join(left, JOIN_INNER, right, tests ? make_ands_explicit(tests) : NULL);
+	return make_join(left, JOIN_INNER, right, conjunction_of(tests));
 }

@@ -262,7 +262,7 @@ compare_by_counting(const Rel *rel)
 	for (int i = 0; i < width; i++)
 		tests = lappend(
 			tests, make_sameness(list_nth(vars, i), list_nth(vars, width + 1 + i)));
-	as_join(pairs)->condition = tests ? make_ands_explicit(tests) : NULL;
+	as_join(pairs)->condition = conjunction_of(tests);
 	series->funcretset = true;
 	return make_project(
 		append_columns(copy_location(pairs, rel), list_make1(series), "copy"),

@@ -67,6 +67,13 @@ make_select(Rel *input, Expr *condition)
 	return rel;
 }
 
+/* The input itself if there are none. */
+Rel *
+select_all_of(Rel *input, List *conjuncts)
+{
+	return conjuncts ? make_select(input, make_ands_explicit(conjuncts)) : input;
+}
+
 static bool
 yields_set(const Rel *rel)
 {

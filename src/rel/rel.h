@@ -365,6 +365,7 @@ extern Rel *make_project(Rel *input, List *targets, List *columns);
 extern void add_target(Rel *project, Expr *target, Column *column);
 extern Rel *keep_columns(Rel *input, const List *positions);
 extern Rel *make_select(Rel *input, Expr *condition);
+extern Rel *select_all_of(Rel *input, List *conjuncts);
 extern Rel *make_distinct(Rel *input);
 extern Rel *make_join(Rel *left, JoinType type, Rel *right, Expr *condition);
 extern Rel *count_groups(Rel *input, List *groups, const List *columns, Var *counted);

@@ -80,6 +80,12 @@ make_coalesce(void *value, void *otherwise)
 	return (Expr *) first;
 }
 
+Expr *
+conjunction_of(List *conjuncts)
+{
+	return conjuncts ? make_ands_explicit(conjuncts) : NULL;
+}
+
 /* An AND goes on after a NULL, but not after an IS TRUE that fails. */
 Expr *
 only_if_all(const List *conjuncts, Expr *value)

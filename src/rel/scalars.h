@@ -20,6 +20,9 @@ extern Expr *make_case(Expr *test, Expr *value, Expr *otherwise);
 
 extern Expr *make_coalesce(void *value, void *otherwise);
 
+/* NULL for none, where make_ands_explicit() would give TRUE. */
+extern Expr *conjunction_of(List *conjuncts);
+
 /* NULLs that may be printed, though a column's domain forbids them. */
 extern List *padding_values(const List *columns);
 

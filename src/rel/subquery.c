@@ -136,8 +136,7 @@ join_subquery(Rel *outer, JoinType type, const Subquery *subquery)
 	List *conjuncts =
 		over_both(with_uniform_key(subquery->link), list_length(outer->columns));
 
-	return make_join(outer, type, subquery->rel,
-					 conjuncts ? make_ands_explicit(conjuncts) : NULL);
+	return make_join(outer, type, subquery->rel, conjunction_of(conjuncts));
 }
 
 /* The subquery's rows that pass the test, if there is one. */

@@ -168,7 +168,7 @@ agreements(const Calculus *calculus, const Rel *join, Table left, Table right)
 static Table
 join_on(Table left, Rel *join, List *tests, const Logic *logic)
 {
-	as_join(join)->condition = tests ? make_ands_explicit(tests) : NULL;
+	as_join(join)->condition = conjunction_of(tests);
 	return (Table){spelled(join, logic), left.variables};
 }
 

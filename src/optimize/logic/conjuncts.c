@@ -149,15 +149,3 @@ take_first(List **list, int count)
 	*list = list_copy_tail(*list, count);
 	return taken;
 }
-
-Expr *
-conjunction_of(List *conjuncts)
-{
-	return conjuncts ? make_ands_explicit(conjuncts) : NULL;
-}
-
-Rel *
-select_all_of(Rel *rel, List *conjuncts)
-{
-	return conjuncts ? make_select(rel, make_ands_explicit(conjuncts)) : rel;
-}

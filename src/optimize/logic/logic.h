@@ -23,8 +23,6 @@ extern List *conjuncts_of(const Expr *condition);
 extern List *shared_by_all(const List *alternatives);
 extern List *take_from_volatile(Conjuncts *conjuncts);
 extern List *take_first(List **list, int count);
-extern Expr *conjunction_of(List *conjuncts);
-extern Rel *select_all_of(Rel *rel, List *conjuncts);
 
 /* infer.c */
 typedef struct Knowledge Knowledge;
