@@ -84,12 +84,6 @@ extreme_at(const Aggref *written, const List *columns, int position)
 	return call;
 }
 
-static Rel *
-one_empty_row(void)
-{
-	return make_values(NIL, list_make1(NIL));
-}
-
 /* Without groups there is a row even of no rows, and the recursion goes on from it. */
 static void
 take_extremes(Binder *binder, Equation *equation, const Rel *group)
@@ -116,7 +110,7 @@ take_extremes(Binder *binder, Equation *equation, const Rel *group)
 	if (as_group(group)->groups == NIL)
 		equation->rows = make_set_op(
 			REL_UNION, false, equation->rows,
-			make_project(one_empty_row(), null_values(columns), columns), columns);
+			make_project(make_empty_row(), null_values(columns), columns), columns);
 }
 
 static Equation *

@@ -161,7 +161,7 @@ bind_items(Grouping *grouping, const Algebra *algebra, Operand *output)
 Operand
 bind_grouping(Binder *binder, const Algebra *algebra, Operand input)
 {
-	Rel *rel = make_rel(REL_GROUP, list_make1(input.rel), NIL);
+	Rel *rel = make_group(input.rel, NIL, NIL, NIL);
 	Operand output = {make_project(rel, NIL, NIL)};
 
 	bind_items(&(Grouping){binder, &input, rel}, algebra, &output);

@@ -120,10 +120,10 @@ count_iterations(Rel *loop)
 		rows->columns = loop->columns;
 		*(Rel *) lfirst(lc) = *rows;
 	}
-	start = make_set_op(
-		REL_UNION, true,
-		numbered(start, make_bigint(0), all_vars(start->columns), columns),
-		marker(make_values(NIL, list_make1(NIL)), make_bigint(0), columns), columns);
+	start =
+		make_set_op(REL_UNION, true,
+					numbered(start, make_bigint(0), all_vars(start->columns), columns),
+					marker(make_empty_row(), make_bigint(0), columns), columns);
 	step = make_set_op(
 		REL_UNION, true,
 		numbered(step, next, list_copy_tail(all_vars(step->columns), 1), columns),

@@ -224,7 +224,7 @@ group_by_set(const Grouping *grouping, const List *set, const List *written)
 	const Scope *scope = grouping->scope;
 	List *calls = copyObjectImpl(written);
 	Rel *input = set == NIL && scope->nkeys > 0 ? pad_input(scope, calls) : scope->rel;
-	Rel *rel = make_rel(REL_GROUP, list_make1(input), NIL);
+	Rel *rel = make_group(input, NIL, NIL, NIL);
 	List *groups = choose_groups(grouping, set, rel);
 	Rel *whole =
 		make_project(rel, list_copy(groups), list_copy(grouping->grouped.rel->columns));

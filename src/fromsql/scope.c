@@ -49,7 +49,7 @@ Rel *
 scope_rows(Scope *scope)
 {
 	if (scope->rel == NULL)
-		scope->rel = make_values(NIL, list_make1(NIL));
+		scope->rel = make_empty_row();
 	return scope->rel;
 }
 

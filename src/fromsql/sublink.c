@@ -333,12 +333,10 @@ gather_rows(Unnested *unnested, Oid type)
 		(Expr *) element);
 
 	call->aggcollid = call->inputcollid = element->varcollid;
-	subquery->rel = make_rel(REL_GROUP, list_make1(rows),
-							 lappend(columns_at(rows->columns, keys),
-									 column_of_expr("array", (Expr *) call)));
-	as_group(subquery->rel)->groups = vars_at(rows->columns, keys);
-	as_group(subquery->rel)->aggregates =
-		list_make1(in_scope_order(call, rows, unnested->order));
+	subquery->rel = make_group(rows, vars_at(rows->columns, keys),
+							   list_make1(in_scope_order(call, rows, unnested->order)),
+							   lappend(columns_at(rows->columns, keys),
+									   column_of_expr("array", (Expr *) call)));
 	subquery->single = true;
 }
 

@@ -79,11 +79,7 @@ move_aggregates(Node *node, Rel *grouping)
 Rel *
 make_grouping(Rel *input, List *keys)
 {
-	Rel *grouping =
-		make_rel(REL_GROUP, list_make1(input), columns_of_exprs("value", keys));
-
-	as_group(grouping)->groups = keys;
-	return grouping;
+	return make_group(input, keys, NIL, columns_of_exprs("value", keys));
 }
 
 List *

@@ -147,9 +147,8 @@ as_grouping_by_keys(Rel *rel)
 		return all_aggregates(rel, aggregate_has_partials) ? rel : NULL;
 	if (rel->kind != REL_DISTINCT || rel->columns == NIL)
 		return NULL;
-	grouping = copy_location(make_rel(REL_GROUP, rel->inputs, rel->columns), rel);
-	as_group(grouping)->groups = all_vars(rel->columns);
-	return grouping;
+	grouping = make_group(only_input(rel), all_vars(rel->columns), NIL, rel->columns);
+	return copy_location(grouping, rel);
 }
 
 Stage

@@ -161,13 +161,12 @@ static Rel *
 group_here(Rel *rel, Needs needs)
 {
 	List *keys = position_list(needs.keys);
-	Rel *grouping =
-		make_rel(REL_GROUP, list_make1(rel), columns_at(rel->columns, keys));
+	Rel *grouping = make_group(rel, vars_at(rel->columns, keys), NIL,
+							   columns_at(rel->columns, keys));
 	Rel *result =
 		make_project(grouping, null_values(rel->columns), list_copy(rel->columns));
 	ListCell *lc;
 
-	as_group(grouping)->groups = vars_at(rel->columns, keys);
 	foreach(lc, keys)
 		lfirst(list_nth_cell(as_project(result)->targets, lfirst_int(lc))) =
 			column_var(grouping->columns, foreach_current_index(lc));

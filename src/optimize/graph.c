@@ -285,7 +285,7 @@ cover(const JoinGraph *graph, const Bitmapset *variables)
 static Factor
 product_of(const JoinGraph *graph, FactorSet factors)
 {
-	Factor product = {make_values(NIL, list_make1(NIL))};
+	Factor product = {make_empty_row()};
 
 	for (int f = -1; (f = next_factor(factors, f)) >= 0;)
 	{

@@ -277,8 +277,7 @@ merge_members(const List *members)
 	used = position_list(expr_positions(list_make2(conjuncts, calls)));
 	rows = select_all_of(product_of(first->tables, used),
 						 renumber_columns(conjuncts, used));
-	merged = make_rel(REL_GROUP, list_make1(rows), columns);
-	as_group(merged)->aggregates = renumber_columns(calls, used);
+	merged = make_group(rows, NIL, renumber_columns(calls, used), columns);
 	return copy_location(merged, first->rel);
 }
 

@@ -56,12 +56,11 @@ row_of_extreme(Rel *group, int index, const List *wanted, List *columns)
 static Rel *
 rows_of_extremes(Rel *input, const Narrowing *narrowing)
 {
-	Rel *group = make_rel(REL_GROUP, list_make1(input), NIL);
+	Rel *group = make_group(input, NIL, narrowing->extremes, NIL);
 	List *columns = NIL;
 	Rel *rows;
 	ListCell *lc;
 
-	as_group(group)->aggregates = narrowing->extremes;
 	foreach(lc, narrowing->extremes)
 		group->columns = lappend(group->columns, column_of_expr("extreme", lfirst(lc)));
 	foreach(lc, columns_at(input->columns, narrowing->columns))

@@ -283,11 +283,10 @@ version_of(const Derivation *derivation, Rel *rel, Age age)
 static Rel *
 best_of(const Rel *loop, Rel *rows)
 {
-	Rel *group = make_rel(REL_GROUP, list_make1(rows), loop->columns);
 	int nkeys = list_length(loop->columns) - list_length(as_loop(loop)->extremes);
+	Rel *group = make_group(rows, first_vars(loop->columns, nkeys),
+							as_loop(loop)->extremes, loop->columns);
 
-	as_group(group)->groups = list_truncate(all_vars(loop->columns), nkeys);
-	as_group(group)->aggregates = as_loop(loop)->extremes;
 	return copy_location(group, loop);
 }
 

@@ -32,6 +32,13 @@ make_values(List *columns, List *rows)
 	return rel;
 }
 
+/* One row without columns, as a SELECT without FROM reads. */
+Rel *
+make_empty_row(void)
+{
+	return make_values(NIL, list_make1(NIL));
+}
+
 Rel *
 make_project(Rel *input, List *targets, List *columns)
 {
@@ -105,17 +112,25 @@ make_join(Rel *left, JoinType type, Rel *right, Expr *condition)
 	return rel;
 }
 
+Rel *
+make_group(Rel *input, List *groups, List *aggregates, List *columns)
+{
+	Rel *rel = make_rel(REL_GROUP, list_make1(input), columns);
+
+	as_group(rel)->groups = groups;
+	as_group(rel)->aggregates = aggregates;
+	return rel;
+}
+
 /* The groups, then count(counted); count(*) if that is NULL. */
 Rel *
 count_groups(Rel *input, List *groups, const List *columns, Var *counted)
 {
 	Column *n = make_column("n", INT8OID, -1, InvalidOid);
-	Rel *rel = make_rel(REL_GROUP, list_make1(input), lappend(list_copy(columns), n));
+	Aggref *call = make_aggregate_call(counted ? F_COUNT_ANY : F_COUNT_, INT8OID,
+									   (Expr *) counted);
 
-	as_group(rel)->groups = groups;
-	as_group(rel)->aggregates = list_make1(make_aggregate_call(
-		counted ? F_COUNT_ANY : F_COUNT_, INT8OID, (Expr *) counted));
-	return rel;
+	return make_group(input, groups, list_make1(call), lappend(list_copy(columns), n));
 }
 
 Rel *

@@ -361,6 +361,7 @@ typedef enum ExprRole
 /* rel.c */
 extern Rel *make_rel(RelKind kind, List *inputs, List *columns);
 extern Rel *make_values(List *columns, List *rows);
+extern Rel *make_empty_row(void);
 extern Rel *make_project(Rel *input, List *targets, List *columns);
 extern void add_target(Rel *project, Expr *target, Column *column);
 extern Rel *keep_columns(Rel *input, const List *positions);
@@ -368,6 +369,7 @@ extern Rel *make_select(Rel *input, Expr *condition);
 extern Rel *select_all_of(Rel *input, List *conjuncts);
 extern Rel *make_distinct(Rel *input);
 extern Rel *make_join(Rel *left, JoinType type, Rel *right, Expr *condition);
+extern Rel *make_group(Rel *input, List *groups, List *aggregates, List *columns);
 extern Rel *count_groups(Rel *input, List *groups, const List *columns, Var *counted);
 extern Rel *make_set_op(RelKind kind, bool all, Rel *left, Rel *right, List *columns);
 extern Rel *make_limit(Rel *input, RelLimit limit);

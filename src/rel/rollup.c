@@ -157,12 +157,10 @@ static Rel *
 make_subtotals(const Member *member, Rel *input, List *groups, List *calls)
 {
 	Rel *rel =
-		make_rel(REL_GROUP, list_make1(input),
-				 list_truncate(list_copy(member->rel->columns), list_length(groups)));
+		make_group(input, groups, calls,
+				   list_truncate(list_copy(member->rel->columns), list_length(groups)));
 	ListCell *lc;
 
-	as_group(rel)->groups = groups;
-	as_group(rel)->aggregates = calls;
 	foreach(lc, calls)
 		rel->columns =
 			lappend(rel->columns,

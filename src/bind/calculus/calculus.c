@@ -45,7 +45,7 @@ static Table satisfy(Calculus *calculus, const Logic *logic, Table context);
 static Rel *
 relation_of(Table table)
 {
-	return table.rel ? table.rel : make_values(NIL, list_make1(NIL));
+	return table.rel ? table.rel : make_empty_row();
 }
 
 /* Each use of a table is a leaf of its own. */

@@ -341,8 +341,8 @@ make_counting(const Planner *planner)
 	Counting *counting = palloc(sizeof(Counting));
 
 	*counting = (Counting){planner, make_diagrams()};
-	counting->root = share_subexpressions(rewrite_upwards(
-		planner->query->root, share_empty_row, make_values(NIL, list_make1(NIL))));
+	counting->root = share_subexpressions(
+		rewrite_upwards(planner->query->root, share_empty_row, make_empty_row()));
 	counting->notes = hash_create("dsquery notes", 64, &control,
 								  HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	return counting;

@@ -319,7 +319,7 @@ Rel *
 input_range(Counting *counting, const Rel *rel, List *positions)
 {
 	if (positions == NIL)
-		return make_values(NIL, list_make1(NIL));
+		return make_empty_row();
 	if (rel->kind == REL_UNION)
 		return united_range(counting, rel, positions);
 	if (rel->kind != REL_JOIN || llast_int(positions) < input_offset(rel, 1))
