@@ -130,10 +130,7 @@ has_subquery(const void *expr)
 static bool
 has_one_row_at_most(const Rel *rel)
 {
-	while (rel->kind == REL_SELECT || rel->kind == REL_RENAME ||
-		   rel->kind == REL_DISTINCT ||
-		   (rel->kind == REL_PROJECT &&
-			!expression_returns_set((Node *) as_project(rel)->targets)))
+	while (keeps_rows_whole(rel) || maps_rows(rel))
 		rel = only_input(rel);
 	return (rel->kind == REL_GROUP && as_group(rel)->groups == NIL) ||
 		   (rel->kind == REL_VALUES && list_length(as_values(rel)->rows) <= 1) ||

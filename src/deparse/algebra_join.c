@@ -114,9 +114,7 @@ with_filters_lifted(Rel *root)
 static bool
 has_just_one_row(const Rel *rel)
 {
-	while (rel->kind == REL_RENAME ||
-		   (rel->kind == REL_PROJECT &&
-			!expression_returns_set((Node *) as_project(rel)->targets)))
+	while (maps_rows(rel))
 		rel = only_input(rel);
 	return rel->kind == REL_GROUP && as_group(rel)->groups == NIL;
 }

@@ -181,15 +181,6 @@ with_doubts(const Stage *stage)
 	return wide;
 }
 
-/* Does it have one row for each of its input's? */
-static bool
-maps_rows(const Rel *rel)
-{
-	return rel->kind == REL_RENAME ||
-		   (rel->kind == REL_PROJECT &&
-			!expression_returns_set((Node *) as_project(rel)->targets));
-}
-
 static Stage
 evaluate_again(const Cutter *cutter, const Rel *rel)
 {
@@ -219,8 +210,7 @@ evaluate_again(const Cutter *cutter, const Rel *rel)
 static bool
 passes_sample(const Rel *rel, int side)
 {
-	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-		   rel->kind == REL_RENAME ||
+	return is_row_by_row(rel) ||
 		   (rel->kind == REL_JOIN && (side == 0 || emits_pairs(rel)) &&
 			!is_negated(rel, side));
 }

@@ -216,8 +216,7 @@ join_case(const Rel *join, Rel *left, JoinType type, const List *tests,
 
 		own[side] = lappend(own[side], lfirst(lc));
 	}
-	right = select_all_of(right_input(join),
-						  shift_columns(own[1], 0, -input_offset(join, 1)));
+	right = select_all_of(right_input(join), over_input(join, own[1], 1));
 	parts[0] = list_concat(parts[0], rest);
 	if (type != JOIN_ANTI || own[0] == NIL)
 	{

@@ -278,7 +278,7 @@ group_in_input(const Search *search, const Rel *rel, Needs needs)
 	if (input < 0)
 		return NULL;
 	wider = group_early(search, rel_input(rel, input),
-						(Needs){shift_columns(calls, 0, -input_offset(rel, input)),
+						(Needs){over_input(rel, calls, input),
 								positions_in_input(rel, keys, input),
 								needs.below_join || rel->kind == REL_JOIN});
 	return wider ? with_wider_input(search->dag, rel, input, wider) : NULL;

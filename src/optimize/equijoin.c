@@ -48,9 +48,7 @@ add_key_part(Equijoin *equijoin, const Rel *join, Column *key, Expr *left, Expr 
 		key->typmod = exprTypmod((Node *) left);
 	equijoin->key = lappend(equijoin->key, key);
 	equijoin->sides[0] = lappend(equijoin->sides[0], left);
-	equijoin->sides[1] =
-		lappend(equijoin->sides[1],
-				shift_columns(right, 0, -list_length(left_input(join)->columns)));
+	equijoin->sides[1] = lappend(equijoin->sides[1], over_input(join, right, 1));
 }
 
 /* Where NULLs match, an operand that is NULL must be told from one that has no key. */

@@ -140,8 +140,7 @@ keeps_frequencies(const Rel *rel, const Expr *output)
 		return false;
 	if (rel->kind == REL_JOIN)
 		return !is_padded(rel, side_of(rel, output));
-	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-		   rel->kind == REL_RENAME;
+	return is_row_by_row(rel);
 }
 
 /* Five years of a calendar have five years' weeks, but still all the days of a week. */
@@ -426,8 +425,7 @@ inherited_population(const Rel *rel)
 	if (emits_pairs(rel))
 		return Max(estimate_of(left_input(rel))->population,
 				   estimate_of(right_input(rel))->population);
-	if (rel->kind == REL_JOIN || rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-		rel->kind == REL_RENAME)
+	if (rel->kind == REL_JOIN || is_row_by_row(rel))
 		return estimate_of(rel_input(rel, 0))->population;
 	return 0;
 }

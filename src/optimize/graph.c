@@ -72,13 +72,6 @@ log_of(Selectivity share)
 
 /* ---------------------------------------------------------------- vertices */
 
-static bool
-is_row_by_row(const Rel *rel)
-{
-	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-		   rel->kind == REL_RENAME;
-}
-
 static void
 add_vertex(JoinGraph *graph, const Factor *factor)
 {

@@ -49,12 +49,6 @@ typedef struct Guards
 	double pairs; /* that have the same key, at the worst */
 } Guards;
 
-static void *
-over_side(const Rel *join, const void *expr, int side)
-{
-	return shift_columns(expr, 0, -input_offset(join, side));
-}
-
 static double
 count_pairs(Rel *join, const Equijoin *equijoin)
 {
@@ -85,7 +79,7 @@ find_guards(const Guarding *guarding)
 			guards.unkeyed = true;
 		else
 			guards.own[side] =
-				lappend(guards.own[side], over_side(join, lfirst(lc), side));
+				lappend(guards.own[side], over_input(join, lfirst(lc), side));
 	}
 
 	/* Neither side's could go first, since each may wait for the other's. */
@@ -257,7 +251,7 @@ compute_key(Guarding *guarding, const Guards *guards)
 			continue;
 		sides[i] = side_of(join, operand);
 		lfirst(list_nth_cell(inputs, sides[i])) = with_operand(
-			guarding, guards, sides[i], over_side(join, operand, sides[i]));
+			guarding, guards, sides[i], over_input(join, operand, sides[i]));
 	}
 	join->inputs = inputs;
 	added = list_length(left_input(join)->columns) - nleft;
@@ -296,7 +290,7 @@ filter_side(Guarding *guarding, const Guards *guards, int side)
 	while (count < list_length(guarding->rest) &&
 		   filtered_side(guarding, list_nth(guarding->rest, count)) == side)
 		tests =
-			lappend(tests, over_side(join, list_nth(guarding->rest, count++), side));
+			lappend(tests, over_input(join, list_nth(guarding->rest, count++), side));
 	guarding->rest = list_copy_tail(guarding->rest, count);
 	set_input(join, side,
 			  select_all_of(needs_matching(guarding, guards, side)

@@ -150,9 +150,7 @@ takes_low_numbers(const RelLimit *limit, const List *origins, const Rel *ranking
 static bool
 maps_rows_one_to_one(const Rel *rel)
 {
-	return rel->kind == REL_RENAME ||
-		   (rel->kind == REL_PROJECT && !rel_is_volatile(rel) &&
-			!expression_returns_set((Node *) as_project(rel)->targets));
+	return maps_rows(rel) && !rel_is_volatile(rel);
 }
 
 /* Where those columns are in the input.  -1 stands for one that is computed. */

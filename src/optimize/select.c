@@ -306,8 +306,7 @@ take_unguarded(Conjuncts *staying, const Bitmapset *side, const Bitmapset *guard
 static bool
 is_join(const Rel *rel)
 {
-	while (rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-		   rel->kind == REL_RENAME)
+	while (is_row_by_row(rel))
 		rel = only_input(rel);
 	return rel->kind == REL_JOIN;
 }
@@ -397,7 +396,6 @@ push_into_join(Pushing *pushing, Rel *rel, Conjuncts *staying)
 	Descent descent = begin_descent(pushing->planner, rel, staying);
 	List *known = known_of_inputs(pushing->knowledge, rel);
 	Conjuncts *right = &descent.below[1];
-	int nleft = list_length(left_input(rel)->columns);
 	List *above;
 	Rel *join;
 
@@ -410,8 +408,8 @@ push_into_join(Pushing *pushing, Rel *rel, Conjuncts *staying)
 		take_merged_facts(&descent, staying->safe);
 	for (int side = 0; side < 2; side++)
 		take_risky_for_side(&descent, side);
-	right->safe = shift_columns(right->safe, 0, -nleft);
-	right->risky = shift_columns(right->risky, 0, -nleft);
+	right->safe = over_input(rel, right->safe, 1);
+	right->risky = over_input(rel, right->risky, 1);
 	join =
 		copy_rel(rel, list_make2(push_into(pushing, left_input(rel), descent.below[0]),
 								 push_into(pushing, right_input(rel), *right)));

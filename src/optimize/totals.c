@@ -76,8 +76,7 @@ is_plain_part(const Dag *dag, const Rel *rel)
 {
 	if (rel->kind == REL_TABLE)
 		return is_cheap_scan(rel) && as_table(rel)->sample == NULL;
-	return (rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-			rel->kind == REL_RENAME ||
+	return (is_row_by_row(rel) ||
 			(rel->kind == REL_JOIN && as_join(rel)->type == JOIN_INNER)) &&
 		   are_all_vars(rel_expressions(rel, ROLE_TARGET)) &&
 		   (!dag_shares(dag, rel) || is_cheap_scan(rel));

@@ -107,9 +107,7 @@ is_product(const Dag *dag, const Rel *rel)
 {
 	ListCell *lc;
 
-	for (;
-		 rel->kind == REL_SELECT || rel->kind == REL_PROJECT || rel->kind == REL_RENAME;
-		 rel = only_input(rel))
+	for (; is_row_by_row(rel); rel = only_input(rel))
 		foreach(lc, rel_conjuncts(rel))
 			if (bms_membership(origins_of(dag, rel, lfirst(lc))) != BMS_SINGLETON)
 				return false;

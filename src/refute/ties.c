@@ -246,10 +246,7 @@ most_rows(const BoundQuery *query)
 	const Rel *rel = query->root;
 	const Node *count;
 
-	while (rel && (rel->kind == REL_DISTINCT || rel->kind == REL_RENAME ||
-				   rel->kind == REL_SELECT ||
-				   (rel->kind == REL_PROJECT &&
-					!expression_returns_set((Node *) as_project(rel)->targets))))
+	while (rel && (keeps_rows_whole(rel) || maps_rows(rel)))
 		rel = only_input(rel);
 	if (rel == NULL || rel->kind != REL_LIMIT || as_limit(rel)->keys != NIL ||
 		as_limit(rel)->with_ties || as_limit(rel)->count == NULL)

@@ -1,10 +1,11 @@
 /*
  * inputs.c
- *	  Where a node's inputs have their columns, and what a join does with each side.
+ *	  Where a node's inputs have their columns, and what it does with their rows.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 
 #include "rel/rel.h"
 
@@ -50,6 +51,13 @@ positions_in_input(const Rel *rel, const Bitmapset *positions, int input)
 	for (int i = first - 1; (i = bms_next_member(positions, i)) >= 0 && i < end;)
 		own = bms_add_member(own, i - first);
 	return own;
+}
+
+/* The same for an expression, or a list of them, that refers to that input alone. */
+void *
+over_input(const Rel *rel, const void *expr, int input)
+{
+	return shift_columns(expr, 0, -input_offset(rel, input));
 }
 
 /* 0 or 1 if it refers to that side alone, else -1. */
@@ -98,6 +106,23 @@ keeps_rows_whole(const Rel *rel)
 {
 	return rel->kind == REL_SELECT || rel->kind == REL_RENAME ||
 		   rel->kind == REL_DISTINCT;
+}
+
+/* Does it deal with each row of its one input on its own? */
+bool
+is_row_by_row(const Rel *rel)
+{
+	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
+		   rel->kind == REL_RENAME;
+}
+
+/* Does it have just one row for each of its input's? */
+bool
+maps_rows(const Rel *rel)
+{
+	return rel->kind == REL_RENAME ||
+		   (rel->kind == REL_PROJECT &&
+			!expression_returns_set((Node *) as_project(rel)->targets));
 }
 
 /* Do its inputs' columns stand one below the other, and not side by side? */

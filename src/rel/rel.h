@@ -390,10 +390,13 @@ extern int input_offset(const Rel *rel, int input);
 extern Bitmapset *input_positions(const Rel *rel, int input);
 extern Bitmapset *positions_in_input(const Rel *rel, const Bitmapset *positions,
 									 int input);
+extern void *over_input(const Rel *rel, const void *expr, int input);
 extern int side_of(const Rel *join, const void *expr);
 extern bool spans_sides(const Rel *join, const OpExpr *op);
 extern bool rel_varies(const Rel *rel);
 extern bool keeps_rows_whole(const Rel *rel);
+extern bool is_row_by_row(const Rel *rel);
+extern bool maps_rows(const Rel *rel);
 extern bool is_set_operator(const Rel *rel);
 extern bool is_bag_union(const Rel *rel);
 extern bool emits_pairs(const Rel *rel);

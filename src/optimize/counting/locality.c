@@ -33,8 +33,7 @@ is_logical(const Rel *rel)
 	if (rel->kind == REL_COUNT)
 		return rel_is_set(only_input(rel)) &&
 			   list_length(rel->columns) < list_length(only_input(rel)->columns);
-	return rel->kind == REL_SELECT || rel->kind == REL_RENAME ||
-		   rel->kind == REL_DISTINCT || is_set_operator(rel);
+	return keeps_rows_whole(rel) || is_set_operator(rel);
 }
 
 /* A constant beside a column is a product with one row, and is in every row. */

@@ -69,8 +69,7 @@ lets_by(const Rel *rel, const Expr *test)
 	if (rel->kind == REL_GROUP || rel->kind == REL_DISTINCT)
 		return (rel->kind == REL_DISTINCT || as_group(rel)->groups != NIL) &&
 			   respects_equality((Node *) test);
-	return rel->kind == REL_SELECT || rel->kind == REL_PROJECT ||
-		   rel->kind == REL_RENAME || rel->kind == REL_JOIN;
+	return is_row_by_row(rel) || rel->kind == REL_JOIN;
 }
 
 /* The input to whose own rows the test can go on, or -1. */
@@ -98,7 +97,7 @@ test_for_input(const Rel *rel, int input, Foretest foretest)
 
 	foreach(lc, outputs)
 		if (refers_within(lfirst(lc), input_positions(rel, input)))
-			lfirst(lc) = shift_columns(lfirst(lc), 0, -input_offset(rel, input));
+			lfirst(lc) = over_input(rel, lfirst(lc), input);
 	return substitute_columns(
 		foretest.test,
 		list_concat(outputs,

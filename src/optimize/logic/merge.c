@@ -129,12 +129,6 @@ make_comparison(Oid opno, Expr *left, Expr *right, Oid collation)
 	return comparison;
 }
 
-static Expr *
-over_right(const Rel *join, const Expr *expr)
-{
-	return shift_columns(expr, 0, -input_offset(join, 1));
-}
-
 /* Also of IS NOT DISTINCT FROM.  NULL if the conjunct is no comparison of the sides. */
 static MergeClause *
 find_comparison(const Rel *join, Expr *conjunct)
@@ -151,7 +145,7 @@ find_comparison(const Rel *join, Expr *conjunct)
 	left = side_of(join, linitial(op->args));
 	comparison = make_comparison(
 		left == 0 ? op->opno : get_commutator(op->opno), list_nth(op->args, left),
-		over_right(join, list_nth(op->args, 1 - left)), op->inputcollid);
+		over_input(join, list_nth(op->args, 1 - left), 1), op->inputcollid);
 	if (comparison)
 		comparison->nulls_match = nulls_match;
 	return comparison;
@@ -187,7 +181,7 @@ add_conjunct(MergeCondition *merge, const Rel *join, Expr *conjunct)
 	List **list;
 
 	if (side_of(join, conjunct) == 1)
-		merge->tests[1] = lappend(merge->tests[1], over_right(join, conjunct));
+		merge->tests[1] = lappend(merge->tests[1], over_input(join, conjunct, 1));
 	else if (refers_within(conjunct, input_positions(join, 0)))
 		merge->tests[0] = lappend(merge->tests[0], conjunct);
 	else if (comparison == NULL)
