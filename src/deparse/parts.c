@@ -18,26 +18,16 @@
 #include "compat.h"
 #include "deparse/parts.h"
 #include "deparse/print.h"
-
-static List *
-add_entry(List *targets, void *expr, char *name)
-{
-	return lappend(
-		targets,
-		makeTargetEntry(expr, (AttrNumber) (list_length(targets) + 1), name, false));
-}
+#include "rel/native.h"
 
 /* Over what has been added to pstate. */
 static Query *
 make_select_query(ParseState *pstate, List *targets)
 {
-	Query *query = makeNode(Query);
+	Query *query = select_from_nothing(targets);
 
-	query->commandType = CMD_SELECT;
-	query->canSetTag = true;
-	query->targetList = targets;
 	query->rtable = pstate->p_rtable;
-	query->jointree = makeFromExpr(pstate->p_joinlist, NULL);
+	query->jointree->fromlist = pstate->p_joinlist;
 	query_take_permissions(query, pstate);
 	return query;
 }
@@ -65,8 +55,8 @@ table_query(Oid relid, const Bitmapset *attnums)
 	{
 		char *name = get_attname(relid, (AttrNumber) attnum, false);
 
-		targets =
-			add_entry(targets, scanNSItemForColumn(pstate, item, 0, name, -1), name);
+		targets = append_target(targets, scanNSItemForColumn(pstate, item, 0, name, -1),
+								name);
 	}
 	relation_close(relation, NoLock);
 	return make_select_query(pstate, targets);
@@ -84,7 +74,7 @@ group_by_direct_arguments(Query *query, const Aggref *call, const List *columns)
 		TargetEntry *target;
 
 		query->targetList =
-			add_entry(query->targetList, column_var(columns, lfirst_int(lc)), NULL);
+			append_target(query->targetList, column_var(columns, lfirst_int(lc)), NULL);
 		target = llast(query->targetList);
 		target->resjunk = true;
 		group->tleSortGroupRef = target->ressortgroupref = target->resno;
@@ -107,10 +97,10 @@ expression_query(Expr *expr, const List *columns)
 	foreach(value, pull_var_clause((Node *) expr, PVC_RECURSE_AGGREGATES))
 		lfirst_node(Var, value)->varattnosyn = lfirst_node(Var, value)->varattno;
 	forboth(value, null_values(columns), column, columns)
-		row = add_entry(row, lfirst(value), ((Column *) lfirst(column))->name);
+		row = append_target(row, lfirst(value), ((Column *) lfirst(column))->name);
 	if (row != NIL)
 		add_subquery(pstate, make_select_query(make_parsestate(NULL), row), "t");
-	query = make_select_query(pstate, add_entry(NIL, expr, "value"));
+	query = make_select_query(pstate, append_target(NIL, expr, "value"));
 	query->hasTargetSRFs = expression_returns_set((Node *) expr);
 	query->hasAggs = IsA(expr, Aggref);
 	if (query->hasAggs)

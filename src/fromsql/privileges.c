@@ -77,11 +77,8 @@ collect_relations(Node *node, Collector *collector)
 Query *
 make_permit(Query *query)
 {
-	Query *permit = makeNode(Query);
+	Query *permit = select_from_nothing(NIL);
 
-	permit->commandType = CMD_SELECT;
-	permit->canSetTag = true;
-	permit->jointree = makeFromExpr(NIL, NULL);
 	collect_relations((Node *) query, &(Collector){permit});
 	return permit;
 }

@@ -21,6 +21,7 @@
 #include "rel/equality.h"
 #include "rel/fallible.h"
 #include "rel/keys.h"
+#include "rel/native.h"
 
 /* -------------------------------------------------------------- outer joins */
 
@@ -201,7 +202,7 @@ Query *
 permit_for(const Demands *demands)
 {
 	ParseState *pstate = make_parsestate(NULL);
-	Query *permit = makeNode(Query);
+	Query *permit = select_from_nothing(NIL);
 	ListCell *lc;
 
 	foreach(lc, demands->dag->visits)
@@ -211,9 +212,6 @@ permit_for(const Demands *demands)
 		if (rel->kind == REL_TABLE)
 			require_table(pstate, rel, demand_on(demands, rel));
 	}
-	permit->commandType = CMD_SELECT;
-	permit->canSetTag = true;
-	permit->jointree = makeFromExpr(NIL, NULL);
 	permit->rtable = pstate->p_rtable;
 	query_take_permissions(permit, pstate);
 	return permit;

@@ -20,6 +20,7 @@
 #include "optimize/planner.h"
 #include "plan/ends.h"
 #include "rel/equality.h"
+#include "rel/native.h"
 
 static bool
 index_has(Oid relid, int attnum)
@@ -48,32 +49,15 @@ is_worth_ordering(const Stream *leaf, int position)
 	return found;
 }
 
-static SortGroupClause *
-make_sort_clause(const Query *query, const SortKey *key)
-{
-	SortGroupClause *clause = makeNode(SortGroupClause);
-	bool descending;
-
-	clause->tleSortGroupRef =
-		assignSortGroupRef(list_nth(query->targetList, key->column), query->targetList);
-	clause->eqop = get_equality_op_for_ordering_op(key->sortop, &descending);
-	clause->sortop = key->sortop;
-	clause->nulls_first = key->nulls_first;
-	set_reverse_sort(clause, descending);
-	return clause;
-}
-
 static Query *
 ordered_query(const Stream *leaf, const List *order, int64 count)
 {
 	Relation relation = relation_open(leaf->leaf->relid, AccessShareLock);
 	Query *query = leaf_query(leaf, relation);
-	ListCell *lc;
 
 	relation_close(relation, NoLock);
-	foreach(lc, order)
-		query->sortClause =
-			lappend(query->sortClause, make_sort_clause(query, lfirst(lc)));
+	query->sortClause =
+		order_as_clauses(order, query->targetList, order_columns(order));
 	query->limitCount = (Node *) make_bigint(count);
 	query->limitOption = LIMIT_OPTION_COUNT;
 	return query;

@@ -62,7 +62,7 @@ add_from_entry(Query *query, RangeTblEntry *entry)
 }
 
 Query *
-select_from_entry(RangeTblEntry *entry, List *targets)
+select_from_nothing(List *targets)
 {
 	Query *query = makeNode(Query);
 
@@ -70,7 +70,13 @@ select_from_entry(RangeTblEntry *entry, List *targets)
 	query->canSetTag = true;
 	query->jointree = makeFromExpr(NIL, NULL);
 	query->targetList = targets;
-	return add_from_entry(query, entry);
+	return query;
+}
+
+Query *
+select_from_entry(RangeTblEntry *entry, List *targets)
+{
+	return add_from_entry(select_from_nothing(targets), entry);
 }
 
 Query *

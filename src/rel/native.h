@@ -23,6 +23,9 @@ extern List *visible_columns(const Query *query);
 /* Adds an item to its FROM clause. */
 extern Query *add_from_entry(Query *query, RangeTblEntry *entry);
 
+/* A query with an empty range table. */
+extern Query *select_from_nothing(List *targets);
+
 /* A query with that one range table entry, and no privileges to check as yet. */
 extern Query *select_from_entry(RangeTblEntry *entry, List *targets);
 
