@@ -50,14 +50,6 @@ relation_names(const List *schemas)
 }
 
 static char *
-sql_spelling(const Identifier *name)
-{
-	if (name->quoted)
-		return name->text;
-	return downcase_identifier(name->text, (int) strlen(name->text), false, false);
-}
-
-static char *
 schema_name(const Identifier *schema)
 {
 	if (schema == NULL)

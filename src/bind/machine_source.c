@@ -12,6 +12,7 @@
 #include "bind/machine.h"
 #include "rel/equality.h"
 #include "rel/keys.h"
+#include "rel/scalars.h"
 
 static Stream *
 find_stream(const Assembly *assembly, const Identifier *name)
@@ -54,17 +55,6 @@ bind_source_table(Assembly *assembly, const SourceText *source)
 }
 
 static Expr *
-is_null(Var *var)
-{
-	NullTest *test = makeNode(NullTest);
-
-	test->arg = (Expr *) var;
-	test->nulltesttype = IS_NULL;
-	test->location = -1;
-	return (Expr *) test;
-}
-
-static Expr *
 same_value(Assembly *assembly, const List *columns, int first, int second, int location)
 {
 	Column *common = common_column(
@@ -99,7 +89,8 @@ apply_pattern(Assembly *assembly, const SourceText *source, Reading *reading)
 
 		if (operand->empty)
 			reading->conditions =
-				lappend(reading->conditions, is_null(column_var(columns, position)));
+				lappend(reading->conditions,
+						make_null_test(column_var(columns, position), IS_NULL));
 		else if (first < position)
 		{
 			reading->conditions =

@@ -250,13 +250,6 @@ flatten(Flattening *flattening, Rel *rel, bool takes_dependents)
 
 /* --------------------------------------------------------------- variables */
 
-static bool
-are_alike(const Column *a, const Column *b)
-{
-	return a->type == b->type && a->typmod == b->typmod &&
-		   a->collation == b->collation && column_is_exact(a);
-}
-
 /*
  * A factor never has one variable twice, so that there is always a condition for it.
  * A dependent's are its own.
@@ -305,7 +298,8 @@ unify_by(Block *block, List *vars, const Expr *test)
 		return false;
 	a = var_position(list_nth(vars, var_position((Var *) sides[0])));
 	b = var_position(list_nth(vars, var_position((Var *) sides[1])));
-	if (!are_alike(column_at(block->columns, a), column_at(block->columns, b)) ||
+	if (!columns_are_alike(column_at(block->columns, a),
+						   column_at(block->columns, b)) ||
 		must_stay_apart(block, a, b))
 		return false;
 	replace_variable(block, vars, Max(a, b), Min(a, b));

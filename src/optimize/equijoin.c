@@ -118,13 +118,7 @@ split_unguarded(const Rel *join)
 Bitmapset *
 key_positions(const Equijoin *equijoin, int side)
 {
-	Bitmapset *positions = NULL;
-	ListCell *lc;
-
-	foreach(lc, equijoin->sides[side])
-		if (IsA(lfirst(lc), Var))
-			positions = bms_add_member(positions, var_position(lfirst(lc)));
-	return positions;
+	return plain_positions(equijoin->sides[side]);
 }
 
 Model

@@ -167,6 +167,13 @@ columns_have_equality(const List *columns)
 	return true;
 }
 
+bool
+columns_are_alike(const Column *a, const Column *b)
+{
+	return a->type == b->type && a->typmod == b->typmod &&
+		   a->collation == b->collation && column_is_exact(a);
+}
+
 /* The operator's B-tree strategy for the operand's own type and collation, or 0. */
 static int
 own_strategy(Oid opno, Oid collation, const Expr *operand)

@@ -17,6 +17,9 @@ extern Expr *strip_relabels(const Expr *expr);
 extern Oid type_equality_operator(Oid type);
 extern bool columns_have_equality(const List *columns);
 
+/* Where their values are equal, may either stand for the other? */
+extern bool columns_are_alike(const Column *a, const Column *b);
+
 /*
  * left = right, as their types mean it.  No name is looked up, so neither search_path
  * nor the privileges on a schema have a say.  The types must have a common one.

@@ -39,14 +39,6 @@ first_of(int *classes, int position)
 	return position;
 }
 
-/* Equal values of other types, such as 1.0 and 1.00, can be told apart. */
-static bool
-are_alike(const Column *a, const Column *b)
-{
-	return a->type == b->type && a->collation == b->collation && column_is_exact(a) &&
-		   column_is_exact(b) && a->typmod == b->typmod;
-}
-
 static void
 apply_equality(int *classes, const List *columns, const Expr *conjunct)
 {
@@ -58,7 +50,7 @@ apply_equality(int *classes, const List *columns, const Expr *conjunct)
 		return;
 	a = first_of(classes, var_position((Var *) left));
 	b = first_of(classes, var_position((Var *) right));
-	if (are_alike(column_at(columns, a), column_at(columns, b)))
+	if (columns_are_alike(column_at(columns, a), column_at(columns, b)))
 		classes[Max(a, b)] = Min(a, b);
 }
 

@@ -180,6 +180,15 @@ with_underscore(const Identifier *name)
 	return whole;
 }
 
+/* In lower case, unless it is quoted. */
+char *
+sql_spelling(const Identifier *name)
+{
+	if (name->quoted)
+		return name->text;
+	return downcase_identifier(name->text, (int) strlen(name->text), false, false);
+}
+
 int
 lex_integer(Lexer *lexer, const char *what)
 {
@@ -210,16 +219,23 @@ errhint_token(const Lexer *lexer, const Token *token)
 	return 0;
 }
 
+int
+errmsg_expected(const Lexer *lexer, const char *what)
+{
+	const Token *token = lex_peek(lexer, 0);
+
+	if (token->kind == TOKEN_END)
+		return errmsg("syntax error: expected %s at the end of the query", what);
+	return errmsg("syntax error: expected %s before \"%s\"", what,
+				  token_spelling(lexer, token));
+}
+
 void
 lex_unexpected(const Lexer *lexer, const char *what)
 {
 	const Token *token = lex_peek(lexer, 0);
 
-	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-			token->kind == TOKEN_END
-				? errmsg("syntax error: expected %s at the end of the query", what)
-				: errmsg("syntax error: expected %s before \"%s\"", what,
-						 token_spelling(lexer, token)),
+	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg_expected(lexer, what),
 			errhint_token(lexer, token),
 			query_errposition(lexer->source, token->location));
 }

@@ -53,7 +53,9 @@ extern void lex_expect(Lexer *lexer, const char *phrase);
 /* what completes "Expected ...": "a column name" */
 extern Identifier *lex_name(Lexer *lexer, const char *what);
 extern Identifier *with_underscore(const Identifier *name);
+extern char *sql_spelling(const Identifier *name);
 extern int lex_integer(Lexer *lexer, const char *what);
+extern int errmsg_expected(const Lexer *lexer, const char *what);
 extern void lex_unexpected(const Lexer *lexer, const char *what)
 	__attribute__((noreturn));
 

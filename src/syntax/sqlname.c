@@ -33,11 +33,7 @@ dotted_length(const Lexer *lexer, int ahead)
 char *
 parse_sql_name(Parser *parser, const char *what)
 {
-	Identifier *name = lex_name(parser->lexer, what);
-
-	if (name->quoted)
-		return name->text;
-	return downcase_identifier(name->text, strlen(name->text), false, false);
+	return sql_spelling(lex_name(parser->lexer, what));
 }
 
 /* dotted_name = name ("." name)* */

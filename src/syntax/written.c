@@ -15,11 +15,7 @@ machine_expected(const Lexer *lexer, const char *what, const char *hint)
 {
 	const Token *token = lex_peek(lexer, 0);
 
-	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-			token->kind == TOKEN_END
-				? errmsg("syntax error: expected %s at the end of the query", what)
-				: errmsg("syntax error: expected %s before \"%s\"", what,
-						 token_spelling(lexer, token)),
+	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg_expected(lexer, what),
 			hint ? errhint("%s", hint) : 0,
 			query_errposition(lexer->source, token->location));
 }
@@ -73,9 +69,7 @@ parse_folded_name(Lexer *lexer, const char *what)
 {
 	Identifier *name = lex_name(lexer, what);
 
-	if (!name->quoted)
-		name->text =
-			downcase_identifier(name->text, (int) strlen(name->text), false, false);
+	name->text = sql_spelling(name);
 	return name;
 }
 
