@@ -8,6 +8,7 @@
 #include "nodes/nodeFuncs.h"
 
 #include "bind/views.h"
+#include "rel/lists.h"
 
 /* Of the assignments that use one another. */
 #define MAX_CYCLE 100
@@ -148,16 +149,6 @@ add_cycle(Binder *binder, List *places)
 		((View *) list_nth(binder->views, lfirst_int(lc)))->cycle = cycle;
 }
 
-static int
-place_of(const Binder *binder, const View *view)
-{
-	int place = 0;
-
-	while (list_nth(binder->views, place) != view)
-		place++;
-	return place;
-}
-
 static void
 visit_view(Search *search, int place)
 {
@@ -172,7 +163,7 @@ visit_view(Search *search, int place)
 	search->stack = lappend_int(search->stack, place);
 	foreach(lc, used)
 	{
-		int other = place_of(search->binder, lfirst(lc));
+		int other = list_position_ptr(search->binder->views, lfirst(lc));
 
 		if (search->vertices[other].number == 0)
 			visit_view(search, other);

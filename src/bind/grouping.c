@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 
 #include "bind/scope.h"
+#include "rel/lists.h"
 
 typedef struct Grouping
 {
@@ -22,18 +23,6 @@ typedef struct Grouping
 
 static Node *over_groups(Node *node, Grouping *grouping);
 
-static int
-find_equal(const List *exprs, const Node *node)
-{
-	ListCell *lc;
-
-	CHECK_FOR_INTERRUPTS();
-	foreach(lc, exprs)
-		if (equal(lfirst(lc), node))
-			return foreach_current_index(lc);
-	return -1;
-}
-
 /* The aggregate's position among the columns of the REL_GROUP. */
 static int
 add_aggregate(Grouping *grouping, const Aggref *written)
@@ -43,7 +32,7 @@ add_aggregate(Grouping *grouping, const Aggref *written)
 	int position;
 
 	call->aggdirectargs = (List *) over_groups((Node *) call->aggdirectargs, grouping);
-	position = find_equal(as_group(rel)->aggregates, (Node *) call);
+	position = list_position(as_group(rel)->aggregates, (Node *) call);
 	if (position < 0 || contain_volatile_functions((Node *) call))
 	{
 		position = list_length(as_group(rel)->aggregates);
@@ -79,9 +68,10 @@ over_groups(Node *node, Grouping *grouping)
 
 	if (node == NULL)
 		return NULL;
-	position = IsA(node, Aggref)  ? add_aggregate(grouping, (Aggref *) node)
-			   : IsA(node, Const) ? -1
-								  : find_equal(as_group(grouping->rel)->groups, node);
+	position = IsA(node, Aggref) ? add_aggregate(grouping, (Aggref *) node)
+			   : IsA(node, Const)
+				   ? -1
+				   : list_position(as_group(grouping->rel)->groups, node);
 	if (position >= 0)
 		return (Node *) column_var(grouping->rel->columns, position);
 	if (IsA(node, Var))

@@ -8,20 +8,9 @@
 
 #include "plan/frames.h"
 #include "plan/machines.h"
+#include "rel/lists.h"
 
 /* ----------------------------------------------------------------- columns */
-
-/* Or -1. */
-static int
-position_of(const List *columns, const Column *column)
-{
-	ListCell *lc;
-
-	foreach(lc, columns)
-		if (lfirst(lc) == column)
-			return foreach_current_index(lc);
-	return -1;
-}
 
 static List *
 positions_of(const Stream *stream, const List *columns)
@@ -30,14 +19,15 @@ positions_of(const Stream *stream, const List *columns)
 	ListCell *lc;
 
 	foreach(lc, columns)
-		positions = lappend_int(positions, position_of(stream->columns, lfirst(lc)));
+		positions =
+			lappend_int(positions, list_position_ptr(stream->columns, lfirst(lc)));
 	return positions;
 }
 
 Var *
 find_var(const Stream *stream, const Column *column)
 {
-	return column_var(stream->columns, position_of(stream->columns, column));
+	return column_var(stream->columns, list_position_ptr(stream->columns, column));
 }
 
 Stream *
@@ -98,10 +88,11 @@ joined_term(const Reducer *reducer, const Column *column, Seen seen)
 	const List *left = ((Label *) linitial(reducer->labels))->columns;
 	const List *right = ((Label *) lsecond(reducer->labels))->columns;
 	bool is_right = list_member_ptr(right, column);
-	Term *term = make_term(TERM_FAMILY, position_of(is_right ? right : left, column));
+	Term *term =
+		make_term(TERM_FAMILY, list_position_ptr(is_right ? right : left, column));
 
 	if (list_member_ptr(reducer->key, column))
-		return make_term(TERM_KEY, position_of(reducer->key, column));
+		return make_term(TERM_KEY, list_position_ptr(reducer->key, column));
 	if (is_right && seen == SEEN_LEFT)
 		return make_term(TERM_EMPTY, 0);
 	term->family = is_right && left != NIL;

@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "rel/dag.h"
+#include "rel/lists.h"
 #include "rel/rollup.h"
 #include "rel/subtotals.h"
 
@@ -34,17 +35,6 @@ typedef struct Lattice
 	List *groups;  /* all that any member has */
 	List *members; /* of Member */
 } Lattice;
-
-/* Of a node that is equal() to one in the list. */
-static int
-place_in(const List *nodes, const void *node)
-{
-	int place = 0;
-
-	while (!equal(list_nth(nodes, place), node))
-		place++;
-	return place;
-}
 
 /* ----------------------------------------------------------------- lattices */
 
@@ -88,7 +78,7 @@ join_lattice(Lattice *lattice, Member *member, const Rel *rel)
 	{
 		lattice->groups = list_append_unique(lattice->groups, lfirst(lc));
 		member->numbers =
-			lappend_int(member->numbers, place_in(lattice->groups, lfirst(lc)));
+			lappend_int(member->numbers, list_position(lattice->groups, lfirst(lc)));
 	}
 	member->set = position_set(member->numbers);
 	lattice->members = lappend(lattice->members, member);
@@ -222,8 +212,8 @@ final_value(Aggref *call, const List *parts, const List *columns)
 	ListCell *lc;
 
 	foreach(lc, parts_of(call))
-		totals =
-			lappend(totals, column_var(columns, first + place_in(parts, lfirst(lc))));
+		totals = lappend(totals,
+						 column_var(columns, first + list_position(parts, lfirst(lc))));
 	return value_from_parts(call, totals);
 }
 

@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 
+#include "rel/lists.h"
 #include "show/phrase.h"
 #include "steps/steps.h"
 
@@ -198,16 +199,6 @@ draw_step(StringInfo out, const Step *step, int number)
 	appendStringInfoString(out, "  </table>>];\n");
 }
 
-static int
-number_of(const List *steps, const Step *step)
-{
-	int number = 0;
-
-	while (list_nth(steps, number) != step)
-		number++;
-	return number;
-}
-
 char *
 show_steps_dot(Step *root)
 {
@@ -229,7 +220,7 @@ show_steps_dot(Step *root)
 		foreach(lc, step->inputs)
 			appendStringInfo(
 				out, "  step%d -> step%d%s;\n", foreach_current_index(each),
-				number_of(steps, lfirst(lc)),
+				list_position_ptr(steps, lfirst(lc)),
 				foreach_current_index(lc) < step->noperands ? "" : " [style=dashed]");
 	}
 	appendStringInfoString(out, "}\n");
