@@ -2,13 +2,13 @@
  * logic.h
  *	  A formula of the calculus with its names resolved.
  *
- * The files of this folder take it through these steps:
+ * calculus.c takes it through these steps:
  *
  *	logic.c		finds the variable or relation that each name means;
  *	tuples.c	replaces each tuple variable by a variable for each attribute;
  *	types.c		gives the variables types, and has the scalars analysed;
  *	safety.c	finds which variables a formula gives values to;
- *	calculus.c	turns the formula into algebra.
+ *	satisfy.c	turns the formula into algebra, with domain.c.
  */
 #ifndef DSQUERY_BIND_CALCULUS_LOGIC_H
 #define DSQUERY_BIND_CALCULUS_LOGIC_H
@@ -132,6 +132,13 @@ typedef struct Calculus
 	int nsources; /* the columns and constants that domains have been made of */
 } Calculus;
 
+/* A relation with a column for each variable. */
+typedef struct Table
+{
+	Rel *rel; /* NULL for the one empty assignment */
+	List *variables;
+} Table;
+
 static inline Variable *
 variable_at(const Calculus *calculus, int number)
 {
@@ -142,6 +149,12 @@ static inline bool
 is_attribute(const Variable *variable)
 {
 	return variable->kind == VARIABLE_RANGED || variable->kind == VARIABLE_RESULT;
+}
+
+static inline bool
+has_domain(const Variable *variable)
+{
+	return variable->kind == VARIABLE_DOMAIN && !variable->is_computed;
 }
 
 static inline Scalar *
@@ -175,6 +188,20 @@ holds_for_none(const Logic *logic)
 	return logic->kind == FORMULA_COUNT && logic->formula->bound == 0;
 }
 
+/* Each use of a table is a leaf of its own. */
+static inline Rel *
+use_of(Rel *relation)
+{
+	return relation->kind == REL_TABLE ? copy_rel(relation, NIL) : relation;
+}
+
+/* left may be NULL. */
+static inline Rel *
+unite(Rel *left, Rel *right)
+{
+	return left ? make_rel(REL_UNION, list_make2(left, right), left->columns) : right;
+}
+
 /* logic.c */
 extern Logic *resolve_query(Calculus *calculus, const Formula *formula, List *head);
 extern Logic *resolve_rule(Calculus *calculus, const Algebra *rule);
@@ -197,6 +224,8 @@ extern void refuse_unsafe_tuple(const Calculus *calculus, const Variable *variab
 /* types.c */
 extern void type_variables(Calculus *calculus);
 extern Expr *scalar_expr(const Calculus *calculus, Scalar *scalar);
+extern Expr *scalar_over(const Calculus *calculus, Scalar *scalar,
+						 const List *variables);
 extern bool fits(const Calculus *calculus, Column *column, const Variable *variable);
 
 /* safety.c */
@@ -206,5 +235,13 @@ extern void assess_formula(const Calculus *calculus, Logic *logic);
 extern bool is_ready(const Calculus *calculus, Logic *logic, const Bitmapset *bound);
 extern void keep_nulls_apart(const Calculus *calculus, Logic *root);
 extern Logic *detach_equations(const Logic *exists, List **equations);
+
+/* domain.c */
+extern Rel *active_domain(Calculus *calculus, int number, bool restricted);
+
+/* satisfy.c */
+extern Table satisfy_formula(Calculus *calculus, const Logic *logic,
+							 const Bitmapset *wanted);
+extern Table restrict_to(Table table, List *variables);
 
 #endif /* DSQUERY_BIND_CALCULUS_LOGIC_H */

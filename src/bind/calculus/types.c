@@ -36,6 +36,19 @@ scalar_expr(const Calculus *calculus, Scalar *scalar)
 									  copyObject(scalar->raw), scalar->place);
 }
 
+/* Over a row that has these variables, which include the scalar's. */
+Expr *
+scalar_over(const Calculus *calculus, Scalar *scalar, const List *variables)
+{
+	List *vars = NIL;
+	ListCell *lc;
+
+	foreach(lc, scalar->variables)
+		vars = lappend(vars, var_at(variable_at(calculus, lfirst_int(lc))->column,
+									position_in(variables, lfirst_int(lc))));
+	return substitute_columns(scalar_expr(calculus, scalar), vars);
+}
+
 /* A constant waits for the type that is wanted of it. */
 static void
 analyse_formula_scalar(const Calculus *calculus, Scalar *scalar)
