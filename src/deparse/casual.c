@@ -19,7 +19,7 @@
 #include "deparse/print.h"
 #include "syntax/lexer.h"
 
-/* As in syntax/scalar.c, loosest first. */
+/* As in syntax/scalar.h, loosest first. */
 typedef enum Power
 {
 	POWER_OR,

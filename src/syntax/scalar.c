@@ -9,29 +9,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
-#include "syntax/parser.h"
-
-/* Loosest first. */
-typedef enum Power
-{
-	POWER_NONE,
-	POWER_OR,
-	POWER_XOR,
-	POWER_AND,
-	POWER_NOT,
-	POWER_COMPARE,
-	POWER_OTHER,
-	POWER_ADD,
-	POWER_MULTIPLY,
-	POWER_RAISE,
-	POWER_ZONE,
-	POWER_COLLATE,
-	POWER_SIGN
-} Power;
-
-#define PATTERN_WORDS "like ilike regexp rlike"
-
-static Node *parse_binary(Parser *parser, Power least);
+#include "syntax/scalar.h"
 
 static bool
 is_sql_operator(const Lexer *lexer, const Token *token)
@@ -52,37 +30,6 @@ starts_value(const Lexer *lexer, int ahead)
 
 	/* In a stored text it is a table, unless parentheses have a part's arguments. */
 	return token->kind == TOKEN_PARAMETER ? !lexer->stored : token->kind != TOKEN_END;
-}
-
-/* At the end of a line, the word "in" may be a relation that ends a statement. */
-static bool
-starts_collection(const Parser *parser, int ahead)
-{
-	const Token *token = lex_peek(parser->lexer, ahead);
-
-	return token_in(token, "( {") ||
-		   (starts_bare_subquery(parser, ahead) &&
-			!(token->starts_line && !parser->enclosed &&
-			  lex_peek(parser->lexer, ahead - 1)->kind == TOKEN_WORD));
-}
-
-/* A word is an operator only if what it needs comes next: it may name a relation. */
-static bool
-starts_test(const Parser *parser, int ahead)
-{
-	const Lexer *lexer = parser->lexer;
-
-	if (lex_at(lexer, ahead, "is"))
-		return lex_peek(lexer, ahead + 1)->kind == TOKEN_WORD;
-	if (lex_match(lexer, ahead, "overlaps ("))
-		return true;
-	if (lex_at(lexer, ahead, "\\notin"))
-		return starts_collection(parser, ahead + 1);
-	ahead += lex_at(lexer, ahead, "not");
-	return (lex_at(lexer, ahead, "in") && starts_collection(parser, ahead + 1)) ||
-		   lex_match(lexer, ahead, "similar to") ||
-		   (token_in(lex_peek(lexer, ahead), "between " PATTERN_WORDS) &&
-			starts_value(lexer, ahead + 1));
 }
 
 static Power
@@ -117,7 +64,7 @@ infix_power(const Parser *parser, int ahead)
 		return token_is(token, "and")  ? POWER_AND
 			   : token_is(token, "or") ? POWER_OR
 									   : POWER_XOR;
-	if (starts_test(parser, ahead))
+	if (starts_word_test(parser, ahead))
 		return POWER_COMPARE;
 	if (token_in(token, "\\times \\div") &&
 		((parser->enclosed && ahead == 0) ||
@@ -161,14 +108,14 @@ parse_operator_name(Parser *parser)
 	return name;
 }
 
-static Node *
-make_not(Node *value, int location)
+Node *
+make_raw_not(Node *value, int location)
 {
 	return (Node *) makeBoolExpr(NOT_EXPR, list_make1(value), location);
 }
 
-static Node *
-make_null_test(Node *value, bool negated, int location)
+Node *
+make_raw_null_test(Node *value, bool negated, int location)
 {
 	NullTest *test = makeNode(NullTest);
 
@@ -204,9 +151,9 @@ parse_unary(Parser *parser)
 	List *name;
 
 	if (token_is(token, "!!") && !lexer->stored && lex_split(lexer))
-		return make_not(parse_binary(parser, POWER_NOT), location);
+		return make_raw_not(parse_binary(parser, POWER_NOT), location);
 	if (lex_accept(lexer, "not") || lex_accept(lexer, "!"))
-		return make_not(parse_binary(parser, POWER_NOT), location);
+		return make_raw_not(parse_binary(parser, POWER_NOT), location);
 	if (lex_accept(lexer, "-"))
 		return make_negative(parse_binary(parser, POWER_SIGN), location);
 	if (!(token->kind == TOKEN_OPERATOR && starts_value(lexer, 0)) &&
@@ -232,101 +179,6 @@ parse_logical(Parser *parser, Node *left, Power power)
 	return left;
 }
 
-/* truth_test = "true" | "false" | "unknown" */
-static Node *
-parse_truth_test(Lexer *lexer, Node *value, bool negated, int location)
-{
-	BooleanTest *test = makeNode(BooleanTest);
-
-	if (lex_accept(lexer, "true"))
-		test->booltesttype = negated ? IS_NOT_TRUE : IS_TRUE;
-	else if (lex_accept(lexer, "false"))
-		test->booltesttype = negated ? IS_NOT_FALSE : IS_FALSE;
-	else if (lex_accept(lexer, "unknown"))
-		test->booltesttype = negated ? IS_NOT_UNKNOWN : IS_UNKNOWN;
-	else
-		lex_unexpected(lexer, "null, true, false, unknown or \"distinct from\"");
-	test->arg = (Expr *) value;
-	test->location = location;
-	return (Node *) test;
-}
-
-/* is = "is" ["not"] ("null" | "distinct" "from" binary | truth_test) */
-static Node *
-parse_is(Parser *parser, Node *left, int location)
-{
-	bool negated = lex_accept(parser->lexer, "not");
-
-	if (lex_accept(parser->lexer, "null"))
-		return make_null_test(left, negated, location);
-	if (!lex_accept(parser->lexer, "distinct from"))
-		return parse_truth_test(parser->lexer, left, negated, location);
-	return (Node *) makeSimpleA_Expr(negated ? AEXPR_NOT_DISTINCT : AEXPR_DISTINCT, "=",
-									 left, parse_binary(parser, POWER_OTHER), location);
-}
-
-/* between = "between" ["symmetric"] binary "and" binary */
-static Node *
-parse_between(Parser *parser, Node *left, bool negated, int location)
-{
-	Lexer *lexer = parser->lexer;
-	bool symmetric = !continues_scalar(parser, 1) && lex_accept(lexer, "symmetric");
-	A_Expr_Kind kind = symmetric ? (negated ? AEXPR_NOT_BETWEEN_SYM : AEXPR_BETWEEN_SYM)
-								 : (negated ? AEXPR_NOT_BETWEEN : AEXPR_BETWEEN);
-	List *bounds = list_make1(parse_binary(parser, POWER_OTHER));
-
-	lex_expect(lexer, "and");
-	bounds = lappend(bounds, parse_binary(parser, POWER_OTHER));
-	return (Node *) makeSimpleA_Expr(kind, "BETWEEN", left, (Node *) bounds, location);
-}
-
-/* values = "(" scalar_list ")" */
-static Node *
-parse_values(Parser *parser, const SubLink *link)
-{
-	List *values;
-
-	lex_expect(parser->lexer, "(");
-	values = parse_scalar_list(parser);
-	lex_expect(parser->lexer, ")");
-	return (Node *) makeA_Expr(AEXPR_IN, link->operName, link->testexpr,
-							   (Node *) values, link->location);
-}
-
-/* set = "{" [scalar_list] "}" */
-static Node *
-parse_set(Parser *parser, Node *left, bool negated, int location)
-{
-	List *values;
-
-	/* The tested value stays, so that its names are checked. */
-	if (lex_accept(parser->lexer, "{ }"))
-		return (Node *) makeA_Expr(negated ? AEXPR_OP_ALL : AEXPR_OP_ANY,
-								   list_make1(makeString(negated ? "<>" : "=")), left,
-								   string_constant("{}", location), location);
-	lex_expect(parser->lexer, "{");
-	values = parse_scalar_list(parser);
-	lex_expect(parser->lexer, "}");
-	return (Node *) makeSimpleA_Expr(AEXPR_IN, negated ? "<>" : "=", left,
-									 (Node *) values, location);
-}
-
-/* in = "in" (subquery | values) */
-static Node *
-parse_in(Parser *parser, Node *left, bool negated, int location)
-{
-	bool has_list = lex_at(parser->lexer, 0, "(") &&
-					parentheses_hold(parser, 0, true) == CONTENT_SCALAR;
-	SubLink link = {.subLinkType = ANY_SUBLINK,
-					.testexpr = left,
-					.operName =
-						list_make1(makeString(negated && has_list ? "<>" : "=")),
-					.location = location};
-	Node *test = parse_nested(parser, link, parse_values);
-
-	return negated && !has_list ? make_not(test, location) : test;
-}
-
 static bool
 is_null_literal(const Node *value)
 {
@@ -342,7 +194,7 @@ parse_quantified_array(Parser *parser, const SubLink *link)
 }
 
 /* right_operand = ("any" | "some" | "all") (subquery | "(" scalar ")") | binary */
-static Node *
+Node *
 parse_right_operand(Parser *parser, List *name, Node *left, Power power, int location)
 {
 	Lexer *lexer = parser->lexer;
@@ -359,72 +211,6 @@ static bool
 is_plain_operation(const Node *node)
 {
 	return IsA(node, A_Expr) && ((const A_Expr *) node)->kind == AEXPR_OP;
-}
-
-/* pattern = (pattern_word | "similar" "to") right_operand ["escape" binary] */
-static Node *
-parse_pattern(Parser *parser, Node *left, bool negated, int location)
-{
-	Lexer *lexer = parser->lexer;
-	const Token *word = lex_next(lexer);
-	bool similar = token_is(word, "similar") && lex_accept(lexer, "to");
-	const char *name = token_is(word, "like")	 ? "!~~"
-					   : token_is(word, "ilike") ? "!~~*"
-												 : "!~";
-	A_Expr *test = (A_Expr *) parse_right_operand(
-		parser, list_make1(makeString(pstrdup(name + !negated))), left, POWER_COMPARE,
-		location);
-	List *arguments;
-
-	if (IsA(test, SubLink) && similar)
-		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-				errmsg("\"similar to\" takes one pattern"),
-				query_errposition(lexer->source, location));
-	if (IsA(test, SubLink))
-		return (Node *) test;
-	arguments = list_make1(test->rexpr);
-	if (lex_at(lexer, 0, "escape") && lex_peek(lexer, 1)->kind == TOKEN_STRING &&
-		!token_in(word, "regexp rlike") && lex_next(lexer))
-		arguments = lappend(arguments, parse_binary(parser, POWER_OTHER));
-	if (similar || list_length(arguments) > 1)
-		test->rexpr = builtin_call(similar ? "similar_to_escape" : "like_escape",
-								   arguments, COERCE_EXPLICIT_CALL, location);
-	return (Node *) test;
-}
-
-/* overlaps = row "overlaps" row */
-static Node *
-parse_overlaps(Parser *parser, Node *left, int location)
-{
-	Node *right = parse_parentheses(parser);
-
-	if (!IsA(left, RowExpr) || !IsA(right, RowExpr))
-		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-				errmsg("each side of \"overlaps\" must be a pair in parentheses"),
-				query_errposition(parser->lexer->source, location));
-	return builtin_call(
-		"overlaps", list_concat(((RowExpr *) left)->args, ((RowExpr *) right)->args),
-		COERCE_EXPLICIT_CALL, location);
-}
-
-/* test = is | overlaps | ["not"] (between | in | "in" set | pattern) */
-static Node *
-parse_test(Parser *parser, Node *left)
-{
-	Lexer *lexer = parser->lexer;
-	int location = lex_peek(lexer, 0)->location;
-	bool negated = lex_accept(lexer, "not") || lex_at(lexer, 0, "\\notin");
-
-	if (lex_accept(lexer, "is"))
-		return parse_is(parser, left, location);
-	if (lex_accept(lexer, "overlaps"))
-		return parse_overlaps(parser, left, location);
-	if (lex_accept(lexer, "between"))
-		return parse_between(parser, left, negated, location);
-	if (lex_accept(lexer, "in") || lex_accept(lexer, "\\notin"))
-		return lex_at(lexer, 0, "{") ? parse_set(parser, left, negated, location)
-									 : parse_in(parser, left, negated, location);
-	return parse_pattern(parser, left, negated, location);
 }
 
 /* format('%L') and drivers write NULL for a missing value, and mean SQL's by it. */
@@ -461,8 +247,8 @@ parse_operation(Parser *parser, Node *left, Power power)
 		return (Node *) expr;
 	refuse_capital_null(parser->lexer, left, !token_is(token, "="));
 	refuse_capital_null(parser->lexer, expr->rexpr, !token_is(token, "="));
-	return make_null_test(is_null_literal(left) ? expr->rexpr : left,
-						  !token_is(token, "="), location);
+	return make_raw_null_test(is_null_literal(left) ? expr->rexpr : left,
+							  !token_is(token, "="), location);
 }
 
 /* collate = "collate" dotted_name */
@@ -478,7 +264,7 @@ parse_collate(Parser *parser, Node *left)
 }
 
 /*
- * infix = logical | "xor" binary | "at" "time" "zone" binary | collate | test |
+ * infix = logical | "xor" binary | "at" "time" "zone" binary | collate | word_test |
  * operation
  */
 static Node *
@@ -505,8 +291,8 @@ parse_infix(Parser *parser, Node *left, Power power)
 	}
 	if (power == POWER_COLLATE)
 		return parse_collate(parser, left);
-	if (starts_test(parser, 0))
-		return parse_test(parser, left);
+	if (starts_word_test(parser, 0))
+		return parse_word_test(parser, left);
 	return parse_operation(parser, left, power);
 }
 
@@ -617,7 +403,7 @@ parse_chain(Parser *parser, Node *left)
 }
 
 /* binary = unary (chain | infix)*, with no operator looser than least */
-static Node *
+Node *
 parse_binary(Parser *parser, Power least)
 {
 	int64 start = size_so_far(parser);
