@@ -1,9 +1,9 @@
 /*
  * names.c
- *	  Takes names apart into words, and compares them.
+ *	  Takes names apart into words, and finds what those suggest.
  *
- * Comparing needs no language, beyond the plural in -s.  The lists of words are
- * English, and only help where a column is not named after what it refers to.
+ * A stem needs no language, beyond the plural in -s.  The lists of words are English,
+ * and only help where a column is not named after what it refers to.
  */
 #include "postgres.h"
 
@@ -11,8 +11,6 @@
 
 #include "discover/names.h"
 #include "machine/column.h"
-
-#define MIN_STEM 3
 
 /* Each word of a list has a blank on either side. */
 static const char *const table_marks = " t tb tbl tab table dim fact lkp lookup ref ";
@@ -80,20 +78,6 @@ any_is_among(const List *words, const char *list)
 }
 
 static bool
-ends_with(const char *text, const char *end)
-{
-	size_t length = strlen(text);
-
-	return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
-}
-
-static bool
-begins_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
-static bool
 is_among_in_any_number(const char *word, const char *list)
 {
 	return is_among(word, list) ||
@@ -112,12 +96,6 @@ static bool
 is_lower(char c)
 {
 	return (c >= 'a' && c <= 'z') || IS_HIGHBIT_SET(c);
-}
-
-static bool
-is_digit(char c)
-{
-	return c >= '0' && c <= '9';
 }
 
 /* Given that the character before is in a word.  "HTTPServer2" has three. */
@@ -512,82 +490,4 @@ read_column_names(const List *columns)
 		names = lappend(names, name);
 	}
 	return names;
-}
-
-/* ---------------------------------------------------------------- likeness */
-
-static bool
-is_prefix(const char *start, const char *word)
-{
-	return strlen(start) >= MIN_STEM && begins_with(word, start);
-}
-
-static bool
-is_suffix(const char *end, const char *word)
-{
-	return strlen(end) >= MIN_STEM && ends_with(word, end);
-}
-
-/* As "dept" does "department". */
-static bool
-abbreviates(const char *letters, const char *word)
-{
-	if (*letters != *word || strlen(letters) < MIN_STEM)
-		return false;
-	for (; *letters && *word; word++)
-		letters += *letters == *word;
-	return *letters == '\0';
-}
-
-static bool
-any_is_prefix(const List *stems, const char *word)
-{
-	ListCell *lc;
-
-	foreach(lc, stems)
-		if (is_prefix(lfirst(lc), word))
-			return true;
-	return false;
-}
-
-bool
-names_begin_alike(const Words *a, const Words *b)
-{
-	return a->stems != NIL && b->stems != NIL &&
-		   strcmp(linitial(a->stems), linitial(b->stems)) == 0;
-}
-
-/* Is it the other with further words? */
-bool
-name_extends(const Words *longer, const Words *shorter)
-{
-	return list_length(longer->stems) > list_length(shorter->stems) &&
-		   is_prefix(shorter->joined, longer->joined);
-}
-
-/* The last word of a name is what it is, and those before only qualify that. */
-double
-compare_words(const Words *reference, const Words *target)
-{
-	const char *head = llast(reference->stems);
-	const char *target_head = llast(target->stems);
-
-	if (strcmp(reference->joined, target->joined) == 0)
-		return 1;
-	if (is_suffix(target->joined, reference->joined)) /* billing_address, address */
-		return 0.85;
-	if (is_suffix(reference->joined, target->joined)) /* customer, shop_customer */
-		return LIKE_ITS_END;
-	if (strcmp(head, target_head) == 0 && !is_digit(*head)) /* home_team, club_team */
-		return 0.65;
-	if (is_prefix(head, target_head) ||
-		is_prefix(target_head, head)) /* cust, customer */
-		return 0.65;
-	if (strlen(target->joined) > MIN_STEM && strstr(reference->joined, target->joined))
-		return 0.55; /* account_from, account */
-	if (abbreviates(head, target->joined) || abbreviates(head, target_head) ||
-		abbreviates(target_head, head))
-		return 0.5;
-	return any_is_prefix(reference->stems, target_head) ? 0.45
-														: 0; /* ship_to, shipment */
 }

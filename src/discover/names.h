@@ -7,6 +7,29 @@
 
 #include "nodes/pg_list.h"
 
+/* The fewest letters that are taken for a word. */
+#define MIN_STEM 3
+
+static inline bool
+begins_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+static inline bool
+ends_with(const char *text, const char *end)
+{
+	size_t length = strlen(text);
+
+	return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+static inline bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
 /* What a column's name says that it holds. */
 typedef enum Sense
 {
@@ -39,11 +62,13 @@ typedef struct Words
 	bool is_staff; /* if so, of those who run the business */
 } Words;
 
+/* names.c */
 extern Words *read_table_name(const char *text);
 
 /* Words for each of a table's Columns. */
 extern List *read_column_names(const List *columns);
 
+/* likeness.c */
 #define LIKE_ITS_END 0.75
 
 extern double compare_words(const Words *reference, const Words *target);
