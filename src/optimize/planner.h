@@ -111,6 +111,8 @@ extern Rel *guard_joins(const Planner *planner, Rel *root);
 extern double estimate_rows(Rel *rel);
 extern double estimate_groups(Rel *rel, const Bitmapset *positions);
 extern double estimate_unselected(Rel *rel);
+
+/* selectivity.c */
 extern double estimate_join_keys(Rel *join);
 
 /* bounds.c */

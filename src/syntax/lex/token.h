@@ -67,7 +67,7 @@ typedef enum TextKind
 /* scan.c */
 extern ScannedText scan_text(const char *source, TextKind kind);
 
-/* Is it this symbol or operator, or in any letter case this word? */
+/* token.c.  Is it this symbol or operator, or in any letter case this word? */
 extern bool token_is(const Token *token, const char *text);
 
 /* The same for any of several, which blanks separate. */
