@@ -11,7 +11,6 @@
 #include "utils/lsyscache.h"
 
 #include "bind/machine.h"
-#include "bind/scope.h"
 
 static bool
 puts_nulls_first(const SortText *key, bool descending)

@@ -6,7 +6,6 @@
 
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "rewrite/prs2lock.h"
 
 #include "bind/binder.h"
 #include "compat.h"

@@ -8,9 +8,7 @@
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parse_relation.h"
 #include "rewrite/rewriteHandler.h"
 
 #include "bind/binder.h"

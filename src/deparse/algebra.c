@@ -8,9 +8,7 @@
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
 #include "utils/guc.h"
-#include "utils/lsyscache.h"
 
 #include "bind/reread.h"
 #include "deparse/algebra.h"

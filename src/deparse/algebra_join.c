@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 
 #include "deparse/algebra.h"
 #include "deparse/print.h"

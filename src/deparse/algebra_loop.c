@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
-
 #include "deparse/algebra.h"
 #include "deparse/print.h"
 #include "rel/recursion.h"

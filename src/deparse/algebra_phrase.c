@@ -9,7 +9,6 @@
 #include "utils/builtins.h"
 
 #include "deparse/algebra.h"
-#include "deparse/print.h"
 #include "syntax/lexer.h"
 
 /* Names that SQL leaves bare, and that our grammar might take for something else. */

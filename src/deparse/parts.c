@@ -17,7 +17,6 @@
 
 #include "compat.h"
 #include "deparse/parts.h"
-#include "deparse/print.h"
 #include "rel/native.h"
 
 /* Over what has been added to pstate. */

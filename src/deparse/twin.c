@@ -23,7 +23,6 @@
 #include "rel/dag.h"
 #include "rel/distinct.h"
 #include "rel/fallible.h"
-#include "rel/keys.h"
 #include "rel/lower.h"
 #include "rel/verify.h"
 

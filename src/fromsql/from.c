@@ -16,7 +16,6 @@
 #include "utils/float.h"
 
 #include "fromsql/scope.h"
-#include "rel/equality.h"
 #include "rel/fallible.h"
 #include "rel/scalars.h"
 

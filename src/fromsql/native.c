@@ -8,7 +8,6 @@
  */
 #include "postgres.h"
 
-#include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -18,7 +17,6 @@
 #include "rewrite/rewriteHandler.h"
 #include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "fromsql/scope.h"
 #include "rel/native.h"
 

@@ -4,9 +4,6 @@
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
-#include "optimizer/optimizer.h"
-
 #include "fromsql/scope.h"
 
 /* Of outer it takes only the keys, for the values that are still in its rows. */

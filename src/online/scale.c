@@ -11,7 +11,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "nodes/nodeFuncs.h"
 
 #include "online/formula.h"
 #include "online/partials.h"

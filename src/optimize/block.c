@@ -5,8 +5,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 
 #include "optimize/block.h"
 #include "rel/equality.h"

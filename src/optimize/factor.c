@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 
 #include "optimize/block.h"
 #include "rel/equality.h"

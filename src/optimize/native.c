@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_proc.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 
 #include "optimize/planner.h"

@@ -13,7 +13,6 @@
 
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
@@ -21,7 +20,6 @@
 #include "optimize/logic/exprset.h"
 #include "optimize/planner.h"
 #include "rel/equality.h"
-#include "rel/keys.h"
 #include "rel/recursion.h"
 
 /* PostgreSQL's planner takes quadratic time over more, and no interrupts. */

@@ -12,7 +12,6 @@
 #include "optimize/logic/exprset.h"
 #include "optimize/planner.h"
 #include "rel/equality.h"
-#include "rel/keys.h"
 
 /* A scan is copied only if its chain of operators is no longer than this. */
 #define MAX_COPIED 4

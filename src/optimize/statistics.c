@@ -24,7 +24,6 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
-#include "utils/datetime.h"
 #include "utils/float.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -33,7 +32,6 @@
 #include "utils/rls.h"
 #include "utils/selfuncs.h"
 
-#include "compat.h"
 #include "machine/cost.h"
 #include "optimize/statistics.h"
 #include "rel/fallible.h"

@@ -7,13 +7,8 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_coerce.h"
-#include "utils/lsyscache.h"
 
 #include "plan/compile.h"
 #include "rel/equality.h"

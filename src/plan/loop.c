@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "nodes/makefuncs.h"
 
 #include "machine/shape.h"

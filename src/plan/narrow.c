@@ -7,8 +7,6 @@
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
-
 #include "optimize/planner.h"
 #include "plan/narrow.h"
 #include "rel/distinct.h"

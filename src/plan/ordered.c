@@ -11,15 +11,11 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
-#include "parser/parse_clause.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "compat.h"
 #include "optimize/planner.h"
 #include "plan/ends.h"
-#include "rel/equality.h"
 #include "rel/native.h"
 
 static bool

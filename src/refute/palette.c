@@ -11,7 +11,6 @@
 #include "utils/builtins.h"
 #include "utils/formatting.h"
 #include "utils/lsyscache.h"
-#include "utils/timestamp.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 

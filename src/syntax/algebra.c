@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
 #include "parser/parser.h"
 
 #include "syntax/parser.h"

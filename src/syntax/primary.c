@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "common/string.h"
-#include "nodes/makefuncs.h"
 
 #include "syntax/parser.h"
 

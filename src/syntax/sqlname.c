@@ -8,9 +8,7 @@
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
-#include "nodes/makefuncs.h"
 #include "parser/parser.h"
-#include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "parser/scansup.h"
-
 #include "syntax/parser.h"
 #include "syntax/written.h"
 

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "syntax/parser.h"
 #include "syntax/written.h"
 
 #define RULE_HINT "A rule is written: in q0 if c.x > 100 -> q1, emit t(c.x), advance c;"

@@ -10,21 +10,13 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_oper.h"
-#include "parser/parse_target.h"
-#include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "bind/calculus/logic.h"
-#include "bind/scope.h"
-#include "rel/dag.h"
-#include "rel/distinct.h"
 #include "rel/equality.h"
 #include "rel/scalars.h"
 

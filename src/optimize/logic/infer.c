@@ -15,7 +15,6 @@
 #include "optimize/logic/logic.h"
 #include "rel/equality.h"
 #include "rel/fallible.h"
-#include "rel/keys.h"
 
 /* Each fact about a column is repeated for each column that equals it. */
 #define MAX_FACTS 16
