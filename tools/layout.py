@@ -46,7 +46,8 @@ FOLDERS: dict[str, list[str]] = {
     "load": ["accelerate"],
 }
 # Folders that only hold some of another's files: the two call each other.
-PARTS = {"bind/calculus": "bind", "spark/machine": "spark"}
+PARTS = {"bind/calculus": "bind", "optimize/joins": "optimize",
+         "spark/machine": "spark"}
 MAX_C_FILES = 25
 
 INCLUDE = re.compile(r'^#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)

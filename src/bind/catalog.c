@@ -217,10 +217,8 @@ bind_table(Oid relid)
 			continue;
 		as_table(table.rel)->attnums =
 			lappend_int(as_table(table.rel)->attnums, attribute->attnum);
-		table.rel->columns =
-			lappend(table.rel->columns,
-					make_column(NameStr(attribute->attname), attribute->atttypid,
-								attribute->atttypmod, attribute->attcollation));
+		table.rel->columns = lappend(
+			table.rel->columns, column_of_attribute(RelationGetDescr(relation), i));
 		table.fields = lappend(table.fields, field);
 	}
 	relation_close(relation, NoLock);

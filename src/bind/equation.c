@@ -14,7 +14,7 @@
 
 #include "bind/scope.h"
 #include "bind/views.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 #include "rel/equality.h"
 #include "rel/recursion.h"
 #include "rel/scalars.h"

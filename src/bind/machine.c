@@ -13,7 +13,7 @@
 
 #include "bind/machine.h"
 #include "bind/scope.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 
 #define MAX_PARTS 2000000
 

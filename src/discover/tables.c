@@ -105,8 +105,8 @@ plan_tables(const List *tables)
 	{
 		const Table *table = lfirst(lc);
 		bool is_view = get_rel_relkind(table->relid) == RELKIND_VIEW;
-		Stream *all = plan_leaf(
-			table->relid, is_view ? attribute_numbers(table->attributes) : NIL, NIL);
+		Stream *all = plan_leaf(table->relid,
+								is_view ? attribute_numbers(table->attributes) : NIL);
 
 		plans = lappend(plans, all->leaf->plan);
 	}

@@ -14,7 +14,7 @@
 #include "exec/driver.h"
 #include "exec/scan/leaf.h"
 #include "machine/origin.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 
 #define MAX_TOP (64 * 1024)
 

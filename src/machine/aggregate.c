@@ -14,7 +14,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 
 /* Its row of pg_aggregate, without the initial values. */
 FormData_pg_aggregate

@@ -157,6 +157,14 @@ all_positions(const List *list)
 	return bms_add_range(NULL, 0, list_length(list) - 1);
 }
 
+Expr *
+strip_relabels(const Expr *expr)
+{
+	while (IsA(expr, RelabelType))
+		expr = ((const RelabelType *) expr)->arg;
+	return (Expr *) expr;
+}
+
 bool
 are_all_vars(const List *exprs)
 {

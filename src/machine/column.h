@@ -53,6 +53,7 @@ extern List *null_values(const List *columns);
 extern List *position_range(int first, int count);
 extern Bitmapset *all_positions(const List *list);
 extern bool are_all_vars(const List *exprs);
+extern Expr *strip_relabels(const Expr *expr);
 extern List *position_list(const Bitmapset *positions);
 extern Bitmapset *position_set(const List *positions);
 extern int position_in(const List *positions, int wanted);

@@ -23,7 +23,7 @@
 #include "utils/typcache.h"
 
 #include "machine/machine.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 
 static bool type_is_unsafe(Oid type, int32 typmod);
 

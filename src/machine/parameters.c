@@ -26,6 +26,19 @@ is_external(const Node *node)
 	return IsA(node, Param) && ((const Param *) node)->paramkind == PARAM_EXTERN;
 }
 
+static bool
+find_param(Node *node, void *context)
+{
+	return node != NULL &&
+		   (IsA(node, Param) || expression_tree_walker(node, find_param, context));
+}
+
+bool
+contains_param(const void *expr)
+{
+	return find_param((Node *) expr, NULL);
+}
+
 Expr *
 make_too_many_rows(void)
 {

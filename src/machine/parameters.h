@@ -21,6 +21,9 @@ extern bool counts_on_one_row(const void *expr); /* is it anywhere in expr? */
 /* What an ExprContext needs to evaluate that. */
 extern ParamListInfo reserved_parameters(void);
 
+/* Does it have a Param of any kind? */
+extern bool contains_param(const void *expr);
+
 /* The rest is about all other external Params. */
 extern bool has_parameters(const void *expr);
 

@@ -18,6 +18,7 @@
 
 #include "compat.h"
 #include "machine/cost.h"
+#include "machine/parameters.h"
 #include "machine/plan_cost.h"
 #include "machine/plan_nodes.h"
 
@@ -135,13 +136,6 @@ add_subplans(Estimate *estimate, Place place, const Plan *plan)
 
 /* ------------------------------------------------------------------- scans */
 
-static bool
-uses_run_time_value(Node *node, void *context)
-{
-	return node != NULL && (IsA(node, Param) ||
-							expression_tree_walker(node, uses_run_time_value, NULL));
-}
-
 static List *
 index_conditions(const Plan *plan)
 {
@@ -164,7 +158,7 @@ count_searches(const Plan *scan, bool equalities)
 	{
 		const OpExpr *op = lfirst(lc);
 
-		count += IsA(op, OpExpr) && uses_run_time_value((Node *) op, NULL) &&
+		count += IsA(op, OpExpr) && contains_param(op) &&
 				 op_mergejoinable(op->opno, exprType(linitial(op->args))) == equalities;
 	}
 	return count;

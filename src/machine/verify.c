@@ -11,7 +11,7 @@
 #include "utils/lsyscache.h"
 
 #include "machine/identity.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 #include "machine/verify.h"
 
 void

@@ -13,7 +13,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 #include "online/formula.h"
 #include "online/partials.h"
 
@@ -74,8 +74,7 @@ is_float(Oid type)
 static bool
 is_number(Oid type)
 {
-	return is_float(type) || type == NUMERICOID || type == INT8OID || type == INT4OID ||
-		   type == INT2OID;
+	return is_float(type) || type == NUMERICOID || type_is_integer(type);
 }
 
 /* Is it a number that changes little when its values do? */

@@ -169,9 +169,9 @@ plan_leaf_stream(Stream *stream, const Query *reading)
 }
 
 Stream *
-plan_leaf(Oid relid, List *attnums, List *quals)
+plan_leaf(Oid relid, List *attnums)
 {
-	Stream *stream = make_leaf(relid, attnums, quals);
+	Stream *stream = make_leaf(relid, attnums, NIL);
 
 	plan_leaf_stream(stream, NULL);
 	return stream;

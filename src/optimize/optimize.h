@@ -41,7 +41,7 @@ typedef struct Planner
 extern Rel *optimize_tree(const Planner *planner, Query **permit);
 
 /* leaf.c.  A stream of these attributes of the rows that satisfy quals. */
-extern Stream *plan_leaf(Oid relid, List *attnums, List *quals);
+extern Stream *plan_leaf(Oid relid, List *attnums);
 
 /* leaf.c.  Takes NULL too. */
 extern PlannedStmt *plan_permit(const Query *permit);

@@ -14,7 +14,7 @@
 #include "utils/typcache.h"
 
 #include "machine/origin.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 #include "plan/ends.h"
 
 /* For planning, where the count is not known yet. */

@@ -6,7 +6,7 @@
 
 #include "nodes/makefuncs.h"
 
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 #include "plan/compile.h"
 #include "plan/machines.h"
 #include "rel/recursion.h"

@@ -14,7 +14,7 @@
 #include "parser/parse_coerce.h"
 #include "utils/fmgroids.h"
 
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 #include "optimize/planner.h"
 #include "refute/stand_in.h"
 #include "rel/native.h"

@@ -24,14 +24,6 @@
 
 #include "rel/equality.h"
 
-Expr *
-strip_relabels(const Expr *expr)
-{
-	while (IsA(expr, RelabelType))
-		expr = ((const RelabelType *) expr)->arg;
-	return (Expr *) expr;
-}
-
 Oid
 type_equality_operator(Oid type)
 {

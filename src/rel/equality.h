@@ -11,8 +11,6 @@
 
 #include "machine/identity.h"
 
-extern Expr *strip_relabels(const Expr *expr);
-
 /* InvalidOid if there is none. */
 extern Oid type_equality_operator(Oid type);
 extern bool columns_have_equality(const List *columns);

@@ -247,13 +247,6 @@ node_is_safe(Node *node)
 	}
 }
 
-static bool
-has_parameter(Node *node, void *context)
-{
-	return node != NULL &&
-		   (IsA(node, Param) || expression_tree_walker(node, has_parameter, context));
-}
-
 /* In a generic plan, $1 <> 0 may be the guard of 1 / $1. */
 static bool
 has_fallible_node(Node *node, void *context)
@@ -263,7 +256,7 @@ has_fallible_node(Node *node, void *context)
 	CHECK_FOR_INTERRUPTS();
 	return node_is_safe(node)
 			   ? expression_tree_walker(node, has_fallible_node, context)
-			   : !is_fixed(node) || (!IsA(node, Param) && has_parameter(node, NULL));
+			   : !is_fixed(node) || (!IsA(node, Param) && contains_param(node));
 }
 
 bool

@@ -13,7 +13,7 @@
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
 
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 #include "rel/equality.h"
 #include "rel/heed.h"
 

@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 
 #include "compat.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 #include "show/figures.h"
 #include "show/phrase.h"
 #include "show/show.h"

@@ -9,7 +9,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 #include "show/figures.h"
 #include "show/phrase.h"
 #include "show/show.h"

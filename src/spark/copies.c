@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "rel/lists.h"
 #include "spark/spark.h"
 
 /* Spark takes minutes and gigabytes to plan so many. */
@@ -44,15 +45,13 @@ static int
 times_named(const Stream *output, const Mapper *mapper)
 {
 	const Reducer *reducer = output->reducer;
-	int position = 0;
 
 	if (reducer->kind == REDUCER_JOINER)
 		return count_joins(&reducer->joiner);
 	if (reducer_system(reducer) == NULL)
 		return 1;
-	while (list_nth(reducer->outputs, position) != output)
-		position++;
-	return count_emits(reducer, position) * spark_passes_over(reducer, mapper->label);
+	return count_emits(reducer, list_position_ptr(reducer->outputs, output)) *
+		   spark_passes_over(reducer, mapper->label);
 }
 
 /* The streams that have more than one. */

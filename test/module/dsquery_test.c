@@ -122,8 +122,7 @@ example_4_result(FunctionCallInfo fcinfo, Program *program, const Reducer *reduc
 Datum
 example_4(PG_FUNCTION_ARGS)
 {
-	Stream *shared =
-		shared_values(plan_leaf(PG_GETARG_OID(0), list_make2_int(1, 2), NIL));
+	Stream *shared = shared_values(plan_leaf(PG_GETARG_OID(0), list_make2_int(1, 2)));
 	Program program = {.acceptor = any_row(shared)};
 
 	program.result = linitial(program.acceptor->outputs);

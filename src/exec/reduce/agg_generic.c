@@ -12,7 +12,7 @@
 #include "exec/vector/eval.h"
 #include "exec/vector/store.h"
 #include "machine/machine.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 
 typedef struct GenericAgg
 {

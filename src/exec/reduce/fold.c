@@ -14,7 +14,7 @@
 
 #include "exec/reduce/folder.h"
 #include "exec/reduce/reduce.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 
 /* States that point to more than this for each pair are no better than the pairs. */
 #define MAX_BYTES_PER_PAIR 1024

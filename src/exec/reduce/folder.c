@@ -15,7 +15,7 @@
 #include "exec/reduce/folder.h"
 #include "exec/reduce/reduce.h"
 #include "exec/vector/eval.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 
 /* Counting the states' own contexts may visit this many keys for each row. */
 #define KEYS_COUNTED_PER_ROW 32

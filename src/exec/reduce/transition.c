@@ -25,7 +25,7 @@
 
 #include "exec/reduce/transition.h"
 #include "machine/machine.h"
-#include "machine/shape.h"
+#include "machine/aggregate.h"
 
 StateMemory *
 make_state_memory(void)

@@ -45,15 +45,12 @@ static Node *
 refer_by_position(Node *node, List *attnums)
 {
 	Var *var;
-	int position = 0;
 
 	if (node == NULL || !IsA(node, Var))
 		return expression_tree_mutator(node, refer_by_position, attnums);
 	var = copyObject((Var *) node);
-	while (list_nth_int(attnums, position) != var->varattno)
-		position++;
 	var->varno = COLUMN_VARNO;
-	var->varattno = (AttrNumber) (position + 1);
+	var->varattno = (AttrNumber) (position_in(attnums, var->varattno) + 1);
 	return (Node *) var;
 }
 

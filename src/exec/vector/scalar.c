@@ -100,19 +100,11 @@ compile_constant(Evaluator *evaluator, const Const *constant, bool as_decimal)
 	return make_constant(evaluator, decimal.word, decimal.scale, decimal.shown);
 }
 
-static const Expr *
-without_relabeling(const Expr *expr)
-{
-	while (IsA(expr, RelabelType))
-		expr = ((const RelabelType *) expr)->arg;
-	return expr;
-}
-
 /* NULL unless it is a constant, and not NULL. */
 const Const *
 known_constant(const Expr *expr)
 {
-	const Const *constant = (const Const *) without_relabeling(expr);
+	const Const *constant = (const Const *) strip_relabels(expr);
 
 	return IsA(constant, Const) && !constant->constisnull ? constant : NULL;
 }
@@ -229,7 +221,7 @@ has_datums_within(const Expr *expr, int depth)
 	List *results;
 	ListCell *lc;
 
-	expr = without_relabeling(expr);
+	expr = strip_relabels(expr);
 	if (IsA(expr, Var) || IsA(expr, Const) ||
 		get_typbyval(exprType((const Node *) expr)) || is_short_substring(expr))
 		return true;
@@ -320,7 +312,7 @@ compile_row_loop(Evaluator *evaluator, Expr *expr, bool as_decimal)
 		(as_decimal || get_typbyval(exprType((Node *) expr))))
 		return NULL;
 	evaluator->depth++;
-	scalar = compile_node(evaluator, (Expr *) without_relabeling(expr), as_decimal);
+	scalar = compile_node(evaluator, strip_relabels(expr), as_decimal);
 	evaluator->depth--;
 	return scalar;
 }

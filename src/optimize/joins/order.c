@@ -12,7 +12,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "optimize/search.h"
+#include "optimize/joins/search.h"
 #include "rel/keys.h"
 
 /* Compared in this order; less is better. */

@@ -1,11 +1,9 @@
 /*
- * shape.h
+ * aggregate.h
  *	  What an aggregate picks, and how far merging its states keeps its result.
- *
- * These are in aggregate.c.  What shape.c has is declared in machine.h.
  */
-#ifndef DSQUERY_MACHINE_SHAPE_H
-#define DSQUERY_MACHINE_SHAPE_H
+#ifndef DSQUERY_MACHINE_AGGREGATE_H
+#define DSQUERY_MACHINE_AGGREGATE_H
 
 #include "catalog/pg_aggregate.h"
 
@@ -30,4 +28,4 @@ extern bool aggregate_can_resume(const Aggref *call);
 extern bool aggregate_merges_exactly(const Aggref *call);
 extern bool fold_can_merge(const Fold *fold);
 
-#endif /* DSQUERY_MACHINE_SHAPE_H */
+#endif /* DSQUERY_MACHINE_AGGREGATE_H */

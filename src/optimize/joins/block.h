@@ -12,8 +12,8 @@
  * and Eich, "On the Correct and Complete Enumeration of the Core Search Space" (SIGMOD
  * 2013), for a tree in which only left sides are taken apart.
  */
-#ifndef DSQUERY_OPTIMIZE_BLOCK_H
-#define DSQUERY_OPTIMIZE_BLOCK_H
+#ifndef DSQUERY_OPTIMIZE_JOINS_BLOCK_H
+#define DSQUERY_OPTIMIZE_JOINS_BLOCK_H
 
 #include "optimize/planner.h"
 
@@ -90,4 +90,4 @@ extern bool has_many_duplicates(Rel *rel);
 /* order.c.  Joins all the factors. */
 extern Factor *join_factors(Block *block);
 
-#endif /* DSQUERY_OPTIMIZE_BLOCK_H */
+#endif /* DSQUERY_OPTIMIZE_JOINS_BLOCK_H */

@@ -6,7 +6,7 @@
 
 #include "miscadmin.h"
 
-#include "optimize/block.h"
+#include "optimize/joins/block.h"
 #include "rel/equality.h"
 #include "rel/keys.h"
 

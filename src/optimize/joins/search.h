@@ -2,13 +2,16 @@
  * search.h
  *	  The search for a block's cheapest order, and the graph in which it searches.
  */
-#ifndef DSQUERY_OPTIMIZE_SEARCH_H
-#define DSQUERY_OPTIMIZE_SEARCH_H
+#ifndef DSQUERY_OPTIMIZE_JOINS_SEARCH_H
+#define DSQUERY_OPTIMIZE_JOINS_SEARCH_H
+
+#include <float.h>
+#include <math.h>
 
 #include "port/pg_bitutils.h"
 
 #include "machine/cost.h"
-#include "optimize/block.h"
+#include "optimize/joins/block.h"
 #include "optimize/estimate.h"
 
 /* A bit for each factor, by its position in the block. */
@@ -34,12 +37,19 @@ next_factor(FactorSet set, int previous)
 	return set != 0 ? first_factor(set) : -1;
 }
 
+/* A selectivity may be 0. */
+static inline double
+log_of(Selectivity share)
+{
+	return log(Max(share, DBL_MIN));
+}
+
 typedef struct Vertex
 {
 	const Factor *factor;
 	Bitmapset *variables;
 	FactorSet neighbours; /* those that are worth trying to join it with */
-	List *overlaps;		  /* with the factors before it; see graph.c */
+	List *overlaps;		  /* with the factors before it */
 
 	/*
 	 * For each other factor, the logarithm of the share of these rows that it leaves.
@@ -73,6 +83,28 @@ typedef struct Link
 	Targets targets;
 } Link;
 
+/* The variables that a factor shares with an earlier one. */
+typedef struct Overlap
+{
+	int earlier;
+	List *variables;
+	double log_share; /* of the pairs that agree on them */
+
+	/* The one of the two whose values span more, and the logarithm of room_beside(). */
+	int wider;
+	double log_room;
+} Overlap;
+
+/* Conditions on the same factors, which are estimated together. */
+typedef struct Filter
+{
+	FactorSet factors; /* that have any of their variables */
+	FactorSet awaited;
+	List *tests;
+	Bitmapset *variables;
+	Pairing pairing;
+} Filter;
+
 typedef struct JoinGraph
 {
 	const Block *block;
@@ -84,7 +116,7 @@ typedef struct JoinGraph
 	FactorSet *homes; /* for each variable, the factors that have it */
 	int *widths;	  /* for each variable */
 	List *links;
-	List *filters; /* see graph.c */
+	List *filters;
 } JoinGraph;
 
 /* What holds of the join of some factors, in whatever order it is made. */
@@ -104,9 +136,42 @@ typedef struct Subset
 	double log_matching;
 } Subset;
 
+/* A way to make a subset: a single factor, or the join of two others' best trees. */
+typedef struct Tree
+{
+	const Subset *subset;
+	const struct Tree *left;
+	const struct Tree *right;
+	int head; /* the dependent by whose join it must be joined, or -1 */
+
+	Selectivity selectivity; /* as in a JoinStep */
+	double matches;			 /* pairs with equal keys that are looked at */
+	double emitted;
+	double rows; /* fewer than that if duplicates are removed */
+	Cost cost;	 /* without any sieve from above */
+
+	/* Its joins that would read all of a loop's old rows in each iteration. */
+	int nrepeated;
+
+	/*
+	 * The share of the larger side whose key the smaller has, or 0 if it cannot sieve.
+	 */
+	double coverage;
+	Targets targets;
+} Tree;
+
 /* graph.c */
 extern JoinGraph *make_join_graph(const Block *block);
+
+/* subset.c */
 extern Subset describe_subset(const JoinGraph *graph, FactorSet factors);
+
+/* tree.c */
+extern bool is_cheaper(const Tree *a, const Tree *b);
+extern void finish_tree(const JoinGraph *graph, Tree *tree, double emitted);
+extern bool may_join(const JoinGraph *graph, const Tree *left, const Tree *right);
+extern Tree join_trees(const JoinGraph *graph, const Subset *subset, const Tree *left,
+					   const Tree *right);
 
 /* Joins what the factors at these positions have become parts of, as a Pair. */
 typedef struct JoinStep
@@ -119,4 +184,4 @@ typedef struct JoinStep
 /* search.c.  The Steps that join all factors. */
 extern List *search_order(const Block *block);
 
-#endif /* DSQUERY_OPTIMIZE_SEARCH_H */
+#endif /* DSQUERY_OPTIMIZE_JOINS_SEARCH_H */

@@ -11,7 +11,7 @@
 
 #include "miscadmin.h"
 
-#include "optimize/block.h"
+#include "optimize/joins/block.h"
 #include "rel/fallible.h"
 
 /* Inputs that the conditions so far link.  Each further condition makes a new one. */
