@@ -311,6 +311,32 @@ BEGIN
 END $$;
 SELECT cost('on') < cost('off') * 0.75;
 
+-- What a vacuum has cut off leaves the cache.
+DELETE FROM large WHERE id > 100;
+VACUUM large;
+SELECT served('SELECT sum(n) FROM large', 1);
+SELECT blocks FROM ds_cache() WHERE relation = 'large'::regclass;
+
+-- An estimate takes a partition for empty that has got a row since.  Nothing is evicted for it.
+CREATE TABLE days (k int, v int) PARTITION BY RANGE (k);
+CREATE TABLE past PARTITION OF days FOR VALUES FROM (0) TO (MAXVALUE);
+CREATE TABLE tomorrow PARTITION OF days DEFAULT;
+INSERT INTO days SELECT i, i / 10 FROM generate_series(1, 50000) i;
+VACUUM ANALYZE days;
+BEGIN;
+DECLARE steps CURSOR FOR SELECT FROM ds_estimate('γ count(*), avg(c) (γ v; count(k) → c (days))');
+MOVE steps;
+INSERT INTO days VALUES (-1, 0);
+MOVE ALL steps;
+COMMIT;
+SELECT blocks FROM ds_cache() WHERE relation = 'large'::regclass;
+
+-- Many columns are filled in several passes.
+SELECT string_agg(format('r %% %s AS c%1$s', i), ', ') AS columns FROM generate_series(1, 40) i \gset
+CREATE TABLE broad AS SELECT :columns FROM generate_series(1, 3000) r;
+VACUUM broad;
+SELECT try('TABLE broad');
+
 -- The test module has its own copy of our code, and needs a session in which ours has not
 -- mapped the cache.
 \c

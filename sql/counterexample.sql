@@ -112,6 +112,8 @@ SELECT confirm(:'walks', 'edge');
 SELECT confirmed(tables, replace(:'walks', 'UNION ALL', 'UNION'), ds_sql('edge'))
 FROM ds_counterexample(:'squared', 'edge', 60);
 SELECT count(*) FROM ds_counterexample(:'squared', :'walks', 0.3);
+SELECT count(*) FROM ds_counterexample('WITH RECURSIVE r(x) AS (SELECT src FROM edge UNION ALL TABLE r) TABLE r',
+                                       'π src (edge)', 0.3);
 SELECT confirm('WITH RECURSIVE r(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM r WHERE x < 400000)
                 SELECT count(*) FROM r', 'SELECT 1', 600);
 SELECT confirmed(tables, 'SELECT DISTINCT src FROM edge WHERE dst > 50', 'SELECT DISTINCT src FROM edge WHERE dst > 51')

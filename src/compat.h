@@ -99,10 +99,13 @@ count_workers(EState *estate, int nplanned, int nlaunched)
 	((query)->rteperminfos = (pstate)->p_rteperminfos)
 #define waive_permissions(entry) ((entry)->perminfoindex = 0)
 #define permissions_of(query, entry) getRTEPermissionInfo((query)->rteperminfos, entry)
+#define planned_permissions(plan) ((plan)->permInfos)
 #else
 #define query_take_permissions(query, pstate) ((void) 0)
 #define waive_permissions(entry) ((entry)->requiredPerms = 0)
 #define permissions_of(query, entry) (entry)
+#define planned_permissions(plan) ((plan)->rtable)
+typedef RangeTblEntry RTEPermissionInfo;
 #endif
 
 /* For an entry that has been copied from one query to another. */
@@ -162,6 +165,28 @@ move_view_entry_back(RangeTblEntry *entry)
 #define entry_groups(entry) NIL
 #define set_reverse_sort(clause, descending) ((void) 0)
 #define without_group_vars(query, expr) (expr)
+#endif
+
+/* An expression over a subquery's columns, in terms of what those stand for. */
+#if PG_VERSION_NUM >= 180000
+#define over_targets(expr, index, entry) \
+	ReplaceVarsFromTargetList(expr, index, 0, entry, (entry)->subquery->targetList, 0, \
+							  REPLACEVARS_REPORT_ERROR, 0, &(bool){false})
+#else
+#define over_targets(expr, index, entry) \
+	ReplaceVarsFromTargetList(expr, index, 0, entry, (entry)->subquery->targetList, \
+							  REPLACEVARS_REPORT_ERROR, 0, &(bool){false})
+#endif
+
+/* From 18 on, a column may be computed when it is read.  NULL for any other. */
+#if PG_VERSION_NUM >= 180000
+#define virtual_column(relation, attnum) \
+	(TupleDescAttr((relation)->rd_att, (attnum) -1)->attgenerated == \
+			 ATTRIBUTE_GENERATED_VIRTUAL \
+		 ? build_generation_expression(relation, attnum) \
+		 : NULL)
+#else
+#define virtual_column(relation, attnum) NULL
 #endif
 
 /* For a query that has lost its GROUP BY.  That entry is the parser's last. */
@@ -256,6 +281,13 @@ swap_read_only_reset(bool value)
 #else
 #define read_recent_buffer(relation, block, buffer) \
 	ReadRecentBuffer((relation)->rd_node, MAIN_FORKNUM, block, buffer)
+#endif
+
+/* From 16 on, a mutator meets these nodes, on which no walker can be started. */
+#if PG_VERSION_NUM >= 160000
+#define is_json_clause(node) (IsA(node, JsonReturning) || IsA(node, JsonFormat))
+#else
+#define is_json_clause(node) false
 #endif
 
 /*

@@ -33,6 +33,7 @@ typedef struct Offer
 extern const char *why_other_kind(const Request *request);
 extern const char *why_ineligible(Query *query);
 extern const char *why_foreign(const PlannedStmt *native, bool with_foreign_tables);
+extern const char *why_forbidden(const PlannedStmt *native, Offer *offer);
 
 /* eligible.c.  NULL unless the query is INSERT ... SELECT. */
 extern RangeTblEntry *inserted_entry(const Query *query);

@@ -174,8 +174,10 @@ why_no_sooner(const PlannedStmt *native, const Program *program, Choice *choice)
 {
 	choice->ours = rounds_time(native, program) + program->result->rows * HANDED_ROW;
 	if (choice->ours * MARGIN >= total_cost(choice->native))
-		return psprintf("the rounds would cost %.0f, and its plan %.0f", choice->ours,
-						total_cost(choice->native));
+		return psprintf(
+			"the rounds would cost %.0f, and PostgreSQL's plan %.0f, which is "
+			"not %g times as much",
+			choice->ours, total_cost(choice->native), MARGIN);
 	if (stops_early(native))
 		return "a LIMIT ends the reading early, perhaps before an error";
 	return only_copies_much(native, program) ? "it only copies a large table"

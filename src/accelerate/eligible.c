@@ -6,6 +6,7 @@
 
 #include "catalog/catalog.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/extensible.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -14,10 +15,12 @@
 
 #include "accelerate/accelerate.h"
 #include "api/api.h"
+#include "compat.h"
+#include "fromsql/fromsql.h"
 #include "machine/plan_nodes.h"
 #include "rel/native.h"
 
-/* A rule may have added to the SELECT. */
+/* A rule may have added to the SELECT, or have put its view in that place. */
 RangeTblEntry *
 inserted_entry(const Query *query)
 {
@@ -29,7 +32,10 @@ inserted_entry(const Query *query)
 		return NULL;
 	entry =
 		rt_fetch(linitial_node(RangeTblRef, from->fromlist)->rtindex, query->rtable);
-	return entry->rtekind == RTE_SUBQUERY && !entry->lateral ? entry : NULL;
+	return entry->rtekind == RTE_SUBQUERY && !entry->lateral &&
+				   !OidIsValid(entry_before_rewriting(entry)->relid)
+			   ? entry
+			   : NULL;
 }
 
 /*
@@ -123,8 +129,9 @@ why_ineligible(Query *query)
 
 	if (find_obstacle(select, &why))
 		return why;
+	insert_volatile_defaults((Query *) select);
 	if (contain_volatile_functions(select))
-		return "it calls a volatile function";
+		return "it calls a volatile function, as yours are unless declared otherwise";
 	if (current_acceleration() == ACCELERATE_AUTO && !aims_at_speed())
 		return "dsquery.model or dsquery.plan does not aim at speed";
 	if (query->commandType == CMD_SELECT)
@@ -150,6 +157,45 @@ why_foreign(const PlannedStmt *native, bool with_foreign_tables)
 		if (IsA(scan, CustomScan) ? strcmp(scan->methods->CustomName, SCAN_NAME) != 0
 								  : IsA(scan, ForeignScan) && with_foreign_tables)
 			return "its plan has a node of another extension";
+	}
+	return NULL;
+}
+
+static bool
+is_asked_by(const PlannedStmt *native, const RTEPermissionInfo *ours)
+{
+	ListCell *lc;
+
+	foreach(lc, planned_permissions(native))
+	{
+		const RTEPermissionInfo *theirs = lfirst(lc);
+
+		if (theirs->relid == ours->relid && theirs->requiredPerms != 0 &&
+			theirs->checkAsUser == ours->checkAsUser &&
+			bms_is_subset(ours->selectedCols, theirs->selectedCols))
+			return true;
+	}
+	return false;
+}
+
+/* The planner drops some subqueries, as of an unused column, and so their privileges.
+ */
+const char *
+why_forbidden(const PlannedStmt *native, Offer *offer)
+{
+	const PlannedStmt *permit = offer->plan.program->permit;
+	ListCell *lc;
+
+	foreach(lc, permit ? planned_permissions(permit) : NIL)
+	{
+		const RTEPermissionInfo *ours = lfirst(lc);
+		Oid user = OidIsValid(ours->checkAsUser) ? ours->checkAsUser : GetUserId();
+
+		if (ours->requiredPerms == 0 || is_asked_by(native, ours))
+			continue;
+		if (pg_class_aclcheck(ours->relid, user, ACL_SELECT) != ACLCHECK_OK)
+			return "the rounds would need a privilege that its plan does not";
+		offer->root->glob->dependsOnRole = true;
 	}
 	return NULL;
 }

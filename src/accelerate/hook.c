@@ -76,10 +76,13 @@ static PlannedStmt *
 take_over_if_possible(Request request)
 {
 	const char *why = why_ineligible(request.query);
+	PlannedStmt *hasty;
 	Offer offer;
 
-	if (why || (why = make_offer(&request, &offer)) ||
-		(why = why_foreign(plan_in_haste(copy_request(request)), false)))
+	if (why || (why = make_offer(&request, &offer)))
+		return leave(plan_natively(request), why);
+	hasty = plan_in_haste(copy_request(request));
+	if ((why = why_foreign(hasty, false)) || (why = why_forbidden(hasty, &offer)))
 		return leave(plan_natively(request), why);
 
 	/* A caller that asks for only the first rows may be all that ends a recursion. */
@@ -123,7 +126,7 @@ take_over_if_sooner(Request request)
 	if ((why = why_cheap(native, &choice)) || (why = why_ineligible(request.query)) ||
 		(why = why_foreign(native, true)) || (why = make_offer(&request, &offer)) ||
 		(why = why_no_sooner(native, offer.plan.program, &choice)) ||
-		(why = why_order_shows(&offer.plan)))
+		(why = why_order_shows(&offer.plan)) || (why = why_forbidden(native, &offer)))
 		return leave(native, why);
 	ereport(DEBUG1,
 			errmsg("dsquery takes the statement over: the rounds cost %.0f, and "

@@ -105,6 +105,7 @@ make_scan(const NamedTuplestoreScan *old, const Offer *offer, Cost cost)
 	NodeSetTag(plan, T_CustomScan);
 	ChangeVarNodes((Node *) plan->targetlist, (int) old->scan.scanrelid, INDEX_VAR, 0);
 	scan->custom_scan_tlist = column_targets(columns);
+	ChangeVarNodes((Node *) scan->custom_scan_tlist, 1, (int) old->scan.scanrelid, 0);
 	plan->startup_cost = cost;
 	plan->total_cost = cost + cpu_tuple_cost * plan->plan_rows;
 	return plan;

@@ -273,8 +273,9 @@ open_at_start(RoundsState *state, int eflags)
 		set_parameters(program, first_values(state));
 	if (rerun)
 		rerun->values = copyParamList(program->parameters);
-	if (eflags & EXEC_FLAG_EXPLAIN_ONLY)
-		check_program(program, eflags & EXEC_FLAG_EXPLAIN_GENERIC);
+	if (eflags & (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_WITH_NO_DATA))
+		check_program(program,
+					  eflags & (EXEC_FLAG_EXPLAIN_GENERIC | EXEC_FLAG_WITH_NO_DATA));
 	else
 		state->opened = open_program(program);
 }

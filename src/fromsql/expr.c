@@ -210,7 +210,7 @@ lower(Node *node, Place *place)
 	int position;
 	Node *special;
 
-	if (node == NULL || IsA(node, Const) ||
+	if (node == NULL || IsA(node, Const) || is_json_clause(node) ||
 		(IsA(node, Var) && ((Var *) node)->varno == COLUMN_VARNO))
 		return node;
 	CHECK_FOR_INTERRUPTS();

@@ -16,4 +16,7 @@
  */
 extern BoundQuery *from_sql(Query *query, const char *text, bool rewritten);
 
+/* Writes them into the calls, where contain_volatile_functions() finds them. */
+extern void insert_volatile_defaults(Query *query);
+
 #endif /* DSQUERY_FROMSQL_FROMSQL_H */

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "access/sysattr.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
@@ -63,12 +64,25 @@ why_not_a_leaf(const RangeTblEntry *entry, const List *used)
 																 : NULL;
 }
 
-/* Has the rewriter made it anything else than its name would mean to the user? */
+/*
+ * Has the rewriter made it anything else than its name would mean to the user?  So have
+ * we, if we read what a virtual column is computed from.
+ */
 static bool
-was_rewritten(const Level *level, RangeTblEntry *entry)
+was_rewritten(const Level *level, RangeTblEntry *entry, const List *used)
 {
-	return entry->rtekind == RTE_SUBQUERY || entry->securityQuals != NIL ||
-		   OidIsValid(permissions_of(level->query, entry)->checkAsUser);
+	const RTEPermissionInfo *permissions;
+	ListCell *lc;
+
+	if (entry->rtekind == RTE_SUBQUERY || entry->securityQuals != NIL)
+		return true;
+	permissions = permissions_of(level->query, entry);
+	foreach(lc, used)
+		if (!bms_is_member(lfirst_node(Var, lc)->varattno -
+							   FirstLowInvalidHeapAttributeNumber,
+						   permissions->selectedCols))
+			return true;
+	return OidIsValid(permissions->checkAsUser);
 }
 
 /* An entry within a view lists only those that there were when the view was made. */
@@ -101,7 +115,7 @@ table_item(const Level *level, int index, const List *used)
 	item.rel->columns = make_leaf(relid, item.attnums, NIL)->columns;
 	as_table(item.rel)->relid = relid;
 	as_table(item.rel)->attnums = item.attnums;
-	if (level->rewritten && was_rewritten(level, entry))
+	if (level->rewritten && was_rewritten(level, entry, used))
 		as_table(item.rel)->reading = entry_alone(level, index);
 	return item;
 }

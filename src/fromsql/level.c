@@ -7,17 +7,22 @@
 #include <limits.h>
 
 #include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_aggregate.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
 #include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "compat.h"
-#include "fromsql/level.h"
+#include "fromsql/scope.h"
 #include "rel/fallible.h"
 
 /* Absolute numbers begin above those by which the typed tree refers to columns. */
@@ -253,6 +258,37 @@ own_expressions(const Query *query)
 	return exprs;
 }
 
+/* Of PostgreSQL's own, those that build objects or arrays can reject a value. */
+static bool
+aggregate_is_safe(const Aggref *call)
+{
+	char category = TypeCategory(call->aggtype);
+
+	return call->aggfnoid < FirstNormalObjectId && call->aggkind == AGGKIND_NORMAL &&
+		   category != TYPCATEGORY_USER && category != TYPCATEGORY_ARRAY;
+}
+
+/* What can_fail() disregards, since no row is to blame. */
+static bool
+raises_otherwise(Node *node, void *context)
+{
+	const SubLink *link = (const SubLink *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Aggref) && !aggregate_is_safe((Aggref *) node))
+		return true;
+	if (IsA(node, SubLink) &&
+		(link->subLinkType == ARRAY_SUBLINK ||
+		 (link->subLinkType == EXPR_SUBLINK &&
+		  !has_one_row_at_most(castNode(Query, link->subselect)))))
+		return true;
+	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcid != F_NOW &&
+		func_volatile(((FuncExpr *) node)->funcid) != PROVOLATILE_IMMUTABLE)
+		return true;
+	return expression_tree_walker(node, raises_otherwise, context);
+}
+
 static Level *survey_query(Query *query, const Survey *outer,
 						   const CommonTableExpr *cte);
 
@@ -260,6 +296,7 @@ static void
 add_traits(Traits *traits, Traits more)
 {
 	traits->can_fail |= more.can_fail;
+	traits->can_raise |= more.can_raise;
 	traits->is_volatile |= more.is_volatile;
 	traits->may_be_endless |= more.may_be_endless;
 	traits->is_endless |= more.is_endless;
@@ -313,20 +350,31 @@ is_sql_function(const RangeTblEntry *entry)
 
 /* Does its recursive term make a row of each row, as a counter does? */
 static bool
-recurs_for_ever(const Level *level)
+recurs_for_ever(const CommonTableExpr *cte)
 {
+	const Query *query = castNode(Query, cte->ctequery);
 	const Node *term;
-	const Query *query;
 
-	if (!level_recurs(level))
+	if (!cte->cterecursive)
 		return false;
-	term = castNode(SetOperationStmt, level->query->setOperations)->rarg;
+	term = castNode(SetOperationStmt, query->setOperations)->rarg;
 	if (!IsA(term, RangeTblRef))
 		return false;
-	query =
-		rt_fetch(((const RangeTblRef *) term)->rtindex, level->query->rtable)->subquery;
+	query = rt_fetch(((const RangeTblRef *) term)->rtindex, query->rtable)->subquery;
 	return list_length(query->rtable) == 1 && query->jointree->quals == NULL &&
 		   linitial_node(RangeTblEntry, query->rtable)->self_reference;
+}
+
+static bool
+is_endless(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, CommonTableExpr) &&
+		recurs_for_ever((CommonTableExpr *) node))
+		return true;
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, is_endless, context);
+	return ((Query *) node)->limitCount == NULL &&
+		   query_tree_walker((Query *) node, is_endless, context, 0);
 }
 
 static bool
@@ -352,6 +400,7 @@ entry_traits(const Level *level, const RangeTblEntry *entry)
 							   entry->rtekind == RTE_FUNCTION
 								   ? is_sql_function(entry)
 								   : may_be_endless((Node *) entry->subquery, NULL),
+						   .is_endless = is_endless((Node *) entry->subquery, NULL),
 						   .outermost_cte = Min(level->depth, loop),
 						   .outermost_loop = loop,
 						   .size = entry->rtekind != RTE_JOIN};
@@ -405,9 +454,10 @@ survey_level(Level *level, int *next_base)
 	*next_base += list_length(query->rtable);
 	level->traits =
 		(Traits){.can_fail = can_fail(exprs),
+				 .can_raise = can_fail(exprs) || raises_otherwise((Node *) exprs, NULL),
 				 .is_volatile = contain_volatile_functions((Node *) exprs),
 				 .may_be_endless = query->hasTargetSRFs || level_recurs(level),
-				 .is_endless = recurs_for_ever(level),
+				 .is_endless = level->cte && recurs_for_ever(level->cte),
 				 .outermost_cte = level->depth,
 				 .outermost_loop = INT_MAX,
 				 .size = 1};

@@ -15,6 +15,7 @@
 typedef struct Traits
 {
 	bool can_fail;
+	bool can_raise; /* an error, be it for all rows alike */
 	bool is_volatile;
 	bool may_be_endless; /* unless its reader stops */
 	bool is_endless;	 /* for sure, or all but */

@@ -52,6 +52,7 @@ extern List *shifted_order(const List *order, int offset);
 extern Translation translate_select(Level *level, const Scope *outer);
 extern List *clause_order(Scope *scope, const List *clauses);
 extern bool is_plain(const Query *query);
+extern RelLimit written_limit(const Query *query);
 extern bool has_one_row_at_most(const Query *query);
 
 /* from.c */
@@ -96,7 +97,12 @@ extern void add_window_values(Scope *scope);
 extern void compute_targets_natively(Scope *scope, bool sorts, bool limits);
 
 /* simplify.c.  It changes the query in place. */
-extern void simplify_query(Query *query);
+extern void simplify_query(Query *query, bool rewritten);
+
+/* lift.c.  So do the first two. */
+extern void lift_columns(Query *query);
+extern void lift_totals(Query *query);
+extern bool needs_its_level(Node *node, void *context);
 
 /* privileges.c */
 extern Query *entry_alone(const Level *level, int index);

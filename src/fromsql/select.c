@@ -29,7 +29,7 @@ limit_bound(const Node *written, int64 harmless)
 	return (Expr *) bound;
 }
 
-static RelLimit
+RelLimit
 written_limit(const Query *query)
 {
 	return (RelLimit){.offset = limit_bound(query->limitOffset, 0),
@@ -247,7 +247,7 @@ from_sql(Query *query, const char *text, bool rewritten)
 	Translation done;
 	ListCell *lc;
 
-	simplify_query(copy);
+	simplify_query(copy, rewritten);
 	done = translate_select(survey_statement(copy, rewritten), NULL);
 	bound->text = text;
 	bound->root = verified(done.rel, done.rel->columns, "translating SQL");

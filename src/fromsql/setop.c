@@ -16,6 +16,7 @@
 
 /* Each adds columns to the order.  A longer UNION ALL has none. */
 #define MAX_ORDERED_OPERANDS 32
+#define MAX_ORDER_KEYS 200
 
 /* In a balanced tree, as there may be thousands. */
 Rel *
@@ -173,6 +174,8 @@ translate_operation(const Scope *scope, const SetOperationStmt *operation)
 	columns = operation_columns(scope, operation, operands[0].rel);
 	if (operation->op == SETOP_UNION && operation->all && query->sortClause == NIL &&
 		list_length(query->rtable) <= MAX_ORDERED_OPERANDS &&
+		list_length(operands[0].order) + list_length(operands[1].order) <
+			MAX_ORDER_KEYS &&
 		(operands[0].order || operands[1].order || query->limitCount))
 		return unite_in_order(operands, columns);
 	return (Translation){make_set_op(kinds[operation->op], operation->all,

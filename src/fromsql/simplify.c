@@ -2,25 +2,28 @@
  * simplify.c
  *	  Those rewrites of PostgreSQL's planner on which queries rely to keep from failing.
  *
- * The planner drops what an EXISTS selects, inlines a WITH query that is read once, and
- * computes a simple subquery's columns only where they are used.  Its own routines for
- * that are private, and leave nodes that only it understands.
+ * The planner drops what an EXISTS selects, inlines functions in SQL and WITH queries,
+ * and tests conditions within subqueries.  Most of its own routines for that are
+ * private, and leave nodes that only it understands.
  */
 #include "postgres.h"
 
-#include "executor/executor.h"
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
+#include "fromsql/fromsql.h"
 #include "fromsql/scope.h"
-#include "machine/cost.h"
+#include "machine/prepare.h"
 #include "rel/fallible.h"
 
 /* ------------------------------------------------------------------ EXISTS */
@@ -86,11 +89,26 @@ inline_cte(Node *node, Inlining *inlining)
 }
 
 static bool
+reads_with_query(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, RangeTblEntry))
+		return ((RangeTblEntry *) node)->rtekind == RTE_CTE;
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, reads_with_query, context);
+	return query_tree_walker((Query *) node, reads_with_query, context,
+							 QTW_EXAMINE_RTES_BEFORE);
+}
+
+/* Copies must not add readers to another: a working table can have only one. */
+static bool
 may_inline(const CommonTableExpr *cte)
 {
-	return !cte->cterecursive && !contain_volatile_functions(cte->ctequery) &&
-		   (cte->ctematerialized == CTEMaterializeNever ||
-			(cte->ctematerialized == CTEMaterializeDefault && cte->cterefcount == 1));
+	if (cte->cterecursive || contain_volatile_functions(cte->ctequery))
+		return false;
+	if (cte->cterefcount == 1)
+		return cte->ctematerialized != CTEMaterializeAlways;
+	return cte->ctematerialized == CTEMaterializeNever &&
+		   !reads_with_query(cte->ctequery, NULL);
 }
 
 static void
@@ -106,244 +124,187 @@ inline_ctes(Query *query)
 		}
 }
 
-/* ------------------------------------------------------ a subquery's columns */
+/* --------------------------------------------------------------- functions */
 
-/* Each level of subqueries could multiply the size of what is lifted. */
-#define MAX_LIFTED_VARS 32
-
-typedef struct Lifting
+static void
+complete_arguments(Oid function, Oid type, List **arguments)
 {
-	RangeTblEntry *entry;
-	int index;
-	bool padded;  /* by an outer join, which makes NULLs of its columns */
-	List *values; /* for each column, what the outer query is to compute, or NULL */
-	bool is_whole_row_used;
-} Lifting;
+	HeapTuple tuple;
+
+	if (function < FirstNormalObjectId)
+		return;
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	if (list_length(*arguments) < ((Form_pg_proc) GETSTRUCT(tuple))->pronargs)
+	{
+		List *all = expand_function_arguments(*arguments, false, type, tuple);
+
+		if (contain_volatile_functions((Node *) all))
+			*arguments = all;
+	}
+	ReleaseSysCache(tuple);
+}
 
 static bool
-needs_its_level(Node *node, void *context)
+complete_calls(Node *node, void *context)
 {
+	FuncExpr *call = (FuncExpr *) node;
+	WindowFunc *window = (WindowFunc *) node;
+
 	if (node == NULL)
 		return false;
-	return IsA(node, SubLink) || (IsA(node, Var) && ((Var *) node)->varlevelsup > 0) ||
-		   expression_tree_walker(node, needs_its_level, context);
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, complete_calls, context, 0);
+	if (IsA(node, FuncExpr))
+		complete_arguments(call->funcid, call->funcresulttype, &call->args);
+	else if (IsA(node, WindowFunc))
+		complete_arguments(window->winfnoid, window->wintype, &window->args);
+	return expression_tree_walker(node, complete_calls, context);
+}
+
+void
+insert_volatile_defaults(Query *query)
+{
+	complete_calls((Node *) query, NULL);
 }
 
 static bool
-should_lift(const Lifting *lifting, Node *value)
+writes_or_locks(Node *node, void *context)
 {
-	return can_fail(value) && contain_var_clause(value) &&
-		   !needs_its_level(value, NULL) &&
-		   list_length(pull_var_clause(value, 0)) <= MAX_LIFTED_VARS &&
-		   !(lifting->padded && contain_nonstrict_functions(value));
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, writes_or_locks, context);
+	return ((Query *) node)->commandType != CMD_SELECT ||
+		   ((Query *) node)->rowMarks != NIL ||
+		   query_tree_walker((Query *) node, writes_or_locks, context, 0);
 }
 
-/* It comes before the subquery's junk. */
-static TargetEntry *
-add_column(RangeTblEntry *entry, const Var *var)
+static void
+inline_function(RangeTblEntry *entry)
 {
-	Query *subquery = entry->subquery;
-	char *name =
-		get_rte_attribute_name(rt_fetch(var->varno, subquery->rtable), var->varattno);
-	TargetEntry *target = makeTargetEntry(copyObjectImpl(var), 0, name, false);
-	ListCell *lc;
+	Query *body = entry->rtekind == RTE_FUNCTION ? table_function_body(entry) : NULL;
 
-	subquery->targetList = list_insert_nth(
-		subquery->targetList, ExecCleanTargetListLength(subquery->targetList), target);
-	foreach(lc, subquery->targetList)
-		lfirst_node(TargetEntry, lc)->resno =
-			(AttrNumber) (foreach_current_index(lc) + 1);
-	entry->eref =
-		makeAlias(entry->eref->aliasname,
-				  lappend(list_copy(entry->eref->colnames), makeString(name)));
-	return target;
+	if (body == NULL)
+		return;
+	body = without_stored_parts(body);
+	insert_volatile_defaults(body);
+	if (writes_or_locks((Node *) body, NULL) ||
+		contain_volatile_functions((Node *) body))
+		return;
+	entry->rtekind = RTE_SUBQUERY;
+	entry->subquery = body;
+	entry->functions = NIL;
 }
 
-/* The expression over the subquery's columns, of which it may need further ones. */
-static Node *
-export_vars(Node *node, Lifting *lifting)
-{
-	TargetEntry *target;
+/* -------------------------------------------------------------- conditions */
 
-	if (node == NULL || !IsA(node, Var))
-		return expression_tree_mutator(node, export_vars, lifting);
-	target = tlist_member((Expr *) node, lifting->entry->subquery->targetList);
-	if (target == NULL || target->resjunk)
-		target = add_column(lifting->entry, (Var *) node);
-	return (Node *) makeVarFromTargetEntry(lifting->index, target);
-}
-
-/* What the outer query is to compute in the target's place, or NULL. */
-static Node *
-lift_target(Lifting *lifting, TargetEntry *target)
-{
-	Node *value = (Node *) target->expr;
-
-	if (target->resjunk || !should_lift(lifting, value))
-		return NULL;
-	if (target->ressortgroupref == 0)
-		target->expr = (Expr *) makeNullConst(exprType(value), exprTypmod(value),
-											  exprCollation(value));
-	return export_vars(value, lifting);
-}
-
-static Node *
-find_whole_row(Var *var, replace_rte_variables_context *context)
-{
-	((Lifting *) context->callback_arg)->is_whole_row_used |= var->varattno == 0;
-	return (Node *) copyObject(var);
-}
-
-static Node *
-put_value(Var *var, replace_rte_variables_context *context)
-{
-	const Lifting *lifting = context->callback_arg;
-	Node *value = copyObjectImpl(list_nth(lifting->values, var->varattno - 1));
-
-	if (value == NULL)
-		return (Node *) copyObject(var);
-	value = keep_nulling(value, var);
-	IncrementVarSublevelsUp(value, (int) var->varlevelsup, 0);
-	return value;
-}
-
+/*
+ * Would a condition from outside come too late for something that it may guard?  The
+ * optimizer moves none into a part that is left to PostgreSQL, or into outer values.
+ */
 static bool
-has_targets_to_lift(const Lifting *lifting)
+needs_conditions(const RangeTblEntry *entry)
 {
-	const Query *subquery = lifting->entry->subquery;
+	const Query *query = entry->subquery;
 	ListCell *lc;
 
-	if (lifting->entry->rtekind != RTE_SUBQUERY || lifting->entry->security_barrier ||
-		!is_plain(subquery) || subquery->distinctClause ||
-		contain_volatile_functions((Node *) subquery->targetList))
+	if (entry->rtekind != RTE_SUBQUERY || !is_plain(query) || query->distinctClause ||
+		contain_volatile_functions((Node *) query))
 		return false;
-	foreach(lc, subquery->targetList)
-		if (should_lift(lifting, (Node *) lfirst_node(TargetEntry, lc)->expr))
+	if (entry->security_barrier)
+		return query->sortClause != NIL;
+	foreach(lc, query->rtable)
+		if (lfirst_node(RangeTblEntry, lc)->lateral ||
+			(lfirst_node(RangeTblEntry, lc)->rtekind == RTE_SUBQUERY &&
+			 needs_conditions(lfirst(lc))))
 			return true;
-	return false;
+	return checkExprHasSubLink((Node *) query->targetList);
 }
 
-static void
-lift_targets(Query *query, int index, bool padded)
+/* The conjunct over that subquery's own columns, or NULL if it cannot go there. */
+static Node *
+as_inner_condition(Node *conjunct, RangeTblEntry *entry, int index)
 {
-	Lifting lifting = {rt_fetch(index, query->rtable), index, padded};
 	ListCell *lc;
 
-	if (!has_targets_to_lift(&lifting))
-		return;
-	replace_rte_variables((Node *) query, index, 0, find_whole_row, &lifting, NULL);
-	if (lifting.is_whole_row_used)
-		return;
-	foreach(lc, list_copy(lifting.entry->subquery->targetList))
-		lifting.values = lappend(lifting.values, lift_target(&lifting, lfirst(lc)));
-	*query = *(Query *) replace_rte_variables((Node *) query, index, 0, put_value,
-											  &lifting, NULL);
+	if (needs_its_level(conjunct, NULL) || !contain_var_clause(conjunct) ||
+		(entry->security_barrier && contain_leaked_vars(conjunct)))
+		return NULL;
+	foreach(lc, pull_var_clause(conjunct, 0))
+		if (lfirst_node(Var, lc)->varno != index || lfirst_node(Var, lc)->varattno == 0)
+			return NULL;
+	conjunct = over_targets(conjunct, index, entry);
+	return can_fail(conjunct) || checkExprHasSubLink(conjunct) ? NULL : conjunct;
 }
 
 static void
-lift_in_item(Query *query, const Node *item, bool padded)
+move_conditions_into(Query *query, int index)
+{
+	RangeTblEntry *entry = rt_fetch(index, query->rtable);
+	List *left = NIL;
+	ListCell *lc;
+
+	if (!needs_conditions(entry))
+		return;
+	foreach(lc, make_ands_implicit((Expr *) query->jointree->quals))
+	{
+		Node *inner = as_inner_condition(lfirst(lc), entry, index);
+		FromExpr *from = entry->subquery->jointree;
+
+		if (inner)
+			from->quals = make_and_qual(from->quals, inner);
+		else
+			left = lappend(left, lfirst(lc));
+	}
+	query->jointree->quals = left ? (Node *) make_ands_explicit(left) : NULL;
+}
+
+/* Only into what no outer join pads. */
+static void
+move_conditions(Query *query, const Node *item)
 {
 	const JoinExpr *join = (const JoinExpr *) item;
 
 	check_stack_depth();
 	if (IsA(item, RangeTblRef))
 	{
-		lift_targets(query, ((const RangeTblRef *) item)->rtindex, padded);
+		move_conditions_into(query, ((const RangeTblRef *) item)->rtindex);
 		return;
 	}
-	lift_in_item(query, join->larg,
-				 padded || join->jointype == JOIN_RIGHT || join->jointype == JOIN_FULL);
-	lift_in_item(query, join->rarg,
-				 padded || join->jointype == JOIN_LEFT || join->jointype == JOIN_FULL);
-}
-
-/* Grouping sets, and subqueries above a grouping, must know a group by its column. */
-static void
-lift_columns(Query *query)
-{
-	ListCell *lc;
-
-	if (query->groupingSets || (query->groupClause && query->hasSubLinks))
-		return;
-	foreach(lc, query->jointree->fromlist)
-		lift_in_item(query, lfirst(lc), false);
-}
-
-/* -------------------------------------------------------- a subquery's total */
-
-/*
- * Its target, if it has exactly one row and that computes something of one aggregate.
- */
-static TargetEntry *
-target_to_lift(const SubLink *link)
-{
-	const Query *query = castNode(Query, link->subselect);
-	TargetEntry *target = linitial(query->targetList);
-	List *parts;
-
-	if (!query->hasAggs || query->groupClause || query->groupingSets ||
-		query->havingQual || query->hasWindowFuncs || query->hasTargetSRFs ||
-		query->hasSubLinks || query->sortClause || query->distinctClause ||
-		query->limitCount || query->limitOffset ||
-		contain_vars_of_level((Node *) query, 1) ||
-		needs_its_level((Node *) target->expr, NULL))
-		return NULL;
-	parts = pull_var_clause((Node *) target->expr, PVC_INCLUDE_AGGREGATES);
-	return list_length(parts) == 1 && !can_fail(linitial(parts)) &&
-				   can_fail(target->expr) && is_repeatable_expr((Node *) target->expr)
-			   ? target
-			   : NULL;
-}
-
-static Node *
-put_subquery(Node *node, SubLink *link)
-{
-	if (node == NULL || !IsA(node, Aggref))
-		return expression_tree_mutator(node, put_subquery, link);
-	linitial_node(TargetEntry, castNode(Query, link->subselect)->targetList)->expr =
-		(Expr *) node;
-	return (Node *) link;
-}
-
-/*
- * (SELECT max(day) - 7 ...) becomes (SELECT max(day) ...) - 7.  A subquery that cannot
- * fail need not wait until a row asks for it.
- */
-static Node *
-lift_from_totals(Node *node, void *context)
-{
-	const TargetEntry *target;
-
-	if (node == NULL || !IsA(node, SubLink))
-		return expression_tree_mutator(node, lift_from_totals, context);
-	if (((SubLink *) node)->subLinkType != EXPR_SUBLINK ||
-		(target = target_to_lift((SubLink *) node)) == NULL)
-		return node;
-	return put_subquery((Node *) target->expr, (SubLink *) node);
+	if (join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT)
+		move_conditions(query, join->larg);
+	if (join->jointype == JOIN_INNER || join->jointype == JOIN_RIGHT)
+		move_conditions(query, join->rarg);
 }
 
 /* ------------------------------------------------------------ a whole query */
 
 static bool
-simplify_node(Node *node, void *context)
+simplify_node(Node *node, const bool *rewritten)
 {
+	Query *query = (Query *) node;
+	ListCell *lc;
+
 	if (node == NULL)
 		return false;
 	if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == EXISTS_SUBLINK)
 		simplify_exists(castNode(Query, ((SubLink *) node)->subselect));
 	if (!IsA(node, Query))
-		return expression_tree_walker(node, simplify_node, context);
-	inline_ctes((Query *) node);
-	query_tree_walker((Query *) node, simplify_node, context, 0);
-	lift_columns((Query *) node);
-	if (((Query *) node)->hasSubLinks)
-		((Query *) node)->jointree->quals =
-			lift_from_totals(((Query *) node)->jointree->quals, NULL);
+		return expression_tree_walker(node, simplify_node, (void *) rewritten);
+	inline_ctes(query);
+	foreach(lc, *rewritten ? query->rtable : NIL)
+		inline_function(lfirst(lc));
+	foreach(lc, query->jointree->quals ? query->jointree->fromlist : NIL)
+		move_conditions(query, lfirst(lc));
+	query_tree_walker(query, simplify_node, (void *) rewritten, 0);
+	lift_columns(query);
+	lift_totals(query);
 	return false;
 }
 
 void
-simplify_query(Query *query)
+simplify_query(Query *query, bool rewritten)
 {
-	simplify_node((Node *) query, NULL);
+	insert_volatile_defaults(query);
+	simplify_node((Node *) query, &rewritten);
 }

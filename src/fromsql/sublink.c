@@ -158,13 +158,37 @@ unnest_by_values(Scope *scope, Level *level, List *guards, bool on_demand)
 	return unnested;
 }
 
+/* PostgreSQL tests such a conjunct once, before it reads anything. */
+static bool
+has_gate(const Level *level)
+{
+	ListCell *lc;
+
+	foreach(lc, make_ands_implicit((Expr *) level->query->jointree->quals))
+		if (!contain_vars_of_level(lfirst(lc), 0) && !checkExprHasSubLink(lfirst(lc)) &&
+			!IsA(lfirst(lc), Const))
+			return true;
+	return false;
+}
+
+/* Must it be kept from running unless a row asks for it? */
+static bool
+is_on_demand(const Level *level, bool is_guarded, bool is_test)
+{
+	if (level->why)
+		return false;
+	if (is_guarded || has_gate(level->parent))
+		return level->traits.can_raise;
+	return level->traits.can_fail && !is_test;
+}
+
 static Unnested
 unnest(Scope *scope, const SubLink *link, List *guards)
 {
 	Level *level = child_level(scope->level, link->subselect);
 	bool is_test =
 		link->subLinkType != EXPR_SUBLINK && link->subLinkType != ARRAY_SUBLINK;
-	bool on_demand = level->traits.can_fail && !level->why && (guards || !is_test);
+	bool on_demand = is_on_demand(level, guards != NIL, is_test);
 	List *targets = link->subLinkType == EXISTS_SUBLINK ? NIL : visible_targets(level);
 
 	scope_rows(scope);
@@ -210,9 +234,10 @@ compute_operands(Scope *scope, Expr *test, const Subquery *subquery, List *guard
 	foreach(lc, outer_operands((Node *) test))
 	{
 		Expr **operand = lfirst(lc);
+		Node *column = (Node *) strip_relabels(*operand);
 		int position;
 
-		if (IsA(strip_relabels(*operand), Var))
+		if (IsA(column, Var) && OidIsValid(type_equality_operator(exprType(column))))
 			continue;
 		if (can_fail(*operand))
 		{

@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -17,7 +18,8 @@
 #include "utils/typcache.h"
 
 #include "compat.h"
-#include "fromsql/level.h"
+#include "fromsql/scope.h"
+#include "machine/prepare.h"
 #include "rel/equality.h"
 
 /*
@@ -31,9 +33,18 @@
 #define VOLATILE "a volatile function"
 #define NO_ORDER "a subquery that depends on values without an order"
 
+/* Whether PostgreSQL evaluates a part of an expression for each row. */
+typedef enum Laziness
+{
+	EAGER,
+	GUARDED, /* no, and expr.c can say for which */
+	UNGUARDED
+} Laziness;
+
 typedef struct Judgement
 {
 	const Level *level;
+	Laziness laziness;
 	const char *why;
 } Judgement;
 
@@ -92,18 +103,32 @@ judge_aggregate(const Aggref *call)
 			   : judge_equalities(call->aggdistinct, call->args);
 }
 
-static const char *
-judge_sublink(const Level *level, const SubLink *link)
+/* We would run it where PostgreSQL may not, or further. */
+static bool
+runs_too_eagerly(const Level *inner, const SubLink *link, Laziness laziness)
 {
-	Traits traits = child_level(level, link->subselect)->traits;
+	if (inner->traits.may_be_endless &&
+		(laziness != EAGER ||
+		 (link->subLinkType == EXPR_SUBLINK && !has_one_row_at_most(inner->query))))
+		return true;
+	return inner->traits.can_raise &&
+		   (laziness == UNGUARDED || (laziness == GUARDED && inner->why));
+}
+
+static const char *
+judge_sublink(const Judgement *judgement, const SubLink *link)
+{
+	const Level *inner = child_level(judgement->level, link->subselect);
 	ListCell *lc;
 
 	if (link->subLinkType == ROWCOMPARE_SUBLINK)
 		return "a comparison with a subquery's one row";
-	if (traits.is_volatile)
+	if (inner->traits.is_volatile)
 		return VOLATILE;
-	if (link->subLinkType == EXISTS_SUBLINK && traits.may_be_endless)
+	if (link->subLinkType == EXISTS_SUBLINK && inner->traits.may_be_endless)
 		return "an EXISTS that may end a recursion or a set-returning function";
+	if (runs_too_eagerly(inner, link, judgement->laziness))
+		return "a subquery that may be spared";
 	foreach(lc, outer_operands(link->testexpr))
 		if (!are_sortable(list_make1(*(Expr **) lfirst(lc))))
 			return NO_ORDER;
@@ -145,9 +170,26 @@ judge_join(const Level *level, const JoinExpr *join)
 	return are_sortable(needs) ? NULL : NO_ORDER;
 }
 
+/* Of its arguments.  A conjunct of WHERE may be tested before the others. */
+static Laziness
+laziness_within(const Node *node)
+{
+	const WindowFunc *window = (const WindowFunc *) node;
+
+	if (IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || is_orclause(node) ||
+		(IsA(node, Aggref) && ((const Aggref *) node)->aggfilter))
+		return GUARDED;
+	if (IsA(node, RowCompareExpr) || IsA(node, TableFunc) ||
+		(IsA(node, WindowFunc) && (window->aggfilter || !window->winagg)))
+		return UNGUARDED;
+	return EAGER;
+}
+
 static bool
 judge_node(Node *node, Judgement *judgement)
 {
+	Laziness outer = judgement->laziness;
+
 	if (node == NULL)
 		return false;
 	if (IsA(node, Aggref))
@@ -155,10 +197,14 @@ judge_node(Node *node, Judgement *judgement)
 	else if (IsA(node, GroupingFunc) && ((GroupingFunc *) node)->agglevelsup > 0)
 		judgement->why = "GROUPING of an outer query";
 	else if (IsA(node, SubLink))
-		judgement->why = judge_sublink(judgement->level, (SubLink *) node);
+		judgement->why = judge_sublink(judgement, (SubLink *) node);
 	else if (IsA(node, JoinExpr))
 		judgement->why = judge_join(judgement->level, (JoinExpr *) node);
-	return judgement->why || expression_tree_walker(node, judge_node, judgement);
+	judgement->laziness = Max(outer, laziness_within(node));
+	if (judgement->why == NULL)
+		expression_tree_walker(node, judge_node, judgement);
+	judgement->laziness = outer;
+	return judgement->why != NULL;
 }
 
 static const char *
@@ -177,7 +223,10 @@ judge_expressions(const Level *level)
 
 /* ----------------------------------------------------------------- clauses */
 
-/* Of a table we take the columns that are used, and of a subquery all. */
+/*
+ * Of a table we take the columns that are used, and of a subquery all.  An outer column
+ * comes back with its subquery, as a key and an image.
+ */
 static int
 count_columns(const Level *level)
 {
@@ -191,7 +240,25 @@ count_columns(const Level *level)
 	foreach(lc, level->query->setOperations ? NIL : level->query->rtable)
 		if (entry_level(level, lfirst(lc)))
 			count += list_length(lfirst_node(RangeTblEntry, lc)->eref->colnames);
+	foreach(lc, level->query->setOperations ? NIL : level->children)
+		count += 3 * list_length(((Level *) lfirst(lc))->free);
 	return count;
+}
+
+/* A step that is left to PostgreSQL gets the rows as tuples, and adds its targets. */
+static int
+max_width(const Level *level)
+{
+	const Query *query = level->query;
+	bool has_step =
+		query->hasTargetSRFs || query->hasWindowFuncs || level->traits.is_volatile;
+	ListCell *lc;
+
+	foreach(lc, query->rtable)
+		has_step |= lfirst_node(RangeTblEntry, lc)->lateral &&
+					entry_level(level, lfirst(lc)) == NULL;
+	return has_step ? MaxHeapAttributeNumber - list_length(query->targetList)
+					: MAX_WIDTH;
 }
 
 static const char *
@@ -204,7 +271,7 @@ judge_size(const Level *level)
 		joined += lfirst_node(RangeTblEntry, lc)->rtekind != RTE_JOIN &&
 				  lfirst_node(RangeTblEntry, lc)->rtekind != RTE_SUBQUERY;
 	return joined > MAX_JOINED || level->traits.size > MAX_SIZE ||
-				   count_columns(level) > MAX_WIDTH
+				   count_columns(level) > max_width(level)
 			   ? TOO_LARGE
 			   : NULL;
 }
@@ -265,6 +332,25 @@ judge_grouping(const Level *level)
 			level, absolute(level, list_make2(query->targetList, query->havingQual)))))
 		return "an ungrouped column without an order";
 	return why;
+}
+
+/* A subtotal has NULL for such a group, and we could not tell it from a key. */
+static const char *
+judge_grouping_sets(const Level *level)
+{
+	Query *query = level->query;
+	ListCell *lc;
+
+	foreach(lc, query->groupingSets ? query->groupClause : NIL)
+	{
+		Node *group = without_group_vars(
+			query, get_sortgroupclause_expr(lfirst(lc), query->targetList));
+
+		if (!contain_vars_of_level(group, 0) && !checkExprHasSubLink(group) &&
+			!IsA(fold_expr(group), Const))
+			return "a grouping set of a value that is the same in all rows";
+	}
+	return NULL;
 }
 
 /* PostgreSQL may make such calls before it picks the rows, or after. */
@@ -341,13 +427,16 @@ static const char *
 judge_limit(const Level *level)
 {
 	const Query *query = level->query;
+	RelLimit limit;
 	ListCell *lc;
 
 	if (!is_constant(
 			absolute(level, list_make2(query->limitOffset, query->limitCount))))
 		return "a computed LIMIT or OFFSET";
-	if (query->limitCount == NULL || query->sortClause != NIL || query->hasAggs ||
-		streams_one_loop(level))
+	if (query->sortClause != NIL || query->hasAggs)
+		return NULL;
+	limit = written_limit(query);
+	if (limit.count ? streams_one_loop(level) : limit.offset == NULL)
 		return NULL;
 	foreach(lc, query->rtable)
 	{
@@ -365,7 +454,7 @@ judge_endless(const Level *level)
 {
 	const Query *query = level->query;
 	bool may_end_it = list_length(query->rtable) > 1 || query->hasSubLinks ||
-					  (query->limitCount && query->sortClause);
+					  query->distinctClause || (query->limitCount && query->sortClause);
 	ListCell *lc;
 
 	if (!level->traits.is_endless || query->setOperations)
@@ -439,9 +528,10 @@ const char *
 why_native(const Level *level)
 {
 	static const char *(*const judges[])(const Level *) = {
-		judge_size,		   judge_recursion,	 judge_correlation, judge_children,
-		judge_entries,	   judge_conditions, judge_expressions, judge_grouping,
-		judge_distinct_on, judge_windows,	 judge_limit,		judge_endless};
+		judge_size,			 judge_recursion,	judge_correlation, judge_children,
+		judge_entries,		 judge_conditions,	judge_expressions, judge_grouping,
+		judge_grouping_sets, judge_distinct_on, judge_windows,	   judge_limit,
+		judge_endless};
 	const char *why = NULL;
 
 	for (size_t i = 0; i < lengthof(judges) && why == NULL; i++)

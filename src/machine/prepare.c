@@ -4,9 +4,12 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planmain.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/memutils.h"
 
 #include "machine/prepare.h"
@@ -41,6 +44,7 @@ record_dependencies(const PlannerGlobal *found)
 	dependent->relationOids = list_concat(dependent->relationOids, found->relationOids);
 	dependent->invalItems =
 		list_concat(dependent->invalItems, copyObject(found->invalItems));
+	dependent->dependsOnRole |= found->dependsOnRole;
 	MemoryContextSwitchTo(caller);
 }
 
@@ -61,6 +65,26 @@ fold_expr(const void *expr)
 		record_dependencies(&found);
 	}
 	return folded;
+}
+
+Query *
+table_function_body(const RangeTblEntry *entry)
+{
+	PlannerGlobal found = {T_PlannerGlobal};
+	PlannerInfo root = {.type = T_PlannerInfo, .glob = &found};
+	const RangeTblFunction *first = linitial(entry->functions);
+	RangeTblEntry folded = *entry;
+	Query *body;
+
+	if (!folding || !IsA(first->funcexpr, FuncExpr) ||
+		((FuncExpr *) first->funcexpr)->funcid < FirstNormalObjectId ||
+		checkExprHasSubLink((Node *) entry->functions))
+		return NULL;
+	folded.functions = fold_expr(entry->functions);
+	body = inline_set_returning_function(&root, &folded);
+	if (dependent != NULL)
+		record_dependencies(&found);
+	return body;
 }
 
 void *

@@ -240,6 +240,13 @@ try_database(Contest *contest, const List *rows, double deadline)
 	return match.outcome;
 }
 
+bool
+seemed_endless(const Contest *contest)
+{
+	return contest->has_loops && contest->error &&
+		   contest->error->sqlerrcode == ERRCODE_QUERY_CANCELED;
+}
+
 Outcome
 try_patiently(Contest *contest, const List *rows, double deadline)
 {

@@ -61,4 +61,7 @@ extern Outcome try_patiently(Contest *contest, const List *rows, double deadline
 extern List *shrink_database(Contest *contest, List *rows, Outcome *outcome,
 							 double deadline);
 
+/* Was the last try cut short, in what may be a recursion? */
+extern bool seemed_endless(const Contest *contest);
+
 #endif /* DSQUERY_REFUTE_CONTEST_H */

@@ -67,6 +67,7 @@ typedef struct Search
 
 	int64 ntries; /* of small databases */
 	double tries_ms;
+	bool met_endless; /* a recursion was cut short, and that try is not counted */
 
 	List *rows; /* the database that is being tried */
 } Search;
@@ -156,6 +157,11 @@ make_and_try(Search *search, Recipe recipe)
 			? try_database(search->contest, search->rows, search->deadline)
 			: OUTCOME_FAILED;
 
+	if (outcome == OUTCOME_FAILED && seemed_endless(search->contest))
+	{
+		search->met_endless = true;
+		return outcome;
+	}
 	search->ntries++;
 	search->tries_ms += clock_ms() - start;
 	return outcome;
@@ -366,6 +372,10 @@ refuse_slow_queries(const Search *search)
 				errmsg("the queries are too slow to search for a counterexample"),
 				errdetail("They take over %d ms on a database of a few rows.",
 						  SLOW_TRY_MS));
+	if (search->met_endless && search->nseeds == 0)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the queries are too slow to search for a counterexample"),
+				errdetail("A recursion did not end on any database that gives rows."));
 }
 
 /* Finding nothing then says even less than it usually does. */
