@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "lib/qunique.h"
 
 #include "exec/keep/shelf.h"
 #include "exec/reduce/reduce.h"
@@ -45,13 +44,15 @@ struct Shelf
 	Pile *unsorted;
 	List *runs; /* the largest first */
 
-	List *coded; /* a lane of the rows and their codes */
-	Batch *view; /* of such rows */
+	List *coded;	  /* a lane of the rows and their codes */
+	Batch *view;	  /* of such rows */
+	Batch *code_view; /* of codes alone */
 	Array slice;
 	SortBuffer *buffer; /* NULL until it is needed */
 
-	KeyTable *wanted;
-	Array codes; /* of those, in ascending order */
+	const KeyShape *key;
+	KeyTable *wanted; /* the codes of the keys, which may themselves be wide */
+	Array codes;	  /* the same, in ascending order */
 };
 
 /* Passes rows on: with their codes, without them, or if they are wanted. */
@@ -66,15 +67,18 @@ Shelf *
 make_shelf(Process *process, List *columns, const List *key)
 {
 	Shelf *shelf = palloc(sizeof(Shelf));
-	List *coded = lappend(list_copy(columns), make_column("code", INT8OID, -1, 0));
+	Column *code = make_column("code", INT8OID, -1, InvalidOid);
+	List *coded = lappend(list_copy(columns), code);
 
 	*shelf = (Shelf){.process = process,
 					 .context = CurrentMemoryContext,
 					 .unsorted = make_pile(process, columns),
 					 .coded = list_make1(coded),
 					 .view = make_view(list_length(coded)),
+					 .code_view = make_view(1),
 					 .slice = make_array(),
-					 .wanted = make_key_table(key),
+					 .key = make_key_shape(key),
+					 .wanted = make_key_table(list_make1(code)),
 					 .codes = make_array()};
 	return shelf;
 }
@@ -132,7 +136,7 @@ add_codes(Sink *sink, const Batch *batch)
 	Batch *view = handler->shelf->view;
 	uint64 codes[BATCH_ROWS];
 
-	key_codes(handler->shelf->wanted->shape, batch->columns, batch->nrows, codes);
+	key_codes(handler->shelf->key, batch->columns, batch->nrows, codes);
 	memcpy(view->columns, batch->columns, sizeof(Vector) * batch->ncolumns);
 	view->columns[batch->ncolumns] = (Vector){.values = (Datum *) codes};
 	view->nrows = batch->nrows;
@@ -150,11 +154,23 @@ drop_codes(Sink *sink, const Batch *coded)
 	sink_put(handler->next, view);
 }
 
+/* A batch of the codes of its keys, for which the caller gives the room. */
+static const Batch *
+view_codes(const Shelf *shelf, const Batch *batch, uint64 *codes)
+{
+	key_codes(shelf->key, batch->columns, batch->nrows, codes);
+	shelf->code_view->columns[0] = (Vector){.values = (Datum *) codes};
+	shelf->code_view->nrows = batch->nrows;
+	return shelf->code_view;
+}
+
 static void
 pass_wanted(Sink *sink, const Batch *batch)
 {
 	Handler *handler = (Handler *) sink;
-	const int *ids = table_find(handler->shelf->wanted, batch);
+	uint64 codes[BATCH_ROWS];
+	const int *ids =
+		table_find(handler->shelf->wanted, view_codes(handler->shelf, batch, codes));
 	int rows[BATCH_ROWS];
 	int count = 0;
 
@@ -334,7 +350,7 @@ put_rows_of(Shelf *shelf, int64 code, Reader *reader, const Batch *batch, Sink *
 }
 
 static void
-search_run(Shelf *shelf, const SortedRun *run, int ncodes, Sink *sink)
+search_run(Shelf *shelf, const SortedRun *run, Sink *sink)
 {
 	const int64 *codes = shelf->codes.data;
 	Handler dropper = {{drop_codes}, shelf, sink};
@@ -342,7 +358,7 @@ search_run(Shelf *shelf, const SortedRun *run, int ncodes, Sink *sink)
 	const Batch *batch = NULL;
 
 	note_kernel(KERNEL_SHELF_SEARCH);
-	for (int i = 0; i < ncodes; i++)
+	for (int i = 0; i < table_size(shelf->wanted); i++)
 	{
 		if (batch == NULL || codes_of(batch)[batch->nrows - 1] < codes[i])
 		{
@@ -360,21 +376,14 @@ compare_codes(const void *a, const void *b)
 		   (*(const int64 *) a < *(const int64 *) b);
 }
 
-/* Those of the wanted keys.  Returns how many differ. */
-static int
-list_codes(Shelf *shelf)
+static void
+sort_codes(Shelf *shelf)
 {
-	const Store *keys = shelf->wanted->keys;
-	uint64 *codes = array_reserve(&shelf->codes, sizeof(uint64) * keys->nrows);
+	const Store *wanted = shelf->wanted->keys;
+	Size size = sizeof(int64) * wanted->nrows;
 
-	for (int first = 0; first < keys->nrows; first += BATCH_ROWS)
-	{
-		store_view(keys, first, Min(keys->nrows - first, BATCH_ROWS), shelf->view);
-		key_codes(shelf->wanted->shape, shelf->view->columns, shelf->view->nrows,
-				  codes + first);
-	}
-	qsort(codes, keys->nrows, sizeof(uint64), compare_codes);
-	return (int) qunique(codes, keys->nrows, sizeof(uint64), compare_codes);
+	memcpy(array_reserve(&shelf->codes, size), wanted->columns[0].values, size);
+	qsort(shelf->codes.data, wanted->nrows, sizeof(int64), compare_codes);
 }
 
 /* False if they do not fit in memory. */
@@ -383,11 +392,12 @@ list_wanted(Shelf *shelf, const Part *wanted, int lane)
 {
 	Reader *reader = open_reader(wanted, lane);
 	const Batch *batch;
+	uint64 codes[BATCH_ROWS];
 
 	table_reset(shelf->wanted, 0);
 	while ((batch = reader_next(reader)) != NULL)
 	{
-		table_insert(shelf->wanted, batch);
+		table_insert(shelf->wanted, view_codes(shelf, batch, codes));
 		if (table_bytes(shelf->wanted) > shelf->process->allowance.table_limit)
 			return false;
 	}
@@ -398,7 +408,7 @@ void
 shelf_fetch(Shelf *shelf, const Part *wanted, int lane, Sink *sink)
 {
 	Handler filter = {{pass_wanted}, shelf, sink};
-	int ncodes = -1;
+	bool is_sorted = false;
 	ListCell *lc;
 
 	if (!list_wanted(shelf, wanted, lane))
@@ -406,6 +416,8 @@ shelf_fetch(Shelf *shelf, const Part *wanted, int lane, Sink *sink)
 		shelf_read(shelf, sink);
 		return;
 	}
+	if (table_size(shelf->wanted) == 0)
+		return;
 	if (is_worth_searching(shelf->unsorted->nrows, table_size(shelf->wanted)))
 		sort_pile(shelf);
 	foreach(lc, shelf->runs)
@@ -417,9 +429,10 @@ shelf_fetch(Shelf *shelf, const Part *wanted, int lane, Sink *sink)
 			read_run(shelf, run, &filter.sink);
 			continue;
 		}
-		if (ncodes < 0)
-			ncodes = list_codes(shelf);
-		search_run(shelf, run, ncodes, sink);
+		if (!is_sorted)
+			sort_codes(shelf);
+		is_sorted = true;
+		search_run(shelf, run, sink);
 	}
 	pile_read(shelf->unsorted, &filter.sink);
 }
