@@ -115,6 +115,39 @@ FROM (VALUES ('range', 'recursive t = π 1 -> n {()} ∪ π id (σ n < 60 t ⋈ 
              ('three atoms', 'datalog { a(1). b(y) :- a(x), path(x, y). c(x) :- b(x).
                                         a(y) :- a(x), path(x, y), b(y), c(y), x < 60. ?- a(x). }')) x (name, query);
 
+-- Repeats do not multiply within a step: along joins, through unions between them, or by sharing.
+CREATE TABLE link AS
+SELECT a AS src, b AS dst FROM generate_series(1, 8) a, generate_series(1, 8) b
+UNION ALL SELECT i, -i FROM generate_series(100, 5000) i;
+ANALYZE link;
+SET temp_file_limit = '16MB';
+SELECT name, verdict(query, query, 'text'), pairs(query) < 200000
+FROM (VALUES ('joins', 'SELECT DISTINCT dst n FROM h%s JOIN link ON n = src'),
+             ('unions', 'SELECT DISTINCT n FROM (SELECT dst n FROM h%s JOIN link ON n = src UNION ALL SELECT 2) u'),
+             ('sharing', 'SELECT DISTINCT n FROM (TABLE h%1$s UNION ALL TABLE h%1$s
+                                                  UNION ALL TABLE h%1$s UNION ALL TABLE h%1$s) u')) x (name, level),
+     LATERAL (SELECT format('WITH RECURSIVE r (n) AS (SELECT 1 UNION (WITH h0 AS (TABLE r), %s TABLE h9)) TABLE r',
+                            string_agg(format('h%s AS (%s)', i, format(level, i - 1)), ', '))
+              FROM generate_series(1, 9) i) y (query);
+SELECT verdict(query, 'SELECT generate_series(1, 8)', 'text'), pairs(query) < 200000
+FROM (SELECT 'h0 = t; recursive t = π 1 -> n {()} ∪ π dst (h20 ⋈ n = src link); '
+             || string_agg(format('h%s = h%s ∪ σ n > -%1$s h%2$s; ', i, i - 1), '') || 't'
+      FROM generate_series(1, 20) i
+      UNION ALL
+      VALUES ('datalog { p(1). p(h) :- p(a), link(a, b), link(b, c), link(c, d), link(d, e),
+                                       link(e, f), link(f, g), link(g, h). ?- p(x). }')) x (query);
+RESET temp_file_limit;
+
+-- A set of wide rows does not write all that it has had in each iteration.
+CREATE TABLE wide AS
+SELECT i, (SELECT string_agg(md5(i || ' ' || j), '') FROM generate_series(1, 100) j) AS s
+FROM generate_series(1, 60) i;
+ANALYZE wide;
+\set wide 'WITH RECURSIVE r (s, i) AS (SELECT s, i FROM wide UNION SELECT r.s, w.i FROM r JOIN wide w ON w.i = r.i + 1) SELECT count(*), sum(length(s)) FROM r'
+SET work_mem = '64kB';
+SELECT verdict(:'wide', :'wide', 'text'), (run(:'wide', 0) -> 'blocks_written')::int < 15000;
+RESET work_mem;
+
 -- PageRank, in whole millionths, which add up alike in any order.
 CREATE TABLE ranks AS SELECT src AS node, 1000000::bigint AS rank FROM roads UNION SELECT dst, 1000000 FROM roads;
 CREATE VIEW degrees AS SELECT src, count(*) AS degree FROM roads GROUP BY src;

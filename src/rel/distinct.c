@@ -43,25 +43,61 @@ is_movable_distinct(const Rel *rel)
 	return rel->kind == REL_DISTINCT && !as_distinct(rel)->pinned;
 }
 
+/* A removal does if it is dropped. */
+static bool
+passes_copies(const Rel *rel)
+{
+	return keeps_rows_whole(rel) || rel->kind == REL_PROJECT || rel->kind == REL_JOIN ||
+		   is_bag_union(rel);
+}
+
+/* How often unions of bags may have repeated one row.  notes has it for the inputs. */
+static double
+count_copies(const Dag *dag, const double *notes, const Rel *rel)
+{
+	double ncopies = 0;
+	ListCell *lc;
+
+	if (!passes_copies(rel))
+		return 1;
+	foreach(lc, rel->inputs)
+	{
+		double own = notes[dag_index(dag, lfirst(lc))];
+
+		ncopies = is_bag_union(rel) ? ncopies + own : Max(ncopies, own);
+	}
+	return ncopies;
+}
+
+/*
+ * Unions of shared nodes can double the copies at each level.  So a removal stays if it
+ * meets more of them than there are nodes, which cannot happen without sharing.
+ */
 Rel *
 drop_distinct(Rel *root)
 {
 	Dag *dag = make_dag(root);
 	Heeds *heeds = find_heeds(dag, true);
+	double *copies = dag_notes(dag, double);
 	ListCell *lc;
 
 	foreach(lc, dag->visits)
 	{
 		Visit *visit = lfirst(lc);
 		Rel *copy = copy_over_results(dag, visit->rel);
+		double ncopies = count_copies(dag, copies, visit->rel);
+		bool is_urgent =
+			ncopies > list_length(dag->visits) && columns_have_equality(copy->columns);
 
 		CHECK_FOR_INTERRUPTS();
+		visit->result = copy;
 		if (is_movable_distinct(copy) &&
-			(!heeds_removal(copy, heed_of(heeds, visit->rel)) ||
+			((!is_urgent && !heeds_removal(copy, heed_of(heeds, visit->rel))) ||
 			 rel_is_set(only_input(copy))))
 			visit->result = only_input(copy);
-		else
-			visit->result = copy;
+		else if (copy->kind == REL_DISTINCT)
+			ncopies = 1;
+		copies[visit->index] = ncopies;
 	}
 	return dag_result(dag, root);
 }

@@ -21,6 +21,7 @@
 typedef struct Derivation
 {
 	Dag *dag;
+	const bool *is_reused; /* see find_reused() */
 	bool is_set;
 	int nkeys;					 /* of the rows that an iteration adds */
 	Rel **versions[AGE_ALL + 1]; /* of each node; AGE_NEW is for its derivative */
@@ -217,6 +218,33 @@ gain_by_input(const Derivation *derivation, const Rel *rel, int input)
 	return with_union_lifted(gain);
 }
 
+/* For each node, whether it is shared or lies below one that is. */
+static bool *
+find_reused(const Dag *dag)
+{
+	bool *is_reused = dag_notes(dag, bool);
+	ListCell *lc;
+
+	for (int n = list_length(dag->visits) - 1; n >= 0; n--)
+	{
+		const Rel *rel = dag_node(dag, n);
+
+		is_reused[n] |= dag_shares(dag, rel);
+		foreach(lc, is_reused[n] && rel_varies(rel) ? rel->inputs : NIL)
+			is_reused[dag_index(dag, lfirst(lc))] = true;
+	}
+	return is_reused;
+}
+
+/* Repeats that are used several times may multiply before the loop sees them. */
+static bool
+keeps_removal(const Derivation *derivation, const Rel *rel)
+{
+	return derivation->is_reused[dag_index(derivation->dag, rel)] &&
+		   (rel->kind == REL_DISTINCT ||
+			(rel->kind == REL_UNION && !is_bag_union(rel)));
+}
+
 static Rel *
 derivative(const Derivation *derivation, const Rel *rel)
 {
@@ -231,7 +259,7 @@ derivative(const Derivation *derivation, const Rel *rel)
 		gain = gain_by_input(derivation, rel, i);
 		sum = sum ? make_set_op(REL_UNION, true, sum, gain, rel->columns) : gain;
 	}
-	return sum;
+	return keeps_removal(derivation, rel) ? make_distinct(sum) : sum;
 }
 
 static Rel *
@@ -305,6 +333,7 @@ unfold_loop(Rel *rel, void *context)
 							  .is_set = as_loop(rel)->is_set,
 							  .nkeys = list_length(rel->columns) -
 									   list_length(as_loop(rel)->extremes)};
+	derivation.is_reused = find_reused(derivation.dag);
 	for (Age age = AGE_NEW; age <= AGE_ALL; age++)
 		derivation.versions[age] = dag_notes(derivation.dag, Rel *);
 	start = rows_regardless(definition);

@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 
 #include "optimize/joins/block.h"
+#include "rel/dag.h"
 #include "rel/equality.h"
 #include "rel/keys.h"
 
@@ -15,7 +16,7 @@
  */
 #define MAX_BAGS 3
 
-/* In a loop that takes a round in each iteration, and so needs so many rows to pay. */
+/* With fewer, a removal in a loop must meet so many rows to pay for its rounds. */
 #define MIN_VARYING_ROWS 10000
 
 Bitmapset *
@@ -322,6 +323,52 @@ pending_tests(const Block *block)
 	return tests;
 }
 
+/* Up to MAX_BAGS.  notes has those of its inputs. */
+static int
+bags_in_node(const Dag *dag, const int *notes, Rel *rel)
+{
+	int nbags = 0;
+	ListCell *lc;
+
+	if (rel_is_set(rel))
+		return 0;
+	foreach(lc, rel_varies(rel) ? rel->inputs : NIL)
+	{
+		int own = notes[dag_index(dag, lfirst(lc))];
+
+		if (emits_pairs(rel))
+			nbags += own;
+		else if (rel->kind != REL_JOIN || foreach_current_index(lc) == 0)
+			nbags = Max(nbags, own);
+	}
+	return Min(Max(nbags, 1), MAX_BAGS);
+}
+
+/* A loop's estimates are too poor to notice what the blocks below have multiplied. */
+static int
+count_bags(Rel *rel)
+{
+	Dag *dag;
+	int *notes;
+
+	if (!rel_varies(rel))
+		return 1;
+	dag = make_varying_dag(rel);
+	notes = dag_notes(dag, int);
+	for (int n = 0; n < list_length(dag->visits); n++)
+		notes[n] = bags_in_node(dag, notes, dag_node(dag, n));
+	return notes[dag_index(dag, rel)];
+}
+
+static bool
+is_worth_thinning(const Factor *factor)
+{
+	if (factor->nbags >= MAX_BAGS)
+		return true;
+	return has_many_duplicates(factor->rel) &&
+		   (!rel_varies(factor->rel) || estimate_rows(factor->rel) >= MIN_VARYING_ROWS);
+}
+
 /*
  * Joins multiply duplicates, so where those do not matter it may pay to remove
  * them first.  Under "rounds", only if that counts as no round.
@@ -336,13 +383,12 @@ thin_out(const Block *block, Factor *factor)
 		factor->nbags = 0;
 		return;
 	}
-	factor->nbags = Max(factor->nbags, 1);
+	factor->nbags = Max(factor->nbags, count_bags(rel));
 	if (!columns_have_equality(rel->columns) ||
 		!respects_equality((Node *) pending_tests(block)) ||
 		(block->planner->settings.goal != PLAN_FAST && !rel_is_set_in_theory(rel)))
 		return;
-	if ((factor->nbags < MAX_BAGS && !has_many_duplicates(rel)) ||
-		(rel_varies(rel) && estimate_rows(rel) < MIN_VARYING_ROWS))
+	if (!is_worth_thinning(factor))
 		return;
 	factor->rel = make_distinct(rel);
 	factor->nbags = 0;
