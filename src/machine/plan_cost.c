@@ -102,9 +102,9 @@ estimate_subplan(Place place, const SubPlan *call)
 	return total_cost(cost);
 }
 
-/* The scan of each partition has a call of the same subplan. */
+/* For so many rows.  The scan of each partition has a call of the same subplan. */
 static void
-add_call(Estimate *estimate, Place place, const SubPlan *call)
+add_call(PlanCost *sum, Place place, const SubPlan *call, double rows)
 {
 	Cost *cost = &place.subplans->costs[call->plan_id - 1];
 	bool is_first = *cost == 0;
@@ -112,26 +112,48 @@ add_call(Estimate *estimate, Place place, const SubPlan *call)
 	if (is_first)
 		*cost = estimate_subplan(place, call);
 	if (!call->useHashTable && call->setParam == NIL && call->parParam != NIL)
-		estimate->cost.run += estimate->rows * *cost;
+		sum->run += rows * *cost;
 	else if (is_first)
-		estimate->cost.startup += *cost;
+		sum->startup += *cost;
+}
+
+/* The calls of aggregates that the node computes, among some Vars. */
+static List *
+aggregates_of(const Plan *plan)
+{
+	if (!IsA(plan, Agg))
+		return NIL;
+	return pull_var_clause((Node *) plan_expressions(plan), PVC_INCLUDE_AGGREGATES);
+}
+
+/* Those in an aggregate's arguments or filter are called for each row of the input. */
+static void
+add_aggregated_subplans(PlanCost *sum, Place place, const Plan *plan, double rows)
+{
+	ListCell *lc;
+
+	foreach(lc, subplans_called(aggregates_of(plan), rows, &place.subplans->spared))
+		add_call(sum, place, lfirst(lc), rows);
 }
 
 /*
- * Those of a condition come last, and so may see no more rows than pass.  An initial
- * plan runs only once its value is needed, which the nodes below have told by now.
+ * All others.  Those of a condition come last, and so may see no more rows than pass.
+ * An initial plan runs only once its value is needed, which the nodes below have told
+ * by now.
  */
 static void
 add_subplans(Estimate *estimate, Place place, const Plan *plan)
 {
 	Bitmapset **spared = &place.subplans->spared;
+	List *calls = subplans_called(plan_expressions(plan), estimate->rows, spared);
+	List *aggregated = subplans_called(aggregates_of(plan), estimate->rows, spared);
 	ListCell *lc;
 
-	foreach(lc, subplans_called(plan_expressions(plan), estimate->rows, spared))
-		add_call(estimate, place, lfirst(lc));
+	foreach(lc, list_difference_ptr(calls, aggregated))
+		add_call(&estimate->cost, place, lfirst(lc), estimate->rows);
 	foreach(lc, plan->initPlan)
 		if (!bms_overlap_list(*spared, lfirst_node(SubPlan, lc)->setParam))
-			add_call(estimate, place, lfirst(lc));
+			add_call(&estimate->cost, place, lfirst(lc), estimate->rows);
 }
 
 /* ------------------------------------------------------------------- scans */
@@ -416,6 +438,7 @@ estimate_operator(Place place, const Plan *plan)
 		nplanned += ((Plan *) lfirst(lc))->plan_rows;
 	}
 	cost.run += input_cost(place, plan, rows);
+	add_aggregated_subplans(&cost, place, plan, rows);
 	if (IsA(plan, Limit))
 		cost.run *= share_read(plan);
 	if (picks_partition(plan))
