@@ -64,7 +64,32 @@ SELECT choices(
     :'walk' || 'SELECT count(*) FROM shop WHERE town < ANY (TABLE t)',
     :'walk' || 'SELECT n FROM t WHERE n = 7 ORDER BY n LIMIT 1',
     'WITH RECURSIVE t (n) AS (SELECT 1 UNION ALL SELECT id FROM t JOIN sale ON id > n AND id < n + 2 WHERE n < 99) SELECT count(*) FROM t');
+
+\echo Nor if it may never be needed, unless it is sure to end.
+\set cycle 'WITH RECURSIVE t (n) AS (SELECT id FROM shop UNION ALL SELECT shop FROM t JOIN sale ON id = n) '
+\set closed 'WITH RECURSIVE t (n) AS (SELECT id FROM shop UNION SELECT shop FROM t JOIN sale ON cents = n) '
+SET temp_file_limit = '100MB';
+SELECT choices(
+    :'cycle' || 'SELECT sum(CASE WHEN id > 0 THEN cents ELSE (SELECT count(*) FROM t) END) FROM sold',
+    :'cycle' || 'SELECT coalesce(sum(cents), (SELECT max(n) FROM t)) FROM sold',
+    :'cycle' || 'SELECT count(*) FROM sold WHERE cents >= 0 OR town IN (TABLE t)',
+    :'cycle' || 'SELECT count(*) FROM t WHERE (SELECT max(town) FROM sold) < 0',
+    :'closed' || 'SELECT count(*) FROM sold WHERE cents > (SELECT count(*) FROM t)',
+    :'closed' || 'SELECT count(*) FROM sale WHERE cents IN (TABLE t)');
+RESET temp_file_limit;
+
+\echo A key with few values leaves much to be read in each iteration.
+CREATE INDEX by_kind ON sale (kind, id);
+SELECT choices(
+    'WITH RECURSIVE t (k, n) AS (SELECT kind, count(DISTINCT shop) FROM sale GROUP BY kind UNION ALL '
+    'SELECT k, (SELECT min(id) FROM sale WHERE kind = k AND id > n + 3000) FROM t WHERE n > 0) SELECT count(*) FROM t');
+DROP INDEX by_kind;
 RESET statement_timeout;
+
+\echo A subquery in an aggregate is called for each row of the input.
+SELECT choices(
+    'SELECT sum((SELECT count(*) FROM shop s WHERE s.town = shop.id)) FROM shop WHERE id <= 100',
+    'SELECT count(*) FILTER (WHERE 0 < (SELECT count(*) FROM shop s WHERE s.town = shop.id)) FROM shop WHERE id <= 100');
 
 \echo Each call of this subquery reads one partition.
 CREATE TABLE part (id int PRIMARY KEY, cents int) PARTITION BY HASH (id);

@@ -250,7 +250,7 @@ make_join_reducer(Joining *join)
 		as_join(rel)->type == JOIN_INNER && !as_join(rel)->condition
 			? "product"
 			: purposes[as_join(rel)->type];
-	if (!emits_pairs(rel))
+	if (!emits_pairs(rel) || rel_varies(rel))
 		join->reducer->nkeys = estimate_join_keys(join->rel);
 	foreach(lc, join->equijoin.tests)
 		join->reducer->key_operators = lappend_oid(
