@@ -114,6 +114,9 @@ SELECT same($$recursive t = π src, dst e ∪ π src, dst (ρ m <- dst (t ∪ π
 SELECT same($$recursive a = π 1 -> n {()} ∪ π n + 1 (σ n < 3 a);
               recursive b = γ max(n) -> m (a) ∪ π m * n (σ m < 7 (b × a)); b$$,
             'VALUES (3), (6), (9), (12), (18)');
+-- WITH RECURSIVE could not hash these.
+SELECT same($$recursive t = π 'a'::tsvector -> x {()} ∪ π x || 'b'::tsvector t; t$$,
+            $$VALUES ('a'::tsvector), ('a b')$$);
 SELECT same('recursive t = π src e; t', 'SELECT DISTINCT src FROM e');
 
 -- min and max: shortest paths around a cycle, components, and two values at once
@@ -169,6 +172,12 @@ SELECT same($$iterate t = π 1 -> n {()} then twice times 3; twice = π 2 * n ->
 CREATE SEQUENCE ticket;
 SELECT rows_of(eval($$iterate t = π 0 -> n {()} then t ∪ π nextval('ticket') {()} times 3; t$$)),
        rows_of(eval($$once = π nextval('ticket') {()}; iterate t = π 0 -> n {()} then t ∪ once times 3; t$$));
+-- A view is read once, as such an assignment is.
+CREATE VIEW tickets AS SELECT nextval('ticket') AS n;
+SELECT rows_of(eval('iterate t = π 0 -> n {()} then t ∪ tickets times 3; t'));
+-- A step that is not taken cannot fail.
+SELECT same('iterate t = π 1 -> n {()} then π 1 / (src - 5) e times 0; t', 'VALUES (1)');
+SELECT * FROM ds_eval('iterate t = π 1 -> n {()} then π 1 / (src - 5) e times $1; t', 0);
 SELECT * FROM ds_eval('iterate t = π 1 -> n {()} then π 2 * n t times $1; t', 10);
 SELECT * FROM ds_eval('iterate t = π 1 -> n {()} then π 2 * n t times $1; t', -1);
 SELECT * FROM ds_eval('iterate t = π 1 -> n {()} then π 2 * n t times $1; t', NULL);

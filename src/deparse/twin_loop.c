@@ -6,11 +6,12 @@
 
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
-#include "parser/parse_oper.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "deparse/deparse.h"
 #include "deparse/twin.h"
+#include "rel/equality.h"
 #include "rel/recursion.h"
 #include "rel/scalars.h"
 
@@ -21,6 +22,21 @@ is_found_at_start(const Rel *loop)
 	return loop->columns == NIL && as_loop(loop)->kind == LOOP_SET;
 }
 
+static bool
+can_be_hashed(const List *columns)
+{
+	ListCell *lc;
+
+	foreach(lc, columns)
+	{
+		Oid type = ((Column *) lfirst(lc))->type;
+
+		if (!op_hashjoinable(type_equality_operator(type), type))
+			return false;
+	}
+	return true;
+}
+
 /* Why WITH RECURSIVE cannot say it, or NULL. */
 static const char *
 obstacle_to_twin(const Rel *loop)
@@ -29,6 +45,8 @@ obstacle_to_twin(const Rel *loop)
 
 	if (as_loop(loop)->extremes != NIL)
 		return "WITH RECURSIVE keeps every row, and not just the best.";
+	if (as_loop(loop)->kind == LOOP_SET && !can_be_hashed(loop->columns))
+		return "WITH RECURSIVE needs a hash function for the type of each column.";
 	foreach(lc, is_found_at_start(loop) ? NIL : workings_of(right_input(loop)))
 		if (as_working((Rel *) lfirst(lc))->age != AGE_NEW)
 			return "It combines its own rows with one another, and WITH RECURSIVE sees "
@@ -54,11 +72,10 @@ has_twin(const BoundQuery *query)
 /* -------------------------------------------------------------- iterations */
 
 static Expr *
-apply_operator(const char *name, void *left, void *right)
+apply_builtin(const char *name, void *left, void *right)
 {
-	return make_op(make_parsestate(NULL),
-				   list_make2(makeString("pg_catalog"), makeString(pstrdup(name))),
-				   left, right, NULL, -1);
+	return apply_operator(
+		list_make2(makeString("pg_catalog"), makeString(pstrdup(name))), left, right);
 }
 
 /* The values, as a row of the iteration with that number. */
@@ -86,12 +103,24 @@ choose(Rel *all, bool rows, const char *comparison, const Rel *loop)
 {
 	Expr *is_row = (Expr *) column_var(all->columns, 1);
 	Expr *test =
-		apply_operator(comparison, column_var(all->columns, 0), as_loop(loop)->count);
+		apply_builtin(comparison, column_var(all->columns, 0), as_loop(loop)->count);
 	Rel *chosen = make_select(
 		all, make_andclause(list_make2(rows ? is_row : make_notclause(is_row), test)));
 
 	return keep_columns(chosen, rows ? position_range(2, list_length(loop->columns))
 									 : list_make1_int(0));
+}
+
+/* PostgreSQL may begin a join with either side, but first tests what needs no row. */
+static Rel *
+step_if_taken(const Rel *loop)
+{
+	Const *count = (Const *) as_loop(loop)->count;
+
+	if (IsA(count, Const) && !count->constisnull &&
+		DatumGetInt64(count->constvalue) > 0)
+		return right_input(loop);
+	return make_select(right_input(loop), apply_builtin(">", count, make_bigint(0)));
 }
 
 /*
@@ -107,9 +136,9 @@ count_iterations(Rel *loop)
 					loop->columns));
 	Rel *working = make_working(columns, (RelWorking){AGE_NEW}, loop->name);
 	Rel *last = choose(working, false, "<", loop);
-	Expr *next = apply_operator("+", column_var(last->columns, 0), make_bigint(1));
+	Expr *next = apply_builtin("+", column_var(last->columns, 0), make_bigint(1));
 	Rel *start = left_input(loop);
-	Rel *step = make_join(last, JOIN_INNER, right_input(loop), NULL);
+	Rel *step = make_join(last, JOIN_INNER, step_if_taken(loop), NULL);
 	ListCell *lc;
 
 	foreach(lc, workings_of(right_input(loop)))

@@ -215,6 +215,16 @@ close_looping(Looping *looping)
 	end_shuffle(looping->process, looping->start);
 }
 
+/* A step that is never taken must not even read what does not vary, which may fail. */
+static void
+begin_looping(Looping *looping)
+{
+	int64 nstart = fill_start(looping);
+
+	if (looping->loop->kind != LOOP_REPEAT || looping->count > 0)
+		open_circuit(looping->circuit, nstart);
+}
+
 /* What is wanted of its rows may end the loop, but says nothing of its body's. */
 void
 run_loop(Process *process, const Stream *stream, Sink *sink)
@@ -232,7 +242,7 @@ run_loop(Process *process, const Stream *stream, Sink *sink)
 					   .is_rationed = appetite.quota != process->appetite.quota};
 
 	prepare_looping(&looping);
-	open_circuit(looping.circuit, fill_start(&looping));
+	begin_looping(&looping);
 	if (!run_in_groups(&looping))
 		run_in_turns(&looping);
 	close_looping(&looping);
