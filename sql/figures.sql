@@ -145,6 +145,23 @@ SET dsquery.enable_bloom_filter = off;
 TABLE rates;
 RESET dsquery.enable_bloom_filter;
 
+-- Rows that are stopped in a scan or before an earlier round are no input.  Those that were made are.
+CREATE TABLE many AS SELECT i AS k, i AS v FROM generate_series(1, 20000) i;
+CREATE TABLE few AS SELECT generate_series(1, 100) AS k;
+ANALYZE many, few;
+SELECT f -> 'input_rows' AS input_rows, f -> 'pairs' AS pairs, f -> 'sieved' AS sieved
+FROM unnest(ARRAY['many ⋈ few', 'γ k; count(*) → n (many) ⋈ few',
+                  'γ k; max(v) → v (many) ⋈ ρ v ← k (few)']) algebra,
+     jsonb_path_query(run(format('bag { %s }', algebra), 0), '$.rounds[last]') f;
+
+-- A loop's pairs count once, though each of six iterations meets the five that do not vary.
+CREATE TABLE chain AS SELECT i AS src, i + 1 AS dst FROM generate_series(1, 5) i;
+SET dsquery.plan = literal;
+SELECT f -> 'pairs' AS pairs, f -> 'shuffled' AS shuffled, f #> '{processes, 0, reduced}' AS reduced
+FROM jsonb_path_query(run('recursive walk = π 1 → n {()} ∪ π dst (walk ⋈ n = src chain); walk', 0),
+                      '$.rounds[1]') f;
+RESET dsquery.plan;
+
 --
 -- No count depends on rows that a policy hides.  An estimate goes by the table's size.
 --

@@ -211,11 +211,17 @@ meet_at_bench(const Stage *stage, Phase phase)
 }
 
 static void
-end_mapping(Stage *stage, Phase phase)
+close_inlets(Stage *stage)
 {
 	for (int label = 0; label < stage->nlabels; label++)
 		close_inlet(&stage->inlets[label]);
 	MemoryContextReset(stage->chutes);
+}
+
+static void
+end_mapping(Stage *stage, Phase phase)
+{
+	close_inlets(stage);
 	meet_at_bench(stage, phase);
 }
 
@@ -259,6 +265,26 @@ stream_stock(Stage *stage, const Part *pairs)
 	return true;
 }
 
+/* Pairs that are kept from one iteration to the next do not count as shuffled again. */
+static void
+shuffle_stock(Stage *stage, const Part *pairs)
+{
+	ReducerCounters *counters = stage->reduction->counters;
+	int64 shuffled, bytes;
+
+	close_inlets(stage);
+	shuffled = counters->shuffled;
+	bytes = counters->bytes;
+	for (int label = 0; label < stage->nlabels; label++)
+		supply_label(&stage->stock, label, pairs, stage->bench == BENCH_SHARED,
+					 &stage->inlets[label].sink);
+	end_mapping(stage, PHASE_MAP);
+	if (stage->stock.looks_up)
+		return;
+	counters->shuffled = shuffled;
+	counters->bytes = bytes;
+}
+
 /* All that the iteration has for its inlets has been put. */
 void
 finish_stage(Stage *stage)
@@ -270,10 +296,7 @@ finish_stage(Stage *stage)
 		end_mapping(stage, PHASE_MAP_FIRST);
 	if (stage->stock.label < 0 || !stream_stock(stage, &pairs))
 	{
-		for (int label = 0; label < stage->nlabels; label++)
-			supply_label(&stage->stock, label, &pairs, stage->bench == BENCH_SHARED,
-						 &stage->inlets[label].sink);
-		end_mapping(stage, PHASE_MAP);
+		shuffle_stock(stage, &pairs);
 		reduce_bench(stage, shuffle);
 	}
 	meet_at_bench(stage, PHASE_READ);
