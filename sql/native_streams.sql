@@ -55,7 +55,7 @@ FROM format('SELECT sum(a) OVER (ORDER BY a ROWS unsafe(1) PRECEDING)
 CREATE TEMP TABLE bodies (c int, body text);
 ALTER TABLE bodies ALTER body SET STORAGE EXTERNAL;
 INSERT INTO bodies SELECT i, repeat(md5(i::text), 200) FROM generate_series(0, 9) i;
-CREATE FUNCTION body(int) RETURNS SETOF text LANGUAGE sql STABLE PARALLEL RESTRICTED
+CREATE FUNCTION body(int) RETURNS SETOF text LANGUAGE sql STABLE STRICT PARALLEL RESTRICTED
 AS 'SELECT body FROM bodies WHERE c = $1';
 SELECT verdict(sql, sql), launched(sql, 3)
 FROM format('SELECT md5(body), count(*) FROM (SELECT c FROM r JOIN s USING (k) WHERE a < 900) t,

@@ -99,11 +99,11 @@ is($node->safe_psql('postgres', 'SELECT copied.n, count, t.n FROM copied, m, t')
 my %reasons = (
 	'SELECT * FROM r WHERE a = 1' => 'it reads one row by its key',
 	'SELECT * FROM r WHERE a < 9' => 'its plan is cheap',
-	'TABLE s' => 'the rounds would cost \d+, and its plan \d+',
+	'TABLE s' => 'the rounds would cost \d+, .* not 1.5 times as much',
 	'UPDATE t SET n = 0' => 'it writes',
 	"DECLARE c CURSOR WITH HOLD FOR $report" => 'it is a cursor',
 	'SELECT * FROM r JOIN s USING (b) FOR SHARE' => 'it locks rows',
-	"$report WHERE random() < 2" => 'it calls a volatile function',
+	"$report WHERE random() < 2" => 'it calls a volatile function, .*',
 	"$report LEFT JOIN f USING (b)" => 'its plan has a node of another extension',
 	'SELECT c, count(*) FROM r JOIN s USING (b) GROUP BY c OFFSET 99999' =>
 	  'no ORDER BY settles which rows a LIMIT or OFFSET keeps');
