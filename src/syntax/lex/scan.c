@@ -161,6 +161,17 @@ scan_operator(const Scanner *scanner, const char *start)
 	return p;
 }
 
+static int
+hint_at_character(pg_wchar c)
+{
+	if (resembles_quote(c))
+		return errhint("Strings take single quotes ('), and names double quotes (\").");
+	if (is_private(c))
+		return errhint("It comes from a symbol font, and means nothing without that. "
+					   "Type the sign anew, or its name, such as pi or sigma.");
+	return 0;
+}
+
 static const char *
 scan_sign(const Scanner *scanner, const char *p, Token *token)
 {
@@ -168,12 +179,10 @@ scan_sign(const Scanner *scanner, const char *p, Token *token)
 	const char *end = after_character(p);
 
 	if (spelling == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-			errmsg("unexpected character \"%s\" (U+%04X)", pnstrdup(p, end - p),
-				   character_at(p)),
-			errhint("Strings take single quotes ('), and names double quotes (\")."),
-			scanner_errposition(scanner, p));
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("unexpected character \"%s\" (U+%04X)", pnstrdup(p, end - p),
+					   character_at(p)),
+				hint_at_character(character_at(p)), scanner_errposition(scanner, p));
 	token->text = pstrdup(spelling);
 	return end;
 }

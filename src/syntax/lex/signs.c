@@ -171,14 +171,28 @@ is_letter(pg_wchar c)
 {
 	if (c < 0xC0)
 		return c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == 0xB5;
-	return !(c >= 0x2000 && c <= 0x2BFF) && !(c >= 0xE000 && c <= 0xF8FF) &&
-		   c != 0xFFFD && !is_blank(c) && !sign_spelling(c);
+	return !(c >= 0x2000 && c <= 0x2BFF) && !is_private(c) && c != 0xFFFD &&
+		   !is_blank(c) && !sign_spelling(c);
 }
 
 bool
 is_greek(pg_wchar c)
 {
 	return c >= 0x386 && c <= 0x3FF;
+}
+
+/* What such a character looks like depends on the font. */
+bool
+is_private(pg_wchar c)
+{
+	return c >= 0xE000 && c <= 0xF8FF;
+}
+
+/* Accents, primes and the quotation marks that we do not take as such. */
+bool
+resembles_quote(pg_wchar c)
+{
+	return is_among(c, "`´¨«»‹›‛‟′″‴‵‶❛❜❝❞");
 }
 
 char

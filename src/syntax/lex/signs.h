@@ -16,6 +16,8 @@ extern bool is_blank(pg_wchar c);
 extern bool is_line_break(pg_wchar c);
 extern bool is_letter(pg_wchar c);
 extern bool is_greek(pg_wchar c);
+extern bool is_private(pg_wchar c);
+extern bool resembles_quote(pg_wchar c);
 
 /* ' or " for a quotation mark of that sort, and otherwise 0 */
 extern char quote_kind(pg_wchar c);
