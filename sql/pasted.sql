@@ -118,5 +118,25 @@ SELECT answer('eval($1)', format(query, modifier))
 FROM unnest(ARRAY['σ_{n > 3 and n < 6::numeric(%s)} s1', '{ x | s1(x) and x = 5::numeric(%s) }']) query,
      unnest(ARRAY['4', '"4"', 'n', 'n + 1', 's1.n', '(select 1)']) modifier;
 
+-- A hint fits the character: a quotation mark, a symbol font's π, Ctrl-Z, or mojibake.
+CREATE FUNCTION advice(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    hint text;
+BEGIN
+    EXECUTE eval(query);
+    RETURN 'no error';
+EXCEPTION WHEN OTHERS THEN
+    GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+    RETURN SQLSTATE || ': ' || coalesce(nullif(hint, ''), 'no hint');
+END $$;
+SELECT to_hex(code), advice(chr(code) || ' n s1') FROM unnest(ARRAY[171, 8242, 61552, 26, 164]) code;
+
+-- In SQL a typographic quote is a letter, and is blamed only for an error after it.
+SELECT query, advice(query) FROM unnest(ARRAY[
+    'SELECT * FROM hiker WHERE name = ‘Bo’', 'SELECT * FROM hiker WHERE name = ‘a b c’',
+    'SELECT * FROM hiker WHERE name LIKE ‘B%’', 'SELECT * FROM “hiker”',
+    'SELECT ‘a’ FROM (SELECT 1 AS ‘a’) t', 'SELECT ''‘a’'' /* ‘ */, nothing',
+    'SELECT nothing, ‘a’']) query;
+
 SET client_min_messages = warning;
 DROP SCHEMA pasted CASCADE;

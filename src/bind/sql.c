@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/analyze.h"
@@ -14,6 +15,7 @@
 #include "bind/binder.h"
 #include "fromsql/fromsql.h"
 #include "rel/native.h"
+#include "syntax/notation.h"
 
 /* ------------------------------------------------------------------ refusals */
 
@@ -142,19 +144,47 @@ set_up_arguments(ParseState *pstate, void *text)
 	pstate->p_ref_hook_state = text;
 }
 
+/* To PostgreSQL such a mark is a letter, so it is no mistake until something fails. */
+static void
+blame_quote(void *position)
+{
+	int code = geterrcode();
+
+	if ((code == ERRCODE_SYNTAX_ERROR || code == ERRCODE_UNDEFINED_COLUMN ||
+		 code == ERRCODE_UNDEFINED_TABLE) &&
+		geterrposition() >= *(int *) position)
+		errhint("SQL takes typographic quotes for letters. Strings take plain single "
+				"quotes ('), and names plain double quotes (\").");
+}
+
+static Query *
+parse_and_analyse(const QueryText *text, const char *sql)
+{
+	const char *quote = find_typographic_quote(sql);
+	int position =
+		quote ? pg_mbstrlen_with_len(sql, (int) (quote - sql)) + 1 : PG_INT32_MAX;
+	ErrorContextCallback callback = {error_context_stack, blame_quote, &position};
+	RawStmt *raw;
+	Query *query;
+
+	error_context_stack = &callback;
+	raw = only_query_of(raw_parser(sql, RAW_PARSE_DEFAULT));
+	refuse_outer_names(raw, sql, text->with_names);
+	query = parse_analyze_withcb(raw, sql, set_up_arguments, (void *) text, NULL);
+	error_context_stack = callback.previous;
+	return query;
+}
+
 static Query *
 analyse(const QueryText *text, const char *sql)
 {
-	RawStmt *raw;
 	Query *query;
 
 	if (strlen(text->text) > MAX_QUERY_BYTES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("query is longer than %d bytes", MAX_QUERY_BYTES),
 				errhint("Put the rows of large VALUES lists into tables."));
-	raw = only_query_of(raw_parser(sql, RAW_PARSE_DEFAULT));
-	refuse_outer_names(raw, sql, text->with_names);
-	query = parse_analyze_withcb(raw, sql, set_up_arguments, (void *) text, NULL);
+	query = parse_and_analyse(text, sql);
 	refuse_writes(query);
 	return query;
 }

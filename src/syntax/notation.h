@@ -20,4 +20,7 @@ extern char *first_word(const char *source);
 /* sqltext.c.  With a space for each blank that PostgreSQL would take for a letter. */
 extern char *with_plain_blanks(const char *sql);
 
+/* sqltext.c.  The first word that starts with a typographic quotation mark, or NULL. */
+extern const char *find_typographic_quote(const char *sql);
+
 #endif /* DSQUERY_SYNTAX_NOTATION_H */

@@ -123,6 +123,15 @@ with_plain_blanks(const char *sql)
 	return plain.data;
 }
 
+const char *
+find_typographic_quote(const char *sql)
+{
+	for (const char *p = sql; *p; p = after_token(p))
+		if (IS_HIGHBIT_SET(*p) && quote_kind(character_at(p)))
+			return p;
+	return NULL;
+}
+
 /* The algebra's "//" counts as a comment, so that it is SQL that objects to it. */
 char *
 first_word(const char *source)
