@@ -5,8 +5,10 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/guc.h"
 
 #include "machine/parameters.h"
+#include "machine/settings.h"
 #include "show/phrase.h"
 #include "show/show.h"
 
@@ -129,5 +131,14 @@ show_stored_machine(const Program *program, const Speller *speller)
 char *
 show_machine(const Program *program, const RunCounters *counters)
 {
-	return show_stored_machine(program, NULL);
+	int level;
+	char *text;
+
+	if (shows_field_names(program))
+		refuse("the whole row of a subquery",
+			   "The names of its fields could show, and ROW() cannot give them.");
+	level = fix_output_settings();
+	text = show_stored_machine(program, NULL);
+	AtEOXact_GUC(true, level);
+	return text;
 }

@@ -84,6 +84,11 @@ extern void append_wrapped(StringInfo out, int depth, const List *words,
 extern void make_cast_explicit(Node *node);
 extern char *scalar_text(const Expr *expr, const List *columns, const List *qualifiers);
 
+/* ------------------------------------------------------------- runnable.c */
+
+extern void *runnable_form(const void *expr);
+extern bool shows_field_names(const Program *program);
+
 /* ----------------------------------------------------------------- grid.c */
 
 extern int display_width(const char *text);

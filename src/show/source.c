@@ -9,7 +9,6 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_operator.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
@@ -67,6 +66,8 @@ spell_qualified(const Names *names, const List *exprs, const List *columns,
 	List *texts = NIL;
 	ListCell *lc;
 
+	if (names->runnable)
+		exprs = runnable_form(exprs);
 	foreach(lc, exprs)
 		texts = lappend(texts, speller ? speller->scalar(speller->state, lfirst(lc),
 														 columns, qualifiers)
@@ -285,7 +286,6 @@ static char *
 values_text(const Names *names, const Stream *stream)
 {
 	List *rows = NIL;
-	List *nulls = NIL;
 	ListCell *lc;
 
 	foreach(lc, stream->exprs)
@@ -294,15 +294,9 @@ values_text(const Names *names, const Stream *stream)
 			psprintf("(%s)", join_words(spell_scalars(names, lfirst(lc), NIL), ", ")));
 	if (rows != NIL)
 		return join_words(rows, ", ");
-	foreach(lc, stream->columns)
-	{
-		const Column *column = lfirst(lc);
-
-		nulls = lappend(nulls,
-						makeNullConst(column->type, column->typmod, column->collation));
-	}
-	return psprintf("(%s) where false",
-					join_words(spell_scalars(names, nulls, NIL), ", "));
+	return psprintf(
+		"(%s) where false",
+		join_words(spell_scalars(names, null_values(stream->columns), NIL), ", "));
 }
 
 /* It lists the columns that the plan reads, unless those are all of a named stream. */
