@@ -10,13 +10,17 @@
 #include "utils/snapmgr.h"
 
 #include "api/api.h"
+#include "bind/reread.h"
 #include "deparse/deparse.h"
 #include "machine/settings.h"
+#include "show/phrase.h"
 #include "show/show.h"
 #include "spark/export.h"
 #include "steps/steps.h"
 
 SQL_FUNCTION(ds_explain);
+
+#define MAX_VALUE_SHOWN 100
 
 typedef struct Format
 {
@@ -56,16 +60,69 @@ find_format(const char *name)
 }
 
 /* In our notations a backslash in a string is just that. */
+static int
+fix_notation_settings(void)
+{
+	int level = NewGUCNestLevel();
+
+	fix_setting("standard_conforming_strings", "on");
+	return level;
+}
+
 static char *
 show_program(const Program *program, const Format *format, const RunCounters *counters)
 {
-	int level = NewGUCNestLevel();
-	char *shown;
+	int level = fix_notation_settings();
+	char *shown = format->show(program, counters);
 
-	fix_setting("standard_conforming_strings", "on");
-	shown = format->show(program, counters);
 	AtEOXact_GUC(true, level);
 	return shown;
+}
+
+static void
+refuse_machine(const char *what, const char *complaint)
+{
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot write %s as a machine", what),
+			errdetail("The nearest text is refused: %s.", complaint));
+}
+
+static char *
+spell_table(void *state, Oid relid, const List *attnums)
+{
+	return table_text(relid);
+}
+
+/* Only a cursor machine has qualifiers, and its expressions were read from a text. */
+static char *
+spell_readably(void *state, const Expr *expr, const List *columns,
+			   const List *qualifiers)
+{
+	char *text = scalar_text(expr, columns, qualifiers);
+	const char *complaint =
+		IsA(expr, Var) || qualifiers ? NULL : scalar_complaint(text, columns, expr);
+
+	if (complaint)
+		refuse_machine(
+			psprintf("the value %s", abridged(one_line(text), MAX_VALUE_SHOWN)),
+			complaint);
+	return text;
+}
+
+/*
+ * PostgreSQL prints some expressions in syntax that the notation lacks.  Each is read
+ * back by itself, so that a refusal can name it, and then the machine as a whole.
+ */
+static void
+require_readable(const Program *program, const char *machine)
+{
+	int level = fix_notation_settings();
+	const char *complaint;
+
+	show_stored_machine(program, &(Speller){spell_table, spell_readably});
+	if (read_back(machine, &complaint) == NULL)
+		refuse_machine("this query", complaint);
+	AtEOXact_GUC(true, level);
 }
 
 static char *
@@ -98,6 +155,7 @@ show_rounds(QueryText *text, const Format *format, bool run)
 {
 	BoundQuery *query;
 	Program *program;
+	char *shown;
 
 	text->keeps_views = format->keeps_views;
 	query = bind_query(text);
@@ -105,8 +163,11 @@ show_rounds(QueryText *text, const Format *format, bool run)
 	/* A Boolean query is shown as ds_holds runs it, and a machine as it was written. */
 	program = is_boolean_query(query) && !query->written ? compile_verdict(query)
 														 : compile_query(query);
-	return run || !format->show ? show_run(program, format)
-								: show_without_run(program, format);
+	shown = run || !format->show ? show_run(program, format)
+								 : show_without_run(program, format);
+	if (format->show == show_machine)
+		require_readable(program, shown);
+	return shown;
 }
 
 /* Another notation, or a stored text, has the operators that ds_algebra gives it. */

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
 #include "utils/resowner.h"
@@ -15,6 +16,7 @@
 typedef struct Reading
 {
 	QueryText text;
+	const List *columns;
 	const Expr *wanted;
 	bool alike;
 	BoundQuery *query;
@@ -28,6 +30,7 @@ is_about_text(int code)
 
 	return category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION ||
 		   category == ERRCODE_DATA_EXCEPTION ||
+		   category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
 		   category == ERRCODE_FEATURE_NOT_SUPPORTED ||
 		   category == ERRCODE_PROGRAM_LIMIT_EXCEEDED;
 }
@@ -97,21 +100,30 @@ comparable(Node *expr)
 	return (Node *) call;
 }
 
-static void
-read_scalar(Reading *reading)
+/* NULL if the text goes on after it. */
+static Node *
+bind_whole_scalar(const Reading *reading)
 {
 	const char *text = reading->text.text;
 	Binder binder = {
 		.lexer = make_scalar_lexer(text), .source = text, .origin = &reading->text};
-	Operand nothing = named_columns(NIL);
+	Operand input = named_columns((List *) reading->columns);
 	Node *raw = parse_scalar(&(Parser){.lexer = binder.lexer, .enclosed = true});
-	Node *found = (Node *) bind_scalar(&binder, &nothing, raw, PLACE_AGGREGATE);
+	Node *found = (Node *) bind_scalar(&binder, &input, raw, PLACE_AGGREGATE);
+
+	return lex_peek(binder.lexer, 0)->kind == TOKEN_END ? found : NULL;
+}
+
+static void
+read_scalar(Reading *reading)
+{
+	Node *found = bind_whole_scalar(reading);
 	Node *wanted = (Node *) reading->wanted;
 
-	reading->alike = lex_peek(binder.lexer, 0)->kind == TOKEN_END &&
-					 (equal(comparable(found), comparable(wanted)) ||
-					  equal(comparable(eval_const_expressions(NULL, found)),
-							comparable(eval_const_expressions(NULL, wanted))));
+	reading->alike =
+		found != NULL && (equal(comparable(found), comparable(wanted)) ||
+						  equal(comparable(eval_const_expressions(NULL, found)),
+								comparable(eval_const_expressions(NULL, wanted))));
 }
 
 bool
@@ -120,6 +132,24 @@ reads_back_as(const char *text, List *arguments, const Expr *expr)
 	Reading reading = {.text = {.text = text, .arguments = arguments}, .wanted = expr};
 
 	return attempt(read_scalar, &reading) == NULL && reading.alike;
+}
+
+static void
+read_type(Reading *reading)
+{
+	Node *found = bind_whole_scalar(reading);
+
+	reading->alike =
+		found != NULL && exprType(found) == exprType((Node *) reading->wanted);
+}
+
+const char *
+scalar_complaint(const char *text, const List *columns, const Expr *expr)
+{
+	Reading reading = {.text = {.text = text}, .columns = columns, .wanted = expr};
+	const char *complaint = attempt(read_type, &reading);
+
+	return complaint || reading.alike ? complaint : "it is read as another value";
 }
 
 static void

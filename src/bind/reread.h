@@ -12,6 +12,10 @@
 /* Is the text this expression, if $1, $2, ... stand for those Params? */
 extern bool reads_back_as(const char *text, List *arguments, const Expr *expr);
 
+/* Why the text is no value of the expression's type over those columns, or NULL. */
+extern const char *scalar_complaint(const char *text, const List *columns,
+									const Expr *expr);
+
 /* NULL if it cannot be bound, and then *complaint says why. */
 extern BoundQuery *read_back(const char *text, const char **complaint);
 

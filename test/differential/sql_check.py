@@ -1,6 +1,7 @@
 """Runs one case in SQL, and compares each route's answer with PostgreSQL's own."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Hashable
 
@@ -17,6 +18,9 @@ DIVISION_BY_ZERO = "22012"
 INTERNAL_ERROR = "XX000"
 
 _DESCRIBED_ROUTES = frozenset({"eval", "arguments", "stored"})
+
+# All that is generated has a notation, so these refusals would hide a wrong text.
+_MISPRINT = re.compile("cannot write (the value .*|this query) as a machine")
 
 
 class SqlChecker:
@@ -116,7 +120,7 @@ class SqlChecker:
         try:
             self._run(case.printing(route))
         except SqlError as error:
-            if error.sqlstate != FEATURE_NOT_SUPPORTED:
+            if error.sqlstate != FEATURE_NOT_SUPPORTED or _MISPRINT.search(str(error)):
                 raise
             self.traits.add(f"no {route}")
             return False
