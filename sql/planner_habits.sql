@@ -63,6 +63,25 @@ SELECT try(query) FROM unnest(ARRAY[
     'SELECT r.q FROM u, ratios(top => u.a) r WHERE r.b > 0',
     'SELECT z.q FROM u LEFT JOIN (SELECT id, (SELECT t.b) q FROM t) z USING (id) WHERE z.id IS NULL']) query;
 
+-- What must stay where it is: a column that an outer join's condition uses, an outer aggregate,
+-- a function that calls itself, one that is never run, and one whose type has grown.
+CREATE FUNCTION fact(n int) RETURNS SETOF int LANGUAGE sql IMMUTABLE
+AS 'SELECT CASE WHEN n <= 1 THEN 1 ELSE n * (SELECT * FROM fact(n - 1)) END';
+CREATE TABLE account (id int, v int);
+INSERT INTO account VALUES (1, 10), (2, 20);
+CREATE FUNCTION halves() RETURNS SETOF account LANGUAGE sql STABLE AS 'SELECT id, v / id FROM account';
+CREATE VIEW halved AS SELECT * FROM halves();
+ALTER TABLE account ADD w int;
+SET check_function_bodies = off;
+CREATE OR REPLACE FUNCTION halves() RETURNS SETOF account LANGUAGE sql STABLE AS 'SELECT id, v / id, w FROM account';
+CREATE FUNCTION broken() RETURNS SETOF int LANGUAGE sql STABLE AS 'SELECT a FROM dropped';
+SELECT try(query) FROM unnest(ARRAY[
+    'SELECT t.id, q, u.a FROM t, LATERAL (SELECT 2 / t.id q) z LEFT JOIN u ON z.q = u.a WHERE random() < 2',
+    'SELECT a, (SELECT max(q) FROM (SELECT sum(t.b) / u.a q FROM u) z) FROM t GROUP BY a',
+    'SELECT id, f, g FROM t, fact(4) f, fact(1) g',
+    'SELECT id FROM (SELECT id, (SELECT count(*) FROM broken()) FROM t) z',
+    'SELECT v FROM (TABLE halved) z']) query;
+
 -- A plan follows the function that it has inlined.
 SET dsquery.accelerate = always;
 PREPARE inlined AS SELECT sum(q) FROM ratios() WHERE b > 0;

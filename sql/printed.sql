@@ -62,7 +62,7 @@ SELECT outcome(query) FROM unnest(ARRAY[
     'SELECT json_agg(z) FROM (SELECT a, b FROM t) z',
     'SELECT to_json(z) FROM (SELECT 1 AS a) z',
     'SELECT z FROM (SELECT a, b FROM t) z',
-    'SELECT x IS DOCUMENT FROM d',
+    'SELECT xmlconcat(x, x) FROM d',
     'SELECT ARRAY[ROW(1, 2)]',
     'SELECT ARRAY(SELECT l FROM d)']) query;
 

@@ -83,6 +83,12 @@ SELECT checked('π (one), (one - s), 7 in (one), 7 not in (s), (not x), (pi -s) 
                'SELECT 7, 4, true, true, false, -2');
 SELECT checked('π one σ exists (namesake)', 'SELECT 7');
 
+-- Outer values that differ only in trailing blanks stay apart when they are printed.
+CREATE TABLE padded (p bpchar);
+INSERT INTO padded VALUES ('a'), ('a  ');
+SELECT agree(ds_algebra(sql), sql)
+FROM format('SELECT octet_length(p), (SELECT count(*) FROM r WHERE a < octet_length(p)) FROM padded') sql;
+
 -- Mistakes.
 SELECT * FROM ds_eval('σ a in (π c σ d = b s) r');
 SELECT * FROM ds_eval('σ a = (s) r');

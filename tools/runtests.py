@@ -28,6 +28,7 @@ from tools.sandbox import Sandbox, argument_parser, sandbox
 REPORT_LINES = 80
 QUERIES = 2000
 CACHED_QUERIES = 500
+SENTENCES = 40
 MOST_SERVERS = 4
 
 
@@ -161,6 +162,7 @@ def with_cache(test: Test, box: Sandbox) -> str:
 def all_tests(options: argparse.Namespace) -> dict[str, Test]:
     differential = partial(client, ["--queries", str(options.queries or QUERIES),
                                     "--sql", str(options.sql)])
+    sentences = partial(client, [] if options.queries else [f"--sentences={SENTENCES}"])
     fuzz = partial(client, ["--seconds", str(options.fuzz_seconds)])
     suites: list[tuple[str, Callable[[Path, Sandbox], str], str]] = [
         ("regress", regress, "sql/*.sql"),
@@ -169,7 +171,7 @@ def all_tests(options: argparse.Namespace) -> dict[str, Test]:
         ("docs", partial(docs, options.update_docs), "README.md"),
         ("docs", partial(docs, options.update_docs), "doc/*.md"),
         ("differential", differential, "test/differential/run.py"),
-        ("differential", partial(client, []), "test/differential/theorem7.py"),
+        ("differential", sentences, "test/differential/theorem7.py"),
         ("fuzz", fuzz, "test/fuzz/fuzz.py"),
         ("bench", partial(client, []), "test/bench/*.py"),
     ]

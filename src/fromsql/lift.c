@@ -30,11 +30,19 @@
 /* Each level of subqueries could multiply the size of what is lifted. */
 #define MAX_LIFTED_VARS 32
 
+/* Where an item of FROM stands. */
+typedef struct Site
+{
+	bool rewritten;		/* so that its table's privileges are settled */
+	bool in_outer_join; /* whose condition cannot use what lies outside */
+	bool padded;		/* by one, which makes NULLs of its columns */
+} Site;
+
 typedef struct Lifting
 {
 	RangeTblEntry *entry;
 	int index;
-	bool padded;  /* by an outer join, which makes NULLs of its columns */
+	Site site;
 	List *values; /* for each column, what the outer query is to compute, or NULL */
 	bool is_whole_row_used;
 } Lifting;
@@ -49,19 +57,26 @@ needs_its_level(Node *node, void *context)
 		   expression_tree_walker(node, needs_its_level, context);
 }
 
-/* A column of a LATERAL subquery may use others, unless it must become NULL. */
+static bool
+has_sublink_or_aggregate(Node *node, void *context)
+{
+	return node != NULL &&
+		   (IsA(node, SubLink) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+			expression_tree_walker(node, has_sublink_or_aggregate, context));
+}
+
 static bool
 should_lift(const Lifting *lifting, Node *value)
 {
 	int nvars;
 
-	if (!can_fail(value) || checkExprHasSubLink(value))
+	if (!can_fail(value) || has_sublink_or_aggregate(value, NULL))
 		return false;
 	nvars = list_length(pull_vars_of_level(value, 0)) +
 			list_length(pull_vars_of_level(value, 1));
 	return nvars > 0 && nvars <= MAX_LIFTED_VARS &&
-		   !(lifting->padded &&
-			 (needs_its_level(value, NULL) || contain_nonstrict_functions(value)));
+		   !(lifting->site.in_outer_join && needs_its_level(value, NULL)) &&
+		   !(lifting->site.padded && contain_nonstrict_functions(value));
 }
 
 /* It comes before the subquery's junk. */
@@ -203,31 +218,38 @@ lift_virtual_columns(Query *query, Lifting *lifting)
 }
 
 static void
-lift_in_entry(Query *query, int index, bool padded)
+lift_in_entry(Query *query, int index, Site site)
 {
-	Lifting lifting = {rt_fetch(index, query->rtable), index, padded};
+	Lifting lifting = {rt_fetch(index, query->rtable), index, site};
 
-	if (lifting.entry->rtekind == RTE_RELATION)
-		lift_virtual_columns(query, &lifting);
-	else
+	if (lifting.entry->rtekind != RTE_RELATION)
 		lift_targets(query, &lifting);
+	else if (site.rewritten)
+		lift_virtual_columns(query, &lifting);
+}
+
+/* Of the side that a join of the kind "padding" would pad. */
+static Site
+site_within(Site site, const JoinExpr *join, JoinType padding)
+{
+	site.in_outer_join |= join->jointype != JOIN_INNER;
+	site.padded |= join->jointype == padding || join->jointype == JOIN_FULL;
+	return site;
 }
 
 static void
-lift_in_item(Query *query, const Node *item, bool padded)
+lift_in_item(Query *query, const Node *item, Site site)
 {
 	const JoinExpr *join = (const JoinExpr *) item;
 
 	check_stack_depth();
 	if (IsA(item, RangeTblRef))
 	{
-		lift_in_entry(query, ((const RangeTblRef *) item)->rtindex, padded);
+		lift_in_entry(query, ((const RangeTblRef *) item)->rtindex, site);
 		return;
 	}
-	lift_in_item(query, join->larg,
-				 padded || join->jointype == JOIN_RIGHT || join->jointype == JOIN_FULL);
-	lift_in_item(query, join->rarg,
-				 padded || join->jointype == JOIN_LEFT || join->jointype == JOIN_FULL);
+	lift_in_item(query, join->larg, site_within(site, join, JOIN_RIGHT));
+	lift_in_item(query, join->rarg, site_within(site, join, JOIN_LEFT));
 }
 
 static bool
@@ -240,7 +262,7 @@ has_correlated_sublink(Node *node, void *context)
 
 /* Grouping sets, and subqueries above a grouping, must know a group by its column. */
 void
-lift_columns(Query *query)
+lift_columns(Query *query, bool rewritten)
 {
 	ListCell *lc;
 
@@ -250,7 +272,7 @@ lift_columns(Query *query)
 			 (Node *) list_make2(query->targetList, query->havingQual), NULL)))
 		return;
 	foreach(lc, query->jointree->fromlist)
-		lift_in_item(query, lfirst(lc), false);
+		lift_in_item(query, lfirst(lc), (Site){rewritten});
 }
 
 /* -------------------------------------------------------- a subquery's total */

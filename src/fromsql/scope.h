@@ -100,7 +100,7 @@ extern void compute_targets_natively(Scope *scope, bool sorts, bool limits);
 extern void simplify_query(Query *query, bool rewritten);
 
 /* lift.c.  So do the first two. */
-extern void lift_columns(Query *query);
+extern void lift_columns(Query *query, bool rewritten);
 extern void lift_totals(Query *query);
 extern bool needs_its_level(Node *node, void *context);
 

@@ -11,6 +11,7 @@
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/pg_proc.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -179,12 +180,14 @@ writes_or_locks(Node *node, void *context)
 		   query_tree_walker((Query *) node, writes_or_locks, context, 0);
 }
 
+/* In a view, the entry lacks the names of columns that its type has gained since. */
 static void
 inline_function(RangeTblEntry *entry)
 {
-	Query *body = entry->rtekind == RTE_FUNCTION ? table_function_body(entry) : NULL;
+	Query *body = table_function_body(entry);
 
-	if (body == NULL)
+	if (body == NULL || ExecCleanTargetListLength(body->targetList) !=
+							list_length(entry->eref->colnames))
 		return;
 	body = without_stored_parts(body);
 	insert_volatile_defaults(body);
@@ -194,6 +197,34 @@ inline_function(RangeTblEntry *entry)
 	entry->rtekind = RTE_SUBQUERY;
 	entry->subquery = body;
 	entry->functions = NIL;
+}
+
+/*
+ * Only where the planner is sure to, since a body may fail to parse.  And not within
+ * another function, which may be the same one.
+ */
+static void
+inline_functions(Query *query)
+{
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach(lc, query->rtable)
+	{
+		RangeTblEntry *entry = lfirst(lc);
+
+		if (entry->rtekind == RTE_FUNCTION)
+			inline_function(entry);
+		else if (entry->rtekind == RTE_SUBQUERY && !entry->security_barrier)
+			inline_functions(entry->subquery);
+	}
+	foreach(lc, query->cteList)
+		if (lfirst_node(CommonTableExpr, lc)->cterefcount > 0)
+			inline_functions(
+				castNode(Query, lfirst_node(CommonTableExpr, lc)->ctequery));
+	foreach(lc, make_ands_implicit((Expr *) query->jointree->quals))
+		if (IsA(lfirst(lc), SubLink))
+			inline_functions(castNode(Query, lfirst_node(SubLink, lc)->subselect));
 }
 
 /* -------------------------------------------------------------- conditions */
@@ -292,12 +323,10 @@ simplify_node(Node *node, const bool *rewritten)
 	if (!IsA(node, Query))
 		return expression_tree_walker(node, simplify_node, (void *) rewritten);
 	inline_ctes(query);
-	foreach(lc, *rewritten ? query->rtable : NIL)
-		inline_function(lfirst(lc));
 	foreach(lc, query->jointree->quals ? query->jointree->fromlist : NIL)
 		move_conditions(query, lfirst(lc));
 	query_tree_walker(query, simplify_node, (void *) rewritten, 0);
-	lift_columns(query);
+	lift_columns(query, *rewritten);
 	lift_totals(query);
 	return false;
 }
@@ -306,5 +335,7 @@ void
 simplify_query(Query *query, bool rewritten)
 {
 	insert_volatile_defaults(query);
+	if (rewritten)
+		inline_functions(query);
 	simplify_node((Node *) query, &rewritten);
 }

@@ -9,7 +9,10 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
 #include "parser/parser.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "machine/identity.h"
 #include "machine/parameters.h"
@@ -158,23 +161,46 @@ each_once(Rel *projection)
 	return rel;
 }
 
+/* Once printed, a cast would be the type's own, as that of char(n) trims blanks. */
+static Expr *
+output_text(Var *value, Oid collation)
+{
+	CoerceViaIO *cast = makeNode(CoerceViaIO);
+	Oid function;
+	bool is_varlena;
+
+	if (find_coercion_pathway(TEXTOID, value->vartype, COERCION_EXPLICIT, &function) ==
+		COERCION_PATH_FUNC)
+	{
+		FuncExpr *output;
+
+		getTypeOutputInfo(value->vartype, &function, &is_varlena);
+		output = makeFuncExpr(function, CSTRINGOID, list_make1(value), InvalidOid,
+							  value->varcollid, COERCE_EXPLICIT_CALL);
+		return (Expr *) makeFuncExpr(F_TEXTIN, TEXTOID, list_make1(output),
+									 DEFAULT_COLLATION_OID, InvalidOid,
+									 COERCE_EXPLICIT_CALL);
+	}
+	cast->arg = (Expr *) value;
+	cast->resulttype = TEXTOID;
+	cast->resultcollid = collation;
+	cast->coerceformat = COERCE_EXPLICIT_CAST;
+	cast->location = -1;
+	return (Expr *) cast;
+}
+
 /* What tells 1.0 from 1.00.  Only a COLLATE outlasts the assigning of collations. */
 static Expr *
 image_of(Var *value)
 {
-	CoerceViaIO *image = makeNode(CoerceViaIO);
 	CollateExpr *by_bytes = makeNode(CollateExpr);
 
-	image->arg = (Expr *) value;
-	image->resulttype = TEXTOID;
-	image->resultcollid =
-		OidIsValid(value->varcollid) ? value->varcollid : DEFAULT_COLLATION_OID;
-	image->coerceformat = COERCE_EXPLICIT_CAST;
-	image->location = -1;
-	by_bytes->arg = (Expr *) image;
+	if (!OidIsValid(value->varcollid))
+		return output_text(value, DEFAULT_COLLATION_OID);
+	by_bytes->arg = output_text(value, value->varcollid);
 	by_bytes->collOid = C_COLLATION_OID;
 	by_bytes->location = -1;
-	return OidIsValid(value->varcollid) ? (Expr *) by_bytes : (Expr *) image;
+	return (Expr *) by_bytes;
 }
 
 OuterValues

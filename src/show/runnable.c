@@ -1,7 +1,6 @@
 /*
  * runnable.c
- *	  Rows and constants that would mean something else if they were printed as they
- *are.
+ *	  Rows and constants that would mean something else if printed as they are.
  *
  * The planner makes values that nobody could have typed.  A reader understands them in
  * their plain form, so only a machine that is to be run has them spelled otherwise.
@@ -10,12 +9,11 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/tlist.h"
-#include "parser/parse_coerce.h"
 #include "utils/array.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -48,8 +46,7 @@ array_holding(Const *value)
 					 PointerGetDatum(array), false, false);
 }
 
-/* A cast to the domain would be no constant, and might refuse a NULL that pads a row.
- */
+/* A cast to the domain would be no constant, and might refuse a NULL. */
 static Node *
 as_first_element(Const *value)
 {
@@ -109,8 +106,7 @@ keep_rows_whole(List *operands)
 			lfirst_node(RowExpr, lc)->row_format = COERCE_EXPLICIT_CAST;
 }
 
-/* The notation has some of SQL's special forms, and all of the functions behind them.
- */
+/* The notation has some of SQL's special forms, and all the functions behind them. */
 static bool
 has_foreign_syntax(const FuncExpr *call)
 {
@@ -125,27 +121,6 @@ has_foreign_syntax(const FuncExpr *call)
 		if (strcmp(name, foreign[i]) == 0)
 			return true;
 	return strcmp(name, "timezone") == 0 && list_length(call->args) == 1; /* AT LOCAL */
-}
-
-/* A cast to text may have a function of its own, as that of char(n) trims blanks. */
-static Node *
-through_output_function(CoerceViaIO *cast)
-{
-	Oid type = exprType((Node *) cast->arg);
-	Oid function;
-	bool is_varlena;
-	FuncExpr *output;
-
-	if (cast->resulttype != TEXTOID ||
-		find_coercion_pathway(TEXTOID, type, COERCION_EXPLICIT, &function) !=
-			COERCION_PATH_FUNC)
-		return (Node *) cast;
-	getTypeOutputInfo(type, &function, &is_varlena);
-	output = makeFuncExpr(function, CSTRINGOID, list_make1(cast->arg), InvalidOid,
-						  InvalidOid, COERCE_EXPLICIT_CALL);
-	return (Node *) makeFuncExpr(F_TEXTIN, TEXTOID, list_make1(output),
-								 DEFAULT_COLLATION_OID, InvalidOid,
-								 COERCE_EXPLICIT_CALL);
 }
 
 /* Changes a node that has just been copied, to print otherwise. */
@@ -176,8 +151,7 @@ respell(Node *node, void *context)
 		node = row_of_fields(value);
 	node = expression_tree_mutator(node, respell, context);
 	choose_syntax(node);
-	return IsA(node, CoerceViaIO) ? through_output_function((CoerceViaIO *) node)
-								  : node;
+	return node;
 }
 
 /* A copy of an expression, or of a list of them, that has the same value. */

@@ -2,6 +2,7 @@
 
 import json
 import re
+import re
 from collections import Counter
 from collections.abc import Hashable
 
@@ -17,6 +18,8 @@ CARDINALITY_VIOLATION = "21000"
 DIVISION_BY_ZERO = "22012"
 INTERNAL_ERROR = "XX000"
 
+# Its subplan for an extreme from an index inherits WITH TIES, and gets several rows.
+_TIED_EXTREME = re.compile(r"\b(min|max)\(.* with ties")
 _DESCRIBED_ROUTES = frozenset({"eval", "arguments", "stored"})
 
 # All that is generated has a notation, so these refusals would hide a wrong text.
@@ -56,7 +59,10 @@ class SqlChecker:
             self.traits.add("with rows" if expected.rows else "empty")
         except SqlError as error:
             # Its planner cannot do every full join, and has faults of its own.
-            if error.sqlstate in (FEATURE_NOT_SUPPORTED, INTERNAL_ERROR):
+            if error.sqlstate in (FEATURE_NOT_SUPPORTED, INTERNAL_ERROR) or (
+                error.sqlstate == CARDINALITY_VIOLATION
+                and _TIED_EXTREME.search(case.text)
+            ):
                 self.traits.add("beyond PostgreSQL")
                 return None
             if error.sqlstate not in (CARDINALITY_VIOLATION, DIVISION_BY_ZERO):

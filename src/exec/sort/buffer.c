@@ -97,8 +97,8 @@ distribute(Items items, Items spare, uint64 least, int shift, int *ends, int nbu
 		spare.words[place] = items.words[i];
 		spare.rows[place] = items.rows[i];
 	}
-	memcpy(items.words, spare.words, sizeof(uint64) * items.count);
-	memcpy(items.rows, spare.rows, sizeof(int) * items.count);
+	memcpy(items.words, spare.words, sizeof(uint64) * total);
+	memcpy(items.rows, spare.rows, sizeof(int) * total);
 }
 
 /* Leaves each item fewer than FEW_ITEMS from its place. */
