@@ -89,12 +89,12 @@ SELECT verdicts('recursive c = γ node; min(label) -> label
                 $$SELECT * FROM relaxed('SELECT DISTINCT src, src FROM near', 'TABLE near')$$);
 
 -- Along a path, each node improves as often as its number says.  Only the last value is kept.
-CREATE TABLE path AS SELECT i AS src, i + 1 AS dst FROM generate_series(1, 1500) i;
-SET temp_file_limit = '16MB';
+CREATE TABLE path AS SELECT i AS src, i + 1 AS dst FROM generate_series(1, 750) i;
+SET temp_file_limit = '8MB';
 SELECT verdicts($$recursive c = γ node, name; min(label) -> label
                       (π src -> node, repeat('x', 200) -> name, src -> label path
                        ∪ π dst, name, label (c ⋈ node = src path)); π node, label c$$,
-                'SELECT generate_series(1, 1501), 1');
+                'SELECT generate_series(1, 751), 1');
 -- An iteration that turns out large combines its pairs.
 SET temp_file_limit = '4MB';
 SELECT verdicts('iterate t = π src -> m (σ src <= 20 path) then π a (γ m; max(m + w) -> a (t × roads)) times 2; t',

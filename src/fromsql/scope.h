@@ -99,6 +99,9 @@ extern void compute_targets_natively(Scope *scope, bool sorts, bool limits);
 /* simplify.c.  It changes the query in place. */
 extern void simplify_query(Query *query, bool rewritten);
 
+/* unused.c.  So does this. */
+extern void drop_unused_columns(Query *query);
+
 /* lift.c.  So do the first two. */
 extern void lift_columns(Query *query, bool rewritten);
 extern void lift_totals(Query *query);

@@ -323,6 +323,8 @@ simplify_node(Node *node, const bool *rewritten)
 	if (!IsA(node, Query))
 		return expression_tree_walker(node, simplify_node, (void *) rewritten);
 	inline_ctes(query);
+	if (*rewritten)
+		drop_unused_columns(query);
 	foreach(lc, query->jointree->quals ? query->jointree->fromlist : NIL)
 		move_conditions(query, lfirst(lc));
 	query_tree_walker(query, simplify_node, (void *) rewritten, 0);
