@@ -31,7 +31,7 @@ begin_planned(Visit *visit)
 	if (visit->spans && visit->source->sample.nparts == 0)
 		visit->found = search_spans(visit->scan, visit->heap, visit->spans,
 									trial ? Min(ceiling, trial->budget) : ceiling);
-	if (visit->found.tids)
+	if (visit->spans && visit->found.tids)
 	{
 		visit->cost = probe_cost(1, visit->found.count, visit->scan->nblocks);
 		visit->spans->counters->shortcuts |= SHORTCUT_INDEX_PROBED;

@@ -31,18 +31,16 @@ static int
 guard_number(const Machine *m, const Rule *rule, List **guards)
 {
 	char *text = spark_all(spark_tests(m, rule->tests, rule->label));
-	ListCell *lc;
+	int number;
 
-	foreach(lc, *guards)
-	{
-		if (strcmp(lfirst(lc), text) == 0)
-			return foreach_current_index(lc);
-	}
-	if (list_length(*guards) == MAX_GUARDS)
+	for (number = 0; number < list_length(*guards); number++)
+		if (strcmp(list_nth(*guards, number), text) == 0)
+			return number;
+	if (number == MAX_GUARDS)
 		spark_refuse("a machine with more than 6 different guards on one label",
 					 TOO_LARGE, SPLIT_IT);
 	*guards = lappend(*guards, text);
-	return list_length(*guards) - 1;
+	return number;
 }
 
 /* Adds a letter for each set of the label's guards, and returns the choice of one. */
