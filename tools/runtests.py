@@ -106,9 +106,8 @@ def tap(script: Path, box: Sandbox) -> str:
 
 
 def docs(update: bool, page: Path, box: Sandbox) -> str:
-    database = f"docs_{page.stem}"
-    box.create_database(database, sample=True)
-    outcomes = examples.run_page(box, database, page.read_text(encoding="utf-8"))
+    with box.scratch_database(sample=True) as database:
+        outcomes = examples.run_page(box, database, page.read_text(encoding="utf-8"))
     if update:
         examples.update_page(page, outcomes)
     return "".join(f"{page.relative_to(ROOT)}:{outcome.line}: {outcome.problem()}"
@@ -116,9 +115,10 @@ def docs(update: bool, page: Path, box: Sandbox) -> str:
 
 
 def demo(box: Sandbox) -> str:
-    box.create_database("demo", sample=True)
-    done = box.run(ROOT / "demo/run", env={"PGDATABASE": "demo"},
-                   stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    with box.scratch_database(sample=True) as database:
+        done = box.run(ROOT / "demo/run", env={"PGDATABASE": database},
+                       stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                       stderr=subprocess.STDOUT)
     verdicts = set(re.findall(r"^ equal .*\n.*\n (\w)", done.stdout, re.MULTILINE))
     return failure(done) or ("" if verdicts == {"t"} else done.stdout)
 

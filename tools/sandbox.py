@@ -136,6 +136,19 @@ class Sandbox:
             self.psql(name, "-f", ROOT / "demo/sample.sql")
 
     @contextmanager
+    def scratch_database(self, sample: bool) -> Iterator[str]:
+        """One that is dropped afterwards, with the roles that were made meanwhile."""
+        newest = self.psql("postgres", "-c", "SELECT max(oid) FROM pg_roles")
+        self.create_database("scratch", sample)
+        try:
+            yield "scratch"
+        finally:
+            self.psql("postgres", rows=f"""
+                DROP DATABASE scratch (FORCE);
+                SELECT format('DROP ROLE %I', rolname) FROM pg_roles
+                WHERE oid > {newest} \\gexec""")
+
+    @contextmanager
     def server(self, data: Path | None = None,
                settings: Mapping[str, str] | None = None) -> Iterator[None]:
         """Runs a server, on a data directory that is initialised if it is new."""

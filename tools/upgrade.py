@@ -101,10 +101,10 @@ def check_manual(box: Sandbox, commit: str) -> str:
     problems = ""
     paths = output("git", "-C", ROOT, "ls-tree", "-r", "--name-only", commit).split()
     for page in (path for path in paths if path.endswith(".md")):
-        database = f"{commit}_{Path(page).stem}"
-        box.create_database(database, sample=False)
-        box.psql(database, rows=text("demo/sample.sql"))
-        for outcome in examples.run_page(box, database, text(page)):
-            if outcome.problem() and not outcome.failed_as_meant:
-                problems += f"{commit}:{page}:{outcome.line}: {outcome.problem()}"
+        with box.scratch_database(sample=False) as database:
+            box.psql(database, rows=text("demo/sample.sql"))
+            outcomes = examples.run_page(box, database, text(page))
+        problems += "".join(f"{commit}:{page}:{outcome.line}: {outcome.problem()}"
+                            for outcome in outcomes
+                            if outcome.problem() and not outcome.failed_as_meant)
     return problems
