@@ -116,6 +116,7 @@ def _algebra_cases(rng: Random, schema: Schema, *, large: bool) -> Iterator[Case
             changes = random_changes(rng, schema, query, functions=not stale)
             if stale:
                 settings.update(enable_indexscan="off", enable_bitmapscan="off")
+                settings.pop("enable_seqscan", None)
         explained = route == "eval" and rng.random() < 0.1
         spelling = rng.getrandbits(32)
         yield Case(schema, query, settings, route, spelling, changes, explained)
