@@ -218,21 +218,24 @@ was_starved(const ErrorData *error, clock_t start, double ms)
 		   (double) (clock() - start) * 1000 / CLOCKS_PER_SEC < ms / 2;
 }
 
+/* One that was starved gets twice the time, or a cycle would take all of the search. */
 Outcome
 try_database(Contest *contest, const List *rows, double deadline)
 {
 	Match match = {contest, rows};
+	double ms = contest->has_loops
+					? contest->loop_ms + LOOP_MS_PER_ROW * list_length(rows)
+					: deadline - clock_ms();
+	double allowed = ms;
 	clock_t start;
-	double ms;
 
 	do
 	{
 		start = clock();
-		ms = deadline - clock_ms();
-		if (contest->has_loops)
-			ms = Min(ms, contest->loop_ms + LOOP_MS_PER_ROW * list_length(rows));
-		contest->error = attempt_within(ms, play, &match);
-	} while (was_starved(contest->error, start, ms));
+		contest->error =
+			attempt_within(Min(allowed, deadline - clock_ms()), play, &match);
+		allowed *= 2;
+	} while (was_starved(contest->error, start, ms) && clock_ms() < deadline);
 
 	/* What fails after that only leaves a difference uncertain. */
 	if (match.outcome != OUTCOME_FAILED)
