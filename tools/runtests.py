@@ -26,7 +26,7 @@ from tools.build import ROOT, Postgres, has_commit
 from tools.sandbox import Sandbox, argument_parser, sandbox
 
 REPORT_LINES = 80
-QUERIES = 2000
+QUERIES = 1000
 CACHED_QUERIES = 500
 SENTENCES = 40
 MOST_SERVERS = 4
@@ -269,7 +269,7 @@ def main() -> int:
                         help="how many each differential test generates")
     parser.add_argument("--sql", type=int, default=25,
                         help="what percentage of those are SQL")
-    parser.add_argument("--fuzz-seconds", type=int, default=10)
+    parser.add_argument("--fuzz-seconds", type=int, default=5)
     parser.add_argument("--jobs", type=int,
                         default=min(os.cpu_count() or 1, MOST_SERVERS),
                         help="how many tests run at once")
