@@ -178,8 +178,7 @@ is_asked_by(const PlannedStmt *native, const RTEPermissionInfo *ours)
 	return false;
 }
 
-/* The planner drops some subqueries, as under WHERE false, and so their privileges.
- */
+/* The planner drops a subquery under WHERE false, and so its privileges. */
 const char *
 why_forbidden(const PlannedStmt *native, Offer *offer)
 {

@@ -447,14 +447,15 @@ survey_level(Level *level, int *next_base)
 	Query *query = level->query;
 	Survey survey = {level, next_base};
 	List *exprs = own_expressions(query);
+	bool is_fallible = can_fail(exprs);
 	ListCell *lc;
 
 	check_stack_depth();
 	level->base = *next_base;
 	*next_base += list_length(query->rtable);
 	level->traits =
-		(Traits){.can_fail = can_fail(exprs),
-				 .can_raise = can_fail(exprs) || raises_otherwise((Node *) exprs, NULL),
+		(Traits){.can_fail = is_fallible,
+				 .can_raise = is_fallible || raises_otherwise((Node *) exprs, NULL),
 				 .is_volatile = contain_volatile_functions((Node *) exprs),
 				 .may_be_endless = query->hasTargetSRFs || level_recurs(level),
 				 .is_endless = level->cte && recurs_for_ever(level->cte),

@@ -239,8 +239,7 @@ needs_conditions(const RangeTblEntry *entry)
 	const Query *query = entry->subquery;
 	ListCell *lc;
 
-	if (entry->rtekind != RTE_SUBQUERY || !is_plain(query) || query->distinctClause ||
-		contain_volatile_functions((Node *) query))
+	if (entry->rtekind != RTE_SUBQUERY || !is_plain(query) || query->distinctClause)
 		return false;
 	if (entry->security_barrier)
 		return query->sortClause != NIL;
@@ -275,7 +274,8 @@ move_conditions_into(Query *query, int index)
 	List *left = NIL;
 	ListCell *lc;
 
-	if (!needs_conditions(entry))
+	if (!needs_conditions(entry) ||
+		contain_volatile_functions((Node *) entry->subquery))
 		return;
 	foreach(lc, make_ands_implicit((Expr *) query->jointree->quals))
 	{
