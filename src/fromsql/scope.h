@@ -99,7 +99,10 @@ extern void compute_targets_natively(Scope *scope, bool sorts, bool limits);
 /* simplify.c.  It changes the query in place. */
 extern void simplify_query(Query *query, bool rewritten);
 
-/* unused.c.  So does this. */
+/* calls.c.  So does this. */
+extern void inline_functions(Query *query);
+
+/* unused.c.  And this. */
 extern void drop_unused_columns(Query *query);
 
 /* lift.c.  So do the first two. */
