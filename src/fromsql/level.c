@@ -300,6 +300,7 @@ add_traits(Traits *traits, Traits more)
 	traits->is_volatile |= more.is_volatile;
 	traits->may_be_endless |= more.may_be_endless;
 	traits->is_endless |= more.is_endless;
+	traits->recollates |= more.recollates;
 	traits->outermost_cte = Min(traits->outermost_cte, more.outermost_cte);
 	traits->outermost_loop = Min(traits->outermost_loop, more.outermost_loop);
 	traits->size += more.size;
@@ -329,23 +330,26 @@ survey_cte_entry(Level *level, const RangeTblEntry *entry)
 	add_traits(&level->traits, traits);
 }
 
-/* The planner may inline it, and then reads it only as far as is needed. */
+/* If so, the planner reads it only as far as is needed. */
 static bool
-is_sql_function(const RangeTblEntry *entry)
+may_be_inlined(const RangeTblEntry *entry)
 {
 	const RangeTblFunction *function = linitial(entry->functions);
 	const FuncExpr *call = (const FuncExpr *) function->funcexpr;
 	HeapTuple tuple;
-	bool is_sql;
+	Form_pg_proc form;
+	bool inlinable;
 
 	if (!IsA(call, FuncExpr) || !call->funcretset)
 		return false;
 	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for function %u", call->funcid);
-	is_sql = ((Form_pg_proc) GETSTRUCT(tuple))->prolang == SQLlanguageId;
+	form = (Form_pg_proc) GETSTRUCT(tuple);
+	inlinable = form->prolang == SQLlanguageId && !form->proisstrict &&
+				!form->prosecdef && form->provolatile != PROVOLATILE_VOLATILE;
 	ReleaseSysCache(tuple);
-	return is_sql;
+	return inlinable;
 }
 
 /* Does its recursive term make a row of each row, as a counter does? */
@@ -398,7 +402,7 @@ entry_traits(const Level *level, const RangeTblEntry *entry)
 							   contain_volatile_functions((Node *) entry->subquery),
 						   .may_be_endless =
 							   entry->rtekind == RTE_FUNCTION
-								   ? is_sql_function(entry)
+								   ? may_be_inlined(entry)
 								   : may_be_endless((Node *) entry->subquery, NULL),
 						   .is_endless = is_endless((Node *) entry->subquery, NULL),
 						   .outermost_cte = Min(level->depth, loop),
@@ -441,6 +445,24 @@ sort_vars(Level *level, const List *exprs)
 			level->free = lappend(level->free, lfirst(lc));
 }
 
+/*
+ * A column of an inlined function may have another collation than the call's.  Which of
+ * them sorts it, here and further out, depends on what the planner pulls up.  Of a body
+ * that only the planner inlines, we cannot tell.
+ */
+static bool
+may_be_recollated(const Var *var, const RangeTblEntry *entry)
+{
+	const TargetEntry *target;
+
+	if (!OidIsValid(var->varcollid))
+		return false;
+	if (entry->rtekind != RTE_SUBQUERY)
+		return entry->rtekind == RTE_FUNCTION && may_be_inlined(entry);
+	target = get_tle_by_resno(entry->subquery->targetList, var->varattno);
+	return exprCollation((Node *) target->expr) != var->varcollid;
+}
+
 static void
 survey_level(Level *level, int *next_base)
 {
@@ -472,6 +494,9 @@ survey_level(Level *level, int *next_base)
 	survey_entries(&survey);
 	survey_sublinks((Node *) exprs, &survey);
 	sort_vars(level, exprs);
+	foreach(lc, query->setOperations ? NIL : level->own)
+		level->traits.recollates |=
+			may_be_recollated(lfirst(lc), entry_of(level, lfirst(lc)));
 	level->why = why_native(level);
 	level->traits.is_endless &= query->limitCount == NULL;
 }

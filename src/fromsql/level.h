@@ -19,6 +19,7 @@ typedef struct Traits
 	bool is_volatile;
 	bool may_be_endless; /* unless its reader stops */
 	bool is_endless;	 /* for sure, or all but */
+	bool recollates;	 /* see may_be_recollated() */
 	int outermost_cte;	/* the least depth at which a WITH query that it reads stands */
 	int outermost_loop; /* the same for a recursive one from within; or INT_MAX */
 	double size;		/* the SELECTs and FROM items to translate */

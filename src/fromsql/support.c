@@ -289,6 +289,8 @@ judge_entries(const Level *level)
 {
 	ListCell *lc;
 
+	if (level->traits.recollates)
+		return "a function whose body may have another collation";
 	foreach(lc, level->own)
 		if (entry_of(level, lfirst(lc))->rtekind == RTE_JOIN)
 			return "the whole row of a join";
