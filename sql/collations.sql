@@ -54,12 +54,15 @@ FROM unnest('{en, blind, blind::char(3), "ARRAY[blind]", "ROW(blind)", "ROW(c)"}
 SELECT verdict('γ ds_approx_distinct(blind) (word)', 'SELECT count(DISTINCT blind) FROM word');
 
 -- PostgreSQL sorts an inlined function's column by the body's collation, also through a view,
--- unless a LIMIT keeps the body apart.
+-- unless a LIMIT or a security barrier keeps the body apart.  SET and ORDINALITY prevent inlining.
 \i test/sql/taken.sql
 CREATE FUNCTION words() RETURNS TABLE (id int, w text) LANGUAGE sql STABLE AS 'SELECT id, en FROM word';
 CREATE FUNCTION some_words() RETURNS SETOF text LANGUAGE sql STABLE AS 'SELECT en FROM word LIMIT 9';
 CREATE FUNCTION word_rows() RETURNS SETOF word LANGUAGE sql STABLE AS 'TABLE word';
+CREATE FUNCTION set_words() RETURNS SETOF text LANGUAGE sql STABLE SET work_mem = '1MB'
+    AS 'SELECT en FROM word';
 CREATE VIEW worded AS SELECT * FROM words();
+CREATE VIEW barred WITH (security_barrier) AS SELECT * FROM words();
 CREATE TABLE query AS SELECT * FROM unnest(ARRAY[
     'SELECT w FROM words() ORDER BY w LIMIT 1',
     'SELECT w FROM worded JOIN word USING (id) ORDER BY w LIMIT 1',
@@ -67,11 +70,17 @@ CREATE TABLE query AS SELECT * FROM unnest(ARRAY[
     $$SELECT string_agg(w, ' ' ORDER BY w) FROM words()$$,
     'SELECT (SELECT w FROM words() f WHERE f.id >= word.id ORDER BY w LIMIT 1) FROM word',
     'SELECT w FROM some_words() w ORDER BY w LIMIT 1',
+    'SELECT w FROM barred JOIN word USING (id) ORDER BY w LIMIT 1',
+    'SELECT w FROM set_words() w JOIN word ON c = w ORDER BY w LIMIT 1',
+    'SELECT w FROM words() WITH ORDINALITY JOIN word USING (id) ORDER BY w LIMIT 1',
     'SELECT en FROM word_rows() ORDER BY en LIMIT 1',
     'SELECT id FROM words() JOIN word USING (id)']) q;
 SELECT verdict(q, q, 'text') FROM query;
 SET dsquery.accelerate = always;
 SELECT q FROM query WHERE taken(q);
 RESET dsquery.accelerate;
+
+-- The algebra goes by the collation that the view declares.
+SELECT verdict('π w τ w (worded) limit 1', 'SELECT w FROM (TABLE worded OFFSET 0) z ORDER BY w LIMIT 1');
 
 DROP SCHEMA collations CASCADE;

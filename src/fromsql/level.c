@@ -340,14 +340,15 @@ may_be_inlined(const RangeTblEntry *entry)
 	Form_pg_proc form;
 	bool inlinable;
 
-	if (!IsA(call, FuncExpr) || !call->funcretset)
+	if (!IsA(call, FuncExpr) || !call->funcretset || entry->funcordinality)
 		return false;
 	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for function %u", call->funcid);
 	form = (Form_pg_proc) GETSTRUCT(tuple);
 	inlinable = form->prolang == SQLlanguageId && !form->proisstrict &&
-				!form->prosecdef && form->provolatile != PROVOLATILE_VOLATILE;
+				!form->prosecdef && form->provolatile != PROVOLATILE_VOLATILE &&
+				heap_attisnull(tuple, Anum_pg_proc_proconfig, NULL);
 	ReleaseSysCache(tuple);
 	return inlinable;
 }
