@@ -1,5 +1,6 @@
 -- ds_algebra: any query as algebra that people can read.
 \set schema algebra
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 
 CREATE TABLE artist (artist_id int PRIMARY KEY, name text, country varchar(2));

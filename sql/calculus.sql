@@ -1,5 +1,6 @@
 -- The calculus: conditions, computed values, columns by name, and tuple variables.
 \set schema calculus
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 
 CREATE TABLE e (src int, dst int);

@@ -1,6 +1,7 @@
 -- No error comes from a row that the query's meaning excludes.  The native queries
 -- spell the order of evaluation with CASE, so that no plan can change it.
 \set schema guards
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 
 CREATE TABLE r (a int PRIMARY KEY, t text, z int);

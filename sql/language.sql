@@ -1,5 +1,6 @@
 -- The language: the cases of test/language, however they are pasted, and the limits.
 \set schema language
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 \set ECHO none
 \i test/language/schema.sql

@@ -1,5 +1,6 @@
 -- row_number(), rank() and dense_rank() in SQL, and the algebra's rownum().
 \set schema rankings
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 
 CREATE TABLE r (a int PRIMARY KEY, k int, few int, v int, w text, n numeric, x xid);

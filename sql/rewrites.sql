@@ -1,5 +1,6 @@
 -- The optimizer's rewrites keep the rows, and spare the work that they are there to spare.
 \set schema rewrites
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 
 CREATE TABLE r (a int PRIMARY KEY, b int);

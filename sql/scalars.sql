@@ -1,5 +1,6 @@
 -- Our loops for scalar expressions give PostgreSQL's values, display scales and errors.
 \set schema scalars
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 
 CREATE FUNCTION one_of(i int, seed int, choices anyarray) RETURNS anyelement LANGUAGE sql IMMUTABLE

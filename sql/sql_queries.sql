@@ -1,5 +1,6 @@
 -- SQL on the rounds gives PostgreSQL's rows, with the weakest reducers that serve.
 \set schema sql_queries
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 
 CREATE TABLE r (id int PRIMARY KEY, a int, b int, n numeric, j json);

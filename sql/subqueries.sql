@@ -1,5 +1,6 @@
 -- Subqueries in the algebra's conditions and values.
 \set schema subqueries
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 \i test/sql/agree.sql
 \i test/sql/checked.sql

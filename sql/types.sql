@@ -1,5 +1,6 @@
 -- Types as keys and as values: equality is the type's own, not its bytes'.
 \set schema types
+\set worker_counts '{0, 1}'
 \i test/sql/begin.sql
 SET lc_monetary = 'C';
 

@@ -31,9 +31,17 @@ EXCEPTION WHEN OTHERS THEN
     RETURN result;
 END $$;
 
+-- Launching workers takes most of a small query's time, so a script that is not about how
+-- they share the work sets fewer.
+\if :{?worker_counts}
+\else
+\set worker_counts '{0, 1, 4}'
+\endif
+
 -- "N rows" or "error SQLSTATE", if that is what native SQL gives and the algebra gives
--- the same with 0, 1 and 4 workers.  Anything else begins with WRONG.
-CREATE FUNCTION verdict(algebra text, native text, compare text DEFAULT 'both')
+-- the same with each number of workers.  Anything else begins with WRONG.
+CREATE FUNCTION verdict(algebra text, native text, compare text DEFAULT 'both',
+                        worker_counts text[] DEFAULT :'worker_counts')
 RETURNS text LANGUAGE plpgsql
 SET max_parallel_workers_per_gather = 0 SET min_parallel_table_scan_size = 0 AS $$
 DECLARE
@@ -42,7 +50,7 @@ DECLARE
     same boolean;
     workers text;
 BEGIN
-    FOREACH workers IN ARRAY '{0, 1, 4}'::text[] LOOP
+    FOREACH workers IN ARRAY worker_counts LOOP
         PERFORM set_config('max_parallel_workers_per_gather', workers, true);
         ours := summary(eval(algebra), compare);
         same := ours.outcome = theirs.outcome;
