@@ -23,7 +23,7 @@ _PLANS = ("literal", "rounds", "fast")
 _PURPOSES = {"far count", "guess", "pairs of types", "rare count"}
 _FULL_RUN = 100
 _OVER_THE_BOUND = "53400"
-_OUTCOMES = {"0A000": "refused", "54001": "refused", "54000": "too long to read back"}
+_OUTCOMES = {"54001": "too large", "0A000": "not supported"}
 _CREATE = "".join(
     f"CREATE TEMP TABLE {name} ({', '.join(f'{c} int' for c in columns)});\n"
     for name, columns in TABLES.items()
@@ -158,7 +158,7 @@ def main() -> int:
     if options.sentences >= _FULL_RUN and (lacking := _PURPOSES - set(trials.census)):
         print("never occurred:", ", ".join(lacking))
         tally["failed"] += len(lacking)
-    outcomes = ("passed", *dict.fromkeys(_OUTCOMES.values()), "failed")
+    outcomes = ("passed", *_OUTCOMES.values(), "failed")
     print(", ".join(f"{tally[outcome]} {outcome}" for outcome in outcomes))
     return 0 if set(tally) == {"passed"} else 1
 
