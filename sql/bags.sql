@@ -109,6 +109,11 @@ INSERT INTO sells VALUES (4, 1), (4, 2), (0, 1);
 SELECT ds_sql('σ 100 / pack > 10 (sells ÷ shop)') \gexec
 SELECT ds_sql('σ y > 10 π 100 / pack → y (sells ÷ shop)') \gexec
 SELECT ds_sql('σ 100 / pack > 10 (π pack (sells) ∩ π shop * 2 (shop))') \gexec
+-- Nor does its division multiply duplicates.
+CREATE TABLE offer AS SELECT i % 4 AS seller, nullif(i % 6, 0) AS item FROM generate_series(1, 60) i;
+CREATE TABLE wish AS SELECT nullif(i % 3 * 2, 0) AS item FROM generate_series(1, 60) i;
+SELECT ds_sql('τ seller (offer ÷ wish)') \gexec
+SELECT ds_sql('γ count(*) (wish ÷ wish)') \gexec
 CREATE TYPE mood AS ENUM ('calm', 'cross');
 CREATE DOMAIN temper AS mood;
 CREATE TABLE day (m temper NOT NULL, k int);

@@ -43,6 +43,16 @@ is_movable_distinct(const Rel *rel)
 	return rel->kind == REL_DISTINCT && !as_distinct(rel)->pinned;
 }
 
+Rel *
+each_once(Rel *input)
+{
+	Rel *rel = make_distinct(is_movable_distinct(input) ? only_input(input) : input);
+
+	if (rel->kind == REL_DISTINCT)
+		as_distinct(rel)->pinned = true;
+	return rel;
+}
+
 /* A removal does if it is dropped. */
 static bool
 passes_copies(const Rel *rel)

@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 
 #include "rel/dag.h"
+#include "rel/distinct.h"
 #include "rel/equality.h"
 #include "rel/keys.h"
 #include "rel/lower.h"
@@ -118,10 +119,10 @@ divide_by_counting(Rel *rel, const List *quotient, Expr *match)
 
 /* The candidates that lack no row of the divisor: set operators match NULLs. */
 static Rel *
-divide_by_difference(Rel *rel, const List *quotient)
+divide_by_difference(Rel *rel, Rel *candidates, Rel *divisor)
 {
-	Rel *candidates = keep_columns(left_input(rel), quotient);
-	Rel *needed = make_join(candidates, JOIN_INNER, right_input(rel), NULL);
+	List *quotient = quotient_positions(rel);
+	Rel *needed = make_join(candidates, JOIN_INNER, divisor, NULL);
 	Rel *present = keep_columns(left_input(rel),
 								list_concat_copy(quotient, as_divide(rel)->divisor));
 	Rel *lacking =
@@ -143,7 +144,9 @@ lower_division(Rel *rel)
 	Rel *lowered;
 
 	if (match == NULL)
-		return divide_by_difference(rel, quotient);
+		return divide_by_difference(rel,
+									each_once(keep_columns(left_input(rel), quotient)),
+									each_once(right_input(rel)));
 	lowered = divide_by_counting(rel, quotient, match);
 	lowered->guards = true;
 	return lowered;
@@ -162,7 +165,8 @@ divide_in_rounds(Rel *rel)
 	List *tests = NIL;
 
 	if (quotient == NIL)
-		return divide_by_difference(rel, quotient);
+		return divide_by_difference(rel, keep_columns(left_input(rel), NIL),
+									right_input(rel));
 	for (int i = 0; i < list_length(as_divide(rel)->divisor); i++)
 		tests = lappend(
 			tests,

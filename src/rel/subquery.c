@@ -16,6 +16,7 @@
 
 #include "machine/identity.h"
 #include "machine/parameters.h"
+#include "rel/distinct.h"
 #include "rel/equality.h"
 #include "rel/fallible.h"
 #include "rel/scalars.h"
@@ -150,16 +151,6 @@ passing(const Subquery *subquery, Expr *test)
 }
 
 /* ------------------------------------------------------------ outer values */
-
-/* Even where no duplicate would show, a join with them would multiply its rows. */
-static Rel *
-each_once(Rel *projection)
-{
-	Rel *rel = make_distinct(projection);
-
-	as_distinct(rel)->pinned = true;
-	return rel;
-}
 
 /* Once printed, a cast would be the type's own, as that of char(n) trims blanks. */
 static Expr *
