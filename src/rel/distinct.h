@@ -22,8 +22,7 @@ extern Rel *place_distinct(Rel *root);
 /* Is it a REL_DISTINCT that is not pinned? */
 extern bool is_movable_distinct(const Rel *rel);
 
-/* A removal that stays where no duplicate would show, since a join would multiply them.
- */
+/* A pinned removal: even duplicates that never show would multiply a join's rows. */
 extern Rel *each_once(Rel *input);
 
 #endif /* DSQUERY_REL_DISTINCT_H */
